@@ -80,7 +80,7 @@ physd_status physd_all_contacts(physd_connection *c, physd_touch *touches, uint3
         if (!row->a.generation || !physd_has_body(c, row->a) || !physd_has_body(c, row->b))
             continue;
         const physd_touch touch = {row->a,      row->b,       row->point,
-                                   row->normal, row->impulse, row->sensor};
+                                   row->normal, row->impulse, .sensor = row->sensor};
         results_add(&out, &touch, sizeof touch);
     }
     return results_finish(&out, "contacts", count, &c->error);

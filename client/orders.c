@@ -37,12 +37,12 @@ static physd_status add_box(physd_connection *c, uint32_t slot, physd_body_type 
 
 physd_status physd_add_static_box(physd_connection *c, uint32_t slot, physd_point position,
                                   physd_vec3 size, physd_body_id *out) {
-    return add_box(c, slot, PHYSD_STATIC, position, size, PHYSD_FROM_SHAPE, out);
+    return add_box(c, slot, PHYSD_BODY_STATIC, position, size, PHYSD_FROM_SHAPE, out);
 }
 
 physd_status physd_add_dynamic_box(physd_connection *c, uint32_t slot, physd_point position,
                                    physd_vec3 size, float mass, physd_body_id *out) {
-    return add_box(c, slot, PHYSD_DYNAMIC, position, size, mass, out);
+    return add_box(c, slot, PHYSD_BODY_DYNAMIC, position, size, mass, out);
 }
 
 physd_status physd_remove(physd_connection *c, physd_body_id body) {

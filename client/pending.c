@@ -12,19 +12,19 @@ static const struct {
     uint32_t changes, offset, size;
 } aspects[ASPECT_COUNT] = {
     [ASPECT_EXISTENCE] = ASPECT(character, 0),
-    [ASPECT_POSITION] = ASPECT(position, PHYSD_SET_POSITION),
-    [ASPECT_ROTATION] = ASPECT(rotation, PHYSD_SET_ROTATION),
-    [ASPECT_VELOCITY] = ASPECT(velocity, PHYSD_SET_VELOCITY),
-    [ASPECT_ANGULAR_VELOCITY] = ASPECT(angular_velocity, PHYSD_SET_ANGULAR_VELOCITY),
-    [ASPECT_TYPE] = ASPECT(type, PHYSD_SET_TYPE),
-    [ASPECT_SHAPE] = ASPECT(shape, PHYSD_SET_SHAPE),
-    [ASPECT_MASS] =
-        ASPECT(mass, PHYSD_SET_MASS | PHYSD_SET_DENSITY | PHYSD_SET_SHAPE | PHYSD_SET_TYPE),
-    [ASPECT_LAYER] = ASPECT(layer, PHYSD_SET_LAYER),
-    [ASPECT_MASK] = ASPECT(mask, PHYSD_SET_MASK),
-    [ASPECT_USER] = ASPECT(user, PHYSD_SET_USER),
-    [ASPECT_SENSOR] = ASPECT(sensor, PHYSD_SET_SENSOR),
-    [ASPECT_LABEL] = ASPECT(label, PHYSD_SET_LABEL),
+    [ASPECT_POSITION] = ASPECT(position, PHYSD_SET_BODY_POSITION),
+    [ASPECT_ROTATION] = ASPECT(rotation, PHYSD_SET_BODY_ROTATION),
+    [ASPECT_VELOCITY] = ASPECT(velocity, PHYSD_SET_BODY_VELOCITY),
+    [ASPECT_ANGULAR_VELOCITY] = ASPECT(angular_velocity, PHYSD_SET_BODY_ANGULAR_VELOCITY),
+    [ASPECT_TYPE] = ASPECT(type, PHYSD_SET_BODY_TYPE),
+    [ASPECT_SHAPE] = ASPECT(shape, PHYSD_SET_BODY_SHAPE),
+    [ASPECT_MASS] = ASPECT(mass, PHYSD_SET_BODY_MASS | PHYSD_SET_BODY_DENSITY |
+                                     PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_TYPE),
+    [ASPECT_LAYER] = ASPECT(layer, PHYSD_SET_BODY_LAYER),
+    [ASPECT_MASK] = ASPECT(mask, PHYSD_SET_BODY_MASK),
+    [ASPECT_USER] = ASPECT(user, PHYSD_SET_BODY_USER),
+    [ASPECT_SENSOR] = ASPECT(sensor, PHYSD_SET_BODY_SENSOR),
+    [ASPECT_LABEL] = ASPECT(label, PHYSD_SET_BODY_LABEL),
 };
 
 static void copy_aspect(physd_body_state *to, const physd_body_state *from, aspect a) {
@@ -114,7 +114,7 @@ physd_body_state pending_body(const pending *p, const mirror *m, uint32_t slot) 
         body.shape_key = 0;
         body.shape_size = (physd_vec3){0};
     }
-    body.mass = body.type == PHYSD_DYNAMIC ? body.mass : 0;
+    body.mass = body.type == PHYSD_BODY_DYNAMIC ? body.mass : 0;
     body.pending = true;
     return body;
 }
@@ -150,15 +150,15 @@ static void note_def(pending_slot *entry, const physd_body_def *def, uint32_t ch
         .layer = def->layer,
         .mask = def->mask,
         .user = def->user,
-        .mass = changes & PHYSD_SET_MASS ? def->mass : PHYSD_FROM_SHAPE,
+        .mass = changes & PHYSD_SET_BODY_MASS ? def->mass : PHYSD_FROM_SHAPE,
         .type = def->type,
         .sensor = def->sensor,
     };
-    if (changes & PHYSD_SET_ROTATION)
+    if (changes & PHYSD_SET_BODY_ROTATION)
         asked.rotation = rotation_of_any_length(def->rotation);
-    if (changes & PHYSD_SET_SHAPE)
+    if (changes & PHYSD_SET_BODY_SHAPE)
         asked.shape = def->shape->type;
-    if (changes & PHYSD_SET_LABEL && def->label)
+    if (changes & PHYSD_SET_BODY_LABEL && def->label)
         memcpy(asked.label, def->label, strlen(def->label));
     for (aspect a = 0; a < ASPECT_COUNT; a++) {
         if (changes & aspects[a].changes) {
@@ -169,9 +169,9 @@ static void note_def(pending_slot *entry, const physd_body_def *def, uint32_t ch
 }
 
 static void note_character(pending_slot *entry, const physd_character_def *def, uint64_t number) {
-    const physd_shape_def capsule = {.type = PHYSD_CAPSULE};
+    const physd_shape_def capsule = {.type = PHYSD_SHAPE_CAPSULE};
     const physd_body_def as_body = {
-        .type = PHYSD_KINEMATIC,
+        .type = PHYSD_BODY_KINEMATIC,
         .shape = &capsule,
         .position = def->position,
         .rotation.w = 1,

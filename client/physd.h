@@ -12,7 +12,11 @@
 //
 // Most calls return a physd_status, and physd_last_error then says what was wrong. A call that
 // fails has changed nothing. A result is passed with its size, and an array of results with its
-// capacity and stride, so that a program keeps working when the structs grow.
+// capacity and the size of one item, its stride, so that a program keeps working when the structs
+// grow. The call writes all of that size: what it does not know of, it zeroes.
+//
+// A call copies what it is given before it returns. A pointer that it gives back is the library's
+// own, and is never freed by the caller. A pointer may be NULL only where that is said.
 //
 // Link with -lphysd, or with -lphysd-embed to be able to run the world in your own process too.
 #ifndef PHYSD_H
@@ -35,12 +39,13 @@ typedef struct physd_connection physd_connection;
 
 // Where the physics runs.
 typedef enum physd_place {
-    PHYSD_DAEMON = 0,   // in a physd process
-    PHYSD_EMBEDDED = 1, // on the caller's thread, in manual stepping at first; needs libphysd-embed
-    PHYSD_HOST = 2,     // likewise, but in the game engine's own physics: see physd_host.h
+    PHYSD_PLACE_DAEMON = 0, // in a physd process
+    PHYSD_PLACE_EMBEDDED =
+        1, // on the caller's thread, in manual stepping at first; needs libphysd-embed
+    PHYSD_PLACE_HOST = 2, // likewise, but in the game engine's own physics: see physd_host.h
     // The daemon if it is there, else a host if there is one, else embedded where that is linked
     // in. The last two then run by the clock, as a daemon does.
-    PHYSD_ANYWHERE = 3,
+    PHYSD_PLACE_ANYWHERE = 3,
 } physd_place;
 
 typedef struct physd_options {
@@ -48,18 +53,19 @@ typedef struct physd_options {
     physd_place place;
     const char *name;        // of the daemon's world; NULL for $PHYSD_NAME, or else "default"
     uint64_t backlog_bytes;  // of orders that may queue while the physics is behind (1 GiB)
+    const char *client_name; // for tools to show, cut to 31 bytes; NULL for the program's
     uint32_t timeout_ms;     // for the daemon's greeting (5,000)
     bool observer;           // may read and ask, but not order
-    const char *client_name; // for tools to show, cut to 31 bytes; NULL for the program's
+    uint8_t reserved[3];
 
     // Embedded or in a host: the settings that the daemon's flags give. 0 or NULL is the default.
     uint32_t rate_hz, substeps, threads;
-    uint32_t max_bodies, max_contacts, max_joints, max_shapes;
+    uint32_t max_bodies, max_contacts, max_joints, max_shapes, max_table_mib;
     const char *simd;
-    const struct physd_law *const *laws; // your own kinds, from physd_law.h; ends with NULL
-    uint32_t max_table_mib;
 
-    const struct physd_host *host; // NULL for the one that physd_offer_host was given
+    // The connection copies these two tables. The code and the texts that they point to must last.
+    const struct physd_law *const *laws; // your own kinds, from physd_law.h; ends with NULL
+    const struct physd_host *host;       // NULL for the one that physd_offer_host was given
 } physd_options;
 
 // `options` may be NULL for the defaults, and `error` may be NULL. The mirror starts at the world's
@@ -72,10 +78,10 @@ physd_status physd_connect(const physd_options *options, physd_connection **out,
 // unless it owns them; a group that is still open does not.
 physd_status physd_close(physd_connection *c, uint32_t timeout_ms, physd_error *error);
 
-// Where the physics runs: never PHYSD_ANYWHERE.
+// Where the physics runs: never PHYSD_PLACE_ANYWHERE.
 physd_place physd_where(const physd_connection *c);
 
-// A sentence on why that is not the daemon; NULL if it is.
+// A sentence on why that is not the daemon, which lasts as long as the connection; NULL if it is.
 const char *physd_why(const physd_connection *c);
 
 typedef struct physd_reunion {
@@ -83,6 +89,7 @@ typedef struct physd_reunion {
     uint64_t last_tick;   // of the last frame before
     uint64_t orders_lost; // the newest ones, which that frame did not reflect
     bool same_world;      // it is the same daemon, or one that recovered the world from its journal
+    uint8_t reserved[7];
 } physd_reunion;
 
 // After PHYSD_DISCONNECTED, connects to the daemon of the same name again, trying for `wait_ms`.
@@ -95,7 +102,7 @@ typedef struct physd_reunion {
 physd_status physd_reconnect(physd_connection *c, uint32_t wait_ms, physd_reunion *out,
                              size_t size);
 
-// Why the last failed call on this connection failed.
+// Why the last failed call on this connection failed. The next failure overwrites it.
 const physd_error *physd_last_error(const physd_connection *c);
 
 // "slot_taken", for PHYSD_SLOT_TAKEN.
@@ -131,6 +138,7 @@ typedef struct physd_frame_info {
     uint32_t epoch;       // rises when time jumps
     bool stale;           // the last update could not catch up, and kept this older frame
     bool faulted;         // the world stands still; physd_world has the fault
+    uint8_t reserved[2];
 } physd_frame_info;
 
 void physd_frame(const physd_connection *c, physd_frame_info *out, size_t size);
@@ -143,6 +151,7 @@ typedef struct physd_world_info {
     uint32_t max_bodies, max_contacts, max_joints, max_shapes;
     physd_vec3 gravity;
     bool manual;
+    uint8_t reserved[3];
     uint64_t overruns;      // times that the loop fell too far behind to catch up, and slipped
     char simd[16];          // "avx2", "neon" or "generic"
     char io[16];            // "io_uring" or "poll"; "none" when embedded
@@ -207,13 +216,13 @@ typedef struct physd_body_state {
     bool asleep;
     bool parked;  // outside the world's bounds
     bool pending; // shows an order of the caller's that the frame does not reflect yet
-    char label[PHYSD_LABEL_SIZE];
     bool character;
     bool grounded; // of a character; physd_grounded knows it of any body
+    uint8_t reserved[2];
     // Both are zero while its shape is pending.
-    uint64_t shape_key; // equal for equal shapes; physd_ask_shape fetches the shape
-    physd_vec3
-        shape_size; // full lengths of a sphere, box, capsule or cylinder; zero for the others
+    physd_vec3 shape_size; // full lengths of a sphere, box, capsule or cylinder; else zero
+    uint64_t shape_key;    // equal for equal shapes; physd_ask_shape fetches the shape
+    char label[PHYSD_LABEL_SIZE];
 } physd_body_state;
 
 bool physd_has_body(const physd_connection *c, physd_body_id body);
@@ -282,6 +291,7 @@ typedef struct physd_contact {
     physd_vec3 normal; // from the other body to this one: up, for a box on the ground
     float impulse;     // along the normal, over the last tick that they were awake
     bool sensor;       // an overlap with a sensor, not a touch
+    uint8_t reserved[7];
 } physd_contact;
 
 // What a body touches, by ascending slot.
@@ -294,6 +304,7 @@ typedef struct physd_touch {
     physd_vec3 normal; // from a to b
     float impulse;
     bool sensor; // b is in the sensor a
+    uint8_t reserved[7];
 } physd_touch;
 
 // Every pair that touches, once, in no set order.
@@ -336,7 +347,8 @@ physd_status physd_set_body(physd_connection *c, physd_body_id body, const physd
                             uint32_t changes);
 physd_status physd_set_position(physd_connection *c, physd_body_id body, physd_point position);
 
-// `point` is in world space; NULL is the centre of mass. A force lasts for `ticks`.
+// In N s, N m s and N, and in world axes. `point` is in world space; NULL is the centre of mass. A
+// force lasts for `ticks`.
 physd_status physd_apply_impulse(physd_connection *c, physd_body_id body, physd_vec3 impulse,
                                  const physd_point *point);
 physd_status physd_apply_torque_impulse(physd_connection *c, physd_body_id body,
@@ -419,7 +431,8 @@ physd_status physd_cancel_group(physd_connection *c);
 // ---- Names --------------------------------------------------------------------------------------
 //
 // Names belong to the connection; the world knows only slots. A name goes when its owner does.
-// Naming copies the text, and so may allocate. NULL takes a name away.
+// Naming copies the text, and so may allocate. NULL takes a name away. A name that is given back
+// lasts until the next call on the connection.
 
 physd_status physd_name_body(physd_connection *c, physd_body_id body, const char *name);
 physd_status physd_find_body(physd_connection *c, const char *name, physd_body_id *out);
@@ -484,7 +497,8 @@ physd_status physd_ask_cast_character(physd_connection *c, physd_body_id body, p
 // These two are for drawing the world, and cannot be part of a group.
 //
 // Answered by a definition that would make the body's shape again: physd_poll_shape. A large one is
-// sent over several turns of the physics. For a PHYSD_SDF it is a mesh of the present surface.
+// sent over several turns of the physics. For a PHYSD_SHAPE_SDF it is a mesh of the present
+// surface.
 physd_status physd_ask_shape(physd_connection *c, physd_body_id body, physd_ticket *ticket);
 
 // Answered by what all clients have cast since this connection last asked: physd_poll_casts. The
@@ -531,6 +545,7 @@ typedef struct physd_answer {
     uint64_t tick;     // after which the question was answered
     physd_array items; // the library's own, valid until the next call on the connection
     bool faulted;      // the world was
+    uint8_t reserved[7];
 } physd_answer;
 
 // The untyped poll, which copies nothing.
@@ -585,9 +600,9 @@ physd_status physd_poll_observed(physd_connection *c, physd_ticket ticket,
                                  uint32_t *count);
 
 typedef enum physd_verdict {
-    PHYSD_HOLDS = 0,
-    PHYSD_VIOLATED = 1,
-    PHYSD_NO_VERDICT = 2, // the observation is undecided
+    PHYSD_VERDICT_HOLDS = 0,
+    PHYSD_VERDICT_VIOLATED = 1,
+    PHYSD_VERDICT_UNDECIDED = 2, // the observation is undecided
 } physd_verdict;
 
 // In place of physd_poll_observed: whether one channel lay from `min` to `max`.
@@ -596,7 +611,8 @@ physd_status physd_poll_test(physd_connection *c, physd_ticket ticket, const cha
 
 // These read the mirror, in which a law shows once the world has taken it.
 typedef struct physd_law_info {
-    uint32_t kind, tables;
+    uint32_t kind;
+    uint32_t tables; // that it publishes
     char type[PHYSD_LAW_NAME_SIZE];
 } physd_law_info;
 
@@ -660,6 +676,7 @@ physd_status physd_restore_file(physd_connection *c, const char *path, uint32_t 
 
 typedef struct physd_journal_info {
     physd_journal_state state;
+    uint32_t reserved;
     uint64_t first_tick; // recording: that of the oldest snapshot. Replaying: the lowest tick
     uint64_t last_tick;  // recording: the last that is written. Replaying: the highest
     uint64_t bytes;      // on the disk
@@ -767,14 +784,14 @@ static inline physd_shape_def physd_shape_defaults(physd_shape_type type) {
 }
 
 static inline physd_shape_def physd_sphere(float radius) {
-    physd_shape_def def = physd_shape_defaults(PHYSD_SPHERE);
+    physd_shape_def def = physd_shape_defaults(PHYSD_SHAPE_SPHERE);
     def.radius = radius;
     return def;
 }
 
 // Of these full lengths.
 static inline physd_shape_def physd_box(float x, float y, float z) {
-    physd_shape_def def = physd_shape_defaults(PHYSD_BOX);
+    physd_shape_def def = physd_shape_defaults(PHYSD_SHAPE_BOX);
     const physd_vec3 size = {x, y, z};
     def.size = size;
     return def;
@@ -782,7 +799,7 @@ static inline physd_shape_def physd_box(float x, float y, float z) {
 
 // Along Y; `height` is from tip to tip.
 static inline physd_shape_def physd_capsule(float radius, float height) {
-    physd_shape_def def = physd_shape_defaults(PHYSD_CAPSULE);
+    physd_shape_def def = physd_shape_defaults(PHYSD_SHAPE_CAPSULE);
     def.radius = radius;
     def.height = height;
     return def;
@@ -790,20 +807,20 @@ static inline physd_shape_def physd_capsule(float radius, float height) {
 
 static inline physd_shape_def physd_cylinder(float radius, float height) {
     physd_shape_def def = physd_capsule(radius, height);
-    def.type = PHYSD_CYLINDER;
+    def.type = PHYSD_SHAPE_CYLINDER;
     return def;
 }
 
 // These four borrow their arrays.
 static inline physd_shape_def physd_hull(const physd_vec3 *points, uint32_t count) {
-    physd_shape_def def = physd_shape_defaults(PHYSD_HULL);
+    physd_shape_def def = physd_shape_defaults(PHYSD_SHAPE_HULL);
     const physd_array cloud = {points, count, sizeof *points};
     def.points = cloud;
     return def;
 }
 
 static inline physd_shape_def physd_compound(const physd_child *children, uint32_t count) {
-    physd_shape_def def = physd_shape_defaults(PHYSD_COMPOUND);
+    physd_shape_def def = physd_shape_defaults(PHYSD_SHAPE_COMPOUND);
     const physd_array parts = {children, count, sizeof *children};
     def.children = parts;
     return def;
@@ -811,7 +828,7 @@ static inline physd_shape_def physd_compound(const physd_child *children, uint32
 
 static inline physd_shape_def physd_mesh(const physd_vec3 *vertices, uint32_t vertex_count,
                                          const physd_triangle *triangles, uint32_t triangle_count) {
-    physd_shape_def def = physd_shape_defaults(PHYSD_MESH);
+    physd_shape_def def = physd_shape_defaults(PHYSD_SHAPE_MESH);
     const physd_array corners = {vertices, vertex_count, sizeof *vertices};
     const physd_array faces = {triangles, triangle_count, sizeof *triangles};
     def.vertices = corners;
@@ -822,7 +839,7 @@ static inline physd_shape_def physd_mesh(const physd_vec3 *vertices, uint32_t ve
 // `count` heights, in rows of `columns` along X.
 static inline physd_shape_def physd_heightfield(const float *heights, uint32_t count,
                                                 uint32_t columns, float spacing) {
-    physd_shape_def def = physd_shape_defaults(PHYSD_HEIGHTFIELD);
+    physd_shape_def def = physd_shape_defaults(PHYSD_SHAPE_HEIGHTFIELD);
     const physd_array samples = {heights, count, sizeof *heights};
     def.heights = samples;
     def.columns = columns;
@@ -832,14 +849,14 @@ static inline physd_shape_def physd_heightfield(const float *heights, uint32_t c
 
 // Another shape, sampled as signed distances. Set `fields` to have it reshaped.
 static inline physd_shape_def physd_sdf(const physd_shape_def *solid, float spacing) {
-    physd_shape_def def = physd_shape_defaults(PHYSD_SDF);
+    physd_shape_def def = physd_shape_defaults(PHYSD_SHAPE_SDF);
     def.source = solid;
     def.spacing = spacing;
     return def;
 }
 
 static inline physd_shape_def physd_shared(physd_shape_id shape) {
-    physd_shape_def def = physd_shape_defaults(PHYSD_SHARED);
+    physd_shape_def def = physd_shape_defaults(PHYSD_SHAPE_SHARED);
     def.shape = shape;
     return def;
 }

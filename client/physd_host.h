@@ -5,7 +5,8 @@
 // callback only ever gets values within their limits, and slots that hold what it expects.
 //
 // Callbacks run on the caller's thread, inside its calls, and must not use that connection. They
-// borrow what they are given, and may leave out any member of a result that they do not know.
+// borrow what they are given, and may leave out any member of a result that they do not know. A
+// shape that a definition points to is the game's own, and ends at its struct_size.
 #ifndef PHYSD_HOST_H
 #define PHYSD_HOST_H
 
@@ -26,6 +27,7 @@ typedef struct physd_host_body {
     float mass; // of a dynamic body
     bool asleep, parked;
     bool grounded; // of a character
+    uint8_t reserved;
 } physd_host_body;
 
 typedef struct physd_host_joint {
@@ -34,6 +36,7 @@ typedef struct physd_host_joint {
     physd_vec3 force, torque; // on b
     float coordinate;
     bool broken; // the library then calls remove_joint
+    uint8_t reserved[3];
 } physd_host_joint;
 
 // Two bodies that touch, or a sensor and a body in it.
@@ -65,6 +68,8 @@ void physd_report_touch(physd_report *report, const physd_host_touch *touch, siz
 
 // Start from zero: the struct only grows at its end, and what is 0 or NULL is not supported. A call
 // that needs such a thing returns PHYSD_UNSUPPORTED. Only the first three callbacks are required.
+// It also grows whenever a struct does that a callback fills in, and a library refuses a table that
+// is longer than its own.
 //
 // One that returns a status other than PHYSD_OK must have changed nothing, and may write why into
 // `error->message`. Its order is then refused.
@@ -74,8 +79,9 @@ typedef struct physd_host {
     uint32_t body_members;  // physd_body_change bits: the members of a definition that it honours
     uint32_t joint_types;   // 1 << physd_joint_type
     uint32_t joint_members; // physd_joint_change bits
-    const char *name;       // of the engine, for messages
-    void *engine;           // the first argument of every callback, unless `open` gives another
+    uint32_t reserved;
+    const char *name; // of the engine, for messages
+    void *engine;     // the first argument of every callback, unless `open` gives another
 
     physd_status (*add_body)(void *engine, uint32_t slot, const physd_body_def *def,
                              physd_error *error);
@@ -116,8 +122,8 @@ typedef struct physd_host {
 
     // Says whether a shape would build, so that a group can be refused before any of it applies.
     physd_status (*check_shape)(void *engine, const physd_shape_def *def, physd_error *error);
-    // Shared shapes, which a definition of type PHYSD_SHARED then names by `shape.slot`. The bodies
-    // that have one keep it when it is removed.
+    // Shared shapes, which a definition of type PHYSD_SHAPE_SHARED then names by `shape.slot`. The
+    // bodies that have one keep it when it is removed.
     physd_status (*add_shape)(void *engine, uint32_t slot, const physd_shape_def *def,
                               physd_error *error);
     void (*remove_shape)(void *engine, uint32_t slot);

@@ -101,6 +101,7 @@ typedef struct physd_agent_state {
     physd_point position, display_position; // simulated, and scattered
     float heading, speed, length;
     bool arrived; // it stands at the end of its route
+    uint8_t reserved[3];
     uint64_t user;
 } physd_agent_state;
 
@@ -116,6 +117,7 @@ typedef struct physd_zone_state {
     uint32_t holders, queue; // agents that hold a cell, and that wait for one
     float blend_distance, dwell_seconds;
     bool gated, open;
+    uint8_t reserved[2];
     physd_point middle;
 } physd_zone_state;
 

@@ -15,11 +15,12 @@ void physd_offer_host(const physd_host *table) {
 
 static physd_status open_in_process(physd_connection *c, const physd_options *options,
                                     physd_place kind, const char *reason) {
-    TRY(kind == PHYSD_HOST ? host_place_open(options, c, &c->error)
-                           : embedded_place_open(options, &c->place, &c->error));
+    TRY(kind == PHYSD_PLACE_HOST ? host_place_open(options, c, &c->error)
+                                 : embedded_place_open(options, &c->place, &c->error));
     c->place.kind = kind;
     snprintf(c->why, sizeof c->why, "The physics %s, because %s.",
-             kind == PHYSD_HOST ? "is the host engine's own" : "runs on the game's thread", reason);
+             kind == PHYSD_PLACE_HOST ? "is the host engine's own" : "runs on the game's thread",
+             reason);
     return PHYSD_OK;
 }
 
@@ -32,23 +33,23 @@ static physd_status open_anywhere(physd_connection *c, const physd_options *opti
         return PHYSD_OK;
     if (status == PHYSD_INVALID || (!options->host && !embedded_place_is_linked))
         return (c->error = absence).status;
-    return open_in_process(c, options, options->host ? PHYSD_HOST : PHYSD_EMBEDDED,
+    return open_in_process(c, options, options->host ? PHYSD_PLACE_HOST : PHYSD_PLACE_EMBEDDED,
                            absence.message);
 }
 
 physd_status place_choose(physd_connection *c, physd_options options) {
     if (!options.host)
         options.host = offered_host;
-    if (options.place == PHYSD_HOST && !options.host)
+    if (options.place == PHYSD_PLACE_HOST && !options.host)
         return error_set(&c->error, PHYSD_INVALID,
                          "there is no host; set options.host, or call physd_offer_host");
     switch (options.place) {
-    case PHYSD_DAEMON:
+    case PHYSD_PLACE_DAEMON:
         return daemon_place_open(&options, c->last_order, &c->place, &c->error);
-    case PHYSD_EMBEDDED:
-    case PHYSD_HOST:
+    case PHYSD_PLACE_EMBEDDED:
+    case PHYSD_PLACE_HOST:
         return open_in_process(c, &options, options.place, "the options ask for that");
-    case PHYSD_ANYWHERE:
+    case PHYSD_PLACE_ANYWHERE:
         return open_anywhere(c, &options);
     }
     return error_set(&c->error, PHYSD_INVALID, "place has no value %u", options.place);
@@ -59,5 +60,5 @@ physd_place physd_where(const physd_connection *c) {
 }
 
 const char *physd_why(const physd_connection *c) {
-    return c->place.kind == PHYSD_DAEMON ? NULL : c->why;
+    return c->place.kind == PHYSD_PLACE_DAEMON ? NULL : c->why;
 }

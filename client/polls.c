@@ -166,7 +166,7 @@ physd_status physd_poll_observed(physd_connection *c, physd_ticket ticket,
 
 physd_status physd_poll_test(physd_connection *c, physd_ticket ticket, const char *channel,
                              double min, double max, physd_verdict *verdict) {
-    *verdict = PHYSD_NO_VERDICT;
+    *verdict = PHYSD_VERDICT_UNDECIDED;
     question *asked;
     const physd_status status = find_answered(c, ticket, &(op_role){ROLE_OBSERVED}, &asked);
     if (status != PHYSD_OK)
@@ -180,7 +180,7 @@ physd_status physd_poll_test(physd_connection *c, physd_ticket ticket, const cha
         const physd_fix value = physd_fix_unpack(o->value);
         const bool holds = min <= max && value >= physd_fix_from_double(min) &&
                            value <= physd_fix_from_double(max);
-        *verdict = holds ? PHYSD_HOLDS : PHYSD_VIOLATED;
+        *verdict = holds ? PHYSD_VERDICT_HOLDS : PHYSD_VERDICT_VIOLATED;
         hand_over(c, asked, head);
         return PHYSD_OK;
     }

@@ -58,8 +58,11 @@ void physd_world(const physd_connection *c, physd_world_info *out, size_t size) 
 
 void physd_journal(const physd_connection *c, physd_journal_info *out, size_t size) {
     const journal_summary *s = &c->mirror.summary.journal;
-    const physd_journal_info journal = {s->state, s->first_tick, s->last_tick, s->bytes,
-                                        s->trouble};
+    const physd_journal_info journal = {.state = s->state,
+                                        .first_tick = s->first_tick,
+                                        .last_tick = s->last_tick,
+                                        .bytes = s->bytes,
+                                        .trouble = s->trouble};
     put_result(out, size, &journal, sizeof journal);
 }
 
@@ -95,8 +98,9 @@ physd_status physd_contact_events(physd_connection *c, physd_event *events, uint
 }
 
 void physd_counters(physd_connection *c, physd_counter_values *out, size_t size) {
-    static const char *const places[] = {
-        [PHYSD_DAEMON] = "daemon", [PHYSD_EMBEDDED] = "embedded", [PHYSD_HOST] = "host"};
+    static const char *const places[] = {[PHYSD_PLACE_DAEMON] = "daemon",
+                                         [PHYSD_PLACE_EMBEDDED] = "embedded",
+                                         [PHYSD_PLACE_HOST] = "host"};
     connection_exchange(c);
     skip_overwritten_events(c);
     const physd_counter_values counters = {

@@ -10,7 +10,7 @@
 
 static physd_status open_successor(physd_connection *c, uint32_t wait_ms, physd_connection **out) {
     physd_options options = c->kept.options;
-    options.place = PHYSD_DAEMON;
+    options.place = PHYSD_PLACE_DAEMON;
     options.name = c->kept.name;
     options.client_name = c->kept.client_name;
     const uint64_t end_ns = clock_now_ns() + wait_ms * NS_PER_MS;
@@ -98,7 +98,7 @@ physd_status physd_reconnect(physd_connection *c, uint32_t wait_ms, physd_reunio
     const uint64_t tick = c->mirror.summary.tick;
     physd_reunion reunion = {.tick = tick, .last_tick = tick, .same_world = true};
     if (!connection_is_alive(c)) {
-        if (c->place.kind != PHYSD_DAEMON)
+        if (c->place.kind != PHYSD_PLACE_DAEMON)
             return error_set(&c->error, PHYSD_UNSUPPORTED,
                              "the embedded world was stopped; close this connection and open one");
         TRY(replace(c, wait_ms, &reunion));

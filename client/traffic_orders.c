@@ -29,7 +29,7 @@ ADD_AND_SET(agent, AGENT)
 physd_status physd_set_gate(physd_connection *c, uint32_t zone, bool open) {
     physd_zone_def def = physd_zone_defaults(0, 0, 0, NULL);
     def.open = open;
-    return physd_set_zone(c, zone, &def, PHYSD_ZONE_OPEN);
+    return physd_set_zone(c, zone, &def, PHYSD_SET_ZONE_OPEN);
 }
 
 physd_status physd_remove_road(physd_connection *c, uint32_t road) {

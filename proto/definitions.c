@@ -57,17 +57,18 @@ enum {
 };
 
 static const variant shape_variants[] = {
-    [PHYSD_SPHERE] = {HAS_RADIUS, HAS_MATERIAL},
-    [PHYSD_BOX] = {HAS_SIZE, HAS_MATERIAL},
-    [PHYSD_CAPSULE] = {HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL},
-    [PHYSD_CYLINDER] = {HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL},
-    [PHYSD_HULL] = {HAS_POINTS, HAS_MATERIAL},
-    [PHYSD_COMPOUND] = {HAS_CHILDREN, HAS_MATERIAL},
-    [PHYSD_MESH] = {HAS_VERTICES | HAS_TRIANGLES, HAS_MATERIAL | HAS_MATERIALS},
-    [PHYSD_HEIGHTFIELD] = {HAS_HEIGHTS | HAS_COLUMNS | HAS_SPACING, HAS_MATERIAL | HAS_MATERIALS},
-    [PHYSD_SHARED] = {HAS_SHAPE, 0},
-    [PHYSD_SDF] = {HAS_SPACING, HAS_MATERIAL | HAS_DISTANCES | HAS_COLUMNS | HAS_ROWS | HAS_ORIGIN |
-                                    HAS_SOURCE | HAS_SIZE | HAS_FIELDS},
+    [PHYSD_SHAPE_SPHERE] = {HAS_RADIUS, HAS_MATERIAL},
+    [PHYSD_SHAPE_BOX] = {HAS_SIZE, HAS_MATERIAL},
+    [PHYSD_SHAPE_CAPSULE] = {HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL},
+    [PHYSD_SHAPE_CYLINDER] = {HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL},
+    [PHYSD_SHAPE_HULL] = {HAS_POINTS, HAS_MATERIAL},
+    [PHYSD_SHAPE_COMPOUND] = {HAS_CHILDREN, HAS_MATERIAL},
+    [PHYSD_SHAPE_MESH] = {HAS_VERTICES | HAS_TRIANGLES, HAS_MATERIAL | HAS_MATERIALS},
+    [PHYSD_SHAPE_HEIGHTFIELD] = {HAS_HEIGHTS | HAS_COLUMNS | HAS_SPACING,
+                                 HAS_MATERIAL | HAS_MATERIALS},
+    [PHYSD_SHAPE_SHARED] = {HAS_SHAPE, 0},
+    [PHYSD_SHAPE_SDF] = {HAS_SPACING, HAS_MATERIAL | HAS_DISTANCES | HAS_COLUMNS | HAS_ROWS |
+                                          HAS_ORIGIN | HAS_SOURCE | HAS_SIZE | HAS_FIELDS},
 };
 
 static physd_status check_materials(const physd_shape_def *def, uint32_t needed, const char *part,
@@ -114,13 +115,13 @@ physd_status check_capsule_height(float radius, float height, physd_error *error
 
 static physd_status check_shape(const void *object, physd_error *error) {
     const physd_shape_def *def = object;
-    if (def->type == PHYSD_CAPSULE)
+    if (def->type == PHYSD_SHAPE_CAPSULE)
         return check_capsule_height(def->radius, def->height, error);
-    if (def->type == PHYSD_MESH)
+    if (def->type == PHYSD_SHAPE_MESH)
         return check_mesh(def, error);
-    if (def->type == PHYSD_HEIGHTFIELD)
+    if (def->type == PHYSD_SHAPE_HEIGHTFIELD)
         return check_heightfield(def, error);
-    return def->type == PHYSD_SDF ? check_sdf(def, error) : PHYSD_OK;
+    return def->type == PHYSD_SHAPE_SDF ? check_sdf(def, error) : PHYSD_OK;
 }
 
 static const physd_shape_def shape_defaults = {.struct_size = sizeof(SELF)};
@@ -142,7 +143,7 @@ static const field child_fields[] = {
 
 static physd_status check_child(const void *object, physd_error *error) {
     const physd_shape_type type = ((const physd_child *)object)->shape->type;
-    if (type <= PHYSD_COMPOUND)
+    if (type <= PHYSD_SHAPE_COMPOUND)
         return PHYSD_OK;
     return error_set(error, PHYSD_INVALID, "shape must be convex or a compound (got a %s)",
                      shape_types[type]);
@@ -344,14 +345,14 @@ enum {
 };
 
 static const variant field_variants[] = {
-    [PHYSD_PER_BODY] = {0, HAS_CONTENTS | HAS_SAMPLES},
-    [PHYSD_GRID] = {HAS_CELLS, HAS_CONTENTS | HAS_CORNER},
+    [PHYSD_FIELD_PER_BODY] = {0, HAS_CONTENTS | HAS_SAMPLES},
+    [PHYSD_FIELD_GRID] = {HAS_CELLS, HAS_CONTENTS | HAS_CORNER},
 };
 
 static physd_status check_field_def(const void *object, physd_error *error) {
     const physd_field_def *def = object;
     const uint32_t *n = def->counts;
-    if (def->layout != PHYSD_GRID || (double)n[0] * n[1] * n[2] <= LIMIT_SAMPLES)
+    if (def->layout != PHYSD_FIELD_GRID || (double)n[0] * n[1] * n[2] <= LIMIT_SAMPLES)
         return PHYSD_OK;
     return error_set(error, PHYSD_INVALID,
                      "counts make a grid of %u x %u x %u cells, and a field has at most %u samples",
@@ -359,7 +360,7 @@ static physd_status check_field_def(const void *object, physd_error *error) {
 }
 
 static const physd_field_def field_def_defaults = {.struct_size = sizeof(SELF),
-                                                   .layout = PHYSD_GRID};
+                                                   .layout = PHYSD_FIELD_GRID};
 
 const schema field_def_schema = {DESCRIBE("field", field_def_fields, field_def_defaults),
                                  .variants = field_variants, .check = check_field_def};

@@ -54,7 +54,7 @@ const char *status_name(physd_status status) {
         [PHYSD_WRONG_POLL] = "wrong_poll",
         [PHYSD_TOO_SMALL] = "too_small",
         [PHYSD_NO_DAEMON] = "no_daemon",
-        [PHYSD_VERSION] = "version",
+        [PHYSD_WRONG_VERSION] = "wrong_version",
         [PHYSD_DISCONNECTED] = "disconnected",
         [PHYSD_DENIED] = "denied",
         [PHYSD_TIMEOUT] = "timeout",

@@ -68,7 +68,7 @@ const physd_shape_def *order_shape(const order *o) {
     case OP_ADD_BODY:
         return o->add_body.def.shape;
     case OP_SET_BODY:
-        return o->set_body.changes & PHYSD_SET_SHAPE ? o->set_body.def.shape : NULL;
+        return o->set_body.changes & PHYSD_SET_BODY_SHAPE ? o->set_body.def.shape : NULL;
     default:
         return NULL;
     }

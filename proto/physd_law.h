@@ -1,7 +1,9 @@
 // Laws: models of your own that the world runs at the head of every substep. See docs/laws.md.
 //
 // A law needs this header and physd_types.h, and links against nothing: its calls reach the world
-// through a table that it is handed. Structs and that table only ever grow at their end.
+// through a table that it is handed. Units and axes are those of physd_types.h. What the world
+// hands to a callback is the world's own, and lasts until that returns, unless its comment says
+// more.
 //
 // The same orders must give the same bits. Fix128 does. So do float and double under + - * / and
 // sqrt, if the law is compiled with -ffp-contract=off. libm's exp, sin and pow do not.
@@ -13,6 +15,9 @@
 #include <stddef.h>
 #include <string.h>
 
+// Rises whenever anything here grows. A physd runs the laws of its own version and of all before.
+// Only these grow, and only at their end: physd_law, physd_law_host, physd_law_body and the structs
+// that the world hands over by pointer, but for physd_reader, physd_writer and physd_grid.
 #define PHYSD_LAW_VERSION 1
 
 // The parameters of these functions may be named like anything in the file that includes them.
@@ -35,7 +40,8 @@ static inline physd_ufix physd_fix_magnitude(physd_fix a) {
     return a < 0 ? -(physd_ufix)a : (physd_ufix)a;
 }
 
-static inline physd_fix physd_fix_signed(physd_ufix magnitude, bool negative, bool *overflow) {
+// Names with physd_private_ serve this header alone, and may change.
+static inline physd_fix physd_private_signed(physd_ufix magnitude, bool negative, bool *overflow) {
     *overflow |= magnitude > (physd_ufix)PHYSD_FIX_MAX + negative;
     return (physd_fix)(negative ? -magnitude : magnitude);
 }
@@ -66,11 +72,11 @@ static inline physd_fix physd_fix_mul_checked(physd_fix a, physd_fix b, bool *ov
         (physd_ufix)x1 * y0 + (physd_ufix)x0 * y1 + ((physd_ufix)x0 * y0 >> 64);
     const physd_ufix whole = (physd_ufix)x1 * y1 + (middle >> 64);
     *overflow |= whole >> 64 != 0;
-    return physd_fix_signed(whole << 64 | (uint64_t)middle, (a < 0) != (b < 0), overflow);
+    return physd_private_signed(whole << 64 | (uint64_t)middle, (a < 0) != (b < 0), overflow);
 }
 
 // rest * 2^64 / divisor, for a rest below the divisor: one digit of long division (Knuth, 4.3.1 D).
-static inline uint64_t physd_fix_next_digit(physd_ufix rest, physd_ufix divisor) {
+static inline uint64_t physd_private_next_digit(physd_ufix rest, physd_ufix divisor) {
     if (divisor >> 64 == 0)
         return (uint64_t)((rest << 64) / divisor);
     const int shift = __builtin_clzll((uint64_t)(divisor >> 64));
@@ -91,8 +97,8 @@ static inline physd_fix physd_fix_div_checked(physd_fix a, physd_fix b, bool *ov
     const physd_ufix x = physd_fix_magnitude(a), y = physd_fix_magnitude(b);
     const physd_ufix whole = x < y ? 0 : x / y; // NOLINT(clang-analyzer-core.DivideZero): b is not
     *overflow |= whole >> 64 != 0;
-    return physd_fix_signed(whole << 64 | physd_fix_next_digit(x - whole * y, y),
-                            (a < 0) != (b < 0), overflow);
+    return physd_private_signed(whole << 64 | physd_private_next_digit(x - whole * y, y),
+                                (a < 0) != (b < 0), overflow);
 }
 
 // The plain forms wrap.
@@ -282,7 +288,7 @@ static inline void physd_get_fixes(physd_reader *in, physd_fix *values, size_t c
 
 typedef enum physd_state_verdict {
     PHYSD_STATE_OK = 0,
-    PHYSD_STATE_LENGTH = 1,
+    PHYSD_STATE_WRONG_LENGTH = 1,
     PHYSD_STATE_INVALID_VALUE = 2,
 } physd_state_verdict;
 
@@ -373,15 +379,16 @@ typedef enum physd_remap_status {
 
 // What physd_get_body is to fill in, besides the first group of members.
 typedef enum physd_body_part {
-    PHYSD_BODY_VELOCITY = 1 << 0,
-    PHYSD_BODY_ANGULAR_VELOCITY = 1 << 1,
-    PHYSD_BODY_POSE = 1 << 2,
-    PHYSD_BODY_INERTIA = 1 << 3,
-    PHYSD_BODY_EXTENT = 1 << 4,
-    PHYSD_BODY_ALL = (1 << 5) - 1,
+    PHYSD_PART_VELOCITY = 1 << 0,
+    PHYSD_PART_ANGULAR_VELOCITY = 1 << 1,
+    PHYSD_PART_POSE = 1 << 2,
+    PHYSD_PART_INERTIA = 1 << 3,
+    PHYSD_PART_EXTENT = 1 << 4,
+    PHYSD_PART_ALL = (1 << 5) - 1,
 } physd_body_part;
 
-// A body at the head of the substep. Every law sees the same.
+// A body at the head of the substep. Every law sees the same. The struct grows only by new parts,
+// and the members of a part that is not asked for are not written.
 typedef struct physd_law_body {
     physd_body_type type;
     bool asleep, sensor;
@@ -458,7 +465,7 @@ typedef struct physd_request {
     size_t size;
 } physd_request;
 
-// Rows that clients read from their frame. They start zeroed.
+// Rows that clients read from their frame. They start zeroed, and last as long as the law.
 typedef struct physd_table {
     const physd_law_host *host;
     void *rows; // aligned to 64
@@ -487,9 +494,9 @@ typedef struct physd_step_rule {
 } physd_step_rule;
 
 typedef enum physd_access {
-    PHYSD_READ = 0,           // what other laws share in this substep; they run first
-    PHYSD_WRITE = 1,          // a field, or a plain port
-    PHYSD_READ_COMMITTED = 2, // a field
+    PHYSD_ACCESS_READ = 0,           // what other laws share in this substep; they run first
+    PHYSD_ACCESS_WRITE = 1,          // a field, or a plain port
+    PHYSD_ACCESS_READ_COMMITTED = 2, // a field
 } physd_access;
 
 typedef struct physd_port {
@@ -530,7 +537,8 @@ typedef struct physd_law {
 
     // All that has changed since `create`, but for fields. Give all three, or none.
     void (*write_state)(const void *self, physd_writer *out);
-    // Changes nothing. With PHYSD_STATE_LENGTH, it sets *expected to the length that it wanted.
+    // Changes nothing. With PHYSD_STATE_WRONG_LENGTH, it sets *expected to the length that it
+    // wanted.
     physd_state_verdict (*check_state)(const void *self, physd_reader *in, size_t *expected);
     // Gets only accepted bytes.
     void (*read_state)(void *self, physd_reader *in);
@@ -599,14 +607,14 @@ struct physd_law_host {
     physd_status (*add_force)(physd_substep *step, uint32_t slot, const physd_fix3 *force);
     physd_status (*add_torque)(physd_substep *step, uint32_t slot, const physd_fix3 *torque);
 
-    physd_status (*read_field)(physd_substep *step, uint32_t id, const physd_field **out);
-    physd_status (*write_field)(physd_substep *step, uint32_t id, physd_buffer **out);
+    physd_status (*get_field)(physd_substep *step, uint32_t id, const physd_field **out);
+    physd_status (*get_buffer)(physd_substep *step, uint32_t id, physd_buffer **out);
     physd_indices (*changed_samples)(physd_substep *step, const physd_field *field);
     physd_indices (*nonzero_samples)(physd_substep *step, const physd_field *field);
     physd_status (*share)(physd_substep *step, uint32_t port, const physd_fix *values,
                           uint32_t count);
-    physd_status (*shared)(physd_substep *step, uint32_t port, uint32_t which,
-                           const physd_fix **values, uint32_t *count);
+    physd_status (*get_shared)(physd_substep *step, uint32_t port, uint32_t which,
+                               const physd_fix **values, uint32_t *count);
     physd_remap_status (*remap_grid)(const physd_grid *from, const physd_fix *amounts,
                                      uint32_t count, const physd_grid *to, physd_fix *out,
                                      uint32_t out_count);
@@ -774,7 +782,7 @@ static inline const physd_law_contact *physd_contact_at(physd_array contacts, ui
                                        (size_t)index * contacts.stride);
 }
 
-// At the centre of mass, in world axes, for this substep.
+// In N and N m: at the centre of mass, in world axes, for this substep.
 static inline physd_status physd_add_force(physd_substep *step, uint32_t slot, physd_fix3 force) {
     return step->host->add_force(step, slot, &force);
 }
@@ -795,7 +803,7 @@ static inline physd_fix3 physd_velocity_change(const physd_substep *step, const 
     return change;
 }
 
-// The same for a torque. It needs PHYSD_BODY_INERTIA.
+// The same for a torque. It needs PHYSD_PART_INERTIA.
 static inline physd_fix3 physd_angular_velocity_change(const physd_substep *step,
                                                        const physd_law_body *b, physd_fix3 torque,
                                                        bool *overflow) {
@@ -818,11 +826,11 @@ static inline physd_fix3 physd_angular_velocity_change(const physd_substep *step
 
 static inline physd_status physd_get_field(physd_substep *step, uint32_t id,
                                            const physd_field **out) {
-    return step->host->read_field(step, id, out);
+    return step->host->get_field(step, id, out);
 }
 
 static inline physd_status physd_get_buffer(physd_substep *step, uint32_t id, physd_buffer **out) {
-    return step->host->write_field(step, id, out);
+    return step->host->get_buffer(step, id, out);
 }
 
 // At least the samples that have changed since this law's last substep; after `create` or
@@ -844,7 +852,7 @@ static inline physd_status physd_share(physd_substep *step, uint32_t port, const
 // `which` counts the laws that have shared on the port, as they ran; past them, PHYSD_NOT_FOUND.
 static inline physd_status physd_get_shared(physd_substep *step, uint32_t port, uint32_t which,
                                             const physd_fix **values, uint32_t *count) {
-    return step->host->shared(step, port, which, values, count);
+    return step->host->get_shared(step, port, which, values, count);
 }
 
 // These two add amounts to the cells of `out`, and keep their total exactly. A failure changes

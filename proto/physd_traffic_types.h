@@ -28,10 +28,10 @@ typedef struct physd_road_def {
 
 // The members of a physd_road_def that physd_set_road takes.
 typedef enum physd_road_change {
-    PHYSD_ROAD_CENTERLINE = 1 << 0,
-    PHYSD_ROAD_LANES = 1 << 1,
-    PHYSD_ROAD_LANE_WIDTH = 1 << 2,
-    PHYSD_ROAD_SPEED_LIMIT = 1 << 3,
+    PHYSD_SET_ROAD_CENTERLINE = 1 << 0,
+    PHYSD_SET_ROAD_LANES = 1 << 1,
+    PHYSD_SET_ROAD_LANE_WIDTH = 1 << 2,
+    PHYSD_SET_ROAD_SPEED_LIMIT = 1 << 3,
 } physd_road_change;
 
 // A curve from the end of one lane to the start of another.
@@ -45,12 +45,12 @@ typedef struct physd_link_def {
 
 // The members of a physd_link_def that physd_set_link takes.
 typedef enum physd_link_change {
-    PHYSD_LINK_PRIORITY = 1 << 0,
-    PHYSD_LINK_SPEED_LIMIT = 1 << 1,
-    PHYSD_LINK_FROM = 1 << 2,
-    PHYSD_LINK_FROM_LANE = 1 << 3,
-    PHYSD_LINK_TO = 1 << 4,
-    PHYSD_LINK_TO_LANE = 1 << 5,
+    PHYSD_SET_LINK_PRIORITY = 1 << 0,
+    PHYSD_SET_LINK_SPEED_LIMIT = 1 << 1,
+    PHYSD_SET_LINK_FROM = 1 << 2,
+    PHYSD_SET_LINK_FROM_LANE = 1 << 3,
+    PHYSD_SET_LINK_TO = 1 << 4,
+    PHYSD_SET_LINK_TO_LANE = 1 << 5,
 } physd_link_change;
 
 typedef enum physd_layout_type {
@@ -65,8 +65,9 @@ typedef struct physd_layout_def {
     physd_layout_type type;
     uint32_t rows, columns;
     uint32_t cells;
-    float spacing;      // across the road
-    float row_spacing;  // along it
+    float spacing;     // across the road
+    float row_spacing; // along it
+    uint32_t reserved;
     physd_array points; // of physd_vec3: x to the right, z forward; y is ignored
 } physd_layout_def;
 
@@ -84,21 +85,22 @@ typedef struct physd_zone_def {
     physd_zone_policy policy;
     float blend_distance;
     float dwell_seconds;
-    bool open;      // of its gate...
-    uint32_t gated; // ...if this is 1
+    uint32_t gated; // 1 if it has a gate
+    bool open;      // of that gate
+    uint8_t reserved[7];
 } physd_zone_def;
 
 // The members of a physd_zone_def that physd_set_zone takes.
 typedef enum physd_zone_change {
-    PHYSD_ZONE_ROAD = 1 << 0,
-    PHYSD_ZONE_START = 1 << 1,
-    PHYSD_ZONE_END = 1 << 2,
-    PHYSD_ZONE_LANES = 1 << 3,
-    PHYSD_ZONE_POLICY = 1 << 4,
-    PHYSD_ZONE_LAYOUT = 1 << 5,
-    PHYSD_ZONE_BLEND_DISTANCE = 1 << 6,
-    PHYSD_ZONE_DWELL_SECONDS = 1 << 7,
-    PHYSD_ZONE_OPEN = 1 << 8, // gives it a gate, if it had none
+    PHYSD_SET_ZONE_ROAD = 1 << 0,
+    PHYSD_SET_ZONE_START = 1 << 1,
+    PHYSD_SET_ZONE_END = 1 << 2,
+    PHYSD_SET_ZONE_LANES = 1 << 3,
+    PHYSD_SET_ZONE_POLICY = 1 << 4,
+    PHYSD_SET_ZONE_LAYOUT = 1 << 5,
+    PHYSD_SET_ZONE_BLEND_DISTANCE = 1 << 6,
+    PHYSD_SET_ZONE_DWELL_SECONDS = 1 << 7,
+    PHYSD_SET_ZONE_OPEN = 1 << 8, // gives it a gate, if it had none
 } physd_zone_change;
 
 typedef struct physd_agent_def {
@@ -109,26 +111,27 @@ typedef struct physd_agent_def {
     float length;
     float min_gap; // that it leaves to the agent ahead, standing
     float max_speed;
-    float acceleration, braking;
-    bool loop;         // after the last road of its route comes the first
+    float acceleration, braking; // m/s^2
+    bool loop;                   // after the last road of its route comes the first
+    uint8_t reserved[7];
     physd_array route; // of uint32_t: the roads to take, with or without the one that it is on
     uint64_t user;     // the caller's own bits
 } physd_agent_def;
 
 // The members of a physd_agent_def that physd_set_agent takes.
 typedef enum physd_agent_change {
-    PHYSD_AGENT_ROAD = 1 << 0,
-    PHYSD_AGENT_LANE = 1 << 1,
-    PHYSD_AGENT_DISTANCE = 1 << 2,
-    PHYSD_AGENT_SPEED = 1 << 3,
-    PHYSD_AGENT_LENGTH = 1 << 4,
-    PHYSD_AGENT_MIN_GAP = 1 << 5,
-    PHYSD_AGENT_MAX_SPEED = 1 << 6,
-    PHYSD_AGENT_ACCELERATION = 1 << 7,
-    PHYSD_AGENT_BRAKING = 1 << 8,
-    PHYSD_AGENT_ROUTE = 1 << 9,
-    PHYSD_AGENT_LOOP = 1 << 10,
-    PHYSD_AGENT_USER = 1 << 11,
+    PHYSD_SET_AGENT_ROAD = 1 << 0,
+    PHYSD_SET_AGENT_LANE = 1 << 1,
+    PHYSD_SET_AGENT_DISTANCE = 1 << 2,
+    PHYSD_SET_AGENT_SPEED = 1 << 3,
+    PHYSD_SET_AGENT_LENGTH = 1 << 4,
+    PHYSD_SET_AGENT_MIN_GAP = 1 << 5,
+    PHYSD_SET_AGENT_MAX_SPEED = 1 << 6,
+    PHYSD_SET_AGENT_ACCELERATION = 1 << 7,
+    PHYSD_SET_AGENT_BRAKING = 1 << 8,
+    PHYSD_SET_AGENT_ROUTE = 1 << 9,
+    PHYSD_SET_AGENT_LOOP = 1 << 10,
+    PHYSD_SET_AGENT_USER = 1 << 11,
 } physd_agent_change;
 
 // ---- Published rows. These never grow: more is published in further tables ----------------------

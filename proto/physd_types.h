@@ -1,8 +1,12 @@
 // The public vocabulary of physd: numbers, ids, statuses, definitions and results.
 //
 // Units are metres, kilograms, seconds and radians. Y is up, and the axes are right-handed.
-// Structs only ever grow at their end: a definition states its own size, and a call that fills in
-// results is told their size or stride.
+//
+// A struct grows only at its end, and has no padding but its `reserved` members, which are zero.
+// A definition states its own size, and a call that fills in results is told theirs. So a program
+// works with every later library, and with an earlier one too while it leaves the members that
+// this lacks at 0, which is always their default. Numbers, ids and physd_array never grow.
+// Enumerations gain values: pass over a status, an event or a type that you do not know.
 #ifndef PHYSD_TYPES_H
 #define PHYSD_TYPES_H
 
@@ -25,7 +29,8 @@ typedef struct physd_quat {
     float x, y, z, w;
 } physd_quat;
 
-// `count` items that lie `stride` bytes apart. A call copies them before it returns.
+// `count` items that lie `stride` bytes apart. A call that is given one copies the items before it
+// returns. In one that it gives back they may have grown, so step through them by the stride.
 typedef struct physd_array {
     const void *items;
     uint32_t count;
@@ -54,29 +59,29 @@ typedef struct physd_joint_id {
 
 typedef enum physd_status {
     PHYSD_OK = 0,
-    PHYSD_PENDING = 1,       // no answer yet
-    PHYSD_GONE = 2,          // the ticket was read, forgotten or has expired
-    PHYSD_INVALID = 3,       // a value is malformed or past its limit
-    PHYSD_OUT_OF_RANGE = 4,  // a slot is beyond the world's capacity
-    PHYSD_SLOT_TAKEN = 5,    // the slot is occupied, or reserved by another client
-    PHYSD_NOT_FOUND = 6,     // no such body, shape, joint or name
-    PHYSD_NAME_IN_USE = 7,   // of a body or of a world
-    PHYSD_CAPACITY = 8,      // a capacity ran out; the message names it
-    PHYSD_NO_MEMORY = 9,     // the system refused memory
-    PHYSD_WRONG_POLL = 10,   // the ticket holds another kind of answer
-    PHYSD_TOO_SMALL = 11,    // the buffer is too short for the result
-    PHYSD_NO_DAEMON = 12,    // nothing listens under that name
-    PHYSD_VERSION = 13,      // the other side speaks another protocol or format version
-    PHYSD_DISCONNECTED = 14, // the daemon has gone
-    PHYSD_DENIED = 15,       // an observer gave an order, or the user is not admitted
-    PHYSD_TIMEOUT = 16,      // the wait ran out
-    PHYSD_LATE = 17,         // a group was applied after the tick that it named
-    PHYSD_UNSUPPORTED = 18,  // the physics does not know this order
-    PHYSD_IO = 19,           // a system call failed
-    PHYSD_NO_ROOM = 20,      // a character does not fit there
-    PHYSD_FAULTED = 21,      // the world stands still until its fault is cleared
-    PHYSD_FAULT_RAISED = 22, // the tick ran to its end, and left the world faulted
-    PHYSD_UNDECIDED = 23,    // nothing can be observed of a faulted world
+    PHYSD_PENDING = 1,        // no answer yet
+    PHYSD_GONE = 2,           // the ticket was read, forgotten or has expired
+    PHYSD_INVALID = 3,        // a value is malformed or past its limit
+    PHYSD_OUT_OF_RANGE = 4,   // a slot is beyond the world's capacity
+    PHYSD_SLOT_TAKEN = 5,     // the slot is occupied, or reserved by another client
+    PHYSD_NOT_FOUND = 6,      // no such body, shape, joint or name
+    PHYSD_NAME_IN_USE = 7,    // of a body or of a world
+    PHYSD_CAPACITY = 8,       // a capacity ran out; the message names it
+    PHYSD_NO_MEMORY = 9,      // the system refused memory
+    PHYSD_WRONG_POLL = 10,    // the ticket holds another kind of answer
+    PHYSD_TOO_SMALL = 11,     // the buffer is too short for the result
+    PHYSD_NO_DAEMON = 12,     // nothing listens under that name
+    PHYSD_WRONG_VERSION = 13, // the other side speaks another protocol or format version
+    PHYSD_DISCONNECTED = 14,  // the daemon has gone
+    PHYSD_DENIED = 15,        // an observer gave an order, or the user is not admitted
+    PHYSD_TIMEOUT = 16,       // the wait ran out
+    PHYSD_LATE = 17,          // a group was applied after the tick that it named
+    PHYSD_UNSUPPORTED = 18,   // the physics does not know this order
+    PHYSD_IO = 19,            // a system call failed
+    PHYSD_NO_ROOM = 20,       // a character does not fit there
+    PHYSD_FAULTED = 21,       // the world stands still until its fault is cleared
+    PHYSD_FAULT_RAISED = 22,  // the tick ran to its end, and left the world faulted
+    PHYSD_UNDECIDED = 23,     // nothing can be observed of a faulted world
 } physd_status;
 
 #define PHYSD_MESSAGE_SIZE 240
@@ -92,16 +97,16 @@ typedef struct physd_error {
 // ---- Shapes -------------------------------------------------------------------------------------
 
 typedef enum physd_shape_type {
-    PHYSD_SPHERE = 0,      // radius
-    PHYSD_BOX = 1,         // size
-    PHYSD_CAPSULE = 2,     // radius, height
-    PHYSD_CYLINDER = 3,    // radius, height
-    PHYSD_HULL = 4,        // points
-    PHYSD_COMPOUND = 5,    // children
-    PHYSD_MESH = 6,        // vertices, triangles, materials
-    PHYSD_HEIGHTFIELD = 7, // heights, columns, spacing, materials
-    PHYSD_SHARED = 8,      // shape
-    PHYSD_SDF = 9, // spacing, origin, fields; distances, columns and rows, or source and size
+    PHYSD_SHAPE_SPHERE = 0,      // radius
+    PHYSD_SHAPE_BOX = 1,         // size
+    PHYSD_SHAPE_CAPSULE = 2,     // radius, height
+    PHYSD_SHAPE_CYLINDER = 3,    // radius, height
+    PHYSD_SHAPE_HULL = 4,        // points
+    PHYSD_SHAPE_COMPOUND = 5,    // children
+    PHYSD_SHAPE_MESH = 6,        // vertices, triangles, materials
+    PHYSD_SHAPE_HEIGHTFIELD = 7, // heights, columns, spacing, materials
+    PHYSD_SHAPE_SHARED = 8,      // shape
+    PHYSD_SHAPE_SDF = 9, // spacing, origin, fields; distances, columns and rows, or source and size
 } physd_shape_type;
 
 typedef struct physd_triangle {
@@ -133,19 +138,20 @@ typedef struct physd_shape_def {
     physd_array fields; // of uint32_t: grid fields that are added to the distances
 } physd_shape_def;
 
-// A part of a compound: a convex shape, or another compound.
+// A part of a compound: a convex shape, or another compound. This struct never grows.
 typedef struct physd_child {
     const physd_shape_def *shape;
     physd_vec3 position;
     physd_quat rotation;
+    uint32_t : 32;
 } physd_child;
 
 // ---- Bodies -------------------------------------------------------------------------------------
 
 typedef enum physd_body_type {
-    PHYSD_DYNAMIC = 0,   // moved by forces and contacts
-    PHYSD_STATIC = 1,    // never moves by itself
-    PHYSD_KINEMATIC = 2, // moves as it is told, and nothing can stop it
+    PHYSD_BODY_DYNAMIC = 0,   // moved by forces and contacts
+    PHYSD_BODY_STATIC = 1,    // never moves by itself
+    PHYSD_BODY_KINEMATIC = 2, // moves as it is told, and nothing can stop it
 } physd_body_type;
 
 // World axes along or about which a body cannot move.
@@ -167,12 +173,12 @@ typedef struct physd_body_def {
     const physd_shape_def *shape;
     physd_point position; // of the shape's origin
     physd_quat rotation;
-    physd_vec3 velocity; // of the centre of mass
-    physd_vec3 angular_velocity;
-    float mass; // or PHYSD_FROM_SHAPE, for density times volume
-    float density;
+    physd_vec3 velocity;         // of the centre of mass
+    physd_vec3 angular_velocity; // rad/s, in world axes
+    float mass;                  // or PHYSD_FROM_SHAPE, for density times volume
+    float density;               // kg/m^3
     physd_vec3 center_offset; // moves the centre of mass from the shape's own, in the body's frame
-    physd_vec3 inertia;       // about the body's axes, or PHYSD_FROM_SHAPE in all three
+    physd_vec3 inertia;       // kg m^2 about the body's axes, or PHYSD_FROM_SHAPE in all three
     float friction;           // a pair's is the geometric mean
     float restitution;        // a pair's is the larger
     float rolling_resistance; // torque over load and radius; a pair's is the larger
@@ -180,7 +186,7 @@ typedef struct physd_body_def {
     float angular_damping;    // per second
     float gravity_scale;
     physd_vec3 surface_velocity; // of a conveyor's skin, in the body's frame
-    float impact_threshold;      // an impulse above this raises an impact event; 0 for none
+    float impact_threshold;      // N s: an impulse above this raises an impact event; 0 for none
     uint64_t layer;              // two bodies collide if each one's mask admits the other's layer
     uint64_t mask;
     uint64_t user;     // the caller's own bits
@@ -194,33 +200,33 @@ typedef struct physd_body_def {
 
 // The members of a physd_body_def that physd_set_body takes.
 typedef enum physd_body_change {
-    PHYSD_SET_TYPE = 1 << 0,
-    PHYSD_SET_SHAPE = 1 << 1,
-    PHYSD_SET_POSITION = 1 << 2,
-    PHYSD_SET_ROTATION = 1 << 3,
-    PHYSD_SET_VELOCITY = 1 << 4,
-    PHYSD_SET_ANGULAR_VELOCITY = 1 << 5,
-    PHYSD_SET_MASS = 1 << 6,
-    PHYSD_SET_DENSITY = 1 << 7,
-    PHYSD_SET_CENTER_OFFSET = 1 << 8,
-    PHYSD_SET_INERTIA = 1 << 9,
-    PHYSD_SET_FRICTION = 1 << 10,
-    PHYSD_SET_RESTITUTION = 1 << 11,
-    PHYSD_SET_ROLLING_RESISTANCE = 1 << 12,
-    PHYSD_SET_LINEAR_DAMPING = 1 << 13,
-    PHYSD_SET_ANGULAR_DAMPING = 1 << 14,
-    PHYSD_SET_GRAVITY_SCALE = 1 << 15,
-    PHYSD_SET_SURFACE_VELOCITY = 1 << 16,
-    PHYSD_SET_IMPACT_THRESHOLD = 1 << 17,
-    PHYSD_SET_LAYER = 1 << 18,
-    PHYSD_SET_MASK = 1 << 19,
-    PHYSD_SET_USER = 1 << 20,
-    PHYSD_SET_LABEL = 1 << 21,
-    PHYSD_SET_LOCKS = 1 << 22,
-    PHYSD_SET_LOCK_ROTATION = 1 << 23,
-    PHYSD_SET_SENSOR = 1 << 24,
-    PHYSD_SET_CAN_SLEEP = 1 << 25,
-    PHYSD_SET_FAST = 1 << 26,
+    PHYSD_SET_BODY_TYPE = 1 << 0,
+    PHYSD_SET_BODY_SHAPE = 1 << 1,
+    PHYSD_SET_BODY_POSITION = 1 << 2,
+    PHYSD_SET_BODY_ROTATION = 1 << 3,
+    PHYSD_SET_BODY_VELOCITY = 1 << 4,
+    PHYSD_SET_BODY_ANGULAR_VELOCITY = 1 << 5,
+    PHYSD_SET_BODY_MASS = 1 << 6,
+    PHYSD_SET_BODY_DENSITY = 1 << 7,
+    PHYSD_SET_BODY_CENTER_OFFSET = 1 << 8,
+    PHYSD_SET_BODY_INERTIA = 1 << 9,
+    PHYSD_SET_BODY_FRICTION = 1 << 10,
+    PHYSD_SET_BODY_RESTITUTION = 1 << 11,
+    PHYSD_SET_BODY_ROLLING_RESISTANCE = 1 << 12,
+    PHYSD_SET_BODY_LINEAR_DAMPING = 1 << 13,
+    PHYSD_SET_BODY_ANGULAR_DAMPING = 1 << 14,
+    PHYSD_SET_BODY_GRAVITY_SCALE = 1 << 15,
+    PHYSD_SET_BODY_SURFACE_VELOCITY = 1 << 16,
+    PHYSD_SET_BODY_IMPACT_THRESHOLD = 1 << 17,
+    PHYSD_SET_BODY_LAYER = 1 << 18,
+    PHYSD_SET_BODY_MASK = 1 << 19,
+    PHYSD_SET_BODY_USER = 1 << 20,
+    PHYSD_SET_BODY_LABEL = 1 << 21,
+    PHYSD_SET_BODY_LOCKS = 1 << 22,
+    PHYSD_SET_BODY_LOCK_ROTATION = 1 << 23,
+    PHYSD_SET_BODY_SENSOR = 1 << 24,
+    PHYSD_SET_BODY_CAN_SLEEP = 1 << 25,
+    PHYSD_SET_BODY_FAST = 1 << 26,
 } physd_body_change;
 
 // ---- Joints -------------------------------------------------------------------------------------
@@ -229,12 +235,13 @@ typedef enum physd_body_change {
 // limits, motor and spring act on, is 0 where the frames agree, and grows as b moves along the
 // axis or turns about it.
 typedef enum physd_joint_type {
-    PHYSD_BALL = 0,     // turns freely; the coordinate is its twist
-    PHYSD_HINGE = 1,    // turns about the axis
-    PHYSD_SLIDER = 2,   // moves along the axis
-    PHYSD_FIXED = 3,    // does neither
-    PHYSD_DISTANCE = 4, // a rod; with limits, a spring or a motor, the coordinate is its length
-    PHYSD_WHEEL = 5,    // b spins about the axis, by the motor, and travels along Y of a's frame
+    PHYSD_JOINT_BALL = 0,   // turns freely; the coordinate is its twist
+    PHYSD_JOINT_HINGE = 1,  // turns about the axis
+    PHYSD_JOINT_SLIDER = 2, // moves along the axis
+    PHYSD_JOINT_FIXED = 3,  // does neither
+    PHYSD_JOINT_DISTANCE =
+        4,                 // a rod; with limits, a spring or a motor, the coordinate is its length
+    PHYSD_JOINT_WHEEL = 5, // b spins about the axis, by the motor, and travels along Y of a's frame
 } physd_joint_type;
 
 #define PHYSD_NONE 3e38f // no limit, or no value given
@@ -253,34 +260,35 @@ typedef struct physd_joint_def {
     physd_vec3 position_a, position_b;
     physd_quat rotation_a, rotation_b;
 
-    float lower, upper;       // limits of the coordinate; angles lie within -pi to pi
-    float cone_angle;         // how far a ball's axis may swing from a's
-    float motor_speed;        // of the coordinate
-    float max_motor_force;    // or torque; 0 for no motor. At speed 0 it is friction
-    float stiffness, damping; // of the spring, in N/m and N s/m, or N m/rad and N m s/rad
-    float target;             // the coordinate at which the spring rests
-    float length;             // the same for a distance joint; by default the present one
-    float steering_angle;     // of a wheel, about Y
-    float break_force, break_torque;
-    bool collide; // whether a and b still do
+    float lower, upper;              // limits of the coordinate; angles lie within -pi to pi
+    float cone_angle;                // how far a ball's axis may swing from a's
+    float motor_speed;               // of the coordinate
+    float max_motor_force;           // or torque; 0 for no motor. At speed 0 it is friction
+    float stiffness, damping;        // of the spring, in N/m and N s/m, or N m/rad and N m s/rad
+    float target;                    // the coordinate at which the spring rests
+    float length;                    // the same for a distance joint; by default the present one
+    float steering_angle;            // of a wheel, about Y
+    float break_force, break_torque; // above either it breaks; by default PHYSD_NONE
+    bool collide;                    // whether a and b still do
     bool local;
+    uint8_t reserved[6];
 } physd_joint_def;
 
 // The members of a physd_joint_def that physd_set_joint takes.
 typedef enum physd_joint_change {
-    PHYSD_SET_LOWER = 1 << 0,
-    PHYSD_SET_UPPER = 1 << 1,
-    PHYSD_SET_CONE_ANGLE = 1 << 2,
-    PHYSD_SET_MOTOR_SPEED = 1 << 3,
-    PHYSD_SET_MAX_MOTOR_FORCE = 1 << 4,
-    PHYSD_SET_STIFFNESS = 1 << 5,
-    PHYSD_SET_DAMPING = 1 << 6,
-    PHYSD_SET_TARGET = 1 << 7,
-    PHYSD_SET_LENGTH = 1 << 8,
-    PHYSD_SET_STEERING_ANGLE = 1 << 9,
-    PHYSD_SET_BREAK_FORCE = 1 << 10,
-    PHYSD_SET_BREAK_TORQUE = 1 << 11,
-    PHYSD_SET_COLLIDE = 1 << 12,
+    PHYSD_SET_JOINT_LOWER = 1 << 0,
+    PHYSD_SET_JOINT_UPPER = 1 << 1,
+    PHYSD_SET_JOINT_CONE_ANGLE = 1 << 2,
+    PHYSD_SET_JOINT_MOTOR_SPEED = 1 << 3,
+    PHYSD_SET_JOINT_MAX_MOTOR_FORCE = 1 << 4,
+    PHYSD_SET_JOINT_STIFFNESS = 1 << 5,
+    PHYSD_SET_JOINT_DAMPING = 1 << 6,
+    PHYSD_SET_JOINT_TARGET = 1 << 7,
+    PHYSD_SET_JOINT_LENGTH = 1 << 8,
+    PHYSD_SET_JOINT_STEERING_ANGLE = 1 << 9,
+    PHYSD_SET_JOINT_BREAK_FORCE = 1 << 10,
+    PHYSD_SET_JOINT_BREAK_TORQUE = 1 << 11,
+    PHYSD_SET_JOINT_COLLIDE = 1 << 12,
 } physd_joint_change;
 
 // ---- Characters ---------------------------------------------------------------------------------
@@ -294,20 +302,21 @@ typedef struct physd_character_def {
     float step_height;       // the highest ledge that it walks up
     float max_slope_degrees; // the steepest ground that it stands on
     float snap_distance;     // the furthest that it is drawn down to stay on the ground
-    float push_force;        // the most that it puts on the dynamic bodies in its way
-    physd_point position;    // of the capsule's centre
+    float push_force;        // N: the most that it puts on the dynamic bodies in its way
+    uint32_t reserved;
+    physd_point position; // of the capsule's centre
     uint64_t layer, mask, user;
     const char *label;
 } physd_character_def;
 
 // The members of a physd_character_def that physd_set_character takes. physd_set_body has the rest.
 typedef enum physd_character_change {
-    PHYSD_SET_RADIUS = 1 << 0,
-    PHYSD_SET_HEIGHT = 1 << 1,
-    PHYSD_SET_STEP_HEIGHT = 1 << 2,
-    PHYSD_SET_MAX_SLOPE_DEGREES = 1 << 3,
-    PHYSD_SET_SNAP_DISTANCE = 1 << 4,
-    PHYSD_SET_PUSH_FORCE = 1 << 5,
+    PHYSD_SET_CHARACTER_RADIUS = 1 << 0,
+    PHYSD_SET_CHARACTER_HEIGHT = 1 << 1,
+    PHYSD_SET_CHARACTER_STEP_HEIGHT = 1 << 2,
+    PHYSD_SET_CHARACTER_MAX_SLOPE_DEGREES = 1 << 3,
+    PHYSD_SET_CHARACTER_SNAP_DISTANCE = 1 << 4,
+    PHYSD_SET_CHARACTER_PUSH_FORCE = 1 << 5,
 } physd_character_change;
 
 // How a move ended.
@@ -340,8 +349,8 @@ typedef enum physd_field_mode {
 } physd_field_mode;
 
 typedef enum physd_field_layout {
-    PHYSD_PER_BODY = 0, // a sample for each body slot
-    PHYSD_GRID = 1,
+    PHYSD_FIELD_PER_BODY = 0, // a sample for each body slot
+    PHYSD_FIELD_GRID = 1,
 } physd_field_layout;
 
 // An array of numbers that the world keeps for laws and clients.
@@ -351,8 +360,9 @@ typedef struct physd_field_def {
     physd_field_layout layout;
     uint32_t samples;   // per body: the world's body slots, or 0 for however many those are
     physd_point origin; // a grid's lower corner
-    double cell;
+    double cell;        // the length of a cell's edge
     uint32_t counts[3]; // a cell's index is (z * counts[1] + y) * counts[0] + x
+    uint32_t reserved;
     physd_array values; // of physd_fix128: none, or one for each cell, or for the first slots
 } physd_field_def;
 
@@ -387,7 +397,7 @@ typedef enum physd_fault_code {
 // Why a world has stopped. Members that the code does not name are 0. This struct never grows.
 typedef struct physd_fault {
     physd_fault_code code;
-    uint32_t tag; // 1 for out of range, 2 for invalid state
+    uint32_t tag; // the physd_law_result: 1 for out of range, 2 for invalid state
     uint32_t kind, field;
     uint64_t law, body;
 } physd_fault;
@@ -397,11 +407,13 @@ typedef struct physd_fault {
 // Which bodies a question sees.
 typedef struct physd_filter {
     uint32_t struct_size;
-    bool sensors;        // they are passed over unless this is set
+    bool sensors; // they are passed over unless this is set
+    uint8_t reserved[3];
     uint64_t mask;       // the layers that count
     physd_array exclude; // of physd_body_id
 } physd_filter;
 
+// This struct never grows.
 typedef struct physd_ray {
     physd_point origin;
     physd_vec3 direction; // of any length but zero
@@ -417,7 +429,8 @@ typedef struct physd_hit {
     uint32_t part; // the child or triangle
     uint32_t material;
     bool found;
-    bool inside;    // it began in the body: the distance is 0, and the normal opposes the direction
+    bool inside; // it began in the body: the distance is 0, and the normal opposes the direction
+    uint8_t reserved[2];
     uint32_t epoch; // of its tick
 } physd_hit;
 
@@ -485,6 +498,7 @@ typedef struct physd_client_info {
     uint32_t pid;       // 0 if it is not known
     bool observer;
     bool is_caller;
+    uint8_t reserved[2];
     char name[PHYSD_CLIENT_NAME_SIZE]; // as the client gave it: any bytes, and a closing zero
 } physd_client_info;
 
@@ -502,6 +516,7 @@ typedef struct physd_saved {
     uint64_t bytes;
     uint32_t revision; // of the engine that wrote it
     bool exact;        // it resumes bit for bit; after another revision's, hashes may differ
+    uint8_t reserved[3];
 } physd_saved;
 
 typedef enum physd_journal_state {
@@ -535,6 +550,7 @@ typedef struct physd_event {
         uint32_t slot, generation;
     } subject;
     bool sensor;
+    uint8_t reserved[7];
 } physd_event;
 
 #endif

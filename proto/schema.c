@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { LARGEST_DEFINITION = 1024 }; // in any release: a greater size was never filled in
+
 static bool differs_from_default(const schema *s, const field *f, const void *object) {
     if (f->max_items)
         return ((const physd_array *)field_in(f, object))->count != 0;
@@ -46,15 +48,17 @@ physd_status schema_adopt(const schema *s, const void *definition, void *out, ph
         return PHYSD_OK;
     }
     const uint32_t size = *(const uint32_t *)definition;
-    if (size < 2 * sizeof size)
+    if (size < 2 * sizeof size || size > LARGEST_DEFINITION)
         return error_set(error, PHYSD_INVALID,
                          "the %s has a struct_size of %u; start from its defaults", s->name, size);
-    if (size > s->size)
-        return error_set(error, PHYSD_VERSION,
-                         "the %s has a struct_size of %u, and this library knows only %u bytes",
-                         s->name, size, s->size);
+    for (uint32_t at = s->size; at < size; at++)
+        if (((const char *)definition)[at])
+            return error_set(error, PHYSD_WRONG_VERSION,
+                             "the %s sets a member of a later release, at byte %u; this library "
+                             "knows only %u bytes of it",
+                             s->name, at, s->size);
     memcpy(out, s->defaults, s->size);
-    memcpy(out, definition, size);
+    memcpy(out, definition, size < s->size ? size : s->size);
     memcpy(out, &s->size, sizeof s->size);
     return PHYSD_OK;
 }

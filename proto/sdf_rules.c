@@ -46,7 +46,7 @@ static physd_status check_distances(const physd_shape_def *def, physd_error *err
 }
 
 static physd_status check_source(const physd_shape_def *def, physd_error *error) {
-    if (def->source->type == PHYSD_SHARED || def->source->type == PHYSD_SDF)
+    if (def->source->type == PHYSD_SHAPE_SHARED || def->source->type == PHYSD_SHAPE_SDF)
         return error_set(error, PHYSD_INVALID,
                          "source must be written out, and be neither a shared shape nor an sdf");
     if (def->columns || def->rows)

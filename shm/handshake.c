@@ -15,9 +15,9 @@ typedef union descriptor_space {
 
 physd_status greeting_check(greeting g, const char *other, physd_error *error) {
     if (g.magic != HANDSHAKE_MAGIC)
-        return error_set(error, PHYSD_VERSION, "%s does not speak the physd protocol", other);
+        return error_set(error, PHYSD_WRONG_VERSION, "%s does not speak the physd protocol", other);
     if (g.version != PROTOCOL_VERSION)
-        return error_set(error, PHYSD_VERSION,
+        return error_set(error, PHYSD_WRONG_VERSION,
                          "%s speaks protocol version %u, not %u; update the older of the two",
                          other, g.version, PROTOCOL_VERSION);
     return PHYSD_OK;

@@ -7,15 +7,16 @@
 #include <string.h>
 
 enum {
-    TELEPORTS = PHYSD_SET_POSITION | PHYSD_SET_ROTATION,
-    ENDS_A_MOVE = TELEPORTS | PHYSD_SET_TYPE | PHYSD_SET_VELOCITY | PHYSD_SET_ANGULAR_VELOCITY,
+    TELEPORTS = PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_ROTATION,
+    ENDS_A_MOVE =
+        TELEPORTS | PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY,
 };
 
 // ---- Bodies -------------------------------------------------------------------------------------
 
 static bool is_awake(const motion_row *motion, uint8_t type) {
     return (motion->flags & (MOTION_PRESENT | MOTION_ASLEEP)) == MOTION_PRESENT &&
-           type != PHYSD_STATIC;
+           type != PHYSD_BODY_STATIC;
 }
 
 // Every change of a body's rows goes through here, so that the summary's counts follow.
@@ -44,7 +45,7 @@ void host_read_body(host *h, uint32_t slot) {
     const motion_row motion = {
         .generation = t->generation,
         .flags = (uint16_t)(MOTION_PRESENT | (b.parked ? MOTION_PARKED : 0) |
-                            (b.asleep && t->type != PHYSD_STATIC ? MOTION_ASLEEP : 0) |
+                            (b.asleep && t->type != PHYSD_BODY_STATIC ? MOTION_ASLEEP : 0) |
                             (t->character ? MOTION_CHARACTER : 0) |
                             (t->character && b.grounded ? MOTION_GROUNDED : 0)),
         .teleports = ((const motion_row *)sheets_row(&h->sheets, TABLE_MOTION, slot))->teleports,
@@ -53,29 +54,29 @@ void host_read_body(host *h, uint32_t slot) {
         .velocity = b.velocity,
         .angular_velocity = b.angular_velocity,
     };
-    put_motion(h, slot, motion, t->type, t->type == PHYSD_DYNAMIC ? b.mass : 0);
+    put_motion(h, slot, motion, t->type, t->type == PHYSD_BODY_DYNAMIC ? b.mass : 0);
 }
 
 // Takes what the library keeps of a definition that the engine has accepted.
 static void note_body(host *h, uint32_t slot, const physd_body_def *def, uint32_t changes) {
     body_row *row = sheets_edit(&h->sheets, TABLE_BODY, slot);
     row->shape = h->ledger.tenants[SLOT_BODY][slot].shape;
-    row->layer = changes & PHYSD_SET_LAYER ? def->layer : row->layer;
-    row->mask = changes & PHYSD_SET_MASK ? def->mask : row->mask;
-    row->user = changes & PHYSD_SET_USER ? def->user : row->user;
-    row->sensor = changes & PHYSD_SET_SENSOR ? def->sensor : row->sensor;
-    if (changes & PHYSD_SET_LABEL)
+    row->layer = changes & PHYSD_SET_BODY_LAYER ? def->layer : row->layer;
+    row->mask = changes & PHYSD_SET_BODY_MASK ? def->mask : row->mask;
+    row->user = changes & PHYSD_SET_BODY_USER ? def->user : row->user;
+    row->sensor = changes & PHYSD_SET_BODY_SENSOR ? def->sensor : row->sensor;
+    if (changes & PHYSD_SET_BODY_LABEL)
         snprintf(row->label, sizeof row->label, "%s", def->label ? def->label : "");
     if (changes & TELEPORTS)
         ((motion_row *)sheets_edit(&h->sheets, TABLE_MOTION, slot))->teleports++;
 
     host_body *body = &h->bodies[slot];
-    if (changes & PHYSD_SET_IMPACT_THRESHOLD)
+    if (changes & PHYSD_SET_BODY_IMPACT_THRESHOLD)
         body->impact_threshold = def->impact_threshold;
     if (changes & ENDS_A_MOVE)
         body->move = 0;
-    if (changes & (TELEPORTS | PHYSD_SET_TYPE | PHYSD_SET_SHAPE | PHYSD_SET_LAYER | PHYSD_SET_MASK |
-                   PHYSD_SET_SENSOR))
+    if (changes & (TELEPORTS | PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_LAYER |
+                   PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_SENSOR))
         body->disturbed = host_tick(h) + 1;
     host_read_body(h, slot);
 }
@@ -100,7 +101,7 @@ static physd_status add_character(host *h, uint32_t slot, const physd_character_
 
 static physd_status set_body(host *h, uint32_t slot, physd_body_def def, uint32_t changes,
                              physd_error *error) {
-    if (changes & PHYSD_SET_ROTATION)
+    if (changes & PHYSD_SET_BODY_ROTATION)
         def.rotation = rotation_of_any_length(def.rotation);
     const uint32_t its_own = changes & h->table.body_members;
     if (its_own && h->table.set_body)
@@ -112,12 +113,12 @@ static physd_status set_body(host *h, uint32_t slot, physd_body_def def, uint32_
 static physd_status teleport(host *h, uint32_t slot, physd_point position, physd_error *error) {
     physd_body_def def = physd_body_defaults();
     def.position = position;
-    return set_body(h, slot, def, PHYSD_SET_POSITION, error);
+    return set_body(h, slot, def, PHYSD_SET_BODY_POSITION, error);
 }
 
 static physd_status push(host *h, const order *o, uint32_t slot) {
     const apply_impulse_order *linear = &o->apply_impulse;
-    if (h->ledger.tenants[SLOT_BODY][slot].type != PHYSD_DYNAMIC)
+    if (h->ledger.tenants[SLOT_BODY][slot].type != PHYSD_BODY_DYNAMIC)
         return PHYSD_OK;
     if (o->op == OP_APPLY_IMPULSE)
         h->table.apply_impulse(h->table.engine, slot, linear->impulse,
@@ -298,7 +299,7 @@ void host_read_world(host *h) {
     if (h->table.list_moved)
         h->table.list_moved(h->table.engine, &(physd_report){.host = h, .kind = REPORT_MOVED});
     for (uint32_t slot = 0; !h->table.list_moved && slot < h->ledger.used[SLOT_BODY]; slot++)
-        if (host_has_body(h, slot) && h->ledger.tenants[SLOT_BODY][slot].type != PHYSD_STATIC)
+        if (host_has_body(h, slot) && h->ledger.tenants[SLOT_BODY][slot].type != PHYSD_BODY_STATIC)
             host_read_body(h, slot);
     for (uint32_t slot = 0; h->table.read_joint && slot < h->ledger.used[SLOT_JOINT]; slot++)
         if (h->ledger.tenants[SLOT_JOINT][slot].present)

@@ -34,7 +34,7 @@ static physd_status keep(host *h, drive d, physd_error *error) {
 
 static void exert(host *h, const drive *d) {
     const physd_point at = shifted(motion_of(h, d->body)->position, d->point, 1);
-    if (h->ledger.tenants[SLOT_BODY][d->body.slot].type == PHYSD_DYNAMIC)
+    if (h->ledger.tenants[SLOT_BODY][d->body.slot].type == PHYSD_BODY_DYNAMIC)
         h->table.apply_force(h->table.engine, d->body.slot, d->force, d->has_point ? &at : NULL);
 }
 
@@ -94,7 +94,7 @@ physd_status host_move_kinematic(host *h, const move_kinematic_order *o, uint64_
     def.angular_velocity = turn_rate(now->rotation, d.rotation, per_second);
     TRY(keep(h, d, error));
     TRY(h->table.set_body(h->table.engine, d.body.slot, &def,
-                          PHYSD_SET_VELOCITY | PHYSD_SET_ANGULAR_VELOCITY, error));
+                          PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY, error));
     h->bodies[d.body.slot].move = number;
     host_read_body(h, d.body.slot);
     return PHYSD_OK;
@@ -106,8 +106,8 @@ static void arrive(host *h, const drive *d) {
     def.position = d->point;
     def.rotation = d->rotation;
     h->table.set_body(h->table.engine, d->body.slot, &def,
-                      PHYSD_SET_POSITION | PHYSD_SET_ROTATION | PHYSD_SET_VELOCITY |
-                          PHYSD_SET_ANGULAR_VELOCITY,
+                      PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_ROTATION | PHYSD_SET_BODY_VELOCITY |
+                          PHYSD_SET_BODY_ANGULAR_VELOCITY,
                       &(physd_error){0});
     host_read_body(h, d->body.slot);
 }

@@ -43,7 +43,8 @@ static physd_status rehearse(host *h, const host_group *g, physd_error *error) {
         *error->message = '\0';
         status = ledger_enter(&h->ledger, &m.order, error);
         const physd_shape_def *shape = order_shape(&m.order);
-        if (status == PHYSD_OK && shape && shape->type != PHYSD_SHARED && h->table.check_shape)
+        if (status == PHYSD_OK && shape && shape->type != PHYSD_SHAPE_SHARED &&
+            h->table.check_shape)
             status = host_verdict(h, h->table.check_shape(h->table.engine, shape, error), error);
         error->order = m.number;
     }

@@ -250,8 +250,8 @@ static physd_status start(host *h, const physd_options *options, physd_error *er
     h->is_open = true;
     if (t->set_gravity)
         t->set_gravity(t->engine, h->sheets.summary.gravity);
-    h->pace =
-        (pace){.rate_hz = options->rate_hz, .manual = t->step && options->place == PHYSD_HOST};
+    h->pace = (pace){.rate_hz = options->rate_hz,
+                     .manual = t->step && options->place == PHYSD_PLACE_HOST};
     pace_restart(&h->pace, clock_now_ns());
     h->sheets.summary.planned_ns = h->pace.origin_ns;
     h->sheets.header->lifeline.words[0] = 1; // it lives for as long as its only reader

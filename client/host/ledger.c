@@ -66,19 +66,19 @@ static physd_status find(const ledger *l, slot_kind kind, any_id id, tenant *out
 
 static physd_status define_body(const ledger *l, const physd_body_def *def, uint32_t changes,
                                 tenant *t, physd_error *error) {
-    if (changes & PHYSD_SET_TYPE)
+    if (changes & PHYSD_SET_BODY_TYPE)
         t->type = (uint8_t)def->type;
-    if (changes & PHYSD_SET_SHAPE) {
+    if (changes & PHYSD_SET_BODY_SHAPE) {
         tenant shape = {.type = (uint8_t)def->shape->type};
-        if (shape.type == PHYSD_SHARED)
+        if (shape.type == PHYSD_SHAPE_SHARED)
             TRY(find(l, SLOT_SHAPE, ANY_ID(def->shape->shape), &shape, error));
         t->shape = shape.type;
     }
-    if (t->type == PHYSD_DYNAMIC && t->shape > PHYSD_COMPOUND)
+    if (t->type == PHYSD_BODY_DYNAMIC && t->shape > PHYSD_SHAPE_COMPOUND)
         return error_set(error, PHYSD_INVALID,
                          "that shape has no mass, so its body must be static or kinematic");
-    const uint32_t speeds = changes & (PHYSD_SET_VELOCITY | PHYSD_SET_ANGULAR_VELOCITY);
-    if (t->type == PHYSD_STATIC && schema_fields_given(&body_def_schema, def, speeds))
+    const uint32_t speeds = changes & (PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY);
+    if (t->type == PHYSD_BODY_STATIC && schema_fields_given(&body_def_schema, def, speeds))
         return error_set(error, PHYSD_INVALID, "a static body cannot move; make it kinematic");
     return PHYSD_OK;
 }
@@ -111,8 +111,8 @@ static physd_status enter_add(ledger *l, const order *o, order_subject subject,
     } else if (o->op == OP_ADD_SHAPE) {
         t.type = (uint8_t)o->add_shape.geometry->type;
     } else {
-        t.type = PHYSD_KINEMATIC;
-        t.shape = PHYSD_CAPSULE;
+        t.type = PHYSD_BODY_KINEMATIC;
+        t.shape = PHYSD_SHAPE_CAPSULE;
         t.character = true;
     }
     return put(l, subject.kind, subject.id.slot, t, error);
@@ -125,10 +125,10 @@ static physd_status enter_change(ledger *l, const order *o, order_subject subjec
     TRY(find(l, subject.kind, subject.id, &t, error));
     if ((o->op == OP_SET_CHARACTER || o->op == OP_SET_CHARACTER_POSITION) && !t.character)
         return error_set(error, PHYSD_INVALID, "body %u is not a character", slot);
-    if (o->op == OP_MOVE_KINEMATIC && (t.type != PHYSD_KINEMATIC || t.character))
+    if (o->op == OP_MOVE_KINEMATIC && (t.type != PHYSD_BODY_KINEMATIC || t.character))
         return error_set(error, PHYSD_INVALID, "body %u is not kinematic, or is a character", slot);
     if (o->op == OP_SET_BODY) {
-        if (t.character && o->set_body.changes & (PHYSD_SET_TYPE | PHYSD_SET_SHAPE))
+        if (t.character && o->set_body.changes & (PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_SHAPE))
             return error_set(error, PHYSD_INVALID,
                              "body %u is a character, whose type and shape cannot be set", slot);
         TRY(define_body(l, &o->set_body.def, o->set_body.changes, &t, error));

@@ -5,10 +5,10 @@
 
 enum {
     // The library sees to these for any engine.
-    LIBRARY_MEMBERS = PHYSD_SET_USER | PHYSD_SET_LABEL,
-    MOTION_MEMBERS =
-        PHYSD_SET_POSITION | PHYSD_SET_ROTATION | PHYSD_SET_VELOCITY | PHYSD_SET_ANGULAR_VELOCITY,
-    JOINT_SETTINGS = (PHYSD_SET_COLLIDE << 1) - 1,
+    LIBRARY_MEMBERS = PHYSD_SET_BODY_USER | PHYSD_SET_BODY_LABEL,
+    MOTION_MEMBERS = PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_ROTATION | PHYSD_SET_BODY_VELOCITY |
+                     PHYSD_SET_BODY_ANGULAR_VELOCITY,
+    JOINT_SETTINGS = (PHYSD_SET_JOINT_COLLIDE << 1) - 1,
 };
 
 physd_status host_adopt_table(const physd_host *given, physd_host *out, physd_error *error) {
@@ -16,6 +16,10 @@ physd_status host_adopt_table(const physd_host *given, physd_host *out, physd_er
     static const schema table = {"host's table", sizeof nothing, .defaults = &nothing};
     if (given->struct_size == 0)
         return error_set(error, PHYSD_INVALID, "set the host's struct_size to sizeof(physd_host)");
+    if (given->struct_size >
+        sizeof nothing) // its callbacks would fill in more than they are handed
+        return error_set(error, PHYSD_WRONG_VERSION,
+                         "the host was built with a later physd_host.h than this library's");
     TRY(schema_adopt(&table, given, out, error));
     if (!out->name)
         out->name = "the host";
@@ -70,7 +74,7 @@ static bool has_callbacks(const physd_host *t, const order *o) {
         return t->set_body || !(o->set_body.changes & ~LIBRARY_MEMBERS);
     case OP_SET_POSITION:
     case OP_SET_CHARACTER_POSITION:
-        return t->set_body && t->body_members & PHYSD_SET_POSITION;
+        return t->set_body && t->body_members & PHYSD_SET_BODY_POSITION;
     case OP_MOVE_KINEMATIC:
         return t->set_body && (t->body_members & MOTION_MEMBERS) == MOTION_MEMBERS;
     case OP_APPLY_IMPULSE:
@@ -117,10 +121,10 @@ static physd_status check_type(const host *h, const char *const *types, uint32_t
 }
 
 static physd_status check_shape(const host *h, const physd_shape_def *def, physd_error *error) {
-    const uint32_t shared = h->table.add_shape ? 1U << PHYSD_SHARED : 0;
+    const uint32_t shared = h->table.add_shape ? 1U << PHYSD_SHAPE_SHARED : 0;
     TRY(check_type(h, shape_def_schema.fields[0].names, def->type, h->table.shape_types | shared,
                    error));
-    for (uint32_t i = 0; def->type == PHYSD_COMPOUND && i < def->children.count; i++)
+    for (uint32_t i = 0; def->type == PHYSD_SHAPE_COMPOUND && i < def->children.count; i++)
         TRY(check_shape(h, ((const physd_child *)array_item(&def->children, i))->shape, error));
     return PHYSD_OK;
 }
@@ -139,14 +143,15 @@ physd_status host_supports(const host *h, const order *o, physd_error *error) {
         return host_lacks(h, op_describe(o->op)->schema.name, error);
     if (order_shape(o))
         TRY(check_shape(h, order_shape(o), error));
-    const uint32_t impacts = t->list_touches ? PHYSD_SET_IMPACT_THRESHOLD : 0;
+    const uint32_t impacts = t->list_touches ? PHYSD_SET_BODY_IMPACT_THRESHOLD : 0;
     const uint32_t not_of_bodies = ~(t->body_members | LIBRARY_MEMBERS | impacts);
     const uint32_t not_of_joints = JOINT_SETTINGS & ~t->joint_members;
     const schema *body = &body_def_schema, *joint = &joint_def_schema;
     switch (o->op) {
     case OP_ADD_BODY:
         return check_members(
-            h, body, schema_fields_given(body, &o->add_body.def, not_of_bodies & ~PHYSD_SET_SHAPE),
+            h, body,
+            schema_fields_given(body, &o->add_body.def, not_of_bodies & ~PHYSD_SET_BODY_SHAPE),
             error);
     case OP_SET_BODY:
         return check_members(h, body, o->set_body.changes & not_of_bodies, error);

@@ -114,7 +114,7 @@ static bool lies_still(const host *h, uint32_t slot) {
     const motion_row *motion = sheets_row(&h->sheets, TABLE_MOTION, slot);
     return h->bodies[slot].disturbed != host_tick(h) &&
            (motion->flags & MOTION_ASLEEP ||
-            h->ledger.tenants[SLOT_BODY][slot].type == PHYSD_STATIC);
+            h->ledger.tenants[SLOT_BODY][slot].type == PHYSD_BODY_STATIC);
 }
 
 static bool is_hit_hard(const host *h, uint32_t slot, float impulse) {

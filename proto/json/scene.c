@@ -165,8 +165,8 @@ static physd_status check_outline(json_reader *r, const cJSON *root) {
         TRY(json_read_value(r, &(field){.kind = FIELD_U32, .min = 1, .max = UINT32_MAX}, given,
                             &version));
     if (version > SCENE_VERSION) {
-        error_set(r->error, PHYSD_VERSION, " is %u, and this physd reads scenes up to version %u",
-                  version, SCENE_VERSION);
+        error_set(r->error, PHYSD_WRONG_VERSION,
+                  " is %u, and this physd reads scenes up to version %u", version, SCENE_VERSION);
         return json_blame(r->document, given, r->error);
     }
     const char *keys[SECTION_COUNT + 2] = {"version"};

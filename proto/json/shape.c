@@ -46,7 +46,7 @@ static physd_status read_file(json_reader *r, const cJSON *object, json_extras *
         return PHYSD_OK;
     obj_mesh mesh = {0};
     TRY(read_obj(r, file, &mesh));
-    if (out->type == PHYSD_HULL) {
+    if (out->type == PHYSD_SHAPE_HULL) {
         out->points = mesh.vertices;
         return fill(r, object, "points", "the file", extras);
     }
@@ -155,7 +155,7 @@ static physd_status read_layers(json_reader *r, const cJSON *object, json_extras
 
 physd_status json_read_shape(json_reader *r, const cJSON *value, physd_shape_def *out) {
     if (cJSON_IsNumber(value)) {
-        out->type = PHYSD_SHARED;
+        out->type = PHYSD_SHAPE_SHARED;
         return json_read_value(r, shape_field("shape"), value, &out->shape);
     }
     if (!cJSON_IsObject(value))
@@ -164,11 +164,11 @@ physd_status json_read_shape(json_reader *r, const cJSON *value, physd_shape_def
     if (type)
         TRY(json_read_value(r, shape_field("type"), type, &out->type));
     json_extras extras = {0};
-    if (out->type == PHYSD_MESH || out->type == PHYSD_HULL)
+    if (out->type == PHYSD_SHAPE_MESH || out->type == PHYSD_SHAPE_HULL)
         TRY(read_file(r, value, &extras, out));
-    if (out->type == PHYSD_HEIGHTFIELD)
+    if (out->type == PHYSD_SHAPE_HEIGHTFIELD)
         TRY(read_grid(r, value, &extras, out));
-    if (out->type == PHYSD_SDF)
+    if (out->type == PHYSD_SHAPE_SDF)
         TRY(read_layers(r, value, &extras, out));
     return json_read_struct(r, &shape_def_schema, value, extras, out);
 }

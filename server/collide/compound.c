@@ -5,7 +5,7 @@
 #include "server/collide/geometry.h"
 
 static uint32_t count_pieces(const physd_shape_def *def) {
-    if (def->type != PHYSD_COMPOUND)
+    if (def->type != PHYSD_SHAPE_COMPOUND)
         return 1;
     uint32_t count = 0;
     for (uint32_t i = 0; i < def->children.count; i++)
@@ -26,7 +26,7 @@ static physd_status add_children(const physd_shape_def *def, const compound_chil
                 pose_mul(parent->pose, (pose){given->position, quat_normalize(given->rotation)}),
             .part = is_top ? i : parent->part,
         };
-        const bool nests = given->shape->type == PHYSD_COMPOUND;
+        const bool nests = given->shape->type == PHYSD_SHAPE_COMPOUND;
         const physd_status status = nests ? add_children(given->shape, &child, false, g, error)
                                           : shape_create(given->shape, &child.shape, error);
         if (status != PHYSD_OK) {

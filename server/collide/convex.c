@@ -4,7 +4,7 @@ void convex_place(convex *c, const shape *s, pose at) {
     c->kind = (convex_kind)s->type;
     c->radius = 0;
     c->origin = at.position;
-    c->axes = s->type == PHYSD_SPHERE ? MAT3_IDENTITY : mat3_from_quat(at.rotation);
+    c->axes = s->type == PHYSD_SHAPE_SPHERE ? MAT3_IDENTITY : mat3_from_quat(at.rotation);
     c->half = s->half;
     switch (c->kind) {
     case CONVEX_BOX:

@@ -54,11 +54,11 @@ physd_shape_def shape_definition(const shape *s) {
     if (s->geometry)
         return shape_original(s).geometry->definition;
     physd_shape_def def = {.struct_size = sizeof def, .type = s->type, .material = s->material};
-    if (s->type == PHYSD_BOX)
+    if (s->type == PHYSD_SHAPE_BOX)
         def.size = vec3_scale(s->half, 2);
     else
         def.radius = s->half.x;
-    if (s->type == PHYSD_CAPSULE || s->type == PHYSD_CYLINDER)
-        def.height = 2 * (s->type == PHYSD_CAPSULE ? s->half.y + s->half.x : s->half.y);
+    if (s->type == PHYSD_SHAPE_CAPSULE || s->type == PHYSD_SHAPE_CYLINDER)
+        def.height = 2 * (s->type == PHYSD_SHAPE_CAPSULE ? s->half.y + s->half.x : s->half.y);
     return def;
 }

@@ -28,7 +28,7 @@ physd_status heightfield_build(const physd_shape_def *def, geometry *g, physd_er
         g->hash = hash_words(g->hash, material, sizeof *material);
     }
     const bool measured =
-        surface_measure_bends(g, PHYSD_HEIGHTFIELD, 2 * (columns - 1) * (rows - 1));
+        surface_measure_bends(g, PHYSD_SHAPE_HEIGHTFIELD, 2 * (columns - 1) * (rows - 1));
     return measured ? PHYSD_OK : geometry_out_of_memory(error);
 }
 

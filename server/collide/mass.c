@@ -112,8 +112,8 @@ static shape_mass round_mass(float r, float h, bool capped) {
 shape_mass shape_mass_of(const shape *s) {
     if (s->geometry)
         return s->geometry->mass;
-    if (s->type != PHYSD_BOX)
-        return round_mass(s->half.x, s->half.y, s->type != PHYSD_CYLINDER);
+    if (s->type != PHYSD_SHAPE_BOX)
+        return round_mass(s->half.x, s->half.y, s->type != PHYSD_SHAPE_CYLINDER);
     const vec3 spread = vec3_scale(vec3_mul(s->half, s->half), 1.f / 3);
     return (shape_mass){8 * s->half.x * s->half.y * s->half.z,
                         {0, 0, 0},

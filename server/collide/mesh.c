@@ -144,7 +144,7 @@ static physd_status build(mesh_builder *b, geometry *g, physd_error *error) {
         return error_set(error, PHYSD_INVALID,
                          "triangles must include one that has an area (all %u are degenerate)",
                          triangle_count);
-    if (!find_neighbours(b) || !surface_measure_bends(g, PHYSD_MESH, b->count) ||
+    if (!find_neighbours(b) || !surface_measure_bends(g, PHYSD_SHAPE_MESH, b->count) ||
         !tree_build(&g->tree, b->boxes, b->count))
         return geometry_out_of_memory(error);
     g->bounds = AABB_EMPTY;

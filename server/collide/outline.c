@@ -16,17 +16,18 @@ typedef struct tracing {
 uint64_t outline_key(const shape *s) {
     if (s->geometry && s->geometry->tracing)
         return s->geometry->tracing->key;
-    return shape_hash(s) + (s->type == PHYSD_SDF ? s->geometry->sdf.vertex_hash : 0);
+    return shape_hash(s) + (s->type == PHYSD_SHAPE_SDF ? s->geometry->sdf.vertex_hash : 0);
 }
 
 bool outline_begin(const shape *s, shape *out) {
-    if (s->type != PHYSD_SDF) {
+    if (s->type != PHYSD_SHAPE_SDF) {
         shape_retain(s);
         *out = *s;
         return true;
     }
     const sdf_grid *grid = &s->geometry->sdf;
-    const shape mesh = {.type = PHYSD_MESH, .material = s->material, .geometry = geometry_create()};
+    const shape mesh = {
+        .type = PHYSD_SHAPE_MESH, .material = s->material, .geometry = geometry_create()};
     geometry *g = mesh.geometry;
     if (!g)
         return false;
@@ -48,7 +49,7 @@ bool outline_begin(const shape *s, shape *out) {
     sdf_walk_begin(&g->tracing->walk, grid, s->geometry->bounds, (vec3){0});
     shape_retain(s);
     g->traced = *s;
-    g->definition = (physd_shape_def){sizeof g->definition, PHYSD_MESH, s->material,
+    g->definition = (physd_shape_def){sizeof g->definition, PHYSD_SHAPE_MESH, s->material,
                                       .vertices = {t.vertices, 0, sizeof *t.vertices},
                                       .triangles = {t.triangles, 0, sizeof *t.triangles}};
     *out = mesh;

@@ -5,13 +5,13 @@
 part_name part_name_of(const shape *s, uint32_t slot) {
     const geometry *g = s->geometry;
     switch (s->type) {
-    case PHYSD_COMPOUND:
+    case PHYSD_SHAPE_COMPOUND:
         return (part_name){g->children[slot].part, g->children[slot].shape.material};
-    case PHYSD_MESH:
+    case PHYSD_SHAPE_MESH:
         return (part_name){g->triangles[slot].part, (uint16_t)g->triangles[slot].material};
-    case PHYSD_HEIGHTFIELD:
+    case PHYSD_SHAPE_HEIGHTFIELD:
         return (part_name){slot, g->field.materials ? g->field.materials[slot / 2] : s->material};
-    case PHYSD_SDF:
+    case PHYSD_SHAPE_SDF:
         return (part_name){sdf_sample_behind(&g->sdf, slot), s->material};
     default:
         return (part_name){0, s->material};
@@ -19,7 +19,7 @@ part_name part_name_of(const shape *s, uint32_t slot) {
 }
 
 void part_place_solid(convex *c, const shape *s, uint32_t slot, pose at) {
-    if (s->type == PHYSD_COMPOUND) {
+    if (s->type == PHYSD_SHAPE_COMPOUND) {
         const compound_child *child = &s->geometry->children[slot];
         convex_place(c, &child->shape, pose_mul(at, child->pose));
     } else {
@@ -48,11 +48,11 @@ __attribute__((flatten)) void part_place(convex *c, const shape *s, uint32_t slo
 
 void part_corners(const shape *s, uint32_t slot, vec3 corners[3]) {
     const geometry *g = s->geometry;
-    if (s->type == PHYSD_HEIGHTFIELD) {
+    if (s->type == PHYSD_SHAPE_HEIGHTFIELD) {
         heightfield_corners(&g->field, slot, corners);
         return;
     }
-    if (s->type == PHYSD_SDF) {
+    if (s->type == PHYSD_SHAPE_SDF) {
         sdf_corners(&g->sdf, slot, corners);
         return;
     }
@@ -63,9 +63,9 @@ void part_corners(const shape *s, uint32_t slot, vec3 corners[3]) {
 
 uint32_t part_wings(const shape *s, uint32_t slot, vec3 wings[3]) {
     const geometry *g = s->geometry;
-    if (s->type == PHYSD_HEIGHTFIELD)
+    if (s->type == PHYSD_SHAPE_HEIGHTFIELD)
         return heightfield_wings(&g->field, slot, wings);
-    if (s->type == PHYSD_SDF)
+    if (s->type == PHYSD_SHAPE_SDF)
         return sdf_wings(&g->sdf, slot, wings);
     uint32_t present = 0;
     for (uint32_t k = 0; k < 3; k++) {
@@ -80,7 +80,7 @@ uint32_t part_wings(const shape *s, uint32_t slot, vec3 wings[3]) {
 
 void parts_prefetch(const shape *s, const uint32_t *slots, uint32_t count) {
     const geometry *g = s->geometry;
-    for (uint32_t i = 0; s->type == PHYSD_MESH && i < count; i++) {
+    for (uint32_t i = 0; s->type == PHYSD_SHAPE_MESH && i < count; i++) {
         __builtin_prefetch(&g->bends[slots[i]]);
         for (uint32_t k = 0; k < 3; k++)
             __builtin_prefetch(&g->vertices[g->triangles[slots[i]].corners[k]]);
@@ -114,10 +114,10 @@ bool surface_measure_bends(geometry *g, physd_shape_type type, uint32_t count) {
 void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction) {
     if (shape_is_convex(s)) {
         walk->kind = WALK_WHOLE;
-    } else if (s->type == PHYSD_HEIGHTFIELD) {
+    } else if (s->type == PHYSD_SHAPE_HEIGHTFIELD) {
         walk->kind = WALK_GRID;
         grid_walk_begin(&walk->grid, s->geometry, start, direction);
-    } else if (s->type == PHYSD_SDF) {
+    } else if (s->type == PHYSD_SHAPE_SDF) {
         walk->kind = WALK_SDF;
         sdf_walk_begin(&walk->sdf, &s->geometry->sdf, start, direction);
     } else if (vec3_is_zero(direction)) {

@@ -22,7 +22,7 @@ void part_place_solid(convex *c, const shape *s, uint32_t slot, pose at);
 void part_place(convex *c, const shape *s, uint32_t slot, vec3 origin);
 
 static inline uint32_t solid_part_count(const shape *s) {
-    return s->type == PHYSD_COMPOUND ? s->geometry->child_count : 1;
+    return s->type == PHYSD_SHAPE_COMPOUND ? s->geometry->child_count : 1;
 }
 
 static inline float shape_rough_size(const shape *s) {

@@ -93,13 +93,13 @@ static stretch through_hull(const geometry *g, ray r) {
 
 static stretch through(const shape *s, ray r) {
     switch (s->type) {
-    case PHYSD_SPHERE:
+    case PHYSD_SHAPE_SPHERE:
         return through_round(r.origin, r.direction, s->half.x);
-    case PHYSD_BOX:
+    case PHYSD_SHAPE_BOX:
         return through_box(s->half, r);
-    case PHYSD_CAPSULE:
+    case PHYSD_SHAPE_CAPSULE:
         return through_capsule(s->half, r);
-    case PHYSD_CYLINDER:
+    case PHYSD_SHAPE_CYLINDER:
         return through_cylinder(s->half, r);
     default:
         return through_hull(s->geometry, r);
@@ -170,7 +170,7 @@ bool ray_parts(const shape *target, ray r, cast_hit *hit) {
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, r.max_distance, &slot);) {
         cast_hit candidate = {.part = slot};
-        if (target->type == PHYSD_COMPOUND) {
+        if (target->type == PHYSD_SHAPE_COMPOUND) {
             if (!ray_child(&target->geometry->children[slot], r, &candidate))
                 continue;
         } else {

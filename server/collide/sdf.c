@@ -42,7 +42,7 @@ static aabb resurface(geometry *g, grid_box changed) {
         near.low[axis] = moved.low[axis] > 0 ? moved.low[axis] - 1 : 0;
         near.high[axis] = (int32_t)min_u32(moved.high[axis] + 2, grid->counts[axis] - 2);
     }
-    const shape whole = {.type = PHYSD_SDF, .geometry = g};
+    const shape whole = {.type = PHYSD_SHAPE_SDF, .geometry = g};
     FOR_EACH_IN_BOX (at, near)
         for (uint32_t axis = 0, sample = grid_index(grid->strides, at); axis < 3; axis++)
             for (uint32_t half = 0; half < 2 && sdf_is_cut(grid, sample, axis); half++) {
@@ -134,7 +134,7 @@ physd_status sdf_build(const physd_shape_def *def, geometry *g, physd_error *err
 // ---- Copies -------------------------------------------------------------------------------------
 
 sdf_fields sdf_fields_of(const shape *s) {
-    const geometry *g = s->type == PHYSD_SDF ? shape_original(s).geometry : NULL;
+    const geometry *g = s->type == PHYSD_SHAPE_SDF ? shape_original(s).geometry : NULL;
     return g ? (sdf_fields){g->fields, g->field_count} : (sdf_fields){0};
 }
 

@@ -25,7 +25,7 @@ static uint32_t corner_of(const sdf_grid *grid, uint32_t cell, int32_t i) {
 // No triangle enters a cell whose corners agree. In any other, the side of the first triangle on
 // the way to a corner decides. The corner is the clearest, since the surface may run through some.
 bool sdf_buries(const shape *s, vec3 p) {
-    if (s->type != PHYSD_SDF || !aabb_contains(s->geometry->bounds, (aabb){p, p}))
+    if (s->type != PHYSD_SHAPE_SDF || !aabb_contains(s->geometry->bounds, (aabb){p, p}))
         return false;
     const sdf_grid *grid = &s->geometry->sdf;
     int32_t at[3], clearest = 0, solid = 0;
@@ -113,12 +113,12 @@ static float distance_to_box(vec3 beyond) {
 
 static float distance_to_convex(const shape *s, vec3 p) {
     const vec3 half = s->half;
-    if (s->type == PHYSD_BOX)
+    if (s->type == PHYSD_SHAPE_BOX)
         return distance_to_box(vec3_sub(vec3_abs(p), half));
-    if (s->type == PHYSD_CYLINDER)
+    if (s->type == PHYSD_SHAPE_CYLINDER)
         return distance_to_box(
             (vec3){vec3_length((vec3){p.x, 0, p.z}) - half.x, fabsf(p.y) - half.y, -FLT_MAX});
-    if (s->type != PHYSD_HULL)
+    if (s->type != PHYSD_SHAPE_HULL)
         return vec3_length((vec3){p.x, p.y - clamp_f(p.y, -half.y, half.y), p.z}) - half.x;
     // The search needs a piece with an inside, and any ball gives the same answer.
     const shape probe = shape_sphere(SLOP_MAX);
@@ -136,7 +136,7 @@ static float distance_to_compound(const geometry *g, vec3 p) {
 }
 
 float shape_distance(const shape *s, vec3 p) {
-    if (s->type != PHYSD_SDF)
+    if (s->type != PHYSD_SHAPE_SDF)
         return shape_is_convex(s) ? distance_to_convex(s, p) : distance_to_compound(s->geometry, p);
     const aabb bounds = s->geometry->bounds;
     const float within = interpolated(&s->geometry->sdf, p);

@@ -4,7 +4,7 @@
 #include "server/math/float_mode.h"
 
 bool shape_is_slow_to_build(const physd_shape_def *def) {
-    return def->type >= PHYSD_HULL && def->type != PHYSD_SHARED;
+    return def->type >= PHYSD_SHAPE_HULL && def->type != PHYSD_SHAPE_SHARED;
 }
 
 physd_status geometry_out_of_memory(physd_error *error) {
@@ -23,13 +23,13 @@ geometry *geometry_create(void) {
 
 static physd_status build_geometry(const physd_shape_def *def, geometry *g, physd_error *error) {
     switch (def->type) {
-    case PHYSD_HULL:
+    case PHYSD_SHAPE_HULL:
         return hull_build(def, g, error);
-    case PHYSD_COMPOUND:
+    case PHYSD_SHAPE_COMPOUND:
         return compound_build(def, g, error);
-    case PHYSD_MESH:
+    case PHYSD_SHAPE_MESH:
         return mesh_build(def, g, error);
-    case PHYSD_SDF:
+    case PHYSD_SHAPE_SDF:
         return sdf_build(def, g, error);
     default:
         return heightfield_build(def, g, error);
@@ -38,13 +38,13 @@ static physd_status build_geometry(const physd_shape_def *def, geometry *g, phys
 
 static physd_status build(const physd_shape_def *def, shape *out, physd_error *error) {
     shape s = {.type = (uint16_t)def->type};
-    if (def->type == PHYSD_SPHERE) {
+    if (def->type == PHYSD_SHAPE_SPHERE) {
         s = shape_sphere(def->radius);
-    } else if (def->type == PHYSD_BOX) {
+    } else if (def->type == PHYSD_SHAPE_BOX) {
         s = shape_box(def->size);
-    } else if (def->type == PHYSD_CAPSULE) {
+    } else if (def->type == PHYSD_SHAPE_CAPSULE) {
         s = shape_capsule(def->radius, def->height);
-    } else if (def->type == PHYSD_CYLINDER) {
+    } else if (def->type == PHYSD_SHAPE_CYLINDER) {
         s.half = (vec3){def->radius, def->height / 2, 0};
     } else {
         s.geometry = geometry_create();

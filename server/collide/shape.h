@@ -8,7 +8,7 @@ typedef struct geometry geometry;
 
 // A small value. Spheres, boxes and capsules are whole in it, so they need no allocation.
 typedef struct shape {
-    uint16_t type; // physd_shape_type; never PHYSD_SHARED
+    uint16_t type; // physd_shape_type; never PHYSD_SHAPE_SHARED
     uint16_t material;
     // Of a box, half its size. Of a sphere, capsule or cylinder, x is the radius; y is half the
     // length of the capsule's inner segment or of the cylinder's axis.
@@ -19,8 +19,8 @@ typedef struct shape {
 // Whether shape_create allocates and takes more than constant time.
 bool shape_is_slow_to_build(const physd_shape_def *def);
 
-// From a definition that passed order_check and is not PHYSD_SHARED. Safe on any thread; it sets
-// the floating-point mode itself. The message names the cause: "points all lie in one plane".
+// From a definition that passed order_check and is not PHYSD_SHAPE_SHARED. Safe on any thread; it
+// sets the floating-point mode itself. The message names the cause: "points all lie in one plane".
 physd_status shape_create(const physd_shape_def *def, shape *out, physd_error *error);
 
 // Both are safe on any thread. The last release frees the geometry.
@@ -31,23 +31,23 @@ void shape_release(const shape *s);
 physd_shape_def shape_definition(const shape *s);
 
 static inline shape shape_sphere(float radius) {
-    return (shape){.type = PHYSD_SPHERE, .half = {radius, 0, 0}};
+    return (shape){.type = PHYSD_SHAPE_SPHERE, .half = {radius, 0, 0}};
 }
 static inline shape shape_box(vec3 size) {
-    return (shape){.type = PHYSD_BOX, .half = vec3_scale(size, 0.5f)};
+    return (shape){.type = PHYSD_SHAPE_BOX, .half = vec3_scale(size, 0.5f)};
 }
 
 // `height` is from tip to tip.
 static inline shape shape_capsule(float radius, float height) {
-    return (shape){.type = PHYSD_CAPSULE, .half = {radius, max_f(height / 2 - radius, 0), 0}};
+    return (shape){.type = PHYSD_SHAPE_CAPSULE, .half = {radius, max_f(height / 2 - radius, 0), 0}};
 }
 
 // Meshes, heightfields and signed-distance shapes are surfaces: no mass, and they meet only solids.
 static inline bool shape_is_solid(const shape *s) {
-    return s->type <= PHYSD_COMPOUND;
+    return s->type <= PHYSD_SHAPE_COMPOUND;
 }
 static inline bool shape_is_convex(const shape *s) {
-    return s->type < PHYSD_COMPOUND;
+    return s->type < PHYSD_SHAPE_COMPOUND;
 }
 
 aabb shape_bounds(const shape *s, pose at);

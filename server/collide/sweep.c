@@ -147,7 +147,7 @@ static aabb chase_bounds(const chase *c, uint32_t slot_b) {
 
 // A part that is on its way out of a signed-distance shape must not be stopped by the surface.
 static bool starts_buried(const chase *c, uint32_t slot_b) {
-    if (c->a.shape->type != PHYSD_SDF)
+    if (c->a.shape->type != PHYSD_SHAPE_SDF)
         return false;
     convex b;
     part_place_solid(&b, c->b.shape, slot_b, sweep_pose(&c->b, 0));

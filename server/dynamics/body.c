@@ -9,13 +9,13 @@
 #include <string.h>
 
 enum {
-    POSE_CHANGES = PHYSD_SET_POSITION | PHYSD_SET_ROTATION,
-    VELOCITY_CHANGES = PHYSD_SET_VELOCITY | PHYSD_SET_ANGULAR_VELOCITY,
-    MASS_CHANGES = PHYSD_SET_TYPE | PHYSD_SET_SHAPE | PHYSD_SET_MASS | PHYSD_SET_DENSITY |
-                   PHYSD_SET_CENTER_OFFSET | PHYSD_SET_INERTIA | PHYSD_SET_LOCKS |
-                   PHYSD_SET_LOCK_ROTATION,
-    FILTER_CHANGES = PHYSD_SET_LAYER | PHYSD_SET_MASK,
-    IDLE_CHANGES = PHYSD_SET_USER | PHYSD_SET_LABEL, // that wake nothing
+    POSE_CHANGES = PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_ROTATION,
+    VELOCITY_CHANGES = PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY,
+    MASS_CHANGES = PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_MASS |
+                   PHYSD_SET_BODY_DENSITY | PHYSD_SET_BODY_CENTER_OFFSET | PHYSD_SET_BODY_INERTIA |
+                   PHYSD_SET_BODY_LOCKS | PHYSD_SET_BODY_LOCK_ROTATION,
+    FILTER_CHANGES = PHYSD_SET_BODY_LAYER | PHYSD_SET_BODY_MASK,
+    IDLE_CHANGES = PHYSD_SET_BODY_USER | PHYSD_SET_BODY_LABEL, // that wake nothing
 };
 
 // ---- Mass ---------------------------------------------------------------------------------------
@@ -46,7 +46,7 @@ static float weigh_dynamic(body *b) {
 
 float body_weigh(body *b) {
     float mass = 0;
-    if (b->type == PHYSD_DYNAMIC && !(b->flags & BODY_PARKED)) {
+    if (b->type == PHYSD_BODY_DYNAMIC && !(b->flags & BODY_PARKED)) {
         mass = weigh_dynamic(b);
     } else {
         b->local_center = b->inverse_mass = (vec3){0};
@@ -68,9 +68,9 @@ static vec3 held_to(vec3 velocity, vec3 freedom, float cap) {
 }
 
 void body_limit_velocity(const simulation *sim, body *b) {
-    if (b->type == PHYSD_STATIC || b->flags & BODY_PARKED) {
+    if (b->type == PHYSD_BODY_STATIC || b->flags & BODY_PARKED) {
         b->velocity = b->angular_velocity = (vec3){0};
-    } else if (b->type == PHYSD_DYNAMIC) {
+    } else if (b->type == PHYSD_BODY_DYNAMIC) {
         b->velocity =
             held_to(b->velocity, unlocked_axes(b->given.locks), sim->environment.max_speed);
         b->angular_velocity =
@@ -93,7 +93,7 @@ static void set_label(simulation *sim, uint32_t slot, const char *label) {
     }
 }
 
-#define TAKE(change, ...) (changes & PHYSD_SET_##change ? (void)(__VA_ARGS__) : (void)0)
+#define TAKE(change, ...) (changes & PHYSD_SET_BODY_##change ? (void)(__VA_ARGS__) : (void)0)
 
 static void take_settings(simulation *sim, uint32_t slot, const physd_body_def *def,
                           uint32_t changes) {
@@ -213,22 +213,22 @@ void body_park(simulation *sim, uint32_t slot) {
 // Whether the change alters which tree the body is in, or what kind of pairs it makes.
 static bool changes_role(const body *b, const physd_body_def *def, uint32_t changes,
                          const shape *s) {
-    return (changes & PHYSD_SET_TYPE && def->type != b->type) ||
-           (changes & PHYSD_SET_SENSOR && def->sensor != !!(b->flags & BODY_SENSOR)) ||
-           (changes & PHYSD_SET_SHAPE && shape_is_convex(s) != shape_is_convex(&b->shape)) ||
-           (changes & PHYSD_SET_POSITION && b->flags & BODY_PARKED);
+    return (changes & PHYSD_SET_BODY_TYPE && def->type != b->type) ||
+           (changes & PHYSD_SET_BODY_SENSOR && def->sensor != !!(b->flags & BODY_SENSOR)) ||
+           (changes & PHYSD_SET_BODY_SHAPE && shape_is_convex(s) != shape_is_convex(&b->shape)) ||
+           (changes & PHYSD_SET_BODY_POSITION && b->flags & BODY_PARKED);
 }
 
 static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, uint32_t changes,
                    const shape *s) {
     body *b = &sim->bodies[slot];
-    const point position = changes & PHYSD_SET_POSITION ? def->position : body_position(b);
-    const bool unparks = changes & PHYSD_SET_POSITION && b->flags & BODY_PARKED;
-    if ((changes & PHYSD_SET_TYPE && def->type != b->type) ||
+    const point position = changes & PHYSD_SET_BODY_POSITION ? def->position : body_position(b);
+    const bool unparks = changes & PHYSD_SET_BODY_POSITION && b->flags & BODY_PARKED;
+    if ((changes & PHYSD_SET_BODY_TYPE && def->type != b->type) ||
         (changes & (POSE_CHANGES | VELOCITY_CHANGES) && b->flags & BODY_STEERED))
         drive_cancel(sim, slot);
     take_settings(sim, slot, def, changes);
-    if (changes & PHYSD_SET_SHAPE) {
+    if (changes & PHYSD_SET_BODY_SHAPE) {
         shape_retain(s);
         shape_release(&b->shape);
         b->shape = *s;
@@ -239,7 +239,7 @@ static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, ui
         weigh(sim, slot);
     if (changes & (MASS_CHANGES | POSE_CHANGES))
         place(b, position);
-    if (changes & (PHYSD_SET_SHAPE | POSE_CHANGES))
+    if (changes & (PHYSD_SET_BODY_SHAPE | POSE_CHANGES))
         body_note_placed(sim, slot);
     if (changes & POSE_CHANGES)
         b->teleports++;

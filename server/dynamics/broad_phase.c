@@ -8,7 +8,7 @@
 // ---- Boxes --------------------------------------------------------------------------------------
 
 static tree *tree_of(simulation *sim, const body *b) {
-    return &sim->trees[b->type == PHYSD_STATIC ? TREE_STATIC : TREE_MOVING];
+    return &sim->trees[b->type == PHYSD_BODY_STATIC ? TREE_STATIC : TREE_MOVING];
 }
 
 // How far `inner` can move before it leaves `outer`; below 0 if it is not inside.
@@ -28,8 +28,9 @@ bool broad_phase_predict(simulation *sim, uint32_t slot) {
     const aabb bounds = shape_bounds(&b->shape, body_pose(b, b->center));
     const aabb swept = aabb_sweep(aabb_grow(bounds, swing + sim->contact_margin / 2), motion);
     const aabb needed = aabb_at(swept, b->center);
-    const float padding =
-        b->type == PHYSD_STATIC ? 0 : min_f(BOX_PADDING, BOX_PADDING_FRACTION * b->extent.outer);
+    const float padding = b->type == PHYSD_BODY_STATIC
+                              ? 0
+                              : min_f(BOX_PADDING, BOX_PADDING_FRACTION * b->extent.outer);
     const vec3 lead = vec3_clamp_length(vec3_scale(motion, BOX_LEAD_TICKS), BOX_LEAD_MAX);
     const bool is_loose =
         !aabb_contains(aabb_grow(needed, 4 * padding + 2 * vec3_length(lead)), b->box);
@@ -130,7 +131,7 @@ static void search_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = s->boxed.slots[i];
         search_tree(s, slot, &s->sim->trees[TREE_MOVING]);
-        if (s->sim->bodies[slot].type != PHYSD_STATIC)
+        if (s->sim->bodies[slot].type != PHYSD_BODY_STATIC)
             search_tree(s, slot, &s->sim->trees[TREE_STATIC]);
     }
 }

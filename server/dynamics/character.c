@@ -10,7 +10,8 @@ static feeler feeler_of(const simulation *sim, uint32_t slot) {
 
 // ---- Settings -----------------------------------------------------------------------------------
 
-#define TAKE(change, member) (changes & PHYSD_SET_##change ? def->member : settings.member)
+#define TAKE(change, member) \
+    (changes & PHYSD_SET_CHARACTER_##change ? def->member : settings.member)
 
 character_settings character_settings_with(character_settings settings,
                                            const physd_character_def *def, uint32_t changes) {
@@ -27,7 +28,7 @@ character_settings character_settings_with(character_settings settings,
 void character_add(simulation *sim, physd_body_id id, const physd_character_def *def,
                    physd_body_def rest) {
     const shape capsule = shape_capsule(def->radius, def->height);
-    rest.type = PHYSD_KINEMATIC;
+    rest.type = PHYSD_BODY_KINEMATIC;
     rest.position = def->position;
     rest.layer = def->layer;
     rest.mask = def->mask;
@@ -64,7 +65,7 @@ void character_change(simulation *sim, uint32_t slot, character_settings setting
     character changed = *c; // its feet stay where they are, and so does its footing
     changed.settings = settings;
     if (resized)
-        body_change(sim, slot, &moved, PHYSD_SET_SHAPE | PHYSD_SET_POSITION, &capsule);
+        body_change(sim, slot, &moved, PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_POSITION, &capsule);
     *c = changed;
     slot_set_add(&sim->changed[TABLE_MOTION], slot);
 }
@@ -222,7 +223,7 @@ void characters_begin_tick(simulation *sim) {
                                          belt_velocity(ground, c->ground_normal))
                               : (vec3){0}};
         if (!vec3_is_zero(vec3_sub(riding.velocity, b->velocity)))
-            body_change(sim, slot, &riding, PHYSD_SET_VELOCITY, NULL);
+            body_change(sim, slot, &riding, PHYSD_SET_BODY_VELOCITY, NULL);
     }
 }
 

@@ -34,7 +34,7 @@ static bool obstacles_next(obstacles *o, uint32_t *slot) {
     while (nearby_next(&o->walk, slot)) {
         const body *b = &f->sim->bodies[*slot];
         const bool rides_along =
-            *slot == f->carrier || b->type == PHYSD_DYNAMIC || b->flags & BODY_CHARACTER;
+            *slot == f->carrier || b->type == PHYSD_BODY_DYNAMIC || b->flags & BODY_CHARACTER;
         if (*slot != f->self && b->mask & f->sim->bodies[f->self].layer &&
             !(b->flags & BODY_PARKED) && !(f->carried && rides_along))
             return true;

@@ -10,7 +10,7 @@ static void rouse(simulation *sim, uint32_t slot) {
     slot_set_add(&sim->awake, slot);
     slot_set_add(&sim->stirred, slot);
     slot_set_add(&sim->changed[TABLE_MOTION], slot);
-    if (b->type == PHYSD_KINEMATIC)
+    if (b->type == PHYSD_BODY_KINEMATIC)
         slot_set_add(&sim->kinematic, slot);
     FOR_EACH_EDGE (e, sim->joint_edges, b->joints)
         slot_set_add(&sim->awake_joints, edge_item(e));
@@ -23,7 +23,7 @@ static void wake_ring(simulation *sim, uint32_t slot) {
 
 void island_wake(simulation *sim, uint32_t slot) {
     body *b = &sim->bodies[slot];
-    if (b->type != PHYSD_STATIC && !(b->flags & BODY_PARKED))
+    if (b->type != PHYSD_BODY_STATIC && !(b->flags & BODY_PARKED))
         wake_ring(sim, slot);
     if (b->calm_ticks != 0) {
         b->calm_ticks = 0;

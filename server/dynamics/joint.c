@@ -9,7 +9,7 @@
 
 // ---- Settings -----------------------------------------------------------------------------------
 
-#define TAKE(change, member) (changes & PHYSD_SET_##change ? def->member : settings.member)
+#define TAKE(change, member) (changes & PHYSD_SET_JOINT_##change ? def->member : settings.member)
 
 joint_settings joint_settings_with(joint_settings settings, const physd_joint_def *def,
                                    uint32_t changes) {
@@ -58,23 +58,24 @@ static void set_spring(joint_controls *c, uint32_t index, float target) {
 static void set_axes(joint_controls *c, physd_joint_type type) {
     const joint_settings *s = &c->settings;
     switch (type) {
-    case PHYSD_BALL:
+    case PHYSD_JOINT_BALL:
         for (uint32_t i = 0; i < 3; i++) {
             set_motor(c, AXIS_BALL_X + i, i == 0 ? s->motor_speed : 0);
             set_spring(c, AXIS_BALL_X + i, i == 0 ? s->target : 0);
         }
         set_limits(c, AXIS_BALL_CONE, -PHYSD_NONE, s->cone_angle, false);
         break;
-    case PHYSD_WHEEL:
+    case PHYSD_JOINT_WHEEL:
         set_motor(c, AXIS_WHEEL_SPIN, s->motor_speed);
         set_spring(c, AXIS_MAIN, s->target);
         break;
     default:
         set_motor(c, AXIS_MAIN, s->motor_speed);
-        set_spring(c, AXIS_MAIN, type == PHYSD_DISTANCE ? s->length : s->target);
+        set_spring(c, AXIS_MAIN, type == PHYSD_JOINT_DISTANCE ? s->length : s->target);
     }
-    set_limits(c, AXIS_MAIN, s->lower, s->upper, type == PHYSD_BALL || type == PHYSD_HINGE);
-    if (type == PHYSD_DISTANCE && !c->features[AXIS_MAIN]) // a rod
+    set_limits(c, AXIS_MAIN, s->lower, s->upper,
+               type == PHYSD_JOINT_BALL || type == PHYSD_JOINT_HINGE);
+    if (type == PHYSD_JOINT_DISTANCE && !c->features[AXIS_MAIN]) // a rod
         set_limits(c, AXIS_MAIN, s->length, s->length, false);
 }
 
@@ -140,7 +141,7 @@ static void set_ends(const simulation *sim, joint *j, const physd_joint_def *def
     }
     const point a = body_position(&sim->bodies[def->a.slot]),
                 b = body_position(&sim->bodies[def->b.slot]);
-    const bool apart = def->type == PHYSD_DISTANCE;
+    const bool apart = def->type == PHYSD_JOINT_DISTANCE;
     const point anchor = given_or(def->anchor, apart ? a : b);
     const quat rotation = frame_along(def->axis, def->suspension_axis);
     j->ends[0] = end_in_world(sim, def->a.slot, anchor, rotation);
@@ -183,7 +184,7 @@ static void wake_ends(simulation *sim, uint32_t slot) {
 
 // After a change in whether the ends collide. A static end may have very many pairs.
 static void refilter(simulation *sim, const joint *j) {
-    const uint32_t slot = j->ends[sim->bodies[j->ends[1].body].type != PHYSD_STATIC].body;
+    const uint32_t slot = j->ends[sim->bodies[j->ends[1].body].type != PHYSD_BODY_STATIC].body;
     pairs_prune(sim, slot, false);
     broad_phase_forget_pairs(sim, slot);
 }
@@ -192,11 +193,11 @@ void joint_change(simulation *sim, uint32_t slot, const physd_joint_def *def, ui
     joint *j = &sim->joints[slot];
     joint_controls *c = &sim->joint_controls[slot];
     c->settings = joint_settings_with(c->settings, def, changes);
-    if (j->type == PHYSD_DISTANCE && c->settings.length == PHYSD_NONE)
+    if (j->type == PHYSD_JOINT_DISTANCE && c->settings.length == PHYSD_NONE)
         c->settings.length = j->coordinate = present_length(sim, j);
     joint_configure(j, c);
     wake_ends(sim, slot);
-    if (changes & PHYSD_SET_COLLIDE)
+    if (changes & PHYSD_SET_JOINT_COLLIDE)
         refilter(sim, j);
 }
 
@@ -218,7 +219,7 @@ void joint_remove(simulation *sim, uint32_t slot) {
 bool joint_is_driven(const simulation *sim, uint32_t slot) {
     const joint *j = &sim->joints[slot];
     const float *held = sim->joint_controls[slot].axes[AXIS_MAIN].impulses;
-    return j->motorized && (j->type == PHYSD_WHEEL || (held[0] <= 0 && held[1] <= 0));
+    return j->motorized && (j->type == PHYSD_JOINT_WHEEL || (held[0] <= 0 && held[1] <= 0));
 }
 
 bool joints_keep_apart(const simulation *sim, uint32_t a, uint32_t b) {

@@ -48,7 +48,8 @@ static void put_back_standing(simulation *sim, uint32_t slot, uint32_t standing)
     if (slot_set_has(&sim->loaded, slot))
         sim->loads[slot] = (load){0};
     slot_set_put(&sim->awake, slot, standing & STANDING_AWAKE);
-    slot_set_put(&sim->kinematic, slot, standing & STANDING_AWAKE && b->type == PHYSD_KINEMATIC);
+    slot_set_put(&sim->kinematic, slot,
+                 standing & STANDING_AWAKE && b->type == PHYSD_BODY_KINEMATIC);
     slot_set_put(&sim->loaded, slot, standing & STANDING_LOADED);
     slot_set_put(&sim->stirred, slot, standing & STANDING_STIRRED);
     slot_set_put(&sim->nudged, slot, standing & STANDING_NUDGED);

@@ -57,7 +57,7 @@ typedef struct kept_joint {
 
 // Whether it is in the ring of a sleeping island.
 static inline bool kept_body_sleeps(const kept_body *k) {
-    return !(k->standing & STANDING_AWAKE) && k->body.type != PHYSD_STATIC &&
+    return !(k->standing & STANDING_AWAKE) && k->body.type != PHYSD_BODY_STATIC &&
            !(k->body.flags & BODY_PARKED);
 }
 

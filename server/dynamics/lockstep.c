@@ -161,7 +161,7 @@ placement lockstep_placement(const simulation *sim, uint32_t slot) {
         return (placement){point_add(b->center, wide3_lane(&own.bundle->translation, own.lane)),
                            quat_normalize(quat_mul(turn, b->rotation))};
     }
-    if (b->type != PHYSD_KINEMATIC || sim->lockstep.substep == 0)
+    if (b->type != PHYSD_BODY_KINEMATIC || sim->lockstep.substep == 0)
         return (placement){b->center, b->rotation};
     const float elapsed = sim->dt * (float)sim->lockstep.substep / (float)sim->config.substeps;
     const vec3 turn = vec3_scale(b->angular_velocity, elapsed);

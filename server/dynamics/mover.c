@@ -302,7 +302,7 @@ static vec3 way_out(const mover *m, const surfaces *near) {
     for (uint32_t sweep = 0; sweep < 2 * SWEEPS; sweep++) {
         for (uint32_t i = 0; i < near->count; i++) {
             const surface *s = &near->all[i];
-            if (sweep >= SWEEPS && m->feeler.sim->bodies[s->slot].type != PHYSD_STATIC)
+            if (sweep >= SWEEPS && m->feeler.sim->bodies[s->slot].type != PHYSD_BODY_STATIC)
                 continue;
             const float change =
                 max_f(depth_of(m, s) - vec3_dot(way, s->normal), sweep < SWEEPS ? -pushes[i] : 0);

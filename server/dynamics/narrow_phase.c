@@ -32,7 +32,7 @@ static encounter encounter_of(const simulation *sim, uint32_t slot_a, uint32_t s
     const float swing = (a_is_smaller ? a : b)->extent.turning * min_f(spin * sim->dt, 2);
 
     float closing = vec3_length(motion) + swing;
-    if (a->type == PHYSD_DYNAMIC && !((a->flags | b->flags) & BODY_FAST))
+    if (a->type == PHYSD_BODY_DYNAMIC && !((a->flags | b->flags) & BODY_FAST))
         closing = min_f(closing, MOVING_MARGIN_MAX);
     return (encounter){
         a,
@@ -87,8 +87,9 @@ static material material_of(const simulation *sim, const body *b, uint32_t id) {
 static void mix_surfaces(const simulation *sim, const encounter *e, const manifold *m, contact *c) {
     const material a = material_of(sim, e->a, m->material_a),
                    b = material_of(sim, e->b, m->material_b);
-    const float radius = e->a->type == PHYSD_DYNAMIC ? min_f(e->a->extent.outer, e->b->extent.outer)
-                                                     : e->b->extent.outer;
+    const float radius = e->a->type == PHYSD_BODY_DYNAMIC
+                             ? min_f(e->a->extent.outer, e->b->extent.outer)
+                             : e->b->extent.outer;
     const float rolling = max_f(a.rolling_resistance, b.rolling_resistance);
     c->friction = sqrtf(a.friction * b.friction);
     c->restitution = max_f(a.restitution, b.restitution);
@@ -169,8 +170,9 @@ static float allowance(const simulation *sim, const encounter *e, collide_result
         return 0;
     if (result.count == 0)
         return min_f(result.clearance - sim->contact_margin / 2, CLEARANCE_MAX);
-    const float inner = e->a->type == PHYSD_DYNAMIC ? min_f(e->a->extent.inner, e->b->extent.inner)
-                                                    : e->b->extent.inner;
+    const float inner = e->a->type == PHYSD_BODY_DYNAMIC
+                            ? min_f(e->a->extent.inner, e->b->extent.inner)
+                            : e->b->extent.inner;
     return min_f(RECYCLE_DISTANCE, RECYCLE_FRACTION * inner);
 }
 

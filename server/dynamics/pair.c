@@ -20,7 +20,7 @@ static void pool_return(index_pool *pool, uint32_t index) {
 
 // The body with the higher rank is the pair's b.
 static uint32_t rank(const body *b) {
-    return b->flags & BODY_SENSOR ? 0 : b->type == PHYSD_DYNAMIC ? 2 : 1;
+    return b->flags & BODY_SENSOR ? 0 : b->type == PHYSD_BODY_DYNAMIC ? 2 : 1;
 }
 
 static bool comes_first(const body *a, uint32_t slot_a, const body *b, uint32_t slot_b) {
@@ -30,7 +30,7 @@ static bool comes_first(const body *a, uint32_t slot_a, const body *b, uint32_t 
 static bool can_meet(const body *a, const body *b) {
     if ((a->flags | b->flags) & BODY_PARKED || b->flags & BODY_SENSOR)
         return false;
-    return a->flags & BODY_SENSOR ? b->type != PHYSD_STATIC : b->type == PHYSD_DYNAMIC;
+    return a->flags & BODY_SENSOR ? b->type != PHYSD_BODY_STATIC : b->type == PHYSD_BODY_DYNAMIC;
 }
 
 bool pair_roles_fit(const body *a, uint32_t slot_a, const body *b, uint32_t slot_b) {

@@ -16,7 +16,7 @@ static bool is_within(point p, point min, point max) {
 static bool stays_calm(const simulation *sim, const body *b, calm_motion *since) {
     const float speed =
         vec3_length(b->velocity) + b->extent.outer * vec3_length(b->angular_velocity);
-    if (b->type != PHYSD_DYNAMIC)
+    if (b->type != PHYSD_BODY_DYNAMIC)
         return speed == 0 && b->turned == 0 && vec3_is_zero(b->translation);
     if (speed > TREMOR_SPEED)
         return false;

@@ -64,7 +64,7 @@ static world_config configure(const physd_options *options) {
 
 physd_status embedded_place_open(const physd_options *options, place *out, physd_error *error) {
     const service_config config = {.world = configure(options),
-                                   .manual = options->place == PHYSD_EMBEDDED,
+                                   .manual = options->place == PHYSD_PLACE_EMBEDDED,
                                    .io = "none",
                                    .open_disk = disk_open_plain};
     service *s;

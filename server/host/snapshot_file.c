@@ -15,7 +15,7 @@ enum { TELLING_BYTES = 64 }; // enough to tell a snapshot from any other file
 static physd_saved describe(const moment *m, size_t size) {
     const moment_info info = moment_describe(m);
     return (physd_saved){info.tick, info.hash, size, info.revision,
-                         info.revision == ENGINE_REVISION};
+                         .exact = info.revision == ENGINE_REVISION};
 }
 
 static physd_status replace_content(disk *d, int file, const void *bytes, size_t size,

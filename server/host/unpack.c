@@ -20,7 +20,7 @@ physd_status order_unpack(const void *record, size_t size, buffer *arena, order 
 physd_status order_build_shape(const order *o, shape *out, bool *built, physd_error *error) {
     const physd_shape_def *def = order_shape(o);
     *built = false;
-    if (!def || def->type == PHYSD_SHARED || !shape_is_slow_to_build(def))
+    if (!def || def->type == PHYSD_SHAPE_SHARED || !shape_is_slow_to_build(def))
         return PHYSD_OK;
     if (shape_create(def, out, error) != PHYSD_OK)
         return error_prefix(error, "shape: ");
@@ -40,7 +40,8 @@ physd_status order_build_and_apply(world *w, const order *o, physd_error *error)
 
 physd_status claim_shape_slot(world *w, physd_shape_id id, physd_error *error) {
     // All that the world needs to know for now is that the shape is slow to build.
-    static const physd_shape_def to_come = {.struct_size = sizeof to_come, .type = PHYSD_MESH};
+    static const physd_shape_def to_come = {.struct_size = sizeof to_come,
+                                            .type = PHYSD_SHAPE_MESH};
     const order add = {.add_shape = {.op = OP_ADD_SHAPE, .shape = id, .geometry = &to_come}};
     TRY(field_check(&op_describe(OP_ADD_SHAPE)->schema.fields[0], &add, error));
     return world_apply(w, &add, NULL, &(world_answer){0}, error);

@@ -75,7 +75,7 @@ static physd_status read_opening(const catalog *c, chapter *ch, physd_error *err
     ch->last = (frame_note){ch->opening.tick, ch->opening.hash, ch->opening.epoch, 0};
     // A log is on the disk before its snapshot is, so no crash leaves only the snapshot.
     ch->is_damaged = status == PHYSD_INVALID || (!ch->opening.origin && ch->snapshot_bytes);
-    return status == PHYSD_VERSION ? status : PHYSD_OK;
+    return status == PHYSD_WRONG_VERSION ? status : PHYSD_OK;
 }
 
 static physd_status note_file(catalog *c, const char *name, physd_error *error) {

@@ -57,7 +57,7 @@ static physd_status pass_preamble(const buffer *log, log_cursor *at, physd_error
     if (memcmp(p.magic, ours.magic, sizeof p.magic) != 0 || p.version != ~p.inverse)
         return error_set(error, PHYSD_INVALID, "this is not a journal's log, or it is damaged");
     if (p.version > LOG_VERSION)
-        return error_set(error, PHYSD_VERSION,
+        return error_set(error, PHYSD_WRONG_VERSION,
                          "the journal is of version %u, and this physd reads up to version %u",
                          p.version, LOG_VERSION);
     at->offset = at->block_end = sizeof p;

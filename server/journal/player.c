@@ -49,7 +49,7 @@ static void note_refusal(player *p, const physd_error *refusal) {
 }
 
 void player_explain_revision(const player *p, physd_error *out) {
-    error_set(out, PHYSD_VERSION,
+    error_set(out, PHYSD_WRONG_VERSION,
               "the journal was written by engine revision %u, and this is revision %u, so the "
               "hashes may differ and are not compared",
               p->other_revision, ENGINE_REVISION);

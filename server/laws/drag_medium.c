@@ -59,7 +59,7 @@ static physd_law_result substep(void *self, physd_substep *step) {
     physd_fix3 momentum = m->momentum;
     for (const coupling *c = m->couplings; c < m->couplings + m->count; c++) {
         physd_law_body b;
-        if (!c->coefficient || physd_get_body(step, c->body, PHYSD_BODY_VELOCITY, &b) != PHYSD_OK)
+        if (!c->coefficient || physd_get_body(step, c->body, PHYSD_PART_VELOCITY, &b) != PHYSD_OK)
             continue;
         physd_fix3 force;
         for (int i = 0; i < 3; i++)
@@ -108,7 +108,7 @@ static physd_state_verdict check_state(const void *self, physd_reader *in, size_
     const medium *m = self;
     *expected = sizeof m->momentum + m->count;
     if (in->size != *expected)
-        return PHYSD_STATE_LENGTH;
+        return PHYSD_STATE_WRONG_LENGTH;
     for (uint32_t i = 0; i < m->count; i++) {
         const uint8_t holds = in->bytes[sizeof m->momentum + i];
         if (holds > 1 || (!holds && m->couplings[i].given == 0))

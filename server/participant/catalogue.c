@@ -6,13 +6,16 @@
 
 static physd_status adopt(const physd_law *given, physd_law *out, physd_error *error) {
     *out = (physd_law){0};
-    if (given->version != PHYSD_LAW_VERSION)
-        return error_set(error, PHYSD_VERSION,
+    if (given->version == 0)
+        return error_set(error, PHYSD_INVALID,
+                         "a law has no version; begin it with PHYSD_LAW_HEAD");
+    if (given->version > PHYSD_LAW_VERSION)
+        return error_set(error, PHYSD_WRONG_VERSION,
                          "a law was built for version %u of physd_law.h, and this physd has "
-                         "version %d; build it again",
+                         "version %d; build it again, or upgrade physd",
                          given->version, PHYSD_LAW_VERSION);
     if (given->struct_size > sizeof *out)
-        return error_set(error, PHYSD_VERSION,
+        return error_set(error, PHYSD_WRONG_VERSION,
                          "a law was built with a later physd_law.h than this physd's; build it "
                          "again, or upgrade physd");
     memcpy(out, given, given->struct_size);

@@ -198,7 +198,7 @@ static void reshape(colliders *all, simulation *sim, uint32_t slot, const field_
     for (uint32_t i = 0; i < named.count; i++) {
         shared_field *f = fields_find(fields, named.ids[i]);
         whole |= rearranged && (!f || f->round != all->round);
-        if (f && f->view.layout == PHYSD_GRID)
+        if (f && f->view.layout == PHYSD_FIELD_GRID)
             overlays[count++] = overlay_of(f, b);
     }
     if (whole && !fresh)

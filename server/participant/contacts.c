@@ -43,7 +43,7 @@ physd_array collider_contacts(physd_substep *step, uint32_t collider, uint32_t p
     participants *all = ((law_substep *)step)->all;
     simulation *sim = all->sim;
     physd_array list = {.stride = sizeof(physd_law_contact)};
-    if (!has_body(sim, collider) || sim->bodies[collider].shape.type != PHYSD_SDF)
+    if (!has_body(sim, collider) || sim->bodies[collider].shape.type != PHYSD_SHAPE_SDF)
         return list;
     keyed *pairs = sim->roster.arrivals;
     uint32_t count = 0;
@@ -81,7 +81,7 @@ physd_status body_distances(physd_substep *step, uint32_t slot, const physd_grid
     if (!has_body(sim, slot))
         return PHYSD_NOT_FOUND;
     const body *b = &sim->bodies[slot];
-    if (!shape_is_solid(&b->shape) && b->shape.type != PHYSD_SDF)
+    if (!shape_is_solid(&b->shape) && b->shape.type != PHYSD_SHAPE_SDF)
         return PHYSD_UNSUPPORTED;
     const placement at = lockstep_placement(sim, slot);
     const vec3 corner = point_sub(point_from_fix3(grid->origin), at.center);

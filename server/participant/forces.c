@@ -82,23 +82,23 @@ void forces_see_body(forces *f, uint32_t slot, uint32_t parts, physd_law_body *o
     const simulation *sim = f->sim;
     const body *b = &sim->bodies[slot];
     out->type = b->type;
-    out->asleep = b->type != PHYSD_STATIC && !body_is_awake(sim, slot);
+    out->asleep = b->type != PHYSD_BODY_STATIC && !body_is_awake(sim, slot);
     out->sensor = b->flags & BODY_SENSOR;
     out->layer = b->layer;
     out->user = b->user;
     out->mass = physd_fix_from_double((double)sim->briefs[slot].mass);
     out->inverse_mass = inverse_mass_of(f, slot);
-    if (parts & PHYSD_BODY_VELOCITY)
+    if (parts & PHYSD_PART_VELOCITY)
         out->velocity =
             physd_fix3_add(fix3_from_vec3(lockstep_velocity(sim, slot)), carry_of(f, slot)->linear);
-    if (parts & PHYSD_BODY_ANGULAR_VELOCITY)
+    if (parts & PHYSD_PART_ANGULAR_VELOCITY)
         out->angular_velocity = physd_fix3_add(fix3_from_vec3(lockstep_angular_velocity(sim, slot)),
                                                carry_of(f, slot)->angular);
-    if (parts & PHYSD_BODY_POSE)
+    if (parts & PHYSD_PART_POSE)
         see_pose(sim, slot, out);
-    if (parts & PHYSD_BODY_INERTIA)
+    if (parts & PHYSD_PART_INERTIA)
         see_inertia(sim, slot, out->inverse_inertia);
-    if (parts & PHYSD_BODY_EXTENT)
+    if (parts & PHYSD_PART_EXTENT)
         see_extent(sim, slot, out);
 }
 

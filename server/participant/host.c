@@ -112,16 +112,16 @@ static physd_status open_field(physd_substep *step, uint32_t id, physd_access ac
     return participant_declares(((law_substep *)step)->law, id, access) ? PHYSD_OK : PHYSD_DENIED;
 }
 
-static physd_status read_field(physd_substep *step, uint32_t id, const physd_field **out) {
+static physd_status get_field(physd_substep *step, uint32_t id, const physd_field **out) {
     shared_field *f;
-    TRY(open_field(step, id, PHYSD_READ_COMMITTED, &f));
+    TRY(open_field(step, id, PHYSD_ACCESS_READ_COMMITTED, &f));
     *out = &f->view;
     return PHYSD_OK;
 }
 
-static physd_status write_field(physd_substep *step, uint32_t id, physd_buffer **out) {
+static physd_status get_buffer(physd_substep *step, uint32_t id, physd_buffer **out) {
     shared_field *f;
-    TRY(open_field(step, id, PHYSD_WRITE, &f));
+    TRY(open_field(step, id, PHYSD_ACCESS_WRITE, &f));
     *out = &f->buffer;
     return PHYSD_OK;
 }
@@ -145,7 +145,8 @@ static physd_status share(physd_substep *step, uint32_t port, const physd_fix *v
                           uint32_t count) {
     participants *all = world_of(step);
     const participant *law = ((law_substep *)step)->law;
-    if (!participant_declares(law, port, PHYSD_WRITE) || fields_find(&all->lineup.fields, port))
+    if (!participant_declares(law, port, PHYSD_ACCESS_WRITE) ||
+        fields_find(&all->lineup.fields, port))
         return PHYSD_DENIED;
     loan *l = all->loans;
     while (l < all->loans + all->loan_count && (l->lender != law || l->port != port))
@@ -155,10 +156,10 @@ static physd_status share(physd_substep *step, uint32_t port, const physd_fix *v
     return PHYSD_OK;
 }
 
-static physd_status shared(physd_substep *step, uint32_t port, uint32_t which,
-                           const physd_fix **values, uint32_t *count) {
+static physd_status get_shared(physd_substep *step, uint32_t port, uint32_t which,
+                               const physd_fix **values, uint32_t *count) {
     const participants *all = world_of(step);
-    if (!participant_declares(((law_substep *)step)->law, port, PHYSD_READ))
+    if (!participant_declares(((law_substep *)step)->law, port, PHYSD_ACCESS_READ))
         return PHYSD_DENIED;
     for (const loan *l = all->loans; l < all->loans + all->loan_count; l++) {
         if (l->port == port && which-- == 0) {
@@ -228,12 +229,12 @@ const physd_law_host law_host = {
     .contacts = collider_contacts,
     .add_force = add_force,
     .add_torque = add_torque,
-    .read_field = read_field,
-    .write_field = write_field,
+    .get_field = get_field,
+    .get_buffer = get_buffer,
     .changed_samples = changed_samples,
     .nonzero_samples = nonzero_samples,
     .share = share,
-    .shared = shared,
+    .get_shared = get_shared,
     .remap_grid = remap_grid,
     .remap_bodies = remap_bodies,
     .observe = observe,

@@ -35,19 +35,19 @@ static physd_status check_port(const lineup *l, uint32_t index, physd_port port,
                                physd_error *error) {
     const shared_field *f = fields_find(&l->fields, port.id);
     const char *name = l->laws.all[index]->code->name;
-    if (f && port.access == PHYSD_READ)
+    if (f && port.access == PHYSD_ACCESS_READ)
         return error_set(error, PHYSD_INVALID,
                          "law %u (%s) has a plain read of field %u, which can only be read "
                          "committed",
                          index, name, port.id);
-    if (!f && port.access == PHYSD_READ_COMMITTED)
+    if (!f && port.access == PHYSD_ACCESS_READ_COMMITTED)
         return error_set(error, PHYSD_NOT_FOUND,
                          "law %u (%s) reads port %u committed, which is no field", index, name,
                          port.id);
-    if (!f || port.access != PHYSD_WRITE || f->view.mode != PHYSD_FIELD_REPLACE)
+    if (!f || port.access != PHYSD_ACCESS_WRITE || f->view.mode != PHYSD_FIELD_REPLACE)
         return PHYSD_OK;
     for (uint32_t first = 0; first < index; first++)
-        if (participant_declares(l->laws.all[first], port.id, PHYSD_WRITE))
+        if (participant_declares(l->laws.all[first], port.id, PHYSD_ACCESS_WRITE))
             return error_set(error, PHYSD_INVALID,
                              "laws %u (%s) and %u (%s) both write field %u; only a sum field may "
                              "have two writers",
@@ -69,8 +69,8 @@ static uint64_t writers_for(const law_list *laws, uint32_t reader) {
     const participant *p = laws->all[reader];
     uint64_t writers = 0;
     for (const physd_port *port = p->ports; port < p->ports + p->port_count; port++)
-        for (uint32_t i = 0; port->access == PHYSD_READ && i < laws->count; i++)
-            if (i != reader && participant_declares(laws->all[i], port->id, PHYSD_WRITE))
+        for (uint32_t i = 0; port->access == PHYSD_ACCESS_READ && i < laws->count; i++)
+            if (i != reader && participant_declares(laws->all[i], port->id, PHYSD_ACCESS_WRITE))
                 writers |= 1ULL << i;
     return writers;
 }
@@ -150,8 +150,8 @@ physd_status lineup_add_field(lineup *l, shared_field *f, physd_error *error) {
 physd_status lineup_remove_field(lineup *l, uint32_t id, physd_error *error) {
     for (uint32_t i = 0; i < l->laws.count; i++) {
         const participant *p = l->laws.all[i];
-        if (participant_declares(p, id, PHYSD_WRITE) ||
-            participant_declares(p, id, PHYSD_READ_COMMITTED))
+        if (participant_declares(p, id, PHYSD_ACCESS_WRITE) ||
+            participant_declares(p, id, PHYSD_ACCESS_READ_COMMITTED))
             return error_set(error, PHYSD_INVALID, "law %u (%s) uses field %u; remove that first",
                              i, p->code->name, id);
     }

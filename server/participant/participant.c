@@ -44,7 +44,7 @@ static physd_status read_ports(participant *p, physd_error *error) {
         return error_set(error, PHYSD_CAPACITY, "it has %u ports, and a law may have %d", count,
                          PHYSD_MAX_PORTS);
     for (const physd_port *port = given; port < given + count; port++) {
-        if ((uint32_t)port->access > PHYSD_READ_COMMITTED)
+        if ((uint32_t)port->access > PHYSD_ACCESS_READ_COMMITTED)
             return error_set(error, PHYSD_INVALID, "its port %u has no such access as %u", port->id,
                              port->access);
         if (participant_declares(p, port->id, port->access))
@@ -147,13 +147,13 @@ blob *participant_state(participant *p) {
 
 physd_status participant_check_state(const participant *p, const blob *state, physd_error *error) {
     size_t expected = 0;
-    physd_state_verdict verdict = state->size == 0 ? PHYSD_STATE_OK : PHYSD_STATE_LENGTH;
+    physd_state_verdict verdict = state->size == 0 ? PHYSD_STATE_OK : PHYSD_STATE_WRONG_LENGTH;
     if (p->code->check_state)
         verdict =
             p->code->check_state(p->self, &(physd_reader){state->bytes, state->size, 0}, &expected);
     if (verdict == PHYSD_STATE_OK)
         return PHYSD_OK;
-    if (verdict == PHYSD_STATE_LENGTH)
+    if (verdict == PHYSD_STATE_WRONG_LENGTH)
         return error_set(error, PHYSD_INVALID,
                          "its state has the wrong length: expected %zu bytes, found %zu", expected,
                          state->size);

@@ -57,7 +57,7 @@ void participants_forget_body(participants *all, uint32_t slot) {
     const lineup *l = &all->lineup;
     slot_set_remove(&all->forces.carrying, slot);
     for (uint32_t i = 0; i < l->fields.count; i++)
-        if (l->fields.all[i]->view.layout == PHYSD_PER_BODY)
+        if (l->fields.all[i]->view.layout == PHYSD_FIELD_PER_BODY)
             field_store(l->fields.all[i], slot, 0);
     for (uint32_t i = 0; i < l->laws.count; i++) {
         participant *p = l->laws.all[i];
@@ -80,7 +80,7 @@ static void settle_writes(participants *all, uint32_t index, physd_fault *spill)
     const participant *p = all->lineup.laws.all[index];
     for (const physd_port *port = p->ports; port < p->ports + p->port_count; port++) {
         shared_field *f = fields_find(&all->lineup.fields, port->id);
-        if (!f || port->access != PHYSD_WRITE)
+        if (!f || port->access != PHYSD_ACCESS_WRITE)
             continue;
         if (p->stopped)
             field_discard_writes(f);

@@ -63,7 +63,7 @@ physd_remap_status remap_grid(const physd_grid *from, const physd_fix *amounts, 
 
 static bool cell_of(physd_substep *step, uint32_t slot, const physd_grid *grid, uint32_t *cell) {
     physd_law_body body;
-    return physd_get_body(step, slot, PHYSD_BODY_POSE, &body) == PHYSD_OK &&
+    return physd_get_body(step, slot, PHYSD_PART_POSE, &body) == PHYSD_OK &&
            physd_grid_locate(grid, body.center, cell);
 }
 

@@ -75,7 +75,7 @@ physd_status keepsake_check_match(const participants *all, const keepsake *k, ph
 static physd_status prepare_field(participants *all, physd_field layout, bool *all_kept,
                                   physd_error *error) {
     const uint32_t slots = all->where.max_bodies;
-    if (layout.layout == PHYSD_PER_BODY && layout.count > slots)
+    if (layout.layout == PHYSD_FIELD_PER_BODY && layout.count > slots)
         return error_set(error, PHYSD_CAPACITY,
                          "field %u is for %u body slots, and this world has %u; start it with "
                          "--max-bodies %u",
@@ -84,7 +84,7 @@ static physd_status prepare_field(participants *all, physd_field layout, bool *a
     if (f && same_layout(&f->view, &layout)) {
         f->references++;
     } else {
-        layout.count = layout.layout == PHYSD_PER_BODY ? slots : layout.count;
+        layout.count = layout.layout == PHYSD_FIELD_PER_BODY ? slots : layout.count;
         f = field_create(&layout);
         *all_kept = false;
     }

@@ -228,13 +228,13 @@ uint32_t setting_choice(physd_setting s, double fallback, const char *const *nam
 const physd_field *setting_field(physd_setting s, physd_field_layout layout) {
     static const physd_fix zero;
     static const physd_field stand_in = {
-        .layout = PHYSD_GRID, .count = 1, .grid = {.cell = PHYSD_FIX_ONE, {1, 1, 1}}, &zero};
+        .layout = PHYSD_FIELD_GRID, .count = 1, .grid = {.cell = PHYSD_FIX_ONE, {1, 1, 1}}, &zero};
     const uint32_t id = (uint32_t)setting_number(s, PHYSD_REQUIRED, 0, UINT32_MAX, true);
     const shared_field *found = fields_find(((const settings *)s.document)->fields, id);
     if (!found)
         setting_refuse(s, "names field %u, which is not declared; add the field first", id);
     else if (found->view.layout != layout)
         setting_refuse(s, "names field %u, whose layout must be %s", id,
-                       layout == PHYSD_GRID ? "grid" : "per_body");
+                       layout == PHYSD_FIELD_GRID ? "grid" : "per_body");
     return setting_refused(s) ? &stand_in : &found->view;
 }

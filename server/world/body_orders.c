@@ -5,15 +5,16 @@
 #include "server/world/rehearsal.h"
 
 enum {
-    CHARACTER_CHANGES = PHYSD_SET_POSITION | PHYSD_SET_FRICTION | PHYSD_SET_RESTITUTION |
-                        PHYSD_SET_IMPACT_THRESHOLD | PHYSD_SET_LAYER | PHYSD_SET_MASK |
-                        PHYSD_SET_USER | PHYSD_SET_LABEL,
+    CHARACTER_CHANGES = PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_FRICTION |
+                        PHYSD_SET_BODY_RESTITUTION | PHYSD_SET_BODY_IMPACT_THRESHOLD |
+                        PHYSD_SET_BODY_LAYER | PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_USER |
+                        PHYSD_SET_BODY_LABEL,
 };
 
 // The shape that the order brings or names. The caller takes no reference.
 static physd_status shape_for(const request *r, shape *out) {
     const physd_shape_def *def = order_shape(r->order);
-    if (def->type != PHYSD_SHARED) {
+    if (def->type != PHYSD_SHAPE_SHARED) {
         if (!r->built)
             return shape_create(def, out, r->error); // a few numbers
         *out = *r->built;
@@ -32,7 +33,7 @@ static physd_status check_named_fields(const request *r, sdf_fields named) {
         lineup *l;
         TRY(view_lineup(r, &l));
         const shared_field *f = fields_find(&l->fields, named.ids[i]);
-        if (!f || f->view.layout != PHYSD_GRID)
+        if (!f || f->view.layout != PHYSD_FIELD_GRID)
             return error_set(r->error, PHYSD_NOT_FOUND,
                              "the shape names field %u, which must first be declared as a grid",
                              named.ids[i]);
@@ -43,21 +44,21 @@ static physd_status check_named_fields(const request *r, sdf_fields named) {
 // Checks `view` with the changes made to it.
 static physd_status check_definition(const request *r, uint32_t slot, body_view view,
                                      const physd_body_def *def, uint32_t changes) {
-    if (changes & PHYSD_SET_TYPE)
+    if (changes & PHYSD_SET_BODY_TYPE)
         view.type = (uint8_t)def->type;
-    if (changes & PHYSD_SET_SHAPE) {
+    if (changes & PHYSD_SET_BODY_SHAPE) {
         shape s;
         TRY(shape_for(r, &s));
         TRY(check_named_fields(r, sdf_fields_of(&s)));
         view.solid = shape_is_solid(&s);
     }
-    if (view.type == PHYSD_DYNAMIC && !view.solid)
+    if (view.type == PHYSD_BODY_DYNAMIC && !view.solid)
         return error_set(r->error, PHYSD_INVALID,
                          "a mesh, a heightfield or an sdf has no mass, so its body must be static "
                          "or kinematic; for a dynamic one use a hull or a compound");
-    if (view.type == PHYSD_STATIC &&
-        ((changes & PHYSD_SET_VELOCITY && !vec3_is_zero(def->velocity)) ||
-         (changes & PHYSD_SET_ANGULAR_VELOCITY && !vec3_is_zero(def->angular_velocity))))
+    if (view.type == PHYSD_BODY_STATIC &&
+        ((changes & PHYSD_SET_BODY_VELOCITY && !vec3_is_zero(def->velocity)) ||
+         (changes & PHYSD_SET_BODY_ANGULAR_VELOCITY && !vec3_is_zero(def->angular_velocity))))
         return error_set(
             r->error, PHYSD_INVALID,
             "a static body has no velocity; make it kinematic, or give it a surface_velocity");
@@ -97,10 +98,11 @@ static physd_status check_set(const request *r) {
 static void set(const request *r) {
     const set_body_order *o = &r->order->set_body;
     shape s = {0};
-    if (o->changes & PHYSD_SET_SHAPE)
+    if (o->changes & PHYSD_SET_BODY_SHAPE)
         shape_for(r, &s);
     body_change(&r->world->sim, o->body.slot, &o->def, o->changes, &s);
-    if (o->changes & (PHYSD_SET_VELOCITY | PHYSD_SET_ANGULAR_VELOCITY | PHYSD_SET_TYPE))
+    if (o->changes &
+        (PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY | PHYSD_SET_BODY_TYPE))
         slot_set_remove(&r->world->laws.forces.carrying, o->body.slot);
 }
 
@@ -115,7 +117,7 @@ static physd_status check_exists(const request *r) {
 
 static void set_position(const request *r) {
     const physd_body_def def = {.position = r->order->set_position.position};
-    body_change(&r->world->sim, subject(r).slot, &def, PHYSD_SET_POSITION, NULL);
+    body_change(&r->world->sim, subject(r).slot, &def, PHYSD_SET_BODY_POSITION, NULL);
 }
 
 static physd_status check_remove(const request *r) {
@@ -176,7 +178,7 @@ static physd_status check_kinematic(const request *r) {
     if (view.character)
         return error_set(r->error, PHYSD_INVALID, "body %u is a character; use move_character",
                          subject(r).slot);
-    if (view.type == PHYSD_KINEMATIC)
+    if (view.type == PHYSD_BODY_KINEMATIC)
         return PHYSD_OK;
     return error_set(r->error, PHYSD_INVALID,
                      "body %u is not kinematic; set its type, or set its position",

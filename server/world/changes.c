@@ -51,7 +51,7 @@ static motion_row motion_row_of(const world *w, uint32_t slot) {
     if (!slot_set_has(&sim->present, slot))
         return (motion_row){.generation =
                                 history_newest(&w->history, SHELF_BODIES, slot, b->generation)};
-    const bool asleep = b->type != PHYSD_STATIC && !body_is_awake(sim, slot);
+    const bool asleep = b->type != PHYSD_BODY_STATIC && !body_is_awake(sim, slot);
     return (motion_row){
         .generation = b->generation,
         .flags =
@@ -69,12 +69,12 @@ static motion_row motion_row_of(const world *w, uint32_t slot) {
 static vec3 simple_size(const shape *s) {
     const float across = 2 * s->half.x;
     switch (s->type) {
-    case PHYSD_BOX:
+    case PHYSD_SHAPE_BOX:
         return vec3_scale(s->half, 2);
-    case PHYSD_SPHERE:
-    case PHYSD_CAPSULE:
+    case PHYSD_SHAPE_SPHERE:
+    case PHYSD_SHAPE_CAPSULE:
         return (vec3){across, 2 * s->half.y + across, across};
-    case PHYSD_CYLINDER:
+    case PHYSD_SHAPE_CYLINDER:
         return (vec3){across, 2 * s->half.y, across};
     default:
         return (vec3){0};

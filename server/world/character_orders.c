@@ -3,8 +3,8 @@
 #include "server/world/rehearsal.h"
 
 enum {
-    SIZE = PHYSD_SET_RADIUS | PHYSD_SET_HEIGHT,
-    SETTINGS = (PHYSD_SET_PUSH_FORCE << 1) - 1,
+    SIZE = PHYSD_SET_CHARACTER_RADIUS | PHYSD_SET_CHARACTER_HEIGHT,
+    SETTINGS = (PHYSD_SET_CHARACTER_PUSH_FORCE << 1) - 1,
 };
 
 static physd_status find_character(const request *r, physd_body_id id) {
@@ -20,7 +20,7 @@ static physd_status find_character(const request *r, physd_body_id id) {
 static physd_status check_add(const request *r) {
     const physd_body_id id = r->order->add_character.body;
     body_view view = {.lifetime = ++r->world->rehearsal.lifetimes,
-                      .type = PHYSD_KINEMATIC,
+                      .type = PHYSD_BODY_KINEMATIC,
                       .present = true,
                       .solid = true,
                       .character = true};
@@ -75,7 +75,7 @@ static physd_status check_position(const request *r) {
 static void set_position(const request *r) {
     const set_character_position_order *o = &r->order->set_character_position;
     body_change(&r->world->sim, o->body.slot, &(physd_body_def){.position = o->position},
-                PHYSD_SET_POSITION, NULL);
+                PHYSD_SET_BODY_POSITION, NULL);
 }
 
 // ---- Questions: for a missing character the answer is "none", not a refusal ---------------------

@@ -136,7 +136,8 @@ static void give_body(void *context, uint32_t slot, const record *r) {
         give(e, (order){.add_character = {OP_ADD_CHARACTER, id, export_character(k)}});
         return;
     }
-    physd_shape_def of_shape = {sizeof of_shape, PHYSD_SHARED, .shape = {0, PHYSD_ANY_GENERATION}};
+    physd_shape_def of_shape = {sizeof of_shape, PHYSD_SHAPE_SHARED,
+                                .shape = {0, PHYSD_ANY_GENERATION}};
     if (!address_map_get(&e->shared, r->shape.geometry, &of_shape.shape.slot))
         of_shape = shape_definition(&r->shape);
     physd_body_def def = export_body(k);
@@ -168,8 +169,8 @@ static void give_field(exporter *e, const field_image *image) {
             page ? ((const physd_fix *)(const void *)page->bytes)[i % FIELD_PAGE] : 0;
         values[i] = physd_fix_pack(value);
         if (value != 0) // a per-body field's zeros at the end may be for slots that a world lacks
-            def.values =
-                (physd_array){values, f->layout == PHYSD_GRID ? f->count : i + 1, sizeof *values};
+            def.values = (physd_array){values, f->layout == PHYSD_FIELD_GRID ? f->count : i + 1,
+                                       sizeof *values};
     }
     give(e, (order){.add_field = {OP_ADD_FIELD, f->id, def}});
     free(values);

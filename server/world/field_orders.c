@@ -39,7 +39,7 @@ static physd_status layout_of(const request *r, physd_field *out) {
     const physd_field_def *def = &r->order->add_field.def;
     const uint32_t slots = r->world->config.max_bodies;
     *out = (physd_field){.id = r->order->add_field.field, def->mode, def->layout, slots};
-    if (def->layout == PHYSD_GRID) {
+    if (def->layout == PHYSD_FIELD_GRID) {
         out->grid = (physd_grid){fix3_from_point(def->origin),
                                  physd_fix_from_double(def->cell),
                                  {def->counts[0], def->counts[1], def->counts[2]}};
@@ -50,7 +50,7 @@ static physd_status layout_of(const request *r, physd_field *out) {
                          "body slots",
                          def->samples, slots);
     }
-    const bool may_stop_short = def->layout == PHYSD_PER_BODY || def->values.count == 0;
+    const bool may_stop_short = def->layout == PHYSD_FIELD_PER_BODY || def->values.count == 0;
     return may_stop_short && def->values.count < out->count ? PHYSD_OK
                                                             : check_length(r, out, def->values);
 }
@@ -153,7 +153,7 @@ static physd_status slice_field(const request *r) {
     shared_field *f;
     TRY(find_field(r, o->field, &f));
     const physd_grid *grid = &f->view.grid;
-    if (f->view.layout != PHYSD_GRID)
+    if (f->view.layout != PHYSD_FIELD_GRID)
         return error_set(r->error, PHYSD_INVALID, "field %u is not a grid", o->field);
     if (o->layer >= grid->counts[o->axis])
         return error_set(r->error, PHYSD_OUT_OF_RANGE,

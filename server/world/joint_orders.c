@@ -4,19 +4,21 @@
 #include "server/world/rehearsal.h"
 
 enum {
-    SETTINGS = (PHYSD_SET_COLLIDE << 1) - 1,
-    ANY_JOINT = PHYSD_SET_BREAK_FORCE | PHYSD_SET_BREAK_TORQUE | PHYSD_SET_COLLIDE,
-    ANY_AXIS = ANY_JOINT | PHYSD_SET_LOWER | PHYSD_SET_UPPER | PHYSD_SET_MOTOR_SPEED |
-               PHYSD_SET_MAX_MOTOR_FORCE | PHYSD_SET_STIFFNESS | PHYSD_SET_DAMPING,
+    SETTINGS = (PHYSD_SET_JOINT_COLLIDE << 1) - 1,
+    ANY_JOINT =
+        PHYSD_SET_JOINT_BREAK_FORCE | PHYSD_SET_JOINT_BREAK_TORQUE | PHYSD_SET_JOINT_COLLIDE,
+    ANY_AXIS = ANY_JOINT | PHYSD_SET_JOINT_LOWER | PHYSD_SET_JOINT_UPPER |
+               PHYSD_SET_JOINT_MOTOR_SPEED | PHYSD_SET_JOINT_MAX_MOTOR_FORCE |
+               PHYSD_SET_JOINT_STIFFNESS | PHYSD_SET_JOINT_DAMPING,
 };
 
 static const uint32_t meaningful[] = {
-    [PHYSD_BALL] = ANY_AXIS | PHYSD_SET_TARGET | PHYSD_SET_CONE_ANGLE,
-    [PHYSD_HINGE] = ANY_AXIS | PHYSD_SET_TARGET,
-    [PHYSD_SLIDER] = ANY_AXIS | PHYSD_SET_TARGET,
-    [PHYSD_FIXED] = ANY_JOINT,
-    [PHYSD_DISTANCE] = ANY_AXIS | PHYSD_SET_LENGTH,
-    [PHYSD_WHEEL] = ANY_AXIS | PHYSD_SET_TARGET | PHYSD_SET_STEERING_ANGLE,
+    [PHYSD_JOINT_BALL] = ANY_AXIS | PHYSD_SET_JOINT_TARGET | PHYSD_SET_JOINT_CONE_ANGLE,
+    [PHYSD_JOINT_HINGE] = ANY_AXIS | PHYSD_SET_JOINT_TARGET,
+    [PHYSD_JOINT_SLIDER] = ANY_AXIS | PHYSD_SET_JOINT_TARGET,
+    [PHYSD_JOINT_FIXED] = ANY_JOINT,
+    [PHYSD_JOINT_DISTANCE] = ANY_AXIS | PHYSD_SET_JOINT_LENGTH,
+    [PHYSD_JOINT_WHEEL] = ANY_AXIS | PHYSD_SET_JOINT_TARGET | PHYSD_SET_JOINT_STEERING_ANGLE,
 };
 
 static const char *field_named(uint32_t bits) {
@@ -39,7 +41,7 @@ static physd_status check_settings(const request *r, uint32_t slot, joint_view v
     if (s.lower > s.upper)
         return error_set(r->error, PHYSD_INVALID, "lower must not be above upper (got %g and %g)",
                          (double)s.lower, (double)s.upper);
-    if ((view.type == PHYSD_BALL || view.type == PHYSD_HINGE) &&
+    if ((view.type == PHYSD_JOINT_BALL || view.type == PHYSD_JOINT_HINGE) &&
         !(is_angle(s.lower) && is_angle(s.upper) && is_angle(s.target)))
         return error_set(r->error, PHYSD_INVALID,
                          "lower, upper and target of a %s joint are radians from -pi to pi",
@@ -55,7 +57,7 @@ static physd_status check_frames(const request *r, const physd_joint_def *def) {
         return error_set(r->error, PHYSD_INVALID,
                          "give the frames either in the world (anchor, axis) or on the bodies "
                          "(position_a, rotation_a...), not both");
-    if (def->type == PHYSD_WHEEL &&
+    if (def->type == PHYSD_JOINT_WHEEL &&
         fabsf(vec3_dot(vec3_direction(def->axis), vec3_direction(def->suspension_axis))) > 0.999f)
         return error_set(r->error, PHYSD_INVALID, "suspension_axis must not lie along axis");
     return PHYSD_OK;

@@ -73,7 +73,7 @@ static physd_status shared_shape_for(const request *r, shared_shape *out) {
     const add_shape_order *o = &r->order->add_shape;
     *out = (shared_shape){.row.state = SHAPE_READY};
     TRY(claim_shape(r, o->shape, &out->row.generation));
-    if (o->geometry->type == PHYSD_SHARED)
+    if (o->geometry->type == PHYSD_SHAPE_SHARED)
         return error_set(r->error, PHYSD_INVALID,
                          "geometry must describe a shape, not name a shared one");
     if (r->built)

@@ -27,7 +27,7 @@ static void append_items(traffic_order *o, const physd_array *items) {
 
 static physd_status send_road(const request *r, traffic_order *o, const physd_road_def *def) {
     o->road = (road_record){def->lanes, def->lane_width, def->speed_limit};
-    if (o->changes & PHYSD_ROAD_CENTERLINE)
+    if (o->changes & PHYSD_SET_ROAD_CENTERLINE)
         append_items(o, &def->centerline);
     return send(r, o);
 }
@@ -69,9 +69,9 @@ static physd_status send_zone(const request *r, traffic_order *o, const physd_zo
                 : gated   ? GATE_CLOSED
                           : GATE_NONE,
     };
-    for (uint32_t i = 0; o->changes & PHYSD_ZONE_LANES && i < def->lanes.count; i++)
+    for (uint32_t i = 0; o->changes & PHYSD_SET_ZONE_LANES && i < def->lanes.count; i++)
         o->zone.lanes |= (uint64_t)1 << *(const uint32_t *)array_item(&def->lanes, i);
-    if (o->changes & PHYSD_ZONE_LAYOUT)
+    if (o->changes & PHYSD_SET_ZONE_LAYOUT)
         put_layout(o, def->layout);
     return send(r, o);
 }
@@ -90,7 +90,7 @@ static physd_status send_agent(const request *r, traffic_order *o, const physd_a
         .braking = def->braking,
         .loop = def->loop,
     };
-    if (o->changes & PHYSD_AGENT_ROUTE)
+    if (o->changes & PHYSD_SET_AGENT_ROUTE)
         append_items(o, &def->route);
     return send(r, o);
 }

@@ -103,7 +103,7 @@ Test(cast, no_ray_leaks_through_an_edge_or_a_vertex) {
     for (uint32_t seed = 0; seed < 60; seed++) {
         dice d = {{7, (uint16_t)seed}};
         const float size = seed % 3 ? 1 : 700;
-        specimen_make(&target, &d, PHYSD_MESH + seed % 2, size);
+        specimen_make(&target, &d, PHYSD_SHAPE_MESH + seed % 2, size);
         for (uint32_t i = 0; i < 2000; i++) {
             const vec3 *corners = target.pieces[28 + i % 4].points; // in the middle
             const vec3 aim =
@@ -155,7 +155,7 @@ Test(cast, a_capsule_lands_exactly_on_huge_floors_and_is_free_to_slide_on) {
     const vec3 corners[] = {{-500, 1, -500}, {-500, 1, 500}, {500, 1, -500}, {500, 1, 500}};
     const physd_triangle triangles[] = {{{0, 1, 2}}, {{3, 2, 1}}};
     const shape floors[] = {shape_box((vec3){1000, 2, 1000}),
-                            must_create((physd_shape_def){.type = PHYSD_MESH,
+                            must_create((physd_shape_def){.type = PHYSD_SHAPE_MESH,
                                                           .vertices = ARRAY_OF(corners, 4),
                                                           .triangles = ARRAY_OF(triangles, 2)})};
     const shape capsule = shape_capsule(0.3f, 1.8f);
@@ -216,12 +216,12 @@ Test(cast, sweeps_are_never_late_and_seldom_early) {
 
 Test(cast, sliding_and_rolling_over_a_floor_is_no_impact) {
     static const float heights[40 * 40];
-    const shape floor = must_create((physd_shape_def){.type = PHYSD_HEIGHTFIELD,
+    const shape floor = must_create((physd_shape_def){.type = PHYSD_SHAPE_HEIGHTFIELD,
                                                       .heights = ARRAY_OF(heights, 40 * 40),
                                                       .columns = 40,
                                                       .spacing = 0.25f});
-    const shape wheel =
-        must_create((physd_shape_def){.type = PHYSD_CYLINDER, .radius = 0.2f, .height = 0.2f});
+    const shape wheel = must_create(
+        (physd_shape_def){.type = PHYSD_SHAPE_CYLINDER, .radius = 0.2f, .height = 0.2f});
     const shape movers[] = {shape_sphere(0.2f), shape_box(vec3_splat(0.4f)), shape_capsule(0.2f, 1),
                             wheel};
     const sweep still = {.shape = &floor, .rotation = QUAT_IDENTITY};

@@ -78,7 +78,7 @@ static bool may_be_edge_to_edge(const trial *t) {
 }
 
 static bool is_polytope(const piece *p) {
-    return p->def.type == PHYSD_BOX || p->def.type == PHYSD_HULL;
+    return p->def.type == PHYSD_SHAPE_BOX || p->def.type == PHYSD_SHAPE_HULL;
 }
 
 static void check_convex_pair(const trial *t, uint32_t seed) {
@@ -132,7 +132,8 @@ Test(manifold, what_the_cache_remembers_does_not_change_the_depth) {
         dice d = {{18, (uint16_t)seed}};
         collide_cache cache = {
             seed % 5 ? 0 : (uint32_t)roll(&d, 0, 4e9f)}; // as after a change of shape
-        const bool met = arrange(&t, &d, seed % 2 ? PHYSD_BOX : PHYSD_HULL, PHYSD_HULL, -0.002f);
+        const bool met = arrange(&t, &d, seed % 2 ? PHYSD_SHAPE_BOX : PHYSD_SHAPE_HULL,
+                                 PHYSD_SHAPE_HULL, -0.002f);
         for (uint32_t tick = 0; met && tick < 6; tick++) {
             t.pair.pose_b.position = vec3_add(t.pair.pose_b.position, roll_vector(&d, 0.002f));
             t.pair.pose_b.rotation =
@@ -178,7 +179,8 @@ Test(manifold, shapes_of_many_parts_report_their_deepest_contact) {
     uint32_t met = 0;
     for (uint32_t seed = 0; seed < 3000; seed++) {
         dice d = {{3, (uint16_t)seed, (uint16_t)(seed >> 16)}};
-        const uint32_t many = PHYSD_COMPOUND + seed % 3, solid = seed / 3 % 6, swap = seed / 18 % 2;
+        const uint32_t many = PHYSD_SHAPE_COMPOUND + seed % 3, solid = seed / 3 % 6,
+                       swap = seed / 18 % 2;
         if (arrange(&t, &d, swap ? solid : many, swap ? many : solid, roll(&d, -0.008f, 0.002f))) {
             const float least = least_gap(&t.a, t.pair.pose_a, &t.b, t.pair.pose_b);
             if (t.result.count > 0 || !may_be_edge_to_edge(&t))
@@ -224,8 +226,8 @@ static manifold only_manifold(shape a, pose at_a, shape b, pose at_b) {
 
 Test(manifold, small_shapes_keep_their_digits_on_a_huge_box) {
     const shape ground = shape_box((vec3){1000, 2, 1000});
-    const shape cylinder =
-        must_create((physd_shape_def){.type = PHYSD_CYLINDER, .radius = 0.02f, .height = 0.04f});
+    const shape cylinder = must_create(
+        (physd_shape_def){.type = PHYSD_SHAPE_CYLINDER, .radius = 0.02f, .height = 0.04f});
     const shape small[] = {shape_sphere(0.02f), shape_box(vec3_splat(0.04f)),
                            shape_capsule(0.01f, 0.04f), cylinder};
     const uint32_t counts[] = {1, 4, 1, 4};
@@ -246,8 +248,8 @@ Test(manifold, hulls_with_many_corners_lie_flat_on_each_other) {
         const sin_cos at = trig_sin_cos(2 * PI * (float)(i % SIDES) / (float)SIDES);
         points[i] = (vec3){at.cos, i < SIDES ? 0.1f : -0.1f, at.sin};
     }
-    const shape disc =
-        must_create((physd_shape_def){.type = PHYSD_HULL, .points = ARRAY_OF(points, 2 * SIDES)});
+    const shape disc = must_create(
+        (physd_shape_def){.type = PHYSD_SHAPE_HULL, .points = ARRAY_OF(points, 2 * SIDES)});
     dice d = {{19}};
     for (uint32_t i = 0; i < 200; i++) {
         const vec3 aside = vec3_mul(roll_vector(&d, (float)(i % 2)), (vec3){1, 0, 1});
@@ -261,8 +263,8 @@ Test(manifold, hulls_with_many_corners_lie_flat_on_each_other) {
 }
 
 Test(manifold, a_wheel_touches_right_under_its_axle_at_any_angle) {
-    const shape wheel =
-        must_create((physd_shape_def){.type = PHYSD_CYLINDER, .radius = 0.5f, .height = 0.3f});
+    const shape wheel = must_create(
+        (physd_shape_def){.type = PHYSD_SHAPE_CYLINDER, .radius = 0.5f, .height = 0.3f});
     for (uint32_t degree = 0; degree < 360; degree++) {
         const quat spin = quat_from_turn((vec3){0, (float)degree * PI / 180, 0});
         const pose at = {{0, 1.499f, 0}, quat_mul(quat_from_turn((vec3){PI / 2, 0, 0}), spin)};

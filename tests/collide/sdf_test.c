@@ -12,12 +12,13 @@ enum { SIDE = 10, SAMPLES = SIDE * SIDE * SIDE, MOST_TRIANGLES = 6 * (SIDE + 1) 
 #define SPACING 0.2f
 
 static physd_shape_def sampled(const physd_shape_def *source, float spacing) {
-    return (physd_shape_def){sizeof(physd_shape_def), PHYSD_SDF, .spacing = spacing,
+    return (physd_shape_def){sizeof(physd_shape_def), PHYSD_SHAPE_SDF, .spacing = spacing,
                              .source = source};
 }
 
 static shape from_distances(const float distances[SAMPLES]) {
-    return must_create((physd_shape_def){sizeof(physd_shape_def), PHYSD_SDF, .spacing = SPACING,
+    return must_create((physd_shape_def){sizeof(physd_shape_def), PHYSD_SHAPE_SDF,
+                                         .spacing = SPACING,
                                          .distances = ARRAY_OF(distances, SAMPLES), .columns = SIDE,
                                          .rows = SIDE, .origin = {-1, -1, -1}});
 }
@@ -61,7 +62,7 @@ static shape mesh_of(const soup *all) {
     static physd_triangle triangles[MOST_TRIANGLES];
     for (uint32_t i = 0; i < all->count; i++)
         triangles[i] = (physd_triangle){{3 * i, 3 * i + 1, 3 * i + 2}};
-    return must_create((physd_shape_def){.type = PHYSD_MESH,
+    return must_create((physd_shape_def){.type = PHYSD_SHAPE_MESH,
                                          .vertices = ARRAY_OF(all->corners[0], 3 * all->count),
                                          .triangles = ARRAY_OF(triangles, all->count)});
 }
@@ -112,7 +113,7 @@ static bool hits_agree(bool found, const cast_hit *hit, bool expected, const cas
 
 static void compare_questions(const shape *s, const shape *mesh, dice *d) {
     static specimen probe;
-    specimen_make(&probe, d, (physd_shape_type)roll(d, 0, PHYSD_HULL), roll(d, 0.05f, 0.4f));
+    specimen_make(&probe, d, (physd_shape_type)roll(d, 0, PHYSD_SHAPE_HULL), roll(d, 0.05f, 0.4f));
     const quat rotation = roll_rotation(d);
     const vec3 heading =
         roll(d, 0, 3) < 1 ? vec3_along((uint32_t)roll(d, 0, 3), -1) : roll_direction(d);
@@ -205,7 +206,7 @@ Test(sdf, every_solid_is_sampled_to_within_a_spacing) {
     const float spacing = 0.1f;
     for (uint16_t seed = 0; seed < 18; seed++) {
         dice d = {{seed, 4}};
-        specimen_make(&source, &d, seed % (PHYSD_COMPOUND + 1), 1);
+        specimen_make(&source, &d, seed % (PHYSD_SHAPE_COMPOUND + 1), 1);
         const physd_shape_def def = shape_definition(&source.shape);
         const shape s = must_create(sampled(&def, spacing));
         const sdf_grid *grid = sdf_grid_of(&s);
@@ -239,8 +240,8 @@ Test(sdf, a_sloping_heightfield_stays_a_plane_and_is_solid_below) {
     for (uint32_t z = 0; z < 5; z++)
         for (uint32_t x = 0; x < 5; x++)
             heights[5 * z + x] = 0.3f * (float)x - 0.1f * (float)z;
-    const physd_shape_def field = {sizeof field, PHYSD_HEIGHTFIELD, .columns = 5, .spacing = 1,
-                                   .heights = ARRAY_OF(heights, 25)};
+    const physd_shape_def field = {sizeof field, PHYSD_SHAPE_HEIGHTFIELD, .columns = 5,
+                                   .spacing = 1, .heights = ARRAY_OF(heights, 25)};
     // At this spacing, columns of samples run right through the field's edges and corners.
     physd_shape_def def = sampled(&field, 0.25f);
     def.origin = (vec3){-0.125f, -3, -0.125f};
@@ -256,10 +257,11 @@ Test(sdf, a_sloping_heightfield_stays_a_plane_and_is_solid_below) {
 }
 
 Test(sdf, seams_inside_a_compound_leave_no_groove) {
-    const physd_shape_def block = {sizeof block, PHYSD_BOX, .size = {1, 1.06f, 2}};
+    const physd_shape_def block = {sizeof block, PHYSD_SHAPE_BOX, .size = {1, 1.06f, 2}};
     const physd_child children[] = {{&block, {-0.44f, 0, 0}, QUAT_IDENTITY},
                                     {&block, {0.56f, 0, 0}, QUAT_IDENTITY}};
-    const physd_shape_def pair = {sizeof pair, PHYSD_COMPOUND, .children = ARRAY_OF(children, 2)};
+    const physd_shape_def pair = {sizeof pair, PHYSD_SHAPE_COMPOUND,
+                                  .children = ARRAY_OF(children, 2)};
     const shape s = must_create(sampled(&pair, 0.1f));
     for (int32_t i = -20; i <= 20; i++)
         expect_top(&s, (vec3){0.02f * (float)i, 2, 0}, 0.53f);
@@ -287,8 +289,8 @@ Test(sdf, a_closed_mesh_keeps_its_inside_and_a_hit_names_the_sample_behind_it) {
 }
 
 Test(sdf, a_source_that_makes_no_good_grid_is_refused) {
-    const physd_shape_def huge = {sizeof huge, PHYSD_BOX, .size = {1000, 1000, 1000}},
-                          sheet = {sizeof sheet, PHYSD_BOX, .size = {1, 0.01f, 1}};
+    const physd_shape_def huge = {sizeof huge, PHYSD_SHAPE_BOX, .size = {1000, 1000, 1000}},
+                          sheet = {sizeof sheet, PHYSD_SHAPE_BOX, .size = {1, 0.01f, 1}};
     physd_error error;
     physd_shape_def def = sampled(&huge, 0.5f);
     cr_expect_eq(shape_create(&def, &(shape){0}, &error), PHYSD_INVALID);

@@ -99,7 +99,7 @@ static vec3 cloud[5000];
 // Makes a hull, and checks that it is closed and that no point is further out than `left_out`.
 static shape hull_of_cloud(uint32_t count, float left_out) {
     const shape s =
-        must_create((physd_shape_def){.type = PHYSD_HULL, .points = ARRAY_OF(cloud, count)});
+        must_create((physd_shape_def){.type = PHYSD_SHAPE_HULL, .points = ARRAY_OF(cloud, count)});
     const polytope *p = &s.geometry->hull;
     cr_assert_eq(p->corner_count + p->face_count, p->edge_count + 2);
     float highest = -FLT_MAX;
@@ -170,7 +170,7 @@ static void expect_refusal(physd_shape_def def, const char *words) {
 
 Test(shape, a_cloud_without_volume_is_refused_by_name) {
     static const char *const causes[] = {"at one place", "on one line", "in one plane"};
-    physd_shape_def def = {.type = PHYSD_HULL, .points = ARRAY_OF(cloud, 50)};
+    physd_shape_def def = {.type = PHYSD_SHAPE_HULL, .points = ARRAY_OF(cloud, 50)};
     for (uint32_t seed = 0; seed < 90; seed++) {
         dice d = {{16, (uint16_t)seed}};
         const pose at = {roll_vector(&d, 100), roll_rotation(&d)};
@@ -180,7 +180,7 @@ Test(shape, a_cloud_without_volume_is_refused_by_name) {
         expect_refusal(def, causes[seed % 3]);
     }
     const physd_child child = {.shape = &def, .rotation = QUAT_IDENTITY};
-    expect_refusal((physd_shape_def){.type = PHYSD_COMPOUND, .children = ARRAY_OF(&child, 1)},
+    expect_refusal((physd_shape_def){.type = PHYSD_SHAPE_COMPOUND, .children = ARRAY_OF(&child, 1)},
                    "children[0].shape.points all lie in one plane");
     def.points.count = 3;
     expect_refusal(def, "4 or more");
@@ -195,16 +195,16 @@ static cast_hit look_down(const shape *s, float x, float z) {
 }
 
 Test(shape, nested_children_take_on_the_part_and_material_of_their_parent) {
-    const physd_shape_def plain = {.type = PHYSD_SPHERE, .radius = 0.5f};
-    const physd_shape_def marked = {.type = PHYSD_SPHERE, .radius = 0.5f, .material = 9};
+    const physd_shape_def plain = {.type = PHYSD_SHAPE_SPHERE, .radius = 0.5f};
+    const physd_shape_def marked = {.type = PHYSD_SHAPE_SPHERE, .radius = 0.5f, .material = 9};
     const physd_child inner[] = {{&plain, {0, 0, 2}, QUAT_IDENTITY},
                                  {&marked, {0, 1, 4}, QUAT_IDENTITY}};
     const physd_shape_def nested = {
-        .type = PHYSD_COMPOUND, .material = 5, .children = ARRAY_OF(inner, 2)};
+        .type = PHYSD_SHAPE_COMPOUND, .material = 5, .children = ARRAY_OF(inner, 2)};
     const physd_child outer[] = {{&plain, {0, 0, 0}, QUAT_IDENTITY},
                                  {&nested, {1, 0, 0}, {0, 3, 0, 3}}};
-    const shape s = must_create(
-        (physd_shape_def){.type = PHYSD_COMPOUND, .material = 2, .children = ARRAY_OF(outer, 2)});
+    const shape s = must_create((physd_shape_def){
+        .type = PHYSD_SHAPE_COMPOUND, .material = 2, .children = ARRAY_OF(outer, 2)});
     const cast_hit hits[] = {look_down(&s, 0, 0), look_down(&s, 3, 0), look_down(&s, 5, 0)};
     cr_assert(hits[0].part == 0 && hits[1].part == 1 && hits[2].part == 1);
     cr_assert(hits[0].material == 2 && hits[1].material == 5 && hits[2].material == 9);
@@ -215,7 +215,7 @@ Test(shape, nested_children_take_on_the_part_and_material_of_their_parent) {
 Test(shape, degenerate_triangles_are_dropped_and_the_rest_keep_their_numbers) {
     const vec3 vertices[] = {{0, 0, 0}, {0, 0, 1}, {1, 0, 0}, {2, 0, 0}, {0, 0, 1}};
     const physd_triangle triangles[] = {{{0, 0, 1}}, {{0, 2, 3}}, {{1, 4, 2}}, {{0, 1, 2}}};
-    physd_shape_def def = {.type = PHYSD_MESH,
+    physd_shape_def def = {.type = PHYSD_SHAPE_MESH,
                            .material = 7,
                            .vertices = ARRAY_OF(vertices, 5),
                            .triangles = ARRAY_OF(triangles, 4)};

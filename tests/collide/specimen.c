@@ -68,9 +68,10 @@ static void make_piece(piece *p, dice *d, physd_shape_type type, float size, uin
     *p = (piece){.def = {.struct_size = sizeof p->def, .type = type, .material = material},
                  .pose = POSE_IDENTITY};
     p->def.radius = size * roll(d, 0.2f, 0.6f);
-    p->def.height = size * roll(d, 0.1f, 1.2f) + (type == PHYSD_CAPSULE ? 2 * p->def.radius : 0);
+    p->def.height =
+        size * roll(d, 0.1f, 1.2f) + (type == PHYSD_SHAPE_CAPSULE ? 2 * p->def.radius : 0);
     p->def.size = vec3_add(vec3_splat(0.8f * size), roll_vector(d, 0.6f * size));
-    if (type != PHYSD_HULL)
+    if (type != PHYSD_SHAPE_HULL)
         return;
     const vec3 center = roll_vector(d, 0.2f * size);
     p->point_count = (uint32_t)roll(d, 7, PIECE_POINTS);
@@ -85,13 +86,13 @@ static void make_compound(specimen *s, dice *d, float size) {
     s->count = (uint32_t)roll(d, 1, 12);
     for (uint32_t i = 0; i < s->count; i++) {
         piece *p = &s->pieces[i];
-        make_piece(p, d, (physd_shape_type)roll(d, 0, PHYSD_COMPOUND), size / 2, i + 1);
+        make_piece(p, d, (physd_shape_type)roll(d, 0, PHYSD_SHAPE_COMPOUND), size / 2, i + 1);
         p->pose.position = roll_vector(d, size / 2);
         p->pose.rotation = roll_rotation(d);
         children[i] = (physd_child){&p->def, p->pose.position, p->pose.rotation};
     }
     s->shape = must_create(
-        (physd_shape_def){.type = PHYSD_COMPOUND, .children = ARRAY_OF(children, s->count)});
+        (physd_shape_def){.type = PHYSD_SHAPE_COMPOUND, .children = ARRAY_OF(children, s->count)});
 }
 
 // Rough ground. As a mesh its triangles share no vertices, and it is centred.
@@ -99,7 +100,7 @@ static void make_surface(specimen *s, dice *d, physd_shape_type type, float size
     enum { COLUMNS = 7, ROWS = 6, TRIANGLES = 2 * (COLUMNS - 1) * (ROWS - 1) };
     static const uint32_t steps[2][3][2] = {{{0, 0}, {0, 1}, {1, 0}}, {{1, 1}, {1, 0}, {0, 1}}};
     const float spacing = size / 3, roughness = roll(d, 0, 0.3f) * size;
-    const float shift = type == PHYSD_MESH ? size : 0;
+    const float shift = type == PHYSD_SHAPE_MESH ? size : 0;
     float heights[ROWS * COLUMNS];
     for (uint32_t i = 0; i < ROWS * COLUMNS; i++)
         heights[i] = roll(d, -roughness, roughness);
@@ -109,7 +110,7 @@ static void make_surface(specimen *s, dice *d, physd_shape_type type, float size
     s->count = TRIANGLES;
     for (uint32_t i = 0; i < TRIANGLES; i++) {
         piece *p = &s->pieces[i];
-        *p = (piece){.def.type = PHYSD_HULL, .pose = POSE_IDENTITY, .point_count = 3};
+        *p = (piece){.def.type = PHYSD_SHAPE_HULL, .pose = POSE_IDENTITY, .point_count = 3};
         for (uint32_t k = 0; k < 3; k++) {
             const uint32_t x = i / 2 % (COLUMNS - 1) + steps[i % 2][k][0];
             const uint32_t z = i / 2 / (COLUMNS - 1) + steps[i % 2][k][1];
@@ -119,22 +120,22 @@ static void make_surface(specimen *s, dice *d, physd_shape_type type, float size
         }
         find_planes(p);
         materials[i] = i + 1;
-        p->def.material = (type == PHYSD_MESH ? i : i / 2) + 1;
+        p->def.material = (type == PHYSD_SHAPE_MESH ? i : i / 2) + 1;
     }
     s->shape = must_create((physd_shape_def){
         .type = type,
         .vertices = ARRAY_OF(vertices, 3 * TRIANGLES),
         .triangles = ARRAY_OF(triangles, TRIANGLES),
-        .materials = ARRAY_OF(materials, type == PHYSD_MESH ? TRIANGLES : TRIANGLES / 2),
+        .materials = ARRAY_OF(materials, type == PHYSD_SHAPE_MESH ? TRIANGLES : TRIANGLES / 2),
         .heights = ARRAY_OF(heights, ROWS * COLUMNS),
         .columns = COLUMNS,
         .spacing = spacing});
 }
 
 void specimen_make(specimen *s, dice *d, physd_shape_type type, float size) {
-    if (type == PHYSD_COMPOUND) {
+    if (type == PHYSD_SHAPE_COMPOUND) {
         make_compound(s, d, size);
-    } else if (type > PHYSD_COMPOUND) {
+    } else if (type > PHYSD_SHAPE_COMPOUND) {
         make_surface(s, d, type, size);
     } else {
         s->count = 1;
@@ -156,13 +157,13 @@ double piece_reach(const piece *p, pose at, dvec direction) {
     const double radius = (double)p->def.radius, half = (double)p->def.height / 2;
     const double base = dvec_dot(dvec_from(at.position), direction);
     switch (p->def.type) {
-    case PHYSD_SPHERE:
+    case PHYSD_SHAPE_SPHERE:
         return base + radius;
-    case PHYSD_BOX:
+    case PHYSD_SHAPE_BOX:
         return base + (fabs(d.x) * size.x + fabs(d.y) * size.y + fabs(d.z) * size.z) / 2;
-    case PHYSD_CAPSULE:
+    case PHYSD_SHAPE_CAPSULE:
         return base + radius + fabs(d.y) * (half - radius);
-    case PHYSD_CYLINDER:
+    case PHYSD_SHAPE_CYLINDER:
         return base + radius * sqrt(d.x * d.x + d.z * d.z) + fabs(d.y) * half;
     default: {
         double reach = -DBL_MAX;
@@ -179,13 +180,13 @@ double piece_height(const piece *p, pose at, vec3 where) {
     const dvec size = dvec_from(p->def.size);
     const double radius = (double)p->def.radius, half = (double)p->def.height / 2;
     switch (p->def.type) {
-    case PHYSD_SPHERE:
+    case PHYSD_SHAPE_SPHERE:
         return dvec_length(v) - radius;
-    case PHYSD_BOX:
+    case PHYSD_SHAPE_BOX:
         return fmax(fabs(v.x) - size.x / 2, fmax(fabs(v.y) - size.y / 2, fabs(v.z) - size.z / 2));
-    case PHYSD_CAPSULE:
+    case PHYSD_SHAPE_CAPSULE:
         return dvec_length((dvec){v.x, fmax(fabs(v.y) - half + radius, 0), v.z}) - radius;
-    case PHYSD_CYLINDER:
+    case PHYSD_SHAPE_CYLINDER:
         return fmax(hypot(v.x, v.z) - radius, fabs(v.y) - half);
     default: {
         double height = -DBL_MAX;

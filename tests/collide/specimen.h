@@ -15,7 +15,12 @@ vec3 roll_direction(dice *d);
 // One in three is a number of quarter turns, or within a hair of it: shapes then meet flat.
 quat roll_rotation(dice *d);
 
-enum { PIECE_POINTS = 14, PIECE_PLANES = 64, SPECIMEN_PIECES = 72, SHAPE_TYPES = PHYSD_SHARED };
+enum {
+    PIECE_POINTS = 14,
+    PIECE_PLANES = 64,
+    SPECIMEN_PIECES = 72,
+    SHAPE_TYPES = PHYSD_SHAPE_SHARED
+};
 
 // A primitive, or the hull of some points. Three points make a triangle.
 typedef struct piece {

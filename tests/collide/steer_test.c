@@ -20,12 +20,13 @@ static shape make_block(uint32_t kind, float length, vec3 *origin) {
     for (uint32_t i = 0; i < 8; i++)
         corners[i] = (vec3){i & 1 ? length : 0, i & 2 ? 0 : -length, i & 4 ? length : 0};
     const float half = length / 2;
-    const physd_shape_def slab = {.type = PHYSD_BOX, .size = {half, length, length}};
+    const physd_shape_def slab = {.type = PHYSD_SHAPE_BOX, .size = {half, length, length}};
     const physd_child slabs[] = {{&slab, {half / 2, -half, half}, QUAT_IDENTITY},
                                  {&slab, {3 * half / 2, -half, half}, QUAT_IDENTITY}};
     *origin = kind == BLOCK_BOX ? (vec3){half, -half, half} : (vec3){0};
-    static const physd_shape_type types[] = {PHYSD_BOX, PHYSD_HULL, PHYSD_COMPOUND, PHYSD_MESH,
-                                             PHYSD_HEIGHTFIELD};
+    static const physd_shape_type types[] = {PHYSD_SHAPE_BOX, PHYSD_SHAPE_HULL,
+                                             PHYSD_SHAPE_COMPOUND, PHYSD_SHAPE_MESH,
+                                             PHYSD_SHAPE_HEIGHTFIELD};
     return must_create((physd_shape_def){.type = types[kind],
                                          .size = vec3_splat(length),
                                          .points = ARRAY_OF(corners, 8),

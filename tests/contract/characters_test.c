@@ -45,8 +45,9 @@ HOSTED_CONTRACT(characters, a_new_one_shows_at_once_and_a_removed_one_is_absent)
     cr_assert_eq(walker.slot, 10);
     for (int settled = 0; settled < 2; settled++) {
         const physd_body_state state = state_of(c, walker);
-        cr_assert(state.character && state.pending == !settled && state.type == PHYSD_KINEMATIC &&
-                  state.shape == PHYSD_CAPSULE && state.position.y == 0.9);
+        cr_assert(state.character && state.pending == !settled &&
+                  state.type == PHYSD_BODY_KINEMATIC && state.shape == PHYSD_SHAPE_CAPSULE &&
+                  state.position.y == 0.9);
         cr_assert_str_eq(state.label, "walker");
         cr_assert(physd_has_character(c, walker) && !physd_has_character(c, ground));
         EXPECT(c, PHYSD_NOT_FOUND, physd_character_position(c, ground, &(physd_point){0}));
@@ -62,7 +63,7 @@ HOSTED_CONTRACT(characters, a_move_says_how_it_ended) {
     physd_shape_def slab = physd_box(20, 2, 20);
     slab.material = 3;
     physd_body_def def = physd_body_defaults();
-    def.type = PHYSD_STATIC;
+    def.type = PHYSD_BODY_STATIC;
     def.shape = &slab;
     def.position.y = -1;
     def.surface_velocity.z = 2;
@@ -162,12 +163,12 @@ HOSTED_CONTRACT(characters, crouching_keeps_the_feet_in_place_and_rising_needs_r
     const physd_body_id walker = add_walker(c, 0);
     physd_character_def def = physd_character_defaults();
     def.height = 1;
-    MUST(c, physd_set_character(c, walker, &def, PHYSD_SET_HEIGHT));
+    MUST(c, physd_set_character(c, walker, &def, PHYSD_SET_CHARACTER_HEIGHT));
     const physd_moved moved = await_moved(c, ask_move(c, walker, VEC(3, 0, 0)));
     ASSERT_NEAR(moved.position.x, 3, 1e-4);
     ASSERT_NEAR(moved.position.y, 0.5, 1e-4);
     def.height = 1.8f;
-    MUST(c, physd_set_character(c, walker, &def, PHYSD_SET_HEIGHT));
+    MUST(c, physd_set_character(c, walker, &def, PHYSD_SET_CHARACTER_HEIGHT));
     expect_refusal(c, PHYSD_NO_ROOM, physd_last_order(c));
     ASSERT_NEAR(state_of(c, walker).position.y, 0.5, 1e-4);
 }

@@ -43,7 +43,7 @@ COMMON_CONTRACT(events, a_begin_gets_its_end_on_removal_teleport_and_filter_chan
         expect_event(c, PHYSD_EVENT_BEGIN, cube);
         MUST(c, way == 1   ? physd_remove(c, cube)
                 : way == 2 ? physd_set_position(c, cube, POINT(0, 1000, 0))
-                           : physd_set_body(c, cube, &ghost, PHYSD_SET_MASK));
+                           : physd_set_body(c, cube, &ghost, PHYSD_SET_BODY_MASK));
         run_ticks(c, 1);
         expect_event(c, PHYSD_EVENT_END, cube);
         expect_no_event(c);
@@ -67,7 +67,7 @@ COMMON_CONTRACT(events, in_a_sensors_a_is_the_sensor) {
     const physd_body_id cube = add_cube(c, 0, POINT(0, 2, 0));
     const physd_shape_def zone = physd_box(4, 1, 4);
     physd_body_def def = physd_body_defaults();
-    def.type = PHYSD_STATIC;
+    def.type = PHYSD_BODY_STATIC;
     def.shape = &zone;
     def.sensor = true;
     physd_body_id sensor;
@@ -105,8 +105,8 @@ HOSTED_CONTRACT(events, an_impact_above_the_threshold_gives_its_impulse) {
     def.impact_threshold = 3;
     const physd_body_id soft = add_cube(c, 1, POINT(0, 0.6, 0)),
                         hard = add_cube(c, 2, POINT(5, 5.5, 0));
-    MUST(c, physd_set_body(c, soft, &def, PHYSD_SET_IMPACT_THRESHOLD));
-    MUST(c, physd_set_body(c, hard, &def, PHYSD_SET_IMPACT_THRESHOLD));
+    MUST(c, physd_set_body(c, soft, &def, PHYSD_SET_BODY_IMPACT_THRESHOLD));
+    MUST(c, physd_set_body(c, hard, &def, PHYSD_SET_BODY_IMPACT_THRESHOLD));
     run_ticks(c, 120);
     physd_event event;
     cr_assert(skip_to_event(c, PHYSD_EVENT_IMPACT, &event) && same_body(event.b, hard));

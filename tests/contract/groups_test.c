@@ -43,7 +43,7 @@ COMMON_CONTRACT(groups, one_refusal_refuses_all) {
 
 HOSTED_CONTRACT(groups, a_shape_that_cannot_be_built_refuses_all) {
     const physd_vec3 flat[] = {{0, 0, 0}, {1, 0, 0}, {0, 0, 1}, {1, 0, 1}};
-    physd_shape_def hull = physd_shape_defaults(PHYSD_HULL);
+    physd_shape_def hull = physd_shape_defaults(PHYSD_SHAPE_HULL);
     hull.points = (physd_array){flat, 4, sizeof *flat};
     MUST(c, physd_begin_group(c));
     const physd_ticket before = ask_down(c, 0, 0);

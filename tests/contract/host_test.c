@@ -38,8 +38,8 @@ static physd_host least_host(shelf *s) {
         .struct_size = sizeof(physd_host),
         .name = "Shelf",
         .engine = s,
-        .shape_types = 1 << PHYSD_BOX,
-        .body_members = PHYSD_SET_POSITION | PHYSD_SET_MASS,
+        .shape_types = 1 << PHYSD_SHAPE_BOX,
+        .body_members = PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_MASS,
         .add_body = shelve,
         .remove_body = unshelve,
         .read_body = look,
@@ -79,7 +79,7 @@ Test(hosts, what_it_lacks_is_unsupported_at_the_call_and_by_name) {
     cr_assert(physd_last_order(c) == 1 && s.calls == 1 && counters_of(c).asked == 0);
 
     def.label = "kept by the library";
-    MUST(c, physd_set_body(c, cube, &def, PHYSD_SET_LABEL));
+    MUST(c, physd_set_body(c, cube, &def, PHYSD_SET_BODY_LABEL));
     settle(c);
     const physd_body_state state = state_of(c, cube);
     cr_assert_str_eq(state.label, def.label);
@@ -95,14 +95,14 @@ Test(hosts, a_table_may_be_older_but_not_newer_or_incomplete) {
     disconnect(connect_to_host(&table));
 
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_HOST;
+    options.place = PHYSD_PLACE_HOST;
     physd_connection *c;
     physd_error error;
     cr_assert_eq(physd_connect(&options, &c, &error), PHYSD_INVALID);
     assert_contains(error.message, "there is no host");
     options.host = &table;
     table.struct_size = sizeof table + 8;
-    cr_assert_eq(physd_connect(&options, &c, &error), PHYSD_VERSION);
+    cr_assert_eq(physd_connect(&options, &c, &error), PHYSD_WRONG_VERSION);
     table.struct_size = offsetof(physd_host, read_body);
     cr_assert_eq(physd_connect(&options, &c, &error), PHYSD_INVALID);
     assert_contains(error.message, "read_body");
@@ -186,7 +186,7 @@ Test(hosts, it_may_hit_its_own_scenery_and_what_is_copied_is_counted) {
 
 Test(hosts, more_touches_than_there_is_room_for_are_reported) {
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_HOST;
+    options.place = PHYSD_PLACE_HOST;
     options.max_contacts = 1;
     physd_host roomy = relay_host;
     physd_connection *inner = connect_embedded();
@@ -209,7 +209,7 @@ Test(hosts, more_touches_than_there_is_room_for_are_reported) {
 COMMON_CONTRACT(hosts, a_kinematic_turn_is_even_and_a_later_order_replaces_it) {
     const physd_shape_def plank = physd_box(2, 1, 1);
     physd_body_def def = physd_body_defaults();
-    def.type = PHYSD_KINEMATIC;
+    def.type = PHYSD_BODY_KINEMATIC;
     def.shape = &plank;
     def.rotation = (physd_quat){sinf(0.5f), 0, 0, cosf(0.5f)};
     physd_body_id door;
@@ -247,9 +247,9 @@ COMMON_CONTRACT(hosts, every_simple_shape_has_its_mass_and_rests_at_its_height) 
 COMMON_CONTRACT(hosts, an_order_that_does_not_suit_its_body_is_refused) {
     const physd_body_id ground = add_ground(c, 0);
     physd_body_def def = physd_body_defaults();
-    MUST(c, physd_set_body(c, ground, &def, PHYSD_SET_VELOCITY));
+    MUST(c, physd_set_body(c, ground, &def, PHYSD_SET_BODY_VELOCITY));
     def.velocity.x = 1;
-    MUST(c, physd_set_body(c, ground, &def, PHYSD_SET_VELOCITY));
+    MUST(c, physd_set_body(c, ground, &def, PHYSD_SET_BODY_VELOCITY));
     MUST(c, physd_move_kinematic(c, ground, &POINT(1, 0, 0), NULL, 1));
     MUST(c, physd_set_character_position(c, ground, POINT(1, 0, 0)));
     for (uint64_t order = 3; order <= 5; order++)

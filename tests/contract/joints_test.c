@@ -10,7 +10,7 @@ static physd_joint_def hang_cube(physd_connection *c, physd_joint_type type) {
     const physd_body_id cube = add_cube(c, PHYSD_FREE_SLOT, POINT(x, 0, 0));
     physd_joint_def def = physd_joint_defaults(type, hook, cube);
     def.axis = VEC(0, 0, 1);
-    if (type == PHYSD_WHEEL) {
+    if (type == PHYSD_JOINT_WHEEL) {
         def.stiffness = 100;
         def.damping = 20;
     }
@@ -24,7 +24,7 @@ static physd_joint_state joint_state(physd_connection *c, physd_joint_id joint) 
 }
 
 HOSTED_CONTRACT(joints, each_type_bears_a_load_and_breaks_with_an_event) {
-    for (physd_joint_type type = PHYSD_BALL; type <= PHYSD_WHEEL; type++) {
+    for (physd_joint_type type = PHYSD_JOINT_BALL; type <= PHYSD_JOINT_WHEEL; type++) {
         physd_joint_def def = hang_cube(c, type);
         def.break_force = 50;
         physd_joint_id joint;
@@ -32,7 +32,7 @@ HOSTED_CONTRACT(joints, each_type_bears_a_load_and_breaks_with_an_event) {
         run_ticks(c, 90);
         cr_assert_eq(joint_state(c, joint).type, type);
         ASSERT_NEAR(joint_state(c, joint).force.y, 9.81, 0.1);
-        ASSERT_NEAR(state_of(c, def.b).position.y, type == PHYSD_WHEEL ? -0.0981 : 0, 0.005);
+        ASSERT_NEAR(state_of(c, def.b).position.y, type == PHYSD_JOINT_WHEEL ? -0.0981 : 0, 0.005);
 
         MUST(c, physd_apply_force(c, def.b, VEC(0, -100, 0), NULL, 30));
         run_ticks(c, 30);
@@ -45,7 +45,7 @@ HOSTED_CONTRACT(joints, each_type_bears_a_load_and_breaks_with_an_event) {
 }
 
 HOSTED_CONTRACT(joints, a_motor_drives_the_coordinate_up_to_its_limit) {
-    const physd_joint_type types[] = {PHYSD_BALL, PHYSD_HINGE, PHYSD_SLIDER};
+    const physd_joint_type types[] = {PHYSD_JOINT_BALL, PHYSD_JOINT_HINGE, PHYSD_JOINT_SLIDER};
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         physd_joint_def def = hang_cube(c, types[i]);
         def.upper = 0.75f;
@@ -53,7 +53,8 @@ HOSTED_CONTRACT(joints, a_motor_drives_the_coordinate_up_to_its_limit) {
         MUST(c, physd_add_joint(c, PHYSD_FREE_SLOT, &def, &joint));
         def.motor_speed = 1;
         def.max_motor_force = 100;
-        MUST(c, physd_set_joint(c, joint, &def, PHYSD_SET_MOTOR_SPEED | PHYSD_SET_MAX_MOTOR_FORCE));
+        MUST(c, physd_set_joint(c, joint, &def,
+                                PHYSD_SET_JOINT_MOTOR_SPEED | PHYSD_SET_JOINT_MAX_MOTOR_FORCE));
         run_ticks(c, 30);
         ASSERT_NEAR(joint_state(c, joint).coordinate, 0.5, 0.02);
         run_ticks(c, 30);
@@ -62,7 +63,8 @@ HOSTED_CONTRACT(joints, a_motor_drives_the_coordinate_up_to_its_limit) {
 }
 
 HOSTED_CONTRACT(joints, one_to_a_missing_body_is_refused_by_name) {
-    const physd_joint_def def = physd_joint_defaults(PHYSD_HINGE, add_ground(c, 0), physd_slot(7));
+    const physd_joint_def def =
+        physd_joint_defaults(PHYSD_JOINT_HINGE, add_ground(c, 0), physd_slot(7));
     physd_joint_id joint;
     MUST(c, physd_add_joint(c, 0, &def, &joint));
     assert_contains(expect_refusal(c, PHYSD_NOT_FOUND, physd_last_order(c)).message, "7");

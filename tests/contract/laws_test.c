@@ -13,7 +13,7 @@ static physd_connection *embed_with_stacks(void) {
     physd_error error;
     cr_assert_eq(plugins_load(WORDS(built_program("stack.so").text), &loaded, &error), PHYSD_OK);
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_EMBEDDED;
+    options.place = PHYSD_PLACE_EMBEDDED;
     options.laws = loaded.laws;
     return connect_with(options);
 }
@@ -102,7 +102,7 @@ WITH_STACKS(a_refused_order_changes_nothing_and_starts_no_law) {
 // The last of its orders fits only if `pushed` is at least 5.
 static uint64_t give_group(physd_connection *c, uint32_t kind, const char *pushed) {
     physd_field_def def = physd_field_defaults();
-    def.layout = PHYSD_PER_BODY;
+    def.layout = PHYSD_FIELD_PER_BODY;
     MUST(c, physd_add_field(c, kind, &def));
     MUST(c, physd_set_samples(c, kind, &(uint32_t){3}, &(physd_fix128){1, 0}, 1));
     tell(c, kind, pushed);

@@ -107,7 +107,7 @@ Test(never_waits, a_character_walks_on_while_its_level_streams_in) {
 
     const physd_shape_def shared = physd_shared(id);
     physd_body_def floor = physd_body_defaults();
-    floor.type = PHYSD_STATIC;
+    floor.type = PHYSD_BODY_STATIC;
     floor.shape = &shared;
     MUST(c, physd_add_body(c, 1, &floor, NULL));
     cr_assert(await_moved(c, ask_move(c, walker, VEC(0, -2, 0))).grounded);

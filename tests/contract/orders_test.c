@@ -38,8 +38,8 @@ COMMON_CONTRACT(orders, points_and_torques_reach_the_world) {
 COMMON_CONTRACT(orders, a_kinematic_move_arrives_and_stops) {
     const physd_body_id lift = add_cube(c, 0, POINT(0, 0, 0));
     physd_body_def def = physd_body_defaults();
-    def.type = PHYSD_KINEMATIC;
-    MUST(c, physd_set_body(c, lift, &def, PHYSD_SET_TYPE));
+    def.type = PHYSD_BODY_KINEMATIC;
+    MUST(c, physd_set_body(c, lift, &def, PHYSD_SET_BODY_TYPE));
     MUST(c, physd_move_kinematic(c, lift, &POINT(0, 2, 0), NULL, 4));
     run_ticks(c, 2);
     ASSERT_NEAR(state_of(c, lift).position.y, 1, 1e-5);
@@ -68,7 +68,7 @@ COMMON_CONTRACT(orders, what_the_library_can_see_fails_at_the_call) {
     EXPECT(c, PHYSD_INVALID, physd_add_body(c, 0, &def, NULL));
     assert_contains(LAST_MESSAGE(c), "shape.radius must be above 0 (got -1)");
     def.rotation.w = 0;
-    EXPECT(c, PHYSD_INVALID, physd_set_body(c, physd_slot(0), &def, PHYSD_SET_ROTATION));
+    EXPECT(c, PHYSD_INVALID, physd_set_body(c, physd_slot(0), &def, PHYSD_SET_BODY_ROTATION));
     assert_contains(LAST_MESSAGE(c), "zero quaternion");
     EXPECT(c, PHYSD_INVALID, physd_set_gravity(c, VEC(0, NAN, 0)));
     EXPECT(c, PHYSD_INVALID, physd_add_body(c, 0, &(physd_body_def){0}, NULL));
@@ -167,7 +167,7 @@ HOSTED_CONTRACT(orders, a_joint_is_added_read_changed_and_goes_with_its_body) {
     physd_body_id hook;
     MUST(c, physd_add_static_box(c, 0, POINT(0, 3, 0), VEC(1, 1, 1), &hook));
     const physd_body_id weight = add_cube(c, 1, POINT(0, 0, 0));
-    physd_joint_def def = physd_joint_defaults(PHYSD_BALL, hook, weight);
+    physd_joint_def def = physd_joint_defaults(PHYSD_JOINT_BALL, hook, weight);
     def.anchor = POINT(0, 2, 0);
     physd_joint_id rope, found;
     physd_joint_state state;
@@ -177,11 +177,11 @@ HOSTED_CONTRACT(orders, a_joint_is_added_read_changed_and_goes_with_its_body) {
     run_ticks(c, 20);
     MUST(c, physd_find_joint(c, "rope", &found));
     MUST(c, physd_joint(c, found, &state, sizeof state));
-    cr_assert(state.type == PHYSD_BALL && same_body(state.b, weight));
+    cr_assert(state.type == PHYSD_JOINT_BALL && same_body(state.b, weight));
     ASSERT_NEAR(state.force.y, 9.81, 0.05);
 
     def.break_force = 1;
-    MUST(c, physd_set_joint(c, rope, &def, PHYSD_SET_BREAK_FORCE));
+    MUST(c, physd_set_joint(c, rope, &def, PHYSD_SET_JOINT_BREAK_FORCE));
     run_ticks(c, 2);
     cr_assert(!physd_has_joint(c, rope) && !physd_joint_name(c, rope));
 

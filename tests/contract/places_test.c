@@ -55,7 +55,7 @@ Test(places, embedded_answers_are_there_with_their_tickets) {
     MUST(c, physd_add_shape(c, 0, &mesh, &id));
     const physd_shape_def shared = physd_shared(id);
     physd_body_def def = physd_body_defaults();
-    def.type = PHYSD_STATIC;
+    def.type = PHYSD_BODY_STATIC;
     def.shape = &shared;
     MUST(c, physd_add_body(c, 0, &def, NULL));
     MUST(c, physd_step(c, 2000));
@@ -70,7 +70,7 @@ Test(places, embedded_answers_are_there_with_their_tickets) {
 
 Test(places, an_embedded_world_takes_the_daemons_settings_and_its_stop) {
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_EMBEDDED;
+    options.place = PHYSD_PLACE_EMBEDDED;
     options.rate_hz = 120;
     options.max_bodies = 10;
     options.simd = "generic";
@@ -93,7 +93,7 @@ Test(places, an_embedded_world_takes_the_daemons_settings_and_its_stop) {
 
 static physd_connection *connect_anywhere(void) {
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_ANYWHERE;
+    options.place = PHYSD_PLACE_ANYWHERE;
     return connect_with(options);
 }
 
@@ -107,14 +107,14 @@ static void expect_fallback(physd_place place, const char *thread, const char *w
 }
 
 Test(places, anywhere_is_the_daemon_then_a_host_then_embedded) {
-    expect_fallback(PHYSD_EMBEDDED, "embedded",
+    expect_fallback(PHYSD_PLACE_EMBEDDED, "embedded",
                     "on the game's thread, because no daemon serves the world \"default\"");
     physd_offer_host(&ode_host);
-    expect_fallback(PHYSD_HOST, "host", "host engine's own, because no daemon serves");
+    expect_fallback(PHYSD_PLACE_HOST, "host", "host engine's own, because no daemon serves");
 
     const daemon_process d = daemon_start(WORDS("--manual"));
     physd_connection *c = connect_anywhere();
-    cr_assert(physd_where(c) == PHYSD_DAEMON && !physd_why(c) && world_of(c).manual);
+    cr_assert(physd_where(c) == PHYSD_PLACE_DAEMON && !physd_why(c) && world_of(c).manual);
     disconnect(c);
     c = connect_embedded();
     assert_contains(physd_why(c), "the options ask for that");
@@ -126,14 +126,14 @@ Test(places, a_daemon_that_does_not_answer_is_passed_over_but_a_bad_name_is_not)
     const daemon_process d = daemon_start(WORDS("--manual"));
     freeze_child(d.pid);
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_ANYWHERE;
+    options.place = PHYSD_PLACE_ANYWHERE;
     options.timeout_ms = 20;
     physd_connection *c;
     cr_assert_eq(physd_connect(&options, &c, NULL), PHYSD_OK);
     assert_contains(physd_why(c), "the daemon does not answer");
     kill(d.pid, SIGCONT);
     MUST(c, physd_reconnect(c, 0, NULL, 0));
-    cr_assert_eq(physd_where(c), PHYSD_EMBEDDED, "reconnecting never changes the place");
+    cr_assert_eq(physd_where(c), PHYSD_PLACE_EMBEDDED, "reconnecting never changes the place");
     disconnect(c);
     options.name = "../up";
     cr_assert_eq(physd_connect(&options, &c, NULL), PHYSD_INVALID);

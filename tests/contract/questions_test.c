@@ -153,8 +153,8 @@ HOSTED_CONTRACT(questions, a_filter_picks_the_layers_and_the_sensors) {
     physd_body_def def = physd_body_defaults();
     def.layer = 1ULL << 63;
     def.sensor = true;
-    MUST(c, physd_set_body(c, physd_slot(1), &def, PHYSD_SET_LAYER | PHYSD_SET_SENSOR));
-    MUST(c, physd_set_body(c, physd_slot(2), &def, PHYSD_SET_LAYER));
+    MUST(c, physd_set_body(c, physd_slot(1), &def, PHYSD_SET_BODY_LAYER | PHYSD_SET_BODY_SENSOR));
+    MUST(c, physd_set_body(c, physd_slot(2), &def, PHYSD_SET_BODY_LAYER));
     physd_filter filter = physd_filter_defaults();
     filter.mask = def.layer;
     const physd_ray ray = {{-10, 0, 0}, {1, 0, 0}, 50};

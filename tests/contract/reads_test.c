@@ -63,7 +63,7 @@ COMMON_CONTRACT(reads, a_change_while_paused_publishes_a_frame) {
     const physd_frame_info after = frame_of(c);
     cr_assert(before.orders == 0 && after.orders == 1);
     cr_assert(after.serial > before.serial);
-    cr_assert(physd_where(c) == PHYSD_HOST ? after.hash == 0 : after.hash != before.hash);
+    cr_assert(physd_where(c) == PHYSD_PLACE_HOST ? after.hash == 0 : after.hash != before.hash);
     cr_assert(after.tick == 0 && after.epoch == 0 && after.deadline_ns == 0 && !after.stale);
     const physd_world_info world = world_of(c);
     cr_assert(world.bodies == 1 && world.awake == 1 && world.clients == 0 && world.manual);
@@ -95,7 +95,7 @@ COMMON_CONTRACT(reads, a_new_body_shows_at_once_and_then_as_the_world_has_it) {
     for (int settled = 0; settled < 2; settled++, settle(c)) {
         const physd_body_state state = state_of(c, physd_slot(7));
         cr_assert(same_body(state.body, crate) && state.pending == !settled);
-        cr_assert(state.user == def.user && state.shape == PHYSD_BOX && state.layer == 1);
+        cr_assert(state.user == def.user && state.shape == PHYSD_SHAPE_BOX && state.layer == 1);
         cr_assert_str_eq(state.label, "crate");
         ASSERT_NEAR(state.position.x, 500000.125, 1e-9);
         ASSERT_NEAR(state.rotation.y, 0.6, 1e-6);
@@ -136,7 +136,7 @@ COMMON_CONTRACT(reads, a_body_that_is_always_being_steered_still_shows_where_it_
         MUST(c, physd_step(c, 1));
         const uint64_t step = physd_last_order(c);
         MUST(c, physd_begin_group_at(c, 100)); // so that this change is sure to be pending
-        MUST(c, physd_set_body(c, flier, &def, PHYSD_SET_VELOCITY));
+        MUST(c, physd_set_body(c, flier, &def, PHYSD_SET_BODY_VELOCITY));
         MUST(c, physd_end_group(c));
         MUST(c, physd_wait(c, PHYSD_WAIT_ORDER, step, PATIENCE_MS));
         cr_assert(state_of(c, flier).pending);

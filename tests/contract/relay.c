@@ -21,7 +21,7 @@ static void surely(physd_connection *c, physd_status status) {
 
 static physd_status open_world(void **engine, const physd_options *given, physd_error *error) {
     physd_options options = *given;
-    options.place = PHYSD_EMBEDDED;
+    options.place = PHYSD_PLACE_EMBEDDED;
     return physd_connect(&options, (physd_connection **)engine, error);
 }
 
@@ -37,7 +37,7 @@ static void step(void *c, double seconds) {
 // The inner world has generations of its own.
 static physd_body_def with_inner_shape(const physd_body_def *def, physd_shape_def *room) {
     physd_body_def inner = *def;
-    if (def->shape && def->shape->type == PHYSD_SHARED) {
+    if (def->shape && def->shape->type == PHYSD_SHAPE_SHARED) {
         *room = physd_shared(physd_shape_slot(def->shape->shape.slot));
         inner.shape = room;
     }
@@ -107,7 +107,7 @@ static void remove_shape(void *c, uint32_t slot) {
 }
 
 static physd_status check_shape(void *c, const physd_shape_def *def, physd_error *error) {
-    if (def->type < PHYSD_HULL)
+    if (def->type < PHYSD_SHAPE_HULL)
         return PHYSD_OK;
     const physd_status status = add_shape(c, SCRATCH_SHAPE, def, error);
     if (status == PHYSD_OK)
@@ -148,7 +148,7 @@ static physd_status set_character(void *c, uint32_t slot, const physd_character_
 static void read_body(void *c, uint32_t slot, physd_host_body *out) {
     const physd_body_state s = state_of(c, physd_slot(slot));
     *out = (physd_host_body){s.position, s.rotation, s.velocity, s.angular_velocity,
-                             s.mass,     s.asleep,   s.parked,   s.grounded};
+                             s.mass,     s.asleep,   s.parked,   .grounded = s.grounded};
 }
 
 static void read_joint(void *c, uint32_t slot, physd_host_joint *out) {
@@ -156,7 +156,7 @@ static void read_joint(void *c, uint32_t slot, physd_host_joint *out) {
     out->broken = physd_joint(c, physd_joint_slot(slot), &s, sizeof s) != PHYSD_OK;
     if (!out->broken)
         *out = (physd_host_joint){s.position_a, s.position_b, s.rotation_a, s.rotation_b,
-                                  s.force,      s.torque,     s.coordinate, false};
+                                  s.force,      s.torque,     s.coordinate, .broken = false};
 }
 
 static void list_moved(void *c, physd_report *bodies) {
@@ -169,7 +169,7 @@ static void list_moved(void *c, physd_report *bodies) {
 
 static bool lies_still(physd_connection *c, physd_body_id body) {
     const physd_body_state s = state_of(c, body);
-    return s.asleep || s.type == PHYSD_STATIC;
+    return s.asleep || s.type == PHYSD_BODY_STATIC;
 }
 
 static void list_touches(void *c, physd_report *touches) {
@@ -215,9 +215,9 @@ static void cast_ray(void *c, const physd_ray *ray, bool all, physd_report *hits
 static physd_hit nearest(physd_connection *c, physd_ray r, const physd_shape_def *s, physd_quat q,
                          const physd_filter *f) {
     physd_ticket t = 0;
-    if (s->type == PHYSD_SPHERE)
+    if (s->type == PHYSD_SHAPE_SPHERE)
         MUST(c, physd_ask_cast_sphere(c, r.origin, r.direction, r.max_distance, s->radius, f, &t));
-    else if (s->type == PHYSD_BOX)
+    else if (s->type == PHYSD_SHAPE_BOX)
         MUST(c, physd_ask_cast_box(c, r.origin, r.direction, r.max_distance, s->size, q, f, &t));
     else
         MUST(c, physd_ask_cast_capsule(c, r.origin, r.direction, r.max_distance, s->radius,
@@ -246,7 +246,7 @@ static void overlap(void *c, const physd_shape_def *shape, physd_point center, p
                     physd_report *bodies) {
     const physd_filter filter = everything();
     physd_ticket t = 0;
-    MUST(c, shape->type == PHYSD_BOX
+    MUST(c, shape->type == PHYSD_SHAPE_BOX
                 ? physd_ask_overlap_box(c, center, shape->size, rotation, &filter, &t)
                 : physd_ask_overlap_sphere(c, center, shape->radius, &filter, &t));
     const physd_array found = items_of(c, t);

@@ -4,7 +4,7 @@ CONTRACT_SUITE(shapes);
 
 static physd_body_id add_static(physd_connection *c, const physd_shape_def *shape, double y) {
     physd_body_def def = physd_body_defaults();
-    def.type = PHYSD_STATIC;
+    def.type = PHYSD_BODY_STATIC;
     def.shape = shape;
     def.position.y = y;
     physd_body_id body;

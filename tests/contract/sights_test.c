@@ -7,7 +7,7 @@ CONTRACT_SUITE(sights);
 
 static physd_body_id add_fixture(physd_connection *c, uint32_t slot, physd_shape_def shape) {
     physd_body_def def = physd_body_defaults();
-    def.type = PHYSD_STATIC;
+    def.type = PHYSD_BODY_STATIC;
     def.shape = &shape;
     physd_body_id body;
     MUST(c, physd_add_body(c, slot, &def, &body));
@@ -46,7 +46,7 @@ CONTRACT(sights, equal_shapes_share_a_key_and_simple_ones_show_their_size) {
     }
     const uint64_t key = state_of(c, other).shape_key;
     const physd_body_shape fetched = await_shape(c, ask_shape(c, other));
-    cr_assert(fetched.key == key && fetched.def->type == PHYSD_CYLINDER);
+    cr_assert(fetched.key == key && fetched.def->type == PHYSD_SHAPE_CYLINDER);
     cr_assert(fetched.def->radius == 0.25f && fetched.def->height == 2);
 }
 
@@ -57,7 +57,7 @@ CONTRACT(sights, a_compound_comes_back_as_it_was_given) {
                                  {&ball, {0, 0, 0}, {0, 1, 0, 0}}};
     const physd_body_id body = add_fixture(c, 0, physd_compound(given, 2));
     const physd_shape_def *def = await_shape(c, ask_shape(c, body)).def;
-    cr_assert(def->type == PHYSD_COMPOUND && def->children.count == 2);
+    cr_assert(def->type == PHYSD_SHAPE_COMPOUND && def->children.count == 2);
     const physd_child *children = def->children.items;
     cr_assert(hold_the_same(children[0].shape->points, hull.points));
     cr_assert(children[0].position.z == 3 && children[1].rotation.y == 1);
@@ -87,7 +87,7 @@ CONTRACT(sights, a_signed_distance_shape_comes_as_a_closed_mesh) {
     settle(c);
     const uint64_t key = state_of(c, body).shape_key;
     const physd_body_shape fetched = await_shape(c, ask_shape(c, body));
-    cr_assert(fetched.key == key && fetched.def->type == PHYSD_MESH);
+    cr_assert(fetched.key == key && fetched.def->type == PHYSD_SHAPE_MESH);
     const physd_vec3 *p = fetched.def->vertices.items;
     const uint32_t count = fetched.def->vertices.count;
     cr_assert_eq(fetched.def->triangles.count, 2 * count - 4); // Euler's formula
@@ -112,7 +112,7 @@ CONTRACT(sights, a_new_label_makes_a_changed_body) {
     MUST(c, physd_changed_poses(c, &pose, 1, sizeof pose, &count));
     physd_body_def def = physd_body_defaults();
     def.label = "boulder";
-    MUST(c, physd_set_body(c, body, &def, PHYSD_SET_LABEL));
+    MUST(c, physd_set_body(c, body, &def, PHYSD_SET_BODY_LABEL));
     settle(c);
     MUST(c, physd_changed_poses(c, &pose, 1, sizeof pose, &count));
     cr_assert(count == 1 && pose.body.slot == 7);
@@ -120,7 +120,7 @@ CONTRACT(sights, a_new_label_makes_a_changed_body) {
 
 CONTRACT(sights, all_joints_are_listed_with_their_frames) {
     const physd_body_id a = add_cube(c, 0, POINT(0, 5, 0)), b = add_cube(c, 1, POINT(3, 5, 0));
-    physd_joint_def def = physd_joint_defaults(PHYSD_HINGE, a, b);
+    physd_joint_def def = physd_joint_defaults(PHYSD_JOINT_HINGE, a, b);
     def.anchor = POINT(1, 5, 0);
     MUST(c, physd_add_joint(c, 900, &def, NULL));
     MUST(c, physd_add_joint(c, 4, &def, NULL));
@@ -193,9 +193,9 @@ CONTRACT(sights, fields_are_listed_and_sliced) {
     for (uint32_t i = 0; i < 24; i++) // each value spells its cell's x, y and z
         values[i] = (physd_fix128){i % 2 * 100 + i / 2 % 3 * 10 + i / 6, 0};
     physd_field_def def = physd_field_defaults();
-    def.layout = PHYSD_PER_BODY;
+    def.layout = PHYSD_FIELD_PER_BODY;
     MUST(c, physd_add_field(c, 9, &def));
-    def.layout = PHYSD_GRID;
+    def.layout = PHYSD_FIELD_GRID;
     def.origin = POINT(1, 2, 3);
     def.cell = 0.5;
     memcpy(def.counts, (uint32_t[]){2, 3, 4}, sizeof def.counts);
@@ -231,7 +231,7 @@ CONTRACT(sights, fields_are_listed_and_sliced) {
     MUST(c, physd_remove_field(c, 4));
     settle(c);
     MUST(c, physd_fields(c, fields, 2, sizeof *fields, &count));
-    cr_assert(count == 1 && fields[0].id == 9 && fields[0].layout == PHYSD_PER_BODY);
+    cr_assert(count == 1 && fields[0].id == 9 && fields[0].layout == PHYSD_FIELD_PER_BODY);
 }
 
 // ---- Observers change nothing -------------------------------------------------------------------

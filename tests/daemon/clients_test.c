@@ -163,7 +163,7 @@ Test(clients, a_shape_that_never_finishes_arriving_frees_its_slot) {
 Test(clients, a_shape_that_a_departed_client_left_in_its_ring_is_still_used) {
     const physd_shape_def mesh = make_floor_mesh(30), shared = physd_shared(physd_shape_slot(0));
     physd_body_def def = physd_body_defaults();
-    def.type = PHYSD_STATIC;
+    def.type = PHYSD_BODY_STATIC;
     def.shape = &shared;
     freeze_child(d.pid);
     MUST(other, physd_add_shape(other, 0, &mesh, NULL));

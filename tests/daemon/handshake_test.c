@@ -47,9 +47,9 @@ Test(handshake, a_stranger_is_told_why_not_on_either_io) {
     for (int poll = 0; poll < 2; poll++) {
         const daemon_process d = daemon_start(poll ? WORDS("--io", "poll") : WORDS("--manual"));
         const int silent = dial();
-        expect_refused(&(greeting){HANDSHAKE_MAGIC, 99}, sizeof(greeting), PHYSD_VERSION,
+        expect_refused(&(greeting){HANDSHAKE_MAGIC, 99}, sizeof(greeting), PHYSD_WRONG_VERSION,
                        "version 99");
-        expect_refused("GET / HTTP/1.1\r\n", 16, PHYSD_VERSION, "does not speak");
+        expect_refused("GET / HTTP/1.1\r\n", 16, PHYSD_WRONG_VERSION, "does not speak");
         hello odd = good_hello;
         odd.role = 9;
         expect_refused(&odd, sizeof odd, PHYSD_UNSUPPORTED, "role 9");
@@ -73,7 +73,7 @@ Test(handshake, a_client_names_a_daemon_of_another_version) {
     }
     physd_connection *c;
     physd_error error;
-    cr_assert_eq(physd_connect(NULL, &c, &error), PHYSD_VERSION);
+    cr_assert_eq(physd_connect(NULL, &c, &error), PHYSD_WRONG_VERSION);
     assert_contains(error.message, "the daemon speaks protocol version 2, not 1");
     cr_assert_eq(await_child(mock), 0);
 }

@@ -24,8 +24,8 @@ void build_playroom(physd_connection *c) {
         const uint32_t layer = i / 4;
         add_cube(c, FIRST_CUBE + i, POINT(i % 4 * 1.1 + 0.2 * layer, 0.7 + 1.2 * layer, 0.05 * i));
     }
-    const physd_joint_def rod =
-        physd_joint_defaults(PHYSD_DISTANCE, physd_slot(FIRST_CUBE), physd_slot(FIRST_CUBE + 5));
+    const physd_joint_def rod = physd_joint_defaults(PHYSD_JOINT_DISTANCE, physd_slot(FIRST_CUBE),
+                                                     physd_slot(FIRST_CUBE + 5));
     MUST(c, physd_add_joint(c, 0, &rod, NULL));
     physd_character_def walker = physd_character_defaults();
     walker.position = POINT(-2, 1, 0);

@@ -48,7 +48,7 @@ Test(recovery, comes_back_at_a_true_tick_after_each_kill) {
     const char *asked = getenv("PHYSD_TEST_KILLS");
     const long kills = asked ? strtol(asked, NULL, 10) : 5;
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_EMBEDDED;
+    options.place = PHYSD_PLACE_EMBEDDED;
     options.rate_hz = RATE;
     physd_connection *twin = connect_with(options);
     build_playroom(twin);

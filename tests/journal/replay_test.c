@@ -36,7 +36,7 @@ static void *race(void *argument) {
     physd_connection *c = argument;
     const physd_shape_def mesh = make_floor_mesh(40), shared = physd_shared(physd_shape_slot(1));
     physd_body_def floor = physd_body_defaults();
-    floor.type = PHYSD_STATIC;
+    floor.type = PHYSD_BODY_STATIC;
     floor.shape = &shared;
     floor.position = POINT(-20, 0.1, -20);
     for (uint32_t i = 0; i < 600; i++) {

@@ -108,12 +108,12 @@ Test(colliders, fields_lie_in_the_world_whatever_the_grid_and_the_pose) {
     expect_slope(&r, &d, -1.7, 1.5);
     expect_slope(&r, &d, 1.7, 1.5);
     rig_remove(&r, 1);
-    rig_set(&r, 0, PHYSD_SET_POSITION, (physd_body_def){.position = {0, -1, 0}});
+    rig_set(&r, 0, PHYSD_SET_BODY_POSITION, (physd_body_def){.position = {0, -1, 0}});
     expect_slope(&r, &d, 0, 1.5);
     rig_line(&r, "{'op': 'remove_field', 'field': 4}");
     expect_slope(&r, &d, 0, 0.5);
-    rig_set(&r, 0, PHYSD_SET_TYPE | PHYSD_SET_VELOCITY,
-            (physd_body_def){.type = PHYSD_KINEMATIC, .velocity = {30, 0, 0}});
+    rig_set(&r, 0, PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_VELOCITY,
+            (physd_body_def){.type = PHYSD_BODY_KINEMATIC, .velocity = {30, 0, 0}});
     rig_step(&r, 2);
     expect_slope(&r, &d, 1, 0.5);
     rig_close(&r);

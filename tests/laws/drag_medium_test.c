@@ -31,7 +31,7 @@ Test(drag_medium, the_relative_velocity_decays_exponentially) {
 static physd_law_result sum_momentum(puppet *self, physd_substep *step) {
     physd_fix3 sum = {0};
     physd_law_body b;
-    for (uint32_t slot = 0; physd_get_body(step, slot, PHYSD_BODY_VELOCITY, &b) == PHYSD_OK; slot++)
+    for (uint32_t slot = 0; physd_get_body(step, slot, PHYSD_PART_VELOCITY, &b) == PHYSD_OK; slot++)
         sum = physd_fix3_add(sum, physd_fix3_scale(b.velocity, b.mass));
     if (step->index == 0)
         memcpy(self->notes, sum.axis, sizeof sum);

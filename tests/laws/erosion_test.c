@@ -17,7 +17,7 @@ static double drag(rig *r, uint32_t slot, uint32_t passes) {
     for (uint32_t tick = 0; tick < 60 * passes; tick++) {
         const motion_row before = rig_body(r, slot);
         const vec3 velocity = {tick / 60 % 2 ? -2 : 2, before.velocity.y, 0};
-        rig_set(r, slot, PHYSD_SET_VELOCITY, (physd_body_def){.velocity = velocity});
+        rig_set(r, slot, PHYSD_SET_BODY_VELOCITY, (physd_body_def){.velocity = velocity});
         rig_step(r, 1);
         distance += fabs(rig_body(r, slot).position.x - before.position.x);
     }

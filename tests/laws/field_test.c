@@ -88,14 +88,17 @@ Test(fields, a_bodys_sample_goes_with_it) {
     expect_refusal(&r, rig_try_puppet(&r, "puppet", (puppet){PORTS(__VA_ARGS__)}), status, text)
 
 Test(fields, ports_that_do_not_suit_the_fields_are_refused) {
-    rig_puppet(&r, (puppet){PORTS({PLAIN, PHYSD_WRITE}, {SUM, PHYSD_WRITE}, {9, PHYSD_WRITE})});
-    rig_puppet(&r, (puppet){PORTS({SUM, PHYSD_WRITE}, {9, PHYSD_WRITE}, {8, PHYSD_READ})});
+    rig_puppet(&r, (puppet){PORTS({PLAIN, PHYSD_ACCESS_WRITE}, {SUM, PHYSD_ACCESS_WRITE},
+                                  {9, PHYSD_ACCESS_WRITE})});
+    rig_puppet(&r, (puppet){PORTS({SUM, PHYSD_ACCESS_WRITE}, {9, PHYSD_ACCESS_WRITE},
+                                  {8, PHYSD_ACCESS_READ})});
     expect_ports_refused(PHYSD_INVALID, "laws 0 (puppet) and 2 (puppet) both write field 1",
-                         {PLAIN, PHYSD_WRITE});
+                         {PLAIN, PHYSD_ACCESS_WRITE});
     expect_ports_refused(PHYSD_INVALID, "law 2 (puppet) has a plain read of field 2",
-                         {7, PHYSD_READ_COMMITTED}, {SUM, PHYSD_READ}); // the lower port first
+                         {7, PHYSD_ACCESS_READ_COMMITTED},
+                         {SUM, PHYSD_ACCESS_READ}); // the lower port first
     expect_ports_refused(PHYSD_NOT_FOUND, "reads port 7 committed, which is no field",
-                         {7, PHYSD_READ_COMMITTED});
+                         {7, PHYSD_ACCESS_READ_COMMITTED});
     expect_line_refused("{'op': 'add_field', 'field': 9, 'layout': 'per_body'}", PHYSD_INVALID,
                         "laws 0 (puppet) and 1 (puppet) both write field 9");
     expect_line_refused("{'op': 'add_field', 'field': 8, 'layout': 'per_body'}", PHYSD_INVALID,
@@ -116,9 +119,9 @@ static physd_law_result trespass(puppet *self, physd_substep *step) {
 }
 
 Test(fields, an_unknown_field_and_an_undeclared_access_are_told_apart) {
-    const puppet *p =
-        rig_puppet(&r, (puppet){trespass, PORTS({9, PHYSD_WRITE}, {PLAIN, PHYSD_WRITE},
-                                                {SUM, PHYSD_READ_COMMITTED})});
+    const puppet *p = rig_puppet(
+        &r, (puppet){trespass, PORTS({9, PHYSD_ACCESS_WRITE}, {PLAIN, PHYSD_ACCESS_WRITE},
+                                     {SUM, PHYSD_ACCESS_READ_COMMITTED})});
     rig_step(&r, 1);
     cr_expect(p->notes[0] == PHYSD_NOT_FOUND && p->notes[1] == PHYSD_NOT_FOUND);
     cr_expect(p->notes[2] == PHYSD_DENIED && p->notes[3] == PHYSD_DENIED &&
@@ -154,17 +157,17 @@ static physd_law_result read_sample(puppet *self, physd_substep *step) {
 }
 
 Test(fields, reads_lag_a_substep_and_writes_are_replaced_or_summed) {
-    const puppet reader = {read_sample,
-                           PORTS({PLAIN, PHYSD_READ_COMMITTED}, {SUM, PHYSD_READ_COMMITTED})};
+    const puppet reader = {read_sample, PORTS({PLAIN, PHYSD_ACCESS_READ_COMMITTED},
+                                              {SUM, PHYSD_ACCESS_READ_COMMITTED})};
     rig_set_sample(&r, PLAIN, 5, 1);
     rig_set_sample(&r, PLAIN, 6, 9);
     rig_set_sample(&r, SUM, 9, 9);
     const puppet *early = rig_puppet(&r, reader);
-    rig_puppet(
-        &r, (puppet){WRITES({PLAIN, PHYSD_WRITE}, {SUM, PHYSD_WRITE}), .number = 5, .vector.x = 1});
-    rig_puppet(&r,
-               (puppet){WRITES({SUM, PHYSD_WRITE}), .number = 5, .vector.x = 20, .notes = {0, 1}});
-    rig_puppet(&r, (puppet){WRITES({SUM, PHYSD_WRITE}), .number = 2, .vector.x = 300});
+    rig_puppet(&r, (puppet){WRITES({PLAIN, PHYSD_ACCESS_WRITE}, {SUM, PHYSD_ACCESS_WRITE}),
+                            .number = 5, .vector.x = 1});
+    rig_puppet(&r, (puppet){WRITES({SUM, PHYSD_ACCESS_WRITE}), .number = 5, .vector.x = 20,
+                            .notes = {0, 1}});
+    rig_puppet(&r, (puppet){WRITES({SUM, PHYSD_ACCESS_WRITE}), .number = 2, .vector.x = 300});
     const puppet *late = rig_puppet(&r, reader);
     rig_step(&r, 1);
     cr_expect(early->notes[0] == 1234 && late->notes[0] == 1234);
@@ -182,9 +185,10 @@ Test(fields, a_sum_is_zero_also_in_a_world_without_laws) {
 }
 
 Test(fields, the_writes_of_a_failed_substep_are_discarded) {
-    puppet *p = rig_puppet(&r, (puppet){WRITES({PLAIN, PHYSD_WRITE}, {SUM, PHYSD_WRITE}),
-                                        .vector.x = 1, .notes = {4}});
-    rig_puppet(&r, (puppet){WRITES({SUM, PHYSD_WRITE}), .vector.x = 20});
+    puppet *p =
+        rig_puppet(&r, (puppet){WRITES({PLAIN, PHYSD_ACCESS_WRITE}, {SUM, PHYSD_ACCESS_WRITE}),
+                                .vector.x = 1, .notes = {4}});
+    rig_puppet(&r, (puppet){WRITES({SUM, PHYSD_ACCESS_WRITE}), .vector.x = 20});
     cr_expect_eq(world_step(r.world, &r.error), PHYSD_FAULT_RAISED);
     cr_expect(sample(PLAIN, 0) == 3 && sample(SUM, 0) == 20 && rig_fault(&r).tag == 1);
     p->notes[0] = 0;
@@ -195,10 +199,11 @@ Test(fields, the_writes_of_a_failed_substep_are_discarded) {
 
 Test(fields, a_partial_sum_out_of_range_cancels_every_field) {
     rig_set_sample(&r, OTHER_SUM, 1, 7);
-    rig_puppet(&r, (puppet){WRITES({PLAIN, PHYSD_WRITE}, {OTHER_SUM, PHYSD_WRITE}), .vector.x = 1});
+    rig_puppet(&r, (puppet){WRITES({PLAIN, PHYSD_ACCESS_WRITE}, {OTHER_SUM, PHYSD_ACCESS_WRITE}),
+                            .vector.x = 1});
     const physd_fix amounts[] = {PHYSD_FIX_MAX, 1, -2}; // the total would fit
     for (int i = 0; i < 3; i++)
-        rig_puppet(&r, (puppet){WRITES({SUM, PHYSD_WRITE}), .vector.x = amounts[i]});
+        rig_puppet(&r, (puppet){WRITES({SUM, PHYSD_ACCESS_WRITE}), .vector.x = amounts[i]});
     expect_refusal(&r, world_step(r.world, &r.error), PHYSD_FAULT_RAISED, "a sum in field 2");
     const physd_fault fault = rig_fault(&r);
     cr_expect(fault.code == PHYSD_FAULT_FIELD && fault.field == SUM && fault.law == 2);

@@ -25,7 +25,7 @@ static uint32_t add_floater(const physd_shape_def *s, double x, float mass) {
 // Pushes body `number` with `vector`. Notes the velocity along x that it saw, and that it expects.
 static physd_law_result shove(puppet *self, physd_substep *step) {
     physd_law_body b;
-    physd_get_body(step, self->number, PHYSD_BODY_VELOCITY, &b);
+    physd_get_body(step, self->number, PHYSD_PART_VELOCITY, &b);
     physd_add_force(step, self->number, self->vector);
     self->notes[2] += b.velocity.x != self->notes[1];
     self->notes[0] = b.velocity.x;
@@ -43,7 +43,7 @@ static puppet shoving(uint32_t slot, physd_fix force) {
 static physd_law_body seen[4];
 
 static physd_law_result look(puppet *self, physd_substep *step) {
-    self->notes[0] = physd_get_body(step, self->number, PHYSD_BODY_ALL, &seen[step->index]);
+    self->notes[0] = physd_get_body(step, self->number, PHYSD_PART_ALL, &seen[step->index]);
     self->notes[1] = physd_add_force(step, 77, self->vector);
     self->notes[2] = physd_add_torque(step, UINT32_MAX, self->vector);
     return PHYSD_LAW_OK;
@@ -62,13 +62,14 @@ Test(forces, a_body_is_seen_as_it_stands_at_each_substep) {
     def.locks = PHYSD_LOCK_Z;
     def.user = 5;
     rig_add(&r, def);
-    def.type = PHYSD_KINEMATIC;
+    def.type = PHYSD_BODY_KINEMATIC;
     def.position.y = 50;
     rig_add(&r, def);
     puppet *p = rig_puppet(&r, (puppet){look, .vector.x = PHYSD_FIX_ONE});
     rig_step(&r, 1);
     const physd_law_body *b = &seen[0];
-    cr_expect(b->type == PHYSD_DYNAMIC && !b->asleep && b->user == 5 && b->mass == PHYSD_FIX(12));
+    cr_expect(b->type == PHYSD_BODY_DYNAMIC && !b->asleep && b->user == 5 &&
+              b->mass == PHYSD_FIX(12));
     cr_expect(b->inverse_mass.x == PHYSD_FIX_ONE / 12 && b->inverse_mass.z == 0);
     expect_fix(b->inverse_inertia[0].x, 1 / 5.0, 1e-6);
     expect_fix(b->inverse_inertia[1].y, 1 / 17.0, 1e-6);
@@ -154,7 +155,7 @@ Test(forces, a_free_body_gets_just_what_was_booked_however_little) {
     }
 
     // A float at 400 m/s would lose each of these kicks whole.
-    rig_set(&r, 1, PHYSD_SET_VELOCITY, (physd_body_def){.velocity = {400, 0, 0}});
+    rig_set(&r, 1, PHYSD_SET_BODY_VELOCITY, (physd_body_def){.velocity = {400, 0, 0}});
     ((puppet *)all[1])->vector.x = PHYSD_FIX(1e-3);
     rig_step(&r, 360);
     expect_near(rig_body(&r, 1).velocity.x, 400.002, 2e-5);
@@ -163,7 +164,7 @@ Test(forces, a_free_body_gets_just_what_was_booked_however_little) {
 
 static physd_law_result twist(puppet *self, physd_substep *step) {
     physd_law_body b;
-    physd_get_body(step, 0, PHYSD_BODY_ANGULAR_VELOCITY | PHYSD_BODY_INERTIA, &b);
+    physd_get_body(step, 0, PHYSD_PART_ANGULAR_VELOCITY | PHYSD_PART_INERTIA, &b);
     physd_add_torque(step, 0, self->vector);
     self->notes[2] += b.angular_velocity.y != self->notes[1];
     self->notes[1] =
@@ -173,7 +174,7 @@ static physd_law_result twist(puppet *self, physd_substep *step) {
 
 Test(forces, a_torque_turns_a_body_by_its_inertia) {
     add_floater(CUBE, 0, 6); // its moments are 1
-    rig_set(&r, 0, PHYSD_SET_ROTATION, (physd_body_def){.rotation = {0.3f, 0.1f, 0.5f, 1}});
+    rig_set(&r, 0, PHYSD_SET_BODY_ROTATION, (physd_body_def){.rotation = {0.3f, 0.1f, 0.5f, 1}});
     const puppet *p = rig_puppet(&r, (puppet){twist, .vector.y = PHYSD_FIX(2.5)});
     rig_step(&r, 60);
     expect_near(rig_body(&r, 0).angular_velocity.y, 2.5, 1e-5);
@@ -217,7 +218,7 @@ Test(forces, a_woken_island_joins_at_that_substep_with_its_contacts_and_joints) 
     rig_add(&r, def);
     def.position.x = 2;
     rig_add(&r, def);
-    rig_join(&r, joint_between(PHYSD_FIXED, 1, 2, (point){1, 0.5, 0}, (vec3){1, 0, 0}));
+    rig_join(&r, joint_between(PHYSD_JOINT_FIXED, 1, 2, (point){1, 0.5, 0}, (vec3){1, 0, 0}));
     rig_step(&r, 120);
     const motion_row before = rig_body(&r, 2);
     cr_assert(is_asleep(before));

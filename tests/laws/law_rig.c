@@ -95,13 +95,13 @@ uint32_t rig_law_count(const rig *r) {
 
 void rig_grid_field(rig *r, uint32_t id, physd_field_mode mode, point origin, double cell,
                     uint32_t nx, uint32_t ny, uint32_t nz) {
-    const physd_field_def def = {
-        sizeof def, mode, PHYSD_GRID, 0, origin, cell, .counts = {nx, ny, nz}};
+    const physd_field_def def = {sizeof def, mode, PHYSD_FIELD_GRID,      0,
+                                 origin,     cell, .counts = {nx, ny, nz}};
     rig_do(r, &(order){.add_field = {OP_ADD_FIELD, id, def}});
 }
 
 void rig_body_field(rig *r, uint32_t id, physd_field_mode mode) {
-    const physd_field_def def = {sizeof def, mode, .layout = PHYSD_PER_BODY};
+    const physd_field_def def = {sizeof def, mode, .layout = PHYSD_FIELD_PER_BODY};
     rig_do(r, &(order){.add_field = {OP_ADD_FIELD, id, def}});
 }
 

@@ -22,7 +22,7 @@ static rig open_yard(uint32_t threads) {
         const int row = i / 27;
         rig_add(&r, dynamic_at(BOX(1, 0.5f, 0.7f), -2.0 - 1.5 * (i % 27), 0.25, 1.5 * row));
     }
-    rig_join(&r, joint_between(PHYSD_HINGE, BODIES - 1, BODIES - 2, (point){-38, 0.3, 37.5},
+    rig_join(&r, joint_between(PHYSD_JOINT_HINGE, BODIES - 1, BODIES - 2, (point){-38, 0.3, 37.5},
                                (vec3){0, 0, 1}));
     return r;
 }

@@ -11,7 +11,7 @@ static physd_law_result entangle(puppet *self, physd_substep *step) {
     physd_law_body b;
     const physd_field *committed;
     physd_buffer *buffer;
-    physd_get_body(step, 0, PHYSD_BODY_VELOCITY, &b);
+    physd_get_body(step, 0, PHYSD_PART_VELOCITY, &b);
     physd_get_field(step, 1, &committed);
     physd_get_buffer(step, 1, &buffer);
     self->notes[0] = physd_fix_mul(self->notes[0], PHYSD_FIX(0.9)) + b.velocity.x + 12345;
@@ -20,8 +20,8 @@ static physd_law_result entangle(puppet *self, physd_substep *step) {
     return step->tick == self->number ? PHYSD_LAW_OUT_OF_RANGE : PHYSD_LAW_OK;
 }
 
-static const puppet entangler = {entangle, PORTS({1, PHYSD_WRITE}, {1, PHYSD_READ_COMMITTED}),
-                                 .number = 1000};
+static const puppet entangler = {
+    entangle, PORTS({1, PHYSD_ACCESS_WRITE}, {1, PHYSD_ACCESS_READ_COMMITTED}), .number = 1000};
 
 static rig open_tangle(void) {
     rig r = rig_open_knowing(puppet_laws);

@@ -34,12 +34,13 @@ static const char *run(void) {
     }
 
 Test(run_order, writers_go_before_readers_and_otherwise_the_first_registered) {
-    rig_puppet(&r, TURN(0, {10, PHYSD_READ}));
-    rig_puppet(&r, TURN(1, {11, PHYSD_READ}, {11, PHYSD_WRITE})); // not against itself
-    rig_puppet(&r, TURN(2, {10, PHYSD_WRITE}, {12, PHYSD_READ}));
-    rig_puppet(&r, TURN(3, {10, PHYSD_WRITE})); // nor against another writer
-    rig_puppet(&r, TURN(4, {12, PHYSD_WRITE}));
-    rig_puppet(&r, TURN(5, {13, PHYSD_WRITE}));
+    rig_puppet(&r, TURN(0, {10, PHYSD_ACCESS_READ}));
+    rig_puppet(&r,
+               TURN(1, {11, PHYSD_ACCESS_READ}, {11, PHYSD_ACCESS_WRITE})); // not against itself
+    rig_puppet(&r, TURN(2, {10, PHYSD_ACCESS_WRITE}, {12, PHYSD_ACCESS_READ}));
+    rig_puppet(&r, TURN(3, {10, PHYSD_ACCESS_WRITE})); // nor against another writer
+    rig_puppet(&r, TURN(4, {12, PHYSD_ACCESS_WRITE}));
+    rig_puppet(&r, TURN(5, {13, PHYSD_ACCESS_WRITE}));
     cr_expect_str_eq(run(), "134205");
     rig_line(&r, "{'op': 'remove_law', 'law': 4}");
     cr_expect_str_eq(run(), "12305");
@@ -50,19 +51,21 @@ Test(run_order, writers_go_before_readers_and_otherwise_the_first_registered) {
 Test(run_order, a_committed_read_orders_nothing) {
     rig_body_field(&r, 1, PHYSD_FIELD_REPLACE);
     rig_body_field(&r, 2, PHYSD_FIELD_REPLACE);
-    rig_puppet(&r, TURN(0, {1, PHYSD_READ_COMMITTED}, {2, PHYSD_WRITE}));
-    rig_puppet(&r, TURN(1, {2, PHYSD_READ_COMMITTED}, {1, PHYSD_WRITE}));
+    rig_puppet(&r, TURN(0, {1, PHYSD_ACCESS_READ_COMMITTED}, {2, PHYSD_ACCESS_WRITE}));
+    rig_puppet(&r, TURN(1, {2, PHYSD_ACCESS_READ_COMMITTED}, {1, PHYSD_ACCESS_WRITE}));
     cr_expect_str_eq(run(), "01");
 }
 
 Test(run_order, a_loop_is_refused_and_only_those_on_it_are_named) {
-    rig_puppet(&r, TURN(0, {1, PHYSD_READ})); // depends on the loop
-    rig_puppet(&r, TURN(1, {1, PHYSD_WRITE}, {3, PHYSD_READ}));
-    rig_puppet(&r, TURN(2, {9, PHYSD_WRITE})); // feeds it
-    rig_puppet(&r, TURN(3, {2, PHYSD_WRITE}, {1, PHYSD_READ}, {9, PHYSD_READ}));
+    rig_puppet(&r, TURN(0, {1, PHYSD_ACCESS_READ})); // depends on the loop
+    rig_puppet(&r, TURN(1, {1, PHYSD_ACCESS_WRITE}, {3, PHYSD_ACCESS_READ}));
+    rig_puppet(&r, TURN(2, {9, PHYSD_ACCESS_WRITE})); // feeds it
+    rig_puppet(&r,
+               TURN(3, {2, PHYSD_ACCESS_WRITE}, {1, PHYSD_ACCESS_READ}, {9, PHYSD_ACCESS_READ}));
     const uint64_t before = rig_hash(&r);
-    expect_refusal(&r, rig_try_puppet(&r, "puppet", TURN(4, {2, PHYSD_READ}, {3, PHYSD_WRITE})),
-                   PHYSD_INVALID, "laws 1, 3, 4 would form a loop");
+    expect_refusal(
+        &r, rig_try_puppet(&r, "puppet", TURN(4, {2, PHYSD_ACCESS_READ}, {3, PHYSD_ACCESS_WRITE})),
+        PHYSD_INVALID, "laws 1, 3, 4 would form a loop");
     cr_expect_eq(rig_hash(&r), before);
     cr_expect_str_eq(run(), "1023");
 }
@@ -87,10 +90,11 @@ static physd_law_result borrow(puppet *self, physd_substep *step) {
 }
 
 Test(run_order, a_reader_sees_what_was_shared_in_this_substep) {
-    const puppet *reader = rig_puppet(&r, (puppet){borrow, PORTS({1, PHYSD_READ})});
-    const puppet *first = rig_puppet(&r, (puppet){lend, PORTS({1, PHYSD_WRITE}), .number = 10});
-    rig_puppet(&r, (puppet){lend, PORTS({1, PHYSD_WRITE}), .number = 30}); // it fails
-    rig_puppet(&r, (puppet){lend, PORTS({1, PHYSD_WRITE}), .number = 20});
+    const puppet *reader = rig_puppet(&r, (puppet){borrow, PORTS({1, PHYSD_ACCESS_READ})});
+    const puppet *first =
+        rig_puppet(&r, (puppet){lend, PORTS({1, PHYSD_ACCESS_WRITE}), .number = 10});
+    rig_puppet(&r, (puppet){lend, PORTS({1, PHYSD_ACCESS_WRITE}), .number = 30}); // it fails
+    rig_puppet(&r, (puppet){lend, PORTS({1, PHYSD_ACCESS_WRITE}), .number = 20});
     cr_expect_eq(world_step(r.world, &r.error), PHYSD_FAULT_RAISED);
     cr_expect(reader->notes[0] == 13 && reader->notes[1] == 23 && reader->notes[3] == 2 * 4);
     cr_expect(reader->notes[4] == PHYSD_DENIED && first->notes[1] == PHYSD_DENIED);

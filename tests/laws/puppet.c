@@ -38,7 +38,7 @@ static void write_state(const void *self, physd_writer *out) {
 static physd_state_verdict check_state(const void *self, physd_reader *in, size_t *expected) {
     *expected = sizeof((const puppet *)self)->notes;
     if (in->size != *expected)
-        return PHYSD_STATE_LENGTH;
+        return PHYSD_STATE_WRONG_LENGTH;
     in->at = 7 * sizeof(physd_fix128);
     return physd_get_fix(in) < 0 ? PHYSD_STATE_INVALID_VALUE : PHYSD_STATE_OK;
 }

@@ -23,7 +23,7 @@ static void *create(physd_setup *setup) {
     got.mode = physd_read_choice(s, "mode", 1, (const char *const[]){"slow", "quick", NULL});
     got.open = physd_read_bool(s, "open", true);
     snprintf(got.name, sizeof got.name, "%s", physd_read_text(s, "name", "none"));
-    got.cells = physd_given(s, "grid") ? physd_read_field(s, "grid", PHYSD_GRID)->count : 0;
+    got.cells = physd_given(s, "grid") ? physd_read_field(s, "grid", PHYSD_FIELD_GRID)->count : 0;
     got.total = 0;
     for (uint32_t i = 0, count = physd_read_count(parts, 0, 2); i < count; i++)
         got.total += physd_read_fix3(physd_item(parts, i), "at", PHYSD_REQUIRED, -9, 9).z;
@@ -135,7 +135,7 @@ Test(settings, a_kind_that_is_unfit_is_refused) {
     laws[4].write_state = write_nothing;
     laws[5].name = "drag_medium";
     laws[6].kind = PHYSD_KIND('M', 'E', 'D', 'M');
-    static const char *const reasons[] = {"built for version 0", "a later physd_law.h",
+    static const char *const reasons[] = {"with PHYSD_LAW_HEAD", "a later physd_law.h",
                                           "needs a name",        "needs create and substep",
                                           "needs all of",        "two laws named",
                                           "both of kind MEDM"};

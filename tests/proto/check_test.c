@@ -33,7 +33,7 @@ static void expect_refusal(const order *o, const char *words) {
     } while (0)
 
 Test(check, a_bad_body_is_refused_by_its_field) {
-    const physd_shape_def sphere = shape_of(PHYSD_SPHERE);
+    const physd_shape_def sphere = shape_of(PHYSD_SHAPE_SPHERE);
     const order good = add_body(&sphere);
     cr_assert_eq(order_check(&good, &(physd_error){0}), PHYSD_OK);
     REFUSED(def.position.y = (double)NAN, "position must be finite (got NaN)");
@@ -50,14 +50,14 @@ Test(check, a_bad_body_is_refused_by_its_field) {
 }
 
 Test(check, a_bad_shape_is_refused_by_its_path) {
-    physd_shape_def inner = shape_of(PHYSD_SPHERE), outer = shape_of(PHYSD_COMPOUND);
+    physd_shape_def inner = shape_of(PHYSD_SHAPE_SPHERE), outer = shape_of(PHYSD_SHAPE_COMPOUND);
     const order o = add_body(&outer);
     expect_refusal(&o, "shape.children must not be empty");
     const physd_child child = {.shape = &inner, .rotation.w = 1};
     outer.children = (physd_array){&child, 1, sizeof child};
     inner.radius = -1;
     expect_refusal(&o, "shape.children[0].shape.radius must be above 0 (got -1)");
-    inner = shape_of(PHYSD_CAPSULE);
+    inner = shape_of(PHYSD_SHAPE_CAPSULE);
     inner.height = 1;
     expect_refusal(&o, "at least twice the radius");
     inner = outer;
@@ -69,7 +69,7 @@ Test(check, a_bad_shape_is_refused_by_its_path) {
 Test(check, a_mesh_must_have_the_vertices_that_it_names) {
     const physd_vec3 vertices[3] = {{0, 0, 0}, {1, 0, 0}, {0, 0, 1}};
     const physd_triangle triangle = {{0, 1, 3}};
-    physd_shape_def mesh = shape_of(PHYSD_MESH);
+    physd_shape_def mesh = shape_of(PHYSD_SHAPE_MESH);
     mesh.vertices = (physd_array){vertices, 3, sizeof *vertices};
     mesh.triangles = (physd_array){&triangle, 1, sizeof triangle};
     const order o = add_body(&mesh);
@@ -83,9 +83,9 @@ Test(check, only_the_marked_members_of_a_change_count) {
     order_init(&o, OP_SET_BODY);
     o.set_body.body = (physd_body_id){0, 1};
     o.set_body.def.friction = -1;
-    o.set_body.changes = PHYSD_SET_VELOCITY;
+    o.set_body.changes = PHYSD_SET_BODY_VELOCITY;
     cr_assert_eq(order_check(&o, &(physd_error){0}), PHYSD_OK);
-    o.set_body.changes |= PHYSD_SET_FRICTION;
+    o.set_body.changes |= PHYSD_SET_BODY_FRICTION;
     expect_refusal(&o, "friction must be at least 0 (got -1)");
     o.set_body.changes = 1U << 31;
     expect_refusal(&o, "changes has unknown bits");
@@ -97,7 +97,7 @@ typedef struct change_bit {
 } change_bit;
 
 #define BIT(NAME) \
-    { PHYSD_SET_##NAME, #NAME }
+    { PHYSD_SET_BODY_##NAME, #NAME }
 
 static void expect_bits(const schema *s, const change_bit *bits, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
@@ -140,6 +140,10 @@ Test(check, the_bits_of_a_body_change_follow_the_fields) {
     cr_assert_eq(body_def_schema.field_count, sizeof bits / sizeof *bits);
     expect_bits(&body_def_schema, bits, sizeof bits / sizeof *bits);
 }
+
+#undef BIT
+#define BIT(NAME) \
+    { PHYSD_SET_JOINT_##NAME, #NAME }
 
 Test(check, the_bits_of_a_joint_change_follow_the_fields) {
     static const change_bit bits[] = {

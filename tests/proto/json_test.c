@@ -89,7 +89,7 @@ Test(json, keys_that_are_given_are_marked_even_at_their_defaults) {
     parsed p = {0};
     cr_expect_eq(must_parse(OP_SET_BODY, "{\"body\":1,\"velocity\":[0,0,0],\"sensor\":false}", &p)
                      ->set_body.changes,
-                 PHYSD_SET_VELOCITY | PHYSD_SET_SENSOR);
+                 PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_SENSOR);
     cr_expect(must_parse(OP_APPLY_IMPULSE, "{\"body\":1,\"impulse\":[1,0,0],\"point\":[0,0,0]}", &p)
                   ->apply_impulse.has_point);
     arena_free(&p.memory);
@@ -121,7 +121,7 @@ Test(json, shorthands) {
     parsed p = {0};
     const physd_shape_def *shape =
         must_parse(OP_ADD_BODY, "{\"body\":1,\"shape\":3}", &p)->add_body.def.shape;
-    cr_expect(shape->type == PHYSD_SHARED && shape->shape.slot == 3);
+    cr_expect(shape->type == PHYSD_SHAPE_SHARED && shape->shape.slot == 3);
 
     shape = must_parse(OP_ADD_BODY,
                        "{\"body\":1,\"shape\":{\"type\":\"heightfield\",\"spacing\":1,"

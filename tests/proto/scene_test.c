@@ -102,7 +102,7 @@ Test(scene, a_broken_outline_is_refused) {
     expect_refusal("{\"bodies\": [3]}", "bodies[0] must be an object (got 3)");
     expect_refusal("{\"gravity\": -9.81}", "gravity must be [x, y, z] (got -9.81)");
     expect_refusal("{\"bounds\": {\"min\": [0, 0, 0]}}", "bounds.max is missing");
-    expect_failure(write_file("level.json", "{\"lights\": 1, \"version\": 2}"), PHYSD_VERSION,
+    expect_failure(write_file("level.json", "{\"lights\": 1, \"version\": 2}"), PHYSD_WRONG_VERSION,
                    "version is 2, and this physd reads scenes up to version 1");
     expect_failure(write_file("level.json", "{\"bodies\": [{\"body\": 1},\n{\"body\": 1}]}"),
                    PHYSD_SLOT_TAKEN, "level.json:2: bodies[1].body is slot 1, which an earlier");

@@ -26,7 +26,7 @@ static void give(world *w, recorder *r, const order *o) {
 static void replace_body(world *w, recorder *r, uint32_t tick) {
     static physd_vec3 points[LARGE_HULL] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const physd_body_id id = {tick % BODIES, PHYSD_ANY_GENERATION};
-    const physd_shape_def hull = {sizeof hull, PHYSD_HULL,
+    const physd_shape_def hull = {sizeof hull, PHYSD_SHAPE_HULL,
                                   .points = {points, tick % 50 ? 4 : LARGE_HULL, sizeof *points}};
     if (tick >= BODIES)
         give(w, r, &(order){.remove = {OP_REMOVE, id}});

@@ -17,7 +17,7 @@ static physd_body_id add(world *w, uint32_t slot, physd_body_type type, vec3 siz
     const physd_body_id id = {slot, PHYSD_ANY_GENERATION};
     physd_body_def def = *(const physd_body_def *)body_def_schema.defaults;
     def.type = type;
-    def.shape = &(physd_shape_def){sizeof(physd_shape_def), PHYSD_BOX, .size = size};
+    def.shape = &(physd_shape_def){sizeof(physd_shape_def), PHYSD_SHAPE_BOX, .size = size};
     def.position = at;
     give(w, (order){.add_body = {OP_ADD_BODY, id, def}});
     return id;
@@ -31,17 +31,17 @@ static world *make_world(uint32_t threads) {
     world *w = NULL;
     CHECK(world_create(&config, &w, NULL) == PHYSD_OK);
     const vec3 cube = {1, 1, 1};
-    add(w, 0, PHYSD_STATIC, (vec3){4000, 2, 4000}, (point){0, -1, 0});
+    add(w, 0, PHYSD_BODY_STATIC, (vec3){4000, 2, 4000}, (point){0, -1, 0});
     for (uint32_t i = 0; i < SIDE * SIDE; i++) {
         const uint32_t x = i % SIDE, z = i / SIDE;
         physd_joint_def def = *(const physd_joint_def *)joint_def_schema.defaults;
-        def.b = add(w, 1 + i, PHYSD_DYNAMIC, cube, (point){x, 0.5, z});
+        def.b = add(w, 1 + i, PHYSD_BODY_DYNAMIC, cube, (point){x, 0.5, z});
         def.a = (physd_body_id){i, PHYSD_ANY_GENERATION};
         if (x > 0)
             give(w, (order){.add_joint = {OP_ADD_JOINT, {i, PHYSD_ANY_GENERATION}, def}});
     }
     for (uint32_t i = 0; i < LONERS; i++)
-        add(w, 1 + SIDE * SIDE + i, PHYSD_DYNAMIC, cube, (point){2.0 * i, 0.51, -5});
+        add(w, 1 + SIDE * SIDE + i, PHYSD_BODY_DYNAMIC, cube, (point){2.0 * i, 0.51, -5});
     return w;
 }
 

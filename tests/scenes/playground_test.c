@@ -106,7 +106,7 @@ static void change_height(rambler *r) {
     physd_character_def def = physd_character_defaults();
     if (r->height == def.height)
         def.height = roll(r, 0.6f, 1.2f);
-    MUST(r->c, physd_set_character(r->c, physd_slot(WALKER), &def, PHYSD_SET_HEIGHT));
+    MUST(r->c, physd_set_character(r->c, physd_slot(WALKER), &def, PHYSD_SET_CHARACTER_HEIGHT));
     physd_error refusal;
     if (physd_next_refusal(r->c, &refusal))
         REQUIRE(refusal.status == PHYSD_NO_ROOM, "%s", refusal.message);

@@ -24,7 +24,7 @@ static void add_strain(physd_connection *c, const physd_joint_def *def, const po
     const quat turn = quat_mul(quat_conjugate(a.rotation), b.rotation);
     const float twist = 2 * atanf(vec3_dot(quat_vector(turn), def->axis) / turn.w);
     const float swing = acosf(fminf(vec3_dot(quat_rotate(turn, def->axis), def->axis), 1));
-    const float cone = def->type == PHYSD_BALL ? def->cone_angle : 0;
+    const float cone = def->type == PHYSD_JOINT_BALL ? def->cone_angle : 0;
     worst->angle =
         fmaxf(fmaxf(worst->angle, swing - cone), fmaxf(twist - def->upper, def->lower - twist));
 }

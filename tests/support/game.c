@@ -27,13 +27,13 @@ physd_connection *connect_to_daemon(void) {
 
 physd_connection *connect_embedded(void) {
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_EMBEDDED;
+    options.place = PHYSD_PLACE_EMBEDDED;
     return connect_with(options);
 }
 
 physd_connection *connect_to_host(const struct physd_host *host) {
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_HOST;
+    options.place = PHYSD_PLACE_HOST;
     options.host = host;
     return connect_with(options);
 }

@@ -84,9 +84,9 @@ static void order_agent(churn *run, physd_connection *c) {
     if (kind == 0)
         MUST(c, physd_remove_agent(c, agent));
     else if (kind == 1)
-        MUST(c, physd_set_agent(c, agent, &def, PHYSD_AGENT_ROUTE | PHYSD_AGENT_MAX_SPEED));
+        MUST(c, physd_set_agent(c, agent, &def, PHYSD_SET_AGENT_ROUTE | PHYSD_SET_AGENT_MAX_SPEED));
     else if (kind == 2)
-        MUST(c, physd_set_agent(c, agent, &def, 2 * PHYSD_AGENT_USER - 1));
+        MUST(c, physd_set_agent(c, agent, &def, 2 * PHYSD_SET_AGENT_USER - 1));
     else
         MUST(c, physd_add_agent(c, agent, &def));
 }
@@ -106,7 +106,7 @@ static void order_zone(churn *run, physd_connection *c) {
     def.dwell_seconds = below(run, 3) ? 0 : between(run, 0, 3);
     def.blend_distance *= (float)run->look;
     def.gated = below(run, 2);
-    const uint32_t kind = below(run, 16), changes = below(run, 2 * PHYSD_ZONE_OPEN);
+    const uint32_t kind = below(run, 16), changes = below(run, 2 * PHYSD_SET_ZONE_OPEN);
     if (kind < 2)
         MUST(c, physd_remove_zone(c, zone, (float)kind / 2));
     else if (kind < 4)
@@ -133,10 +133,10 @@ static void order_network(churn *run, physd_connection *c) {
     else if (kind == 1)
         MUST(c, physd_remove_link(c, link));
     else if (kind < 4)
-        MUST(c, physd_set_road(c, road, &def, below(run, 2 * PHYSD_ROAD_SPEED_LIMIT)));
+        MUST(c, physd_set_road(c, road, &def, below(run, 2 * PHYSD_SET_ROAD_SPEED_LIMIT)));
     else if (kind < 6)
-        MUST(c,
-             physd_set_link(c, link, &moved, kind == 4 ? PHYSD_LINK_TO_LANE : PHYSD_LINK_PRIORITY));
+        MUST(c, physd_set_link(c, link, &moved,
+                               kind == 4 ? PHYSD_SET_LINK_TO_LANE : PHYSD_SET_LINK_PRIORITY));
     else if (kind < 11)
         build_road(c, road);
     else

@@ -18,12 +18,12 @@ TRAFFIC_TEST(edits, a_bad_zone_is_refused_with_its_reason) {
     def.lanes = NUMBERS(0);
     MUST(c, physd_add_zone(c, 1, &def));
     def.lanes = NUMBERS(0, 1);
-    REFUSED(c, PHYSD_INVALID, "overlap zone 0", physd_set_zone(c, 1, &def, PHYSD_ZONE_LANES));
+    REFUSED(c, PHYSD_INVALID, "overlap zone 0", physd_set_zone(c, 1, &def, PHYSD_SET_ZONE_LANES));
 
     def = box(50, 50, &layout);
     REFUSED(c, PHYSD_INVALID, "end must be after start", physd_add_zone(c, 2, &def));
     REFUSED(c, PHYSD_INVALID, "end must be after start",
-            physd_set_zone(c, 0, &def, PHYSD_ZONE_START));
+            physd_set_zone(c, 0, &def, PHYSD_SET_ZONE_START));
     def.end = 100.1f;
     REFUSED(c, PHYSD_INVALID, "off road 0, which is 100 m", physd_add_zone(c, 2, &def));
     def = box(-1, 10, &layout);
@@ -35,7 +35,8 @@ TRAFFIC_TEST(edits, a_bad_zone_is_refused_with_its_reason) {
 
     layout = physd_grid_layout(13, 5);
     REFUSED(c, PHYSD_INVALID, "at most 64 cells (got 65)", physd_add_zone(c, 2, &def));
-    REFUSED(c, PHYSD_INVALID, "at most 64 cells", physd_set_zone(c, 0, &def, PHYSD_ZONE_LAYOUT));
+    REFUSED(c, PHYSD_INVALID, "at most 64 cells",
+            physd_set_zone(c, 0, &def, PHYSD_SET_ZONE_LAYOUT));
     layout = physd_spread_layout(65, 1);
     REFUSED(c, PHYSD_INVALID, "cells must be at most 64", physd_add_zone(c, 2, &def));
     layout.cells = 0;
@@ -69,12 +70,13 @@ TRAFFIC_TEST(edits, bad_roads_links_and_agents_are_refused_with_their_reasons) {
             physd_kind_order(c, PHYSD_TRAFFIC_KIND, "x", 1));
 
     add_link(c, 0, 0, 1, 1, 0, 0);
-    REFUSED(c, PHYSD_INVALID, "link 0 needs more", physd_set_road(c, 0, &road, PHYSD_ROAD_LANES));
+    REFUSED(c, PHYSD_INVALID, "link 0 needs more",
+            physd_set_road(c, 0, &road, PHYSD_SET_ROAD_LANES));
     const physd_layout_def layout = physd_grid_layout(1, 1);
     const physd_zone_def zone = box(20, 40, &layout);
     MUST(c, physd_add_zone(c, 0, &zone));
     REFUSED(c, PHYSD_INVALID, "zone 0 ends at 40",
-            physd_set_road(c, 0, &road, PHYSD_ROAD_CENTERLINE));
+            physd_set_road(c, 0, &road, PHYSD_SET_ROAD_CENTERLINE));
 }
 
 // Agent 0 drives from road 0 to road 1, over a link of 40 m.
@@ -111,7 +113,7 @@ TRAFFIC_TEST(edits, a_road_that_is_moved_takes_its_agents_zones_and_links_along)
     run_ticks(c, 10 * SECOND);
     const physd_point moved[] = {{0, 0, 7}, {60, 0, 7}};
     const physd_road_def road = physd_road_defaults(moved, 2);
-    MUST(c, physd_set_road(c, 0, &road, PHYSD_ROAD_CENTERLINE));
+    MUST(c, physd_set_road(c, 0, &road, PHYSD_SET_ROAD_CENTERLINE));
     cr_assert_eq(agent_of(c, 0).cell, 0);
     ASSERT_NEAR(apart(agent_of(c, 0).display_position, POINT(30, 0, 7)), 0, 1e-4);
     MUST(c, physd_remove_zone(c, 0, 0));

@@ -50,8 +50,8 @@ TRAFFIC_TEST(movement, the_speed_is_the_lesser_of_its_own_and_the_roads) {
     physd_road_def road = physd_road_defaults(NULL, 0);
     road.speed_limit = 8;
     slow.max_speed = 20;
-    MUST(c, physd_set_road(c, 0, &road, PHYSD_ROAD_SPEED_LIMIT));
-    MUST(c, physd_set_agent(c, 1, &slow, PHYSD_AGENT_MAX_SPEED));
+    MUST(c, physd_set_road(c, 0, &road, PHYSD_SET_ROAD_SPEED_LIMIT));
+    MUST(c, physd_set_agent(c, 1, &slow, PHYSD_SET_AGENT_MAX_SPEED));
     run_ticks(c, SECOND);
     ASSERT_NEAR(agent_of(c, 0).speed, 14 - 3, 0.2);
     run_ticks(c, 2 * SECOND);
@@ -115,7 +115,7 @@ Test(movement, the_step_is_the_whole_number_of_ticks_nearest_to_15_hz) {
     static const uint32_t cases[][2] = {{60, 4}, {50, 3}, {144, 10}, {20, 1}, {5, 1}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         physd_options options = physd_options_defaults();
-        options.place = PHYSD_EMBEDDED;
+        options.place = PHYSD_PLACE_EMBEDDED;
         options.rate_hz = cases[i][0];
         physd_connection *c = connect_with(options);
         add_straight(c, 50, 1);
@@ -148,7 +148,8 @@ TRAFFIC_TEST(movement, a_route_takes_it_round_a_corner_slowly_and_smoothly) {
 
     def.distance = 50;
     MUST(c,
-         physd_set_agent(c, 0, &def, PHYSD_AGENT_ROAD | PHYSD_AGENT_DISTANCE | PHYSD_AGENT_ROUTE));
+         physd_set_agent(c, 0, &def,
+                         PHYSD_SET_AGENT_ROAD | PHYSD_SET_AGENT_DISTANCE | PHYSD_SET_AGENT_ROUTE));
     cr_assert_lt(draw_for(c, 0, 14).acceleration, 9);
     cr_assert_eq(agent_of(c, 0).road, 1);
 }

@@ -65,7 +65,7 @@ TRAFFIC_TEST(scatter, the_tables_are_flat_and_an_edit_bakes_only_its_zone) {
     memcpy(before, &t.cells[other.first_cell], sizeof before);
     const physd_layout_def wider = physd_spread_layout(9, 3);
     const physd_zone_def def = box(0, 0, &wider);
-    MUST(c, physd_set_zone(c, 5, &def, PHYSD_ZONE_LAYOUT));
+    MUST(c, physd_set_zone(c, 5, &def, PHYSD_SET_ZONE_LAYOUT));
     ASSERT_NEAR(cell_of(c, 5, 8).z, 12, 1e-6);
     t = tables_at(c, 1);
     cr_assert_eq(t.zones[0].first_cell, other.first_cell);
@@ -195,7 +195,7 @@ static void add_agents_in_mid_blend(physd_connection *c) {
     add_straight(c, 300, 10);
     add_plain_zone(c, 0, 100, 160, 20, physd_grid_layout(6, 5));
     physd_zone_def def = box(0, 0, NULL);
-    MUST(c, physd_set_zone(c, 0, &def, PHYSD_ZONE_POLICY | PHYSD_ZONE_OPEN));
+    MUST(c, physd_set_zone(c, 0, &def, PHYSD_SET_ZONE_POLICY | PHYSD_SET_ZONE_OPEN));
     for (uint32_t i = 0; i < MID_BLEND; i++) {
         physd_agent_def agent = bike(i % 10, 90 - 6.f * floorf((float)i / 10));
         agent.max_speed = 2;

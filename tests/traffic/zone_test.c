@@ -170,7 +170,7 @@ TRAFFIC_TEST(zones, with_a_dwell_and_a_gate_it_waits_for_both) {
     add_box(c, 20, 30, 1, 1);
     physd_zone_def def = box(0, 0, NULL);
     def.dwell_seconds = 5;
-    MUST(c, physd_set_zone(c, 0, &def, PHYSD_ZONE_DWELL_SECONDS));
+    MUST(c, physd_set_zone(c, 0, &def, PHYSD_SET_ZONE_DWELL_SECONDS));
     add_bike(c, 0, 0, 25);
     run_ticks(c, SECOND);
     MUST(c, physd_set_gate(c, 0, true));
@@ -248,7 +248,7 @@ TRAFFIC_TEST(zones, a_zone_that_is_a_whole_road_is_entered_and_left) {
 static void set_cells(physd_connection *c, uint32_t cells) {
     const physd_layout_def spread = physd_spread_layout(cells, 1);
     const physd_zone_def def = box(0, 0, &spread);
-    MUST(c, physd_set_zone(c, 0, &def, PHYSD_ZONE_LAYOUT));
+    MUST(c, physd_set_zone(c, 0, &def, PHYSD_SET_ZONE_LAYOUT));
 }
 
 TRAFFIC_TEST(zones, shrinking_leaves_nobody_with_a_cell_that_is_gone) {
@@ -267,7 +267,7 @@ TRAFFIC_TEST(zones, shrinking_leaves_nobody_with_a_cell_that_is_gone) {
         expect_in_cell(c, i, i, 205);
 
     const physd_zone_def shared = physd_zone_defaults(0, 0, 0, NULL);
-    MUST(c, physd_set_zone(c, 0, &shared, PHYSD_ZONE_POLICY));
+    MUST(c, physd_set_zone(c, 0, &shared, PHYSD_SET_ZONE_POLICY));
     set_cells(c, 2);
     run_ticks(c, 10 * SECOND);
     for (uint32_t i = 0; i < 10; i++)
@@ -280,7 +280,7 @@ TRAFFIC_TEST(zones, a_zone_that_is_moved_on_takes_its_agents_along) {
     add_column(c, 3, 50);
     run_ticks(c, 20 * SECOND);
     const physd_zone_def moved = box(200, 220, NULL);
-    MUST(c, physd_set_zone(c, 0, &moved, PHYSD_ZONE_START | PHYSD_ZONE_END));
+    MUST(c, physd_set_zone(c, 0, &moved, PHYSD_SET_ZONE_START | PHYSD_SET_ZONE_END));
     expect_zone(c, 0, 0);
     run_ticks(c, 25 * SECOND);
     expect_zone(c, 2, 1);

@@ -321,7 +321,7 @@ Test(character, crouches_under_a_beam_and_cannot_stand_up_there) {
     rig_add(&r, static_at(BOX(2, 1, 4), 3, 1.7, 0));
     walker w = enter(&r, standing_at(0, 0, 0));
     order resize = {.set_character = {OP_SET_CHARACTER, slot_id(w.slot), standing_at(0, 0, 0),
-                                      PHYSD_SET_HEIGHT}};
+                                      PHYSD_SET_CHARACTER_HEIGHT}};
     expect_near(move(&w, (vec3){3, 0, 0}).position.x, 1.7, 0.002);
     resize.set_character.def.height = 1;
     rig_do(&r, &resize);
@@ -343,7 +343,7 @@ Test(character, a_moving_wall_shoves_it_but_not_through_a_static_one) {
     rig_add_floor(&r);
     add_ledge(&r, 2, 5, true);
     physd_body_def press = dynamic_at(BOX(1, 4, 10), -1.5, 2, 0);
-    press.type = PHYSD_KINEMATIC;
+    press.type = PHYSD_BODY_KINEMATIC;
     press.velocity.x = 2;
     rig_add(&r, press);
     walker w = enter(&r, standing_at(0, 0, 0));
@@ -364,7 +364,7 @@ Test(character, keeps_its_place_on_what_carries_it_however_many_moves_it_makes) 
     for (uint32_t run = 0; run < 15; run++) {
         rig r = rig_open();
         physd_body_def def = dynamic_at(BOX(10, 1, 10), 0, -0.5, 0);
-        def.type = PHYSD_KINEMATIC;
+        def.type = PHYSD_BODY_KINEMATIC;
         def.velocity = velocities[run % 5];
         def.angular_velocity.y = run % 5 >= 3 ? 2 : 0;
         const uint32_t platform = rig_add(&r, def);
@@ -390,7 +390,7 @@ Test(character, rides_a_conveyor_and_a_dynamic_raft_until_a_wall_holds_it) {
         physd_body_def floor = static_at(BOX(100, 1, 100), 0, -1.5, 0),
                        deck = dynamic_at(BOX(30, 1, 4), 0, -0.5, 0);
         floor.friction = 0;
-        deck.type = raft ? PHYSD_DYNAMIC : PHYSD_STATIC;
+        deck.type = raft ? PHYSD_BODY_DYNAMIC : PHYSD_BODY_STATIC;
         *(raft ? &deck.velocity : &deck.surface_velocity) = (vec3){2, 0, 0};
         rig_add(&r, floor);
         rig_add(&r, deck);
@@ -412,7 +412,7 @@ Test(character, is_not_pressed_into_what_carries_it) {
     for (uint32_t run = 0; run < 8; run++) {
         rig r = rig_open();
         physd_body_def deck = static_at(BOX(60, 0.2f, 60), 0, -0.1, 0);
-        deck.type = run & 1 ? PHYSD_KINEMATIC : PHYSD_STATIC;
+        deck.type = run & 1 ? PHYSD_BODY_KINEMATIC : PHYSD_BODY_STATIC;
         *(run & 1 ? &deck.velocity : &deck.surface_velocity) = (vec3){run & 2 ? 8 : 2, 0, 0};
         rig_add(&r, deck);
         add_slope(&r, (point){1, 1.8, 0}, 150, run & 4 ? 0.5f : 0);

@@ -4,7 +4,7 @@
 TestSuite(creep, .timeout = 120);
 
 Test(creep, a_slow_motor_runs_to_its_limit_and_only_then_sleeps) {
-    const physd_joint_type types[] = {PHYSD_HINGE, PHYSD_SLIDER};
+    const physd_joint_type types[] = {PHYSD_JOINT_HINGE, PHYSD_JOINT_SLIDER};
     for (uint32_t i = 0; i < 2; i++) {
         rig r = rig_open();
         const uint32_t floor = rig_add_floor(&r), cube = rig_add(&r, dynamic_at(CUBE, 0, 3, 0));
@@ -31,7 +31,7 @@ Test(creep, a_slow_belt_carries_its_load_until_it_is_stopped) {
     rig_step(&r, 600);
     expect_near(rig_body(&r, cube).position.x, 0.02 * 600 * DT, 0.002);
     def.surface_velocity.x = 0;
-    rig_set(&r, belt, PHYSD_SET_SURFACE_VELOCITY, def);
+    rig_set(&r, belt, PHYSD_SET_BODY_SURFACE_VELOCITY, def);
     rig_step(&r, 60);
     cr_expect(is_asleep(rig_body(&r, cube)));
     rig_close(&r);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #define SHAPE_OF(kind, ...) \
-    { sizeof(physd_shape_def), PHYSD_##kind, __VA_ARGS__ }
+    { sizeof(physd_shape_def), PHYSD_SHAPE_##kind, __VA_ARGS__ }
 #define LIST(items) \
     { items, sizeof(items) / sizeof *(items), sizeof *(items) }
 
@@ -41,7 +41,7 @@ static void add_level(rig *r) {
     rig_add(r,
             static_at(SHAPE(MESH, .vertices = ARRAY(corners), .triangles = ARRAY(faces)), 1, 0, 0));
     physd_body_def paddle = dynamic_at(BOX(3, 1, 0.3f), -2, -0.3, 0);
-    paddle.type = PHYSD_KINEMATIC;
+    paddle.type = PHYSD_BODY_KINEMATIC;
     paddle.angular_velocity.y = 1.5f;
     rig_add(r, paddle);
 }
@@ -69,8 +69,8 @@ static void add_joints(rig *r, crowd_plan plan) {
     for (uint32_t slot = 4, i = 0; slot + 1 < r->bodies; slot += 8, i++) {
         const point anchor = point_add(body_for(plan, slot).position, (vec3){0.5f, 0, 0});
         physd_joint_def def = joint_between(i % 6, slot, slot + 1, anchor, (vec3){1, 0.2f, 0});
-        if (def.type != PHYSD_FIXED && i % 4 != 0) {
-            def.lower = def.type == PHYSD_DISTANCE ? 0.2f : -0.5f;
+        if (def.type != PHYSD_JOINT_FIXED && i % 4 != 0) {
+            def.lower = def.type == PHYSD_JOINT_DISTANCE ? 0.2f : -0.5f;
             def.upper = 0.7f;
             def.stiffness = i % 4 == 1 ? 50 : 0;
             def.max_motor_force = i % 4 == 2 ? 2 : 0;

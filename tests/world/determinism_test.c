@@ -120,7 +120,7 @@ Test(determinism, refused_orders_and_a_lost_ball_leave_the_others_bit_for_bit) {
     order bad[] = {
         {.apply_force = {OP_APPLY_FORCE, slot_id(7), {INFINITY, 0, 0}, {0, 0, 0}, false, 1}},
         {.set_body = {OP_SET_BODY, slot_id(7), dynamic_at(NULL, 0, 9, 0),
-                      PHYSD_SET_POSITION | PHYSD_SET_VELOCITY}},
+                      PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_VELOCITY}},
         order_to_add(200, dynamic_at(CUBE, 0, 0, 0)),
         order_to_add(200, dynamic_at(CUBE, 0, 0, 0)),
         order_to_add(7, dynamic_at(CUBE, 0, 0, 0)),
@@ -128,7 +128,7 @@ Test(determinism, refused_orders_and_a_lost_ball_leave_the_others_bit_for_bit) {
         order_to_remove(200),
         {.add_joint = {OP_ADD_JOINT,
                        {0, PHYSD_ANY_GENERATION},
-                       joint_between(PHYSD_BALL, 7, 200, (point){0}, (vec3){1, 0, 0})}},
+                       joint_between(PHYSD_JOINT_BALL, 7, 200, (point){0}, (vec3){1, 0, 0})}},
     };
     bad[1].set_body.def.velocity.y = NAN;
     bad[2].add_body.def.rotation.w = 0;
@@ -165,9 +165,10 @@ Test(determinism, the_hash_follows_the_state_and_not_the_way_to_it) {
     other.mask = other.user = 5;
     other.label = "x";
     other.fast = true;
-    FOR_EACH_BIT (bit, PHYSD_SET_SHAPE | PHYSD_SET_POSITION | PHYSD_SET_MASS | PHYSD_SET_VELOCITY |
-                           PHYSD_SET_FRICTION | PHYSD_SET_LINEAR_DAMPING | PHYSD_SET_MASK |
-                           PHYSD_SET_USER | PHYSD_SET_LABEL | PHYSD_SET_FAST) {
+    FOR_EACH_BIT (bit, PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_MASS |
+                           PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_FRICTION |
+                           PHYSD_SET_BODY_LINEAR_DAMPING | PHYSD_SET_BODY_MASK |
+                           PHYSD_SET_BODY_USER | PHYSD_SET_BODY_LABEL | PHYSD_SET_BODY_FAST) {
         rig_set(&r, slot, 1U << bit, other);
         cr_expect_neq(rig_hash(&r), start, "change %u", bit);
         rig_set(&r, slot, 1U << bit, def);

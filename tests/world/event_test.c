@@ -9,9 +9,9 @@ static void take_away(rig *r, uint32_t slot, upset how) {
     physd_body_def def = dynamic_at(NULL, 3000, 0.5, 0);
     def.mask = 0;
     def.sensor = true;
-    const uint32_t changes[] = {[TELEPORT] = PHYSD_SET_POSITION,
-                                [FILTER] = PHYSD_SET_MASK,
-                                [MAKE_SENSOR] = PHYSD_SET_SENSOR};
+    const uint32_t changes[] = {[TELEPORT] = PHYSD_SET_BODY_POSITION,
+                                [FILTER] = PHYSD_SET_BODY_MASK,
+                                [MAKE_SENSOR] = PHYSD_SET_BODY_SENSOR};
     if (how == REMOVE)
         rig_remove(r, slot);
     else
@@ -50,7 +50,7 @@ Test(event, sleepers_wake_for_gravity_a_hit_a_new_wall_and_a_moving_pusher) {
     for (uint32_t i = 0; i < 4; i++) {
         rig r = sleeping_stack();
         physd_body_def def = dynamic_at(CUBE, i == 2 ? 0.8 : 2, 2.6, 0);
-        def.type = i == 1 ? PHYSD_DYNAMIC : i == 2 ? PHYSD_STATIC : PHYSD_KINEMATIC;
+        def.type = i == 1 ? PHYSD_BODY_DYNAMIC : i == 2 ? PHYSD_BODY_STATIC : PHYSD_BODY_KINEMATIC;
         def.velocity.x = i == 2 ? 0 : -10;
         if (i == 0)
             rig_gravity(&r, (vec3){-20, -1, 0});
@@ -162,24 +162,24 @@ Test(event, a_body_that_leaves_the_bounds_is_parked_until_it_is_moved) {
     cr_expect(r.event_count == 1 && rig_last(&r, PHYSD_EVENT_PARKED).a.slot == ball);
     cr_expect(rig_body(&r, ball).flags & MOTION_PARKED);
     expect_near(rig_body(&r, ball).position.y, -10.12, 0.12);
-    rig_set(&r, ball, PHYSD_SET_POSITION, def);
+    rig_set(&r, ball, PHYSD_SET_BODY_POSITION, def);
     rig_step(&r, 60);
     expect_near(rig_body(&r, ball).velocity.y, -GRAVITY, 1e-3);
     rig_close(&r);
 }
 
 Test(event, a_ray_sees_each_change_without_a_step) {
-    for (physd_body_type type = 0; type <= PHYSD_KINEMATIC; type++) {
+    for (physd_body_type type = 0; type <= PHYSD_BODY_KINEMATIC; type++) {
         rig r = rig_open();
         physd_body_def def = dynamic_at(CUBE, 5, 0, 0);
         def.type = type;
         const uint32_t slot = rig_add(&r, def);
         expect_near(rig_ray(&r, (point){0}, (vec3){2, 0, 0}, 100).distance, 4.5, 1e-6);
         def.position.x = 50;
-        rig_set(&r, slot, PHYSD_SET_POSITION, def);
+        rig_set(&r, slot, PHYSD_SET_BODY_POSITION, def);
         expect_near(rig_ray(&r, (point){0}, (vec3){2, 0, 0}, 100).distance, 49.5, 1e-5);
         def.shape = SPHERE(10);
-        rig_set(&r, slot, PHYSD_SET_SHAPE, def);
+        rig_set(&r, slot, PHYSD_SET_BODY_SHAPE, def);
         expect_near(rig_ray(&r, (point){0}, (vec3){2, 0, 0}, 100).distance, 40, 1e-5);
         rig_remove(&r, slot);
         cr_expect_not(rig_ray(&r, (point){0}, (vec3){2, 0, 0}, 100).found);

@@ -31,7 +31,7 @@ Test(fast, two_fast_balls_stop_at_each_other) {
 static uint32_t swing_bat(float spin, float distance, float ahead) {
     rig r = weightless();
     physd_body_def bar = dynamic_at(BOX(4, 0.1f, 0.1f), 0, 0, 0);
-    bar.type = PHYSD_KINEMATIC;
+    bar.type = PHYSD_BODY_KINEMATIC;
     bar.angular_velocity.z = spin;
     bar.friction = 0;
     rig_add(&r, bar);

@@ -44,11 +44,11 @@ static double energy_of(motion_row bob, double moment) {
 }
 
 Test(joint, a_pendulum_has_its_period_on_a_ball_a_hinge_and_a_rod) {
-    const physd_joint_type types[] = {PHYSD_BALL, PHYSD_HINGE, PHYSD_DISTANCE};
+    const physd_joint_type types[] = {PHYSD_JOINT_BALL, PHYSD_JOINT_HINGE, PHYSD_JOINT_DISTANCE};
     for (uint32_t i = 0; i < 3; i++) {
         rig r = post_and(dynamic_at(SPHERE(0.3f), 2 * sin(0.1), -2 * cos(0.1), 0));
         rig_join(&r, joint_between(types[i], POST, BOB, ORIGIN, Z));
-        const double inertia = 4 + (types[i] == PHYSD_DISTANCE ? 0 : 0.4 * 0.09);
+        const double inertia = 4 + (types[i] == PHYSD_JOINT_DISTANCE ? 0 : 0.4 * 0.09);
         expect_near(period_of(&r, 0, 0, 600),
                     2 * M_PI * sqrt(inertia / (GRAVITY * 2)) * (1 + 0.01 / 16), 0.003);
         rig_close(&r);
@@ -56,7 +56,7 @@ Test(joint, a_pendulum_has_its_period_on_a_ball_a_hinge_and_a_rod) {
 }
 
 Test(joint, a_wide_swing_gains_no_energy_and_keeps_most) {
-    const physd_joint_type types[] = {PHYSD_BALL, PHYSD_HINGE, PHYSD_DISTANCE};
+    const physd_joint_type types[] = {PHYSD_JOINT_BALL, PHYSD_JOINT_HINGE, PHYSD_JOINT_DISTANCE};
     for (uint32_t i = 0; i < 6; i++) {
         const float radius = i < 3 ? 0.2f : 0.02f;
         rig r = post_and(dynamic_at(SPHERE(radius), 1, 0, 0));
@@ -79,7 +79,8 @@ Test(joint, a_fixed_joint_holds_a_cantilever_and_reports_its_load) {
     physd_body_def beam = dynamic_at(BOX(4, 0.2f, 0.2f), 2, 0, 0);
     beam.mass = 10;
     rig r = post_and(beam);
-    const uint32_t j = rig_join(&r, joint_between(PHYSD_FIXED, POST, BOB, ORIGIN, (vec3){1, 2, 3}));
+    const uint32_t j =
+        rig_join(&r, joint_between(PHYSD_JOINT_FIXED, POST, BOB, ORIGIN, (vec3){1, 2, 3}));
     rig_step(&r, 120);
     expect_below(distance_between(rig_body(&r, BOB).position, beam.position), 0.001);
     expect_near(rig_joint(&r, j).force.y, 10 * GRAVITY, 0.05);
@@ -91,7 +92,7 @@ Test(joint, a_joint_breaks_above_its_force_or_torque_and_says_so) {
     for (uint32_t i = 0; i < 4; i++) {
         const bool weak = i & 1, by_torque = i & 2;
         rig r = post_and(dynamic_at(CUBE, 2, 0, 0));
-        physd_joint_def def = joint_between(PHYSD_FIXED, POST, BOB, ORIGIN, X);
+        physd_joint_def def = joint_between(PHYSD_JOINT_FIXED, POST, BOB, ORIGIN, X);
         *(by_torque ? &def.break_torque : &def.break_force) =
             (by_torque ? 2.f : 1.f) * (weak ? 9.f : 11.5f);
         const uint32_t j = rig_join(&r, def);
@@ -105,7 +106,7 @@ Test(joint, a_joint_breaks_above_its_force_or_torque_and_says_so) {
 
 Test(joint, a_motor_accelerates_the_whole_inertia_up_to_its_speed) {
     rig r = post_and(dynamic_at(SPHERE(0.1f), 2, 0, 0));
-    physd_joint_def def = joint_between(PHYSD_HINGE, POST, BOB, ORIGIN, Y);
+    physd_joint_def def = joint_between(PHYSD_JOINT_HINGE, POST, BOB, ORIGIN, Y);
     def.motor_speed = 3;
     def.max_motor_force = 8;
     const uint32_t j = rig_join(&r, def);
@@ -115,7 +116,7 @@ Test(joint, a_motor_accelerates_the_whole_inertia_up_to_its_speed) {
     rig_step(&r, 60);
     expect_near(rig_body(&r, BOB).angular_velocity.y, 3, 0.005);
     def.motor_speed = 0;
-    rig_set_joint(&r, j, PHYSD_SET_MOTOR_SPEED, def);
+    rig_set_joint(&r, j, PHYSD_SET_JOINT_MOTOR_SPEED, def);
     rig_step(&r, 120);
     expect_near(rig_body(&r, BOB).angular_velocity.y, 0, 0.001);
     rig_close(&r);
@@ -127,14 +128,14 @@ static void expect_limits(physd_joint_type type, vec3 axis, vec3 throw, float lo
     bob.gravity_scale = 0;
     rig r = post_and(bob);
     physd_joint_def def =
-        joint_between(type, POST, BOB, type == PHYSD_WHEEL ? bob.position : ORIGIN, axis);
+        joint_between(type, POST, BOB, type == PHYSD_JOINT_WHEEL ? bob.position : ORIGIN, axis);
     def.lower = lower;
     def.upper = upper;
     const uint32_t j = rig_join(&r, def);
     float least = INFINITY, most = -INFINITY;
     for (uint32_t tick = 0; tick < 240; tick++) {
         const float way = tick == 0 ? 1.f : tick == 120 ? -1.f : 0;
-        if (type == PHYSD_BALL || type == PHYSD_HINGE)
+        if (type == PHYSD_JOINT_BALL || type == PHYSD_JOINT_HINGE)
             rig_do(&r, &(order){.apply_torque_impulse = {OP_APPLY_TORQUE_IMPULSE, slot_id(BOB),
                                                          vec3_scale(throw, way)}});
         else
@@ -149,18 +150,18 @@ static void expect_limits(physd_joint_type type, vec3 axis, vec3 throw, float lo
 }
 
 Test(joint, limits_hold) {
-    expect_limits(PHYSD_HINGE, Y, (vec3){0, 20, 0}, -0.5f, 1);
-    expect_limits(PHYSD_HINGE, Y, (vec3){0, 20, 0}, -3.1f, 3.1f);
-    expect_limits(PHYSD_HINGE, vec3_neg(X), (vec3){1, 0, 0}, -2, 0.1f);
-    expect_limits(PHYSD_BALL, X, (vec3){1, 0, 0}, -0.3f, 0.7f);
-    expect_limits(PHYSD_SLIDER, (vec3){1, 1, 1}, (vec3){50, 0, 0}, -2, 3);
-    expect_limits(PHYSD_DISTANCE, X, (vec3){30, 0, 0}, 0.5f, 4);
-    expect_limits(PHYSD_WHEEL, Z, (vec3){0, 10, 0}, -0.2f, 0.1f);
+    expect_limits(PHYSD_JOINT_HINGE, Y, (vec3){0, 20, 0}, -0.5f, 1);
+    expect_limits(PHYSD_JOINT_HINGE, Y, (vec3){0, 20, 0}, -3.1f, 3.1f);
+    expect_limits(PHYSD_JOINT_HINGE, vec3_neg(X), (vec3){1, 0, 0}, -2, 0.1f);
+    expect_limits(PHYSD_JOINT_BALL, X, (vec3){1, 0, 0}, -0.3f, 0.7f);
+    expect_limits(PHYSD_JOINT_SLIDER, (vec3){1, 1, 1}, (vec3){50, 0, 0}, -2, 3);
+    expect_limits(PHYSD_JOINT_DISTANCE, X, (vec3){30, 0, 0}, 0.5f, 4);
+    expect_limits(PHYSD_JOINT_WHEEL, Z, (vec3){0, 10, 0}, -0.2f, 0.1f);
 }
 
 Test(joint, a_ball_joint_stays_in_its_cone) {
     rig r = post_and(dynamic_at(CAPSULE(0.1f, 1), 0, 0.5, 0));
-    physd_joint_def def = joint_between(PHYSD_BALL, POST, BOB, ORIGIN, Y);
+    physd_joint_def def = joint_between(PHYSD_JOINT_BALL, POST, BOB, ORIGIN, Y);
     def.cone_angle = 0.6f;
     rig_join(&r, def);
     dice d = {5};
@@ -178,7 +179,7 @@ Test(joint, a_ball_joint_stays_in_its_cone) {
 Test(joint, a_slider_moves_along_its_axis_only) {
     rig r = post_and(dynamic_at(CUBE, 0, 0, 1));
     const vec3 axis = {0.6f, -0.8f, 0};
-    const uint32_t j = rig_join(&r, joint_between(PHYSD_SLIDER, POST, BOB, ORIGIN, axis));
+    const uint32_t j = rig_join(&r, joint_between(PHYSD_JOINT_SLIDER, POST, BOB, ORIGIN, axis));
     rig_step(&r, 60);
     const float way = (float)(0.8 * GRAVITY / 2 * (1 + DT / 4));
     expect_near(rig_joint(&r, j).coordinate, way, 0.005);
@@ -190,22 +191,22 @@ Test(joint, a_slider_moves_along_its_axis_only) {
 }
 
 Test(joint, springs_have_their_period_and_their_sag) {
-    const physd_joint_type types[] = {PHYSD_SLIDER, PHYSD_DISTANCE, PHYSD_WHEEL};
+    const physd_joint_type types[] = {PHYSD_JOINT_SLIDER, PHYSD_JOINT_DISTANCE, PHYSD_JOINT_WHEEL};
     for (uint32_t i = 0; i < 3; i++) {
         rig r = post_and(dynamic_at(SPHERE(0.3f), 0, -2, 0));
         physd_joint_def def =
-            joint_between(types[i], POST, BOB, ORIGIN, types[i] == PHYSD_WHEEL ? X : Y);
+            joint_between(types[i], POST, BOB, ORIGIN, types[i] == PHYSD_JOINT_WHEEL ? X : Y);
         def.stiffness = 25;
         const uint32_t j = rig_join(&r, def);
         const float rest = -2 - (float)GRAVITY / 25;
         expect_near(period_of(&r, 1, rest, 400), 2 * M_PI / 5, 0.005);
         def.damping = 10;
-        rig_set_joint(&r, j, PHYSD_SET_DAMPING, def);
+        rig_set_joint(&r, j, PHYSD_SET_JOINT_DAMPING, def);
         rig_step(&r, 200);
         expect_near(rig_body(&r, BOB).position.y, rest, 0.001);
         rig_close(&r);
     }
-    for (physd_joint_type type = PHYSD_BALL; type <= PHYSD_HINGE; type++) {
+    for (physd_joint_type type = PHYSD_JOINT_BALL; type <= PHYSD_JOINT_HINGE; type++) {
         physd_body_def bob = dynamic_at(SPHERE(0.1f), 1, 0, 0);
         bob.gravity_scale = 0;
         rig r = post_and(bob);
@@ -220,13 +221,14 @@ Test(joint, springs_have_their_period_and_their_sag) {
 
 static void swing_chain(uint32_t links, float weight, double stretch_allowed) {
     rig r = post_and(dynamic_at(BOX(0.5f, 0.1f, 0.1f), 0.25, 0, 0));
-    rig_join(&r, joint_between(PHYSD_BALL, POST, BOB, ORIGIN, X));
+    rig_join(&r, joint_between(PHYSD_JOINT_BALL, POST, BOB, ORIGIN, X));
     for (uint32_t i = 1; i <= links; i++) {
         physd_body_def def = dynamic_at(i < links ? BOX(0.5f, 0.1f, 0.1f) : BOX(0.5f, 0.5f, 0.5f),
                                         0.25 + 0.5 * i, 0, 0);
         def.mass = i < links ? 1 : weight;
         def.mask = 0;
-        rig_join(&r, joint_between(PHYSD_BALL, i, rig_add(&r, def), (point){0.5 * i, 0, 0}, X));
+        rig_join(&r,
+                 joint_between(PHYSD_JOINT_BALL, i, rig_add(&r, def), (point){0.5 * i, 0, 0}, X));
     }
     double furthest = 0, most_energy = 0;
     for (uint32_t tick = 0; tick < 600; tick++) {
@@ -259,12 +261,12 @@ Test(joint, jointed_bodies_do_not_collide_unless_told_or_parted) {
     const uint32_t a = rig_add(&r, cube);
     cube.position.x = 0.8;
     const uint32_t b = rig_add(&r, cube);
-    physd_joint_def def = joint_between(PHYSD_SLIDER, a, b, ORIGIN, X);
+    physd_joint_def def = joint_between(PHYSD_JOINT_SLIDER, a, b, ORIGIN, X);
     const uint32_t j = rig_join(&r, def);
     rig_step(&r, 60);
     expect_near(rig_body(&r, b).position.x, 0.8, 1e-6);
     def.collide = true;
-    rig_set_joint(&r, j, PHYSD_SET_COLLIDE, def);
+    rig_set_joint(&r, j, PHYSD_SET_JOINT_COLLIDE, def);
     rig_step(&r, 60);
     expect_near(rig_joint(&r, j).coordinate, 0.2, 0.01);
     cr_expect_eq(rig_count(&r, PHYSD_EVENT_BEGIN, a, b), 1);
@@ -274,18 +276,18 @@ Test(joint, jointed_bodies_do_not_collide_unless_told_or_parted) {
 }
 
 Test(joint, what_hangs_from_a_body_wakes_and_follows_when_that_moves) {
-    for (physd_body_type type = PHYSD_STATIC; type <= PHYSD_KINEMATIC; type++) {
+    for (physd_body_type type = PHYSD_BODY_STATIC; type <= PHYSD_BODY_KINEMATIC; type++) {
         rig r = rig_open();
         physd_body_def hook = static_at(SPHERE(0.1f), 0, 0, 0);
         hook.type = type;
         rig_add(&r, hook);
         rig_add(&r, dynamic_at(CUBE, 0, -2, 0));
-        rig_join(&r, joint_between(PHYSD_BALL, BOB, POST, ORIGIN, X));
+        rig_join(&r, joint_between(PHYSD_JOINT_BALL, BOB, POST, ORIGIN, X));
         rig_step(&r, 120);
         cr_expect(is_asleep(rig_body(&r, BOB)));
         hook.position.y = 1;
-        if (type == PHYSD_STATIC)
-            rig_set(&r, POST, PHYSD_SET_POSITION, hook);
+        if (type == PHYSD_BODY_STATIC)
+            rig_set(&r, POST, PHYSD_SET_BODY_POSITION, hook);
         else
             rig_move_kinematic(&r, POST, hook.position, QUAT_IDENTITY, 100);
         rig_step(&r, 200);
@@ -309,7 +311,7 @@ Test(joint, a_car_sits_on_its_springs_drives_and_turns_by_its_geometry) {
         def.rotation = quat_from_turn((vec3){0, 0, PI / 2});
         def.mass = 20;
         def.friction = 2;
-        axle = joint_between(PHYSD_WHEEL, chassis, rig_add(&r, def), def.position, X);
+        axle = joint_between(PHYSD_JOINT_WHEEL, chassis, rig_add(&r, def), def.position, X);
         axle.stiffness = 30000;
         axle.damping = 3000;
         rig_join(&r, axle);
@@ -320,14 +322,16 @@ Test(joint, a_car_sits_on_its_springs_drives_and_turns_by_its_geometry) {
     axle.max_motor_force = 400;
 
     for (uint32_t rear = 2; rear < 4; rear++)
-        rig_set_joint(&r, rear, PHYSD_SET_MOTOR_SPEED | PHYSD_SET_MAX_MOTOR_FORCE, axle);
+        rig_set_joint(&r, rear, PHYSD_SET_JOINT_MOTOR_SPEED | PHYSD_SET_JOINT_MAX_MOTOR_FORCE,
+                      axle);
     rig_step(&r, 300);
     expect_near(rig_body(&r, chassis).velocity.z, 4, 0.05);
     expect_near(rig_body(&r, chassis).position.x, 0, 0.1);
     axle.max_motor_force = 0;          // coasting, or the rear axle would be a locked one
     for (uint32_t i = 0; i < 4; i++) { // each front wheel at right angles to a centre 15 m away
         axle.steering_angle = atanf(3 / (i & 1 ? 14.2f : 15.8f));
-        rig_set_joint(&r, i, i < 2 ? PHYSD_SET_STEERING_ANGLE : PHYSD_SET_MAX_MOTOR_FORCE, axle);
+        rig_set_joint(
+            &r, i, i < 2 ? PHYSD_SET_JOINT_STEERING_ANGLE : PHYSD_SET_JOINT_MAX_MOTOR_FORCE, axle);
     }
     rig_step(&r, 90);
     const motion_row car = rig_body(&r, chassis);
@@ -348,7 +352,7 @@ Test(joint, a_parked_car_falls_asleep) {
             def.rotation = quat_from_turn((vec3){0, 0, PI / 2});
             def.mass = run & 2 ? 25 : 15;
             physd_joint_def axle =
-                joint_between(PHYSD_WHEEL, chassis, rig_add(&r, def), def.position, X);
+                joint_between(PHYSD_JOINT_WHEEL, chassis, rig_add(&r, def), def.position, X);
             axle.stiffness = 25000;
             axle.damping = 2500;
             rig_join(&r, axle);
@@ -369,7 +373,8 @@ Test(joint, a_heavy_body_that_only_comes_near_puts_little_load_on_a_bridge) {
         plank.position.x = i + 1.5;
         if (i + 1 < PLANKS)
             rig_add(&r, plank);
-        rig_join(&r, joint_between(PHYSD_HINGE, i, i < PLANKS ? i + 1 : POST, (point){i, 0, 0}, Z));
+        rig_join(&r, joint_between(PHYSD_JOINT_HINGE, i, i < PLANKS ? i + 1 : POST,
+                                   (point){i, 0, 0}, Z));
     }
     rig_step(&r, 300);
     const float at_rest = vec3_length(rig_joint(&r, 6).force);

@@ -89,7 +89,7 @@ static double run_down(const physd_shape_def *s, double degrees, float rolling_r
     physd_body_def def = dynamic_at(s, 0, 0, 0);
     def.position = point_add(def.position, quat_rotate(slope.rotation, (vec3){0, 1.5f, 0}));
     def.rotation =
-        s->type == PHYSD_CYLINDER ? quat_from_turn((vec3){PI / 2, 0, 0}) : slope.rotation;
+        s->type == PHYSD_SHAPE_CYLINDER ? quat_from_turn((vec3){PI / 2, 0, 0}) : slope.rotation;
     def.rolling_resistance = rolling_resistance;
     def.can_sleep = false;
     const uint32_t slot = rig_add(&r, def);
@@ -240,7 +240,7 @@ Test(motion, a_conveyor_and_a_platform_carry_what_lies_on_them) {
         rig r = rig_open();
         physd_body_def belt = static_at(BOX(100, 1, 100), 0, -0.5, 0);
         belt.rotation = quat_from_turn((vec3){0, PI / 2, 0}); // its Z is the world's X
-        belt.type = kinematic ? PHYSD_KINEMATIC : PHYSD_STATIC;
+        belt.type = kinematic ? PHYSD_BODY_KINEMATIC : PHYSD_BODY_STATIC;
         belt.velocity.x = kinematic ? 2 : 0;
         belt.surface_velocity.z = kinematic ? 0 : 2;
         rig_add(&r, belt);
@@ -255,7 +255,7 @@ Test(motion, a_conveyor_and_a_platform_carry_what_lies_on_them) {
 Test(motion, a_kinematic_move_arrives_exactly_and_stops) {
     rig r = rig_open();
     physd_body_def def = dynamic_at(BOX(4, 1, 4), 0, 0, 0);
-    def.type = PHYSD_KINEMATIC;
+    def.type = PHYSD_BODY_KINEMATIC;
     const uint32_t lift = rig_add(&r, def), box = rig_add(&r, dynamic_at(CUBE, 0, 1, 0));
     rig_step(&r, 120);
     cr_expect(is_asleep(rig_body(&r, box)));

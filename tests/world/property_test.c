@@ -89,7 +89,7 @@ static void expect_overlaps(rig *r, const catalogue *c, const order *o, shape pr
 
 Test(property, questions_agree_with_brute_force_while_the_world_moves) {
     const catalogue c = catalogue_open();
-    const physd_filter filter = {sizeof filter, false, UINT64_MAX, ARRAY(level)};
+    const physd_filter filter = {sizeof filter, .mask = UINT64_MAX, .exclude = ARRAY(level)};
     const vec3 size = {0.5f, 0.3f, 2};
     const shape sphere = shape_sphere(0.7f), box = shape_box(size),
                 capsule = shape_capsule(0.2f, 1);
@@ -139,11 +139,11 @@ static order any_order(dice *d) {
     const uint32_t slot = CROWD_FIRST + roll_below(d, CROWD);
     physd_body_def def = dynamic_at(crowd_shape(slot), 0, 3, 0);
     def.position = point_add(def.position, roll_vec3(d, 3));
-    def.type = roll_below(d, 4) ? PHYSD_DYNAMIC : 1 + roll_below(d, 2);
+    def.type = roll_below(d, 4) ? PHYSD_BODY_DYNAMIC : 1 + roll_below(d, 2);
     def.sensor = roll_below(d, 6) == 0;
     def.mask = roll_below(d, 6) ? UINT64_MAX : 2;
-    const uint32_t changes[] = {PHYSD_SET_POSITION, PHYSD_SET_TYPE, PHYSD_SET_SENSOR,
-                                PHYSD_SET_MASK, PHYSD_SET_SHAPE | PHYSD_SET_MASS};
+    const uint32_t changes[] = {PHYSD_SET_BODY_POSITION, PHYSD_SET_BODY_TYPE, PHYSD_SET_BODY_SENSOR,
+                                PHYSD_SET_BODY_MASK, PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_MASS};
     const physd_joint_id joint = {roll_below(d, 30), PHYSD_ANY_GENERATION};
     switch (roll_below(d, 8)) {
     case 0:
@@ -152,10 +152,10 @@ static order any_order(dice *d) {
     case 2:
         return order_to_add(slot, def);
     case 3:
-        return (order){
-            .add_joint = {OP_ADD_JOINT, joint,
-                          joint_between(PHYSD_DISTANCE, slot, CROWD_FIRST + roll_below(d, CROWD),
-                                        def.position, (vec3){1, 0, 0})}};
+        return (order){.add_joint = {OP_ADD_JOINT, joint,
+                                     joint_between(PHYSD_JOINT_DISTANCE, slot,
+                                                   CROWD_FIRST + roll_below(d, CROWD), def.position,
+                                                   (vec3){1, 0, 0})}};
     case 4:
         return (order){.remove_joint = {OP_REMOVE_JOINT, joint}};
     default:

@@ -5,7 +5,7 @@
 
 TestSuite(resting, .timeout = 120);
 
-enum { SOLIDS = PHYSD_COMPOUND + 1, SIDE = 9 };
+enum { SOLIDS = PHYSD_SHAPE_COMPOUND + 1, SIDE = 9 };
 
 // What the definitions of one kind of shape point to.
 typedef struct kit {
@@ -30,7 +30,7 @@ static physd_shape_def make_bowl(kit *k, dice *d, physd_shape_type type) {
             k->triangles[count++] = (physd_triangle){{i + 1, i + SIDE, i + SIDE + 1}};
         }
     }
-    return type == PHYSD_MESH
+    return type == PHYSD_SHAPE_MESH
                ? *SHAPE(MESH, .vertices = ARRAY(k->vertices), .triangles = ARRAY(k->triangles))
                : *SHAPE(HEIGHTFIELD, .heights = ARRAY(k->heights), .columns = SIDE,
                         .spacing = 0.5f);
@@ -40,15 +40,15 @@ static physd_shape_def make_bowl(kit *k, dice *d, physd_shape_type type) {
 static physd_shape_def make_solid(kit *k, dice *d, physd_shape_type type, float size) {
     const float radius = size * roll(d, 0.3f, 0.45f), length = size * roll(d, 0.9f, 1.1f);
     switch (type) {
-    case PHYSD_SPHERE:
+    case PHYSD_SHAPE_SPHERE:
         return *SPHERE(size / 2);
-    case PHYSD_BOX:
+    case PHYSD_SHAPE_BOX:
         return *BOX(2 * radius, length, 0.7f * size);
-    case PHYSD_CAPSULE:
+    case PHYSD_SHAPE_CAPSULE:
         return *CAPSULE(radius, length);
-    case PHYSD_CYLINDER:
+    case PHYSD_SHAPE_CYLINDER:
         return *CYLINDER(radius, length * roll(d, 0.5f, 1));
-    case PHYSD_HULL:
+    case PHYSD_SHAPE_HULL:
         for (uint32_t i = 0; i < 16; i++)
             k->points[i] = quat_rotate(roll_rotation(d), (vec3){0.6f * size, 0, 0});
         return *SHAPE(HULL, .points = ARRAY(k->points));
@@ -90,7 +90,7 @@ static double energy_of(motion_row body, const shape *s) {
 
 // Solids are laid side by side as cobbles, on a floor that catches what rolls off.
 static void lay_ground(rig *r, dice *d, const physd_shape_def *def) {
-    if (def->type >= PHYSD_MESH) {
+    if (def->type >= PHYSD_SHAPE_MESH) {
         rig_add(r, static_at(def, -2, 0, -2));
         return;
     }
@@ -141,12 +141,12 @@ static void expect_to_settle(const physd_shape_def *ground, dice *d, uint32_t se
 }
 
 Test(resting, every_solid_settles_on_every_shape) {
-    for (uint32_t seed = 0; seed < 10 * SOLIDS * PHYSD_SHARED; seed++) {
+    for (uint32_t seed = 0; seed < 10 * SOLIDS * PHYSD_SHAPE_SHARED; seed++) {
         dice d = {seed};
         kit k;
-        const physd_shape_type under = seed / SOLIDS % PHYSD_SHARED;
+        const physd_shape_type under = seed / SOLIDS % PHYSD_SHAPE_SHARED;
         const physd_shape_def ground =
-            under < PHYSD_MESH ? make_solid(&k, &d, under, 0.8f) : make_bowl(&k, &d, under);
+            under < PHYSD_SHAPE_MESH ? make_solid(&k, &d, under, 0.8f) : make_bowl(&k, &d, under);
         expect_to_settle(&ground, &d, seed);
     }
 }
@@ -155,7 +155,7 @@ Test(resting, every_solid_settles_on_a_signed_distance_shape) {
     for (uint32_t seed = 0; seed < 6 * SOLIDS; seed++) {
         dice d = {seed};
         kit k;
-        const physd_shape_def bowl = make_bowl(&k, &d, PHYSD_MESH + seed / SOLIDS % 2);
+        const physd_shape_def bowl = make_bowl(&k, &d, PHYSD_SHAPE_MESH + seed / SOLIDS % 2);
         expect_to_settle(SHAPE(SDF, .source = &bowl, .spacing = roll(&d, 0.15f, 0.25f)), &d, seed);
     }
 }
@@ -193,7 +193,7 @@ Test(resting, a_log_lies_still_in_the_groove_between_two_others) {
         for (uint32_t i = 0; i < 3; i++) {
             physd_body_def def =
                 dynamic_at(&defs[seed >> i & 1], places[i].x, places[i].y, places[i].z);
-            def.type = i < 2 ? PHYSD_STATIC : PHYSD_DYNAMIC;
+            def.type = i < 2 ? PHYSD_BODY_STATIC : PHYSD_BODY_DYNAMIC;
             def.rotation = quat_mul(quat_from_turn((vec3){PI / 2, 0, 0}),
                                     quat_from_turn((vec3){0, (float)i, 0}));
             rig_add(&r, def);

@@ -36,7 +36,7 @@ physd_body_def dynamic_at(const physd_shape_def *s, double x, double y, double z
 
 physd_body_def static_at(const physd_shape_def *s, double x, double y, double z) {
     physd_body_def def = dynamic_at(s, x, y, z);
-    def.type = PHYSD_STATIC;
+    def.type = PHYSD_BODY_STATIC;
     return def;
 }
 

@@ -27,7 +27,8 @@ void rig_close(rig *r);
 // ---- Definitions: 1 kg, friction 0.5 ------------------------------------------------------------
 
 // These last to the end of the enclosing block.
-#define SHAPE(kind, ...) (&(physd_shape_def){sizeof(physd_shape_def), PHYSD_##kind, __VA_ARGS__})
+#define SHAPE(kind, ...) \
+    (&(physd_shape_def){sizeof(physd_shape_def), PHYSD_SHAPE_##kind, __VA_ARGS__})
 #define SPHERE(r) SHAPE(SPHERE, .radius = (r))
 #define BOX(x, y, z) SHAPE(BOX, .size = {x, y, z})
 #define CUBE BOX(1, 1, 1)

@@ -35,7 +35,7 @@ static void let_swing(physd_joint_type type, uint32_t links, float length, float
 }
 
 Test(slender, a_chain_holds_together_and_stays_in_its_plane) {
-    const physd_joint_type types[] = {PHYSD_HINGE, PHYSD_FIXED};
+    const physd_joint_type types[] = {PHYSD_JOINT_HINGE, PHYSD_JOINT_FIXED};
     for (uint32_t i = 0; i < 2; i++) {
         let_swing(types[i], 2, 1, 0.05f);
         let_swing(types[i], 5, 0.5f, 0.1f);

@@ -104,8 +104,8 @@ static rig small_world(void) {
     physd_body_def gem = dynamic_at(crowd_shape(4), 3, 2, 0);
     gem.label = "gem";
     const uint32_t post = rig_add(&r, static_at(SPHERE(0.1f), 3, 4, 0));
-    rig_join(&r,
-             joint_between(PHYSD_HINGE, post, rig_add(&r, gem), (point){2, 4, 0}, (vec3){0, 0, 1}));
+    rig_join(&r, joint_between(PHYSD_JOINT_HINGE, post, rig_add(&r, gem), (point){2, 4, 0},
+                               (vec3){0, 0, 1}));
     rig_step(&r, 50);
     return r;
 }
@@ -151,7 +151,7 @@ Test(snapshot, that_is_cut_flipped_or_newer_is_refused_and_harms_nothing) {
     }
     f.bytes[AT_VERSION]++;
     seal(f);
-    expect_refusal(&r, f, PHYSD_VERSION, "use a newer physd");
+    expect_refusal(&r, f, PHYSD_WRONG_VERSION, "use a newer physd");
     cr_expect(rig_hash(&r) == hash && world_summarize(r.world).epoch == 0);
     free(f.bytes);
     rig_close(&r);

@@ -50,7 +50,7 @@ static physd_body_def roll_body(dice *d, physd_shape_def *shared) {
     physd_body_def def = dynamic_at(kind < 7 ? crowd_shape(kind) : shared, 0, 0, 0);
     def.position = roll_place(d);
     def.rotation = roll_rotation(d);
-    def.type = roll_below(d, 4) ? PHYSD_DYNAMIC : 1 + roll_below(d, 2);
+    def.type = roll_below(d, 4) ? PHYSD_BODY_DYNAMIC : 1 + roll_below(d, 2);
     def.sensor = roll_below(d, 6) == 0;
     def.mask = roll_below(d, 5) ? UINT64_MAX : 0;
     def.label = roll_below(d, 3) ? NULL : "labelled";

@@ -58,7 +58,7 @@ static solid solid_of(const physd_shape_def *def) {
     s.half_length = fmax(0, (double)def->height / 2 - s.radius);
     s.reach = s.radius + s.half_length;
     const vec half = widen(def->size) / 2;
-    for (uint32_t i = 0; def->type == PHYSD_BOX && i < 6; i++) {
+    for (uint32_t i = 0; def->type == PHYSD_SHAPE_BOX && i < 6; i++) {
         s.planes[s.plane_count][i / 2] = i % 2 ? 1 : -1;
         s.planes[s.plane_count++][3] = half[i / 2];
         s.reach = sqrt(dot(half, half));

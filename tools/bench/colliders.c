@@ -46,7 +46,7 @@ static land open_land(uint32_t side, bool sampled) {
     shape.fields = (physd_array){&(uint32_t){FIELD}, 1, sizeof(uint32_t)};
     declare_field(&l);
     physd_body_def def = physd_body_defaults();
-    def.type = PHYSD_STATIC;
+    def.type = PHYSD_BODY_STATIC;
     def.shape = sampled ? &shape : &hills;
     must(l.c, physd_add_body(l.c, 0, &def, NULL));
     must_settle(l.c);

@@ -81,19 +81,19 @@ ShapeRefC make_mesh(const physd_shape_def &def) {
 
 ShapeRefC make_shape(const physd_shape_def &def) {
     switch (def.type) {
-    case PHYSD_SPHERE:
+    case PHYSD_SHAPE_SPHERE:
         return finish_convex(SphereShapeSettings(def.radius));
-    case PHYSD_BOX:
+    case PHYSD_SHAPE_BOX:
         return finish_convex(BoxShapeSettings(to_jolt(def.size) / 2));
-    case PHYSD_CAPSULE:
+    case PHYSD_SHAPE_CAPSULE:
         return finish_convex(CapsuleShapeSettings(def.height / 2 - def.radius, def.radius));
-    case PHYSD_HULL: {
+    case PHYSD_SHAPE_HULL: {
         Array<Vec3> points;
         for (uint32_t i = 0; i < def.points.count; i++)
             points.push_back(to_jolt(item<physd_vec3>(def.points, i)));
         return finish_convex(ConvexHullShapeSettings(points));
     }
-    case PHYSD_MESH:
+    case PHYSD_SHAPE_MESH:
         return make_mesh(def);
     default:
         die("the stage has a kind of shape that this runner does not");

@@ -11,7 +11,7 @@ enum { PUSHED = 10, FREE = 1000, WARM_TICKS = 60, TIMED_TICKS = 400, ROW = 320 }
 // Spheres 3 m apart in the void, of which the first `moving` drift and the rest fall asleep.
 static physd_connection *open_void(uint32_t moving, uint32_t sleeping) {
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_EMBEDDED;
+    options.place = PHYSD_PLACE_EMBEDDED;
     options.max_bodies = moving + sleeping;
     physd_connection *c;
     physd_error error;

@@ -51,7 +51,7 @@ static void ask_and_spin(physd_connection *c) {
 
 // The game's own time. The orders go on for long enough to outrun any ring.
 static double order_ns(daemon_link d) {
-    add_cubes(d.c, 1, PHYSD_DYNAMIC);
+    add_cubes(d.c, 1, PHYSD_BODY_DYNAMIC);
     const uint64_t start = clock_now_ns();
     for (uint32_t i = 0; i < ORDERS; i++)
         must(d.c,
@@ -71,7 +71,7 @@ static double spinning_answer_ns(daemon_link d) {
 
 // Uneven pauses spread the questions over the daemon's cycle.
 static double usual_answer_ns(daemon_link d) {
-    add_cubes(d.c, 100, PHYSD_DYNAMIC);
+    add_cubes(d.c, 100, PHYSD_BODY_DYNAMIC);
     double times[LIGHT_ASKS];
     for (uint32_t i = 0; i < LIGHT_ASKS; i++) {
         usleep(i * 617 % 2000);
@@ -83,7 +83,7 @@ static double usual_answer_ns(daemon_link d) {
 }
 
 static double poses_ns(daemon_link d) {
-    add_cubes(d.c, POSES, PHYSD_STATIC);
+    add_cubes(d.c, POSES, PHYSD_BODY_STATIC);
     memory m = {0};
     physd_pose *poses = must_allocate(&m, POSES, sizeof *poses);
     double times[COPIES];

@@ -41,7 +41,7 @@ static void add_walkers(physd_connection *c, uint32_t count) {
 static void add_ice(physd_connection *c, uint32_t cells) {
 #define FIELDS "\"temperature_field\": 1, \"source_field\": 2, \"capacity_field\": 3, "
     physd_field_def def = physd_field_defaults();
-    def.layout = PHYSD_GRID;
+    def.layout = PHYSD_FIELD_GRID;
     def.cell = 0.1;
     def.counts[0] = def.counts[1] = def.counts[2] = (uint32_t)round(cbrt(cells));
     for (uint32_t id = 1; id <= 4; id++) {

@@ -31,7 +31,7 @@ static void add_bodies(physd_connection *c, const stage *s) {
         }
         const physd_shape_def shape = physd_shared(physd_shape_slot(s->bodies[i].shape));
         physd_body_def def = physd_body_defaults();
-        def.type = s->bodies[i].is_static ? PHYSD_STATIC : PHYSD_DYNAMIC;
+        def.type = s->bodies[i].is_static ? PHYSD_BODY_STATIC : PHYSD_BODY_DYNAMIC;
         def.shape = &shape;
         def.position = s->bodies[i].position;
         def.rotation = s->bodies[i].rotation;
@@ -47,7 +47,7 @@ static void add_joints(physd_connection *c, const stage *s) {
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const stage_joint *joint = &s->joints[i];
         physd_joint_def def =
-            physd_joint_defaults(joint->kind == STAGE_KNEE ? PHYSD_HINGE : PHYSD_BALL,
+            physd_joint_defaults(joint->kind == STAGE_KNEE ? PHYSD_JOINT_HINGE : PHYSD_JOINT_BALL,
                                  physd_slot(joint->a), physd_slot(joint->b));
         def.anchor = joint->anchor;
         if (joint->kind != STAGE_BALL) {
@@ -77,7 +77,7 @@ static void *create(const stage *s, uint32_t threads) {
     our_world *w = must_allocate(&m, 1, sizeof *w);
     *w = (our_world){.stage = s, .memory = m};
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_EMBEDDED;
+    options.place = PHYSD_PLACE_EMBEDDED;
     options.rate_hz = STAGE_RATE_HZ;
     options.threads = threads;
     options.max_bodies = s->body_count > USUAL_BODIES ? s->body_count : 0;
@@ -99,7 +99,7 @@ static void kick(void *world, uint32_t body) {
     physd_connection *c = our_connection(world);
     physd_body_def def = physd_body_defaults();
     def.velocity.y = STAGE_KICK_SPEED;
-    must(c, physd_set_body(c, physd_slot(body), &def, PHYSD_SET_VELOCITY));
+    must(c, physd_set_body(c, physd_slot(body), &def, PHYSD_SET_BODY_VELOCITY));
 }
 
 static void walk(void *world, uint32_t tick) {

@@ -48,7 +48,7 @@ static physd_shape_def fibonacci_hull(memory *m) {
         points[i] = (physd_vec3){(float)(ring * cos(angle) / 2), (float)(y / 2),
                                  (float)(ring * sin(angle) / 2)};
     }
-    physd_shape_def hull = physd_shape_defaults(PHYSD_HULL);
+    physd_shape_def hull = physd_shape_defaults(PHYSD_SHAPE_HULL);
     hull.points = (physd_array){points, POINTS, sizeof *points};
     return hull;
 }
@@ -84,7 +84,7 @@ void add_terrain(stage *s, memory *m) {
             triangles[count++] = (physd_triangle){{i + 1, i + SIDE, i + SIDE + 1}};
         }
     }
-    physd_shape_def mesh = physd_shape_defaults(PHYSD_MESH);
+    physd_shape_def mesh = physd_shape_defaults(PHYSD_SHAPE_MESH);
     mesh.vertices = (physd_array){vertices, SIDE * SIDE, sizeof *vertices};
     mesh.triangles = (physd_array){triangles, count, sizeof *triangles};
     add_body(s, m, (physd_point){0, 0, 0}, add_shape(s, mesh))->is_static = true;

@@ -41,7 +41,7 @@ void measure_rollback(const settings *set) {
     for (uint32_t falls = 0; falls < 2; falls++) {
         def.gravity_scale = (float)falls;
         for (uint32_t i = s.first_restless; i < s.body_count; i++)
-            must(c, physd_set_body(c, physd_slot(i), &def, PHYSD_SET_GRAVITY_SCALE));
+            must(c, physd_set_body(c, physd_slot(i), &def, PHYSD_SET_BODY_GRAVITY_SCALE));
         must(c, falls ? physd_checkpoint(c, 0) : physd_step(c, 60));
     }
     measure(c, "over the pile's 300 ticks", FALLING_TICKS);

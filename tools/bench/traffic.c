@@ -17,7 +17,7 @@ enum { ROADS_PER_ZONE = 3, TIMED_TICKS = 200, REPEATS = 9 };
 
 static physd_connection *open_world(traffic_room room) {
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_EMBEDDED;
+    options.place = PHYSD_PLACE_EMBEDDED;
     options.max_table_mib = traffic_room_mib(room);
     physd_connection *c = NULL;
     physd_error error;

@@ -90,7 +90,7 @@ static void update(physd_connection *c, physd_body_id *crates) {
 
 int main(void) {
     physd_options options = physd_options_defaults();
-    options.place = PHYSD_ANYWHERE;
+    options.place = PHYSD_PLACE_ANYWHERE;
     physd_connection *c = NULL;
     physd_error error;
     if (physd_connect(&options, &c, &error) != PHYSD_OK) {

@@ -76,7 +76,7 @@ static physd_status open_snapshot(physd_options options, const char *path, physd
 
 physd_status open_embedded(physd_options options, const char *scene_path, physd_connection **out,
                            physd_error *error) {
-    options.place = PHYSD_EMBEDDED;
+    options.place = PHYSD_PLACE_EMBEDDED;
     if (scene_path && path_is_snapshot(scene_path))
         return open_snapshot(options, scene_path, out, error);
     scene s = {0};

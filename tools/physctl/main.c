@@ -271,7 +271,7 @@ static bool is_flag(const char *word) {
 
 static physd_status run(command_line *line, physd_error *error) {
     invocation *call = &line->call;
-    call->options.place = line->embedded ? PHYSD_EMBEDDED : PHYSD_DAEMON;
+    call->options.place = line->embedded ? PHYSD_PLACE_EMBEDDED : PHYSD_PLACE_DAEMON;
     static char client_name[PHYSD_CLIENT_NAME_SIZE];
     snprintf(client_name, sizeof client_name, "physctl %s", line->command->name);
     call->options.client_name = client_name;

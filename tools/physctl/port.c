@@ -155,7 +155,7 @@ static physd_status finish(port *p, physd_error *error) {
 }
 
 physd_status command_port(const invocation *call, physd_error *error) {
-    const bool embedded = call->options.place == PHYSD_EMBEDDED;
+    const bool embedded = call->options.place == PHYSD_PLACE_EMBEDDED;
     physd_connection *c = NULL;
     TRY(embedded ? open_embedded(call->options, call->argument, &c, error)
                  : physd_connect(&call->options, &c, error));

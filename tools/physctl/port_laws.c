@@ -84,9 +84,9 @@ void write_fields(json_writer *w, physd_connection *c) {
         json_begin_object(w, NULL);
         json_write_count(w, "field", f->id);
         json_write_text(w, "mode", f->mode == PHYSD_FIELD_SUM ? "sum" : "replace");
-        json_write_text(w, "layout", f->layout == PHYSD_GRID ? "grid" : "per_body");
+        json_write_text(w, "layout", f->layout == PHYSD_FIELD_GRID ? "grid" : "per_body");
         json_write_count(w, "samples", f->samples);
-        if (f->layout == PHYSD_GRID) {
+        if (f->layout == PHYSD_FIELD_GRID) {
             json_write_point(w, "origin", f->origin);
             json_write_double(w, "cell", f->cell);
             json_begin_list(w, "counts");
@@ -146,12 +146,13 @@ physd_status serve_fields(port *p, const call_arguments *given) {
 }
 
 physd_status serve_test_observation(port *p, const call_arguments *given) {
-    static const char *const verdicts[] = {
-        [PHYSD_HOLDS] = "holds", [PHYSD_VIOLATED] = "violated", [PHYSD_NO_VERDICT] = "undecided"};
+    static const char *const verdicts[] = {[PHYSD_VERDICT_HOLDS] = "holds",
+                                           [PHYSD_VERDICT_VIOLATED] = "violated",
+                                           [PHYSD_VERDICT_UNDECIDED] = "undecided"};
     if (p->group.open)
         return error_set(&p->error, PHYSD_INVALID, "test_observation cannot be part of a group");
     physd_ticket ticket = 0;
-    physd_verdict verdict = PHYSD_NO_VERDICT;
+    physd_verdict verdict = PHYSD_VERDICT_UNDECIDED;
     CALL(physd_ask_observe(p->c, given->law, &ticket));
     CALL(physd_wait(p->c, PHYSD_WAIT_TICKET, ticket, PHYSD_FOREVER));
     const physd_status status = explained(

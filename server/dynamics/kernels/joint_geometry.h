@@ -69,20 +69,20 @@ INLINE void lock_rotation(const stance *now, measure *locks) {
 }
 
 static const uint8_t lock_counts[] = {
-    [PHYSD_BALL] = 3,  [PHYSD_HINGE] = 5,    [PHYSD_SLIDER] = 5,
-    [PHYSD_FIXED] = 6, [PHYSD_DISTANCE] = 0, [PHYSD_WHEEL] = 4,
+    [PHYSD_JOINT_BALL] = 3,  [PHYSD_JOINT_HINGE] = 5,    [PHYSD_JOINT_SLIDER] = 5,
+    [PHYSD_JOINT_FIXED] = 6, [PHYSD_JOINT_DISTANCE] = 0, [PHYSD_JOINT_WHEEL] = 4,
 };
 
 INLINE void find_locks(const stance *now, physd_joint_type type, measure *locks) {
-    if (type == PHYSD_BALL || type == PHYSD_HINGE || type == PHYSD_FIXED)
+    if (type == PHYSD_JOINT_BALL || type == PHYSD_JOINT_HINGE || type == PHYSD_JOINT_FIXED)
         lock_point(now, locks);
-    if (type == PHYSD_SLIDER || type == PHYSD_WHEEL) {
-        locks[0] = along(now, type == PHYSD_SLIDER ? now->axes.y : now->axes.x);
+    if (type == PHYSD_JOINT_SLIDER || type == PHYSD_JOINT_WHEEL) {
+        locks[0] = along(now, type == PHYSD_JOINT_SLIDER ? now->axes.y : now->axes.x);
         locks[1] = along(now, now->axes.z);
     }
-    if (type == PHYSD_HINGE || type == PHYSD_WHEEL)
+    if (type == PHYSD_JOINT_HINGE || type == PHYSD_JOINT_WHEEL)
         lock_swing(now, locks + lock_counts[type] - 2);
-    if (type == PHYSD_SLIDER || type == PHYSD_FIXED)
+    if (type == PHYSD_JOINT_SLIDER || type == PHYSD_JOINT_FIXED)
         lock_rotation(now, locks + lock_counts[type] - 3);
 }
 
@@ -125,13 +125,13 @@ static measure ball_axis(const stance *now, uint32_t index, lanes middle) {
 
 static measure find_axis(const joint_bundle *j, const stance *now, uint32_t index, lanes middle) {
     switch ((physd_joint_type)j->head.kind) {
-    case PHYSD_BALL:
+    case PHYSD_JOINT_BALL:
         return ball_axis(now, index, middle);
-    case PHYSD_SLIDER:
+    case PHYSD_JOINT_SLIDER:
         return along(now, now->axes.x);
-    case PHYSD_DISTANCE:
+    case PHYSD_JOINT_DISTANCE:
         return along(now, direction_or(now->gap, wide3_length(now->gap), now->axes.x));
-    case PHYSD_WHEEL:
+    case PHYSD_JOINT_WHEEL:
         return index == AXIS_MAIN ? along(now, now->axes.y) : about(now, now->axis_b, LANES_ZERO);
     default:
         return about(now, now->axes.x, twist_angle(now, middle));

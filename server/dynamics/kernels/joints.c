@@ -46,11 +46,14 @@ INLINE lanes axis_impulse(const axis_lanes *axis) {
 
 // Wherever these are hot, `type` and `i` are constants, and a ball's directions fold away.
 INLINE wrench lock_wrench(const joint_bundle *j, physd_joint_type type, uint32_t i) {
-    return (wrench){type == PHYSD_BALL ? world_axis(i) : j->directions[i], j->locks[i].arms};
+    return (wrench){type == PHYSD_JOINT_BALL ? world_axis(i) : j->directions[i], j->locks[i].arms};
 }
 
 INLINE lanes along_lock(const joint_bundle *j, physd_joint_type type, uint32_t i, wide3 v) {
-    return type != PHYSD_BALL ? wide3_dot(j->directions[i], v) : i == 0 ? v.x : i == 1 ? v.y : v.z;
+    return type != PHYSD_JOINT_BALL ? wide3_dot(j->directions[i], v)
+           : i == 0                 ? v.x
+           : i == 1                 ? v.y
+                                    : v.z;
 }
 
 INLINE lanes lock_coupling(const joint_bundle *j, physd_joint_type type, uint32_t i,
@@ -66,7 +69,7 @@ INLINE wrench locks_wrench(const joint_bundle *j, physd_joint_type type, const l
         const wrench own = lock_wrench(j, type, i);
         sum = add_wrench(sum, &own, impulses[i]);
     }
-    if (type == PHYSD_BALL)
+    if (type == PHYSD_JOINT_BALL)
         sum.linear = (wide3){impulses[0], impulses[1], impulses[2]};
     return sum;
 }
@@ -77,7 +80,7 @@ INLINE wrench total_wrench(const joint_bundle *j, physd_joint_type type, wide3 *
     UNROLLED
     for (uint32_t i = 0; i < lock_counts[type]; i++) {
         impulses[i] = j->locks[i].impulse;
-        if (type != PHYSD_BALL)
+        if (type != PHYSD_JOINT_BALL)
             *torque = wide3_add_scaled(*torque, j->torques[i], impulses[i]);
     }
     wrench sum = locks_wrench(j, type, impulses);
@@ -90,7 +93,7 @@ INLINE wrench total_wrench(const joint_bundle *j, physd_joint_type type, wide3 *
 
 // The locks on sliding come first, and those on turning from here on.
 INLINE uint32_t first_turning(const joint_bundle *j) {
-    return j->head.kind == PHYSD_SLIDER || j->head.kind == PHYSD_WHEEL ? 2 : 3;
+    return j->head.kind == PHYSD_JOINT_SLIDER || j->head.kind == PHYSD_JOINT_WHEEL ? 2 : 3;
 }
 
 // A lock that the others imply, or that no body can move along, gets no impulse.
@@ -188,7 +191,7 @@ static void aim_axes(joint_bundle *j, const stance *now) {
 }
 
 INLINE void take_aim(const solver *s, joint_bundle *j, physd_joint_type type, bool moved) {
-    const stance now = stance_of(s, j, moved, type != PHYSD_BALL || j->axes_used);
+    const stance now = stance_of(s, j, moved, type != PHYSD_JOINT_BALL || j->axes_used);
     const lanes fastest = lanes_splat(JOINT_PULL_SPEED);
     measure locks[JOINT_LOCKS];
     find_locks(&now, type, locks);
@@ -197,7 +200,7 @@ INLINE void take_aim(const solver *s, joint_bundle *j, physd_joint_type type, bo
         j->locks[i].arms = locks[i].wrench.arms;
         j->locks[i].bias =
             lanes_clamp(locks[i].position * s->joint_softness.bias_rate, -fastest, fastest);
-        if (type != PHYSD_BALL) {
+        if (type != PHYSD_JOINT_BALL) {
             j->directions[i] = locks[i].wrench.linear;
             j->torques[i] = locks[i].torque;
         }
@@ -453,15 +456,15 @@ INLINE void store_bundle(solver *s, joint_bundle *j) {
 }
 
 // Ball joints come in crowds, so each kernel has a copy in which their type is a constant.
-#define BY_TYPE(name, call)                             \
-    INLINE void name(solver *s, joint_bundle *j) {      \
-        if (j->head.kind == PHYSD_BALL) {               \
-            const physd_joint_type type = PHYSD_BALL;   \
-            call;                                       \
-        } else {                                        \
-            const physd_joint_type type = j->head.kind; \
-            call;                                       \
-        }                                               \
+#define BY_TYPE(name, call)                                 \
+    INLINE void name(solver *s, joint_bundle *j) {          \
+        if (j->head.kind == PHYSD_JOINT_BALL) {             \
+            const physd_joint_type type = PHYSD_JOINT_BALL; \
+            call;                                           \
+        } else {                                            \
+            const physd_joint_type type = j->head.kind;     \
+            call;                                           \
+        }                                                   \
     }
 
 BY_TYPE(prepare_bundle, prepare(s, j, type))

@@ -61,7 +61,7 @@ physd_state_verdict crowd_check_state(const void *self, physd_reader *in, size_t
     physd_get(in, &head, sizeof head);
     *expected = sizeof head + c->plan.wall_count + head.count * sizeof(crowd_walker);
     if (in->size != *expected)
-        return PHYSD_STATE_LENGTH;
+        return PHYSD_STATE_WRONG_LENGTH;
     for (uint32_t i = 0; i < c->plan.wall_count; i++)
         if (in->bytes[in->at++] > 1)
             return PHYSD_STATE_INVALID_VALUE;

@@ -68,7 +68,7 @@ static bool same_grid(const physd_grid *a, const physd_grid *b) {
 
 const physd_field *block_read_field(physd_setting s, const char *key, physd_field_mode mode,
                                     const physd_grid *like) {
-    const physd_field *field = physd_read_field(s, key, PHYSD_GRID);
+    const physd_field *field = physd_read_field(s, key, PHYSD_FIELD_GRID);
     if (field->mode != mode)
         physd_refuse_setting(s, key, "must name a %s field, which field %u is not",
                              mode == PHYSD_FIELD_SUM ? "sum" : "replace", field->id);

@@ -122,7 +122,7 @@ static void exchange(heat_grid *g, heat_body *b, physd_substep *step) {
 
     const double passes = physd_fix_to_double(physd_fix_mul(b->conductance, step->h));
     physd_law_body body;
-    if (passes == 0 || physd_get_body(step, b->slot, PHYSD_BODY_EXTENT, &body) != PHYSD_OK)
+    if (passes == 0 || physd_get_body(step, b->slot, PHYSD_PART_EXTENT, &body) != PHYSD_OK)
         return;
     const cell_block under = block_under(&g->grid, body.min, body.max);
     const double resistance =

@@ -11,12 +11,12 @@ static physd_step_rule step_rule(const void *self) {
 static uint32_t ports(const void *self, physd_port *out) {
     const heat_grid *g = self;
     uint32_t count = 0;
-    out[count++] = (physd_port){g->temperature_field, PHYSD_WRITE};
+    out[count++] = (physd_port){g->temperature_field, PHYSD_ACCESS_WRITE};
     if (g->has_sources)
-        out[count++] = (physd_port){g->source_field, PHYSD_READ_COMMITTED};
+        out[count++] = (physd_port){g->source_field, PHYSD_ACCESS_READ_COMMITTED};
     if (g->has_capacities) {
-        out[count++] = (physd_port){g->capacity_field, PHYSD_WRITE};
-        out[count++] = (physd_port){g->capacity_field, PHYSD_READ_COMMITTED};
+        out[count++] = (physd_port){g->capacity_field, PHYSD_ACCESS_WRITE};
+        out[count++] = (physd_port){g->capacity_field, PHYSD_ACCESS_READ_COMMITTED};
     }
     return count;
 }

@@ -128,14 +128,14 @@ static void *create(physd_setup *setup) {
 static uint32_t ports(const void *self, physd_port *out) {
     const phase_grid *p = self;
     uint32_t count = 0;
-    out[count++] = (physd_port){p->temperature_field, PHYSD_READ_COMMITTED};
-    out[count++] = (physd_port){p->capacity_field, PHYSD_READ_COMMITTED};
-    out[count++] = (physd_port){p->source_field, PHYSD_READ_COMMITTED};
-    out[count++] = (physd_port){p->source_field, PHYSD_WRITE};
+    out[count++] = (physd_port){p->temperature_field, PHYSD_ACCESS_READ_COMMITTED};
+    out[count++] = (physd_port){p->capacity_field, PHYSD_ACCESS_READ_COMMITTED};
+    out[count++] = (physd_port){p->source_field, PHYSD_ACCESS_READ_COMMITTED};
+    out[count++] = (physd_port){p->source_field, PHYSD_ACCESS_WRITE};
     if (p->phase_field.given)
-        out[count++] = (physd_port){p->phase_field.id, PHYSD_WRITE};
+        out[count++] = (physd_port){p->phase_field.id, PHYSD_ACCESS_WRITE};
     if (p->melt_field.given)
-        out[count++] = (physd_port){p->melt_field.id, PHYSD_WRITE};
+        out[count++] = (physd_port){p->melt_field.id, PHYSD_ACCESS_WRITE};
     return count;
 }
 
@@ -258,7 +258,7 @@ static physd_state_verdict check_state(const void *self, physd_reader *in, size_
     const phase_grid *p = self;
     *expected = p->count * sizeof(physd_fix128);
     if (in->size != *expected)
-        return PHYSD_STATE_LENGTH;
+        return PHYSD_STATE_WRONG_LENGTH;
     for (uint32_t i = 0; i < p->count; i++) {
         const physd_fix latent = physd_get_fix(in);
         if (latent < 0 || latent > p->fusion + p->vaporization)

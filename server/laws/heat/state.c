@@ -70,7 +70,7 @@ physd_state_verdict heat_check_state(const void *self, physd_reader *in, size_t 
     *expected = HEAD_BYTES + HEAT_MAX_HEATERS * HEATER_BYTES + (size_t)g->cells * FIX_BYTES +
                 (size_t)bodies * BODY_BYTES;
     if (in->size != *expected)
-        return PHYSD_STATE_LENGTH;
+        return PHYSD_STATE_WRONG_LENGTH;
 
     bool sound = bodies <= HEAT_MAX_BODIES;
     in->at = HEAD_BYTES;

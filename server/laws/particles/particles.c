@@ -163,7 +163,7 @@ static physd_state_verdict check_state(const void *self, physd_reader *in, size_
         return PHYSD_STATE_INVALID_VALUE;
     *expected = sizeof head + head.count * 2 * TRIPLE_BYTES;
     if (in->size != *expected)
-        return PHYSD_STATE_LENGTH;
+        return PHYSD_STATE_WRONG_LENGTH;
     const triple fastest = triple_all(2 * p->top_speed);
     bool sound = in_range(head.thermostat.temperature, 0, p->top_temperature) &&
                  in_range(head.thermostat.seconds, 0, 1e6);

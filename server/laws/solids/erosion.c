@@ -40,7 +40,7 @@ static void read_flow(erosion *e, physd_setting s) {
     if (f->field_count == 0 && !physd_given(s, "velocity"))
         physd_refuse_setting(s, NULL, "needs a velocity, or fields that hold one");
     for (uint32_t i = 0; i < f->field_count; i++) {
-        const physd_field *field = physd_read_field(physd_item(fields, i), NULL, PHYSD_GRID);
+        const physd_field *field = physd_read_field(physd_item(fields, i), NULL, PHYSD_FIELD_GRID);
         f->fields[i] = field->id;
         if (field->id == e->bed.field || !grids_are_equal(&field->grid, &e->bed.grid))
             physd_refuse_setting(physd_item(fields, i), NULL,
@@ -67,7 +67,7 @@ static uint32_t ports(const void *self, physd_port *out) {
     const flow *f = &((const erosion *)self)->flow;
     uint32_t count = solid_ports(self, out);
     for (uint32_t i = 0; i < f->field_count; i++)
-        out[count++] = (physd_port){f->fields[i], PHYSD_READ_COMMITTED};
+        out[count++] = (physd_port){f->fields[i], PHYSD_ACCESS_READ_COMMITTED};
     return count;
 }
 

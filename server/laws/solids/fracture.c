@@ -111,7 +111,7 @@ static void judge(fracture *f, physd_substep *step, const load *l) {
     const double thickness = thickness_at(s, step, l->point, up, needed);
     physd_law_body b;
     if (thickness >= needed || thickness == 0 ||
-        physd_get_body(step, l->body, PHYSD_BODY_EXTENT, &b) != PHYSD_OK)
+        physd_get_body(step, l->body, PHYSD_PART_EXTENT, &b) != PHYSD_OK)
         return;
     const vector min = solid_place(s, b.min), size = vector_add(solid_place(s, b.max), min, -1);
     const vector to_middle = vector_add(vector_add(min, size, 0.5), l->point, -1);

@@ -99,7 +99,7 @@ bool imprint_take(solid *s, physd_substep *step, const load *l, imprint *out) {
     physd_law_body b;
     window own, body;
     const vector margin = vector_scale((vector){{1, 1, 1}}, BAND * s->cell);
-    if (physd_get_body(step, l->body, PHYSD_BODY_EXTENT, &b) != PHYSD_OK ||
+    if (physd_get_body(step, l->body, PHYSD_PART_EXTENT, &b) != PHYSD_OK ||
         !window_around(s, vector_add(solid_place(s, b.min), margin, -1),
                        vector_add(solid_place(s, b.max), margin, 1), &own) ||
         !window_measure_own(s, step, &own) || !window_near_surface(s, &own, &body) ||

@@ -35,7 +35,7 @@ static vector take_contacts(const solid *s, load *l, physd_array contacts, uint3
 // just arrived, u follows from J; of any other it was seen, since J may be a whole stack's weight.
 static bool take_blow(load *l, physd_substep *step, vector impulse, bool was_touching) {
     physd_law_body b;
-    if (physd_get_body(step, l->body, PHYSD_BODY_VELOCITY, &b) != PHYSD_OK || b.mass == 0)
+    if (physd_get_body(step, l->body, PHYSD_PART_VELOCITY, &b) != PHYSD_OK || b.mass == 0)
         return false;
     const vector velocity = vector_from(b.velocity), way = vector_unit(impulse);
     const double size = vector_length(impulse), after = -vector_dot(velocity, way);
@@ -130,7 +130,7 @@ physd_state_verdict solid_check_state(const void *self, physd_reader *in, size_t
     physd_get(in, &count, sizeof count);
     *expected = in->at + count * sizeof(load);
     if (in->size != *expected)
-        return PHYSD_STATE_LENGTH;
+        return PHYSD_STATE_WRONG_LENGTH;
     for (uint32_t i = 0, least = 0; i < count; i++) {
         uint32_t head[2];
         physd_get(in, head, sizeof head);

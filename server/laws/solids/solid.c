@@ -6,7 +6,7 @@
 void solid_create(solid *s, physd_setup *setup) {
     s->collider =
         physd_read_u32(setup->settings, "collider", PHYSD_REQUIRED, 0, setup->max_bodies - 1);
-    const physd_field *field = physd_read_field(setup->settings, "field", PHYSD_GRID);
+    const physd_field *field = physd_read_field(setup->settings, "field", PHYSD_FIELD_GRID);
     s->field = field->id;
     s->grid = field->grid;
     s->cell = physd_fix_to_double(field->grid.cell);
@@ -31,7 +31,7 @@ void solid_create(solid *s, physd_setup *setup) {
 }
 
 uint32_t solid_ports(const void *self, physd_port *ports) {
-    ports[0] = (physd_port){((const solid *)self)->field, PHYSD_WRITE};
+    ports[0] = (physd_port){((const solid *)self)->field, PHYSD_ACCESS_WRITE};
     return 1;
 }
 

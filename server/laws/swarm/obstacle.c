@@ -18,7 +18,7 @@ physd_indices obstacles_near(physd_substep *step, const triple *points, uint32_t
 
 bool obstacle_begin(obstacle *o, physd_substep *step, uint32_t slot) {
     physd_law_body body;
-    if (physd_get_body(step, slot, PHYSD_BODY_ALL, &body) != PHYSD_OK)
+    if (physd_get_body(step, slot, PHYSD_PART_ALL, &body) != PHYSD_OK)
         return false;
     *o = (obstacle){.step = step,
                     .slot = slot,

@@ -8,7 +8,7 @@
 #include "server/laws/traffic/placement.h"
 #include "server/laws/traffic/rows.h"
 
-enum { PLACE_CHANGES = PHYSD_AGENT_ROAD | PHYSD_AGENT_LANE | PHYSD_AGENT_DISTANCE };
+enum { PLACE_CHANGES = PHYSD_SET_AGENT_ROAD | PHYSD_SET_AGENT_LANE | PHYSD_SET_AGENT_DISTANCE };
 
 // ---- Checks -------------------------------------------------------------------------------------
 
@@ -25,10 +25,10 @@ physd_status agent_check(traffic *t, const agent_record *def) {
 
 static physd_status check_place(traffic *t, const agent_record *def, uint32_t given) {
     REQUIRE(find_road(t, "road", def->road));
-    if (given & PHYSD_AGENT_LANE)
+    if (given & PHYSD_SET_AGENT_LANE)
         REQUIRE(check_lane(t, "lane", def->road, def->lane));
     const uint32_t length = t->roads[def->road].length;
-    if (given & PHYSD_AGENT_DISTANCE && !is_on_road(length, def->distance))
+    if (given & PHYSD_SET_AGENT_DISTANCE && !is_on_road(length, def->distance))
         return REFUSE(t, PHYSD_INVALID, "distance is %g, off road %u, which is %g m long",
                       (double)def->distance, def->road, to_metres(length));
     return PHYSD_OK;
@@ -140,17 +140,17 @@ static physd_status add_agent(traffic *t, const traffic_order *o, const void *ro
 }
 
 static agent_record merged(agent_record def, const traffic_order *o) {
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_ROAD, road);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_LANE, lane);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_DISTANCE, distance);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_SPEED, speed);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_LENGTH, length);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_MIN_GAP, min_gap);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_MAX_SPEED, max_speed);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_ACCELERATION, acceleration);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_BRAKING, braking);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_LOOP, loop);
-    TAKE(def, o->agent, o->changes, PHYSD_AGENT_USER, user);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_ROAD, road);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_LANE, lane);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_DISTANCE, distance);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_SPEED, speed);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_LENGTH, length);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_MIN_GAP, min_gap);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_MAX_SPEED, max_speed);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_ACCELERATION, acceleration);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_BRAKING, braking);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_LOOP, loop);
+    TAKE(def, o->agent, o->changes, PHYSD_SET_AGENT_USER, user);
     return def;
 }
 
@@ -161,10 +161,10 @@ static whereabouts detach(traffic *t, const traffic_order *o, const agent_record
         place = placement_lift(t, o->number);
         place.position = place.road == def->road ? place.position : 0;
         place.road = def->road;
-        TAKE(place, *def, o->changes, PHYSD_AGENT_LANE, lane);
-        if (o->changes & PHYSD_AGENT_DISTANCE)
+        TAKE(place, *def, o->changes, PHYSD_SET_AGENT_LANE, lane);
+        if (o->changes & PHYSD_SET_AGENT_DISTANCE)
             place.position = to_units((double)def->distance);
-    } else if (o->changes & (PHYSD_AGENT_ROUTE | PHYSD_AGENT_LOOP)) {
+    } else if (o->changes & (PHYSD_SET_AGENT_ROUTE | PHYSD_SET_AGENT_LOOP)) {
         const uint32_t lane = path_lane(t, o->number);
         path_hold_back(t, lane, t->segments[lane].end - t->segments[lane].origin);
     }
@@ -177,13 +177,13 @@ static physd_status set_agent(traffic *t, const traffic_order *o, const void *ro
     agent_record def = t->rehearsing ? sound : t->agent_defs[agent];
     def.road = road_was;
     def = merged(def, o);
-    const bool rerouted = o->changes & PHYSD_AGENT_ROUTE;
+    const bool rerouted = o->changes & PHYSD_SET_AGENT_ROUTE;
     uint32_t next = 0;
     REQUIRE(agent_check(t, &def));
     REQUIRE(check_place(t, &def, o->changes));
     if (rerouted)
-        REQUIRE(check_route(t, def.road, route, o->count, o->changes & PHYSD_AGENT_LOOP && def.loop,
-                            &next));
+        REQUIRE(check_route(t, def.road, route, o->count,
+                            o->changes & PHYSD_SET_AGENT_LOOP && def.loop, &next));
     if (t->rehearsing)
         return rehearse_place(t, agent, def.road);
 
@@ -196,7 +196,7 @@ static physd_status set_agent(traffic *t, const traffic_order *o, const void *ro
         next = d->next_road;
     define(t, agent, &def);
     resume_route(d, next);
-    if (o->changes & PHYSD_AGENT_SPEED)
+    if (o->changes & PHYSD_SET_AGENT_SPEED)
         placement_set_motion(t, agent, m->odometer, to_speed(def.speed));
     if (o->changes & PLACE_CHANGES) {
         placement_enter(t, place);

@@ -175,12 +175,12 @@ static physd_status set_link(traffic *t, const traffic_order *o, const void *ite
     (void)items;
     const link_record was = t->links[o->number].def;
     link_record def = was;
-    TAKE(def, o->link, o->changes, PHYSD_LINK_PRIORITY, priority);
-    TAKE(def, o->link, o->changes, PHYSD_LINK_SPEED_LIMIT, speed_limit);
-    TAKE(def, o->link, o->changes, PHYSD_LINK_FROM, from);
-    TAKE(def, o->link, o->changes, PHYSD_LINK_FROM_LANE, from_lane);
-    TAKE(def, o->link, o->changes, PHYSD_LINK_TO, to);
-    TAKE(def, o->link, o->changes, PHYSD_LINK_TO_LANE, to_lane);
+    TAKE(def, o->link, o->changes, PHYSD_SET_LINK_PRIORITY, priority);
+    TAKE(def, o->link, o->changes, PHYSD_SET_LINK_SPEED_LIMIT, speed_limit);
+    TAKE(def, o->link, o->changes, PHYSD_SET_LINK_FROM, from);
+    TAKE(def, o->link, o->changes, PHYSD_SET_LINK_FROM_LANE, from_lane);
+    TAKE(def, o->link, o->changes, PHYSD_SET_LINK_TO, to);
+    TAKE(def, o->link, o->changes, PHYSD_SET_LINK_TO_LANE, to_lane);
     REQUIRE(check_link(t, o->number, &def, false));
     if (def.from != was.from || def.from_lane != was.from_lane || def.to != was.to ||
         def.to_lane != was.to_lane) {

@@ -163,10 +163,10 @@ static physd_status add_road(traffic *t, const traffic_order *o, const void *poi
 static physd_status set_road(traffic *t, const traffic_order *o, const void *points) {
     const road was = t->roads[o->number];
     road_record def = was.def;
-    TAKE(def, o->road, o->changes, PHYSD_ROAD_LANES, lanes);
-    TAKE(def, o->road, o->changes, PHYSD_ROAD_LANE_WIDTH, lane_width);
-    TAKE(def, o->road, o->changes, PHYSD_ROAD_SPEED_LIMIT, speed_limit);
-    const bool moves = o->changes & PHYSD_ROAD_CENTERLINE;
+    TAKE(def, o->road, o->changes, PHYSD_SET_ROAD_LANES, lanes);
+    TAKE(def, o->road, o->changes, PHYSD_SET_ROAD_LANE_WIDTH, lane_width);
+    TAKE(def, o->road, o->changes, PHYSD_SET_ROAD_SPEED_LIMIT, speed_limit);
+    const bool moves = o->changes & PHYSD_SET_ROAD_CENTERLINE;
     const bool reshapes =
         moves || def.lanes != was.def.lanes || def.lane_width != was.def.lane_width;
     course c = {.length = was.length};

@@ -21,7 +21,7 @@ physd_state_verdict state_check_seal(const physd_reader *in, size_t *expected) {
     const size_t least = sizeof head + sizeof checksum;
     *expected = head.size > least ? head.size : least;
     if (in->size != *expected)
-        return PHYSD_STATE_LENGTH;
+        return PHYSD_STATE_WRONG_LENGTH;
     own.at = in->size - sizeof checksum;
     GET(&own, checksum);
     const bool sealed = head.version == STATE_VERSION && in->size % sizeof(uint32_t) == 0 &&

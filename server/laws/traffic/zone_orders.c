@@ -151,17 +151,17 @@ static bool behave_alike(const zone *a, const zone *b) {
 static physd_status set_zone(traffic *t, const traffic_order *o, const void *points) {
     const zone was = t->zones[o->number];
     zone_record def = was.def;
-    TAKE(def, o->zone, o->changes, PHYSD_ZONE_ROAD, road);
-    TAKE(def, o->zone, o->changes, PHYSD_ZONE_START, start);
-    TAKE(def, o->zone, o->changes, PHYSD_ZONE_END, end);
-    TAKE(def, o->zone, o->changes, PHYSD_ZONE_LANES, lanes);
-    TAKE(def, o->zone, o->changes, PHYSD_ZONE_POLICY, policy);
-    TAKE(def, o->zone, o->changes, PHYSD_ZONE_LAYOUT, layout);
-    TAKE(def, o->zone, o->changes, PHYSD_ZONE_BLEND_DISTANCE, blend_distance);
-    TAKE(def, o->zone, o->changes, PHYSD_ZONE_DWELL_SECONDS, dwell_seconds);
-    TAKE(def, o->zone, o->changes, PHYSD_ZONE_OPEN, gate);
+    TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_ROAD, road);
+    TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_START, start);
+    TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_END, end);
+    TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_LANES, lanes);
+    TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_POLICY, policy);
+    TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_LAYOUT, layout);
+    TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_BLEND_DISTANCE, blend_distance);
+    TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_DWELL_SECONDS, dwell_seconds);
+    TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_OPEN, gate);
     uint32_t cells = 0;
-    if (o->changes & PHYSD_ZONE_LAYOUT)
+    if (o->changes & PHYSD_SET_ZONE_LAYOUT)
         REQUIRE(check_layout(t, o, points, &cells));
     REQUIRE(check_zone(t, o->number, &def));
     unlist(t, o->number);
@@ -170,9 +170,10 @@ static physd_status set_zone(traffic *t, const traffic_order *o, const void *poi
         return PHYSD_OK;
 
     zone *z = &t->zones[o->number];
-    if (o->changes & PHYSD_ZONE_LAYOUT)
+    if (o->changes & PHYSD_SET_ZONE_LAYOUT)
         store_layout(t, z, cells, points);
-    if (o->changes & ~(uint32_t)(PHYSD_ZONE_OPEN | PHYSD_ZONE_DWELL_SECONDS | PHYSD_ZONE_POLICY))
+    if (o->changes &
+        ~(uint32_t)(PHYSD_SET_ZONE_OPEN | PHYSD_SET_ZONE_DWELL_SECONDS | PHYSD_SET_ZONE_POLICY))
         zone_bake(t, o->number);
     note_change(t, o->number);
     if (!behave_alike(z, &was))

@@ -142,7 +142,7 @@ static physd_status read_header(archive *a, stream *file) {
     PASS(file, size);
     stream_advance(file, CHECKSUM_SIZE);
     if (version != SNAPSHOT_VERSION)
-        return error_set(error, PHYSD_VERSION,
+        return error_set(error, PHYSD_WRONG_VERSION,
                          "the snapshot has format version %u, and this physd reads up to %d; use a "
                          "newer physd",
                          version, SNAPSHOT_VERSION);

@@ -42,13 +42,13 @@ void check_material(stream *s, uint32_t slot, const material *m) {
 
 static bool has_sound_role(const kept_body *k) {
     const body *b = &k->body;
-    const bool in_play = b->type != PHYSD_STATIC && !(b->flags & BODY_PARKED);
+    const bool in_play = b->type != PHYSD_BODY_STATIC && !(b->flags & BODY_PARKED);
     return b->flags < BODY_FLAGS_END && b->given.lock_rotation <= 1 &&
-           (b->type != PHYSD_DYNAMIC || shape_is_solid(&b->shape)) &&
+           (b->type != PHYSD_BODY_DYNAMIC || shape_is_solid(&b->shape)) &&
            (in_play || !(k->standing & STANDING_AWAKE)) &&
-           (!(k->standing & STANDING_LOADED) || b->type == PHYSD_DYNAMIC) &&
-           (!(b->flags & (BODY_STEERED | BODY_CHARACTER)) || b->type == PHYSD_KINEMATIC) &&
-           (!(b->flags & BODY_CHARACTER) || b->shape.type == PHYSD_CAPSULE) &&
+           (!(k->standing & STANDING_LOADED) || b->type == PHYSD_BODY_DYNAMIC) &&
+           (!(b->flags & (BODY_STEERED | BODY_CHARACTER)) || b->type == PHYSD_BODY_KINEMATIC) &&
+           (!(b->flags & BODY_CHARACTER) || b->shape.type == PHYSD_SHAPE_CAPSULE) &&
            memchr(k->label.text, 0, sizeof k->label.text);
 }
 
@@ -68,7 +68,7 @@ void check_body(stream *s, uint32_t slot, const kept_body *k) {
         !stream_require(s, has_sound_motion(k), "body %u has an impossible pose or motion", slot))
         return;
     physd_body_def def = export_body(k);
-    def.shape = &(physd_shape_def){sizeof(physd_shape_def), PHYSD_SPHERE, .radius = 1};
+    def.shape = &(physd_shape_def){sizeof(physd_shape_def), PHYSD_SHAPE_SPHERE, .radius = 1};
     def.position = (point){0};
     def.velocity = def.angular_velocity = (vec3){0};
     require_order(s, "body", slot, (order){.add_body = {OP_ADD_BODY, id, def}});
@@ -113,7 +113,7 @@ void check_joint(stream *s, uint32_t slot, const kept_joint *k) {
                        def.a.slot < LIMIT_SLOTS && def.b.slot < LIMIT_SLOTS &&
                        def.a.slot != def.b.slot && def.lower <= def.upper &&
                        k->controls.settings.collide <= 1 &&
-                       (def.type != PHYSD_DISTANCE || (def.length >= 0 && def.length <= FAR)),
+                       (def.type != PHYSD_JOINT_DISTANCE || (def.length >= 0 && def.length <= FAR)),
                    "joint %u has impossible ends or limits", slot);
     def.position_a = def.position_b = (vec3){0};
     def.length = PHYSD_NONE; // measured, not given, it can pass its limit

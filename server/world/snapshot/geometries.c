@@ -73,18 +73,18 @@ void geometries_close(archive *a) {
 
 // Halving a size and doubling it again loses a bit at most.
 static bool is_primitive(const shape *s) {
-    const vec3 least = s->type == PHYSD_BOX        ? (vec3){4e-4f, 4e-4f, 4e-4f}
-                       : s->type == PHYSD_CYLINDER ? (vec3){9e-4f, 4e-4f, 0}
-                                                   : (vec3){9e-4f, 0, 0};
+    const vec3 least = s->type == PHYSD_SHAPE_BOX        ? (vec3){4e-4f, 4e-4f, 4e-4f}
+                       : s->type == PHYSD_SHAPE_CYLINDER ? (vec3){9e-4f, 4e-4f, 0}
+                                                         : (vec3){9e-4f, 0, 0};
     const float most = (float)LIMIT_SIZE;
     return s->half.x >= least.x && s->half.y >= least.y && s->half.z >= least.z &&
-           s->half.x <= most && s->half.y <= (s->type == PHYSD_SPHERE ? 0 : most) &&
-           s->half.z <= (s->type == PHYSD_BOX ? most : 0) && s->material < LIMIT_MATERIALS;
+           s->half.x <= most && s->half.y <= (s->type == PHYSD_SHAPE_SPHERE ? 0 : most) &&
+           s->half.z <= (s->type == PHYSD_SHAPE_BOX ? most : 0) && s->material < LIMIT_MATERIALS;
 }
 
 void pass_shape(archive *a, stream *s, shape *value) {
     PASS(s, value->type);
-    if (value->type < PHYSD_HULL) {
+    if (value->type < PHYSD_SHAPE_HULL) {
         PASS(s, value->material);
         PASS(s, value->half);
         stream_require(s, is_primitive(value), "a shape has an impossible size or material");

@@ -102,7 +102,7 @@ static bool pass_layout(stream *s, physd_field *f) {
     PASS(s, f->id);
     PASS(s, mode);
     PASS(s, layout);
-    if (layout == PHYSD_GRID) {
+    if (layout == PHYSD_FIELD_GRID) {
         pass_fixes(s, f->grid.origin.axis, 3);
         pass_fixes(s, &f->grid.cell, 1);
         for (int i = 0; i < 3; i++) {
@@ -117,9 +117,10 @@ static bool pass_layout(stream *s, physd_field *f) {
     f->mode = mode;
     f->layout = layout;
     f->count = (uint32_t)count;
-    return stream_require(
-        s, mode <= PHYSD_FIELD_SUM && layout <= PHYSD_GRID && count >= 1 && count <= LIMIT_SAMPLES,
-        "field %u has an invalid mode or layout", f->id);
+    return stream_require(s,
+                          mode <= PHYSD_FIELD_SUM && layout <= PHYSD_FIELD_GRID && count >= 1 &&
+                              count <= LIMIT_SAMPLES,
+                          "field %u has an invalid mode or layout", f->id);
 }
 
 static void pass_page(stream *s, blob **page, uint32_t count) {

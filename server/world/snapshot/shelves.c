@@ -71,7 +71,7 @@ static void pass_body_state(stream *s, kept_body *k) {
     pass_bits(s, &k->standing, STANDING_AWAKE | STANDING_LOADED);
     if (kept_body_sleeps(k))
         PASS(s, b->next_sleeper);
-    if (b->calm_ticks > 0 && b->type == PHYSD_DYNAMIC) {
+    if (b->calm_ticks > 0 && b->type == PHYSD_BODY_DYNAMIC) {
         PASS(s, k->calm.shift);
         PASS(s, k->calm.turn);
     }

@@ -88,7 +88,7 @@ static physd_state_verdict check_state(const void *self, physd_reader *in, size_
     if (found.state.phase >= PHASES && c->flaw != TRUSTS_INDEX)
         return PHYSD_STATE_INVALID_VALUE;
     const bool fits = c->flaw == TAKES_CUT_STATE ? in->size <= *expected : in->size == *expected;
-    return fits ? PHYSD_STATE_OK : PHYSD_STATE_LENGTH;
+    return fits ? PHYSD_STATE_OK : PHYSD_STATE_WRONG_LENGTH;
 }
 
 static void read_state(void *self, physd_reader *in) {

@@ -1,4 +1,4 @@
-// A plug-in as a later, incompatible physd_law.h would make it.
+// A plug-in as a later physd_law.h would make it.
 #include "proto/physd_law.h"
 
 static const physd_law future = {.version = PHYSD_LAW_VERSION + 1};

@@ -79,7 +79,7 @@ static physd_state_verdict check_state(const void *self, physd_reader *in, size_
     *expected = (1 + (size_t)count) * sizeof count;
     if (count > ((const stack *)self)->table->capacity)
         return PHYSD_STATE_INVALID_VALUE;
-    return in->size == *expected ? PHYSD_STATE_OK : PHYSD_STATE_LENGTH;
+    return in->size == *expected ? PHYSD_STATE_OK : PHYSD_STATE_WRONG_LENGTH;
 }
 
 static void read_state(void *self, physd_reader *in) {

@@ -38,8 +38,8 @@ static physd_law_result substep(void *self, physd_substep *step) {
     const physd_indices wet = physd_bodies_in(step, w->min, w->max, UINT64_MAX);
     for (uint32_t i = 0; i < wet.count; i++) {
         physd_law_body b;
-        physd_get_body(step, wet.items[i], PHYSD_BODY_VELOCITY | PHYSD_BODY_EXTENT, &b);
-        if (b.type != PHYSD_DYNAMIC)
+        physd_get_body(step, wet.items[i], PHYSD_PART_VELOCITY | PHYSD_PART_EXTENT, &b);
+        if (b.type != PHYSD_BODY_DYNAMIC)
             continue;
         // Archimedes: the water that was pushed aside pushes back with its weight.
         const physd_fix volume = volume_under(w, &b);
@@ -70,7 +70,7 @@ static physd_state_verdict check_state(const void *self, physd_reader *in, size_
     (void)self;
     *expected = sizeof(physd_fix128);
     if (in->size != *expected)
-        return PHYSD_STATE_LENGTH;
+        return PHYSD_STATE_WRONG_LENGTH;
     return physd_get_fix(in) < 0 ? PHYSD_STATE_INVALID_VALUE : PHYSD_STATE_OK;
 }
 

@@ -13,17 +13,17 @@ static ode_body *body_in(void *engine, uint32_t slot) {
 
 // ODE measures a capsule without its caps.
 static dReal length_of(const physd_shape_def *s) {
-    return (dReal)(s->type == PHYSD_CAPSULE ? s->height - 2 * s->radius : s->height);
+    return (dReal)(s->type == PHYSD_SHAPE_CAPSULE ? s->height - 2 * s->radius : s->height);
 }
 
 dGeomID ode_make_geom(dSpaceID space, const physd_shape_def *shape) {
     const dReal radius = (dReal)shape->radius;
     switch (shape->type) {
-    case PHYSD_SPHERE:
+    case PHYSD_SHAPE_SPHERE:
         return dCreateSphere(space, radius);
-    case PHYSD_BOX:
+    case PHYSD_SHAPE_BOX:
         return dCreateBox(space, XYZ(shape->size));
-    case PHYSD_CAPSULE:
+    case PHYSD_SHAPE_CAPSULE:
         return dCreateCapsule(space, radius, length_of(shape));
     default:
         return dCreateCylinder(space, radius, length_of(shape));
@@ -37,7 +37,8 @@ static void give_shape(ode_engine *e, ode_body *b, const physd_shape_def *shape)
     b->geom = ode_make_geom(e->space, shape);
     dGeomSetData(b->geom, b);
     dGeomSetBody(b->geom, b->body);
-    if (shape->type == PHYSD_CAPSULE || shape->type == PHYSD_CYLINDER) // ODE's lie along Z
+    if (shape->type == PHYSD_SHAPE_CAPSULE ||
+        shape->type == PHYSD_SHAPE_CYLINDER) // ODE's lie along Z
         dGeomSetOffsetQuaternion(b->geom, (dQuaternion){M_SQRT1_2, M_SQRT1_2, 0, 0});
 }
 
@@ -45,11 +46,11 @@ static void give_mass(const ode_body *b) {
     const physd_shape_def *s = &b->shape;
     const dReal density = (dReal)b->def.density, radius = (dReal)s->radius;
     dMass mass;
-    if (s->type == PHYSD_SPHERE)
+    if (s->type == PHYSD_SHAPE_SPHERE)
         dMassSetSphere(&mass, density, radius);
-    else if (s->type == PHYSD_BOX)
+    else if (s->type == PHYSD_SHAPE_BOX)
         dMassSetBox(&mass, density, XYZ(s->size));
-    else if (s->type == PHYSD_CAPSULE)
+    else if (s->type == PHYSD_SHAPE_CAPSULE)
         dMassSetCapsule(&mass, density, ALONG_Y, radius, length_of(s));
     else
         dMassSetCylinder(&mass, density, ALONG_Y, radius, length_of(s));
@@ -62,7 +63,7 @@ static void give_mass(const ode_body *b) {
 
 static void wake_the_other(void *changed, dGeomID first, dGeomID second) {
     const ode_body *other = dGeomGetData(first == changed ? second : first);
-    if (other->def.type == PHYSD_DYNAMIC)
+    if (other->def.type == PHYSD_BODY_DYNAMIC)
         dBodyEnable(other->body);
 }
 
@@ -73,7 +74,7 @@ static void wake_neighbours(const ode_engine *e, const ode_body *b) {
 
 static void keep_settings(physd_body_def *kept, const physd_body_def *def, uint32_t changes) {
 #define KEEP(MEMBER, member) \
-    (kept->member = changes & PHYSD_SET_##MEMBER ? def->member : kept->member)
+    (kept->member = changes & PHYSD_SET_BODY_##MEMBER ? def->member : kept->member)
     KEEP(TYPE, type);
     KEEP(MASS, mass);
     KEEP(DENSITY, density);
@@ -93,23 +94,23 @@ physd_status ode_set_body(void *engine, uint32_t slot, const physd_body_def *def
     if (b->geom)
         wake_neighbours(engine, b);
     keep_settings(&b->def, def, changes);
-    if (changes & PHYSD_SET_SHAPE)
+    if (changes & PHYSD_SET_BODY_SHAPE)
         give_shape(engine, b, def->shape);
-    if (changes & PHYSD_SET_POSITION)
+    if (changes & PHYSD_SET_BODY_POSITION)
         dBodySetPosition(b->body, XYZ(def->position));
-    if (changes & PHYSD_SET_ROTATION)
+    if (changes & PHYSD_SET_BODY_ROTATION)
         dBodySetQuaternion(b->body, WXYZ(def->rotation));
-    if (changes & PHYSD_SET_VELOCITY)
+    if (changes & PHYSD_SET_BODY_VELOCITY)
         dBodySetLinearVel(b->body, XYZ(def->velocity));
-    if (changes & PHYSD_SET_ANGULAR_VELOCITY)
+    if (changes & PHYSD_SET_BODY_ANGULAR_VELOCITY)
         dBodySetAngularVel(b->body, XYZ(def->angular_velocity));
 
     give_mass(b);
-    if (b->def.type != PHYSD_DYNAMIC)
+    if (b->def.type != PHYSD_BODY_DYNAMIC)
         dBodySetKinematic(b->body);
-    dBodySetAutoDisableFlag(b->body, b->def.type == PHYSD_DYNAMIC && b->def.can_sleep);
+    dBodySetAutoDisableFlag(b->body, b->def.type == PHYSD_BODY_DYNAMIC && b->def.can_sleep);
     dBodyEnable(b->body);
-    if (b->def.type == PHYSD_STATIC) {
+    if (b->def.type == PHYSD_BODY_STATIC) {
         dBodySetLinearVel(b->body, 0, 0, 0);
         dBodySetAngularVel(b->body, 0, 0, 0);
         dBodyDisable(b->body);

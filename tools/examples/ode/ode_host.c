@@ -56,7 +56,7 @@ static void set_gravity(void *engine, physd_vec3 gravity) {
     dWorldSetGravity(e->world, XYZ(gravity));
     for (int i = 0; i < dSpaceGetNumGeoms(e->space); i++) {
         const ode_body *b = dGeomGetData(dSpaceGetGeom(e->space, i));
-        if (b->def.type == PHYSD_DYNAMIC)
+        if (b->def.type == PHYSD_BODY_DYNAMIC)
             dBodyEnable(b->body);
     }
 }
@@ -66,14 +66,14 @@ static void set_gravity(void *engine, physd_vec3 gravity) {
 static bool may_meet(const ode_body *a, const ode_body *b) {
     const bool senses = a->def.sensor != b->def.sensor;
     const bool stops = !a->def.sensor && !b->def.sensor &&
-                       (a->def.type == PHYSD_DYNAMIC || b->def.type == PHYSD_DYNAMIC);
+                       (a->def.type == PHYSD_BODY_DYNAMIC || b->def.type == PHYSD_BODY_DYNAMIC);
     return (senses || stops) && a->def.layer & b->def.mask && b->def.layer & a->def.mask &&
-           (a->def.type != PHYSD_STATIC || b->def.type != PHYSD_STATIC);
+           (a->def.type != PHYSD_BODY_STATIC || b->def.type != PHYSD_BODY_STATIC);
 }
 
 // A joint would wake a static body, and join all that stand on it into one island.
 static dBodyID jointed(const ode_body *b) {
-    return b->def.type == PHYSD_STATIC ? NULL : b->body;
+    return b->def.type == PHYSD_BODY_STATIC ? NULL : b->body;
 }
 
 // `a` is not static. The feedback is then of the force on it.
@@ -101,7 +101,7 @@ static void collide_pair(void *engine, dGeomID first, dGeomID second) {
     const ode_body *a = dGeomGetData(first), *b = dGeomGetData(second);
     if (!may_meet(a, b))
         return;
-    if (a->def.type == PHYSD_STATIC) {
+    if (a->def.type == PHYSD_BODY_STATIC) {
         b = a;
         a = dGeomGetData(second);
     }
@@ -179,11 +179,13 @@ static void overlap(void *engine, const physd_shape_def *shape, physd_point cent
 const physd_host ode_host = {
     .struct_size = sizeof ode_host,
     .name = "ODE",
-    .shape_types = 1 << PHYSD_SPHERE | 1 << PHYSD_BOX | 1 << PHYSD_CAPSULE | 1 << PHYSD_CYLINDER,
-    .body_members = PHYSD_SET_TYPE | PHYSD_SET_SHAPE | PHYSD_SET_POSITION | PHYSD_SET_ROTATION |
-                    PHYSD_SET_VELOCITY | PHYSD_SET_ANGULAR_VELOCITY | PHYSD_SET_MASS |
-                    PHYSD_SET_DENSITY | PHYSD_SET_FRICTION | PHYSD_SET_RESTITUTION |
-                    PHYSD_SET_LAYER | PHYSD_SET_MASK | PHYSD_SET_SENSOR | PHYSD_SET_CAN_SLEEP,
+    .shape_types = 1 << PHYSD_SHAPE_SPHERE | 1 << PHYSD_SHAPE_BOX | 1 << PHYSD_SHAPE_CAPSULE |
+                   1 << PHYSD_SHAPE_CYLINDER,
+    .body_members = PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_POSITION |
+                    PHYSD_SET_BODY_ROTATION | PHYSD_SET_BODY_VELOCITY |
+                    PHYSD_SET_BODY_ANGULAR_VELOCITY | PHYSD_SET_BODY_MASS | PHYSD_SET_BODY_DENSITY |
+                    PHYSD_SET_BODY_FRICTION | PHYSD_SET_BODY_RESTITUTION | PHYSD_SET_BODY_LAYER |
+                    PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_SENSOR | PHYSD_SET_BODY_CAN_SLEEP,
     .open = open_world,
     .close = close_world,
     .step = step,

@@ -19,12 +19,12 @@ static double bearing(physd_quat q, double x, double z) {
 }
 
 static void set_wheels(physd_connection *c, float speed, float steering_angle) {
-    physd_joint_def def = physd_joint_defaults(PHYSD_WHEEL, physd_slot(0), physd_slot(0));
+    physd_joint_def def = physd_joint_defaults(PHYSD_JOINT_WHEEL, physd_slot(0), physd_slot(0));
     def.motor_speed = speed / WHEEL_RADIUS;
     for (uint32_t wheel = 0; wheel < WHEELS; wheel++) {
         def.steering_angle = wheel < 2 ? steering_angle : 0;
         check(c, physd_set_joint(c, physd_joint_slot(wheel), &def,
-                                 PHYSD_SET_MOTOR_SPEED | PHYSD_SET_STEERING_ANGLE));
+                                 PHYSD_SET_JOINT_MOTOR_SPEED | PHYSD_SET_JOINT_STEERING_ANGLE));
     }
 }
 

@@ -54,7 +54,7 @@ static void begin_leg(walker *w, physd_connection *c, const leg *l) {
     physd_character_def def = physd_character_defaults();
     if (l->gait == GAIT_CROUCH)
         def.height = 1;
-    check(c, physd_set_character(c, physd_slot(WALKER), &def, PHYSD_SET_HEIGHT));
+    check(c, physd_set_character(c, physd_slot(WALKER), &def, PHYSD_SET_CHARACTER_HEIGHT));
     if (l->gait == GAIT_JUMP)
         w->climb_speed = JUMP_SPEED;
 }

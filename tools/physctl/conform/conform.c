@@ -110,14 +110,14 @@ static physd_status run_kit(trial t, finding *findings, uint32_t *breaches, phys
 // A floor, some bodies that fall on it, and each law of the plug-ins with no settings.
 static scene plain_scene(const physd_law *const *laws) {
     enum { BODIES = 5 };
-    static const physd_shape_def floor = {sizeof floor, PHYSD_BOX, .size = {40, 2, 40}},
-                                 crate = {sizeof crate, PHYSD_BOX, .size = {1, 1, 1}},
-                                 ball = {sizeof ball, PHYSD_SPHERE, .radius = 0.5f};
+    static const physd_shape_def floor = {sizeof floor, PHYSD_SHAPE_BOX, .size = {40, 2, 40}},
+                                 crate = {sizeof crate, PHYSD_SHAPE_BOX, .size = {1, 1, 1}},
+                                 ball = {sizeof ball, PHYSD_SHAPE_SPHERE, .radius = 0.5f};
     static scene_entry entries[BODIES + CATALOGUE_SIZE];
     scene s = {.entries = entries};
     for (; s.count < BODIES; s.count++) {
         physd_body_def def = *(const physd_body_def *)body_def_schema.defaults;
-        def.type = s.count == 0 ? PHYSD_STATIC : PHYSD_DYNAMIC;
+        def.type = s.count == 0 ? PHYSD_BODY_STATIC : PHYSD_BODY_DYNAMIC;
         def.shape = s.count == 0 ? &floor : s.count % 2 ? &crate : &ball;
         def.position = (point){0.3 * s.count, 1.5 * s.count - 3, 0.1 * s.count};
         entries[s.count].order.add_body =

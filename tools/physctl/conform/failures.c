@@ -62,7 +62,8 @@ static void wild_bodies(world *w) {
     physd_body_def def = *(const physd_body_def *)body_def_schema.defaults;
     def.velocity = def.angular_velocity = (vec3){speed / 2, -speed / 2, speed / 2};
     def.mass = (float)LIMIT_MASS;
-    const uint32_t changes = PHYSD_SET_VELOCITY | PHYSD_SET_ANGULAR_VELOCITY | PHYSD_SET_MASS;
+    const uint32_t changes =
+        PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY | PHYSD_SET_BODY_MASS;
     for (uint32_t slot = 0; slot < w->config.max_bodies; slot++)
         if (body_responds(&w->sim, slot))
             apply(w, (order){.set_body = {OP_SET_BODY, body_id(&w->sim, slot), def, changes}});
@@ -91,7 +92,7 @@ static physd_status refuse_buffer(physd_substep *step, uint32_t id, physd_buffer
 
 static void refused_writes(world *w) {
     (void)w;
-    watch.host.write_field = refuse_buffer;
+    watch.host.get_buffer = refuse_buffer;
 }
 
 static const struct {

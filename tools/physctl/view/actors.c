@@ -40,7 +40,7 @@ static void enter_agent(shown_actors *shown, uint32_t number, const physd_agent_
     const float length = agent->length; // all that traffic knows of its size
     const physd_vec3 size = {fminf(0.2f + 0.3f * length, 2.4f), fminf(0.7f + 0.15f * length, 3),
                              length};
-    actor *a = enter(shown, number, PHYSD_BOX, size);
+    actor *a = enter(shown, number, PHYSD_SHAPE_BOX, size);
     if (!a)
         return;
     snprintf(a->body.label, sizeof a->body.label, "agent %u", number);
@@ -113,7 +113,7 @@ static void gather_things(shown_actors *shown, const thing_tables *walk) {
         const float across = 2 * row.radius, height = fmaxf(across, stands ? WALKER_HEIGHT : 0);
         if (!(across > 0) || !isfinite(row.position.x + row.position.y + row.position.z))
             continue;
-        actor *a = enter(shown, walk->first + i, stands ? PHYSD_CAPSULE : PHYSD_SPHERE,
+        actor *a = enter(shown, walk->first + i, stands ? PHYSD_SHAPE_CAPSULE : PHYSD_SHAPE_SPHERE,
                          (physd_vec3){across, height, across});
         if (!a)
             return;

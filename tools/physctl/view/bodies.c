@@ -85,8 +85,8 @@ static body_look look_of(const physd_body_state *body) {
         return LOOK_PARKED;
     if (body->character)
         return LOOK_CHARACTER;
-    if (body->type != PHYSD_DYNAMIC)
-        return body->type == PHYSD_STATIC ? LOOK_STATIC : LOOK_KINEMATIC;
+    if (body->type != PHYSD_BODY_DYNAMIC)
+        return body->type == PHYSD_BODY_STATIC ? LOOK_STATIC : LOOK_KINEMATIC;
     return body->asleep ? LOOK_ASLEEP : LOOK_AWAKE;
 }
 

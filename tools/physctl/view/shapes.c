@@ -27,13 +27,13 @@ static void add_shape(message *m, const physd_shape_def *def) {
     const float across = 2 * def->radius;
     MESSAGE_ADD(m, uint32_t, def->type);
     switch (def->type) {
-    case PHYSD_BOX:
+    case PHYSD_SHAPE_BOX:
         message_add(m, &def->size, sizeof def->size);
         break;
-    case PHYSD_HULL:
+    case PHYSD_SHAPE_HULL:
         add_list(m, &def->points);
         break;
-    case PHYSD_COMPOUND:
+    case PHYSD_SHAPE_COMPOUND:
         MESSAGE_ADD(m, uint32_t, def->children.count);
         for (uint32_t i = 0; i < def->children.count; i++) {
             const physd_child *child = array_item(&def->children, i);
@@ -42,17 +42,17 @@ static void add_shape(message *m, const physd_shape_def *def) {
             add_shape(m, child->shape);
         }
         break;
-    case PHYSD_MESH:
+    case PHYSD_SHAPE_MESH:
         add_list(m, &def->vertices);
         add_list(m, &def->triangles);
         break;
-    case PHYSD_HEIGHTFIELD:
+    case PHYSD_SHAPE_HEIGHTFIELD:
         MESSAGE_ADD(m, uint32_t, def->columns);
         MESSAGE_ADD(m, float, def->spacing);
         add_list(m, &def->heights);
         break;
     default:
-        MESSAGE_ADD(m, physd_vec3, across, def->type == PHYSD_SPHERE ? across : def->height,
+        MESSAGE_ADD(m, physd_vec3, across, def->type == PHYSD_SHAPE_SPHERE ? across : def->height,
                     across);
     }
 }

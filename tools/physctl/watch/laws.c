@@ -32,7 +32,7 @@ typedef void sample_function(watch *w, const sample *s, void *context);
 
 // Gives the sample its position. One for each body counts only where there is a body.
 static bool admits_sample(watch *w, const physd_field_info *f, sample *s) {
-    if (f->layout == PHYSD_GRID) {
+    if (f->layout == PHYSD_FIELD_GRID) {
         const uint32_t row = s->index / f->counts[0], y = row % f->counts[1],
                        z = row / f->counts[1];
         s->position =
@@ -100,7 +100,7 @@ static void show_field(watch *w, const physd_field_info *f, summary s) {
     if (json) {
         json_write_count(json, "field", f->id);
         json_write_text(json, "mode", mode);
-        json_write_text(json, "layout", f->layout == PHYSD_GRID ? "grid" : "per_body");
+        json_write_text(json, "layout", f->layout == PHYSD_FIELD_GRID ? "grid" : "per_body");
         json_write_count(json, "samples", s.count);
         for (int i = 0; i < 4; i++)
             json_write_double(json, keys[i], figures[i]);
@@ -109,7 +109,7 @@ static void show_field(watch *w, const physd_field_info *f, summary s) {
     }
     table_cell(&w->table, "%u", f->id);
     table_cell(&w->table, "%s", mode);
-    if (f->layout == PHYSD_GRID)
+    if (f->layout == PHYSD_FIELD_GRID)
         table_cell(&w->table, "%u x %u x %u of %g m", f->counts[0], f->counts[1], f->counts[2],
                    f->cell);
     else

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static bool is_awake(const physd_body_state *body) {
-    return body->type != PHYSD_STATIC && !body->asleep && !body->parked;
+    return body->type != PHYSD_BODY_STATIC && !body->asleep && !body->parked;
 }
 
 static acquaintance acquaintance_of(const physd_body_state *body) {
@@ -28,7 +28,7 @@ bool filter_admits_body(const filter *f, const physd_body_state *body) {
 static const char *state_of(const physd_body_state *body) {
     if (body->parked)
         return "parked";
-    if (body->type == PHYSD_STATIC)
+    if (body->type == PHYSD_BODY_STATIC)
         return "-";
     return body->asleep ? "asleep" : "awake";
 }
