@@ -1,12 +1,28 @@
 #include "proto/json/document.h"
 
 #include "proto/error.h"
+#include "proto/json/relax.h"
 #include "proto/json/words.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #define SPACE " \t\r\n"
+
+const cJSON *json_member(const cJSON *object, const char *key) {
+    const cJSON *member = cJSON_IsObject(object) ? object->child : NULL;
+    while (member && !same_name(member->string, key))
+        member = member->next;
+    return member;
+}
+
+bool json_number(const cJSON *value, double *out) {
+    if (cJSON_IsString(value))
+        return spells_number(value->valuestring, out);
+    *out = value->valuedouble;
+    return cJSON_IsNumber(value);
+}
 
 // ---- Places -------------------------------------------------------------------------------------
 
@@ -58,15 +74,15 @@ physd_status json_blame(const json_document *document, const cJSON *value, physd
 
 static physd_status refuse_at(source *s, const char *at, const char *why, physd_error *error) {
     enum { EXCERPT = 20 };
-    const char *line = at;
-    while (line > s->text && line[-1] != '\n' && line[-1] != '\r')
-        line--;
+    size_t column = 1; // in characters
+    for (const char *c = at; c > s->text && c[-1] != '\n' && c[-1] != '\r'; c--)
+        column += (c[-1] & 0xC0) != 0x80;
     const int length = (int)strcspn(at, "\r\n");
     if (length)
-        error_set(error, PHYSD_INVALID, "bad JSON at column %td, near `%.*s`: %s", at - line + 1,
+        error_set(error, PHYSD_INVALID, "bad JSON at column %zu, near `%.*s`: %s", column,
                   length < EXCERPT ? length : EXCERPT, at, why);
     else
-        error_set(error, PHYSD_INVALID, "bad JSON at column %td: %s", at - line + 1, why);
+        error_set(error, PHYSD_INVALID, "bad JSON at column %zu: %s", column, why);
     if (s->path)
         error_locate(error, s->path, source_line(s, (size_t)(at - s->text)));
     return PHYSD_INVALID;
@@ -80,29 +96,47 @@ static const char *likely_cause(const char *text, const char *at) {
     const char *before = at;
     while (before > text && strchr(SPACE, before[-1]))
         before--;
-    if (starts_with(at, "//") || starts_with(at, "/*") || *at == '#')
-        return "JSON has no comments";
+    if (at - text >= 2 && isdigit((uint8_t)at[-2]) && at[-1] == ',' && isdigit((uint8_t)*at))
+        return "a number takes a decimal point, and no commas";
+    if (*at == '+' || at[*at == '-'] == '.')
+        return "a number starts with a digit, or a minus and a digit";
+    if (!utf8_length(at))
+        return "the text is not UTF-8; save it as that";
     if (starts_with(at, "NaN") || starts_with(at + (*at == '-'), "Infinity"))
         return "numbers must be finite, not NaN or infinity";
     if (*at == '\'' || starts_with(at, "\xE2\x80"))
         return "text goes in plain double quotes";
-    if ((*at == ']' || *at == '}') && before > text && before[-1] == ',')
-        return "no comma may follow the last item";
+    if (*at == ',' && before > text && strchr("[{,", before[-1]))
+        return "there is a comma too many";
+    if (isalpha((uint8_t)*at) && before > text && strchr("[{,:", before[-1]))
+        return "keys and names go in double quotes";
     if (*at == '\\')
         return "this is no escape; a backslash is written \\\\";
     if (!at[strspn(at, SPACE)])
-        return before == text ? "there is nothing to read" : "the text ends too soon";
+        return "the text ends too soon";
     return "look for a missing comma, quote or bracket";
+}
+
+// Whether the innermost bracket that is open at `end` is an object's.
+static bool is_in_object(const char *text, const char *end) {
+    bool objects[CJSON_NESTING_LIMIT + 2] = {0}, quoted = false;
+    uint32_t depth = 0;
+    for (const char *c = text; c < end; c += quoted && *c == '\\' ? 2 : 1) {
+        quoted ^= *c == '"';
+        if (!quoted && (*c == '{' || *c == '[') && depth <= CJSON_NESTING_LIMIT)
+            objects[++depth] = *c == '{';
+        depth -= !quoted && depth > 0 && (*c == '}' || *c == ']');
+    }
+    return objects[depth];
 }
 
 // Where a key should be, cJSON stops one character past the one at fault.
 static physd_status refuse_syntax(source *s, const char *at, physd_error *error) {
-    if (at > s->text && strchr("}/#'\xE2", at[-1])) {
+    if (at > s->text && !strchr(SPACE "\"", at[-1])) {
         const char *before = at - 1;
         while (before > s->text && strchr(SPACE, before[-1]))
             before--;
-        if (before > s->text && (before[-1] == ',' || (before[-1] == '{' && at[-1] != '}')))
-            at--;
+        at -= before > s->text && strchr("{,", before[-1]) && is_in_object(s->text, before);
     }
     return refuse_at(s, at, likely_cause(s->text, at), error);
 }
@@ -154,9 +188,13 @@ static physd_status check_key(scan *s, const cJSON *object, const cJSON *member,
         error_set(s->error, PHYSD_INVALID, " has more than %u keys", LIMIT_JSON_KEYS);
         return json_blame(s->document, object, s->error);
     }
-    if (json_member(object, member->string) == member)
+    const cJSON *first = json_member(object, member->string);
+    if (first == member)
         return PHYSD_OK;
-    error_set(s->error, PHYSD_INVALID, " is given twice");
+    error_set(s->error, PHYSD_INVALID, " is given twice; keep one");
+    if (s->document->source->path)
+        error_set(s->error, PHYSD_INVALID, " is given twice, first on line %u; keep one",
+                  json_line(s->document, first));
     return json_blame(s->document, member, s->error);
 }
 
@@ -185,18 +223,25 @@ static physd_status scan_value(scan *s, cJSON *value) {
 
 static physd_status parse(json_document *document, physd_error *error) {
     source *text = document->source;
-    const char *start = text->text + source_start(text), *end = start;
     if (strlen(text->text) != text->size)
         return refuse_at(text, text->text + strlen(text->text), "there is a zero byte", error);
+    const json_flaw flaw = json_relax(text->text);
+    if (flaw.at)
+        return refuse_at(text, flaw.at, flaw.why, error);
     TRY(check_size(text, error));
+    const char *start = text->text + strspn(text->text, SPACE), *end = start;
+    if (*start != '{')
+        return refuse_at(text, start,
+                         *start ? "it must be an object, in { }" : "there is nothing to read",
+                         error);
     document->root = cJSON_ParseWithOpts(start, &end, false);
     if (!document->root)
         return refuse_syntax(text, end, error);
+    if (!text->path && starts_with(end, "\r{"))
+        return refuse_at(text, end + 1, "a line must end with LF or CR LF, not CR alone", error);
     end += strspn(end, SPACE);
     if (*end)
         return refuse_at(text, end, "nothing may follow the end of the object", error);
-    if (!cJSON_IsObject(document->root) || start[strspn(start, SPACE)] != '{')
-        return refuse_at(text, start + strspn(start, SPACE), "it must be an object, in { }", error);
     return scan_value(&(scan){document, start, error}, document->root);
 }
 

@@ -18,14 +18,16 @@ typedef struct json_document {
     cJSON *root; // an object
 } json_document;
 
-// The document borrows the source. After a failure there is nothing to free.
+// The document borrows the source, whose text json_relax has then changed. After a failure there is
+// nothing to free.
 physd_status json_parse(source *text, json_document *out, physd_error *error);
 void json_free(json_document *document);
 
-// The value of a key, or NULL.
-static inline const cJSON *json_member(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
+// The value of a key, as same_name matches it. NULL if there is none, or `object` is no object.
+const cJSON *json_member(const cJSON *object, const char *key);
+
+// Whether the value is a number, bare or in quotes.
+bool json_number(const cJSON *value, double *out);
 
 // The text from the value's first character on; empty if it was made by a program, not parsed.
 const char *json_spelling(const json_document *document, const cJSON *value);

@@ -60,7 +60,7 @@ static word next_word(obj_reader *r) {
 }
 
 static bool word_is(word w, const char *text) {
-    return strncmp(w.start, text, (size_t)w.length) == 0 && !text[w.length];
+    return strncasecmp(w.start, text, (size_t)w.length) == 0 && !text[w.length];
 }
 
 static uint32_t skip_words(obj_reader *r) {
@@ -80,8 +80,8 @@ static physd_status read_vertex(obj_reader *r, physd_vec3 *out) {
         char *end = NULL;
         const double number = strtod(w.start, &end);
         if (end != w.start + w.length)
-            return error_set(r->error, PHYSD_INVALID, "`%.*s` is not a number such as -1.5",
-                             QUOTED(w));
+            return error_set(r->error, PHYSD_INVALID, "`%.*s` is not a number such as -1.5%s",
+                             QUOTED(w), *end == ',' ? "; export with a decimal point" : "");
         if (count >= 3)
             continue;
         if (!(fabs(number) <= LIMIT_SIZE))
@@ -141,12 +141,14 @@ static physd_status read_face(obj_reader *r) {
     return PHYSD_OK;
 }
 
-// Anything else, such as a free-form surface, might be geometry that would go missing.
+// Lines, points and curves have no area. Anything else, such as a free-form surface, might be
+// geometry that would go missing.
 static physd_status check_harmless(const obj_reader *r, word keyword) {
     static const char *const harmless[] = {
-        "vt",         "vn",        "vp",     "vc",     "g",      "o",        "s",
-        "mg",         "l",         "p",      "bevel",  "lod",    "c_interp", "d_interp",
-        "shadow_obj", "trace_obj", "usemtl", "mtllib", "usemap", "maplib",
+        "vt",        "vn",     "vp",     "vc",     "g",        "o",        "s",
+        "mg",        "l",      "p",      "curv",   "curv2",    "cstype",   "deg",
+        "parm",      "end",    "bevel",  "lod",    "c_interp", "d_interp", "shadow_obj",
+        "trace_obj", "usemtl", "mtllib", "usemap", "maplib",
     };
     for (size_t i = 0; i < sizeof harmless / sizeof *harmless; i++)
         if (word_is(keyword, harmless[i]))

@@ -12,11 +12,10 @@
 #include <string.h>
 
 static physd_status read_double(json_reader *r, const cJSON *value, double limit, double *out) {
-    if (!cJSON_IsNumber(value))
+    if (!json_number(value, out))
         return json_expected(r, value, "a number");
-    if (fabs(value->valuedouble) > limit)
+    if (fabs(*out) > limit)
         return json_expected(r, value, "a finite number within its limits");
-    *out = value->valuedouble;
     return PHYSD_OK;
 }
 
@@ -27,16 +26,31 @@ static physd_status read_float(json_reader *r, const cJSON *value, float *out) {
     return PHYSD_OK;
 }
 
-static bool is_whole(const cJSON *value, double limit) {
-    const double number = value->valuedouble;
-    return cJSON_IsNumber(value) && number >= 0 && number <= limit && number == floor(number);
+static bool is_whole(const cJSON *value, double limit, double *out) {
+    return json_number(value, out) && *out >= 0 && *out <= limit && *out == floor(*out);
 }
 
 static physd_status read_u32(json_reader *r, const cJSON *value, const char *what, uint32_t *out) {
-    if (!is_whole(value, UINT32_MAX))
+    double number = 0;
+    if (!is_whole(value, UINT32_MAX, &number))
         return json_expected(r, value, what);
-    *out = (uint32_t)value->valuedouble;
+    *out = (uint32_t)number;
     return PHYSD_OK;
+}
+
+static physd_status read_byte(json_reader *r, const cJSON *value, uint8_t *out) {
+    double number = 0;
+    if (!is_whole(value, UINT8_MAX, &number))
+        return json_expected(r, value, "a byte: 0 to 255");
+    *out = (uint8_t)number;
+    return PHYSD_OK;
+}
+
+static physd_status read_bool(json_reader *r, const cJSON *value, bool *out) {
+    *out = cJSON_IsTrue(value);
+    if (cJSON_IsBool(value) || (cJSON_IsString(value) && spells_bool(value->valuestring, out)))
+        return PHYSD_OK;
+    return json_expected(r, value, "true or false");
 }
 
 // Returns the end of the digits, or NULL if there are none or too many.
@@ -59,18 +73,20 @@ static physd_status read_u64(json_reader *r, const cJSON *value, uint64_t *out) 
         const char *end = parse_u64(json_spelling(r->document, value), out);
         if (end && !strchr(".eE", *end))
             return PHYSD_OK;
-        if (is_whole(value, 0x1p53 - 1)) {
-            *out = (uint64_t)value->valuedouble;
-            return PHYSD_OK;
-        }
+    }
+    double number = 0;
+    if (is_whole(value, 0x1p53 - 1, &number)) {
+        *out = (uint64_t)number;
+        return PHYSD_OK;
     }
     return json_expected(r, value, "64 bits: a whole number from 0, or a string such as \"0xff\"");
 }
 
 // A number, or all 128 bits as "0x" and 32 digits.
 static physd_status read_fix(json_reader *r, const cJSON *value, physd_fix128 *out) {
-    if (cJSON_IsNumber(value) && fabs(value->valuedouble) < 0x1p63) {
-        *out = physd_fix_pack(physd_fix_from_double(value->valuedouble));
+    double number = 0;
+    if (json_number(value, &number) && fabs(number) < 0x1p63) {
+        *out = physd_fix_pack(physd_fix_from_double(number));
         return PHYSD_OK;
     }
     const char *text = cJSON_IsString(value) ? value->valuestring : "";
@@ -87,7 +103,7 @@ static physd_status read_name(json_reader *r, const field *f, const cJSON *value
     if (!cJSON_IsString(value))
         return json_expected(r, value, "a name in quotes");
     for (*out = 0; f->names[*out]; ++*out)
-        if (strcmp(f->names[*out], value->valuestring) == 0)
+        if (same_name(f->names[*out], value->valuestring))
             return PHYSD_OK;
     return json_refuse(r, value, " cannot be \"%.32s\"; %s", value->valuestring,
                        hint_for(value->valuestring, f->names).text);
@@ -136,8 +152,7 @@ static physd_status read_tuple(json_reader *r, field_kind kind, const cJSON *lis
 physd_status json_read_plain(json_reader *r, const field *f, const cJSON *value, void *out) {
     switch (f->kind) {
     case FIELD_BOOL:
-        *(bool *)out = cJSON_IsTrue(value);
-        return cJSON_IsBool(value) ? PHYSD_OK : json_expected(r, value, "true or false");
+        return read_bool(r, value, out);
     case FIELD_U32:
         return read_u32(r, value, "a whole number within its limits", out);
     case FIELD_U64:
@@ -153,8 +168,7 @@ physd_status json_read_plain(json_reader *r, const field *f, const cJSON *value,
     case FIELD_FIX:
         return read_fix(r, value, out);
     case FIELD_BYTE:
-        *(uint8_t *)out = is_whole(value, UINT8_MAX) ? (uint8_t)value->valuedouble : 0;
-        return is_whole(value, UINT8_MAX) ? PHYSD_OK : json_expected(r, value, "a byte: 0 to 255");
+        return read_byte(r, value, out);
     case FIELD_TEXT:
         return read_text(r, value, out);
     case FIELD_ID: {

@@ -9,6 +9,7 @@
 #include "proto/json/words.h"
 #include "proto/limit.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,15 +26,27 @@ physd_status json_refuse(json_reader *r, const cJSON *value, const char *format,
     return PHYSD_INVALID;
 }
 
+// [0,5, 1, 2] has commas with a space after them, and one between digits.
+static bool may_hold_decimal_comma(const char *list) {
+    bool spaced = false, tight = false;
+    for (const char *c = list + (*list == '['); *c && !strchr("[]{\"", *c); c++) {
+        spaced |= c[0] == ',' && c[1] == ' ';
+        tight |= c[0] == ',' && isdigit((uint8_t)c[-1]) && isdigit((uint8_t)c[1]);
+    }
+    return spaced && tight;
+}
+
 physd_status json_expected(json_reader *r, const cJSON *value, const char *wanted) {
     if (cJSON_IsObject(value))
         return json_refuse(r, value, " must be %s (got an object)", wanted);
-    if (cJSON_IsArray(value))
-        return json_refuse(r, value, " must be %s (got a list of %d)", wanted,
-                           cJSON_GetArraySize(value));
-    if (cJSON_IsString(value))
-        return json_refuse(r, value, " must be %s (got \"%.32s\")", wanted, value->valuestring);
     const char *spelling = json_spelling(r->document, value);
+    if (cJSON_IsArray(value))
+        return json_refuse(
+            r, value, " must be %s (got a list of %d)%s", wanted, cJSON_GetArraySize(value),
+            may_hold_decimal_comma(spelling) ? "; is a comma meant as a decimal point?" : "");
+    if (cJSON_IsString(value))
+        return json_refuse(r, value, " must be %s (got \"%.32s\")%s", wanted, value->valuestring,
+                           comma_advice(value->valuestring));
     if (!*spelling) // the value never was text
         return json_refuse(r, value, " must be %s (got %.15g)", wanted, value->valuedouble);
     return json_refuse(r, value, " must be %s (got %.*s)", wanted,
@@ -42,15 +55,31 @@ physd_status json_expected(json_reader *r, const cJSON *value, const char *wante
 
 physd_status json_check_keys(json_reader *r, const cJSON *object, const char *const *known,
                              const char *owner) {
+    const bool parsed = *json_spelling(r->document, object); // then no key stands twice
     for (const cJSON *member = object->child; member; member = member->next) {
-        const char *const *key = known;
-        while (*key && strcmp(*key, member->string) != 0)
-            key++;
-        if (!*key)
+        if (name_index(member->string, known) < 0)
             return json_refuse(r, member, " is not a key of this %s; %s", owner,
                                hint_for(member->string, known).text);
+        if (!parsed && json_member(object, member->string) != member)
+            return json_refuse(r, member, " is given twice; keep one");
     }
     return PHYSD_OK;
+}
+
+// A member whose key is that one, or looks like it.
+static const cJSON *find_near(const cJSON *object, const char *key) {
+    const cJSON *member = object->child;
+    while (member && !same_name(member->string, key) && !is_mistyped(member->string, key))
+        member = member->next;
+    return member;
+}
+
+physd_status json_missing(json_reader *r, const cJSON *object, const char *key,
+                          const char *advice) {
+    const cJSON *near = find_near(object, key);
+    if (near)
+        return json_refuse(r, near, " is not a key here; did you mean \"%s\"?", key);
+    return json_refuse(r, object, ".%s is missing%s", key, advice);
 }
 
 // ---- Values -------------------------------------------------------------------------------------
@@ -98,7 +127,7 @@ static physd_status read_array(json_reader *r, const field *f, const cJSON *list
                                physd_array *out) {
     if (f->kind == FIELD_BYTE && cJSON_IsObject(list))
         return json_copy_value(r, list, out);
-    const bool single = f->kind == FIELD_ID && cJSON_IsNumber(list);
+    const bool single = f->kind == FIELD_ID && json_number(list, &(double){0});
     if (!single && !cJSON_IsArray(list))
         return json_expected(r, list, f->kind == FIELD_ID ? "a slot or a list of slots" : "a list");
     const uint32_t count = single ? 1 : (uint32_t)cJSON_GetArraySize(list);
@@ -119,7 +148,7 @@ static physd_status read_array(json_reader *r, const field *f, const cJSON *list
 
 const field *schema_field(const schema *s, const char *name) {
     const field *f = s->fields;
-    while (strcmp(f->name, name) != 0)
+    while (!same_name(f->name, name))
         f++;
     return f;
 }
@@ -206,10 +235,13 @@ physd_status json_read_struct(json_reader *r, const schema *s, const cJSON *obje
         list.keys[list.count++] = extras.key;
     TRY(list_keys(r, s, object, &list));
     const field *last = s->field_count ? &s->fields[s->field_count - 1] : NULL;
-    if (last && last->gathers && !json_member(object, last->name))
-        TRY(json_copy_others(r, object, list.keys, (void *)((char *)out + last->offset)));
-    else
+    const cJSON *whole = last && last->gathers ? find_near(object, last->name) : NULL;
+    if (!last || !last->gathers || json_member(object, last->name) || cJSON_IsObject(whole))
         TRY(json_check_keys(r, object, list.keys, list.owner));
+    else if (!json_member(object, s->fields[0].name)) // it says who knows the other keys
+        return json_missing(r, object, s->fields[0].name, "");
+    else
+        TRY(json_copy_others(r, object, list.keys, (void *)((char *)out + last->offset)));
     return read_fields(r, s, object, extras.filled, false, out, &(uint32_t){0});
 }
 

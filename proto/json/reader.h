@@ -38,6 +38,11 @@ physd_status json_read_value(json_reader *r, const field *f, const cJSON *value,
 physd_status json_check_keys(json_reader *r, const cJSON *object, const char *const *known,
                              const char *owner);
 
+// For an object whose other keys cannot be checked without this one. Names a key that looks like
+// it, or else says that it is missing, and then the advice.
+__attribute__((cold)) physd_status json_missing(json_reader *r, const cJSON *object,
+                                                const char *key, const char *advice);
+
 // Raises PHYSD_INVALID with a message that goes on from the value's path.
 __attribute__((format(printf, 3, 4), cold)) physd_status
 json_refuse(json_reader *r, const cJSON *value, const char *format, ...);

@@ -94,7 +94,7 @@ static physd_status take_named_slots(loader *l, const section *s, const cJSON *l
     if (!space->taken)
         return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for the scene's slots");
     for (const cJSON *entry = list->child; entry; entry = entry->next) {
-        const cJSON *named = json_member(cJSON_IsObject(entry) ? entry : NULL, slot_field(s)->name);
+        const cJSON *named = json_member(entry, slot_field(s)->name);
         if (!named)
             continue;
         physd_body_id id = {0}; // a slot that is a plain number fills its first word
@@ -169,9 +169,10 @@ static physd_status check_outline(json_reader *r, const cJSON *root) {
                   " is %u, and this physd reads scenes up to version %u", version, SCENE_VERSION);
         return json_blame(r->document, given, r->error);
     }
-    const char *keys[SECTION_COUNT + 2] = {"version"};
+    const char *keys[SECTION_COUNT + 3] = {"version"};
     for (uint32_t i = 0; i < SECTION_COUNT; i++)
         keys[i + 1] = sections[i].key;
+    keys[SECTION_COUNT + 1] = "$schema"; // for editors
     return json_check_keys(r, root, keys, "scene");
 }
 

@@ -1,5 +1,6 @@
 #include "proto/json/scene_traffic.h"
 
+#include "proto/json/words.h"
 #include "proto/traffic_room.h"
 
 #include <math.h>
@@ -43,7 +44,7 @@ physd_status scene_make_room_for_traffic(scene *s, physd_error *error) {
     traffic_room needed = {0};
     scene_entry *first_road = NULL;
     for (scene_entry *e = s->entries; e < s->entries + s->count; e++) {
-        if (e->order.op == OP_ADD_LAW && strcmp(e->order.add_law.type, "traffic") == 0)
+        if (e->order.op == OP_ADD_LAW && same_name(e->order.add_law.type, "traffic"))
             return PHYSD_OK;
         first_road = !first_road && e->order.op == OP_ADD_ROAD ? e : first_road;
         add_needs(&needed, &e->order);

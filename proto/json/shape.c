@@ -154,7 +154,7 @@ static physd_status read_layers(json_reader *r, const cJSON *object, json_extras
 }
 
 physd_status json_read_shape(json_reader *r, const cJSON *value, physd_shape_def *out) {
-    if (cJSON_IsNumber(value)) {
+    if (json_number(value, &(double){0})) {
         out->type = PHYSD_SHAPE_SHARED;
         return json_read_value(r, shape_field("shape"), value, &out->shape);
     }

@@ -1,6 +1,7 @@
 #include "proto/json/source.h"
 
 #include "proto/error.h"
+#include "proto/json/utf16.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,6 +18,10 @@ static physd_status unreadable(physd_error *error) {
     return error_set(error, PHYSD_IO, "cannot read the file: %s", strerror(errno));
 }
 
+static physd_status no_memory(physd_error *error) {
+    return error_set(error, PHYSD_NO_MEMORY, "there is no memory to hold the file");
+}
+
 // The size that the system gives is only a first guess, as a pipe has none.
 static physd_status read_all(FILE *file, size_t limit, source *out, physd_error *error) {
     struct stat facts;
@@ -28,7 +33,7 @@ static physd_status read_all(FILE *file, size_t limit, source *out, physd_error 
         capacity = capacity > limit ? limit + 1 : capacity;
         char *grown = realloc(out->text, capacity + 1);
         if (!grown)
-            return error_set(error, PHYSD_NO_MEMORY, "there is no memory to hold the file");
+            return no_memory(error);
         out->text = grown;
         out->size += fread(grown + out->size, 1, capacity - out->size, file);
         grown[out->size] = 0;
@@ -37,16 +42,44 @@ static physd_status read_all(FILE *file, size_t limit, source *out, physd_error 
         if (out->size > limit)
             return too_large(limit, error);
     }
+    return PHYSD_OK;
+}
+
+static physd_status convert_utf16(source *s, const char *encoding, physd_error *error) {
+    iconv_t converter;
+    if (!utf16_open(encoding, &converter))
+        return error_set(error, PHYSD_UNSUPPORTED, "this system cannot read %s; save it as UTF-8",
+                         encoding);
+    size_t left = s->size;
+    char *text = calloc(utf16_room(left) + 1, 1);
+    if (text) {
+        s->size = utf16_convert(converter, s->text, &left, text);
+        free(s->text);
+        s->text = text;
+    }
+    iconv_close(converter);
+    if (!text)
+        return no_memory(error);
+    return left ? error_set(error, PHYSD_INVALID,
+                            "the file starts as UTF-16 does, but ends within a character")
+                : PHYSD_OK;
+}
+
+static physd_status read_text(FILE *file, size_t limit, source *out, physd_error *error) {
+    TRY(read_all(file, limit, out, error));
+    const char *encoding = out->size >= 2 ? utf16_encoding(out->text) : NULL;
+    if (encoding)
+        TRY(convert_utf16(out, encoding, error));
     if (out->size && memchr(out->text, 0, out->size))
         return error_set(error, PHYSD_INVALID,
-                         "the file has zero bytes, so it is binary or UTF-16; save it as UTF-8");
+                         "the file has zero bytes, so it is not text in UTF-8 or UTF-16");
     return PHYSD_OK;
 }
 
 physd_status source_read(const char *path, size_t limit, source *out, physd_error *error) {
     *out = (source){.path = path};
     FILE *file = fopen(path, "re");
-    const physd_status status = file ? read_all(file, limit, out, error) : unreadable(error);
+    const physd_status status = file ? read_text(file, limit, out, error) : unreadable(error);
     if (file)
         fclose(file);
     if (status == PHYSD_OK)

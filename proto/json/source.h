@@ -9,6 +9,7 @@ enum {
     LIMIT_SCENE_BYTES = 1 << 28,
     LIMIT_LINE_BYTES = 1 << 28, // of the port
     LIMIT_OBJ_BYTES = 1 << 30,
+    LIMIT_SCRIPT_BYTES = 1 << 28, // of a load test
 };
 
 typedef struct source {
@@ -21,7 +22,7 @@ typedef struct source {
     uint32_t counted_breaks;
 } source;
 
-// Reads a whole file of at most `limit` bytes. The caller frees `text`.
+// Reads a whole file of at most `limit` bytes. UTF-16 becomes UTF-8. The caller frees `text`.
 physd_status source_read(const char *path, size_t limit, source *out, physd_error *error);
 
 // The offset of the first character, past a byte order mark.

@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "proto/json/order_writer.h"
+#include "proto/json/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,12 +26,6 @@ static const char *end_of_value(const char *c) {
     return c;
 }
 
-static bool is_among(const char *const *keys, const char *key) {
-    while (*keys && strcmp(*keys, key) != 0)
-        keys++;
-    return *keys;
-}
-
 // For an object that never was text, such as a load script's.
 static physd_status spell_others(json_reader *r, const cJSON *object, const char *const *own,
                                  const char **out) {
@@ -41,7 +36,7 @@ static physd_status spell_others(json_reader *r, const cJSON *object, const char
     if (w.stream) {
         json_begin_object(&w, NULL);
         for (const cJSON *member = object->child; member; member = member->next)
-            if (!is_among(own, member->string))
+            if (name_index(member->string, own) < 0)
                 json_write_tree(&w, member->string, member);
         json_end_object(&w);
         if (fclose(w.stream) == 0)
@@ -81,7 +76,7 @@ physd_status json_copy_others(json_reader *r, const cJSON *object, const char *c
     for (const cJSON *member = object->child; member; member = member->next) {
         const char *key = strchr(next, '"');
         next = end_of_value(json_spelling(r->document, member));
-        if (is_among(own, member->string))
+        if (name_index(member->string, own) >= 0)
             continue;
         if (end > text + 1)
             *end++ = ',';

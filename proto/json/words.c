@@ -1,8 +1,12 @@
 #include "proto/json/words.h"
 
-#include <ctype.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define DIGITS "0123456789"
+
+// ---- Characters ---------------------------------------------------------------------------------
 
 size_t utf8_length(const char *text) {
     static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
@@ -39,14 +43,87 @@ void print_harmless(FILE *stream, const char *text) {
     }
 }
 
+// ---- Names and numbers --------------------------------------------------------------------------
+
+// Unlike tolower, it is the same in a game that has set a Turkish locale.
+static int lower_case(char c) {
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static bool same_letter(char a, char b) {
+    return lower_case(a) == lower_case(b);
+}
+
+bool same_name(const char *a, const char *b) {
+    for (;; a++, b++) {
+        while (*a == '_' || *a == ' ')
+            a++;
+        while (*b == '_' || *b == ' ')
+            b++;
+        if (!same_letter(*a, *b))
+            return false;
+        if (!*a)
+            return true;
+    }
+}
+
+int name_index(const char *word, const char *const *names) {
+    for (int i = 0; names[i]; i++)
+        if (same_name(word, names[i]))
+            return i;
+    return -1;
+}
+
+static bool is_sign(char c) {
+    return c == '-' || c == '+';
+}
+
+// strtod gets the digits without their point, which a locale might spell otherwise.
+const char *scan_number(const char *text, double *out) {
+    const char *whole = text + is_sign(*text);
+    const size_t before = strspn(whole, DIGITS);
+    const char *fraction = whole + before + (whole[before] == '.');
+    const size_t after = strspn(fraction, DIGITS);
+    if (before + after == 0 || before + after > LIMIT_NUMBER_DIGITS)
+        return NULL;
+    char *end = (char *)fraction + after;
+    long exponent = 0;
+    if (same_letter(*end, 'e') && strspn(end + 1 + is_sign(end[1]), DIGITS))
+        exponent = strtol(end + 1, &end, 10);
+    exponent = exponent > 9999 ? 9999 : exponent < -9999 ? -9999 : exponent;
+    char plain[LIMIT_NUMBER_DIGITS + 32];
+    snprintf(plain, sizeof plain, "%.*s%.*se%ld", (int)(whole + before - text), text, (int)after,
+             fraction, exponent - (long)after);
+    *out = strtod(plain, NULL);
+    return end;
+}
+
+bool spells_number(const char *text, double *out) {
+    const char *end = scan_number(text + strspn(text, " "), out);
+    return end && !end[strspn(end, " ")];
+}
+
+bool spells_bool(const char *text, bool *out) {
+    *out = same_name(text, "true");
+    return *out || same_name(text, "false");
+}
+
+const char *comma_advice(const char *text) {
+    const bool numeric = strchr(text, ',') && !text[strspn(text, DIGITS " +-.,")];
+    return numeric ? "; write a decimal point, and no commas" : "";
+}
+
+bool is_tick(const char *word) {
+    const size_t digits = strspn(word, DIGITS);
+    return digits > 0 && digits < 20 && !word[digits];
+}
+
+// ---- Hints --------------------------------------------------------------------------------------
+
 enum { LONGEST_WORD = 32 };
 
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
-}
-
-static bool same_letter(char a, char b) {
-    return tolower((uint8_t)a) == tolower((uint8_t)b);
 }
 
 // The insertions, deletions, changes and swaps of neighbours that turn one word into the other.
@@ -67,6 +144,10 @@ static size_t edit_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
+bool is_mistyped(const char *word, const char *meant) {
+    return edit_distance(word, meant) <= (smaller(strlen(word), strlen(meant)) + 1) / 3;
+}
+
 // "raduis" is near "radius", and so are "pos" and "linear_velocity" to what they are part of or
 // hold.
 static const char *nearest(const char *word, const char *const *known) {
@@ -76,7 +157,7 @@ static const char *nearest(const char *word, const char *const *known) {
         const size_t distance = edit_distance(word, *known);
         const size_t shorter = smaller(strlen(word), strlen(*known));
         const bool part = shorter >= 3 && (strcasestr(*known, word) || strcasestr(word, *known));
-        if (distance < least && (part || distance <= (shorter + 1) / 3)) {
+        if (distance < least && (part || is_mistyped(word, *known))) {
             best = *known;
             least = distance;
         }
@@ -98,9 +179,4 @@ hint hint_for(const char *word, const char *const *known) {
                                  used ? ", " : "the choices are ", fits ? *known : "...");
     }
     return h;
-}
-
-bool is_tick(const char *word) {
-    const size_t digits = strspn(word, "0123456789");
-    return digits > 0 && digits < 20 && !word[digits];
 }

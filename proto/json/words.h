@@ -1,4 +1,5 @@
-// Users' words: whether they are UTF-8, how to show them, and what a mistyped one was meant to be.
+// Users' words: whether they are UTF-8, how to show them, what they spell, and what a mistyped one
+// was meant to be.
 #pragma once
 
 #include <stdbool.h>
@@ -13,6 +14,26 @@ bool utf8_is_control(const char *text);
 // Prints the text with \xNN for each byte of a control character or of broken UTF-8.
 void print_harmless(FILE *stream, const char *text);
 
+// Letter case, underscores and spaces do not count in a key or a name: maxSpeed is max_speed.
+bool same_name(const char *a, const char *b);
+
+// The index of the word among `names`, which ends with NULL; or -1.
+int name_index(const char *word, const char *const *names);
+
+enum { LIMIT_NUMBER_DIGITS = 64 };
+
+// Reads a decimal number such as -1.5e3, in any locale. Returns its end, or NULL if there is none.
+const char *scan_number(const char *text, double *out);
+
+// Whether the text is one such number, with spaces around it or not.
+bool spells_number(const char *text, double *out);
+
+// Whether it is "true" or "false".
+bool spells_bool(const char *text, bool *out);
+
+// What to add to the refusal of a text that is no number: a word on its comma, or "".
+const char *comma_advice(const char *text);
+
 typedef struct hint {
     char text[112];
 } hint;
@@ -20,6 +41,9 @@ typedef struct hint {
 // For a word that is not among `known`, which ends with NULL: `did you mean "radius"?` if one is
 // near, or else as many of them as fit.
 hint hint_for(const char *word, const char *const *known);
+
+// Whether a slip of the fingers makes `meant` into `word`.
+bool is_mistyped(const char *word, const char *meant);
 
 // Whether the word is a whole number from 0 that 64 bits can hold.
 bool is_tick(const char *word);

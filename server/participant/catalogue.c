@@ -53,7 +53,7 @@ static physd_status add_one(catalogue *c, const physd_law *given, physd_error *e
     TRY(adopt(given, law, error));
     TRY(check_members(law, error));
     for (const physd_law *other = c->kinds; other < law; other++) {
-        if (strcmp(other->name, law->name) == 0)
+        if (same_name(other->name, law->name))
             return error_set(error, PHYSD_NAME_IN_USE, "there are two laws named %s", law->name);
         if (other->kind == law->kind)
             return error_set(error, PHYSD_NAME_IN_USE, "the laws %s and %s are both of kind %s",
@@ -75,7 +75,7 @@ physd_status catalogue_by_name(const catalogue *c, const char *name, const physd
     for (uint32_t i = 0; i < c->count; i++) {
         *out = &c->kinds[i];
         known[i] = c->kinds[i].name;
-        if (strcmp(known[i], name) == 0)
+        if (same_name(known[i], name))
             return PHYSD_OK;
     }
     return error_set(error, PHYSD_NOT_FOUND,

@@ -1,14 +1,12 @@
 #include "server/participant/json_tree.h"
 
 #include "proto/error.h"
+#include "proto/json/words.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 32, MAX_KEYS = 128, MAX_DIGITS = 64 };
-
-#define DIGITS "0123456789"
+enum { MAX_DEPTH = 32, MAX_KEYS = 128 };
 
 typedef struct parser {
     json_tree *tree;
@@ -51,33 +49,18 @@ static bool accept(parser *p, const char *word) {
 
 // ---- Numbers and texts --------------------------------------------------------------------------
 
-// strtod gets the digits without their point, which a locale might spell otherwise.
 static physd_status parse_number(parser *p, double *out) {
-    const char *whole = p->next + (*p->next == '-');
-    const size_t before = strspn(whole, DIGITS);
-    const char *fraction = whole + before + (whole[before] == '.');
-    const size_t after = strspn(fraction, DIGITS);
-    if (before == 0 || (whole[before] == '.' && after == 0))
-        return expected(p, "a value");
-    if (before + after > MAX_DIGITS)
-        return expected(p, "a number of at most 64 digits");
-    char *end = (char *)fraction + after;
-    long exponent = 0;
-    if ((*end == 'e' || *end == 'E') && strspn(end + 1 + (end[1] == '-' || end[1] == '+'), DIGITS))
-        exponent = strtol(end + 1, &end, 10);
-    exponent = exponent > 9999 ? 9999 : exponent < -9999 ? -9999 : exponent;
-    char plain[MAX_DIGITS + 32];
-    snprintf(plain, sizeof plain, "%.*s%.*se%ld", (int)(whole + before - p->next), p->next,
-             (int)after, fraction, exponent - (long)after);
-    *out = strtod(plain, NULL);
-    p->next = end;
+    const char *end = scan_number(p->next, out);
+    if (!end)
+        return expected(p, "a value, or a number of at most 64 digits,");
+    p->next += end - p->next;
     return PHYSD_OK;
 }
 
 // Of \uXXXX; 0 if that is not what follows.
 static uint32_t take_unit(parser *p) {
     char hex[5] = {0};
-    if (strncmp(p->next, "\\u", 2) != 0 || strspn(p->next + 2, DIGITS "abcdefABCDEF") < 4)
+    if (strncmp(p->next, "\\u", 2) != 0 || strspn(p->next + 2, "0123456789abcdefABCDEF") < 4)
         return 0;
     memcpy(hex, p->next + 2, 4);
     p->next += 6;
@@ -134,7 +117,7 @@ static physd_status parse_key(parser *p, uint32_t first_sibling, const char **ke
         return expected(p, "a key in quotes");
     TRY(parse_text(p, key));
     for (uint32_t i = first_sibling; i < p->open.count; i++)
-        if (strcmp(p->open.all[i].key, *key) == 0)
+        if (same_name(p->open.all[i].key, *key))
             return error_set(p->error, PHYSD_INVALID, "%.48s is given twice", *key);
     return accept(p, ":") ? PHYSD_OK : expected(p, "a colon");
 }

@@ -71,6 +71,9 @@ static bool is_a(physd_setting s, json_type type, bool required) {
     const json_type found = node_of(s).type;
     if (found == JSON_ABSENT && required)
         refuse_missing(s);
+    else if (found == JSON_TEXT && type != JSON_TEXT)
+        setting_refuse(s, "must be %s (got \"%.32s\")%s", names[type], node_of(s).text,
+                       comma_advice(node_of(s).text));
     else if (found != JSON_ABSENT && found != type)
         setting_refuse(s, "must be %s (got %s)", names[type], names[found]);
     return found == type;
@@ -96,7 +99,7 @@ static void refuse_unasked(settings *all) {
     for (uint32_t i = 1, listed = 0; i < count && listed < SETTINGS_NAMES; i++) {
         bool is_new = nodes[i].asked && nodes[i].key && nodes[i].parent == nodes[unknown].parent;
         for (uint32_t k = 0; is_new && k < listed; k++)
-            is_new = strcmp(known[k], nodes[i].key) != 0;
+            is_new = !same_name(known[k], nodes[i].key);
         if (is_new)
             known[listed++] = nodes[i].key;
     }
@@ -157,7 +160,7 @@ physd_setting setting_key(physd_setting s, const char *key) {
     const settings *all = s.document;
     const json_node object = is_a(s, JSON_OBJECT, false) ? node_of(s) : (json_node){0};
     for (uint32_t i = object.first; i < object.first + object.count; i++)
-        if (strcmp(all->tree.nodes.all[i].key, key) == 0)
+        if (same_name(all->tree.nodes.all[i].key, key))
             return present_child(s, i);
     return absent_child(s, key, 0);
 }
@@ -188,9 +191,11 @@ uint32_t setting_count(physd_setting s, uint32_t min, uint32_t max) {
 
 double setting_number(physd_setting s, double fallback, double min, double max, bool whole) {
     const bool required = fallback == PHYSD_REQUIRED;
-    if (!is_a(s, JSON_NUMBER, required))
+    const json_node node = node_of(s);
+    double value = node.number;
+    const bool quoted = node.type == JSON_TEXT && spells_number(node.text, &value);
+    if (!quoted && !is_a(s, JSON_NUMBER, required))
         return required || setting_given(s) ? min : fallback;
-    const double value = node_of(s).number;
     if (value > max)
         setting_refuse(s, "must be at most %.10g (got %.10g)", max, value);
     else if (value <= 0 && min > 0 && min < 1)
@@ -205,6 +210,9 @@ double setting_number(physd_setting s, double fallback, double min, double max, 
 }
 
 bool setting_flag(physd_setting s, bool fallback) {
+    bool quoted = false;
+    if (node_of(s).type == JSON_TEXT && spells_bool(node_of(s).text, &quoted))
+        return quoted;
     return is_a(s, JSON_BOOL, false) ? node_of(s).number != 0 : fallback;
 }
 
@@ -218,9 +226,9 @@ uint32_t setting_choice(physd_setting s, double fallback, const char *const *nam
     if (!is_a(s, JSON_TEXT, fallback == PHYSD_REQUIRED))
         return fallback == PHYSD_REQUIRED ? 0 : (uint32_t)fallback;
     const char *given = node_of(s).text;
-    for (uint32_t i = 0; names[i]; i++)
-        if (strcmp(names[i], given) == 0)
-            return i;
+    const int index = name_index(given, names);
+    if (index >= 0)
+        return (uint32_t)index;
     setting_refuse(s, "cannot be \"%.32s\"; %s", given, hint_for(given, names).text);
     return 0;
 }

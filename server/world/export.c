@@ -3,6 +3,7 @@
 #include "proto/definitions.h"
 #include "proto/error.h"
 #include "server/base/address_map.h"
+#include "server/collide/sdf.h"
 #include "server/math/float_mode.h"
 #include "server/world/history.h"
 
@@ -98,6 +99,7 @@ physd_joint_def export_joint(const kept_joint *k) {
 typedef struct exporter {
     order_visitor *visit;
     void *context;
+    const keepsake *laws;
     address_map shared; // the slots of the shared shapes, by geometry
     physd_status status;
     physd_error *error;
@@ -115,12 +117,41 @@ static void give_material(void *context, uint32_t slot, const record *r) {
                                                m->rolling_resistance}});
 }
 
+static bool has_grid(const keepsake *laws, uint32_t id) {
+    for (uint32_t i = 0; i < laws->field_count; i++)
+        if (laws->fields[i]->layout.id == id)
+            return laws->fields[i]->layout.layout == PHYSD_FIELD_GRID;
+    return false;
+}
+
+// A collider may outlive a field that it names, but a new one may not name it. `ids` is room for
+// the others. Without any, a source that has nothing inside the grid would be refused too.
+static physd_shape_def export_shape(const exporter *e, const shape *s,
+                                    uint32_t ids[LIMIT_SDF_FIELDS]) {
+    static const float outside[2] = {1, 1};
+    physd_shape_def def = shape_definition(s);
+    const sdf_fields named = sdf_fields_of(s);
+    if (named.count == 0)
+        return def;
+    def.fields = (physd_array){ids, 0, sizeof *ids};
+    for (uint32_t i = 0; i < named.count; i++)
+        if (has_grid(e->laws, named.ids[i]))
+            ids[def.fields.count++] = named.ids[i];
+    const shape original = shape_original(s);
+    if (def.fields.count > 0 || !def.source || sdf_grid_of(&original)->cut_count > 0)
+        return def;
+    return (physd_shape_def){
+        sizeof def,   PHYSD_SHAPE_SDF, .spacing = def.spacing,
+        .columns = 2, .rows = 1,       .distances = {outside, 2, sizeof *outside}};
+}
+
 static void give_shape(void *context, uint32_t slot, const record *r) {
     exporter *e = context;
     const uint32_t *state = record_contents(r);
     if (!state || *state != SHAPE_READY)
         return;
-    const physd_shape_def def = shape_definition(&r->shape);
+    uint32_t ids[LIMIT_SDF_FIELDS];
+    const physd_shape_def def = export_shape(e, &r->shape, ids);
     give(e, (order){.add_shape = {OP_ADD_SHAPE, {slot, PHYSD_ANY_GENERATION}, &def}});
     if (r->shape.geometry && !address_map_add(&e->shared, r->shape.geometry, slot))
         e->status = error_set(e->error, PHYSD_NO_MEMORY, "there is no memory to list the shapes");
@@ -138,8 +169,9 @@ static void give_body(void *context, uint32_t slot, const record *r) {
     }
     physd_shape_def of_shape = {sizeof of_shape, PHYSD_SHAPE_SHARED,
                                 .shape = {0, PHYSD_ANY_GENERATION}};
+    uint32_t ids[LIMIT_SDF_FIELDS];
     if (!address_map_get(&e->shared, r->shape.geometry, &of_shape.shape.slot))
-        of_shape = shape_definition(&r->shape);
+        of_shape = export_shape(e, &r->shape, ids);
     physd_body_def def = export_body(k);
     def.shape = &of_shape;
     give(e, (order){.add_body = {OP_ADD_BODY, id, def}});
@@ -184,7 +216,7 @@ physd_status moment_each_order(const moment *m, order_visitor *visit, void *cont
                                                    [SHELF_JOINTS] = give_joint};
     const float_mode callers = float_mode_enter();
     const environment *env = &m->environment;
-    exporter e = {.visit = visit, .context = context, .error = error};
+    exporter e = {.visit = visit, .context = context, .laws = &m->laws, .error = error};
     give(&e, (order){.set_gravity = {OP_SET_GRAVITY, env->gravity}});
     give(&e,
          (order){.set_speed_caps = {OP_SET_SPEED_CAPS, env->max_speed, env->max_angular_speed}});

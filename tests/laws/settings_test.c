@@ -66,7 +66,9 @@ Test(settings, each_mistake_is_named_with_its_path) {
         {"{'size': 1, 'air': {'wnd': 1}}", "air.wnd is not a key here; did you mean \"wind\"?"},
         {"{'size': -1}", "size must be above 0 (got -1)"},
         {"{'size': 1e999}", "size must be at most 10 (got inf)"},
-        {"{'size': '1'}", "size must be a number (got text in quotes)"},
+        {"{'size': '1 m'}", "size must be a number (got \"1 m\")"},
+        {"{'size': '1,5'}", "write a decimal point"},
+        {"{'size': 1, 'Size': 2}", "Size is given twice"},
         {"{'size': null}", "size must be a number (got null)"},
         {"{'size': 7}", "size must not be 7"},
         {"{'size': 9}", "its create failed, and gave no reason"},
@@ -85,7 +87,7 @@ Test(settings, each_mistake_is_named_with_its_path) {
         {"[1]", "needs an object"},
         {"{'size': 1,}", "needs a key in quotes at byte 11"},
         {"{'size': 1} x", "needs to end"},
-        {"{'size': 1.}", "needs a value"},
+        {"{'size': -}", "needs a value"},
         {"{'name': '\\ud83d'}", "needs an escape"},
     };
     rig r = rig_open_knowing((const physd_law *const[]){&reader, NULL});

@@ -66,7 +66,7 @@ Test(json, every_op_reads_back_as_written) {
 }
 
 Test(json, mangled_text_is_read_or_refused_with_a_reason) {
-    static const char marks[] = "{}[]\",:\\-.e0 9u\x01\xC3\xFF";
+    static const char marks[] = "{}[]\",:\\-.e0 9u/*#\x01\xC3\xFF";
     sampler s = {.state = 3};
     for (uint32_t i = 0; i < 20000; i++) {
         const order o = sample_order(&s, OP_ADD_BODY);
@@ -139,6 +139,13 @@ Test(json, shorthands) {
     arena_free(&p.memory);
 }
 
+Test(json, what_looks_like_a_comment_or_a_comma_stays_in_a_text) {
+    parsed p = {0};
+    const char *line = "{\"body\":1,\xC2\xA0\"label\":\"a//b /*#\\\",]TRUE\\\\\" # caf\xE9\n,}";
+    cr_expect_str_eq(must_parse(OP_SET_BODY, line, &p)->set_body.def.label, "a//b /*#\",]TRUE\\");
+    arena_free(&p.memory);
+}
+
 #define SDF "{\"body\":0,\"shape\":{\"type\":\"sdf\",\"spacing\":1,"
 #define BALL "{\"body\":1,\"shape\":{\"type\":\"sphere\",\"radius\":1},"
 #define SHAPE "{\"body\":1,\"shape\":{\"type\":"
@@ -148,10 +155,19 @@ Test(json, mistakes_are_named) {
         {BALL "\"mass\":-1}", "mass must be above 0 (got -1)"},
         {BALL "\"mass\":1e999}", "mass must be a finite number within its limits (got 1e999)"},
         {BALL "\"mass\":null}", "mass must be a number (got null)"},
-        {BALL "\"mass\":\"2\"}", "mass must be a number (got \"2\")"},
+        {BALL "\"mass\":\"2 kg\"}", "mass must be a number (got \"2 kg\")"},
+        {BALL "\"mass\":\"\"}", "mass must be a number (got \"\")"},
+        {BALL "\"mass\":\"nan\"}", "mass must be a number"},
+        {BALL "\"mass\":\"1e999\"}", "mass must be a finite number"},
+        {BALL "\"mass\":\"1,5\"}", "(got \"1,5\"); write a decimal point, and no commas"},
+        {BALL "\"mass\":1,5}", "near `5}`: a number takes a decimal point"},
+        {BALL "\"mass\":.5}", "a number starts with a digit"},
+        {BALL "\"position\":[0, 1,5, 0]}",
+         "(got a list of 4); is a comma meant as a decimal point?"},
         {BALL "\"mass\":NaN}", "not NaN"},
         {BALL "\"mass\":1,\"mass\":2}", "mass is given twice"},
-        {BALL "\"Mass\":1}", "Mass is not a key of this add_body; did you mean \"mass\"?"},
+        {BALL "\"can_sleep\":true,\"canSleep\":false}", "canSleep is given twice"},
+        {BALL "\"Mas\":1}", "Mas is not a key of this add_body; did you mean \"mass\"?"},
         {BALL "\"pos\":[0,0,0]}", "did you mean \"position\"?"},
         {BALL "\"position\":[0,0]}", "position must be [x, y, z] (got a list of 2)"},
         {BALL "\"position\":[0,-1e999,0]}", "position[1] must be a finite number"},
@@ -167,10 +183,17 @@ Test(json, mistakes_are_named) {
         {BALL "\"label\":\"a\\u0000b\"}", "not all zero"},
         {BALL "\"label\":\"a\\uZZZZ\"}", "four hex digits"},
         {BALL "\"label\":\"caf\xE9\"}", "not UTF-8"},
-        {BALL "}", "no comma may follow the last item"},
-        {BALL "// light\n\"mass\":1}", "JSON has no comments"},
+        {BALL ",}", "a comma too many"},
+        {BALL "\"locks\":[,]}", "a comma too many"},
+        {BALL "\"mass\":,}", "near `,}`"},
+        {BALL "mass:1}", "near `mass:1}`: keys and names go in double quotes"},
+        {BALL "\"type\":static}", "keys and names go in double quotes"},
+        {BALL "/* light \"mass\":1}", "this comment has no closing */"},
+        {BALL "\"label\":\"a,\n\"mass\":1}", "near `\"a,`: a quote is missing on this line"},
+        {BALL "\"label\":\"a\\", "a quote is missing"},
         {BALL "\"mass\":1} x", "nothing may follow"},
         {BALL "\"mass\":1", "ends too soon"},
+        {BALL "\"mass\":1}\r{}", "not CR alone"},
         {"[1]", "it must be an object"},
         {"{'body':1}", "plain double quotes"},
         {"{\"body\":1.5}", "body must be a slot: a whole number from 0 (got 1.5)"},

@@ -24,6 +24,8 @@ Test(obj, every_spelling_of_a_square_is_the_same_mesh) {
         "\xEF\xBB\xBFv 0 0 0\r\nv 1 0 0\r\n\r\nv 1 1 0\r\nv 0 1 0\r\nf 1 2 \\\r\n 3 4\r\n",
         "v 0 0 0\rv 1 0 0\rv 1 1 0\rv 0 1 0\rf 1 2 3 4\r",
         "  v\t0 0 0 1\nv +1. 0e0 0 0.5 0.5 0.5\nv 1\\\n1 0\nv 0 1 0  \nf 1 2 3 4\n",
+        SQUARE "g Caf\xE9\nusemtl (null)\ncstype bspline\ndeg 1\ncurv 0 1 -1 -2\nparm u 0 1\nend\n"
+               "F 1 2 3 4\n",
         "# from C:\\models\\\n" SQUARE "f 1 2 3 4\n",
     };
     const physd_vec3 vertices[] = {{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, 0}};
@@ -51,7 +53,7 @@ Test(obj, a_mistake_has_its_line) {
         {SQUARE "f 1 \\\n2 3\nf 1 2\n", "a.obj:7: a face needs 3 to 4096 corners (got 2)"},
         {SQUARE "f 1 2 3.5\n", "a.obj:5: `3.5` is not a corner"},
         {"v 0 0\n", "a.obj:1: a vertex needs x, y and z (got 2 numbers)"},
-        {"\nv 0,5 1,5 2\n", "a.obj:2: `0,5` is not a number"},
+        {"\nv 0,5 1,5 2\n", "a.obj:2: `0,5` is not a number such as -1.5; export with a"},
         {"v 0 nan 0\n", "a.obj:1: a coordinate must be within 100000 (got nan)"},
         {"solid cube\n", "a.obj:1: `solid` is no statement of a polygon mesh"},
         {SQUARE "surf 0 1 0 1 1 2 3 4\n", "a.obj:5: `surf` is no statement"},

@@ -108,11 +108,26 @@ Test(scene, a_broken_outline_is_refused) {
                    PHYSD_SLOT_TAKEN, "level.json:2: bodies[1].body is slot 1, which an earlier");
 }
 
+Test(scene, a_doubt_is_refused_with_its_line_and_cause) {
+    expect_refusal("/* two\nlines */ {\"gravity\": [0, 0, 0],\n\"Gravity\": [0, 1, 0]}",
+                   "level.json:3: Gravity is given twice, first on line 2; keep one");
+    expect_refusal("{\"materials\": [\n{\"friction\": 0,5}]}",
+                   "level.json:2: bad JSON at column 16, near `5}]}`: a number takes a decimal");
+    expect_refusal("{\n\"gravity\": [0, -9,81, 0]}", "level.json:2: gravity must be [x, y, z] (got "
+                                                     "a list of 4); is a comma meant as a decimal");
+    expect_refusal("{\"bodies\": [\n\n{\"label\": \"\xC3\xA9 \xE9\"}]}",
+                   "level.json:3: bad JSON at column 14, near `\xE9\"}]}`: the text is not UTF-8");
+    FILE *file = fopen("level.json", "w"); // half of a surrogate pair, in quotes
+    cr_assert(file && fwrite("{\0\n\0\"\0\0\xD8\"\0:\0001\0}\0", 16, 1, file) && !fclose(file));
+    expect_failure("level.json", PHYSD_INVALID, "level.json:2: bad JSON at column 2");
+}
+
 Test(scene, a_file_that_cannot_be_one_is_refused) {
     expect_failure("absent.json", PHYSD_IO, "absent.json: cannot read the file: No such file");
     expect_failure(".", PHYSD_IO, "Is a directory");
     cr_assert_eq(truncate(write_file("level.json", "{}"), 8), 0);
-    expect_failure("level.json", PHYSD_INVALID, "binary or UTF-16; save it as UTF-8");
+    expect_failure("level.json", PHYSD_INVALID, "it is not text in UTF-8 or UTF-16");
+    expect_refusal("\xFF\xFE\x20\x20{", "starts as UTF-16 does, but ends within a character");
     cr_assert_eq(truncate("level.json", LIMIT_SCENE_BYTES + 1), 0);
     expect_failure("level.json", PHYSD_INVALID, "larger than the limit of 256 MiB");
 }

@@ -20,25 +20,47 @@ bool lines_ready(const line_reader *r) {
     return find_break(r, 0) != NULL;
 }
 
+// Adds what was read, which follows the unconverted bytes in `chunk`, to the unread bytes.
+static physd_status take_chunk(line_reader *r, char *chunk, size_t size, physd_error *error) {
+    if (r->encoding == ENCODING_UNKNOWN && (size >= 2 || r->ended)) {
+        const char *name = size >= 2 ? utf16_encoding(chunk) : NULL;
+        if (name && !utf16_open(name, &r->converter))
+            return error_set(error, PHYSD_UNSUPPORTED, "this system cannot read %s", name);
+        r->encoding = name ? ENCODING_UTF16 : ENCODING_UTF8;
+    }
+    if (r->encoding == ENCODING_UTF16) {
+        r->end += utf16_convert(r->converter, chunk, &size, r->bytes + r->end);
+    } else if (r->encoding == ENCODING_UTF8) {
+        memcpy(r->bytes + r->end, chunk, size);
+        r->end += size;
+        size = 0;
+    }
+    memcpy(r->unconverted, chunk, size);
+    r->unconverted_size = size;
+    return PHYSD_OK;
+}
+
 // The last line is given its break if it has none.
 static physd_status read_more(line_reader *r, physd_error *error) {
     if (r->start)
         memmove(r->bytes, r->bytes + r->start, r->end - r->start);
     r->end -= r->start;
     r->start = 0;
-    if (r->capacity - r->end < CHUNK_BYTES) {
-        const size_t capacity = 2 * r->end + CHUNK_BYTES;
+    if (r->capacity - r->end <= utf16_room(CHUNK_BYTES)) {
+        const size_t capacity = 2 * (r->end + CHUNK_BYTES);
         char *grown = realloc(r->bytes, capacity);
         if (!grown)
             return error_set(error, PHYSD_NO_MEMORY, "there is no memory for so long a line");
         r->bytes = grown;
         r->capacity = capacity;
     }
-    const ssize_t got = read(STDIN_FILENO, r->bytes + r->end, CHUNK_BYTES);
-    if (got > 0)
-        r->end += (size_t)got;
-    else if (got == 0)
-        r->ended = true;
+    char chunk[CHUNK_BYTES];
+    const size_t kept = r->unconverted_size;
+    memcpy(chunk, r->unconverted, kept);
+    const ssize_t got = read(STDIN_FILENO, chunk + kept, sizeof chunk - kept);
+    r->ended = got == 0;
+    if (got >= 0)
+        TRY(take_chunk(r, chunk, kept + (size_t)got, error));
     else if (errno == EAGAIN) // some parents hand over a pipe that does not block
         poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1);
     else if (errno != EINTR)
@@ -73,5 +95,7 @@ physd_status lines_next(line_reader *r, source *line, physd_error *error) {
 }
 
 void lines_free(line_reader *r) {
+    if (r->encoding == ENCODING_UTF16)
+        iconv_close(r->converter);
     free(r->bytes);
 }

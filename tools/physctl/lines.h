@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/json/source.h"
+#include "proto/json/utf16.h"
 
 // Begins zeroed.
 typedef struct line_reader {
@@ -9,6 +10,12 @@ typedef struct line_reader {
     size_t start, end, capacity; // what is unread lies from `start` to `end`
     uint64_t number;             // of the last line given
     bool ended;
+
+    // The first two bytes show whether the input is UTF-16, which `bytes` then holds as UTF-8.
+    enum { ENCODING_UNKNOWN, ENCODING_UTF8, ENCODING_UTF16 } encoding;
+    iconv_t converter;
+    char unconverted[4];
+    size_t unconverted_size;
 } line_reader;
 
 // Whether lines_next would return without reading.

@@ -3,29 +3,15 @@
 
 #include "proto/error.h"
 #include "proto/json/reader.h"
+#include "proto/json/relax.h"
 #include "proto/json/words.h"
 #include "tools/physctl/lines.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 // ---- Finding the op -----------------------------------------------------------------------------
-
-// Letter case and underscores do not count.
-static bool same_op(const char *a, const char *b) {
-    for (;; a++, b++) {
-        while (*a == '_')
-            a++;
-        while (*b == '_')
-            b++;
-        if (tolower((uint8_t)*a) != tolower((uint8_t)*b))
-            return false;
-        if (!*a)
-            return true;
-    }
-}
 
 // A line cannot bring a descriptor, so the ops that need one have calls of the same names.
 static const op_info *describe_spoken(uint32_t op) {
@@ -70,13 +56,13 @@ static physd_status serve_call(port *p, json_reader *r, const port_call *call) {
 physd_status port_serve(port *p, json_reader *r, bool *reads) {
     const cJSON *object = r->document->root, *name = json_member(object, "op");
     if (!name)
-        return json_refuse(r, object, ".op is missing; a line is like {\"op\": \"step\"}");
+        return json_missing(r, object, "op", "; a line is like {\"op\": \"step\"}");
     if (!cJSON_IsString(name))
         return json_expected(r, name, "a name in quotes");
     for (uint32_t op = 0; op < OP_END; op++) {
         const op_info *info = describe_spoken(op);
-        const bool as_named = info && same_op(name->valuestring, info->schema.name);
-        if (as_named || (info && same_op(name->valuestring, without_ask(info)))) {
+        const bool as_named = info && same_name(name->valuestring, info->schema.name);
+        if (as_named || (info && same_name(name->valuestring, without_ask(info)))) {
             order o;
             order_init(&o, op);
             TRY(json_read_order(r, object, (json_extras){.key = "op"}, &o));
@@ -84,7 +70,7 @@ physd_status port_serve(port *p, json_reader *r, bool *reads) {
         }
     }
     for (const port_call *call = port_calls; call->name; call++)
-        if (same_op(name->valuestring, call->name)) {
+        if (same_name(name->valuestring, call->name)) {
             *reads = !call->orders;
             return serve_call(p, r, call);
         }
@@ -104,9 +90,11 @@ static physd_status serve_line(port *p, source *line, bool *reads) {
     return status;
 }
 
-static bool is_blank(const source *line) {
-    const size_t start = source_start(line);
-    return start + strspn(line->text + start, " \t\r") == line->size;
+// But for comments.
+static bool is_blank(source *line) {
+    if (line->text[0] != '{')
+        json_relax(line->text);
+    return strspn(line->text, " \t\r") == line->size;
 }
 
 static physd_status serve_lines(port *p, line_reader *lines, physd_error *error) {

@@ -5,6 +5,7 @@
 #include "proto/error.h"
 #include "proto/fault.h"
 #include "proto/json/order_writer.h"
+#include "proto/json/words.h"
 #include "proto/limit.h"
 
 #include <string.h>
@@ -106,7 +107,7 @@ physd_status port_add_law(port *p, const order *o) {
     physd_law_info laws[LIMIT_LAWS];
     uint32_t count = 0;
     physd_laws(p->c, laws, LIMIT_LAWS, sizeof *laws, &count);
-    while (count > 0 && strcmp(laws[count - 1].type, o->add_law.type) != 0)
+    while (count > 0 && !same_name(laws[count - 1].type, o->add_law.type))
         count--;
     port_ok(p);
     if (count > 0) // else another client has removed it already
@@ -212,7 +213,7 @@ physd_status serve_law_table(port *p, const call_arguments *given) {
     port_catch_up(p);
     physd_table_info table = {.name = ""};
     CALL(physd_law_table(p->c, given->law, given->name, &table.rows));
-    for (uint32_t i = 0; i == 0 || strcmp(table.name, given->name) != 0; i++)
+    for (uint32_t i = 0; i == 0 || !same_name(table.name, given->name); i++)
         CALL(physd_law_table_at(p->c, given->law, i, &table, sizeof table));
     json_writer *w = port_answer(p);
     json_begin_list(w, "rows");

@@ -176,9 +176,10 @@ static int call_method(lua_State *lua) {
     client_track(l, c, SERIES_ORDER);
     ledger_note_order(l, c, m->name,
                       m->first_key ? json_member(d.document.root, m->first_key) : NULL);
-    if (slot) {
-        ledger_note(l, c, m->adds, (uint32_t)slot->valuedouble);
-        lua_pushinteger(lua, (lua_Integer)slot->valuedouble);
+    double number = 0;
+    if (slot && json_number(slot, &number)) {
+        ledger_note(l, c, m->adds, (uint32_t)number);
+        lua_pushinteger(lua, (lua_Integer)number);
     }
     return 1;
 }

@@ -35,6 +35,20 @@ static int print_to_log(lua_State *lua) {
 // `require` looks beside the script first, and math.random gives the same numbers every time.
 static const char prelude[] = "package.path = ... .. '?.lua;' .. package.path; math.randomseed(1)";
 
+// Like luaL_loadfile, it passes over a first line that starts with #. It also takes UTF-16.
+static physd_status compile_script(lua_State *lua, const char *path, physd_error *error) {
+    source file;
+    TRY(source_read(path, LIMIT_SCRIPT_BYTES, &file, error));
+    const char *code = file.text + source_start(&file);
+    code += *code == '#' ? strcspn(code, "\r\n") : 0;
+    const int status =
+        luaL_loadbufferx(lua, code, strlen(code), lua_pushfstring(lua, "@%s", path), "t");
+    lua_remove(lua, -2);
+    free(file.text);
+    return status == LUA_OK ? PHYSD_OK
+                            : error_set(error, PHYSD_INVALID, "%s", lua_tostring(lua, -1));
+}
+
 static physd_status open_script(load *l, physd_error *error) {
     const char *path = l->results.script, *slash = strrchr(path, '/');
     snprintf(l->folder, sizeof l->folder, "%.*s", slash ? (int)(slash + 1 - path) : 2,
@@ -50,11 +64,7 @@ static physd_status open_script(load *l, physd_error *error) {
     lua_call(lua, 1, 0);
 
     l->script = task_create(l);
-    const int status = luaL_loadfilex(l->script->thread, path, "t");
-    if (status == LUA_OK)
-        return PHYSD_OK;
-    return error_set(error, status == LUA_ERRFILE ? PHYSD_IO : PHYSD_INVALID, "%s",
-                     lua_tostring(l->script->thread, -1));
+    return compile_script(l->script->thread, path, error);
 }
 
 // ---- The loop -----------------------------------------------------------------------------------

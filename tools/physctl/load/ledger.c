@@ -3,6 +3,7 @@
 
 #include "client/submit.h"
 #include "proto/error.h"
+#include "proto/json/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -86,14 +87,14 @@ void ledger_note(load *l, client *c, slot_kind kind, uint32_t slot) {
 // For add_road and remove_road, the op remove_road, if it takes a plain number. Else 0.
 static op_code removal_for(const char *op, const char *noun) {
     const char *after_verb = strchr(op, '_');
-    if (!after_verb || strcmp(after_verb + 1, noun) != 0 || strcmp(noun, "law") == 0 ||
+    if (!after_verb || !same_name(after_verb + 1, noun) || same_name(noun, "law") ||
         (strncmp(op, "add_", strlen("add_")) != 0 &&
          strncmp(op, "remove_", strlen("remove_")) != 0))
         return 0;
     for (op_code code = 0; code < OP_END; code++) {
         const op_info *info = op_describe(code);
         if (info && strncmp(info->schema.name, "remove_", strlen("remove_")) == 0 &&
-            strcmp(info->schema.name + strlen("remove_"), noun) == 0)
+            same_name(info->schema.name + strlen("remove_"), noun))
             return info->schema.fields[0].kind == FIELD_U32 ? code : 0;
     }
     return 0;
@@ -104,17 +105,16 @@ void ledger_note_order(load *l, const client *c, const char *op, const cJSON *su
     g->set_gravity |= strcmp(op, "set_gravity") == 0;
     g->set_manual |= strcmp(op, "set_manual_stepping") == 0;
     g->added_laws |= strcmp(op, "add_law") == 0 || strcmp(op, "add_road") == 0;
+    double slot = 0;
+    const bool has_slot = subject && json_number(subject, &slot);
     const op_code removal =
-        cJSON_IsNumber(subject) && !l->results.own_daemon ? removal_for(op, subject->string) : 0;
+        has_slot && !l->results.own_daemon ? removal_for(op, subject->string) : 0;
     if (!removal)
         return;
     if ((g->deed_count & (g->deed_count + 1)) == 0)
         g->deeds = needed(reallocarray(g->deeds, 2 * (size_t)g->deed_count + 1, sizeof(deed)));
-    g->deeds[g->deed_count] = (deed){{c, c->given},
-                                     removal,
-                                     (uint32_t)subject->valuedouble,
-                                     g->deed_count,
-                                     .adds = op[0] == 'a'};
+    g->deeds[g->deed_count] =
+        (deed){{c, c->given}, removal, (uint32_t)slot, g->deed_count, .adds = op[0] == 'a'};
     g->deed_count++;
 }
 
