@@ -4,6 +4,7 @@
 #include "server/collide/part.h"
 #include "server/collide/patch.h"
 #include "server/collide/sdf.h"
+#include "server/collide/sieve.h"
 
 // How far a piece can come along its path before it is near a part. Starting from there keeps the
 // digits of a cast from afar.
@@ -48,6 +49,8 @@ bool cast_shape(const shape *target, const shape *moving, quat rotation, ray pat
         return true;
     part_walk walk;
     part_walk_begin(&walk, target, bounds_at(convex_bounds(&piece), path.origin), path.direction);
+    const round_path round = {&piece, path.origin, path.direction, CAST_ACCURACY};
+    part_walk_sift_round(&walk, &round);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, path.max_distance, &slot);) {
         cast_hit candidate;

@@ -3,6 +3,7 @@
 #include "server/collide/cluster.h"
 #include "server/collide/part.h"
 #include "server/collide/sdf.h"
+#include "server/collide/sieve.h"
 #include "server/collide/sole.h"
 
 // A pair in a frame with the axes of `a` and the origin of `b`.
@@ -53,7 +54,6 @@ static void note_floor(gathering *g) {
 // Deals with the gentle triangles, and leaves the others in `slots`. Returns their count.
 static uint32_t gather_gentle(gathering *g, uint32_t *slots, uint32_t count) {
     uint32_t left = 0;
-    parts_prefetch(g->a, slots, count);
     for (uint32_t i = 0; i < count; i++) {
         take_part(g, slots[i]);
         const float bend = BEND_STEP * (float)g->a->geometry->bends[slots[i]];
@@ -75,6 +75,8 @@ static void gather(gathering *g) {
         aabb_grow(aabb_sweep(convex_bounds(&g->of_b), g->encounter.motion), g->padding);
     part_walk walk;
     part_walk_begin(&walk, g->a, bounds_at(path, g->origin), (vec3){0});
+    const round_path near = {&g->of_b, g->origin, .margin = g->encounter.margin};
+    part_walk_sift_round(&walk, &near);
     g->sole.up = (vec3){0};
     g->encounter.plane_count = 0;
     for (uint32_t count = BATCH; count == BATCH;) {

@@ -19,13 +19,19 @@ typedef struct compound_child {
 
 #define NO_WING UINT32_MAX
 
-typedef struct mesh_triangle {
-    uint32_t corners[3];
-    // The far corner of the neighbour across the edge that starts at each corner, or NO_WING.
-    uint32_t wings[3];
-    uint32_t part; // the caller's number for it
-    uint32_t material;
-} mesh_triangle;
+// Up to four triangles of a mesh that lie close together, with all that a ray needs of them. A
+// triangle's slot is its quad times QUAD, plus its lane. Spare lanes repeat the last triangle.
+typedef struct mesh_quad {
+    _Alignas(CACHE_LINE) quad3 corners[3];
+    uint32_t parts[QUAD]; // the caller's numbers for them
+    uint16_t materials[QUAD];
+    uint32_t present; // a bit for each lane that is not spare
+} mesh_quad;
+
+// The far corner of the neighbour across the edge that starts at each corner, or NO_WING.
+typedef struct mesh_wings {
+    uint32_t vertices[3];
+} mesh_wings;
 
 #define BEND_STEP (1.f / 2048) // radians; a border counts as the most that a byte holds
 
@@ -47,8 +53,9 @@ struct geometry {
     compound_child *children;
     uint32_t child_count;
 
+    const mesh_quad *quads;
+    const mesh_wings *wings; // by slot
     const vec3 *vertices;
-    const mesh_triangle *triangles;
 
     heightfield field;
 
@@ -61,7 +68,7 @@ struct geometry {
 
     const uint8_t *bends; // by triangle: the most that a neighbour turns from it, in BEND_STEPs
 
-    tree tree; // of children or triangles
+    tree tree; // of children or quads
     physd_shape_def definition;
     uint64_t hash;
     atomic_uint references;

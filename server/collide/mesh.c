@@ -1,10 +1,18 @@
-// Building a mesh: welding its vertices, finding each triangle's neighbours, and the tree.
+// Building a mesh: welding its vertices, finding each triangle's neighbours, and putting the
+// triangles under a tree by fours.
 #include "proto/error.h"
 #include "proto/schema.h"
 #include "server/collide/part.h"
 #include "server/collide/precise.h"
 
 #include <stdlib.h>
+
+typedef struct mesh_triangle {
+    uint32_t corners[3];
+    mesh_wings wings;
+    uint32_t part; // the caller's number for it
+    uint32_t material;
+} mesh_triangle;
 
 typedef struct mesh_builder {
     const physd_shape_def *def;
@@ -51,7 +59,7 @@ static void keep_usable_triangles(mesh_builder *b) {
         const uint32_t *given = ((const physd_triangle *)array_item(&def->triangles, i))->corners;
         const mesh_triangle t = {
             {b->welded[given[0]], b->welded[given[1]], b->welded[given[2]]},
-            {NO_WING, NO_WING, NO_WING},
+            {{NO_WING, NO_WING, NO_WING}},
             i,
             def->materials.count ? *(const uint32_t *)array_item(&def->materials, i)
                                  : def->material,
@@ -90,7 +98,8 @@ static bool is_sliver(const mesh_builder *b, uint32_t triangle) {
 
 static void give_wing(mesh_builder *b, uint32_t to_side, uint32_t from_side) {
     const uint32_t far_corner = next_corner(next_corner(from_side % 3));
-    b->triangles[to_side / 3].wings[to_side % 3] = b->triangles[from_side / 3].corners[far_corner];
+    b->triangles[to_side / 3].wings.vertices[to_side % 3] =
+        b->triangles[from_side / 3].corners[far_corner];
 }
 
 // Joins the triangles of each edge that has exactly two. Any other edge is a border.
@@ -129,12 +138,53 @@ static bool find_neighbours(mesh_builder *b) {
     return true;
 }
 
+// ---- Quads --------------------------------------------------------------------------------------
+
+// Returns the box of the members.
+static aabb fill_quad(const mesh_builder *b, const uint32_t *members, uint32_t count, mesh_quad *q,
+                      mesh_wings wings[QUAD]) {
+    aabb box = AABB_EMPTY;
+    for (uint32_t lane = 0; lane < QUAD; lane++) {
+        const uint32_t member = members[min_u32(lane, count - 1)];
+        const mesh_triangle *t = &b->triangles[member];
+        for (uint32_t k = 0; k < 3; k++)
+            quad3_set(&q->corners[k], lane, b->vertices[t->corners[k]]);
+        q->parts[lane] = t->part;
+        q->materials[lane] = (uint16_t)t->material;
+        wings[lane] = t->wings;
+        box = aabb_union(box, b->boxes[member]);
+    }
+    q->present = (1U << count) - 1;
+    return box;
+}
+
+static bool lay_out(mesh_builder *b, geometry *g) {
+    bunches fours;
+    if (!tree_bunch(b->boxes, b->count, QUAD, &b->scratch, &fours))
+        return false;
+    mesh_quad *quads = MEMORY_HOT_ARRAY(&g->memory, mesh_quad, fours.count);
+    mesh_wings *wings = MEMORY_ARRAY(&g->memory, mesh_wings, QUAD * fours.count);
+    aabb *boxes = MEMORY_ARRAY(&b->scratch, aabb, fours.count);
+    if (g->memory.failed || b->scratch.failed)
+        return false;
+    g->bounds = AABB_EMPTY;
+    for (uint32_t i = 0; i < fours.count; i++) {
+        boxes[i] = fill_quad(b, &fours.items[fours.starts[i]],
+                             fours.starts[i + 1] - fours.starts[i], &quads[i], &wings[QUAD * i]);
+        g->bounds = aabb_union(g->bounds, boxes[i]);
+    }
+    g->quads = quads;
+    g->wings = wings;
+    return surface_measure_bends(g, PHYSD_SHAPE_MESH, QUAD * fours.count) &&
+           tree_build(&g->tree, boxes, fours.count);
+}
+
 // ---- The whole ----------------------------------------------------------------------------------
 
 static physd_status build(mesh_builder *b, geometry *g, physd_error *error) {
     const uint32_t vertex_count = b->def->vertices.count, triangle_count = b->def->triangles.count;
     g->vertices = b->vertices = MEMORY_ARRAY(&g->memory, vec3, vertex_count);
-    g->triangles = b->triangles = MEMORY_ARRAY(&g->memory, mesh_triangle, triangle_count);
+    b->triangles = MEMORY_ARRAY(&b->scratch, mesh_triangle, triangle_count);
     b->welded = MEMORY_ARRAY(&b->scratch, uint32_t, vertex_count);
     b->boxes = MEMORY_ARRAY(&b->scratch, aabb, triangle_count);
     if (g->memory.failed || b->scratch.failed || !weld(b))
@@ -144,12 +194,8 @@ static physd_status build(mesh_builder *b, geometry *g, physd_error *error) {
         return error_set(error, PHYSD_INVALID,
                          "triangles must include one that has an area (all %u are degenerate)",
                          triangle_count);
-    if (!find_neighbours(b) || !surface_measure_bends(g, PHYSD_SHAPE_MESH, b->count) ||
-        !tree_build(&g->tree, b->boxes, b->count))
+    if (!find_neighbours(b) || !lay_out(b, g))
         return geometry_out_of_memory(error);
-    g->bounds = AABB_EMPTY;
-    for (uint32_t i = 0; i < b->count; i++)
-        g->bounds = aabb_union(g->bounds, b->boxes[i]);
     g->hash = hash_words(0, b->vertices, vertex_count * sizeof *b->vertices);
     g->hash = hash_words(g->hash, b->triangles, b->count * sizeof *b->triangles);
     return PHYSD_OK;

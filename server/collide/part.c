@@ -8,7 +8,8 @@ part_name part_name_of(const shape *s, uint32_t slot) {
     case PHYSD_SHAPE_COMPOUND:
         return (part_name){g->children[slot].part, g->children[slot].shape.material};
     case PHYSD_SHAPE_MESH:
-        return (part_name){g->triangles[slot].part, (uint16_t)g->triangles[slot].material};
+        return (part_name){g->quads[slot / QUAD].parts[slot % QUAD],
+                           g->quads[slot / QUAD].materials[slot % QUAD]};
     case PHYSD_SHAPE_HEIGHTFIELD:
         return (part_name){slot, g->field.materials ? g->field.materials[slot / 2] : s->material};
     case PHYSD_SHAPE_SDF:
@@ -58,7 +59,7 @@ void part_corners(const shape *s, uint32_t slot, vec3 corners[3]) {
     }
 #pragma GCC unroll 3
     for (uint32_t k = 0; k < 3; k++)
-        corners[k] = g->vertices[g->triangles[slot].corners[k]];
+        corners[k] = quad3_get(&g->quads[slot / QUAD].corners[k], slot % QUAD);
 }
 
 uint32_t part_wings(const shape *s, uint32_t slot, vec3 wings[3]) {
@@ -69,22 +70,13 @@ uint32_t part_wings(const shape *s, uint32_t slot, vec3 wings[3]) {
         return sdf_wings(&g->sdf, slot, wings);
     uint32_t present = 0;
     for (uint32_t k = 0; k < 3; k++) {
-        const uint32_t wing = g->triangles[slot].wings[k];
+        const uint32_t wing = g->wings[slot].vertices[k];
         if (wing != NO_WING) {
             wings[k] = g->vertices[wing];
             present |= 1U << k;
         }
     }
     return present;
-}
-
-void parts_prefetch(const shape *s, const uint32_t *slots, uint32_t count) {
-    const geometry *g = s->geometry;
-    for (uint32_t i = 0; s->type == PHYSD_SHAPE_MESH && i < count; i++) {
-        __builtin_prefetch(&g->bends[slots[i]]);
-        for (uint32_t k = 0; k < 3; k++)
-            __builtin_prefetch(&g->vertices[g->triangles[slots[i]].corners[k]]);
-    }
 }
 
 uint8_t surface_bend(const shape *s, uint32_t slot) {
@@ -109,41 +101,4 @@ bool surface_measure_bends(geometry *g, physd_shape_type type, uint32_t count) {
         bends[slot] = surface_bend(&surface, slot);
     g->bends = bends;
     return bends;
-}
-
-void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction) {
-    if (shape_is_convex(s)) {
-        walk->kind = WALK_WHOLE;
-    } else if (s->type == PHYSD_SHAPE_HEIGHTFIELD) {
-        walk->kind = WALK_GRID;
-        grid_walk_begin(&walk->grid, s->geometry, start, direction);
-    } else if (s->type == PHYSD_SHAPE_SDF) {
-        walk->kind = WALK_SDF;
-        sdf_walk_begin(&walk->sdf, &s->geometry->sdf, start, direction);
-    } else if (vec3_is_zero(direction)) {
-        walk->kind = WALK_OVERLAP;
-        tree_overlap_begin(&walk->overlap, &s->geometry->tree, start);
-    } else {
-        walk->kind = WALK_CAST;
-        tree_cast_begin(&walk->cast, &s->geometry->tree, start, direction);
-    }
-}
-
-bool part_walk_next(part_walk *walk, float max_distance, uint32_t *slot) {
-    switch (walk->kind) {
-    case WALK_WHOLE:
-        walk->kind = WALK_DONE;
-        *slot = 0;
-        return true;
-    case WALK_OVERLAP:
-        return tree_overlap_next(&walk->overlap, slot);
-    case WALK_CAST:
-        return tree_cast_next(&walk->cast, max_distance, slot);
-    case WALK_GRID:
-        return grid_walk_next(&walk->grid, max_distance, slot);
-    case WALK_SDF:
-        return sdf_walk_next(&walk->sdf, max_distance, slot);
-    default:
-        return false;
-    }
 }

@@ -1,8 +1,8 @@
 // Any shape as a set of convex parts, and the search for those that are near a box.
 //
-// A part is known by its slot: its place among a compound's flattened children, a mesh's usable
-// triangles, a heightfield's half cells or a signed-distance shape's half quads. A convex shape has
-// the one slot 0.
+// A part is known by its slot: its place among a compound's flattened children, the lanes of a
+// mesh's quads, a heightfield's half cells or a signed-distance shape's half quads. A convex shape
+// has the one slot 0.
 #pragma once
 
 #include "server/collide/convex.h"
@@ -43,8 +43,6 @@ void part_corners(const shape *s, uint32_t slot, vec3 corners[3]);
 // The far corner of the neighbour across each edge. Returns a bit for each edge that has one.
 uint32_t part_wings(const shape *s, uint32_t slot, vec3 wings[3]);
 
-void parts_prefetch(const shape *s, const uint32_t *slots, uint32_t count);
-
 // The most that a neighbour turns from a triangle, in BEND_STEPs.
 uint8_t surface_bend(const shape *s, uint32_t slot);
 
@@ -73,6 +71,9 @@ bool grid_walk_next(grid_walk *walk, float max_distance, uint32_t *slot);
 
 // ---- Walks --------------------------------------------------------------------------------------
 
+// Tests four triangles at once, in the shape's frame. Returns a bit for each that may be of use.
+typedef uint32_t sieve(const void *context, const quad3 corners[3], float max_distance);
+
 // Gives every part that a box in the shape's frame meets as it moves, and may give more.
 typedef struct part_walk {
     enum { WALK_DONE, WALK_WHOLE, WALK_OVERLAP, WALK_CAST, WALK_GRID, WALK_SDF } kind;
@@ -82,6 +83,10 @@ typedef struct part_walk {
         grid_walk grid;
         sdf_walk sdf;
     };
+    const shape *shape;
+    sieve *sieve; // or NULL
+    const void *context;
+    uint32_t slots[QUAD], waiting; // triangles that were taken together, and a bit for each left
 } part_walk;
 
 // A box that is given about `origin` in a shape's frame, with room for rounding.
@@ -91,6 +96,12 @@ static inline aabb bounds_at(aabb box, vec3 origin) {
 
 // Distances are in lengths of `direction`, which is zero for a box that stands still.
 void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction);
+
+// Has a walk over a surface leave out the triangles that a sieve holds back.
+static inline void part_walk_sift(part_walk *walk, sieve *s, const void *context) {
+    walk->sieve = s;
+    walk->context = context;
+}
 
 // `max_distance` may shrink from call to call.
 bool part_walk_next(part_walk *walk, float max_distance, uint32_t *slot);

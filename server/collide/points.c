@@ -213,6 +213,17 @@ static uint32_t sagging_point(const manifold_point *points, uint32_t count,
     return lowest;
 }
 
+// The deepest of a level row may be in its middle, which would leave one end of the piece hanging.
+static void reach_end_of_row(const manifold_point *points, uint32_t count, float tie,
+                             manifold_point ends[2]) {
+    const float level = ends[0].separation + tie;
+    const vec3 outward = vec3_sub(ends[0].position, ends[1].position);
+    for (const manifold_point *p = points; p < points + count; p++)
+        if (p->separation <= level &&
+            vec3_dot(vec3_sub(p->position, ends[0].position), outward) > 0)
+            ends[0] = *p;
+}
+
 uint32_t points_reduce(const manifold_point *points, uint32_t count, vec3 normal, float slop,
                        manifold_point out[MANIFOLD_POINTS]) {
     uint32_t deepest = 0;
@@ -246,8 +257,10 @@ uint32_t points_reduce(const manifold_point *points, uint32_t count, vec3 normal
     pick = best_of(scores, weights, count, least_area);
     if (pick == count)
         pick = sagging_point(points, count, out, TIE_SHARE * slop);
-    if (pick == count)
+    if (pick == count) {
+        reach_end_of_row(points, count, TIE_SHARE * slop, out);
         return 2;
+    }
     out[2] = points[pick];
 
     const vec3 third = out[2].position;

@@ -22,11 +22,17 @@ INLINE quad quad_splat(float s) {
 INLINE quad quad_abs(quad q) {
     return (quad)((quad_mask)q & INT32_MAX);
 }
+INLINE quad quad_clamp(quad q, float low, float high) {
+    return half_min(half_max(q, quad_splat(low)), quad_splat(high));
+}
 INLINE quad quad_where(quad_mask m, quad q) {
     return (quad)(m & (quad_mask)q);
 }
 INLINE quad quad_select(quad_mask m, quad yes, quad no) {
     return (quad)((m & (quad_mask)yes) | (~m & (quad_mask)no));
+}
+INLINE quad quad_negate_where(quad_mask m, quad q) {
+    return (quad)((quad_mask)q ^ (m & INT32_MIN));
 }
 INLINE uint32_t quad_bits(quad_mask m) {
     return half_bits((quad)m);
@@ -38,6 +44,25 @@ INLINE quad quad_largest(quad q) {
     return half_max(q, __builtin_shufflevector(q, q, 1, 0, 3, 2));
 }
 
+INLINE quad3 quad3_splat(vec3 v) {
+    return (quad3){quad_splat(v.x), quad_splat(v.y), quad_splat(v.z)};
+}
+INLINE quad3 quad3_sub(quad3 a, quad3 b) {
+    return (quad3){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+INLINE quad3 quad3_add_scaled(quad3 a, quad3 b, quad s) {
+    return (quad3){a.x + b.x * s, a.y + b.y * s, a.z + b.z * s};
+}
+INLINE quad3 quad3_cross(quad3 a, quad3 b) {
+    return (quad3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+INLINE quad3 quad3_select(quad_mask m, quad3 yes, quad3 no) {
+    return (quad3){quad_select(m, yes.x, no.x), quad_select(m, yes.y, no.y),
+                   quad_select(m, yes.z, no.z)};
+}
+INLINE quad quad3_dots(quad3 a, quad3 b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
 INLINE quad quad3_dot(const quad3 *q, vec3 v) {
     return q->x * v.x + q->y * v.y + q->z * v.z;
 }

@@ -128,13 +128,19 @@ static bool ray_child(const compound_child *child, ray r, cast_hit *hit) {
     return true;
 }
 
+// A frame that looks along a ray.
+typedef struct view {
+    vec3 origin;
+    mat3 axes;
+} view;
+
 // Each corner is projected along the ray on its own, so neighbours agree on it, and the sides of
 // the edges are then found exactly. No ray can pass between two triangles (Woop, Benthin and Wald,
 // "Watertight Ray/Triangle Intersection", 2013).
-static bool ray_triangle(const vec3 corners[3], ray r, const mat3 *view, cast_hit *hit) {
+static bool ray_triangle(const vec3 corners[3], ray r, const view *along, cast_hit *hit) {
     dvec seen[3];
     for (uint32_t k = 0; k < 3; k++)
-        seen[k] = dvec_from(mat3_apply_transposed(view, vec3_sub(corners[k], r.origin)));
+        seen[k] = dvec_from(mat3_apply_transposed(&along->axes, vec3_sub(corners[k], r.origin)));
     const double u = seen[1].x * seen[2].y - seen[1].y * seen[2].x;
     const double v = seen[2].x * seen[0].y - seen[2].y * seen[0].x;
     const double w = seen[0].x * seen[1].y - seen[0].y * seen[1].x;
@@ -156,10 +162,33 @@ static bool ray_triangle(const vec3 corners[3], ray r, const mat3 *view, cast_hi
     return true;
 }
 
-// Of hits at one distance the lowest slot wins.
+// The same projection, to the bit. Rounding the products may lose a side, but cannot change it.
+static uint32_t sift_for_ray(const void *context, const quad3 corners[3], float max_distance) {
+    (void)max_distance;
+    const view *along = context;
+    quad x[3], y[3];
+#pragma GCC unroll 3
+    for (uint32_t k = 0; k < 3; k++) {
+        const quad3 offset = quad3_sub(corners[k], quad3_splat(along->origin));
+        x[k] = quad3_dot(&offset, along->axes.x);
+        y[k] = quad3_dot(&offset, along->axes.y);
+    }
+    const quad u = x[1] * y[2] - y[1] * x[2], v = x[2] * y[0] - y[2] * x[0],
+               w = x[0] * y[1] - y[0] * x[1];
+    return quad_bits((half_min(half_min(u, v), w) >= 0) | (half_max(half_max(u, v), w) <= 0));
+}
+
+// The slots of a mesh are in no order that the caller knows.
+static bool comes_before(const shape *s, uint32_t slot, uint32_t other) {
+    return s->type == PHYSD_SHAPE_MESH
+               ? part_name_of(s, slot).number < part_name_of(s, other).number
+               : slot < other;
+}
+
+// Of hits at one distance, that on the first part wins.
 bool ray_parts(const shape *target, ray r, cast_hit *hit) {
     const vec3 side = vec3_perpendicular(r.direction);
-    const mat3 view = {side, vec3_cross(r.direction, side), r.direction};
+    const view along = {r.origin, {side, vec3_cross(r.direction, side), r.direction}};
     // Projecting moves a corner by a rounding of its distance, which the search must allow for.
     const aabb bounds = target->geometry->bounds;
     const float reach = vec3_largest(
@@ -167,6 +196,8 @@ bool ray_parts(const shape *target, ray r, cast_hit *hit) {
     part_walk walk;
     part_walk_begin(&walk, target, aabb_around(r.origin, vec3_splat(ROUNDING * reach)),
                     r.direction);
+    if (target->type == PHYSD_SHAPE_MESH)
+        part_walk_sift(&walk, sift_for_ray, &along);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, r.max_distance, &slot);) {
         cast_hit candidate = {.part = slot};
@@ -176,10 +207,10 @@ bool ray_parts(const shape *target, ray r, cast_hit *hit) {
         } else {
             vec3 corners[3];
             part_corners(target, slot, corners);
-            if (!ray_triangle(corners, r, &view, &candidate))
+            if (!ray_triangle(corners, r, &along, &candidate))
                 continue;
         }
-        if (!found || candidate.distance < hit->distance || slot < hit->part)
+        if (!found || candidate.distance < hit->distance || comes_before(target, slot, hit->part))
             *hit = candidate;
         found = true;
         r.max_distance = hit->distance;

@@ -48,6 +48,16 @@ void tree_move(tree *t, uint32_t item, aabb box);
 // Rebuilds what edits have worn, if that is due. Call it after a batch of them.
 void tree_tidy(tree *t);
 
+// Bunch i has the items from starts[i] to starts[i + 1].
+typedef struct bunches {
+    uint32_t count;
+    uint32_t *items, *starts;
+} bunches;
+
+// Sorts one box or more into nearly full bunches of neighbours, which a tree can then take as its
+// items. `most` is a power of two. False if there is no memory.
+bool tree_bunch(const aabb *boxes, uint32_t count, uint32_t most, memory *m, bunches *out);
+
 // ---- Queries ------------------------------------------------------------------------------------
 
 // The items whose boxes overlap a box.
@@ -61,13 +71,21 @@ typedef struct tree_overlap {
 void tree_overlap_begin(tree_overlap *query, const tree *t, aabb box);
 bool tree_overlap_next(tree_overlap *query, uint32_t *item);
 
+// Four boxes that are not in the tree: their min and max, by axis.
+typedef struct four_boxes {
+    half_lanes bounds[2][3];
+} four_boxes;
+
+// A bit for each of them that the query would give.
+uint32_t tree_overlap_meets(const tree_overlap *query, const four_boxes *boxes);
+
 // The items whose boxes a moving box meets, roughly nearest first. It errs toward meeting.
 typedef struct tree_cast {
     const tree_node *nodes;
     struct tree_slab {
         half_lanes lead, trail; // the faces of the moving box that enter first and leave last
         half_lanes inverse;     // of the direction
-        uint32_t near, far;     // which of a node's bounds they meet, in half lanes
+        uint32_t near, far;     // which of a box's six bounds they meet
     } slabs[3];
     uint32_t depth;
     struct tree_visit {
@@ -81,3 +99,4 @@ void tree_cast_begin(tree_cast *query, const tree *t, aabb start, vec3 direction
 
 // `max_distance` may shrink from call to call, as hits are found.
 bool tree_cast_next(tree_cast *query, float max_distance, uint32_t *item);
+uint32_t tree_cast_meets(const tree_cast *query, float max_distance, const four_boxes *boxes);

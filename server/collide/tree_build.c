@@ -5,6 +5,7 @@ enum {
     BINS = 12,
     // Below this level, ranges are simply halved, which bounds the height whatever the input.
     HEURISTIC_LEVELS = TREE_MAX_HEIGHT / 2,
+    HEURISTIC_SPLITS = 3 * HEURISTIC_LEVELS, // as many, counted in halvings
 };
 
 typedef struct range {
@@ -41,8 +42,13 @@ static uint32_t bin_of(binning b, const aabb *box) {
     return min_u32((uint32_t)((center - b.start) * b.scale), BINS - 1);
 }
 
+// Entries that are tested `together`, which is a power of two, cost as much as one.
+static float cost_of(range r, uint32_t together) {
+    return aabb_area(r.box) * (float)((r.count + together - 1) & -together);
+}
+
 // The first bin of the cheapest second half, with the boxes of both halves.
-static uint32_t choose_cut(range r, binning b, range halves[2]) {
+static uint32_t choose_cut(range r, binning b, uint32_t together, range halves[2]) {
     range bins[BINS], above[BINS];
     for (uint32_t i = 0; i < BINS; i++)
         bins[i] = (range){.box = AABB_EMPTY};
@@ -60,8 +66,7 @@ static uint32_t choose_cut(range r, binning b, range halves[2]) {
     uint32_t best = 0;
     float least = INFINITY;
     for (uint32_t i = 1; i < BINS; i++) {
-        const float cost = aabb_area(below.box) * (float)below.count +
-                           aabb_area(above[i].box) * (float)above[i].count;
+        const float cost = cost_of(below, together) + cost_of(above[i], together);
         if (best == 0 || cost < least) {
             best = i;
             least = cost;
@@ -74,14 +79,14 @@ static uint32_t choose_cut(range r, binning b, range halves[2]) {
     return best;
 }
 
-static void split(range r, bool by_heuristic, range halves[2]) {
+static void split(range r, bool by_heuristic, uint32_t together, range halves[2]) {
     const binning b = by_heuristic ? binning_of(r) : (binning){0};
     if (b.scale == 0) {
         halves[0] = range_of(r.entries, r.count / 2);
         halves[1] = range_of(r.entries + r.count / 2, r.count - r.count / 2);
         return;
     }
-    const uint32_t cut = choose_cut(r, b, halves);
+    const uint32_t cut = choose_cut(r, b, together, halves);
     for (uint32_t i = 0, low = 0; i < r.count; i++) { // swapping always is quicker than branching
         const tree_entry entry = r.entries[i];
         r.entries[i] = r.entries[low];
@@ -109,7 +114,7 @@ static uint32_t divide(range whole, bool by_heuristic, range parts[TREE_WIDTH]) 
         if (!worst)
             break;
         range halves[2];
-        split(*worst, by_heuristic, halves);
+        split(*worst, by_heuristic, 1, halves);
         *worst = halves[0];
         parts[count] = halves[1];
     }
@@ -193,4 +198,33 @@ void tree_destroy(tree *t) {
     memory_free(&t->memory);
     memory_free(&t->edit_memory);
     *t = (tree){0};
+}
+
+// ---- Bunches ------------------------------------------------------------------------------------
+
+static void bunch(range r, uint32_t most, uint32_t splits, bunches *out) {
+    if (r.count > most) {
+        range halves[2];
+        split(r, splits < HEURISTIC_SPLITS, most, halves);
+        bunch(halves[0], most, splits + 1, out);
+        bunch(halves[1], most, splits + 1, out);
+        return;
+    }
+    const uint32_t start = out->starts[out->count];
+    for (uint32_t i = 0; i < r.count; i++)
+        out->items[start + i] = r.entries[i].child;
+    out->starts[++out->count] = start + r.count;
+}
+
+bool tree_bunch(const aabb *boxes, uint32_t count, uint32_t most, memory *m, bunches *out) {
+    tree_entry *entries = MEMORY_ARRAY(m, tree_entry, count);
+    out->items = MEMORY_ARRAY(m, uint32_t, count);
+    out->starts = MEMORY_ARRAY(m, uint32_t, (size_t)count + 1);
+    out->count = 0;
+    if (m->failed)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        entries[i] = (tree_entry){boxes[i], i};
+    bunch(range_of(entries, count), most, 0, out);
+    return true;
 }

@@ -11,14 +11,31 @@ void tree_overlap_begin(tree_overlap *query, const tree *t, aabb box) {
     query->stack[0] = 0;
 }
 
-INLINE uint32_t half_overlapping(const tree_node *n, uint32_t half, const aabb *box) {
-    const half_lanes *bounds = (const half_lanes *)n->bounds + half;
+// Four boxes, wherever they lie: each of the six bounds is `stride` after the one before.
+typedef struct four {
+    const half_lanes *bounds;
+    size_t stride;
+} four;
+
+INLINE four half_of(const tree_node *n, uint32_t half) {
+    return (four){(const half_lanes *)n->bounds + half, 2};
+}
+
+INLINE half_lanes bound(four boxes, uint32_t index) {
+    return boxes.bounds[boxes.stride * index];
+}
+
+INLINE uint32_t overlapping(four boxes, const aabb *box) {
     half_lanes gap = {-1, -1, -1, -1};
 #pragma GCC unroll 3
     for (uint32_t axis = 0; axis < 3; axis++)
-        gap = half_max(gap, half_max(bounds[2 * axis] - vec3_at(box->max, axis),
-                                     vec3_at(box->min, axis) - bounds[2 * (3 + axis)]));
+        gap = half_max(gap, half_max(bound(boxes, axis) - vec3_at(box->max, axis),
+                                     vec3_at(box->min, axis) - bound(boxes, 3 + axis)));
     return half_bits((half_lanes)(gap > 0)) ^ 15;
+}
+
+uint32_t tree_overlap_meets(const tree_overlap *query, const four_boxes *boxes) {
+    return overlapping((four){(const half_lanes *)boxes, 1}, &query->box);
 }
 
 bool tree_overlap_next(tree_overlap *query, uint32_t *item) {
@@ -31,7 +48,8 @@ bool tree_overlap_next(tree_overlap *query, uint32_t *item) {
             return true;
         }
         const tree_node *n = &query->nodes[child];
-        const uint32_t met = half_overlapping(n, 0, &box) | half_overlapping(n, 1, &box) << 4;
+        const uint32_t met = overlapping(half_of(n, 0), &box) | overlapping(half_of(n, 1), &box)
+                                                                    << 4;
         FOR_EACH_BIT (lane, met & ((1U << n->count) - 1))
             query->stack[depth++] = n->children[lane];
     }
@@ -56,8 +74,8 @@ void tree_cast_begin(tree_cast *query, const tree *t, aabb start, vec3 direction
             .lead = zero + (backward ? low : high),
             .trail = zero + (backward ? high : low),
             .inverse = zero + inverse,
-            .near = 2 * (3 * backward + axis),
-            .far = 2 * (3 * !backward + axis),
+            .near = 3 * backward + axis,
+            .far = 3 * !backward + axis,
         };
     }
     query->nodes = t->nodes;
@@ -67,18 +85,21 @@ void tree_cast_begin(tree_cast *query, const tree *t, aabb start, vec3 direction
 
 // The slab test. Entries are moved nearer by more than rounding can have moved them away (Ize,
 // "Robust BVH Ray Traversal", 2013), so that no ray slips between two boxes that touch.
-INLINE uint32_t half_met(const tree_cast *query, const tree_node *n, uint32_t half,
-                         float max_distance, half_lanes *distances) {
-    const half_lanes *bounds = (const half_lanes *)n->bounds + half;
+INLINE uint32_t met_by(const tree_cast *query, four boxes, float max_distance,
+                       half_lanes *distances) {
     half_lanes enter = {0}, leave = enter + max_distance;
 #pragma GCC unroll 3
     for (uint32_t axis = 0; axis < 3; axis++) {
         const struct tree_slab *slab = &query->slabs[axis];
-        enter = half_max(enter, (bounds[slab->near] - slab->lead) * slab->inverse);
-        leave = half_min(leave, (bounds[slab->far] - slab->trail) * slab->inverse);
+        enter = half_max(enter, (bound(boxes, slab->near) - slab->lead) * slab->inverse);
+        leave = half_min(leave, (bound(boxes, slab->far) - slab->trail) * slab->inverse);
     }
-    distances[half] = enter * (1 - 8 * FLT_EPSILON);
-    return half_bits((half_lanes)(leave < distances[half])) ^ 15;
+    *distances = enter * (1 - 8 * FLT_EPSILON);
+    return half_bits((half_lanes)(leave < *distances)) ^ 15;
+}
+
+uint32_t tree_cast_meets(const tree_cast *query, float max_distance, const four_boxes *boxes) {
+    return met_by(query, (four){(const half_lanes *)boxes, 1}, max_distance, &(half_lanes){0});
 }
 
 bool tree_cast_next(tree_cast *query, float max_distance, uint32_t *item) {
@@ -98,8 +119,8 @@ bool tree_cast_next(tree_cast *query, float max_distance, uint32_t *item) {
             half_lanes halves[2];
             float each[TREE_WIDTH];
         } distances;
-        const uint32_t met = half_met(query, n, 0, max_distance, distances.halves) |
-                             half_met(query, n, 1, max_distance, distances.halves) << 4;
+        const uint32_t met = met_by(query, half_of(n, 0), max_distance, &distances.halves[0]) |
+                             met_by(query, half_of(n, 1), max_distance, &distances.halves[1]) << 4;
         FOR_EACH_BIT (lane, met & ((1U << n->count) - 1)) {
             uint32_t at = depth++; // the nearest ends up on top
             for (; at > siblings && stack[at - 1].distance < distances.each[lane]; at--)

@@ -1,6 +1,7 @@
 // Contacts of every pair of shapes, against a search of all directions.
 #include "server/collide/cast.h"
 #include "server/collide/manifold.h"
+#include "server/collide/patch.h"
 #include "server/collide/tolerance.h"
 #include "server/math/trig.h"
 #include "tests/collide/specimen.h"
@@ -276,4 +277,11 @@ Test(manifold, a_wheel_touches_right_under_its_axle_at_any_angle) {
             cr_assert_float_eq(m.points[k].separation, -0.001f, 1e-6f);
         }
     }
+}
+
+Test(manifold, a_level_row_of_points_is_reduced_to_its_ends) {
+    const manifold_point row[] = {{{0, 0, 0}, -2e-5f}, {{-1, 0, 0}, 0}, {{2, 0, 0}, -1e-5f}};
+    manifold_point kept[MANIFOLD_POINTS];
+    cr_assert_eq(points_reduce(row, 3, (vec3){0, 1, 0}, SLOP_MAX, kept), 2);
+    cr_assert_eq(fabsf(kept[0].position.x - kept[1].position.x), 3);
 }

@@ -90,14 +90,19 @@ Test(sdf, the_surface_is_closed_and_has_the_neighbours_of_a_mesh) {
         list_triangles(&s, &triangles);
         const shape mesh = mesh_of(&triangles);
         uint32_t wrong = 0;
-        for (uint32_t i = 0; i < triangles.count; i++) {
+        uint32_t listed = 0;
+        part_walk walk;
+        part_walk_begin(&walk, &mesh, mesh.geometry->bounds, (vec3){0});
+        for (uint32_t slot; part_walk_next(&walk, 0, &slot); listed++) {
+            const uint32_t i = part_name_of(&mesh, slot).number;
             vec3 ours[3] = {0}, theirs[3] = {0};
             const uint32_t joined = part_wings(&s, triangles.slots[i], ours);
-            wrong += joined != part_wings(&mesh, i, theirs) ||
-                     s.geometry->bends[triangles.slots[i]] != mesh.geometry->bends[i];
+            wrong += joined != part_wings(&mesh, slot, theirs) ||
+                     s.geometry->bends[triangles.slots[i]] != mesh.geometry->bends[slot];
             FOR_EACH_BIT (k, joined)
                 wrong += !vec3_is_zero(vec3_sub(ours[k], theirs[k]));
         }
+        cr_expect_eq(listed, triangles.count);
         for (uint32_t i = seed; i < SAMPLES; i += 13)
             wrong += fabs(winding_number(&triangles, sample_place(i)) - (distances[i] < 0)) > 1e-3;
         cr_expect_eq(wrong, 0, "seed %u: %u of %u", seed, wrong, triangles.count);

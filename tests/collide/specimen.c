@@ -222,6 +222,16 @@ double pieces_separation(const piece *a, pose at_a, const piece *b, pose at_b) {
     return widest;
 }
 
+// A mesh keeps its triangles in an order of its own.
+static uint32_t slot_of(const shape *s, uint32_t number) {
+    if (s->type != PHYSD_SHAPE_MESH)
+        return number;
+    uint32_t slot = 0;
+    while (part_name_of(s, slot).number != number)
+        slot++;
+    return slot;
+}
+
 float least_gap(const specimen *a, pose at_a, const specimen *b, pose at_b) {
     if (!shape_is_solid(&b->shape))
         return least_gap(b, at_b, a, at_a);
@@ -231,7 +241,7 @@ float least_gap(const specimen *a, pose at_a, const specimen *b, pose at_b) {
         convex of_a, of_b;
         part_place_solid(&of_b, &b->shape, j, (pose){.rotation = b_in_a.rotation});
         for (uint32_t i = 0; i < a->count; i++) {
-            part_place(&of_a, &a->shape, i, b_in_a.position);
+            part_place(&of_a, &a->shape, slot_of(&a->shape, i), b_in_a.position);
             least = min_f(least, gap_between(&of_a, &of_b, max_f(least, 0), 0).separation);
         }
     }

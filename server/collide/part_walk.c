@@ -1,0 +1,107 @@
+// Walking over the parts of any shape that are near a box.
+#include "server/collide/part.h"
+
+void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction) {
+    walk->shape = s;
+    walk->sieve = NULL;
+    walk->waiting = 0;
+    if (shape_is_convex(s)) {
+        walk->kind = WALK_WHOLE;
+    } else if (s->type == PHYSD_SHAPE_HEIGHTFIELD) {
+        walk->kind = WALK_GRID;
+        grid_walk_begin(&walk->grid, s->geometry, start, direction);
+    } else if (s->type == PHYSD_SHAPE_SDF) {
+        walk->kind = WALK_SDF;
+        sdf_walk_begin(&walk->sdf, &s->geometry->sdf, start, direction);
+    } else if (vec3_is_zero(direction)) {
+        walk->kind = WALK_OVERLAP;
+        tree_overlap_begin(&walk->overlap, &s->geometry->tree, start);
+    } else {
+        walk->kind = WALK_CAST;
+        tree_cast_begin(&walk->cast, &s->geometry->tree, start, direction);
+    }
+}
+
+// A slot; but of a mesh, a quad.
+INLINE bool next_item(part_walk *walk, float max_distance, uint32_t *item) {
+    switch (walk->kind) {
+    case WALK_WHOLE:
+        walk->kind = WALK_DONE;
+        *item = 0;
+        return true;
+    case WALK_OVERLAP:
+        return tree_overlap_next(&walk->overlap, item);
+    case WALK_CAST:
+        return tree_cast_next(&walk->cast, max_distance, item);
+    case WALK_GRID:
+        return grid_walk_next(&walk->grid, max_distance, item);
+    case WALK_SDF:
+        return sdf_walk_next(&walk->sdf, max_distance, item);
+    default:
+        return false;
+    }
+}
+
+// ---- Four triangles at a time -------------------------------------------------------------------
+
+static four_boxes boxes_of(const quad3 c[3]) {
+    return (four_boxes){{
+        {half_min(half_min(c[0].x, c[1].x), c[2].x), half_min(half_min(c[0].y, c[1].y), c[2].y),
+         half_min(half_min(c[0].z, c[1].z), c[2].z)},
+        {half_max(half_max(c[0].x, c[1].x), c[2].x), half_max(half_max(c[0].y, c[1].y), c[2].y),
+         half_max(half_max(c[0].z, c[1].z), c[2].z)},
+    }};
+}
+
+// A sieve knows the path better than a moving box does.
+static uint32_t boxes_met(const part_walk *walk, const mesh_quad *q, float max_distance) {
+    if (walk->kind == WALK_CAST && walk->sieve)
+        return q->present;
+    const four_boxes boxes = boxes_of(q->corners);
+    return q->present &
+           (walk->kind == WALK_CAST ? tree_cast_meets(&walk->cast, max_distance, &boxes)
+                                    : tree_overlap_meets(&walk->overlap, &boxes));
+}
+
+static bool take_quad(part_walk *walk, float max_distance) {
+    uint32_t index;
+    if (!next_item(walk, max_distance, &index))
+        return false;
+    const mesh_quad *q = &walk->shape->geometry->quads[index];
+    for (uint32_t lane = 0; lane < QUAD; lane++)
+        walk->slots[lane] = QUAD * index + lane;
+    walk->waiting = boxes_met(walk, q, max_distance);
+    if (walk->waiting && walk->sieve)
+        walk->waiting &= walk->sieve(walk->context, q->corners, max_distance);
+    return true;
+}
+
+// The other surfaces keep no quads, so one is made up for the sieve.
+static bool make_quad(part_walk *walk, float max_distance) {
+    quad3 corners[3] = {0};
+    uint32_t count = 0;
+    for (; count < QUAD && next_item(walk, max_distance, &walk->slots[count]); count++) {
+        vec3 own[3];
+        part_corners(walk->shape, walk->slots[count], own);
+        for (uint32_t k = 0; k < 3; k++)
+            quad3_set(&corners[k], count, own[k]);
+    }
+    if (count < QUAD)
+        walk->kind = WALK_DONE;
+    if (count > 0)
+        walk->waiting = ((1U << count) - 1) & walk->sieve(walk->context, corners, max_distance);
+    return count > 0;
+}
+
+bool part_walk_next(part_walk *walk, float max_distance, uint32_t *slot) {
+    const bool is_mesh = walk->shape->type == PHYSD_SHAPE_MESH;
+    if (!is_mesh && !walk->sieve)
+        return next_item(walk, max_distance, slot);
+    while (!walk->waiting)
+        if (!(is_mesh ? take_quad(walk, max_distance) : make_quad(walk, max_distance)))
+            return false;
+    const uint32_t lane = 31 - (uint32_t)__builtin_clz(walk->waiting);
+    *slot = walk->slots[lane];
+    walk->waiting ^= 1U << lane;
+    return true;
+}

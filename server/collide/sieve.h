@@ -1,0 +1,20 @@
+// Spares a sphere or a capsule the triangles that it stays clear of, four at a time. Most of those
+// that its box meets are such: the box has corners, and the piece has none.
+#pragma once
+
+#include "server/collide/part.h"
+
+typedef struct round_path {
+    const convex *piece;
+    vec3 origin;    // of the piece's frame, in the surface's
+    vec3 direction; // of unit length, or zero
+    float margin;   // how near counts as meeting
+} round_path;
+
+uint32_t sift_for_round(const void *path, const quad3 corners[3], float max_distance);
+
+// Does nothing unless the piece is round and the walk is over a surface. `path` must outlast it.
+static inline void part_walk_sift_round(part_walk *walk, const round_path *path) {
+    if (convex_is_round(path->piece) && !shape_is_solid(walk->shape))
+        part_walk_sift(walk, sift_for_round, path);
+}

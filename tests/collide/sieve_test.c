@@ -1,0 +1,60 @@
+// The sieve for round pieces, against the gap to every triangle all along the path.
+#include "server/collide/gap.h"
+#include "server/collide/sieve.h"
+#include "tests/collide/specimen.h"
+
+#include <criterion/criterion.h>
+
+TestSuite(sieve, .timeout = 60);
+
+static float least_gap_along(const shape *surface, uint32_t slot, const round_path *path,
+                             float length) {
+    enum { STEPS = 12 };
+    convex triangle;
+    part_place(&triangle, surface, slot, path->origin);
+    float least = FLT_MAX;
+    for (uint32_t i = 0; i <= (length > 0 ? STEPS : 0); i++) {
+        const convex moved =
+            convex_moved(path->piece, vec3_scale(path->direction, length * (float)i / STEPS));
+        least = min_f(least, gap_between(&triangle, &moved, FLT_MAX, 0).separation);
+    }
+    return least;
+}
+
+Test(sieve, keeps_every_triangle_that_is_met_and_few_others) {
+    static specimen ground;
+    uint32_t met = 0, clear = 0, kept_though_clear = 0;
+    for (uint16_t seed = 0; seed < 400; seed++) {
+        dice d = {{31, seed}};
+        const float size = (float[]){1, 0.05f, 300}[seed % 3];
+        specimen_make(&ground, &d, seed % 2 ? PHYSD_SHAPE_MESH : PHYSD_SHAPE_HEIGHTFIELD, size);
+        const float radius = size * roll(&d, 0.02f, 0.3f);
+        const shape round = seed % 5 ? shape_capsule(radius, 4 * radius) : shape_sphere(radius);
+        convex mover;
+        convex_place(&mover, &round, (pose){.rotation = roll_rotation(&d)});
+        const aabb bounds = ground.shape.geometry->bounds;
+        const float length = seed % 7 < 3 ? 0 : size * roll(&d, 0, 1);
+        const round_path path = {&mover, vec3_add(aabb_center(bounds), roll_vector(&d, size / 2)),
+                                 length > 0 ? roll_direction(&d) : (vec3){0},
+                                 size * roll(&d, 0, 0.05f)};
+
+        bool kept[SPECIMEN_PIECES] = {0};
+        part_walk walk;
+        part_walk_begin(&walk, &ground.shape, bounds, (vec3){0});
+        part_walk_sift_round(&walk, &path);
+        for (uint32_t slot; part_walk_next(&walk, length, &slot);)
+            kept[part_name_of(&ground.shape, slot).number] = true;
+        part_walk_begin(&walk, &ground.shape, bounds, (vec3){0});
+        for (uint32_t slot; part_walk_next(&walk, 0, &slot);) {
+            const bool is_kept = kept[part_name_of(&ground.shape, slot).number];
+            const bool is_met = least_gap_along(&ground.shape, slot, &path, length) <= path.margin;
+            cr_assert(is_kept || !is_met, "seed %u, slot %u", seed, slot);
+            met += is_met;
+            clear += !is_met;
+            kept_though_clear += is_kept && !is_met;
+        }
+        shape_release(&ground.shape);
+    }
+    cr_assert(met > 500 && kept_though_clear < clear / 20, "%u met; %u of %u", met,
+              kept_though_clear, clear);
+}
