@@ -54,13 +54,14 @@ MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
 ISAS := generic $(if $(findstring x86_64,$(MACHINE)),avx2)
 ISA_FLAGS_generic := -DISA=generic
 ISA_FLAGS_avx2 := -DISA=avx2 -mavx2 -mfma
-KERNELS := $(call sources,server/dynamics/kernels)
-KERNEL_OBJECTS := $(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/obj/%.$(isa).o))
+KERNELS := $(call sources,client/kernels server/dynamics/kernels)
+kernel_objects = $(foreach isa,$(ISAS),$(patsubst %.o,%.$(isa).o,$(call objects,$(1))))
+KERNEL_OBJECTS := $(call kernel_objects,server/dynamics/kernels)
 
 PROTO := $(call objects,proto)
 JSON := $(call objects,proto/json)
 SHM := $(call objects,shm)
-CLIENT := $(call objects,client client/host)
+CLIENT := $(call objects,client client/host) $(call kernel_objects,client/kernels)
 COLLIDE := $(call objects,server/base server/math server/collide)
 LAWS := $(call objects,server/participant server/laws $(patsubst %/,%,$(wildcard server/laws/*/))) \
         $(BUILD)/obj/proto/json/words.o

@@ -67,6 +67,7 @@ typedef struct physd_traffic {
     const physd_road_row *roads;
     const physd_link_row *links;
     const physd_arc_row *arcs;
+    const physd_bend_row *bends;
     const physd_zone_row *zones;
     const physd_zone_span_row *zone_spans;
     const physd_zone_detail_row *zone_details;
@@ -86,7 +87,8 @@ typedef struct physd_transform {
 } physd_transform;
 
 // Where to draw `count` agents from number `first`, relative to `origin`. A number that has no
-// agent gets PHYSD_NONE in all four members.
+// agent gets PHYSD_NONE in all four members. `out` is only written, so it may be a mapped buffer of
+// the graphics card; a large one is filled quickest if it is aligned to 16 bytes.
 void physd_scatter(const physd_traffic *t, physd_point origin, uint32_t first, uint32_t count,
                    physd_transform *out);
 

@@ -1,11 +1,10 @@
 // From the published tables to what is drawn. Nothing here keeps any state.
 #include "client/scatter.h"
 
-#include <string.h>
-
-static float smoothstep(float t) {
-    t = t < 0 ? 0 : t > 1 ? 1 : t;
-    return t * t * (3 - 2 * t);
+eye eye_at(physd_point origin) {
+    eye e = {0};
+    physd_point_to_floats(origin, (float *)&e.rounded, (float *)&e.residue);
+    return e;
 }
 
 // ---- Along the lane -----------------------------------------------------------------------------
@@ -18,13 +17,8 @@ step_phase scatter_phase(const physd_traffic *t, uint32_t agent) {
     return (step_phase){part, whole * (1 - part / 2), whole * part / 2};
 }
 
-static float along_arc(const physd_agent_row *row, step_phase phase) {
-    return row->offset + (float)row->speed * phase.by_speed +
-           (float)row->next_speed * phase.by_next_speed;
-}
-
 static spot walk_back(const physd_traffic *t, spot at) {
-    const physd_link_row *link = &t->links[t->arcs[at.arc].way];
+    const physd_link_row *link = &t->links[physd_arc_way(&t->arcs[at.arc])];
     const physd_road_row *road = &t->roads[link->from];
     at.lane = link->from_lane;
     at.before_link = true;
@@ -36,147 +30,97 @@ static spot walk_back(const physd_traffic *t, spot at) {
 
 static spot walk_on(const physd_traffic *t, spot at) {
     for (const physd_arc_row *arc; at.along > (arc = &t->arcs[at.arc])->length;) {
-        if (arc->last && !arc->on_link) {
-            at.along = arc->length;
-        } else if (arc->last) {
-            const physd_link_row *link = &t->links[arc->way];
+        if (!(arc->tag & PHYSD_ARC_LAST)) {
+            at.along -= arc->length;
+            at.arc++;
+        } else if (arc->tag & PHYSD_ARC_ON_LINK) {
+            const physd_link_row *link = &t->links[physd_arc_way(arc)];
             at = (spot){t->roads[link->to].first_arc, link->to_lane,
                         .along = at.along - arc->length};
         } else {
-            at.along -= arc->length;
-            at.arc++;
+            at.along = arc->length;
         }
     }
     return at;
 }
 
 spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_phase phase) {
-    const bool stays = row->shift_left == PHYSD_NOT_STEPPED;
-    spot at = {row->arc, row->lane, .along = stays ? row->offset : along_arc(row, phase)};
-    at = at.along < 0 && t->arcs[at.arc].on_link ? walk_back(t, at) : walk_on(t, at);
-    const physd_arc_row *arc = &t->arcs[at.arc];
-    at.aside = arc->rightmost - (float)at.lane * arc->lane_width;
-    if (row->shift_left && !stays) {
-        const float left = ((float)row->shift_left - phase.part) / (float)t->clock.shift_steps;
-        at.aside += (float)row->shift * PHYSD_SHIFT_UNIT * smoothstep(left);
-    }
+    spot at = {row->arc, row->lane, .along = row->offset};
+    if (row->shift_left != PHYSD_NOT_STEPPED)
+        at.along +=
+            (float)row->speed * phase.by_speed + (float)row->next_speed * phase.by_next_speed;
+    at =
+        at.along < 0 && t->arcs[at.arc].tag & PHYSD_ARC_ON_LINK ? walk_back(t, at) : walk_on(t, at);
+    const float left = ((float)row->shift_left - phase.part) * (1 / (float)t->clock.shift_steps);
+    at.across = (float)at.lane + (float)row->shift * SMOOTHSTEP(left);
     return at;
 }
 
-// Two floats and two zeros, in one load.
-static inline float4 level(const float pair[2]) {
-    typedef double pairs __attribute__((vector_size(16)));
-    double both;
-    memcpy(&both, pair, sizeof both);
-    return (float4)(pairs){both, 0};
-}
-
-static inline float4 on_arc(const physd_arc_row *arc, float along, float aside) {
-    const float4 right =
-        (level(arc->right[0]) + (level(arc->right[1]) + level(arc->right[2]) * along) * along) *
-        aside;
-    const float4 middle =
-        (*(const float4 *)arc->slope + *(const float4 *)arc->bend * along) * along;
-    return middle + __builtin_shufflevector(right, (float4){arc->heading}, 0, 2, 1, 4);
-}
-
-float4 scatter_on_lane(const physd_traffic *t, spot at) {
-    return on_arc(&t->arcs[at.arc], at.along, at.aside);
+float4 scatter_on_lane(const physd_traffic *t, spot at, eye from) {
+    const physd_arc_row *arc = &t->arcs[at.arc];
+    const float4 straight =
+        seen_by(from, arc->origin, arc->residue) +
+        (*(const float4 *)arc->slope * at.along + level(arc->across) * at.across);
+    if (!(arc->tag & PHYSD_ARC_BENT))
+        return straight;
+    return straight + bend_at(&t->bends[at.arc], at.along, at.across);
 }
 
 // ---- Toward the cell ----------------------------------------------------------------------------
 
-static inline float4 from_origin(physd_point p, physd_point origin) {
-    return (float4){(float)(p.x - origin.x), (float)(p.y - origin.y), (float)(p.z - origin.z), 0};
+float scatter_fade(const physd_traffic *t, const physd_zone_span_row *span) {
+    const float ticks = (float)((uint32_t)t->clock.tick - span->fade_start) + t->fraction - 1;
+    const float part = ticks / (float)span->fade_ticks;
+    return part < 0 ? 1 : part > 1 ? 0 : 1 - SMOOTHSTEP(part);
 }
 
-// From the nearer end of the zone; not above 0 outside it.
-static inline float depth_in_zone(const physd_traffic *t, uint32_t zone, spot at) {
-    if (at.arc < t->zones[zone].entry_arc || at.arc > t->zones[zone].exit_arc)
-        return 0;
-    const physd_zone_span_row *span = &t->zone_spans[zone];
-    const float d = (float)(t->arcs[at.arc].start - span->start) + at.along;
-    return d < span->length - d ? d : span->length - d;
-}
-
-static inline float4 toward_cell(const physd_traffic *t, uint32_t agent, spot at, float4 on_lane,
-                                 physd_point origin) {
+float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, float4 on_lane,
+                           eye from) {
     physd_seat seat = t->seats[agent];
+    if (seat == PHYSD_NO_SEAT)
+        return on_lane;
     float depth = depth_in_zone(t, physd_seat_zone(seat), at);
     if (depth <= 0 && (seat = t->agent_details[agent].next) != PHYSD_NO_SEAT)
         depth = depth_in_zone(t, physd_seat_zone(seat), at);
-    if (depth <= 0)
-        return on_lane;
-
-    const physd_zone_span_row *span = &t->zone_spans[physd_seat_zone(seat)];
-    float weight = depth < span->blend ? smoothstep(depth / span->blend) : 1;
-    if (span->fade_ticks) {
-        const float ticks = (float)((uint32_t)t->clock.tick - span->fade_start) + t->fraction - 1;
-        weight *= 1 - smoothstep(ticks / (float)span->fade_ticks);
-    }
-    const physd_cell_row *cell =
-        &t->cells[t->zones[physd_seat_zone(seat)].first_cell + physd_seat_cell(seat)];
-    const float4 target = from_origin(span->middle, origin) + (float4){cell->x, 0, cell->z, 0};
-    return on_lane + (target - on_lane) * (float4){weight, 0, weight, 0};
+    return depth > 0 ? blend_in(t, seat, depth, on_lane, from) : on_lane;
 }
 
-float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, float4 on_lane) {
-    if (t->seats[agent] == PHYSD_NO_SEAT)
-        return on_lane;
-    return toward_cell(t, agent, at, on_lane, t->arcs[at.arc].origin);
-}
-
-// ---- In bulk ------------------------------------------------------------------------------------
+// ---- Agents -------------------------------------------------------------------------------------
 
 static const float4 nobody = {PHYSD_NONE, PHYSD_NONE, PHYSD_NONE, PHYSD_NONE};
 
-static __attribute__((noinline)) float4 scatter_any(const physd_traffic *t, uint32_t agent,
-                                                    step_phase phase, const physd_point *origin) {
+float4 scatter_one(const physd_traffic *t, uint32_t agent, step_phase phase, const eye *from) {
     if (!t->agents[agent].arc)
         return nobody;
     const spot at = scatter_locate(t, &t->agents[agent], phase);
-    return scatter_toward_cell(t, agent, at, scatter_on_lane(t, at)) +
-           from_origin(t->arcs[at.arc].origin, *origin);
+    return scatter_toward_cell(t, agent, at, scatter_on_lane(t, at, *from), *from);
 }
 
-// Most agents stay within their arc and keep their lane.
-static void scatter_block(const physd_traffic *t, physd_point origin, uint32_t first, uint32_t end,
-                          float4 *restrict out) {
-    const step_phase phase = scatter_phase(t, first);
-    const physd_agent_row *rows = t->agents;
-    const physd_seat *seats = t->seats;
-    const physd_arc_row *arcs = t->arcs;
-    const uint32_t ahead = end + PHYSD_AGENT_BLOCK <= t->agent_rows ? PHYSD_AGENT_BLOCK : 0;
-    for (uint32_t agent = first; agent < end; agent++, out++) {
-        const physd_agent_row *row = &rows[agent];
-        const physd_arc_row *arc = &arcs[row->arc], *later = &arcs[row[ahead].arc];
-        __builtin_prefetch(later);
-        __builtin_prefetch(&later->way);
-        const float along = along_arc(row, phase);
-        if (__builtin_expect(row->shift_left || along < 0 || along >= arc->length, 0)) {
-            *out = scatter_any(t, agent, phase, &origin);
-            continue;
-        }
-        const float aside = arc->rightmost - (float)row->lane * arc->lane_width;
-        const float4 on_lane = on_arc(arc, along, aside) + from_origin(arc->origin, origin);
-        *out = seats[agent] == PHYSD_NO_SEAT
-                   ? on_lane
-                   : toward_cell(t, agent, (spot){row->arc, .along = along}, on_lane, origin);
-    }
+static scatter_kernel *best_kernel(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return scatter_blocks_avx2;
+#endif
+    return scatter_blocks_generic;
+}
+
+static uint32_t least(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
 }
 
 void physd_scatter(const physd_traffic *t, physd_point origin, uint32_t first, uint32_t count,
                    physd_transform *out) {
-    float4 *next = (float4 *)out;
-    for (uint32_t agent = first; count && agent < t->agent_rows;) {
-        uint32_t part = PHYSD_AGENT_BLOCK - agent % PHYSD_AGENT_BLOCK;
-        part = part < count ? part : count;
-        part = part < t->agent_rows - agent ? part : t->agent_rows - agent;
-        scatter_block(t, origin, agent, agent + part, next);
-        agent += part;
-        next += part;
-        count -= part;
+    const eye from = eye_at(origin);
+    const uint32_t rows = first < t->agent_rows ? least(count, t->agent_rows - first) : 0;
+    for (uint32_t done = 0; done < rows;) {
+        const uint32_t agent = first + done, blocks = (rows - done) / PHYSD_AGENT_BLOCK;
+        if (agent % PHYSD_AGENT_BLOCK == 0 && blocks) {
+            best_kernel()(t, &from, agent / PHYSD_AGENT_BLOCK, blocks, out + done);
+            done += blocks * PHYSD_AGENT_BLOCK;
+        } else {
+            *(float4 *)&out[done++] = scatter_one(t, agent, scatter_phase(t, agent), &from);
+        }
     }
-    while (count--)
-        *next++ = nobody;
+    for (uint32_t i = rows; i < count; i++)
+        *(float4 *)&out[i] = nobody;
 }

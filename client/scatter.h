@@ -3,8 +3,16 @@
 
 #include "client/physd.h"
 
+#include <string.h>
+
 // x, y, z and the heading.
 typedef float float4 __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t int4 __attribute__((vector_size(16), aligned(4), may_alias));
+
+// The point that positions are relative to, in the two parts that rows have.
+typedef struct eye {
+    float4 rounded, residue;
+} eye;
 
 // How far an agent's block is into its step, and what its two speeds have made of that time.
 typedef struct step_phase {
@@ -15,15 +23,77 @@ typedef struct step_phase {
 // A place on the network.
 typedef struct spot {
     uint32_t arc, lane;
-    float along, aside; // into the arc, and to the right of its middle
-    bool before_link;   // from which its row is told
+    float along;      // metres into the arc
+    float across;     // the lane as it is drawn, which is fractional during a change
+    bool before_link; // from which its row is told
 } spot;
 
+eye eye_at(physd_point origin);
 step_phase scatter_phase(const physd_traffic *t, uint32_t agent);
 spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_phase phase);
+float4 scatter_on_lane(const physd_traffic *t, spot at, eye from);
+float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, float4 on_lane,
+                           eye from);
 
-// From the origin of the spot's arc.
-float4 scatter_on_lane(const physd_traffic *t, spot at);
+// All of the above, for any number below `agent_rows`.
+float4 scatter_one(const physd_traffic *t, uint32_t agent, step_phase phase, const eye *from);
 
-// The same, moved toward the agent's cell.
-float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, float4 on_lane);
+// The same bits for one or more whole blocks of agents. There is one for each instruction set.
+typedef void scatter_kernel(const physd_traffic *t, const eye *from, uint32_t first_block,
+                            uint32_t blocks, physd_transform *out);
+scatter_kernel scatter_blocks_generic, scatter_blocks_avx2;
+
+// ---- Terms that the kernel shares ---------------------------------------------------------------
+
+// For t from 0 to 1, and for vectors too.
+#define SMOOTHSTEP(t) ((t) * (t) * (3 - 2 * (t)))
+
+// Both rows have another member after their residue.
+static inline float4 seen_by(eye from, const float *rounded, const float *residue) {
+    const float4 small = (float4)(*(const int4 *)residue & (int4){-1, -1, -1, 0});
+    return (*(const float4 *)rounded - from.rounded) + (small - from.residue);
+}
+
+// Two floats as (x, 0, z, 0).
+static inline float4 level(const void *xz) {
+    typedef double pairs __attribute__((vector_size(16)));
+    double both;
+    memcpy(&both, xz, sizeof both);
+    return __builtin_shufflevector((float4)(pairs){both, 0}, (float4){0}, 0, 4, 1, 5);
+}
+
+static inline float4 bend_at(const physd_bend_row *bend, float along, float across) {
+    const float4 veer = level(bend->veer[0]) + level(bend->veer[1]) * along;
+    return (*(const float4 *)bend->curve * along + veer * across) * along;
+}
+
+// How far a spot on the zone's road is past the zone's start.
+static inline float into_zone(const physd_traffic *t, uint32_t zone, spot at) {
+    const int32_t arc = (int32_t)(t->arcs[at.arc].start - t->zone_spans[zone].start);
+    return (float)arc * PHYSD_DISTANCE_UNIT + at.along;
+}
+
+// From the nearer end of the zone; not above 0 outside it.
+static inline float depth_in_zone(const physd_traffic *t, uint32_t zone, spot at) {
+    if (at.arc < t->zones[zone].entry_arc || at.arc > t->zones[zone].exit_arc)
+        return 0;
+    const float in = into_zone(t, zone, at), left = t->zone_spans[zone].length - in;
+    return in < left ? in : left;
+}
+
+// What is left of the weights in a zone that was removed.
+float scatter_fade(const physd_traffic *t, const physd_zone_span_row *span);
+
+// For a depth above 0.
+static inline float4 blend_in(const physd_traffic *t, physd_seat seat, float depth, float4 on_lane,
+                              eye from) {
+    const physd_zone_span_row *span = &t->zone_spans[physd_seat_zone(seat)];
+    const float part = depth / (span->blend > depth ? span->blend : depth);
+    float weight = SMOOTHSTEP(part);
+    if (span->fade_ticks)
+        weight *= scatter_fade(t, span);
+    const physd_cell_row *cell =
+        &t->cells[t->zones[physd_seat_zone(seat)].first_cell + physd_seat_cell(seat)];
+    const float4 target = seen_by(from, span->middle, span->residue) + level(cell);
+    return on_lane + (float4)((int4)((target - on_lane) * weight) & (int4){-1, 0, -1, 0});
+}

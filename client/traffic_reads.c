@@ -35,6 +35,7 @@ physd_status physd_traffic_tables(physd_connection *c, float fraction, physd_tra
         t.roads = take_rows(m, &table, &t.road_rows);
         t.links = take_rows(m, &table, &t.link_rows);
         t.arcs = take_rows(m, &table, &t.arc_rows);
+        t.bends = take_rows(m, &table, NULL);
         t.zones = take_rows(m, &table, &t.zone_rows);
         t.zone_spans = take_rows(m, &table, NULL);
         t.zone_details = take_rows(m, &table, NULL);
@@ -46,8 +47,12 @@ physd_status physd_traffic_tables(physd_connection *c, float fraction, physd_tra
 
 // ---- Places -------------------------------------------------------------------------------------
 
-static physd_point world_point(const physd_traffic *t, spot at, float4 from_arc) {
-    const physd_point o = t->arcs[at.arc].origin;
+static physd_point arc_origin(const physd_arc_row *arc) {
+    return physd_point_from_floats(arc->origin, arc->residue);
+}
+
+static physd_point world_point(const physd_arc_row *arc, float4 from_arc) {
+    const physd_point o = arc_origin(arc);
     return (physd_point){o.x + (double)from_arc[0], o.y + (double)from_arc[1],
                          o.z + (double)from_arc[2]};
 }
@@ -59,18 +64,18 @@ static bool way_position(const physd_traffic *t, uint32_t first, uint32_t count,
         return false;
     while (count > 1) {
         const uint32_t half = count / 2;
-        first += t->arcs[first + half].start <= distance ? half : 0;
+        first += physd_arc_start(&t->arcs[first + half]) <= distance ? half : 0;
         count -= half;
     }
     const physd_arc_row *arc = &t->arcs[first];
-    const float along = (float)(distance - arc->start);
+    const float along = (float)(distance - physd_arc_start(arc));
     const spot at = {first,
                      .along = along > arc->length ? arc->length
                               : along > 0         ? along
                                                   : 0,
-                     .aside = arc->rightmost - lane * arc->lane_width};
-    const float4 on_lane = scatter_on_lane(t, at);
-    *out = world_point(t, at, on_lane);
+                     .across = lane};
+    const float4 on_lane = scatter_on_lane(t, at, eye_at(arc_origin(arc)));
+    *out = world_point(arc, on_lane);
     if (heading)
         *heading = on_lane[3];
     return true;
@@ -101,11 +106,12 @@ bool physd_zone(const physd_traffic *t, uint32_t zone, physd_zone_state *out, si
         return false;
     const physd_zone_span_row *span = &t->zone_spans[zone];
     const physd_zone_detail_row *detail = &t->zone_details[zone];
+    const double start = span->start * (double)PHYSD_DISTANCE_UNIT;
     const physd_zone_state state = {
         .road = detail->road,
         .policy = detail->policy,
-        .start = span->start,
-        .end = span->start + (double)span->length,
+        .start = start,
+        .end = start + (double)span->length,
         .lanes = detail->lanes,
         .occupancy = detail->occupancy,
         .cells = t->zones[zone].cell_count,
@@ -115,7 +121,7 @@ bool physd_zone(const physd_traffic *t, uint32_t zone, physd_zone_state *out, si
         .dwell_seconds = detail->dwell_seconds,
         .gated = detail->gated,
         .open = detail->open,
-        .middle = span->middle,
+        .middle = physd_point_from_floats(span->middle, span->residue),
     };
     put_result(out, size, &state, sizeof state);
     return true;
@@ -125,7 +131,7 @@ bool physd_cell_position(const physd_traffic *t, uint32_t zone, uint32_t cell, p
     if (!has_zone(t, zone) || cell >= t->zones[zone].cell_count)
         return false;
     const physd_cell_row *row = &t->cells[t->zones[zone].first_cell + cell];
-    *out = t->zone_spans[zone].middle;
+    *out = physd_point_from_floats(t->zone_spans[zone].middle, t->zone_spans[zone].residue);
     out->x += (double)row->x;
     out->z += (double)row->z;
     return true;
@@ -157,11 +163,11 @@ uint32_t physd_holders(const physd_traffic *t, uint32_t zone, physd_holder *hold
 // One that cuts in at a link is told from there, while it is still in the lane beside.
 static uint32_t lane_of(const physd_traffic *t, const physd_agent_row *row, spot at) {
     const physd_arc_row *arc = &t->arcs[at.arc];
-    if (arc->on_link)
-        return t->links[arc->way].to_lane;
+    if (arc->tag & PHYSD_ARC_ON_LINK)
+        return t->links[physd_arc_way(arc)].to_lane;
     if (!at.before_link || row->shift_left != t->clock.shift_steps)
         return at.lane;
-    return (uint32_t)((float)at.lane + 0.5f - row->shift * PHYSD_SHIFT_UNIT / arc->lane_width);
+    return at.lane + row->shift;
 }
 
 bool physd_agent(const physd_traffic *t, uint32_t agent, physd_agent_state *out, size_t size) {
@@ -172,27 +178,30 @@ bool physd_agent(const physd_traffic *t, uint32_t agent, physd_agent_state *out,
     const step_phase phase = scatter_phase(t, agent);
     const spot at = scatter_locate(t, row, phase);
     const physd_arc_row *arc = &t->arcs[at.arc];
-    const float4 on_lane = scatter_on_lane(t, at);
+    const bool on_link = arc->tag & PHYSD_ARC_ON_LINK;
+    const uint32_t way = physd_arc_way(arc);
+    const eye from = eye_at(arc_origin(arc));
+    const float4 on_lane = scatter_on_lane(t, at, from);
     const physd_seat seat =
         has_zone(t, physd_seat_zone(t->seats[agent])) ? t->seats[agent] : detail->next;
     const bool seated = has_zone(t, physd_seat_zone(seat));
     physd_agent_state state = {
-        .road = arc->on_link ? t->links[arc->way].to : arc->way,
+        .road = on_link ? t->links[way].to : way,
         .lane = lane_of(t, row, at),
-        .link = arc->on_link ? arc->way : PHYSD_NO_INDEX,
+        .link = on_link ? way : PHYSD_NO_INDEX,
         .zone = seated ? physd_seat_zone(seat) : PHYSD_NO_INDEX,
         .cell = seated ? physd_seat_cell(seat) : PHYSD_NO_INDEX,
         .queued = detail->queued,
-        .distance = arc->start + (double)at.along,
-        .position = world_point(t, at, on_lane),
-        .display_position = world_point(t, at, scatter_toward_cell(t, agent, at, on_lane)),
+        .distance = physd_arc_start(arc) + (double)at.along,
+        .position = world_point(arc, on_lane),
+        .display_position = world_point(arc, scatter_toward_cell(t, agent, at, on_lane, from)),
         .heading = on_lane[3],
         .speed = ((float)row->speed + (float)(row->next_speed - row->speed) * phase.part) *
                  PHYSD_SPEED_UNIT,
         .length = detail->length,
         .user = detail->user,
     };
-    state.arrived = detail->last_road && !arc->on_link && !row->speed &&
+    state.arrived = detail->last_road && !on_link && !row->speed &&
                     state.distance > t->roads[state.road].length - 1e-3;
     put_result(out, size, &state, sizeof state);
     return true;

@@ -148,16 +148,16 @@ typedef struct physd_traffic_clock {
     uint32_t network; // a hash of the roads and links, to tell that they have changed
 } physd_traffic_clock;
 
-#define PHYSD_SPEED_UNIT (1.f / 512)  // m/s
-#define PHYSD_SHIFT_UNIT (1.f / 1024) // m
-#define PHYSD_NOT_STEPPED 255         // as `shift_left`: it was just put there, and stays this step
+#define PHYSD_SPEED_UNIT (1.f / 512)      // m/s
+#define PHYSD_DISTANCE_UNIT (1.f / 16384) // m
+#define PHYSD_NOT_STEPPED 255 // as `shift_left`: it was just put there, and stays this step
 
 // One step of an agent, during which its speed changes evenly.
 typedef struct physd_agent_row {
     uint32_t arc; // 0 if there is no such agent
     float offset; // into the arc at the step's start; below 0 on the lane before a link
     uint16_t speed, next_speed;
-    int16_t shift; // from its lane to the right, when it began to change to that lane
+    int16_t shift; // the lane that it is changing from, less `lane`
     uint8_t lane;
     uint8_t shift_left; // steps of the change, this one included
 } physd_agent_row;
@@ -189,19 +189,52 @@ typedef struct physd_agent_detail_row {
     uint32_t last_road;      // 1 once its path ends where its route does
 } physd_agent_detail_row;
 
-// A piece of a road or a link. At u metres into it, each quantity is a + b u + c u^2.
+#define PHYSD_ARC_WAY 0xffffffU // the number of its road or link
+#define PHYSD_ARC_ON_LINK (1U << 29)
+#define PHYSD_ARC_LAST (1U << 30) // else the next arc follows it
+#define PHYSD_ARC_BENT (1U << 31) // else its bend is all zeros, and need not be read
+
+// A piece of a road or a link, in one cache line. At u metres into it, lane n has the x, y, z and
+// heading `origin + residue + u * slope + n * across`, and what its bend adds.
 typedef struct physd_arc_row {
-    physd_point origin;
-    double start; // along its road or link
-    float heading;
+    float origin[4];
+    float residue[3]; // what floats cannot hold of the origin. Add it after subtracting the eye
+    uint32_t start;   // along its road or link, in PHYSD_DISTANCE_UNIT
+    float slope[4];
+    float across[2]; // x and z, from one lane to the next
     float length;
-    float rightmost, lane_width; // lane n lies `rightmost - n * lane_width` to the right
-    float slope[4], bend[4];     // b and c of x, y, z and the heading
-    float right[3][2];           // a, b and c of the x and z of one metre to the right
-    uint32_t way;                // its road or link
-    uint16_t on_link;
-    uint16_t last; // else the next arc follows it
+    uint32_t tag; // the bits above
 } physd_arc_row;
+
+// Of the arc with the same index. It adds `u^2 * curve + n * (u * veer[0] + u^2 * veer[1])`.
+typedef struct physd_bend_row {
+    float curve[4];
+    float veer[2][2]; // x and z
+} physd_bend_row;
+
+static inline uint32_t physd_arc_way(const physd_arc_row *arc) {
+    return arc->tag & PHYSD_ARC_WAY;
+}
+
+// In metres.
+static inline double physd_arc_start(const physd_arc_row *arc) {
+    return arc->start * (double)PHYSD_DISTANCE_UNIT;
+}
+
+static inline physd_point physd_point_from_floats(const float rounded[3], const float residue[3]) {
+    const physd_point sum = {(double)rounded[0] + (double)residue[0],
+                             (double)rounded[1] + (double)residue[1],
+                             (double)rounded[2] + (double)residue[2]};
+    return sum;
+}
+
+static inline void physd_point_to_floats(physd_point p, float rounded[3], float residue[3]) {
+    const double exact[3] = {p.x, p.y, p.z};
+    for (int i = 0; i < 3; i++) {
+        rounded[i] = (float)exact[i];
+        residue[i] = (float)(exact[i] - (double)rounded[i]);
+    }
+}
 
 typedef struct physd_road_row {
     double length;
@@ -229,12 +262,14 @@ typedef struct physd_zone_row {
 } physd_zone_row;
 
 typedef struct physd_zone_span_row {
-    physd_point middle;
-    double start; // along its road
+    float middle[3];
     float length;
+    float residue[3];    // of the middle, as of an arc's origin
     float blend;         // at most half of the length
+    uint32_t start;      // along its road, in PHYSD_DISTANCE_UNIT
     uint32_t fade_start; // the low half of the clock's tick when it was removed...
     uint32_t fade_ticks; // ...if this is not 0
+    uint32_t reserved;
 } physd_zone_span_row;
 
 typedef struct physd_zone_detail_row {

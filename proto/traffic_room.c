@@ -34,6 +34,7 @@ uint32_t traffic_room_mib(traffic_room room) {
                           sizeof(physd_zone_detail_row) + PHYSD_MAX_CELLS * sizeof(physd_cell_row);
     const uint64_t bytes = room.roads * sizeof(physd_road_row) +
                            room.links * sizeof(physd_link_row) + room.zones * zone +
-                           room.agents * agent + room.arcs * sizeof(physd_arc_row);
+                           room.agents * agent +
+                           room.arcs * (sizeof(physd_arc_row) + sizeof(physd_bend_row));
     return (uint32_t)(bytes >> 20) + 2;
 }

@@ -1,5 +1,6 @@
 // Where cells lie, and how agents are drawn on their way to them.
-#include "tests/traffic/street.h"
+#include "client/scatter.h"
+#include "tests/traffic/churn.h"
 
 #include <string.h>
 
@@ -58,8 +59,9 @@ TRAFFIC_TEST(scatter, the_tables_are_flat_and_an_edit_bakes_only_its_zone) {
     const physd_zone_row row = t.zones[5], other = t.zones[0];
     cr_assert_eq(t.seats[8], 5 << 6 | 2);
     cr_assert(t.cells[row.first_cell + 2].x == 0 && t.cells[row.first_cell + 2].z == 2);
-    cr_assert(t.arcs[row.entry_arc].start <= 45 && t.arcs[row.entry_arc + 1].start > 45);
-    cr_assert(t.arcs[row.exit_arc].start <= 105 && t.arcs[row.exit_arc + 1].start > 105);
+    const physd_arc_row *entry = &t.arcs[row.entry_arc], *exit = &t.arcs[row.exit_arc];
+    cr_assert(physd_arc_start(entry) <= 45 && physd_arc_start(entry + 1) > 45);
+    cr_assert(physd_arc_start(exit) <= 105 && physd_arc_start(exit + 1) > 105);
 
     physd_cell_row before[PHYSD_MAX_CELLS];
     memcpy(before, &t.cells[other.first_cell], sizeof before);
@@ -144,6 +146,64 @@ TRAFFIC_TEST(scatter, it_is_as_exact_500_km_out_and_marks_empty_numbers) {
     ASSERT_NEAR(drawn[2].position.z, 0.005, 1e-6);
     for (uint32_t i = 0; i < 5; i++)
         cr_assert_eq(drawn[i].position.x == PHYSD_NONE, i != 2);
+}
+
+// ---- In bulk ------------------------------------------------------------------------------------
+
+static void expect_as_inspected(const physd_traffic *t, physd_point origin,
+                                const physd_transform *drawn) {
+    for (uint32_t agent = 0; agent < t->agent_rows; agent++) {
+        physd_agent_state a;
+        const physd_vec3 p = drawn[agent].position;
+        const physd_point at = {origin.x + (double)p.x, origin.y + (double)p.y,
+                                origin.z + (double)p.z};
+        REQUIRE(physd_agent(t, agent, &a, sizeof a)
+                    ? apart(at, a.display_position) < 1e-4 && drawn[agent].heading == a.heading
+                    : p.x == PHYSD_NONE && drawn[agent].heading == PHYSD_NONE,
+                "tick %llu: agent %u is drawn elsewhere", (unsigned long long)t->clock.tick, agent);
+    }
+}
+
+// The run has links, changes of lane, zones that touch and zones that fade.
+TRAFFIC_TEST(scatter, each_kernel_draws_the_bits_that_agents_get_one_by_one) {
+    enum { BLOCKS = 4, AGENTS = BLOCKS * PHYSD_AGENT_BLOCK, MOST = CHURN_AGENTS * CHURN_APART };
+    const physd_point origin = {70.1, -3.3, 40.7};
+    const eye from = eye_at(origin);
+    churn run = {.seed = 4, .look = 1};
+    churn_build(c);
+    churn_add_plain_zones(c);
+    add_bike(c, MOST - 1, 0, 0);
+    for (uint32_t step = 0; step < 3000; step++) {
+        churn_order(&run, c);
+        run_ticks(c, 3);
+        const physd_traffic t = tables_at(c, (float)(step % 5) / 4);
+        physd_transform singly[MOST], bulk[MOST];
+        for (uint32_t agent = 0; agent < MOST; agent++)
+            physd_scatter(&t, origin, agent, 1, &singly[agent]);
+        expect_as_inspected(&t, origin, singly);
+        const uint32_t first = step % 70;
+        physd_scatter(&t, origin, first, MOST - first, bulk);
+        REQUIRE(!memcmp((char *)bulk, (char *)&singly[first], (MOST - first) * sizeof *bulk),
+                "step %u", step);
+        scatter_blocks_generic(&t, &from, 0, BLOCKS, bulk);
+        REQUIRE(!memcmp((char *)bulk, (char *)singly, AGENTS * sizeof *bulk), "step %u", step);
+    }
+}
+
+TRAFFIC_TEST(scatter, a_large_result_is_whole_at_any_alignment) {
+    enum { AGENTS = 70000 };
+    add_bend(c, 0, 100, 2, 3);
+    for (uint32_t i = 0; i < 100; i++)
+        add_bike(c, AGENTS - 1 - i * 701, i % 3, (float)i * 1.9f);
+    run_ticks(c, SECOND);
+    const physd_traffic t = tables_at(c, 0.3f);
+    static _Alignas(64) float room[4 * AGENTS + 5];
+    for (uint32_t shift = 0; shift <= 4; shift++) {
+        memset(room, 0, sizeof room);
+        physd_scatter(&t, POINT(0, 0, 0), 0, AGENTS, (physd_transform *)&room[shift]);
+        expect_as_inspected(&t, POINT(0, 0, 0), (physd_transform *)&room[shift]);
+        cr_assert_eq(room[shift + 4 * AGENTS], 0);
+    }
 }
 
 // ---- At 144 Hz ----------------------------------------------------------------------------------

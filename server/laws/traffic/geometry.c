@@ -9,6 +9,7 @@
 #define CORNER_CUT 0.5   // m: the most by which a rounded corner misses its point
 #define LEAST_STEP 0.01  // m, between two points in plan
 #define LONGEST_LINK 4e3 // m
+#define STRAIGHT 1e-7    // m or radians: a bend that adds less than this is none
 #define HALF_TURN 3.14159265358979323846
 
 typedef physd_point vector;
@@ -56,43 +57,64 @@ static double turn_between(vector a, vector b) {
 
 // ---- One arc ------------------------------------------------------------------------------------
 
-// A quadratic Bezier curve of places, and another of the metre to the right.
+// A quadratic Bezier curve of places, and another of the way from one lane to the next.
 typedef struct piece {
-    vector at[3], right[3];
+    vector at[3], across[3];
     double start, length;
 } piece;
 
-static physd_arc_row arc_of(const piece *p, const physd_arc_row *like) {
-    const double u = 1 / p->length;
-    const vector first = sum(p->at[1], p->at[0], -1), second = sum(p->at[2], p->at[1], -1);
-    const vector slope = scaled(first, 2 * u), bend = scaled(sum(second, first, -1), u * u);
-    const double half = turn_between(first, sum(first, second, 1));
-    const double whole = turn_between(first, second);
-    const vector veer = sum(p->right[1], p->right[0], -1);
-    const vector right[] = {p->right[0], scaled(veer, 2 * u),
-                            scaled(sum(sum(p->right[2], p->right[1], -1), veer, -1), u * u)};
+// a + b u + c u^2
+typedef struct quadratic {
+    vector a, b, c;
+} quadratic;
 
-    physd_arc_row arc = *like;
-    arc.origin = p->at[0];
-    arc.start = p->start;
-    arc.length = (float)p->length;
-    arc.heading = (float)turn_between((vector){.z = 1}, first);
-    const float terms[2][4] = {
-        {(float)slope.x, (float)slope.y, (float)slope.z, (float)((4 * half - whole) * u)},
-        {(float)bend.x, (float)bend.y, (float)bend.z, (float)((2 * whole - 4 * half) * u * u)}};
-    memcpy(arc.slope, terms[0], sizeof arc.slope);
-    memcpy(arc.bend, terms[1], sizeof arc.bend);
-    for (int i = 0; i < 3; i++) {
-        arc.right[i][0] = (float)right[i].x;
-        arc.right[i][1] = (float)right[i].z;
-    }
-    return arc;
+static quadratic quadratic_of(const vector controls[3], double length) {
+    const vector first = sum(controls[1], controls[0], -1),
+                 second = sum(controls[2], controls[1], -1);
+    return (quadratic){controls[0], scaled(first, 2 / length),
+                       scaled(sum(second, first, -1), 1 / (length * length))};
 }
 
-uint32_t arcs_find(const physd_arc_row *arcs, uint32_t first, uint32_t last, double distance) {
+static quadratic quadratic_sum(quadratic p, quadratic q, double times) {
+    return (quadratic){sum(p.a, q.a, times), sum(p.b, q.b, times), sum(p.c, q.c, times)};
+}
+
+static void put_arc(const piece *p, const arc_plan *plan, uint32_t index) {
+    const double length = p->length;
+    const quadratic across = quadratic_of(p->across, length);
+    const quadratic lane =
+        quadratic_sum(quadratic_of(p->at, length), across, -(double)plan->middle_lane);
+    const vector first = sum(p->at[1], p->at[0], -1), second = sum(p->at[2], p->at[1], -1);
+    const double half = turn_between(first, sum(first, second, 1));
+    const double whole = turn_between(first, second);
+    const double turn = (4 * half - whole) / length,
+                 twist = (2 * whole - 4 * half) / (length * length);
+    const bool bent =
+        (norm(across.b) + (norm(across.c) + norm(lane.c) + __builtin_fabs(twist)) * length) *
+            length >
+        STRAIGHT;
+
+    physd_arc_row *arc = &plan->out.arcs[index];
+    *arc = (physd_arc_row){
+        .origin[3] = (float)turn_between((vector){.z = 1}, first),
+        .start = to_units(p->start),
+        .slope = {(float)lane.b.x, (float)lane.b.y, (float)lane.b.z, (float)turn},
+        .across = {(float)across.a.x, (float)across.a.z},
+        .length = (float)length,
+        .tag = plan->tag | (bent ? PHYSD_ARC_BENT : 0),
+    };
+    physd_point_to_floats(lane.a, arc->origin, arc->residue);
+    const physd_bend_row bend = {
+        {(float)lane.c.x, (float)lane.c.y, (float)lane.c.z, (float)twist},
+        {{(float)across.b.x, (float)across.b.z}, {(float)across.c.x, (float)across.c.z}},
+    };
+    plan->out.bends[index] = bent ? bend : (physd_bend_row){0};
+}
+
+uint32_t arcs_find(const physd_arc_row *arcs, uint32_t first, uint32_t last, int32_t position) {
     while (first < last) {
         const uint32_t middle = last - (last - first) / 2;
-        if (arcs[middle].start <= distance)
+        if ((int32_t)arcs[middle].start <= position)
             first = middle;
         else
             last = middle - 1;
@@ -104,17 +126,27 @@ static vector vector_of(const float *xyz) {
     return (vector){(double)xyz[0], (double)xyz[1], (double)xyz[2]};
 }
 
-bearing arc_bearing(const physd_arc_row *arc, double distance, float to_the_right) {
-    const double u = distance - arc->start;
-    const vector slope = vector_of(arc->slope), bend = vector_of(arc->bend);
-    vector right = {0};
-    for (int i = 2; i >= 0; i--)
-        right = sum((vector){(double)arc->right[i][0], 0, (double)arc->right[i][1]}, right, u);
-    const vector forward = sum(slope, bend, 2 * u);
+static vector level_vector_of(const float *xz) {
+    return (vector){(double)xz[0], 0, (double)xz[1]};
+}
+
+static quadratic lane_of(arc_rows rows, float lane) {
+    const physd_arc_row *arc = rows.arcs;
+    const physd_bend_row *bend = arc->tag & PHYSD_ARC_BENT ? rows.bends : &(physd_bend_row){0};
+    const quadratic first = {physd_point_from_floats(arc->origin, arc->residue),
+                             vector_of(arc->slope), vector_of(bend->curve)};
+    const quadratic across = {level_vector_of(arc->across), level_vector_of(bend->veer[0]),
+                              level_vector_of(bend->veer[1])};
+    return quadratic_sum(first, across, (double)lane);
+}
+
+bearing arc_bearing(arc_rows rows, double u, float lane, float middle_lane) {
+    const quadratic own = lane_of(rows, lane), middle = lane_of(rows, middle_lane);
+    const vector forward = sum(middle.b, middle.c, 2 * u);
     const double pace = norm(forward);
     return (bearing){
-        .at = sum(sum(arc->origin, sum(slope, bend, u), u), right, (double)to_the_right),
-        .forward = pace > 0 ? scaled(forward, 1 / pace) : slope,
+        .at = sum(own.a, sum(own.b, own.c, u), u),
+        .forward = pace > 0 ? scaled(forward, 1 / pace) : middle.b,
     };
 }
 
@@ -138,17 +170,18 @@ double centerline_length(const physd_point *points, uint32_t count) {
 }
 
 typedef struct corner {
-    vector at, right;
+    vector at, across;
     double reach; // of its rounding, to either side
 } corner;
 
-static corner corner_at(const physd_point *points, uint32_t count, uint32_t i) {
+static corner corner_at(const physd_point *points, uint32_t count, uint32_t i, double lane_width) {
     const vector in = sum(points[i], points[i ? i - 1 : 0], -1);
     const vector out = sum(points[i + 1 < count ? i + 1 : i], points[i], -1);
     const vector before = right_of(in), after = right_of(out);
     // A hairpin's mitre would be endless, so its lanes draw together instead.
     const double opening = 1 + inner(before, after);
-    corner c = {points[i], scaled(sum(before, after, 1), opening > 0.5 ? 1 / opening : 2), 0};
+    const vector mitre = scaled(sum(before, after, 1), opening > 0.5 ? 1 / opening : 2);
+    corner c = {points[i], scaled(mitre, -lane_width), 0};
     if (i == 0 || i + 1 == count)
         return c;
     const double kink = norm(sum(scaled(out, 1 / norm(out)), in, -1 / norm(in)));
@@ -159,31 +192,31 @@ static corner corner_at(const physd_point *points, uint32_t count, uint32_t i) {
 
 static void set_control(piece *p, int i, const corner *from, const corner *to, double part) {
     p->at[i] = between(from->at, to->at, part);
-    p->right[i] = between(from->right, to->right, part);
+    p->across[i] = between(from->across, to->across, part);
 }
 
-uint32_t centerline_cut(const physd_point *points, uint32_t count, const physd_arc_row *like,
-                        physd_arc_row *arcs) {
+uint32_t centerline_cut(const physd_point *points, uint32_t count, const arc_plan *plan) {
+    const double lane_width = plan ? (double)plan->lane_widths[0] : 0;
     uint32_t made = 0;
     double distance = 0;
     piece rounding = {0};
-    corner from = corner_at(points, count, 0);
+    corner from = corner_at(points, count, 0, lane_width);
     for (uint32_t i = 1; i < count; i++) {
-        const corner to = corner_at(points, count, i);
+        const corner to = corner_at(points, count, i, lane_width);
         const double length = norm(sum(to.at, from.at, -1));
         set_control(&rounding, 2, &from, &to, from.reach / length);
-        if (from.reach > 0 && arcs)
-            arcs[made] = arc_of(&rounding, like);
+        if (from.reach > 0 && plan)
+            put_arc(&rounding, plan, made);
         made += from.reach > 0;
 
         const double straight = length - from.reach - to.reach;
         const uint32_t parts = (uint32_t)((straight - 1e-6) / LONGEST_ARC + 1);
-        for (uint32_t k = 0; arcs && k < parts; k++) {
+        for (uint32_t k = 0; plan && k < parts; k++) {
             piece p = {.length = straight / parts};
             p.start = distance + from.reach + k * p.length;
             for (int j = 0; j < 3; j++)
                 set_control(&p, j, &from, &to, (from.reach + (k + j / 2.) * p.length) / length);
-            arcs[made + k] = arc_of(&p, like);
+            put_arc(&p, plan, made + k);
         }
         made += parts;
 
@@ -193,8 +226,8 @@ uint32_t centerline_cut(const physd_point *points, uint32_t count, const physd_a
         set_control(&rounding, 1, &from, &to, 1);
         from = to;
     }
-    if (arcs)
-        arcs[made - 1].last = true;
+    if (plan)
+        plan->out.arcs[made - 1].tag |= PHYSD_ARC_LAST;
     return made;
 }
 
@@ -209,11 +242,12 @@ static double leg_of_link(bearing from, bearing to) {
     return leg > 1e-4 ? least(leg, LONGEST_LINK / 4) : 1e-4;
 }
 
-double link_cut(bearing from, bearing to, const physd_arc_row *like, physd_arc_row *arcs) {
+double link_cut(bearing from, bearing to, const arc_plan *plan) {
     const double leg = leg_of_link(from, to);
     const vector a = sum(from.at, from.forward, leg), b = sum(to.at, to.forward, -leg);
     const vector middle = between(a, b, 0.5);
-    const vector first = right_of(from.forward), last = right_of(to.forward);
+    const vector first = scaled(right_of(from.forward), -(double)plan->lane_widths[0]);
+    const vector last = scaled(right_of(to.forward), -(double)plan->lane_widths[1]);
     const vector halfway = between(first, last, 0.5);
     const piece halves[] = {
         {{from.at, a, middle}, {first, first, halfway}, 0, 2 * leg},
@@ -221,11 +255,11 @@ double link_cut(bearing from, bearing to, const physd_arc_row *like, physd_arc_r
     };
     double turn = 1e-9;
     for (int i = 0; i < 2; i++) {
-        arcs[i] = arc_of(&halves[i], like);
+        put_arc(&halves[i], plan, i);
         const double own = turn_between(i ? to.forward : from.forward, sum(b, a, -1));
         turn = own > turn ? own : -own > turn ? -own : turn;
     }
-    arcs[1].last = true;
+    plan->out.arcs[1].tag |= PHYSD_ARC_LAST;
     // Lanes that all but touch are simply joined, and the turn is that of the roads.
     return leg < LEAST_STEP ? 1e9 : 2 * leg / turn;
 }

@@ -161,7 +161,7 @@ void junction_change_lane(traffic *t, uint32_t agent) {
     list_remove(t, &own->segments, d->last);
     s->track = lane;
     path_enlist(t, d->last, d->beside);
-    rows_shift(t, agent, own->way, own->lane, own->lane + side);
+    rows_shift(t, agent, own->lane, own->lane + side);
     feeder_choose_link(t, agent);
     feeder_aim(t, agent);
 }

@@ -16,10 +16,9 @@ enum { LINKS_INTO_ROAD = 256 };
 
 static bearing lane_bearing(const traffic *t, uint32_t road_id, uint32_t lane, bool at_end) {
     const road *r = &t->roads[road_id];
-    const physd_arc_row *arc =
-        &ROWS(t, ROWS_ARCS, physd_arc_row)[r->arcs.first + (at_end ? r->arcs.count - 1 : 0)];
-    return arc_bearing(arc, at_end ? arc->start + (double)arc->length : 0,
-                       lane_offset(&r->def, (float)lane));
+    const arc_rows rows = arcs_from(t, r->arcs.first + (at_end ? r->arcs.count - 1 : 0));
+    return arc_bearing(rows, at_end ? (double)rows.arcs->length : 0, (float)lane,
+                       middle_lane(&r->def));
 }
 
 void link_limit_speed(traffic *t, uint32_t link_id) {
@@ -67,13 +66,17 @@ static void find_rivals(traffic *t, uint32_t road_id) {
 void link_bake(traffic *t, uint32_t link_id) {
     road_link *link = &t->links[link_id];
     track *k = &t->tracks[link->track];
-    physd_arc_row *arcs = rows_to_write(t, ROWS_ARCS, k->first_arc, LINK_ARCS);
+    const arc_plan plan = {
+        .tag = link_id | PHYSD_ARC_ON_LINK,
+        .lane_widths = {t->roads[link->def.from].def.lane_width,
+                        t->roads[link->def.to].def.lane_width},
+        .out = arcs_to_write(t, k->first_arc, LINK_ARCS),
+    };
     const double radius = link_cut(lane_bearing(t, link->def.from, link->def.from_lane, true),
-                                   lane_bearing(t, link->def.to, link->def.to_lane, false),
-                                   &(physd_arc_row){.way = link_id, .on_link = true}, arcs);
+                                   lane_bearing(t, link->def.to, link->def.to_lane, false), &plan);
     link->from_track = t->roads[link->def.from].first_track + link->def.from_lane;
     link->to_track = t->roads[link->def.to].first_track + link->def.to_lane;
-    k->length = to_units(2 * arcs[1].start);
+    k->length = to_units(2 * (double)plan.out.arcs->length);
     link->bend_speed = greater((float)__builtin_sqrt(SIDEWAYS_ACCELERATION * radius), SLOWEST_BEND);
     link_limit_speed(t, link_id);
 }

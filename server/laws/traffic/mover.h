@@ -3,12 +3,7 @@
 // nothing of roads or zones.
 #pragma once
 
-#include "proto/physd_traffic_types.h"
-
-// Distances are whole units, so that cutting a path into other segments rounds nothing otherwise.
-// Each agent counts them on an odometer, which wraps; only differences of readings mean anything.
-#define UNITS_PER_METRE 16384
-#define METRES_PER_UNIT (1.f / UNITS_PER_METRE)
+#include "server/laws/traffic/units.h"
 
 enum {
     SIZE_SHIFT = 6, // an agent's own sizes are in units of 2^6
@@ -16,14 +11,6 @@ enum {
     MOVER_LEADERS = 2,  // that an outlook has room for
     FAR_AHEAD = 1 << 30 // further than any agent looks
 };
-
-static inline int32_t span(uint32_t from, uint32_t to) {
-    return (int32_t)(to - from);
-}
-
-static inline float metres(int32_t units) {
-    return (float)units * METRES_PER_UNIT;
-}
 
 typedef enum mover_flag {
     MOVER_STALE = 1 << 0,    // its outlook must be drawn again

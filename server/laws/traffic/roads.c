@@ -27,7 +27,7 @@ static physd_status check_course(traffic *t, const void *points, uint32_t count,
     const double length = centerline_length(t->new_points, out->points);
     REQUIRE(check_within(t, "the length of centerline", length, TRAFFIC_ROAD_LENGTH));
     out->length = to_units(length);
-    out->arcs = centerline_cut(t->new_points, out->points, NULL, NULL);
+    out->arcs = centerline_cut(t->new_points, out->points, NULL);
     REQUIRE(check_room(t, STORE_POINTS, out->points));
     return check_room(t, STORE_ARCS, out->arcs);
 }
@@ -77,10 +77,13 @@ static void store_course(traffic *t, road *r, course c) {
 
 static void bake(traffic *t, uint32_t road_id) {
     road *r = &t->roads[road_id];
-    const physd_arc_row like = {
-        .rightmost = lane_offset(&r->def, 0), .lane_width = r->def.lane_width, .way = road_id};
-    centerline_cut(&t->points[r->points.first], r->points.count, &like,
-                   rows_to_write(t, ROWS_ARCS, r->arcs.first, r->arcs.count));
+    const arc_plan plan = {
+        .tag = road_id,
+        .middle_lane = middle_lane(&r->def),
+        .lane_widths = {r->def.lane_width, r->def.lane_width},
+        .out = arcs_to_write(t, r->arcs.first, r->arcs.count),
+    };
+    centerline_cut(&t->points[r->points.first], r->points.count, &plan);
     r->first_track = pool_take(&t->pools[STORE_TRACKS], r->def.lanes);
     for (uint32_t lane = 0; lane < r->def.lanes; lane++)
         t->tracks[r->first_track + lane] = (track){

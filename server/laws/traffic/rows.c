@@ -4,10 +4,9 @@
 #include "server/laws/traffic/hash.h"
 #include "server/laws/traffic/path.h"
 
-void rows_shift(traffic *t, uint32_t agent, uint32_t road_id, uint32_t from, uint32_t to) {
-    const float shift = ((float)to - (float)from) * t->roads[road_id].def.lane_width;
+void rows_shift(traffic *t, uint32_t agent, uint32_t from, uint32_t to) {
     physd_agent_row *row = ROW_TO_WRITE(t, ROWS_AGENTS, physd_agent_row, agent);
-    row->shift = (int16_t)lesser(greater(shift / PHYSD_SHIFT_UNIT, INT16_MIN), INT16_MAX);
+    row->shift = (int16_t)(from - to);
     row->shift_left = (uint8_t)(t->shift_steps + 1); // the step counts it down first
     row->lane = (uint8_t)to;
 }
@@ -26,17 +25,16 @@ void rows_locate(traffic *t, uint32_t agent, uint32_t from) {
         s = &t->segments[s->next];
         k = &t->tracks[s->track];
         if (t->links[k->way].def.from_lane != lane->lane) {
-            rows_shift(t, agent, lane->way, lane->lane, t->links[k->way].def.from_lane);
+            rows_shift(t, agent, lane->lane, t->links[k->way].def.from_lane);
             row->shift_left--;
         }
     }
     const physd_arc_row *arcs = ROWS(t, ROWS_ARCS, physd_arc_row);
-    const double distance = (double)span(s->origin, from) / UNITS_PER_METRE;
-    row->arc = arcs_find(arcs, k->first_arc, k->last_arc, distance);
+    row->arc = arcs_find(arcs, k->first_arc, k->last_arc, span(s->origin, from));
     row->lane = k->lane;
     const bool last = row->arc == k->last_arc;
-    t->traces[agent] = (trace){s->origin + to_units(arcs[row->arc].start),
-                               last ? s->end : s->origin + to_units(arcs[row->arc + 1].start)};
+    t->traces[agent] = (trace){s->origin + arcs[row->arc].start,
+                               last ? s->end : s->origin + arcs[row->arc + 1].start};
     m->flags &= (uint16_t)~MOVER_AT_LINK;
     // A short last arc can be crossed within a step, so the one before it looks out as well.
     if (!k->on_link && span(t->traces[agent].end, s->end) < (int32_t)to_units(128. * (double)t->dt))

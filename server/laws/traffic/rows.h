@@ -16,7 +16,7 @@ static inline uint32_t rows_step_start(const traffic *t, uint32_t agent) {
 void rows_put_down(traffic *t, uint32_t agent);
 
 // Begins to draw it over from one lane of a road to another.
-void rows_shift(traffic *t, uint32_t agent, uint32_t road_id, uint32_t from, uint32_t to);
+void rows_shift(traffic *t, uint32_t agent, uint32_t from, uint32_t to);
 
 void rows_show_seats(traffic *t, uint32_t agent);
 void rows_show_last_road(traffic *t, uint32_t agent, bool last);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "proto/physd_law.h"
+#include "server/laws/traffic/geometry.h"
 #include "server/laws/traffic/mover.h"
 #include "server/laws/traffic/pool.h"
 #include "server/laws/traffic/records.h"
@@ -163,6 +164,7 @@ typedef enum traffic_table {
     ROWS_ROADS,
     ROWS_LINKS,
     ROWS_ARCS,
+    ROWS_BENDS,
     ROWS_ZONES,
     ROWS_ZONE_SPANS,
     ROWS_ZONE_DETAILS,
@@ -244,14 +246,6 @@ static inline bool agent_is_present(const traffic *t, uint32_t agent) {
     return t->present[agent / PHYSD_AGENT_BLOCK] >> agent % PHYSD_AGENT_BLOCK & 1;
 }
 
-static inline uint32_t to_units(double distance) {
-    return (uint32_t)(distance * UNITS_PER_METRE + 0.5);
-}
-
-static inline double to_metres(uint32_t units) {
-    return (double)units / UNITS_PER_METRE;
-}
-
 static inline uint16_t to_speed(float speed) {
     return (uint16_t)(speed / PHYSD_SPEED_UNIT);
 }
@@ -260,8 +254,18 @@ static inline uint32_t min_of(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
-static inline float lane_offset(const road_record *def, float lane) {
-    return ((float)(def->lanes - 1) / 2 - lane) * def->lane_width;
+static inline float middle_lane(const road_record *def) {
+    return (float)(def->lanes - 1) / 2;
+}
+
+static inline arc_rows arcs_from(const traffic *t, uint32_t first) {
+    return (arc_rows){ROWS(t, ROWS_ARCS, physd_arc_row) + first,
+                      ROWS(t, ROWS_BENDS, physd_bend_row) + first};
+}
+
+static inline arc_rows arcs_to_write(const traffic *t, uint32_t first, uint32_t count) {
+    return (arc_rows){rows_to_write(t, ROWS_ARCS, first, count),
+                      rows_to_write(t, ROWS_BENDS, first, count)};
 }
 
 #define FOR_EACH_ZONE(id, t, road_id) \

@@ -48,34 +48,35 @@ static void lay_cells(traffic *t, const zone *z, bearing middle) {
 }
 
 // Halfway between the outermost of its lanes.
-static float middle_offset(const zone *z, const road *r) {
+static float lane_between(const zone *z, const road *r) {
     const uint64_t lanes = z->def.lanes;
     if (!lanes)
-        return 0;
-    return lane_offset(&r->def, (float)(__builtin_ctzll(lanes) + 63 - __builtin_clzll(lanes)) / 2);
+        return middle_lane(&r->def);
+    return (float)(__builtin_ctzll(lanes) + 63 - __builtin_clzll(lanes)) / 2;
 }
 
 void zone_bake(traffic *t, uint32_t zone_id) {
     const zone *z = &t->zones[zone_id];
     const road *r = &t->roads[z->def.road];
     const physd_arc_row *arcs = ROWS(t, ROWS_ARCS, physd_arc_row);
-    const double start = to_metres(z->start), halfway = to_metres(zone_middle(z));
-    const uint32_t last = r->arcs.first + r->arcs.count - 1;
-    const uint32_t entry = arcs_find(arcs, r->arcs.first, last, start);
-    const uint32_t exit = arcs_find(arcs, entry, last, to_metres(z->end));
-    const bearing middle =
-        arc_bearing(&arcs[arcs_find(arcs, entry, exit, halfway)], halfway, middle_offset(z, r));
+    const uint32_t last = r->arcs.first + r->arcs.count - 1, halfway = zone_middle(z);
+    const uint32_t entry = arcs_find(arcs, r->arcs.first, last, (int32_t)z->start);
+    const uint32_t exit = arcs_find(arcs, entry, last, (int32_t)z->end);
+    const arc_rows rows = arcs_from(t, arcs_find(arcs, entry, exit, (int32_t)halfway));
+    const bearing middle = arc_bearing(rows, to_metres(halfway - rows.arcs->start),
+                                       lane_between(z, r), middle_lane(&r->def));
     lay_cells(t, z, middle);
 
     const float length = (float)to_metres(z->end - z->start);
     *ROW_TO_WRITE(t, ROWS_ZONES, physd_zone_row, zone_id) =
         (physd_zone_row){z->cells.first, z->cells.count, entry, exit};
-    *ROW_TO_WRITE(t, ROWS_ZONE_SPANS, physd_zone_span_row, zone_id) = (physd_zone_span_row){
-        .middle = middle.at,
-        .start = start,
+    physd_zone_span_row *row = ROW_TO_WRITE(t, ROWS_ZONE_SPANS, physd_zone_span_row, zone_id);
+    *row = (physd_zone_span_row){
         .length = length,
         .blend = lesser(z->def.blend_distance, length / 2),
+        .start = z->start,
     };
+    physd_point_to_floats(middle.at, row->middle, row->residue);
 }
 
 // ---- Fading -------------------------------------------------------------------------------------

@@ -64,9 +64,10 @@ static piece_edge edge_at(const paver *p, const strip *s, double distance) {
 // The part of an arc that lies between two distances along its way.
 static void pave_arc(const paver *p, const strip *s, const physd_arc_row *arc, double from,
                      double to) {
-    from = fmax(from, arc->start);
-    to = fmin(to, arc->start + (double)arc->length);
-    const float turn = (fabsf(arc->slope[3]) + fabsf(arc->bend[3]) * arc->length) * arc->length;
+    from = fmax(from, physd_arc_start(arc));
+    to = fmin(to, physd_arc_start(arc) + (double)arc->length);
+    const float twist = p->t->bends[arc - p->t->arcs].curve[3];
+    const float turn = (fabsf(arc->slope[3]) + fabsf(twist) * arc->length) * arc->length;
     const int pieces = from < to ? 1 + (int)fminf(turn / PIECE_TURN, 16) : 0;
     for (int i = 0; i < pieces; i++)
         MESSAGE_ADD(p->m, piece_record, edge_at(p, s, from + (to - from) * i / pieces),
@@ -90,6 +91,10 @@ static const physd_arc_row *arcs_of(const physd_traffic *t, uint32_t number, str
     return &t->arcs[road->first_arc];
 }
 
+static int ring_of(const paver *p, const physd_arc_row *arc) {
+    return census_ring(seen_from(p->focus, physd_point_from_floats(arc->origin, arc->residue)));
+}
+
 static void pave_ways(const paver *p) {
     const uint32_t ways = p->t->link_rows + p->t->road_rows;
     census arcs = {0};
@@ -97,11 +102,11 @@ static void pave_ways(const paver *p) {
     uint32_t count;
     for (uint32_t way = 0; way < ways; way++)
         for (const physd_arc_row *arc = arcs_of(p->t, way, &s, &count); count-- > 0; arc++)
-            arcs.rings[census_ring(seen_from(p->focus, arc->origin))]++;
+            arcs.rings[ring_of(p, arc)]++;
     const int horizon = census_horizon(&arcs, MOST_ARCS);
     for (uint32_t way = 0; way < ways; way++)
         for (const physd_arc_row *arc = arcs_of(p->t, way, &s, &count); count-- > 0; arc++)
-            if (census_ring(seen_from(p->focus, arc->origin)) < horizon)
+            if (ring_of(p, arc) < horizon)
                 pave_arc(p, &s, arc, 0, HUGE_VAL);
 }
 

@@ -1,0 +1,168 @@
+// The scatter transform in bulk.
+//
+// A block of agents is first sketched with no branch, as if all were on straight arcs and in no
+// zone. That leaves a bit for each that needs more, and asks for the rows that those need. They are
+// put right one block later, when the rows have come.
+#include "client/kernels/quads.h"
+
+enum {
+    BLOCK = PHYSD_AGENT_BLOCK,
+    GROUP = 4 * QUADS,      // agents in one vector
+    LAST = GROUP - 4,       // from an agent of the first quad to its partner in the last
+    ROWS_AHEAD = 4 * BLOCK, // how many agents early their own rows are asked for
+    STREAMED_BLOCKS = 1024, // a result of 1 MiB would only push other things out of the cache
+};
+
+#define UNROLLED _Pragma("GCC unroll 8")
+#define FETCH(object) __builtin_prefetch(&(object))
+
+typedef struct __attribute__((aligned(64))) sketch {
+    float4 drawn[BLOCK];
+    float along[BLOCK], across[BLOCK]; // as of a spot
+    uint32_t first;                    // agent
+    step_phase phase;
+    uint64_t strays; // that are not within their row's arc, or are no agents
+    uint64_t bent, seated;
+} sketch;
+
+INLINE uint32_t lowest(uint64_t bits) {
+    return (uint32_t)__builtin_ctzll(bits);
+}
+
+// ---- The sketch ---------------------------------------------------------------------------------
+
+INLINE void locate(const physd_traffic *t, sketch *restrict s) {
+    const step_phase phase = s->phase;
+    const float per_shift_step = 1 / (float)t->clock.shift_steps;
+    const physd_agent_row *rows = t->agents + s->first;
+    const physd_seat *seats = t->seats + s->first;
+    uint64_t unseated = 0;
+    for (size_t i = 0; i < BLOCK; i += GROUP, rows += GROUP, seats += GROUP) {
+        FETCH(rows[ROWS_AHEAD]);
+        FETCH(rows[ROWS_AHEAD + LAST]);
+        FETCH(seats[ROWS_AHEAD]);
+        floats own[4];
+        UNROLLED
+        for (uint32_t k = 0; k < 4; k++)
+            own[k] = quads_load(&rows[k], &rows[k + LAST]);
+        const words lanes = (words)COLUMN(own, 3), shift_left = lanes >> 24;
+        const words speeds = (words)COLUMN(own, 2) & (words)(shift_left != PHYSD_NOT_STEPPED);
+        const floats advance = TO_FLOATS(speeds & UINT16_MAX) * phase.by_speed +
+                               TO_FLOATS(speeds >> 16) * phase.by_next_speed;
+        const floats left = (TO_FLOATS(shift_left) - phase.part) * per_shift_step;
+        const floats shift = TO_FLOATS((ints)(lanes << 16) >> 16) * SMOOTHSTEP(left);
+        *(floats *)&s->along[i] = COLUMN(own, 1) + advance;
+        *(floats *)&s->across[i] = TO_FLOATS(lanes >> 16 & UINT8_MAX) + shift;
+        unseated |= signs((ints)quads_load(seats, seats + LAST) == (int32_t)PHYSD_NO_SEAT) << i;
+    }
+    s->seated = ~unseated;
+}
+
+// An eye in each quad.
+typedef struct eyes {
+    floats rounded, residue;
+} eyes;
+
+// Draws an agent in each quad. Returns their arcs' last quads, which end in the length and the tag.
+INLINE floats draw_agents(const physd_arc_row *arcs, const physd_agent_row *row, floats along,
+                          floats across, eyes from, float4 *drawn) {
+    const physd_arc_row *a = &arcs[row[0].arc], *b = &arcs[row[LAST].arc];
+    const ints xyz = (ints)quads_repeat((float4)(int4){-1, -1, -1, 0});
+    const floats residue = (floats)((ints)quads_load(a->residue, b->residue) & xyz);
+    const floats origin =
+        (quads_load(a->origin, b->origin) - from.rounded) + (residue - from.residue);
+    const floats ends = quads_load(a->across, b->across);
+    const floats aside = SHUFFLE(ends, (floats){0}, 0, 4, 1, 5) * across;
+    quads_store(drawn, drawn + LAST, origin + (quads_load(a->slope, b->slope) * along + aside));
+    return ends;
+}
+
+INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restrict s) {
+    const eyes from = {quads_repeat(one->rounded), quads_repeat(one->residue)};
+    const physd_arc_row *arcs = t->arcs;
+    const physd_agent_row *rows = t->agents + s->first;
+    const physd_agent_row *later = t->agent_rows - s->first >= 2 * BLOCK ? rows + BLOCK : rows;
+    uint64_t within = 0, bent = 0;
+    for (size_t i = 0; i < BLOCK; i += GROUP, rows += GROUP, later += GROUP) {
+        UNROLLED
+        for (uint32_t k = 0; k < GROUP; k++)
+            FETCH(arcs[later[k].arc]);
+        const floats along = *(floats *)&s->along[i], across = *(floats *)&s->across[i];
+        float4 *drawn = &s->drawn[i];
+        const floats ends[4] = {
+            draw_agents(arcs, rows + 0, SPREAD(along, 0), SPREAD(across, 0), from, drawn + 0),
+            draw_agents(arcs, rows + 1, SPREAD(along, 1), SPREAD(across, 1), from, drawn + 1),
+            draw_agents(arcs, rows + 2, SPREAD(along, 2), SPREAD(across, 2), from, drawn + 2),
+            draw_agents(arcs, rows + 3, SPREAD(along, 3), SPREAD(across, 3), from, drawn + 3),
+        };
+        within |= signs((along < COLUMN(ends, 2)) & ~(ints)along) << i;
+        bent |= signs((ints)COLUMN(ends, 3)) << i;
+    }
+    s->strays = ~within;
+    s->bent = bent & within;
+    s->seated &= within;
+}
+
+_Static_assert(PHYSD_ARC_BENT == 1U << 31, "it is read as a sign");
+
+static void sketch_block(const physd_traffic *t, const eye *from, uint32_t block, sketch *s) {
+    s->first = block * BLOCK;
+    s->phase = scatter_phase(t, s->first);
+    locate(t, s);
+    draw_straight(t, from, s);
+    for (uint64_t left = s->bent; left; left &= left - 1)
+        FETCH(t->bends[t->agents[s->first + lowest(left)].arc]);
+    for (uint64_t left = s->seated; left; left &= left - 1) {
+        const uint32_t zone = physd_seat_zone(t->seats[s->first + lowest(left)]);
+        FETCH(t->zones[zone]);
+        FETCH(t->zone_spans[zone].middle);
+        FETCH(t->zone_spans[zone].fade_ticks);
+    }
+}
+
+// ---- The rest -----------------------------------------------------------------------------------
+
+static void finish_block(const physd_traffic *t, const eye *from, sketch *restrict s) {
+    const physd_agent_row *rows = t->agents + s->first;
+    const physd_seat *seats = t->seats + s->first;
+    for (uint64_t left = s->bent; left; left &= left - 1) {
+        const uint32_t i = lowest(left);
+        s->drawn[i] += bend_at(&t->bends[rows[i].arc], s->along[i], s->across[i]);
+    }
+    for (uint64_t left = s->seated; left; left &= left - 1) {
+        const uint32_t i = lowest(left), zone = physd_seat_zone(seats[i]);
+        const spot at = {rows[i].arc, .along = s->along[i]};
+        const float depth = depth_in_zone(t, zone, at);
+        if (depth > 0)
+            s->drawn[i] = blend_in(t, seats[i], depth, s->drawn[i], *from);
+        else if (into_zone(t, zone, at) >= t->zone_spans[zone].length) // it may be in its next
+            s->strays |= (uint64_t)1 << i;
+    }
+    for (uint64_t left = s->strays; left; left &= left - 1)
+        s->drawn[lowest(left)] = scatter_one(t, s->first + lowest(left), s->phase, from);
+}
+
+static void stream_block(const sketch *s, physd_transform *out) {
+    UNROLLED
+    for (size_t i = 0; i < BLOCK; i++)
+        quad_stream(&out[i], s->drawn[i]);
+}
+
+void FOR_THIS_ISA(scatter_blocks)(const physd_traffic *t, const eye *from, uint32_t first_block,
+                                  uint32_t blocks, physd_transform *out) {
+    const bool streams = blocks >= STREAMED_BLOCKS && (uintptr_t)out % sizeof *out == 0;
+    sketch sketches[2];
+    sketch_block(t, from, first_block, &sketches[0]);
+    for (uint32_t i = 0; i < blocks; i++, out += BLOCK) {
+        if (i + 1 < blocks)
+            sketch_block(t, from, first_block + i + 1, &sketches[(i + 1) % 2]);
+        sketch *s = &sketches[i % 2];
+        finish_block(t, from, s);
+        if (streams)
+            stream_block(s, out);
+        else
+            memcpy(out, s->drawn, sizeof s->drawn);
+    }
+    if (streams)
+        quads_end_stream();
+}
