@@ -106,7 +106,7 @@ $(BUILD)/%.so:
 $(BUILD)/physd: $(call objects,server/daemon) $(SERVICE) $(WORLD) $(JSON) $(SHM) $(PROTO)
 	$(STEP) $(LINK) $^ -luring -lcjson -lm -o $@
 
-$(BUILD)/physctl: $(call objects,tools/physctl $(addprefix tools/physctl/,conform load top view watch)) \
+$(BUILD)/physctl: $(call objects,tools/physctl $(addprefix tools/physctl/,conform load schema top view watch)) \
                   $(JSON) $(EMBED_LIBRARY)
 	$(STEP) $(LINK) $^ $(LUA_LIBS) -lncursesw -lcivetweb -lcjson -lm -o $@
 

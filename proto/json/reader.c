@@ -153,10 +153,6 @@ const field *schema_field(const schema *s, const char *name) {
     return f;
 }
 
-static bool is_inline_struct(const field *f) {
-    return f->kind == FIELD_STRUCT && !f->max_items;
-}
-
 // The keys that one object may have.
 typedef struct key_list {
     const char *keys[LIMIT_JSON_KEYS + 1];
@@ -186,7 +182,7 @@ static physd_status list_keys(json_reader *r, const schema *s, const cJSON *obje
         const field *f = &s->fields[i];
         if (f->kind == FIELD_MARKS || !(f->required || (v.required | v.optional) >> i & 1))
             continue;
-        if (is_inline_struct(f))
+        if (field_is_inline(f))
             TRY(list_keys(r, f->schema, object, list));
         else if (list->count < LIMIT_JSON_KEYS)
             list->keys[list->count++] = f->name;
@@ -211,7 +207,7 @@ static physd_status read_fields(json_reader *r, const schema *s, const cJSON *ob
         if (filled >> i & 1)
             continue;
         const cJSON *value = json_member(object, f->name);
-        if (is_inline_struct(f)) {
+        if (field_is_inline(f)) {
             TRY(read_fields(r, f->schema, object, 0, partial || f->partial, place, &marks));
         } else if (value) {
             TRY(f->max_items ? read_array(r, f, value, place)

@@ -23,6 +23,11 @@ typedef struct json_extras {
 // The field of that name, which must exist.
 const field *schema_field(const schema *s, const char *name);
 
+// A struct whose keys stand among those of its parent.
+static inline bool field_is_inline(const field *f) {
+    return f->kind == FIELD_STRUCT && !f->max_items;
+}
+
 // `out` holds the defaults, as from order_init.
 physd_status json_read_struct(json_reader *r, const schema *s, const cJSON *object,
                               json_extras extras, void *out);

@@ -249,6 +249,6 @@ bool scene_key_at(uint32_t index, scene_key *out) {
     if (index >= SECTION_COUNT)
         return false;
     const section *s = &sections[index];
-    *out = (scene_key){s->key, s->op, s->space != SPACE_NONE};
+    *out = (scene_key){s->key, s->op, s->space != SPACE_NONE, s->space > SPACE_ORDERS};
     return true;
 }

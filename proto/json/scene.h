@@ -53,6 +53,7 @@ typedef struct scene_key {
     const char *name;
     op_code op;
     bool is_list;
+    bool gives_slots; // to the entries that leave out their first field
 } scene_key;
 
 bool scene_key_at(uint32_t index, scene_key *out);

@@ -32,9 +32,16 @@ static void print_quoted(FILE *stream, const char *text) {
     fputc('"', stream);
 }
 
+static void break_line(const json_writer *w) {
+    fprintf(w->stream, "\n%*s", 2 * (int)w->tall_depth, "");
+}
+
 static void begin_value(json_writer *w, const char *key) {
+    const bool tall = w->tall_depth > 0 && w->tall_depth == w->depth;
     if (w->needs_comma)
-        fputs(", ", w->stream);
+        fputs(tall ? "," : ", ", w->stream);
+    if (tall)
+        break_line(w);
     if (key) {
         print_quoted(w->stream, key);
         fputs(": ", w->stream);
@@ -55,16 +62,20 @@ static void write_word(json_writer *w, const char *key, const char *word) {
 }
 
 static void open_bracket(json_writer *w, const char *key, char bracket) {
+    if (!sunk(w, (json_token){bracket == '{' ? JSON_BEGIN_OBJECT : JSON_BEGIN_LIST, .key = key})) {
+        begin_value(w, key);
+        fputc(bracket, w->stream);
+    }
     w->depth++;
-    if (sunk(w, (json_token){bracket == '{' ? JSON_BEGIN_OBJECT : JSON_BEGIN_LIST, .key = key}))
-        return;
-    begin_value(w, key);
-    fputc(bracket, w->stream);
     w->needs_comma = false;
 }
 
 static void close_bracket(json_writer *w, const char *bracket) {
     w->depth--;
+    if (w->tall_depth > w->depth) {
+        w->tall_depth--;
+        break_line(w);
+    }
     if (!sunk(w, (json_token){.kind = JSON_END}))
         end_value(w, bracket);
 }
@@ -83,6 +94,16 @@ void json_begin_list(json_writer *w, const char *key) {
 
 void json_end_list(json_writer *w) {
     close_bracket(w, "]");
+}
+
+void json_begin_tall_object(json_writer *w, const char *key) {
+    json_begin_object(w, key);
+    w->tall_depth++;
+}
+
+void json_begin_tall_list(json_writer *w, const char *key) {
+    json_begin_list(w, key);
+    w->tall_depth++;
 }
 
 void json_write_null(json_writer *w, const char *key) {

@@ -33,6 +33,7 @@ typedef struct json_writer {
     void (*sink)(void *context, const json_token *token);
     void *context;
     uint32_t depth;
+    uint32_t tall_depth; // the outermost so many brackets have a line for each member
     bool needs_comma;
 } json_writer;
 
@@ -40,6 +41,10 @@ void json_begin_object(json_writer *w, const char *key);
 void json_end_object(json_writer *w);
 void json_begin_list(json_writer *w, const char *key);
 void json_end_list(json_writer *w);
+
+// For people to read, with each member on a line of its own. All around it must be tall too.
+void json_begin_tall_object(json_writer *w, const char *key);
+void json_begin_tall_list(json_writer *w, const char *key);
 
 void json_write_null(json_writer *w, const char *key);
 void json_write_bool(json_writer *w, const char *key, bool value);

@@ -232,3 +232,20 @@ Test(files, a_scene_exported_after_a_colliders_field_was_removed_loads) {
     ASK("{'op': 'has_body', 'body': 2}", "true");
     cr_assert_eq(session_close(&port).status, 0);
 }
+
+// ---- The schema ---------------------------------------------------------------------------------
+
+Test(files, the_kept_schema_is_the_one_that_physctl_writes) {
+#ifdef __SANITIZE_ADDRESS__
+    cr_skip_test("the sanitizer would poison each law's large reservations a thousand times");
+#endif
+    const session made = session_open("physctl", WORDS("schema"), NULL);
+    FILE *kept = fopen("docs/scene.schema.json", "r");
+    cr_assert(kept);
+    int next = 0;
+    for (uint32_t line = 1; next != EOF; line += next == '\n')
+        if ((next = fgetc(made.output)) != fgetc(kept))
+            cr_assert_fail("line %u differs; run physctl schema >docs/scene.schema.json", line);
+    fclose(kept);
+    cr_assert_eq(session_close(&made).status, 0);
+}

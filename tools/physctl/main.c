@@ -59,6 +59,8 @@ static const command commands[] = {
      .run_connected = command_seek, .check = check_seek, .takes = TAKES_WORD, .needs = "a tick"},
     {"check", "SCENE.json", "load a scene into a world of its own, and report what is wrong",
      .run = command_check, .takes = TAKES_SCENE, .needs = "a scene file"},
+    {"schema", "", "print the JSON Schema of scenes, with the laws of --law",
+     .run = command_schema},
     {"conform", "[SCENE.json]", "check that laws keep the contract: a scene's, or those of --law",
      .run = command_conform, .takes = TAKES_SCENE, .reports_failure = true},
 };
@@ -252,7 +254,8 @@ static physd_status check_combination(const command_line *line, physd_error *err
     if (line->command->needs && !line->call.argument)
         return error_set(error, PHYSD_INVALID, "%s needs %s", line->command->name,
                          line->command->needs);
-    if (line->world_flag && !check && !line->embedded && !replay)
+    const bool schema_of_laws = line->command->run == command_schema && line->call.plugins.all[0];
+    if (line->world_flag && !schema_of_laws && !check && !line->embedded && !replay)
         return error_set(error, PHYSD_INVALID, "%s goes only with check and port --embedded",
                          line->world_flag);
     if (port && line->call.argument && !line->embedded)

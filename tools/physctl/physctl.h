@@ -51,7 +51,7 @@ typedef physd_status connected_function(const invocation *call, physd_connection
 connected_function command_status, command_bodies, command_pause, command_resume, command_step,
     command_stop;
 
-command_function command_export, command_replay, command_conform;
+command_function command_export, command_schema, command_replay, command_conform;
 command_function check_replay, check_seek;
 connected_function command_snapshot, command_restore, command_seek;
 
