@@ -6,6 +6,7 @@
 #include "server/daemon/listener.h"
 #include "server/daemon/lobby.h"
 #include "server/daemon/log.h"
+#include "server/daemon/manager.h"
 #include "server/daemon/origin.h"
 #include "server/daemon/signals.h"
 #include "server/daemon/supervisor.h"
@@ -125,6 +126,8 @@ static physd_status start(server *s) {
     fflush(stdout);
     if (s->flags.game)
         supervisor_tell_ready();
+    else
+        manager_tell("READY=1");
     return PHYSD_OK;
 }
 
@@ -165,6 +168,8 @@ static void serve(server *s) {
 // The journal and the name are given up first, so that a client which sees the end can start the
 // next daemon.
 static void stop(server *s) {
+    if (s->ticks && !s->flags.game)
+        manager_tell("STOPPING=1");
     if (s->ticks)
         ticker_stop(&s->ticker);
     last_words_arrange(NULL);
@@ -214,6 +219,7 @@ int main(int count, char **arguments) {
         log_line("%s (see physd --help)", s.error.message);
         return EXIT_USAGE;
     }
+    manager_find();
     int exit_status = EXIT_FAILURE;
     if (s.flags.game && !supervise(s.flags.game, s.listener.address.name, &exit_status))
         return exit_status;

@@ -1,6 +1,7 @@
 #include "server/daemon/supervisor.h"
 
 #include "server/daemon/log.h"
+#include "server/daemon/manager.h"
 #include "server/daemon/signals.h"
 #include "shm/clock.h"
 #include "shm/sizes.h"
@@ -65,6 +66,8 @@ static void start_game(supervisor *s) {
         s->game = 0;
         log_line("cannot start the game %.160s: %s", s->words[0], strerror(failure));
         end_with(s, EXIT_FAILURE);
+    } else {
+        manager_tell("READY=1");
     }
 }
 

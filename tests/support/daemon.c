@@ -27,6 +27,7 @@ const char *private_folder(void) {
         cr_assert_not_null(mkdtemp(leftovers.folder));
         setenv("PHYSD_DIR", leftovers.folder, true);
         unsetenv("PHYSD_NAME");
+        unsetenv("NOTIFY_SOCKET");
     }
     return leftovers.folder;
 }
