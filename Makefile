@@ -27,19 +27,20 @@ LINK = $(CC) -pthread $(SANITIZE) $(LDFLAGS)
 # A step shows as one short line; V=1 shows its command.
 STEP = @mkdir -p $(@D) && $(if $(V),set -x,echo '  $@') &&
 
-.PHONY: all help deps demo test race kills bench jolt lint tidy lint-lua luals format clean
+.PHONY: all products help deps demo test race kills bench jolt lint tidy lint-lua luals format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: ## build the daemon, physctl, the libraries and the examples
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 13
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 18
 	@echo 'Settings: BUILD=DIR CC=clang CFLAGS=... SANITIZE=-fsanitize=address JOLT=DIR V=1'
 
 deps: ## install the Debian packages that are missing, or list them on another system
 	@tools/install-packages gcc libc6-dev liburing-dev libcjson-dev libxxhash-dev libcriterion-dev libode-dev \
-	    liblua5.4-dev libncurses-dev libcivetweb-dev tmux $$(command -v npm >/dev/null || echo npm)
+	    liblua5.4-dev libncurses-dev libcivetweb-dev tmux lowdown \
+	    $$(command -v npm >/dev/null || echo npm)
 
 # In `make -j deps test`, nothing is compiled before the packages are there.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
@@ -90,8 +91,8 @@ EMBED_LIBRARY := $(call objects,server/embed) $(SERVICE) $(WORLD) \
 EXAMPLES := $(patsubst tools/examples/%.c,$(BUILD)/%,$(call sources,tools/examples))
 EXAMPLE_PARTS := $(call objects,tools/examples/parts)
 
-all: $(addprefix $(BUILD)/,physd physctl libphysd.a libphysd.so libphysd-embed.a libphysd-embed.so)
-all: $(EXAMPLES) $(BUILD)/shooting_range_embedded $(BUILD)/buoyancy.so
+products: $(addprefix $(BUILD)/,physd physctl libphysd.a libphysd.so libphysd-embed.a libphysd-embed.so)
+all: products $(EXAMPLES) $(BUILD)/shooting_range_embedded $(BUILD)/buoyancy.so
 
 $(BUILD)/libphysd.a $(BUILD)/libphysd.so: $(CLIENT_LIBRARY)
 $(BUILD)/libphysd-embed.a $(BUILD)/libphysd-embed.so: $(EMBED_LIBRARY)
@@ -101,7 +102,12 @@ $(BUILD)/%.a:
 	$(STEP) $(RM) $@ && $(AR) rcs $@ $^
 
 $(BUILD)/%.so:
-	$(STEP) $(LINK) -shared $^ $(LIBS) -o $@
+	$(STEP) $(LINK) -shared $^ -o $@
+
+# The interface only grows, so the soname stays.
+$(BUILD)/libphysd.so $(BUILD)/libphysd-embed.so: client/libphysd.map
+	$(STEP) $(LINK) -shared -Wl,-soname,$(@F).0 -Wl,--version-script=$< $(filter %.o,$^) $(LIBS) \
+	    -o $@ && ln -sf $(@F) $@.0
 
 $(BUILD)/physd: $(call objects,server/daemon) $(SERVICE) $(WORLD) $(JSON) $(SHM) $(PROTO)
 	$(STEP) $(LINK) $^ -luring -lcjson -lm -o $@
@@ -220,6 +226,10 @@ bench-viewer: $(BUILD)/physd $(BUILD)/physctl $(VIEWER_TOOLS) ## time it with 10
 lint-viewer: $(VIEWER_TOOLS)
 	@$(NPM) run --silent lint
 
+# ---- Releases ------------------------------------------------------------------------------------
+
+include tools/package/package.mk
+
 # ---- Benchmarks ----------------------------------------------------------------------------------
 
 JOLT_CONFIG := $(wildcard $(JOLT)/lib/cmake/Jolt/JoltConfig.cmake)
@@ -246,7 +256,7 @@ $(BUILD)/bench-jolt.so: tools/bench/jolt.cpp tools/bench/stage.h client/physd.h 
 
 CODE := $(sort $(shell find client proto server shm tests tools -name node_modules -prune \
                            -o -name '*.[ch]' -print -o -name '*.cpp' -print))
-SCRIPTS := $(wildcard .ci/*) tools/install-packages $(VIEWER)/make-page
+SCRIPTS += $(wildcard .ci/*) tools/install-packages $(VIEWER)/make-page
 TIDIED := $(patsubst %.c,$(BUILD)/tidied/%,$(filter %.c,$(CODE)))
 
 tidy: $(TIDIED)
