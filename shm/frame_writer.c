@@ -55,17 +55,15 @@ static void *start_run(run_space *space, uint32_t table, const uint32_t *indices
     return (char *)space + run_rows_offset(count);
 }
 
-static void log_run(frame_writer *w, const frame_run *run) {
-    const size_t size = run_size(run->count, run->stride);
-    words_store_around(w->base + w->layout.log.offset, w->span, w->position, run, size);
-    w->position += size;
+static void log_run(const frame_writer *w, uint64_t position, const frame_run *run) {
+    words_store_around(w->base + w->layout.log.offset, w->span, position, run,
+                       run_size(run->count, run->stride));
 }
 
 static void table_run(const frame_writer *w, const frame_run *run, uint64_t stamp) {
     // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): no run is empty
     char *table = w->base + w->layout.tables[run->table].offset;
     _Atomic uint64_t *stamps = (void *)(w->base + w->layout.stamps[run->table].offset);
-    _Atomic uint64_t *used = &w->cursors->chunks_used[run->table];
     const size_t stride = run->stride, count = run->count;
     const char *row = run_rows(run);
     uint64_t chunks = 0;
@@ -77,50 +75,98 @@ static void table_run(const frame_writer *w, const frame_run *run, uint64_t stam
         atomic_store_explicit(&stamps[chunk], stamp, memory_order_relaxed);
         chunks = max_u64(chunks, chunk + 1);
     }
-    if (chunks > atomic_load_explicit(used, memory_order_relaxed))
-        atomic_store_explicit(used, chunks, memory_order_relaxed);
+    _Atomic uint64_t *used = &w->cursors->chunks_used[run->table];
+    for (uint64_t seen = atomic_load_explicit(used, memory_order_relaxed);
+         chunks > seen && !atomic_compare_exchange_weak(used, &seen, chunks);) {
+    }
+}
+
+// A frame's runs, numbered through all tables. Each has a known place, so any thread can write it.
+typedef struct frame_work {
+    const frame_writer *writer;
+    const frame_source *source;
+    uint32_t first_runs[FRAMES_MAX_TABLES + 1];
+    uint64_t offsets[FRAMES_MAX_TABLES + 1]; // from the frame's start
+    uint64_t start, end;                     // in the log
+    bool logged;
+} frame_work;
+
+typedef struct run_place {
+    uint32_t table, count, stride;
+    const uint32_t *indices;
+    uint64_t position;
+} run_place;
+
+static frame_work plan_frame(const frame_writer *w, const frame_source *source) {
+    frame_work f = {w, source, .offsets = {run_size(1, source->summary_size)}};
+    for (uint32_t t = 0; t < FRAMES_MAX_TABLES; t++) {
+        const uint32_t count = source->changed[t].count;
+        f.first_runs[t + 1] = f.first_runs[t] + (count + FRAMES_CHUNK_ROWS - 1) / FRAMES_CHUNK_ROWS;
+        f.offsets[t + 1] = f.offsets[t] + runs_size(count, w->layout.tables[t].stride);
+    }
+    return f;
+}
+
+static run_place place_of(const frame_work *f, uint32_t run) {
+    uint32_t t = 0;
+    while (run >= f->first_runs[t + 1])
+        t++;
+    const uint32_t before = (run - f->first_runs[t]) * FRAMES_CHUNK_ROWS;
+    const uint32_t stride = f->writer->layout.tables[t].stride;
+    return (run_place){t,
+                       (uint32_t)min_u64(f->source->changed[t].count - before, FRAMES_CHUNK_ROWS),
+                       stride, f->source->changed[t].indices + before,
+                       f->start + f->offsets[t] + runs_size(before, stride)};
 }
 
 // Takes the changed rows from the source, into the log or else straight into the tables.
-static void write_rows(frame_writer *w, const frame_source *source, bool logged, uint64_t stamp) {
+static void write_runs(void *work, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const frame_work *f = work;
     run_space space;
-    for (uint32_t t = 0; t < FRAMES_MAX_TABLES; t++) {
-        for (uint32_t done = 0; done < source->changed[t].count; done += FRAMES_CHUNK_ROWS) {
-            const uint32_t *indices = source->changed[t].indices + done;
-            const uint32_t count =
-                (uint32_t)min_u64(source->changed[t].count - done, FRAMES_CHUNK_ROWS);
-            void *rows = start_run(&space, t, indices, count, w->layout.tables[t].stride);
-            source->read_rows(source->context, t, indices, count, rows);
-            if (logged)
-                log_run(w, &space.run);
-            else
-                table_run(w, &space.run, stamp);
-        }
+    atomic_thread_fence(memory_order_release); // a reader that sees a row also sees the claim
+    for (uint32_t run = begin; run < end; run++) {
+        const run_place at = place_of(f, run);
+        void *rows = start_run(&space, at.table, at.indices, at.count, at.stride);
+        f->source->read_rows(f->source->context, at.table, at.indices, at.count, rows);
+        if (f->logged)
+            log_run(f->writer, at.position, &space.run);
+        else
+            table_run(f->writer, &space.run, f->end);
     }
 }
 
-static void write_summary(frame_writer *w, const frame_source *source) {
-    run_space space;
-    void *row = start_run(&space, FRAMES_SUMMARY, &(uint32_t){0}, 1, source->summary_size);
-    memcpy(row, source->summary, source->summary_size);
-    log_run(w, &space.run);
-}
-
-// Applies the log from `position` on to the tables.
-static void table_log(const frame_writer *w, uint64_t position) {
+// Takes them from the log into the tables.
+static void table_runs(void *work, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const frame_work *f = work;
+    const frame_writer *w = f->writer;
     const char *log = w->base + w->layout.log.offset;
     run_space unwrapped;
-    while (position < w->position) {
-        const size_t offset = position % w->span;
-        const frame_run *run = (const void *)(log + offset);
-        const size_t size = run_size(run->count, run->stride);
-        if (offset + size > w->span) {
-            words_load_around(&unwrapped, log, w->span, position, size);
-            run = &unwrapped.run;
-        }
-        table_run(w, run, w->position);
-        position += size;
+    atomic_thread_fence(memory_order_release); // a reader that sees a row also sees its frame
+    for (uint32_t run = begin; run < end; run++) {
+        const run_place at = place_of(f, run);
+        const size_t offset = at.position % w->span, size = run_size(at.count, at.stride);
+        const bool wraps = offset + size > w->span;
+        if (wraps)
+            words_load_around(&unwrapped, log, w->span, at.position, size);
+        table_run(w, wraps ? &unwrapped.run : (const void *)(log + offset), f->end);
     }
+}
+
+static void over_runs(frame_work *f, frame_job *job) {
+    const uint32_t count = f->first_runs[FRAMES_MAX_TABLES];
+    if (f->source->spread)
+        f->source->spread(f->source->context, job, f, count);
+    else
+        job(f, 0, count, 0);
+}
+
+static void write_summary(const frame_work *f) {
+    const uint32_t size = f->source->summary_size;
+    run_space space;
+    memcpy(start_run(&space, FRAMES_SUMMARY, &(uint32_t){0}, 1, size), f->source->summary, size);
+    log_run(f->writer, f->start, &space.run);
 }
 
 // Leaves a gap of a whole span, which no reader can cross. That is also the moment to grow.
@@ -133,29 +179,26 @@ static void skip_log(frame_writer *w, size_t frame_size) {
 }
 
 void frames_publish(frame_writer *w, const frame_source *source) {
-    const size_t summary_size = run_size(1, source->summary_size);
-    size_t size = summary_size;
-    for (uint32_t t = 0; t < FRAMES_MAX_TABLES; t++)
-        size += runs_size(source->changed[t].count, w->layout.tables[t].stride);
-    const bool logged = size <= w->span / 2;
-    if (!logged)
+    frame_work f = plan_frame(w, source);
+    const size_t size = f.offsets[FRAMES_MAX_TABLES];
+    f.logged = size <= w->span / 2;
+    if (!f.logged)
         skip_log(w, size);
     else if (w->pressure)
         w->pressure--;
-    const uint64_t start = w->position, end = start + (logged ? size : summary_size);
+    f.start = w->position;
+    f.end = w->position += f.logged ? size : f.offsets[0];
 
     // A reader that sees anything written after this fence also sees the claim.
-    atomic_store_explicit(&w->cursors->claimed, end, memory_order_relaxed);
+    atomic_store_explicit(&w->cursors->claimed, f.end, memory_order_relaxed);
     atomic_thread_fence(memory_order_release);
     atomic_store_explicit(&w->cursors->span, w->span, memory_order_relaxed);
-    write_summary(w, source);
-    write_rows(w, source, logged, end);
-    atomic_store_explicit(&w->cursors->published, end, memory_order_release);
-
-    // A reader that sees one of the frame's rows in a table also sees the frame in the log.
-    atomic_thread_fence(memory_order_release);
-    table_log(w, start + summary_size);
-    atomic_store_explicit(&w->cursors->tabled, start, memory_order_release);
+    write_summary(&f);
+    over_runs(&f, write_runs);
+    atomic_store_explicit(&w->cursors->published, f.end, memory_order_release);
+    if (f.logged)
+        over_runs(&f, table_runs);
+    atomic_store_explicit(&w->cursors->tabled, f.start, memory_order_release);
 }
 
 void frames_publish_events(frame_writer *w, const void *events, uint64_t count) {

@@ -18,6 +18,9 @@ typedef struct frame_writer {
 
 frame_writer frame_writer_at(void *base, const frames_layout *layout, size_t span);
 
+// Does the runs from `begin` up to `end`.
+typedef void frame_job(void *work, uint32_t begin, uint32_t end, uint32_t worker);
+
 typedef struct frame_source {
     const void *summary; // at most FRAMES_CHUNK_ROWS * FRAMES_MAX_STRIDE bytes, in whole words
     uint32_t summary_size;
@@ -28,6 +31,8 @@ typedef struct frame_source {
     // Writes the rows at `indices`, one after the other.
     void (*read_rows)(void *context, uint32_t table, const uint32_t *indices, uint32_t count,
                       void *rows);
+    // Returns when `job` has done `count` runs, on any threads. If NULL, the caller does them all.
+    void (*spread)(void *context, frame_job *job, void *work, uint32_t count);
     void *context;
 } frame_source;
 

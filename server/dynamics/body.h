@@ -1,6 +1,7 @@
 // Bodies: their state, and adding, changing and removing them.
 #pragma once
 
+#include "server/base/memory.h"
 #include "server/collide/shape.h"
 #include "server/math/trig.h"
 
@@ -98,6 +99,13 @@ typedef struct calm_motion {
 typedef struct body_label {
     char text[PHYSD_LABEL_SIZE];
 } body_label;
+
+// The three lines that hashing and publishing read.
+static inline __attribute__((always_inline)) void body_prefetch_motion(const body *b) {
+    prefetch(&b->center, 1);
+    prefetch(&b->local_center, 1);
+    prefetch(&b->generation, 1);
+}
 
 // Where its shape's origin is.
 static inline point body_position(const body *b) {

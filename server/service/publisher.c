@@ -1,6 +1,7 @@
 #include "server/service/publisher.h"
 
 #include "proto/error.h"
+#include "server/base/workers.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +11,7 @@ enum {
     LOG_SPAN = 4 << 20,   // two frames of some 7,000 awake bodies in a pile
     MIN_EVENTS = 1 << 16, // that a reader may fall behind by
     EVENTS_PER_BODY = 2,  // so that a whole world can land at once
+    RUNS_A_TURN = 16,     // that one thread publishes: some 20 microseconds
 };
 
 _Static_assert((int)LINK_TABLE_COUNT <= FRAMES_MAX_TABLES && sizeof(physd_event) % 8 == 0,
@@ -88,6 +90,11 @@ static void read_rows(void *context, uint32_t table, const uint32_t *indices, ui
         ((peer_row *)rows)[i] = p->peers[indices[i]];
 }
 
+static void spread(void *context, frame_job *run, void *work, uint32_t count) {
+    const publisher *p = context;
+    workers_run(world_workers(p->world), run, work, 0, count, RUNS_A_TURN);
+}
+
 static void summarize(publisher *p) {
     const world_summary now = world_summarize(p->world);
     frame_summary *summary = &p->summary;
@@ -116,6 +123,7 @@ void publisher_publish(publisher *p) {
         .summary_size = sizeof p->summary,
         .changed[LINK_TABLE_PEERS] = {p->changed_seats, p->changed_seat_count},
         .read_rows = read_rows,
+        .spread = spread,
         .context = p,
     };
     for (frame_table t = 0; t < TABLE_COUNT; t++) {

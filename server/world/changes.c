@@ -129,16 +129,11 @@ static anchor_row anchor_row_of(const joint *j) {
                         {j->ends[0].rotation, j->ends[1].rotation}};
 }
 
+// Of the tables that change seldom.
 static void read_row(const world *w, frame_table table, uint32_t index, void *rows, uint32_t at) {
     switch (table) {
-    case TABLE_MOTION:
-        ((motion_row *)rows)[at] = motion_row_of(w, index);
-        break;
     case TABLE_BODY:
         ((body_row *)rows)[at] = body_row_of(&w->sim, index);
-        break;
-    case TABLE_TOUCH:
-        ((touch_row *)rows)[at] = touch_row_of(&w->sim, index);
         break;
     case TABLE_ANCHOR:
         ((anchor_row *)rows)[at] = anchor_row_of(&w->sim.joints[index]);
@@ -146,24 +141,52 @@ static void read_row(const world *w, frame_table table, uint32_t index, void *ro
     case TABLE_SHAPE:
         ((shape_row *)rows)[at] = shape_row_of(w, index);
         break;
-    case TABLE_LAW:
-    case TABLE_LAW_TABLE:
-    case TABLE_FIELD:
-        participants_read_row(&w->laws, table, index, (char *)rows + at * frame_row_size(table));
-        break;
     default:
-        ((joint_row *)rows)[at] = joint_row_of(w, index);
+        participants_read_row(&w->laws, table, index, (char *)rows + at * frame_row_size(table));
+    }
+}
+
+enum { AHEAD = 6 }; // rows whose sources are on their way into the cache
+
+static void read_motions(const world *w, slot_list slots, motion_row *rows) {
+    for (uint32_t i = 0; i < slots.count; i++) {
+        body_prefetch_motion(&w->sim.bodies[slot_ahead(slots, i + AHEAD)]);
+        rows[i] = motion_row_of(w, slots.slots[i]);
+    }
+}
+
+static void read_touches(const simulation *sim, slot_list ids, touch_row *rows) {
+    for (uint32_t i = 0; i < ids.count; i++) {
+        prefetch(&sim->pairs.all[slot_ahead(ids, i + AHEAD)], offsetof(pair, first.slide_impulse));
+        const pair *soon = &sim->pairs.all[slot_ahead(ids, i + AHEAD / 2)];
+        prefetch(&sim->bodies[soon->a].generation, 1);
+        prefetch(&sim->bodies[soon->b].generation, 1);
+        prefetch(&sim->bodies[soon->b].center, 1);
+        rows[i] = touch_row_of(sim, ids.slots[i]);
+    }
+}
+
+static void read_joints(const world *w, slot_list slots, joint_row *rows) {
+    for (uint32_t i = 0; i < slots.count; i++) {
+        prefetch(&w->sim.joints[slot_ahead(slots, i + AHEAD)], sizeof(joint));
+        rows[i] = joint_row_of(w, slots.slots[i]);
     }
 }
 
 void world_read_rows(const world *w, frame_table table, const uint32_t *indices, uint32_t count,
                      void *rows) {
-    if (table == TABLE_LAW_BLOCK) {
-        participants_read_blocks(&w->laws, indices, count, rows);
-        return;
-    }
+    const slot_list list = {indices, count};
     const float_mode callers = float_mode_enter();
-    for (uint32_t i = 0; i < count; i++)
-        read_row(w, table, indices[i], rows, i);
+    if (table == TABLE_MOTION)
+        read_motions(w, list, rows);
+    else if (table == TABLE_TOUCH)
+        read_touches(&w->sim, list, rows);
+    else if (table == TABLE_JOINT)
+        read_joints(w, list, rows);
+    else if (table == TABLE_LAW_BLOCK)
+        participants_read_blocks(&w->laws, indices, count, rows);
+    else
+        for (uint32_t i = 0; i < count; i++)
+            read_row(w, table, indices[i], rows, i);
     float_mode_leave(callers);
 }

@@ -50,9 +50,30 @@ static uint64_t hash_joint(const simulation *sim, uint32_t slot) {
                sim->joint_controls[slot].settings);
 }
 
-static void replace_term(state_hash *hash, uint64_t *term, uint64_t value) {
-    hash->sum += value - *term;
+static void replace_term(uint64_t *sum, uint64_t *term, uint64_t value) {
+    *sum += value - *term;
     *term = value;
+}
+
+typedef struct digest {
+    world *world;
+    slot_list moved;
+    _Atomic uint64_t sum;
+} digest;
+
+static void digest_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    digest *d = context;
+    const simulation *sim = &d->world->sim;
+    uint64_t sum = 0;
+    for (uint32_t i = begin; i < end; i++) {
+        body_prefetch_motion(&sim->bodies[slot_ahead(d->moved, i + 8)]);
+        const uint32_t slot = d->moved.slots[i];
+        struct body_hash *terms = &d->world->hash.bodies[slot];
+        replace_term(&sum, &terms->whole,
+                     slot_set_has(&sim->present, slot) ? hash_body(sim, slot, terms->settings) : 0);
+    }
+    atomic_fetch_add_explicit(&d->sum, sum, memory_order_relaxed);
 }
 
 void world_digest_changes(world *w) {
@@ -67,17 +88,15 @@ void world_digest_changes(world *w) {
 
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_BODY]))
         hash->bodies[slot].settings = hash_settings(sim, slot);
-    FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_MOTION]))
-        replace_term(hash, &hash->bodies[slot].whole,
-                     slot_set_has(&sim->present, slot)
-                         ? hash_body(sim, slot, hash->bodies[slot].settings)
-                         : 0);
+    digest bodies = {w, slot_set_take(&sim->changed[TABLE_MOTION]), hash->sum};
+    workers_run(sim->workers, digest_bodies, &bodies, 0, bodies.moved.count, 512);
+    hash->sum = bodies.sum;
     FOR_EACH_SLOT (slot, slot_set_take(&sim->altered_joints))
-        replace_term(hash, &hash->joints[slot],
+        replace_term(&hash->sum, &hash->joints[slot],
                      slot_set_has(&sim->present_joints, slot) ? hash_joint(sim, slot) : 0);
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_SHAPE])) {
         const uint64_t of_shape = shape_hash(&w->shapes[slot].shape);
-        replace_term(hash, &hash->shapes[slot],
+        replace_term(&hash->sum, &hash->shapes[slot],
                      w->shapes[slot].row.state == SHAPE_READY
                          ? MIX(seed_for(TABLE_SHAPE, slot), of_shape)
                          : 0);

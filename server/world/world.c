@@ -132,6 +132,10 @@ const char *world_simd(const world *w) {
     return w->sim.config.kernels->name;
 }
 
+workers *world_workers(const world *w) {
+    return w->sim.workers;
+}
+
 uint32_t world_table_capacity(const world *w, frame_table table) {
     const uint32_t capacities[TABLE_COUNT] = {
         [TABLE_MOTION] = w->config.max_bodies,

@@ -6,6 +6,7 @@
 #include "proto/frame.h"
 #include "proto/ops.h"
 #include "server/base/stopwatch.h"
+
 #include "server/collide/shape.h"
 
 typedef struct world world;
@@ -72,6 +73,9 @@ physd_status world_step(world *w, physd_error *error);
 // Has each step tell the host when its stages end.
 void world_set_stopwatch(world *w, stopwatch s);
 
+// Its threads, which the host may borrow between ticks.
+struct workers *world_workers(const world *w);
+
 // ---- What changed -------------------------------------------------------------------------------
 
 typedef struct world_summary {
@@ -111,6 +115,6 @@ typedef struct world_changes {
 // All that changed since the last call. Valid until the next order or step.
 world_changes world_take_changes(world *w);
 
-// Writes the current rows at `indices`, one after the other.
+// Writes the current rows at `indices`, one after the other. Several threads may at once.
 void world_read_rows(const world *w, frame_table table, const uint32_t *indices, uint32_t count,
                      void *rows);
