@@ -24,6 +24,8 @@ void *recycler_take(recycler *r, size_t size) {
         void *block = r->spare[grade];
         r->spare[grade] = tag_of(block)->next;
         r->bytes -= grade * GRADE_BYTES;
+        if (r->spare[grade]) // for the next time, when it will be written at once
+            prefetch(tag_of(r->spare[grade]), 9 * (size_t)CACHE_LINE);
         return block;
     }
     char *start = malloc(grade * GRADE_BYTES + CACHE_LINE);

@@ -2,6 +2,8 @@
 
 #include "server/dynamics/simulation.h"
 
+#include <stdatomic.h>
+
 // ---- Waking -------------------------------------------------------------------------------------
 
 static void rouse(simulation *sim, uint32_t slot) {
@@ -37,11 +39,37 @@ void island_wake(simulation *sim, uint32_t slot) {
             wake_ring(sim, sim->joint_edges[e].other);
 }
 
+typedef struct watch {
+    const simulation *sim;
+    _Atomic bool found;
+} watch;
+
+// With no branch: half of the pairs have contacts, in no pattern.
+static inline bool holds_sleeper(const simulation *sim, const roster_entry *e) {
+    const bool a_sleeps = body_responds(sim, e->a) > body_is_awake(sim, e->a);
+    const bool b_sleeps = !body_is_awake(sim, e->b), touch = e->contact_count > 0;
+    return touch & (a_sleeps | b_sleeps);
+}
+
+static void look_for_sleepers(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    watch *w = context;
+    for (const roster_entry *e = w->sim->roster.entries; begin < end; begin++) {
+        if (holds_sleeper(w->sim, &e[begin])) {
+            atomic_store_explicit(&w->found, true, memory_order_relaxed);
+            return;
+        }
+    }
+}
+
 void islands_wake_touched(simulation *sim) {
     for (;;) {
         const roster *r = &sim->roster;
-        for (const roster_entry *e = r->entries; e < r->entries + r->count; e++) {
-            if (e->contact_count == 0)
+        watch sleepers = {sim, false};
+        workers_run(sim->workers, look_for_sleepers, &sleepers, 0, r->count, 4096);
+        const uint32_t count = sleepers.found ? r->count : 0;
+        for (const roster_entry *e = r->entries; e < r->entries + count; e++) {
+            if (!holds_sleeper(sim, e))
                 continue;
             wake_ring(sim, e->b);
             if (body_responds(sim, e->a))
@@ -62,7 +90,8 @@ static uint32_t find_root(island_node *nodes, uint32_t node) {
 }
 
 // `own` responds. An awake body that does not keeps it from sleeping.
-static void add_tie(simulation *sim, uint32_t item, uint32_t own, uint32_t other, uint32_t weight) {
+static inline void add_tie(simulation *sim, uint32_t item, uint32_t own, uint32_t other,
+                           uint32_t weight) {
     islands *all = &sim->islands;
     const uint32_t node = sim->briefs[own].node;
     all->ties[all->tie_count++] = (tie){item, node};
@@ -73,6 +102,21 @@ static void add_tie(simulation *sim, uint32_t item, uint32_t own, uint32_t other
         all->nodes[max_u32(one, two)].root = min_u32(one, two);
     } else {
         all->nodes[node].restless |= body_is_awake(sim, other);
+    }
+}
+
+// They are listed first, with no branch, in the very places that their ties then take.
+static void tie_pairs(simulation *sim) {
+    const roster_entry *entries = sim->roster.entries;
+    tie *ties = sim->islands.ties;
+    uint32_t count = 0;
+    for (uint32_t i = 0, end = sim->roster.count; i < end; i++) {
+        ties[count].item = i;
+        count += entries[i].contact_count > 0;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const roster_entry *e = &entries[ties[i].item];
+        add_tie(sim, ties[i].item, e->b, e->a, e->contact_count);
     }
 }
 
@@ -97,11 +141,7 @@ void islands_find(simulation *sim) {
         all->nodes[node] = (island_node){.root = node, .weight = 1};
         sim->briefs[all->awake.slots[node]].node = node;
     }
-    for (uint32_t i = 0; i < sim->roster.count; i++) {
-        const roster_entry *e = &sim->roster.entries[i];
-        if (e->contact_count > 0)
-            add_tie(sim, i, e->b, e->a, e->contact_count);
-    }
+    tie_pairs(sim);
     tie_joints(sim);
     // A node's parent is never above it, so by the time it is reached, that points at the root.
     for (island_node *n = all->nodes; n < all->nodes + all->awake.count; n++) {

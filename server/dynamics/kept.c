@@ -3,6 +3,8 @@
 #include "server/collide/sdf.h"
 #include "server/dynamics/broad_phase.h"
 
+#include <string.h>
+
 // ---- Keeping ------------------------------------------------------------------------------------
 
 void keep_note_pending(const simulation *sim, slot_set *changed) {
@@ -74,10 +76,22 @@ static void put_back_belongings(simulation *sim, uint32_t slot, const kept_body 
             slot_set_add(&sim->awake_joints, edge_item(e));
 }
 
-void put_back_body(simulation *sim, uint32_t slot, const kept_body *k) {
+// Whether two bodies have the same bits in the members from `first` up to and with `last`.
+#define SAME_MEMBERS(one, other, first, last)                           \
+    (memcmp((const char *)&(one)->first, (const char *)&(other)->first, \
+            offsetof(body, last) + sizeof(one)->last - offsetof(body, first)) == 0)
+
+// Whether only ticks, and orders that just move it, have changed the body since it was kept.
+static bool has_kept_settings(const simulation *sim, uint32_t slot, const kept_body *k) {
+    const body *b = &sim->bodies[slot], *kept = &k->body;
+    return slot_set_has(&sim->present, slot) && !slot_set_has(&sim->reshapable, slot) &&
+           SAME_MEMBERS(b, kept, inverse_mass, principal_axes) &&
+           SAME_MEMBERS(b, kept, layer, generation) && SAME_MEMBERS(b, kept, type, user) &&
+           (!(b->flags & BODY_LABELLED) || !memcmp(&sim->labels[slot], &k->label, sizeof k->label));
+}
+
+static void replace_body(simulation *sim, uint32_t slot, const kept_body *k) {
     body *b = &sim->bodies[slot];
-    const uint32_t pairs = b->pairs, joints = b->joints;
-    broad_phase_replace(sim, slot, k ? &k->body : NULL);
     // A collider keeps the copy that its fields reshape.
     shape next = k ? k->body.shape : (shape){0};
     if (next.geometry && next.geometry == shape_original(&b->shape).geometry)
@@ -90,15 +104,25 @@ void put_back_body(simulation *sim, uint32_t slot, const kept_body *k) {
         *b = (body){.generation = b->generation};
     b->shape = next;
     body_note_placed(sim, slot);
+    slot_set_put(&sim->present, slot, k);
+    slot_set_add(&sim->changed[TABLE_BODY], slot);
+}
+
+void put_back_body(simulation *sim, uint32_t slot, const kept_body *k) {
+    body *b = &sim->bodies[slot];
+    const uint32_t pairs = b->pairs, joints = b->joints;
+    broad_phase_replace(sim, slot, k ? &k->body : NULL);
+    if (k && has_kept_settings(sim, slot, k))
+        *b = k->body;
+    else
+        replace_body(sim, slot, k);
     b->pairs = pairs;
     b->joints = joints;
     sim->briefs[slot] = k ? k->brief : (body_brief){0};
-    slot_set_put(&sim->present, slot, k);
     put_back_standing(sim, slot, k ? k->standing : 0);
     if (k)
         put_back_belongings(sim, slot, k);
     slot_set_add(&sim->changed[TABLE_MOTION], slot);
-    slot_set_add(&sim->changed[TABLE_BODY], slot);
 }
 
 void put_back_joint(simulation *sim, uint32_t slot, const kept_joint *k) {

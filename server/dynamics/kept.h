@@ -16,14 +16,8 @@ typedef enum standing_flag {
     STANDING_BOXED = 1 << 4,
 } standing_flag;
 
-// A pair is kept by its b.
-typedef struct kept_pair {
-    double expiry;
-    uint32_t a;
-    collide_cache cache;
-    uint8_t contact_count;
-    bool sensor, touching, has_extra;
-} kept_pair;
+// A pair is kept by its b. Its index, and what marks it within a tick, mean nothing there.
+typedef roster_entry kept_pair;
 
 typedef struct kept_body {
     body body;
@@ -61,24 +55,37 @@ static inline bool kept_body_sleeps(const kept_body *k) {
            !(k->body.flags & BODY_PARKED);
 }
 
+enum { COPIES_IN_FLIGHT = 8 };
+
 // Goes over bodies by ascending slot, to keep them or to put them back. It begins with only `sim`.
 typedef struct keeper {
     simulation *sim;
-    uint32_t next_entry;                // in the roster
-    uint32_t pair_count, contact_count; // of the body in hand
-    uint32_t sifted, filled, listed;    // entries of the roster that is being put back
+    uint32_t next_entry;             // in the roster
+    const roster_entry *own, *end;   // the pairs of the body in hand; some may be struck
+    uint32_t contact_count;          // of those
+    uint32_t sifted, filled, listed; // entries of the roster that is being put back
+
+    // Contacts lie all over memory, so each is copied only after some more have been sent for.
+    struct contact_copy {
+        contact *to;
+        const contact *from;
+    } copies[COPIES_IN_FLIGHT];
+    uint32_t copy_count;
 } keeper;
 
 // ---- Keeping ------------------------------------------------------------------------------------
 
 // These add to `changed` the bodies that the simulation may alter without saying so: those that
-// wait for the next tick, and those that keep a pair of the roster.
+// wait for the next tick, and those that are awake or keep a pair of the roster.
 void keep_note_pending(const simulation *sim, slot_set *changed);
 void keep_note_pairs(const simulation *sim, slot_set *changed);
 
-// Takes a body in hand. Its counts say how much room it needs.
-void keeper_list_pairs(keeper *k, uint32_t slot);
-void keep_pairs(const keeper *k, kept_body *out);
+// Takes a body in hand, and returns the room that it needs.
+size_t keeper_take(keeper *k, uint32_t slot);
+
+// Those of the body in hand. Their contacts are all there only after keeper_finish.
+void keep_pairs(keeper *k, kept_body *out);
+void keeper_finish(keeper *k);
 
 // All but its pairs. Takes no reference to the shape.
 void keep_body(const simulation *sim, uint32_t slot, kept_body *out);
@@ -93,5 +100,5 @@ void kept_body_start_afresh(kept_body *k);
 void put_back_sift_pairs(keeper *k, uint32_t slot, const kept_body *kept);
 void put_back_body(simulation *sim, uint32_t slot, const kept_body *k);
 void put_back_pairs(keeper *k, uint32_t slot, const kept_body *kept);
-void put_back_end(const keeper *k);
+void put_back_end(keeper *k);
 void put_back_joint(simulation *sim, uint32_t slot, const kept_joint *k);

@@ -196,6 +196,7 @@ static void refresh(const simulation *sim, roster_entry *entry) {
         bequeath(pair_contact(&sim->pairs, p, i), fresh, result.count);
     for (uint32_t i = 0; i < result.count; i++)
         *pair_contact(&sim->pairs, p, i) = fresh[i];
+    entry->cache = p->cache;
     entry->contact_count = p->contact_count = (uint8_t)result.count;
     entry->expiry = p->expiry = e.a->travel + e.b->travel + (double)allowance(sim, &e, result);
 }

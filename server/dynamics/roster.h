@@ -9,30 +9,28 @@
 
 #define NO_PAIR UINT32_MAX
 
-// Repeats enough of its pair that the pair need not be read while nothing happens to it.
+// Repeats all of its pair but the contacts, so that the pair need not be read while nothing happens
+// to it.
 typedef struct roster_entry {
     uint32_t a, b;
     uint32_t pair; // NO_PAIR once that is destroyed
-    uint8_t contact_count;
-    bool sensor, touching;
-    bool has_extra : 1;
-    bool parted : 1; // the boxes no longer overlap
+    collide_cache cache;
     double expiry;
+    uint8_t contact_count;
+    bool sensor, touching, has_extra;
+    bool parted; // the boxes no longer overlap
+    bool marked; // by one pass, for the next
 } roster_entry;
 
 static inline roster_entry roster_entry_of(const pair *p, uint32_t id) {
-    return (roster_entry){p->a,
-                          p->b,
-                          id,
-                          p->contact_count,
-                          p->sensor,
-                          p->touching,
-                          p->extra != 0,
-                          .expiry = p->expiry};
+    return (roster_entry){p->a,      p->b,        id,
+                          p->cache,  p->expiry,   p->contact_count,
+                          p->sensor, p->touching, .has_extra = p->extra != 0};
 }
 
 typedef struct roster {
     roster_entry *entries, *spare;
+    roster_entry *loose; // room for one body's pairs
     uint32_t count;
     bool has_leavers;                 // entries whose pair is gone or whose bodies sleep
     keyed *arrivals, *arrivals_spare; // also free for sorting between updates

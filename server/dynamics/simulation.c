@@ -54,6 +54,7 @@ static void reserve_pairs(simulation *sim, memory *m, uint32_t count) {
     sim->roster = (roster){
         .entries = MEMORY_ARRAY(m, roster_entry, count),
         .spare = MEMORY_ARRAY(m, roster_entry, count),
+        .loose = MEMORY_ARRAY(m, roster_entry, count),
         .arrivals = MEMORY_ARRAY(m, keyed, 2 * (size_t)count),
         .arrivals_spare = MEMORY_ARRAY(m, keyed, 2 * (size_t)count),
     };

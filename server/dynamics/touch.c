@@ -68,26 +68,37 @@ static bool passes_threshold(const body *b, float impulse) {
     return b->impact_threshold > 0 && impulse > b->impact_threshold;
 }
 
-static void update_solid(simulation *sim, roster_entry *entry) {
-    pair *p = &sim->pairs.all[entry->pair];
-    float impulse = 0, gap = FLT_MAX, approach = 0;
+// What a pair's contacts did in the tick.
+typedef struct outcome {
+    float impulse, approach;
+    bool touching, conveyed;
+} outcome;
+
+static inline outcome outcome_of(const simulation *sim, const roster_entry *entry) {
+    outcome sum = {0};
+    float gap = FLT_MAX;
     for (uint32_t i = 0; i < entry->contact_count; i++) {
-        const contact *c = pair_contact(&sim->pairs, p, i);
-        impulse += c->impulse;
+        const contact *c = pair_contact(&sim->pairs, &sim->pairs.all[entry->pair], i);
+        sum.impulse += c->impulse;
+        sum.approach = max_f(sum.approach, c->approach);
+        sum.conveyed |= c->conveys && c->impulse > 0;
         gap = min_f(gap, c->gap);
-        approach = max_f(approach, c->approach);
-        if (c->conveys && c->impulse > 0) // however slow the belt, its load must not sleep
-            sim->bodies[entry->b].calm_ticks = 0;
     }
+    static const float reach[2] = {TOUCH_BEGIN_GAP, TOUCH_END_GAP};
+    sum.touching = (sum.impulse > 0) | (gap < reach[entry->touching]);
+    return sum;
+}
+
+static void update_solid(simulation *sim, roster_entry *entry) {
+    const outcome now = outcome_of(sim, entry);
+    if (now.conveyed) // however slow the belt, its load must not sleep
+        sim->bodies[entry->b].calm_ticks = 0;
     const bool was_touching = entry->touching;
-    entry->touching = impulse > 0 || gap < (was_touching ? TOUCH_END_GAP : TOUCH_BEGIN_GAP);
+    entry->touching = now.touching;
     touch_set(sim, entry->pair, entry->touching);
-    if (!entry->touching)
-        return;
-    slot_set_add(&sim->changed[TABLE_TOUCH], entry->pair);
-    if ((!was_touching || approach > IMPACT_SPEED) &&
-        (passes_threshold(&sim->bodies[entry->a], impulse) ||
-         passes_threshold(&sim->bodies[entry->b], impulse)))
+    if (entry->touching && (!was_touching || now.approach > IMPACT_SPEED) &&
+        (passes_threshold(&sim->bodies[entry->a], now.impulse) ||
+         passes_threshold(&sim->bodies[entry->b], now.impulse)))
         raise_about(sim, PHYSD_EVENT_IMPACT, touch_row_of(sim, entry->pair));
 }
 
@@ -106,22 +117,52 @@ static void update_sensor(simulation *sim, roster_entry *entry) {
     entry->parted = !entry->touching && !aabb_overlaps(sensor->paired_box, visitor->paired_box);
     entry->expiry = sim->pairs.all[entry->pair].expiry = crossed ? -1 : travel;
     touch_set(sim, entry->pair, entry->touching);
-    if (entry->touching)
-        slot_set_add(&sim->changed[TABLE_TOUCH], entry->pair);
+}
+
+enum { BLOCK = 256 };
+
+// Marks the entries that may have news. Most have none, and threads can share finding that out.
+static void mark_block(const simulation *sim, roster_entry *entries, uint32_t count) {
+    enum { AHEAD = 12 };
+    uint16_t held[BLOCK] = {0};
+    uint32_t held_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        roster_entry *e = &entries[i];
+        e->marked = e->sensor | e->parted | e->touching;
+        held[held_count] = (uint16_t)i;
+        held_count += e->contact_count > 0;
+    }
+    for (uint32_t i = 0; i < held_count; i++) {
+        prefetch(&sim->pairs.all[entries[held[min_u32(i + AHEAD, held_count - 1)]].pair].first, 1);
+        roster_entry *e = &entries[held[i]];
+        const outcome now = outcome_of(sim, e);
+        e->marked = (now.touching != e->touching) | now.conveyed | (now.approach > IMPACT_SPEED);
+    }
+}
+
+static void mark_entries(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const simulation *sim = context;
+    for (; begin < end; begin += BLOCK)
+        mark_block(sim, sim->roster.entries + begin, min_u32(end - begin, BLOCK));
+}
+
+static void tell_news(simulation *sim, roster_entry *entry) {
+    if (entry->sensor)
+        update_sensor(sim, entry);
+    else
+        update_solid(sim, entry);
+    if (entry->parted)
+        pair_destroy(sim, entry->pair);
 }
 
 void touches_update(simulation *sim) {
     const roster *r = &sim->roster;
-    for (uint32_t i = 0; i < r->count; i++) {
-        roster_entry *entry = &r->entries[i];
-        const roster_entry *ahead = &r->entries[min_u32(i + 16, r->count - 1)];
-        if (ahead->contact_count > 0)
-            prefetch(&sim->pairs.all[ahead->pair].first, 1);
-        if (entry->sensor)
-            update_sensor(sim, entry);
-        else if (entry->contact_count > 0 || entry->touching)
-            update_solid(sim, entry);
-        if (entry->parted)
-            pair_destroy(sim, entry->pair);
+    workers_run(sim->workers, mark_entries, sim, 0, r->count, 4 * BLOCK);
+    for (roster_entry *e = r->entries, *end = e + r->count; e < end; e++) {
+        if (e->marked)
+            tell_news(sim, e);
+        if (e->pair != NO_PAIR)
+            slot_set_add_if(&sim->changed[TABLE_TOUCH], e->pair, e->touching);
     }
 }

@@ -52,6 +52,7 @@ typedef struct history {
     slot_set unkept[SHELVES];
     slot_set ahead; // more bodies, that world_capture_ahead has yet to keep
 
+    const record **wanted;    // for each body that is being put back
     uint32_t *spent[SHELVES]; // as in a record
     uint32_t latest_spent;
     recycler spares;

@@ -62,6 +62,7 @@ void history_reserve(world *w, memory *m) {
         h->spent[kind] = MEMORY_ARRAY(m, uint32_t, h->room.slots[kind]);
     }
     h->ahead = slot_set_create(m, h->room.slots[SHELF_BODIES]);
+    h->wanted = MEMORY_ARRAY(m, const record *, h->room.slots[SHELF_BODIES]);
     h->checkpoints = MEMORY_ARRAY(m, checkpoint, LIMIT_CHECKPOINTS);
 }
 
@@ -98,21 +99,12 @@ static record *record_of(world *w, const void *contents, size_t size, uint32_t g
     return r;
 }
 
-static record *holding(record *r, const shape *s) {
-    if (r) {
-        r->shape = *s;
-        shape_retain(s);
-    }
-    return r;
-}
-
 static record *record_of_body(world *w, keeper *k, uint32_t slot) {
     const simulation *sim = k->sim;
     const body *b = &sim->bodies[slot];
     if (!slot_set_has(&sim->present, slot))
         return record_of(w, NULL, 0, b->generation);
-    keeper_list_pairs(k, slot);
-    record *r = record_create(&w->history.spares, kept_body_size(k->pair_count, k->contact_count));
+    record *r = record_create(&w->history.spares, keeper_take(k, slot));
     if (!r)
         return NULL;
     r->generation = b->generation;
@@ -120,9 +112,11 @@ static record *record_of_body(world *w, keeper *k, uint32_t slot) {
     kept_body *kept = (kept_body *)r->contents;
     keep_body(sim, slot, kept);
     keep_pairs(k, kept);
-    return holding(r, &kept->body.shape);
+    r->shape = kept->body.shape;
+    return r;
 }
 
+// It has yet to take the reference to its shape.
 static record *record_of_slot(world *w, keeper *bodies, shelf_kind kind, uint32_t slot) {
     simulation *sim = &w->sim;
     switch (kind) {
@@ -132,9 +126,11 @@ static record *record_of_slot(world *w, keeper *bodies, shelf_kind kind, uint32_
                          sizeof(material), 0);
     case SHELF_SHAPES: {
         const shape_row *row = &w->shapes[slot].row;
-        return holding(record_of(w, row->state == SHAPE_ABSENT ? NULL : &row->state,
-                                 sizeof row->state, row->generation),
-                       &w->shapes[slot].shape);
+        record *r = record_of(w, row->state == SHAPE_ABSENT ? NULL : &row->state, sizeof row->state,
+                              row->generation);
+        if (r)
+            r->shape = w->shapes[slot].shape;
+        return r;
     }
     case SHELF_BODIES:
         return record_of_body(w, bodies, slot);
@@ -146,11 +142,37 @@ static record *record_of_slot(world *w, keeper *bodies, shelf_kind kind, uint32_
     }
 }
 
-static bool keep_slot(world *w, keeper *bodies, shelf_kind kind, uint32_t slot) {
-    record *r = record_of_slot(w, bodies, kind, slot);
-    if (r)
-        r->spent = w->history.spent[kind][slot];
-    return r && shelf_put(&w->history.kept[kind], slot, r, &w->history.spares);
+// Counting references waits for every store before it, so the copying is done apart from that.
+enum { BATCH = 64 };
+
+static bool keep_batch(world *w, keeper *bodies, shelf_kind kind, slot_list slots) {
+    history *h = &w->history;
+    record *records[BATCH];
+    for (uint32_t i = 0; i < slots.count; i++) {
+        if (kind == SHELF_BODIES)
+            prefetch(&w->sim.bodies[slot_ahead(slots, i + 2)], sizeof(body));
+        records[i] = record_of_slot(w, bodies, kind, slots.slots[i]);
+    }
+    keeper_finish(bodies);
+    bool whole = true;
+    for (uint32_t i = 0; i < slots.count; i++) {
+        record *r = records[i];
+        if (r) {
+            r->spent = h->spent[kind][slots.slots[i]];
+            shape_retain(&r->shape);
+        }
+        whole &= r && shelf_put(&h->kept[kind], slots.slots[i], r, &h->spares);
+    }
+    return whole;
+}
+
+static bool keep_slots(world *w, shelf_kind kind, slot_list slots) {
+    keeper bodies = {.sim = &w->sim};
+    for (uint32_t done = 0; done < slots.count; done += BATCH)
+        if (!keep_batch(w, &bodies, kind,
+                        (slot_list){slots.slots + done, min_u32(slots.count - done, BATCH)}))
+            return false;
+    return true;
 }
 
 void history_list_unkept(world *w) {
@@ -173,25 +195,19 @@ bool world_capture_ahead(world *w) {
     }
     slot_list slice = slot_set_list(&h->ahead);
     slice.count = min_u32(slice.count, SLICE);
-    keeper bodies = {.sim = &w->sim};
-    bool has_memory = true;
-    FOR_EACH_SLOT (slot, slice) {
-        has_memory = has_memory && keep_slot(w, &bodies, SHELF_BODIES, slot);
-        if (has_memory)
-            slot_set_remove(&h->ahead, slot);
-    }
+    const bool has_memory = keep_slots(w, SHELF_BODIES, slice);
+    for (uint32_t i = 0; has_memory && i < slice.count; i++)
+        slot_set_remove(&h->ahead, slice.slots[i]);
     float_mode_leave(callers);
     return has_memory && h->ahead.count;
 }
 
 static bool keep_changes(world *w) {
     history *h = &w->history;
-    keeper bodies = {.sim = &w->sim};
     history_list_unkept(w);
     for (uint32_t kind = 0; kind < SHELVES; kind++) {
-        FOR_EACH_SLOT (slot, slot_set_list(&h->unkept[kind]))
-            if (!keep_slot(w, &bodies, kind, slot))
-                return false;
+        if (!keep_slots(w, kind, slot_set_list(&h->unkept[kind])))
+            return false;
         slot_set_clear(&h->unkept[kind]);
     }
     return true;

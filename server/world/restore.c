@@ -81,33 +81,28 @@ static void restore_shape(world *w, const moment *m, uint32_t slot) {
         world_announce_shape(w, slot);
 }
 
-static const record *record_ahead(shelf from, slot_list slots, uint32_t index) {
-    return shelf_get(from, slots.slots[min_u32(index, slots.count - 1)]);
-}
-
 static void restore_bodies(world *w, shelf from, slot_list slots) {
     simulation *sim = &w->sim;
+    const record **wanted = w->history.wanted;
+    for (uint32_t i = 0; i < slots.count; i++)
+        wanted[i] = shelf_get(from, slots.slots[i]);
     keeper k = {.sim = sim};
     for (uint32_t i = 0; i < slots.count; i++) {
-        const record *far = record_ahead(from, slots, i + 4), *r = record_ahead(from, slots, i);
-        const kept_body *near = record_contents(record_ahead(from, slots, i + 2));
+        const record *far = wanted[min_u32(i + 4, slots.count - 1)];
+        const kept_body *near = record_contents(wanted[min_u32(i + 2, slots.count - 1)]);
         if (far)
             prefetch(far, sizeof *far + offsetof(kept_body, calm));
         if (near)
             prefetch(kept_pairs(near), near->pair_count * sizeof(kept_pair));
+        prefetch(&sim->bodies[slot_ahead(slots, i + 2)], sizeof(body));
         const uint32_t slot = slots.slots[i];
-        prefetch(&sim->bodies[slots.slots[min_u32(i + 2, slots.count - 1)]], sizeof(body));
-        put_back_sift_pairs(&k, slot, record_contents(r));
-        turn_generation(w, SHELF_BODIES, slot, r, &sim->bodies[slot].generation);
-        put_back_body(sim, slot, record_contents(r));
+        put_back_sift_pairs(&k, slot, record_contents(wanted[i]));
+        turn_generation(w, SHELF_BODIES, slot, wanted[i], &sim->bodies[slot].generation);
+        put_back_body(sim, slot, record_contents(wanted[i]));
     }
-    for (uint32_t i = 0; i < slots.count; i++) {
-        const kept_body *near = record_contents(record_ahead(from, slots, i + 1));
-        if (near)
-            prefetch(near->contacts, near->contact_count * sizeof(contact));
+    for (uint32_t i = 0; i < slots.count; i++)
         if (slot_set_has(&sim->present, slots.slots[i]))
-            put_back_pairs(&k, slots.slots[i], record_contents(record_ahead(from, slots, i)));
-    }
+            put_back_pairs(&k, slots.slots[i], record_contents(wanted[i]));
     put_back_end(&k);
 }
 

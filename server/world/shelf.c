@@ -1,6 +1,7 @@
 #include "server/world/shelf.h"
 
 #include "proto/limit.h"
+#include "server/base/memory.h"
 
 // Copying a node touches each of its children, so it is narrow.
 enum { LEVEL_BITS = 4, WIDTH = 1 << LEVEL_BITS, HEIGHT = 6 };
@@ -29,11 +30,20 @@ record *record_create(recycler *spares, size_t size) {
     return r;
 }
 
+// Their counts are about to change. A recycler's tag lies just before each.
+static inline __attribute__((always_inline)) void prefetch_children(const node *n, size_t before) {
+    for (uint32_t i = 0; i < WIDTH; i++)
+        if (n->children[i])
+            prefetch((const char *)n->children[i] - before, before + 1);
+}
+
 static void release(void *item, uint32_t height, recycler *spares) {
     if (!was_last(item))
         return;
     if (height == 0)
         shape_release(&((record *)item)->shape);
+    else
+        prefetch_children(item, CACHE_LINE);
     for (uint32_t i = 0; height > 0 && i < WIDTH; i++)
         release(((node *)item)->children[i], height - 1, spares);
     recycler_give(spares, item);
@@ -72,6 +82,8 @@ static node *own(void **place, uint32_t height, recycler *spares) {
     if (!copy)
         return NULL;
     *copy = (node){.references = 1};
+    if (shared)
+        prefetch_children(shared, 0);
     for (uint32_t i = 0; shared && i < WIDTH; i++)
         retain(copy->children[i] = shared->children[i]);
     release(shared, height, spares);
