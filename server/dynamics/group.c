@@ -83,11 +83,10 @@ void groups_pack(simulation *sim, const slot_set *except) {
 // Without the memory to solve it, a group stands still for the tick.
 static void solve(simulation *sim, const group *g, workbench *bench, workers *pool) {
     solver s;
-    if (!solver_plan(&s, sim, g, bench)) {
+    if (!solver_plan(&s, sim, g, bench, pool)) {
         bench->ran_out = true;
         return;
     }
-    s.pool = pool;
     solver_begin(&s);
     for (uint32_t substep = 0; substep < sim->config.substeps; substep++)
         solver_substep(&s);

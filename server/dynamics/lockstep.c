@@ -37,8 +37,7 @@ void lockstep_destroy(lockstep *l) {
 static void advance(const simulation *sim, cohort *c, workers *pool) {
     if (!c->planned) {
         c->planned = true;
-        c->bench.ran_out = !solver_plan(&c->solver, sim, &c->group, &c->bench);
-        c->solver.pool = pool;
+        c->bench.ran_out = !solver_plan(&c->solver, sim, &c->group, &c->bench, pool);
         if (!c->bench.ran_out)
             solver_begin(&c->solver);
     }

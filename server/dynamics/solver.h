@@ -92,7 +92,7 @@ struct kernels {
 const kernels *kernels_choose(const char *name);
 
 // Colours the group's constraints and lays them out in bundles. False if memory ran out.
-bool solver_plan(solver *s, const simulation *sim, const group *g, workbench *bench);
+bool solver_plan(solver *s, const simulation *sim, const group *g, workbench *bench, workers *pool);
 
 void solver_begin(solver *s);
 void solver_substep(solver *s);

@@ -5,7 +5,10 @@
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
 
-enum { WAVE_BUNDLES = 256 }; // fewer stay in the cache from round to round as they are
+enum {
+    WAVE_BUNDLES = 256, // fewer stay in the cache from round to round as they are
+    GRAIN = 512,        // links: a few microseconds of work
+};
 
 typedef struct plan {
     solver *solver;
@@ -13,6 +16,7 @@ typedef struct plan {
     keyed *order, *spare;
     row_state *rows;
     uint32_t link_count, row_count;
+    uint32_t shares; // that each colour is cut into, by rows
     bool has_joints;
 } plan;
 
@@ -100,16 +104,29 @@ static void link_pair(plan *p, const roster_entry *e) {
     const simulation *sim = p->solver->sim;
     const bool is_still = !body_responds(sim, e->a) && !body_is_awake(sim, e->a);
     for (uint32_t i = 0; i < e->contact_count; i++) {
-        contact *c = pair_contact(&sim->pairs, &sim->pairs.all[e->pair], i);
         p->links[p->link_count++] = (link){
             .rows = {is_still ? NO_ROW : row_for(p, e->a), sim->briefs[e->b].node},
-            .item = c,
+            .item = pair_contact(&sim->pairs, &sim->pairs.all[e->pair], i),
             .firmness = is_still ? STATIC_FIRMNESS : 1,
             .firmest = FLT_MAX,
-            .idle = c->gap > c->closing + sim->contact_margin / 2,
             .phase = is_still ? PHASE_STATIC : PHASE_CONTACTS,
-            .kind = (uint8_t)(c->count > 2 ? 0 : MANIFOLD_POINTS - c->count),
         };
+    }
+}
+
+// The part that waits for memory, and that threads can share.
+static void read_contacts(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const plan *p = context;
+    static const uint8_t kinds[1 + MANIFOLD_POINTS] = {[1] = 3, [2] = 2};
+    for (uint32_t i = begin; i < end; i++) {
+        link *l = &p->links[i];
+        if (l->phase == PHASE_JOINTS)
+            return; // they come last
+        prefetch(p->links[min_u32(i + 12, end - 1)].item, sizeof(contact));
+        const contact *c = l->item;
+        l->idle = c->gap > c->closing + p->solver->sim->contact_margin / 2;
+        l->kind = kinds[c->count];
     }
 }
 
@@ -121,14 +138,15 @@ static void make_links(plan *p, const group *g) {
         add_row(p, sim->groups.members[g->first_member + i]);
     for (uint32_t i = 0; i < g->tie_count; i++) {
         const uint32_t ahead = ties[min_u32(i + 8, g->tie_count - 1)];
-        if (!(ahead & TIE_JOINT))
-            prefetch(&sim->pairs.all[sim->roster.entries[ahead].pair].first, sizeof(contact));
+        if (ahead & TIE_JOINT)
+            prefetch(&sim->joints[ahead & ~TIE_JOINT], sizeof(joint));
         if (ties[i] & TIE_JOINT)
             link_joint(p, &sim->joints[ties[i] & ~TIE_JOINT]);
         else
             link_pair(p, &sim->roster.entries[ties[i]]);
     }
     solver *s = p->solver;
+    workers_run(s->pool, read_contacts, p, 0, p->link_count, GRAIN);
     s->member_count = g->member_count;
     s->body_count = (p->row_count + LANES - 1) / LANES;
     for (uint32_t row = p->row_count; row < s->body_count * LANES; row++)
@@ -153,11 +171,15 @@ static uint32_t take_color(row_state *a, row_state *b, const link *l) {
     return (uint32_t)__builtin_ctz(unused);
 }
 
+// Threads take their parts of each colour in order. With the colours cut by rows, each thread keeps
+// meeting the same bodies, which then stay in its cache.
 static void sort_by_color(plan *p) {
+    const uint64_t share_scale = ((uint64_t)p->shares << 32) / p->row_count;
     for (uint32_t i = 0; i < p->link_count; i++) {
         const link *l = &p->links[i];
         row_state *b = &p->rows[l->rows[1]], *a = l->rows[0] == NO_ROW ? b : &p->rows[l->rows[0]];
-        const uint64_t shade = take_color(a, b, l);
+        const uint64_t shade =
+            (uint64_t)take_color(a, b, l) * p->shares + (l->rows[1] * share_scale >> 32);
         const uint64_t turn = (uint64_t)l->strain << STRAIN_SHIFT | (uint64_t)l->phase
                                                                         << PHASE_SHIFT;
         p->order[i] = (keyed){turn | shade << KIND_BITS | l->kind, i};
@@ -181,14 +203,22 @@ static uint32_t bundle_end(const plan *p, uint32_t first) {
     return end;
 }
 
+static bool is_same_color(const plan *p, uint64_t key, uint64_t other) {
+    const uint64_t shades = (1ULL << PHASE_SHIFT) - 1;
+    return key >> PHASE_SHIFT == other >> PHASE_SHIFT &&
+           ((key & shades) >> KIND_BITS) / p->shares == ((other & shades) >> KIND_BITS) / p->shares;
+}
+
+// Lists them in `spare`: the first link of each, and its index among the joints or the contacts.
 static void count_bundles(plan *p) {
     static const uint8_t rounds[1 + STRAIN_LEVELS] = {1, STRAIN_ROUNDS};
     solver *s = p->solver;
     for (uint32_t i = 0; i < p->link_count; i = bundle_end(p, i)) {
-        const uint64_t key = p->order[i].key;
+        const uint64_t key = p->order[i].key, before = p->order[i - (i > 0)].key;
         uint32_t *count = is_joint(key) ? &s->joint_count : &s->contact_count;
+        p->spare[s->joint_count + s->contact_count] = (keyed){i, *count};
         s->most_rounds = rounds[key >> STRAIN_SHIFT];
-        if (i == 0 || p->order[i - 1].key >> KIND_BITS != key >> KIND_BITS)
+        if (i == 0 || (before != key && !is_same_color(p, before, key)))
             s->colors[s->color_count++] = (color){
                 .begin = *count, .rounds = (uint16_t)s->most_rounds, .joints = is_joint(key)};
         s->colors[s->color_count - 1].end = ++*count;
@@ -213,12 +243,14 @@ static void fill_head(const plan *p, uint32_t first, uint32_t end, bundle_head *
         head->overshoot = 2 / (1 + 1 / lanes_sqrt(head->overshoot));
 }
 
-static void fill_bundles(const plan *p) {
-    contact_bundle *contacts = p->solver->contacts;
-    joint_bundle *joints = p->solver->joints;
-    for (uint32_t i = 0, end; i < p->link_count; i = end) {
-        end = bundle_end(p, i);
-        fill_head(p, i, end, is_joint(p->order[i].key) ? &joints++->head : &contacts++->head);
+static void fill_bundles(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const plan *p = context;
+    for (const keyed *bundle = p->spare + begin; bundle < p->spare + end; bundle++) {
+        const uint32_t first = (uint32_t)bundle->key;
+        fill_head(p, first, bundle_end(p, first),
+                  is_joint(p->order[first].key) ? &p->solver->joints[bundle->value].head
+                                                : &p->solver->contacts[bundle->value].head);
     }
 }
 
@@ -243,9 +275,13 @@ static void find_spans(const solver *s) {
     }
 }
 
-bool solver_plan(solver *s, const simulation *sim, const group *g, workbench *bench) {
-    *s = (solver){.sim = sim};
-    plan p = {.solver = s, .link_count = g->weight - g->member_count, .row_count = g->member_count};
+bool solver_plan(solver *s, const simulation *sim, const group *g, workbench *bench,
+                 workers *pool) {
+    *s = (solver){.sim = sim, .pool = pool};
+    plan p = {.solver = s,
+              .link_count = g->weight - g->member_count,
+              .row_count = g->member_count,
+              .shares = pool ? sim->config.threads : 1};
     if (!lay_out(&bench->plan, carve_plan, &p))
         return false;
     make_links(&p, g);
@@ -255,7 +291,7 @@ bool solver_plan(solver *s, const simulation *sim, const group *g, workbench *be
     count_bundles(&p);
     if (!lay_out(&bench->bundles, carve_bundles, &p))
         return false;
-    fill_bundles(&p);
+    workers_run(pool, fill_bundles, &p, 0, s->joint_count + s->contact_count, GRAIN / LANES);
     if (s->progress)
         find_spans(s);
     return true;

@@ -34,6 +34,7 @@ static void settle_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     simulation *sim = context;
     const uint32_t ticks_to_sleep = (uint32_t)(SLEEP_SECONDS * (float)sim->config.rate_hz) + 1;
     for (uint32_t i = begin; i < end; i++) {
+        prefetch(&sim->bodies[slot_ahead(sim->islands.awake, i + 4)], sizeof(body));
         const uint32_t slot = sim->islands.awake.slots[i];
         body *b = &sim->bodies[slot];
         continuous_sweep_static(sim, slot);

@@ -9,6 +9,12 @@ INLINE uint32_t first_row(const solver *s, const body_bundle *b) {
 
 // ---- In -----------------------------------------------------------------------------------------
 
+// The first three lines of each body of the next bundle.
+INLINE void prefetch_bodies(const solver *s, uint32_t row) {
+    for (uint32_t lane = 0; row + LANES < s->body_count * LANES && lane < LANES; lane++)
+        prefetch(&s->sim->bodies[s->slots[row + LANES + lane]], offsetof(body, box));
+}
+
 // exp(-damping h), to the second order, and never below 0.
 INLINE lanes kept_by(lanes damping, float h) {
     const lanes x = damping * h;
@@ -38,6 +44,7 @@ INLINE void note_gyroscopes(body_bundle *b, wide4 axes, wide3 agility, wide3 fre
 
 INLINE void load_bundle(solver *s, body_bundle *b) {
     const uint32_t row = first_row(s, b);
+    prefetch_bodies(s, row);
     const environment *world = &s->sim->environment;
     const places at = ROWS(s->sim->bodies, s->slots + row);
     const wide4 mass = gather(&at, offsetof(body, inverse_mass));
@@ -188,6 +195,7 @@ INLINE void store_bundle(solver *s, body_bundle *b) {
     const uint32_t row = first_row(s, b);
     if (row >= s->member_count)
         return;
+    prefetch_bodies(s, row);
     // Stand-ins and padding are other threads' business.
     const uint32_t count = min_u32(s->member_count - row, LANES);
     uint32_t slots[LANES];

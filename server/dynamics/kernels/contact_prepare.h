@@ -185,7 +185,15 @@ INLINE void warm_start(solver *s, const contact_bundle *c, bool two) {
     scatter_ends(s->moves, &c->head, &v, two);
 }
 
+INLINE void prefetch_contacts(const solver *s, const contact_bundle *c) {
+    for (uint32_t lane = 0; c + 1 < s->contacts + s->contact_count && lane < LANES; lane++)
+        prefetch(c[1].head.items.at[lane], sizeof(contact));
+    prefetch(&c[min_u32(2, (uint32_t)(s->contacts + s->contact_count - c - 1))].head,
+             sizeof c->head);
+}
+
 INLINE void prepare_contact(solver *s, contact_bundle *c, bool two) {
+    prefetch_contacts(s, c);
     const wide4 normal = gather(&c->head.items, offsetof(contact, normal));
     const wide4 offset = gather(&c->head.items, offsetof(contact, offset));
     contact_setup setup;
@@ -213,7 +221,7 @@ INLINE void prepare_contact(solver *s, contact_bundle *c, bool two) {
 }
 
 INLINE void store_contact(solver *s, contact_bundle *c) {
-    (void)s;
+    prefetch_contacts(s, c);
     const places *items = &c->head.items;
     lanes impulses[MANIFOLD_POINTS] = {0}, total = LANES_ZERO, approach = LANES_ZERO,
           gap = lanes_splat(FLT_MAX);

@@ -3,6 +3,21 @@
 
 #include "server/dynamics/kernels/kernel.h"
 
+// Balls and hinges come in crowds, so each has a copy of `call` in which `type` is a constant.
+#define BY_TYPE(j, call)                                     \
+    do {                                                     \
+        if ((j)->head.kind == PHYSD_JOINT_BALL) {            \
+            const physd_joint_type type = PHYSD_JOINT_BALL;  \
+            call;                                            \
+        } else if ((j)->head.kind == PHYSD_JOINT_HINGE) {    \
+            const physd_joint_type type = PHYSD_JOINT_HINGE; \
+            call;                                            \
+        } else {                                             \
+            const physd_joint_type type = (j)->head.kind;    \
+            call;                                            \
+        }                                                    \
+    } while (0)
+
 // The two frames as they stand now, in world axes.
 typedef struct stance {
     wide3x3 spin_to_world[2];
