@@ -125,6 +125,7 @@ static physd_status check_remove(const request *r) {
     TRY(find_body(r, subject(r), "body", &view));
     view.present = false;
     note_body(r->world, subject(r).slot, view);
+    note_body_forgotten(r->world, subject(r).slot);
     return PHYSD_OK;
 }
 

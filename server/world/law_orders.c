@@ -19,6 +19,9 @@ static physd_status understudy(const request *r, lineup *l, uint32_t index, blob
     TRY(participant_create(real->code, real->settings, &r->world->laws.where, &l->fields,
                            &l->laws.all[index], r->error));
     participant_read_state(l->laws.all[index], state);
+    if (real->code->forget_body)
+        FOR_EACH_SLOT (slot, slot_set_list(&r->world->rehearsal.removed_bodies))
+            real->code->forget_body(l->laws.all[index]->self, slot);
     participant_release(real);
     return PHYSD_OK;
 }
@@ -35,6 +38,19 @@ physd_status view_lineup(const request *r, lineup **out) {
         if (trial->lineup.laws.all[i]->code->order)
             TRY(understudy(r, &trial->lineup, i, trial->rewound->laws.laws[i].state));
     return PHYSD_OK;
+}
+
+// The laws that are the rehearsal's own hear of it now, and an understudy when it is made.
+void note_body_forgotten(world *w, uint32_t slot) {
+    rehearsal *trial = &w->rehearsal;
+    if (!trial->under_way)
+        return;
+    slot_set_add(&trial->removed_bodies, slot);
+    for (uint32_t i = 0; i < trial->lineup.laws.count; i++) {
+        const participant *p = trial->lineup.laws.all[i];
+        if (p->references == 1 && p->code->forget_body)
+            p->code->forget_body(p->self, slot);
+    }
 }
 
 void note_laws_cleared(world *w) {
@@ -115,7 +131,14 @@ static physd_status give(const request *r, lineup *l, uint32_t index, physd_arra
     if (!p->code->order)
         return refuse_deaf(r, p, "orders");
     const bool is_borrowed = r->world->rehearsal.under_way && p->references > 1;
-    if (is_borrowed && p->code->rehearse) {
+    const bool lags = is_borrowed && p->code->forget_body &&
+                      slot_set_list(&r->world->rehearsal.removed_bodies).count > 0;
+    if (lags && p->rehearsed)
+        return error_set(r->error, PHYSD_INVALID,
+                         "the group has orders for the law %s both before and after it removes a "
+                         "body, which cannot be tried beforehand; put them on one side",
+                         p->code->name);
+    if (is_borrowed && p->code->rehearse && !lags) {
         p->rehearsed = true;
         return participant_order(p, p->code->rehearse, bytes, &l->fields, r->error);
     }

@@ -13,6 +13,10 @@ void law_has_applied(const request *r);
 // The laws and fields that a check must look at: the world's own, or a rehearsal's copy.
 physd_status view_lineup(const request *r, lineup **out);
 
+// For the check of `remove`: a group's later orders must find that the laws have forgotten the
+// body.
+void note_body_forgotten(world *w, uint32_t slot);
+
 // For the order `clear`.
 void note_laws_cleared(world *w);
 void clear_laws(world *w);

@@ -26,7 +26,7 @@ body_view view_body(const world *w, uint32_t slot) {
 }
 
 // A joint goes with either of its bodies.
-joint_view view_joint(const world *w, uint32_t slot) {
+static joint_view view_joint(const world *w, uint32_t slot) {
     const rehearsal *r = &w->rehearsal;
     const kept_joint *kept = r->rewound ? rewound(w, SHELF_JOINTS, slot) : NULL;
     const joint *j = kept ? &kept->joint : &w->sim.joints[slot];
@@ -48,7 +48,7 @@ joint_view view_joint(const world *w, uint32_t slot) {
     return view;
 }
 
-shared_shape view_shape(const world *w, uint32_t slot) {
+static shared_shape view_shape(const world *w, uint32_t slot) {
     const rehearsal *r = &w->rehearsal;
     if (r->under_way && slot_set_has(&r->noted_shapes, slot))
         return r->shapes[slot];
@@ -96,6 +96,7 @@ void world_end_rehearsal(world *w) {
     r->under_way = r->cleared = r->past_first = false;
     r->lifetimes = r->lasting_forces = 0;
     r->rewound = NULL;
+    slot_set_clear(&r->removed_bodies);
     slot_set_clear(&r->released_checkpoints);
     slot_set_clear(&r->noted_bodies);
     slot_set_clear(&r->noted_joints);

@@ -7,8 +7,6 @@
 #include "server/world/state.h"
 
 body_view view_body(const world *w, uint32_t slot);
-joint_view view_joint(const world *w, uint32_t slot);
-shared_shape view_shape(const world *w, uint32_t slot);
 
 void note_body(world *w, uint32_t slot, body_view view);
 void note_joint(world *w, uint32_t slot, joint_view view);

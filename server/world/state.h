@@ -33,6 +33,7 @@ typedef struct rehearsal {
     const moment *rewound; // if not NULL, it stands in for the world
     uint32_t lifetimes, lasting_forces;
     slot_set noted_bodies, noted_joints, noted_shapes;
+    slot_set removed_bodies;       // which the world's own laws have yet to forget
     slot_set released_checkpoints; // by index
     body_view *bodies;
     joint_view *joints;

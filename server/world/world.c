@@ -57,6 +57,7 @@ static void reserve(world *w, memory *m) {
         .noted_bodies = slot_set_create(m, bodies),
         .noted_joints = slot_set_create(m, joints),
         .noted_shapes = slot_set_create(m, shapes),
+        .removed_bodies = slot_set_create(m, bodies),
         .released_checkpoints = slot_set_create(m, LIMIT_CHECKPOINTS),
         .bodies = MEMORY_ARRAY(m, body_view, bodies),
         .joints = MEMORY_ARRAY(m, joint_view, joints),

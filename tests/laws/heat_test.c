@@ -159,6 +159,28 @@ Test(heat, a_removed_body_leaves_nothing_to_its_successor) {
     rig_close(&r);
 }
 
+static physd_status rehearse_order(rig *r, const char *text) {
+    const order o = {.law_order = {OP_LAW_ORDER, 0, {text, (uint32_t)strlen(text), 1}}};
+    return world_rehearse(r->world, &o, NULL, &r->error);
+}
+
+// Else the group would pass, the body would go, and only then would the law refuse.
+Test(heat, a_group_is_tried_as_its_removals_will_leave_the_law) {
+    static const char warm[] = "{\"type\": \"set_body\", \"body\": 0, \"temperature\": 1}";
+    const order removal = {.remove = {OP_REMOVE, {0, PHYSD_ANY_GENERATION}}};
+    rig r = open_patchwork("");
+    for (int is_copied_first = 0; is_copied_first < 2; is_copied_first++) {
+        if (is_copied_first)
+            cr_assert_eq(rehearse_order(&r, warm), PHYSD_OK);
+        cr_assert_eq(world_rehearse(r.world, &removal, NULL, &r.error), PHYSD_OK);
+        expect_refusal(&r, rehearse_order(&r, warm), PHYSD_INVALID, "heat_capacity is missing");
+        world_end_rehearsal(r.world);
+    }
+    cr_expect_eq(rehearse_order(&r, warm), PHYSD_OK, "the real law forgot the body");
+    world_end_rehearsal(r.world);
+    rig_close(&r);
+}
+
 Test(heat, a_heater_stops_at_its_temperature_and_can_be_moved) {
     rig r = open_grid(1, 2, 1, 1);
     rig_law(&r, "heat",
