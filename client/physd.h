@@ -668,7 +668,8 @@ physd_status physd_poll_saved(physd_connection *c, physd_ticket ticket, physd_sa
                               size_t size);
 
 // The same by path, and they wait. A snapshot replaces the file atomically: after any failure or
-// crash, the path names the old file or the new one, whole. `saved` may be NULL.
+// crash, the path names the old file or the new one, whole. A restore that timed out may still take
+// place. `saved` may be NULL.
 physd_status physd_snapshot_file(physd_connection *c, const char *path, uint32_t timeout_ms,
                                  physd_saved *saved, size_t size);
 physd_status physd_restore_file(physd_connection *c, const char *path, uint32_t timeout_ms,

@@ -5,8 +5,7 @@
 // callback only ever gets values within their limits, and slots that hold what it expects.
 //
 // Callbacks run on the caller's thread, inside its calls, and must not use that connection. They
-// borrow what they are given, and may leave out any member of a result that they do not know. A
-// shape that a definition points to is the game's own, and ends at its struct_size.
+// borrow what they are given, and may leave out any member of a result that they do not know.
 #ifndef PHYSD_HOST_H
 #define PHYSD_HOST_H
 

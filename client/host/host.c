@@ -128,15 +128,44 @@ void host_serve(host *h, const order *o, uint64_t number) {
     host_refuse(h, number, &error);
 }
 
+static bool is_of_this_release(const physd_shape_def *def) {
+    if (def->struct_size != sizeof *def)
+        return false;
+    for (uint32_t i = 0; def->type == PHYSD_SHAPE_COMPOUND && i < def->children.count; i++)
+        if (!is_of_this_release(((const physd_child *)array_item(&def->children, i))->shape))
+            return false;
+    return def->type != PHYSD_SHAPE_SDF || !def->source || is_of_this_release(def->source);
+}
+
+// An engine may read any member of a shape, and the way through the wire form fills them all in.
+static physd_status renew(host *h, const order *o, physd_error *error) {
+    if (!order_shape(o) || is_of_this_release(order_shape(o)))
+        return PHYSD_OK;
+    if (!buffer_extend(&h->renewed, order_encode(o, NULL, 0)))
+        return error_set(error, PHYSD_NO_MEMORY, "there is no memory to copy the shape");
+    order_encode(o, h->renewed.bytes, h->renewed.size);
+    return PHYSD_OK;
+}
+
+static void serve_renewed(host *h, uint64_t number) {
+    order o;
+    order_decode(h->renewed.bytes, h->renewed.size, (wire_arena){h->arena, WIRE_ARENA_BYTES}, &o,
+                 NULL);
+    host_serve(h, &o, number);
+    h->renewed.size = 0;
+}
+
 physd_status host_accept(host *h, const order *o, uint64_t number, physd_error *error) {
     TRY(host_supports(h, o, error));
     const bool waits = h->group.number && o->op != OP_END_GROUP;
-    return waits ? host_group_keep(h, o, number, error) : PHYSD_OK;
+    return waits ? host_group_keep(h, o, number, error) : renew(h, o, error);
 }
 
 void host_take(host *h, const order *o, uint64_t number) {
     if (o->op == OP_END_GROUP)
         host_group_end(h, o->end_group.cancel);
+    else if (h->renewed.size)
+        serve_renewed(h, number);
     else if (!h->group.number)
         host_serve(h, o, number);
     h->peer.orders = number;
@@ -177,6 +206,7 @@ static void destroy(void *context) {
     host_groups_free(h);
     buffer_release(&h->ledger.undo);
     buffer_release(&h->drives);
+    buffer_release(&h->renewed);
     buffer_release(&h->answer);
     space_release(&h->space);
     free(h);

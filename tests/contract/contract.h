@@ -50,6 +50,10 @@
 
 #define LAST_MESSAGE(c) (physd_last_error(c)->message)
 
+static inline void await(physd_connection *c, physd_ticket ticket) {
+    MUST(c, physd_wait(c, PHYSD_WAIT_TICKET, ticket, PATIENCE_MS));
+}
+
 static inline void switch_gravity_off(physd_connection *c) {
     MUST(c, physd_set_gravity(c, VEC(0, 0, 0)));
 }

@@ -53,10 +53,6 @@ static void expect_stack(physd_connection *c, uint32_t kind, uint32_t height, ui
             cr_assert_fail("row %u is %u", i, ((const uint32_t *)rows.items)[i]);
 }
 
-static void await(physd_connection *c, physd_ticket ticket) {
-    MUST(c, physd_wait(c, PHYSD_WAIT_TICKET, ticket, PATIENCE_MS));
-}
-
 WITH_STACKS(tables_follow_orders_ticks_removals_and_rewinds) {
     MUST(c, physd_add_law(c, "stack", "{\"capacity\": 3000000}"));
     tell(c, STACK, "{\"push\": 2000000}");

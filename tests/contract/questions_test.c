@@ -6,10 +6,6 @@ static physd_status poll_any(physd_connection *c, physd_ticket ticket) {
     return physd_poll(c, ticket, &(physd_answer){0}, sizeof(physd_answer));
 }
 
-static void await(physd_connection *c, physd_ticket ticket) {
-    MUST(c, physd_wait(c, PHYSD_WAIT_TICKET, ticket, PATIENCE_MS));
-}
-
 COMMON_CONTRACT(questions, an_ask_sees_every_earlier_order_with_no_step) {
     const physd_ticket before = ask_down(c, 0, 0);
     const physd_body_id cube = add_cube(c, 0, POINT(0, 0, 0));
