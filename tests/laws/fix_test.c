@@ -167,6 +167,14 @@ Test(fix, exp_is_good_to_56_bits) {
     cr_expect(physd_fix_exp(PHYSD_FIX(43.67)) == PHYSD_FIX_MAX);
 }
 
+Test(fix, vectors_have_their_textbook_products) {
+    const physd_fix3 a = physd_fix3_of(PHYSD_FIX(2), PHYSD_FIX(3), PHYSD_FIX(6));
+    const physd_fix3 b = physd_fix3_of(PHYSD_FIX(1), PHYSD_FIX(-0.5), PHYSD_FIX(4));
+    const physd_fix3 c = physd_fix3_cross(a, b);
+    cr_expect(c.x == PHYSD_FIX(15) && c.y == PHYSD_FIX(-2) && c.z == PHYSD_FIX(-4));
+    cr_expect(physd_fix3_dot(a, b) == PHYSD_FIX(24.5) && physd_fix3_length(a) == PHYSD_FIX(7));
+}
+
 Test(fix, conversions_and_the_stored_form) {
     const double values[] = {0,         1,          -1,    0.1,  -0.1, 0x1p-64,
                              0x1.8p-64, -0x1.8p-64, 1e-30, 9e18, -9e18};

@@ -1,6 +1,7 @@
 // Moving amounts between grids, and from bodies to a grid.
 #include "tests/laws/puppet.h"
 
+#include "server/participant/host.h"
 #include "server/participant/remap.h"
 
 TestSuite(remap, .timeout = 60);
@@ -11,7 +12,9 @@ static const physd_grid fine = {{{PHYSD_FIX(-3), 0, 0}}, PHYSD_FIX(1), {6, 3, 3}
 Test(remap, refining_shares_out_and_coarsening_sums) {
     const physd_fix amounts[2] = {27 * 5 + 4, -(27 * 2 + 26)};
     physd_fix spread[54] = {0}, back[2] = {0}, copy[54] = {0};
-    cr_assert_eq(remap_grid(&coarse, amounts, 2, &fine, spread, 54), PHYSD_REMAP_OK);
+    cr_assert_eq(physd_remap_grid(&(physd_substep){.host = &law_host}, &coarse, amounts, 2, &fine,
+                                  spread, 54),
+                 PHYSD_REMAP_OK);
     for (uint32_t i = 0; i < 54; i++)
         cr_expect(spread[i] == (i == 0 ? 9 : i == 3 ? -28 : i % 6 < 3 ? 5 : -2), "cell %u", i);
     cr_assert_eq(remap_grid(&fine, spread, 54, &coarse, back, 2), PHYSD_REMAP_OK);

@@ -1,7 +1,7 @@
 // Points, vectors and segments on the floor.
 #pragma once
 
-#include "server/laws/swarm/triple.h"
+#include "server/laws/triple.h"
 
 // x and z. C's operators work on it, also with a double on one side.
 typedef double flat __attribute__((vector_size(16)));

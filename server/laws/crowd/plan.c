@@ -1,5 +1,7 @@
 #include "server/laws/crowd/plan.h"
 
+#include "server/laws/swarm/swarm.h"
+
 enum { CELLS_PER_BUCKET = 8 }; // along a side
 
 static const double shortest_segment = 1e-3; // m

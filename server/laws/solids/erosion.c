@@ -12,7 +12,7 @@ typedef struct flow {
     double erodibility;     // m/s for each Pa; 0 for no flow
     double critical_stress; // Pa
     double drag;            // kg/m^3: the density times the drag coefficient
-    vector velocity;        // everywhere; the fields add to it
+    triple velocity;        // everywhere; the fields add to it
     uint32_t fields[3], field_count;
 } flow;
 
@@ -34,7 +34,7 @@ static void read_flow(erosion *e, physd_setting s) {
     f->critical_stress = physd_read_double(s, "critical_stress", 0, 0, 1e12);
     f->drag = physd_read_double(s, "density", 1000, 1e-3, 1e6);
     f->drag *= physd_read_double(s, "drag_coefficient", 0.005, 1e-6, 1e3);
-    f->velocity = vector_from(physd_read_fix3(s, "velocity", 0, -1e5, 1e5));
+    f->velocity = triple_read(s, "velocity", 0, 1e5);
     const physd_setting fields = physd_key(s, "fields");
     f->field_count = physd_given(fields, NULL) ? physd_read_count(fields, 3, 3) : 0;
     if (f->field_count == 0 && !physd_given(s, "velocity"))
@@ -59,7 +59,7 @@ static void *create(physd_setup *setup) {
     e->wear = physd_read_double(s, "wear", flows ? 0 : PHYSD_REQUIRED, 0, 1);
     if (flows)
         read_flow(e, physd_key(s, "flow"));
-    e->round_ticks = (uint32_t)greater(ROUND_SECONDS * setup->rate_hz, 1);
+    e->round_ticks = (uint32_t)greatest(ROUND_SECONDS * setup->rate_hz, 1);
     return e;
 }
 
@@ -74,13 +74,13 @@ static uint32_t ports(const void *self, physd_port *out) {
 // ---- The flow -----------------------------------------------------------------------------------
 
 // In the cell that holds a place, or is nearest to it.
-static vector velocity_at(const erosion *e, const physd_field *const fields[3], vector place) {
+static triple velocity_at(const erosion *e, const physd_field *const fields[3], triple place) {
     uint32_t at[3];
     for (int i = 0; i < 3; i++)
-        at[i] = (uint32_t)clamped(place.axis[i] / e->bed.cell, 0, e->bed.grid.counts[i] - 1);
-    vector velocity = e->flow.velocity;
+        at[i] = (uint32_t)clamped(place[i] / e->bed.cell, 0, e->bed.grid.counts[i] - 1);
+    triple velocity = e->flow.velocity;
     for (uint32_t i = 0; i < 3 && fields[i]; i++)
-        velocity.axis[i] += physd_fix_to_double(fields[i]->values[solid_index(&e->bed, at)]);
+        velocity[i] += physd_fix_to_double(fields[i]->values[solid_index(&e->bed, at)]);
     return velocity;
 }
 
@@ -98,13 +98,13 @@ static void wash(erosion *e, physd_substep *step, const physd_field *const field
     const double seconds = e->round_ticks * s->dt;
     FOR_EACH_CELL (at, &w) {
         const double distance = (double)*window_at(&w, at);
-        const vector normal = window_normal(&w, at);
-        const vector off = vector_add(solid_center(s, at), normal, s->cell - distance);
-        const vector along = vector_across(velocity_at(e, fields, off), normal);
-        const double excess = e->flow.drag * vector_dot(along, along) - e->flow.critical_stress;
+        const triple normal = window_normal(&w, at);
+        const triple off = solid_center(s, at) + normal * (s->cell - distance);
+        const triple along = triple_across(velocity_at(e, fields, off), normal);
+        const double excess = e->flow.drag * triple_dot(along, along) - e->flow.critical_stress;
         if (excess > 0)
             solid_cut(s, solid_index(s, at), distance,
-                      lesser(e->flow.erodibility * excess * seconds, s->cell / 2));
+                      least(e->flow.erodibility * excess * seconds, s->cell / 2));
     }
 }
 

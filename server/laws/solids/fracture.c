@@ -14,11 +14,10 @@ enum {
 // In cells. A narrower crack could pass between the samples.
 #define CRACK_HALF_WIDTH 0.6
 
-// It is saved as it is, so it has no padding.
 typedef struct fan {
-    vector center; // on the surface
-    vector up;     // out of the slab
-    vector first;  // the way of the first crack
+    triple center; // on the surface
+    triple up;     // out of the slab
+    triple first;  // the way of the first crack
     double thickness;
     double reach;  // of the hole, to the middle of its sides
     double length; // of the cracks so far
@@ -47,14 +46,14 @@ static void *create(physd_setup *setup) {
 // ---- Starting -----------------------------------------------------------------------------------
 
 // The length of the first stretch of solid below a place on the surface, or at least `enough`.
-static double thickness_below(const solid *s, physd_substep *step, vector top, vector up,
+static double thickness_below(const solid *s, physd_substep *step, triple top, triple up,
                               double enough) {
     enum { ABOVE = 2, MOST_STEPS = 1 << 13 }; // cells
     double thickness = 0, last = s->cell;
     for (int i = -ABOVE; thickness < enough && i < MOST_STEPS; i++) {
-        const double next = solid_distance(s, step, vector_add(top, up, -i * s->cell));
+        const double next = solid_distance(s, step, top - up * (i * s->cell));
         if (next < 0 || last < 0)
-            thickness += s->cell * (lesser(next, 0) + lesser(last, 0)) / -(fabs(next) + fabs(last));
+            thickness += s->cell * (least(next, 0) + least(last, 0)) / -(fabs(next) + fabs(last));
         if (next >= 0 && (thickness > 0 || i >= ABOVE))
             break;
         last = next;
@@ -62,41 +61,39 @@ static double thickness_below(const solid *s, physd_substep *step, vector top, v
     return thickness;
 }
 
-static vector any_across(vector up) {
-    return vector_unit(
-        vector_across(fabs(up.x) < 0.7 ? (vector){{1, 0, 0}} : (vector){{0, 0, 1}}, up));
+static triple any_across(triple up) {
+    return triple_unit(
+        triple_across(fabs(up[0]) < 0.7 ? (triple){1, 0, 0} : (triple){0, 0, 1}, up));
 }
 
 // The greatest of a few soundings, since an edge is rounded off, and thin only for that reason.
-static double thickness_at(const solid *s, physd_substep *step, vector top, vector up,
+static double thickness_at(const solid *s, physd_substep *step, triple top, triple up,
                            double enough) {
-    const vector u = any_across(up), v = vector_cross(up, u);
+    const triple u = any_across(up), v = triple_cross(up, u);
     double thickness = thickness_below(s, step, top, up, enough);
     for (int i = 0; i < 4 && thickness < enough; i++) {
-        const vector beside = vector_add(top, i < 2 ? u : v, (i % 2 ? -1.5 : 1.5) * s->cell);
-        thickness = greater(thickness, thickness_below(s, step, beside, up, enough));
+        const triple beside = top + (i < 2 ? u : v) * ((i % 2 ? -1.5 : 1.5) * s->cell);
+        thickness = greatest(thickness, thickness_below(s, step, beside, up, enough));
     }
     return thickness;
 }
 
-static bool is_in_a_fan(const fracture *f, vector place) {
+static bool is_in_a_fan(const fracture *f, triple place) {
     for (const fan *c = f->fans.all; c < f->fans.all + f->fans.growing; c++)
-        if (vector_length(vector_add(place, c->center, -1)) < c->reach + c->thickness)
+        if (triple_length(place - c->center) < c->reach + c->thickness)
             return true;
     return false;
 }
 
-static bool is_in_grid(const solid *s, vector place) {
-    const vector one = {{1, 1, 1}};
-    return window_around(s, vector_add(place, one, -s->cell), vector_add(place, one, s->cell),
-                         &(window){0});
+static bool is_in_grid(const solid *s, triple place) {
+    return window_around(s, place - triple_all(s->cell), place + triple_all(s->cell), &(window){0});
 }
 
 // Any direction will do for the first crack, so long as each run picks the same.
-static vector way_for(const physd_substep *step, uint32_t body, vector up) {
+static triple way_for(const physd_substep *step, uint32_t body, triple up) {
     const uint64_t bits = (step->tick + ((uint64_t)body << 32)) * 0x9e3779b97f4a7c15U;
-    const vector u = any_across(up);
-    return vector_unit(vector_add(u, vector_cross(up, u), (double)(bits >> 48) / 0x1p15 - 1));
+    const triple u = any_across(up);
+    return triple_unit(u + triple_cross(up, u) * ((double)(bits >> 48) / 0x1p15 - 1));
 }
 
 // The slab bends under the part of the load that is across it, so a shove along it breaks nothing.
@@ -105,22 +102,22 @@ static void judge(fracture *f, physd_substep *step, const load *l) {
     if (l->idle >= s->dt || f->fans.growing == MOST_FANS || !is_in_grid(s, l->point) ||
         is_in_a_fan(f, l->point))
         return;
-    const vector up = l->normal;
-    const double force = vector_dot(l->force, up) + l->blow / LOAD_SECONDS;
-    const double needed = sqrt(3 * greater(force, 0) / (M_PI * f->strength));
+    const triple up = l->normal;
+    const double force = triple_dot(l->force, up) + l->blow / LOAD_SECONDS;
+    const double needed = sqrt(3 * greatest(force, 0) / (M_PI * f->strength));
     const double thickness = thickness_at(s, step, l->point, up, needed);
     physd_law_body b;
     if (thickness >= needed || thickness == 0 ||
         physd_get_body(step, l->body, PHYSD_PART_EXTENT, &b) != PHYSD_OK)
         return;
-    const vector min = solid_place(s, b.min), size = vector_add(solid_place(s, b.max), min, -1);
-    const vector to_middle = vector_add(vector_add(min, size, 0.5), l->point, -1);
+    const triple min = solid_place(s, b.min), size = solid_place(s, b.max) - min;
+    const triple to_middle = min + size * 0.5 - l->point;
     f->fans.all[f->fans.growing++] = (fan){
-        .center = vector_add(l->point, vector_across(to_middle, up), 1),
+        .center = l->point + triple_across(to_middle, up),
         .up = up,
         .first = way_for(step, l->body, up),
         .thickness = thickness,
-        .reach = vector_length(size) / 2 + s->cell,
+        .reach = triple_length(size) / 2 + s->cell,
     };
 }
 
@@ -133,12 +130,12 @@ static double distance_to_cut(const fan *c, double x, double y, double half_widt
     double to_cracks = HUGE_VAL, to_hole = -HUGE_VAL;
     for (int i = 0; i < CRACKS; i++) {
         const double beyond = x - clamped(x, 0, c->length), turned = x / 2 + y * COS_30;
-        to_cracks = lesser(to_cracks, sqrt(beyond * beyond + y * y) - half_width);
-        to_hole = greater(to_hole, x * COS_30 + y / 2 - c->reach);
+        to_cracks = least(to_cracks, sqrt(beyond * beyond + y * y) - half_width);
+        to_hole = greatest(to_hole, x * COS_30 + y / 2 - c->reach);
         y = y / 2 - x * COS_30;
         x = turned;
     }
-    return is_open ? lesser(to_cracks, to_hole) : to_cracks;
+    return is_open ? least(to_cracks, to_hole) : to_cracks;
 }
 
 // Returns whether the wedges have broken off.
@@ -146,27 +143,26 @@ static bool grow(fracture *f, physd_substep *step, fan *c) {
     solid *s = &f->slab;
     // The cracks run on a little way past the corners of the hole.
     const double full = c->reach / COS_30 + 2 * s->cell, band = 2 * s->cell;
-    c->length = lesser(c->length + f->speed * s->dt, full);
+    c->length = least(c->length + f->speed * s->dt, full);
     const bool is_open = c->length == full;
-    const vector middle = vector_add(c->center, c->up, -c->thickness / 2);
-    const vector side = vector_cross(c->up, c->first);
+    const triple middle = c->center - c->up * (c->thickness / 2);
+    const triple side = triple_cross(c->up, c->first);
     const double depth = c->thickness / 2 + band;
-    vector half;
+    triple half = {0};
     for (int i = 0; i < 3; i++) {
-        const double along = lesser(fabs(c->up.axis[i]), 1);
-        half.axis[i] = depth * along + (c->length + s->cell) * sqrt(1 - along * along) + band;
+        const double along = least(fabs(c->up[i]), 1);
+        half[i] = depth * along + (c->length + s->cell) * sqrt(1 - along * along) + band;
     }
     window w;
-    if (!window_around(s, vector_add(middle, half, -1), vector_add(middle, half, 1), &w) ||
-        !window_measure_own(s, step, &w))
+    if (!window_around(s, middle - half, middle + half, &w) || !window_measure_own(s, step, &w))
         return is_open;
     FOR_EACH_CELL (at, &w) {
-        const vector offset = vector_add(solid_center(s, at), middle, -1);
+        const triple offset = solid_center(s, at) - middle;
         const double distance = (double)*window_at(&w, at);
         const double to_cut =
-            greater(distance_to_cut(c, vector_dot(offset, c->first), vector_dot(offset, side),
-                                    CRACK_HALF_WIDTH * s->cell, is_open),
-                    fabs(vector_dot(offset, c->up)) - depth);
+            greatest(distance_to_cut(c, triple_dot(offset, c->first), triple_dot(offset, side),
+                                     CRACK_HALF_WIDTH * s->cell, is_open),
+                     fabs(triple_dot(offset, c->up)) - depth);
         // The least rise leaves alone what an earlier tick has cut, but for rounding.
         if (to_cut < band && -to_cut - distance > 1e-3 * s->cell)
             solid_cut(s, solid_index(s, at), distance, -to_cut - distance);
@@ -207,9 +203,18 @@ static void forget_body(void *self, uint32_t slot) {
 
 // ---- State: the two counts and the fans that grow, then the solid's -----------------------------
 
+enum { FAN_NUMBERS = 3 * 3 + 3 };
+
 static void write_state(const void *self, physd_writer *out) {
     const struct fans *fans = &((const fracture *)self)->fans;
-    physd_put(out, fans, offsetof(struct fans, all) + fans->growing * sizeof(fan));
+    physd_put(out, &fans->growing, sizeof fans->growing);
+    physd_put(out, &fans->finished, sizeof fans->finished);
+    for (const fan *c = fans->all; c < fans->all + fans->growing; c++) {
+        triple_put(out, c->center);
+        triple_put(out, c->up);
+        triple_put(out, c->first);
+        triple_put(out, (triple){c->thickness, c->reach, c->length});
+    }
     solid_write_state(self, out);
 }
 
@@ -218,15 +223,22 @@ static physd_state_verdict check_state(const void *self, physd_reader *in, size_
     physd_get(in, counts, sizeof counts);
     if (counts[0] > MOST_FANS)
         return PHYSD_STATE_INVALID_VALUE;
-    const bool sound = state_numbers_are_sound(in, counts[0] * (sizeof(fan) / sizeof(double)));
+    const bool sound = state_numbers_are_sound(in, (size_t)counts[0] * FAN_NUMBERS);
     const physd_state_verdict rest = solid_check_state(self, in, expected);
     return rest == PHYSD_STATE_OK && !sound ? PHYSD_STATE_INVALID_VALUE : rest;
 }
 
 static void read_state(void *self, physd_reader *in) {
     struct fans *fans = &((fracture *)self)->fans;
-    physd_get(in, fans, offsetof(struct fans, all));
-    physd_get(in, fans->all, fans->growing * sizeof(fan));
+    physd_get(in, &fans->growing, sizeof fans->growing);
+    physd_get(in, &fans->finished, sizeof fans->finished);
+    for (fan *c = fans->all; c < fans->all + fans->growing; c++) {
+        c->center = triple_get(in);
+        c->up = triple_get(in);
+        c->first = triple_get(in);
+        const triple sizes = triple_get(in);
+        c->thickness = sizes[0], c->reach = sizes[1], c->length = sizes[2];
+    }
     solid_read_state(self, in);
 }
 

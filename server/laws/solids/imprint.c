@@ -15,14 +15,14 @@
 
 // The part of a window that has any cell near the surface.
 static bool window_near_surface(const solid *s, const window *own, window *near) {
-    vector min = {{HUGE_VAL, HUGE_VAL, HUGE_VAL}}, max = vector_scale(min, -1);
+    triple min = triple_all(HUGE_VAL), max = -min;
     FOR_EACH_CELL (at, own) {
         if ((double)*window_at(own, at) >= BAND * s->cell)
             continue;
-        const vector center = solid_center(s, at);
+        const triple center = solid_center(s, at);
         for (int i = 0; i < 3; i++) {
-            min.axis[i] = lesser(min.axis[i], center.axis[i] - s->cell / 4);
-            max.axis[i] = greater(max.axis[i], center.axis[i] + s->cell / 4);
+            min[i] = least(min[i], center[i] - s->cell / 4);
+            max[i] = greatest(max[i], center[i] + s->cell / 4);
         }
     }
     return window_around(s, min, max, near);
@@ -32,11 +32,11 @@ enum { MOST_POINTS = 32 }; // of one body's contacts
 
 // The points that hold a body up against its load.
 typedef struct supports {
-    vector points[MOST_POINTS];
+    triple points[MOST_POINTS];
     uint32_t count;
 } supports;
 
-static void find_supports(const solid *s, uint32_t body, vector up, supports *out) {
+static void find_supports(const solid *s, uint32_t body, triple up, supports *out) {
     uint32_t at = 0;
     for (uint32_t end = s->contacts.count; at < end;) {
         const uint32_t middle = (at + end) / 2;
@@ -49,26 +49,26 @@ static void find_supports(const solid *s, uint32_t body, vector up, supports *ou
         const physd_law_contact *c = physd_contact_at(s->contacts, at);
         if (c->body != body)
             break;
-        if (vector_dot(vector_from(c->normal), up) > LEAST_FACING)
+        if (triple_dot(triple_from_fix(c->normal), up) > LEAST_FACING)
             out->points[out->count++] = solid_place(s, c->point);
     }
 }
 
 // The samples within a cell and a half of a point shape the surface there.
-static double nearness(const solid *s, const supports *all, vector place) {
-    double least = HUGE_VAL;
-    for (const vector *p = all->points; p < all->points + all->count; p++) {
-        const vector offset = vector_add(place, *p, -1);
-        least = lesser(least, vector_dot(offset, offset));
+static double nearness(const solid *s, const supports *all, triple place) {
+    double closest = HUGE_VAL;
+    for (const triple *p = all->points; p < all->points + all->count; p++) {
+        const triple offset = place - *p;
+        closest = least(closest, triple_dot(offset, offset));
     }
-    return clamped(2 * (BAND - sqrt(least) / s->cell), 0, 1);
+    return clamped(2 * (BAND - sqrt(closest) / s->cell), 0, 1);
 }
 
 // A dent fits its body only roughly. So what bears is the part of the body that is in the ground as
 // it was before this law cut into it, and is still near what is left.
 static double bearing_area(const solid *s, const dab *d, double of_body) {
     const double cut = physd_fix_to_double(s->buffer->values[d->index]);
-    const double on_surface = greater(1 - fabs(of_body) / s->cell, 0);
+    const double on_surface = greatest(1 - fabs(of_body) / s->cell, 0);
     const double sunk = clamped(2 - (d->gap - cut) / (LEVEL * s->cell), 0, 1);
     const double near = clamped(2 - d->gap / (LOOSE * s->cell), 0, 1);
     return on_surface * sunk * near * d->facing * s->cell * s->cell;
@@ -76,7 +76,7 @@ static double bearing_area(const solid *s, const dab *d, double of_body) {
 
 static void take_dabs(solid *s, const load *l, const window *own, const window *body,
                       imprint *out) {
-    const vector up = load_direction(l);
+    const triple up = load_direction(l);
     const double band = BAND * s->cell;
     supports held;
     find_supports(s, l->body, up, &held);
@@ -85,7 +85,7 @@ static void take_dabs(solid *s, const load *l, const window *own, const window *
         if (fabs(of_body) >= band || of_own >= band)
             continue;
         dab d = {solid_index(s, at), of_own, of_own + of_body,
-                 -vector_dot(window_normal(body, at), up), nearness(s, &held, solid_center(s, at))};
+                 -triple_dot(window_normal(body, at), up), nearness(s, &held, solid_center(s, at))};
         // No body is a cell deep in: there the samples know nothing of the face of their grid.
         if (d.facing < LEAST_FACING || (d.gap < -s->cell && of_body < s->cell / 2))
             d = (dab){d.index, d.distance, .gap = band, .facing = LEAST_FACING, d.nearness};
@@ -98,10 +98,9 @@ static void take_dabs(solid *s, const load *l, const window *own, const window *
 bool imprint_take(solid *s, physd_substep *step, const load *l, imprint *out) {
     physd_law_body b;
     window own, body;
-    const vector margin = vector_scale((vector){{1, 1, 1}}, BAND * s->cell);
+    const triple margin = triple_all(BAND * s->cell);
     if (physd_get_body(step, l->body, PHYSD_PART_EXTENT, &b) != PHYSD_OK ||
-        !window_around(s, vector_add(solid_place(s, b.min), margin, -1),
-                       vector_add(solid_place(s, b.max), margin, 1), &own) ||
+        !window_around(s, solid_place(s, b.min) - margin, solid_place(s, b.max) + margin, &own) ||
         !window_measure_own(s, step, &own) || !window_near_surface(s, &own, &body) ||
         !window_measure(s, step, l->body, s->body_distances, &body))
         return false;
@@ -114,8 +113,8 @@ bool imprint_take(solid *s, physd_substep *step, const load *l, imprint *out) {
 // of an edge, and would leave a body hanging on the rim of its dent. So the ground also gives way
 // around the points that really bear, and a little ahead, since they take turns.
 static double rise_for(const solid *s, const dab *d, double push) {
-    const double at_point = push + lesser(2 * push, LEAD * s->cell);
-    return greater(greater(push * d->facing - d->gap, d->nearness * at_point), 0);
+    const double at_point = push + least(2 * push, LEAD * s->cell);
+    return greatest(greatest(push * d->facing - d->gap, d->nearness * at_point), 0);
 }
 
 static double displaced(const solid *s, const imprint *mark, double push) {
@@ -131,9 +130,9 @@ static double displaced(const solid *s, const imprint *mark, double push) {
 // The push is bracketed, and the two ends blended, so that the least volume is still cut exactly.
 double imprint_press(solid *s, const imprint *mark, double volume, double depth) {
     enum { HALVINGS = 12 };
-    double short_of = 0, past = lesser(depth, s->cell / 2);
+    double short_of = 0, past = least(depth, s->cell / 2);
     for (const dab *d = mark->dabs; d < mark->dabs + mark->count; d++)
-        short_of = lesser(short_of, d->gap / d->facing);
+        short_of = least(short_of, d->gap / d->facing);
     double less = 0, more = displaced(s, mark, past);
     for (int i = 0; i < HALVINGS && more > volume; i++) {
         const double push = (short_of + past) / 2, found = displaced(s, mark, push);

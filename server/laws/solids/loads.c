@@ -11,21 +11,21 @@
 #define FORGET_SECONDS 0.25
 
 // Returns the impulse of the load's contacts, which start at `*next`.
-static vector take_contacts(const solid *s, load *l, physd_array contacts, uint32_t *next) {
-    vector total = {0};
+static triple take_contacts(const solid *s, load *l, physd_array contacts, uint32_t *next) {
+    triple total = {0};
     physd_fix most = 0;
     for (; *next < contacts.count && physd_contact_at(contacts, *next)->body == l->body; ++*next) {
         const physd_law_contact *c = physd_contact_at(contacts, *next);
         const double impulse = physd_fix_to_double(c->impulse);
-        const double slip = vector_length(vector_from(c->slip));
-        total = vector_add(total, vector_from(c->normal), impulse);
-        total = vector_add(total, vector_from(c->friction_impulse), 1);
+        const double slip = triple_length(triple_from_fix(c->slip));
+        total += triple_from_fix(c->normal) * impulse;
+        total += triple_from_fix(c->friction_impulse);
         l->work += slip > SLIDING_SPEED ? impulse * slip : 0;
         l->asleep = c->asleep;
         if (c->impulse > most) {
             most = c->impulse;
             l->point = solid_place(s, c->point);
-            l->normal = vector_from(c->normal);
+            l->normal = triple_from_fix(c->normal);
         }
     }
     return total;
@@ -33,31 +33,30 @@ static vector take_contacts(const solid *s, load *l, physd_array contacts, uint3
 
 // An impulse J that slows a body from u to v takes the energy J (u + v) / 2. Of a body that has
 // just arrived, u follows from J; of any other it was seen, since J may be a whole stack's weight.
-static bool take_blow(load *l, physd_substep *step, vector impulse, bool was_touching) {
+static bool take_blow(load *l, physd_substep *step, triple impulse, bool was_touching) {
     physd_law_body b;
     if (physd_get_body(step, l->body, PHYSD_PART_VELOCITY, &b) != PHYSD_OK || b.mass == 0)
         return false;
-    const vector velocity = vector_from(b.velocity), way = vector_unit(impulse);
-    const double size = vector_length(impulse), after = -vector_dot(velocity, way);
+    const triple velocity = triple_from_fix(b.velocity), way = triple_unit(impulse);
+    const double size = triple_length(impulse), after = -triple_dot(velocity, way);
     const double before =
-        was_touching ? -vector_dot(l->velocity, way) : after + size / physd_fix_to_double(b.mass);
+        was_touching ? -triple_dot(l->velocity, way) : after + size / physd_fix_to_double(b.mass);
     l->velocity = velocity;
     if (before < BLOW_SPEED || before - after < BLOW_SPEED / 2)
         return false;
     l->blow += size;
-    l->energy += size * greater(before + after, 0) / 2;
+    l->energy += size * greatest(before + after, 0) / 2;
     return true;
 }
 
-static void follow(const solid *s, physd_substep *step, load *l, vector impulse) {
-    const bool touches = vector_dot(impulse, impulse) > 0;
-    l->impulse = vector_add(l->impulse, impulse, 1);
+static void follow(const solid *s, physd_substep *step, load *l, triple impulse) {
+    const bool touches = triple_dot(impulse, impulse) > 0;
+    l->impulse += impulse;
     if (l->asleep) {
-        l->force = vector_scale(impulse, 1 / s->h);
-        l->velocity = (vector){0};
+        l->force = impulse * (1 / s->h);
+        l->velocity = (triple){0};
     } else if (!touches || !take_blow(l, step, impulse, l->idle == 0)) {
-        const vector change = vector_add(vector_scale(impulse, 1 / s->h), l->force, -1);
-        l->force = vector_add(l->force, change, s->h / (LOAD_SECONDS + s->h));
+        l->force += (impulse * (1 / s->h) - l->force) * (s->h / (LOAD_SECONDS + s->h));
     }
     l->idle = touches ? 0 : l->idle + s->h;
 }
@@ -78,7 +77,7 @@ physd_law_result solid_watch(solid *s, physd_substep *step, bool wants_sleepers)
         *l = old < s->load_count && s->loads[old].body <= body ? s->loads[old++]
                                                                : (load){.body = body, .idle = s->h};
         if (step->index == 0) {
-            l->impulse = (vector){0};
+            l->impulse = (triple){0};
             l->blow = l->energy = l->work = 0;
         }
         follow(s, step, l, take_contacts(s, l, contacts, &next));
@@ -101,14 +100,33 @@ void solid_forget_body(void *self, uint32_t slot) {
 
 // ---- State: the volume removed, the ticks, the number of loads, and the loads -------------------
 
-enum { LOAD_NUMBERS = (sizeof(load) - 2 * sizeof(uint32_t)) / sizeof(double) };
+// A load is saved as its slot, whether it sleeps, and these doubles.
+static const struct {
+    size_t offset, count;
+} saved[] = {
+    {offsetof(load, force), 3},  {offsetof(load, point), 3},   {offsetof(load, normal), 3},
+    {offsetof(load, idle), 1},   {offsetof(load, impulse), 3}, {offsetof(load, blow), 1},
+    {offsetof(load, energy), 1}, {offsetof(load, work), 1},    {offsetof(load, bearable), 1},
+    {offsetof(load, age), 1},    {offsetof(load, owed), 1},    {offsetof(load, velocity), 3},
+};
+
+enum {
+    SAVED_MEMBERS = sizeof saved / sizeof *saved,
+    LOAD_NUMBERS = 22,
+    LOAD_BYTES = 2 * sizeof(uint32_t) + LOAD_NUMBERS * sizeof(double),
+};
 
 void solid_write_state(const void *self, physd_writer *out) {
     const solid *s = self;
     physd_put(out, &s->removed, sizeof s->removed);
     physd_put(out, &s->ticks, sizeof s->ticks);
     physd_put(out, &s->load_count, sizeof s->load_count);
-    physd_put(out, s->loads, s->load_count * sizeof *s->loads);
+    for (const load *l = s->loads; l < s->loads + s->load_count; l++) {
+        physd_put(out, &l->body, sizeof l->body);
+        physd_put(out, &l->asleep, sizeof l->asleep);
+        for (size_t i = 0; i < SAVED_MEMBERS; i++)
+            physd_put(out, (const char *)l + saved[i].offset, saved[i].count * sizeof(double));
+    }
 }
 
 bool state_numbers_are_sound(physd_reader *in, size_t count) {
@@ -128,15 +146,15 @@ physd_state_verdict solid_check_state(const void *self, physd_reader *in, size_t
     physd_get(in, &ticks, sizeof ticks);
     sound &= ticks <= s->turns;
     physd_get(in, &count, sizeof count);
-    *expected = in->at + count * sizeof(load);
+    *expected = in->at + (size_t)count * LOAD_BYTES;
     if (in->size != *expected)
         return PHYSD_STATE_WRONG_LENGTH;
-    for (uint32_t i = 0, least = 0; i < count; i++) {
+    for (uint32_t i = 0, lowest = 0; i < count; i++) {
         uint32_t head[2];
         physd_get(in, head, sizeof head);
-        sound &= head[0] >= least && head[0] < s->max_bodies && head[1] <= 1;
+        sound &= head[0] >= lowest && head[0] < s->max_bodies && head[1] <= 1;
         sound &= state_numbers_are_sound(in, LOAD_NUMBERS);
-        least = head[0] + 1;
+        lowest = head[0] + 1;
     }
     return sound ? PHYSD_STATE_OK : PHYSD_STATE_INVALID_VALUE;
 }
@@ -146,5 +164,11 @@ void solid_read_state(void *self, physd_reader *in) {
     physd_get(in, &s->removed, sizeof s->removed);
     physd_get(in, &s->ticks, sizeof s->ticks);
     physd_get(in, &s->load_count, sizeof s->load_count);
-    physd_get(in, s->loads, s->load_count * sizeof *s->loads);
+    for (load *l = s->loads; l < s->loads + s->load_count; l++) {
+        *l = (load){0};
+        physd_get(in, &l->body, sizeof l->body);
+        physd_get(in, &l->asleep, sizeof l->asleep);
+        for (size_t i = 0; i < SAVED_MEMBERS; i++)
+            physd_get(in, (char *)l + saved[i].offset, saved[i].count * sizeof(double));
+    }
 }

@@ -34,21 +34,21 @@ static double least_bearable(const pressure *p) {
 
 static bool may_give_way(const pressure *p, const load *l) {
     const bool is_known = l->age < RECHECK_SECONDS;
-    const double bearable = greater(is_known ? l->bearable : 0, least_bearable(p));
-    return l->owed > 0 || vector_length(l->force) > OVERLOAD * bearable ||
+    const double bearable = greatest(is_known ? l->bearable : 0, least_bearable(p));
+    return l->owed > 0 || triple_length(l->force) > OVERLOAD * bearable ||
            l->blow > bearable * p->ground.h;
 }
 
 static void bear(pressure *p, physd_substep *step, load *l) {
     solid *s = &p->ground;
     imprint mark;
-    l->age = lesser(l->age + s->dt, RECHECK_SECONDS);
+    l->age = least(l->age + s->dt, RECHECK_SECONDS);
     if (l->idle >= s->dt || !may_give_way(p, l))
         return;
-    const double force = vector_length(l->force);
+    const double force = triple_length(l->force);
     const bool in_grid = imprint_take(s, step, l, &mark);
     l->age = 0;
-    l->bearable = in_grid ? greater(p->yield * mark.area, least_bearable(p)) : force;
+    l->bearable = in_grid ? greatest(p->yield * mark.area, least_bearable(p)) : force;
     if (!in_grid) {
         l->owed = 0;
         return;
@@ -79,7 +79,7 @@ static void observe(const void *self, physd_sink *sink) {
     uint32_t sinking = 0;
     for (const load *l = s->loads; l < s->loads + s->load_count; l++)
         sinking += l->owed > 0 ||
-                   vector_length(l->force) > OVERLOAD * greater(l->bearable, least_bearable(p));
+                   triple_length(l->force) > OVERLOAD * greatest(l->bearable, least_bearable(p));
     physd_observe(sink, "removed_volume", physd_fix_from_double(s->removed));
     physd_observe(sink, "sinking", physd_fix_from_int(sinking));
 }

@@ -35,20 +35,20 @@ uint32_t solid_ports(const void *self, physd_port *ports) {
     return 1;
 }
 
-double solid_distance(const solid *s, physd_substep *step, vector place) {
+double solid_distance(const solid *s, physd_substep *step, triple place) {
     physd_grid one = {s->grid.origin, s->grid.cell, {1, 1, 1}};
     for (int i = 0; i < 3; i++)
         one.origin.axis[i] =
-            physd_fix_add(one.origin.axis[i], physd_fix_from_double(place.axis[i] - s->cell / 2));
+            physd_fix_add(one.origin.axis[i], physd_fix_from_double(place[i] - s->cell / 2));
     float distance;
     return physd_distances(step, s->collider, &one, &distance) == PHYSD_OK ? (double)distance
                                                                            : s->cell;
 }
 
-bool window_around(const solid *s, vector min, vector max, window *w) {
+bool window_around(const solid *s, triple min, triple max, window *w) {
     for (int i = 0; i < 3; i++) {
-        const double low = clamped(ceil(min.axis[i] / s->cell - 0.5), 0, s->grid.counts[i]);
-        const double end = clamped(floor(max.axis[i] / s->cell + 0.5), 0, s->grid.counts[i]);
+        const double low = clamped(ceil(min[i] / s->cell - 0.5), 0, s->grid.counts[i]);
+        const double end = clamped(floor(max[i] / s->cell + 0.5), 0, s->grid.counts[i]);
         if (end <= low)
             return false;
         w->low[i] = (uint32_t)low;
@@ -80,12 +80,12 @@ bool window_measure_own(const solid *s, physd_substep *step, window *w) {
     return true;
 }
 
-vector window_normal(const window *w, const uint32_t at[3]) {
+triple window_normal(const window *w, const uint32_t at[3]) {
     const float *middle = window_at(w, at);
-    vector slope;
+    triple slope = {0};
     for (int i = 0; i < 3; i++)
-        slope.axis[i] = (double)*(middle + w->strides[i]) - (double)*(middle - w->strides[i]);
-    return vector_unit(slope);
+        slope[i] = (double)*(middle + w->strides[i]) - (double)*(middle - w->strides[i]);
+    return triple_unit(slope);
 }
 
 void solid_cut(solid *s, uint32_t index, double distance, double rise) {

@@ -5,23 +5,23 @@
 // the collider changes. Places are in metres from the corner of the field's grid.
 #pragma once
 
-#include "server/laws/solids/vector.h"
+#include "server/laws/triple.h"
 
 // ---- Loads --------------------------------------------------------------------------------------
 
 // s. A load is averaged over this time, which hides the rattle of a body on ground that gives way.
 #define LOAD_SECONDS 0.1
 
-// What one body does to the collider. It is saved as it is, so it has no padding.
+// What one body does to the collider.
 typedef struct load {
     uint32_t body;
     uint32_t asleep;
-    vector force;         // on the body, averaged, without blows
-    vector point, normal; // of the contact that bore most, in the last substep that had one
+    triple force;         // on the body, averaged, without blows
+    triple point, normal; // of the contact that bore most, in the last substep that had one
     double idle;          // seconds since then
 
     // Of this tick.
-    vector impulse; // all of it
+    triple impulse; // all of it
     double blow;    // the impulse that stopped the body as it ran in
     double energy;  // that the blow took from it
     double work;    // load times the distance slid
@@ -31,12 +31,12 @@ typedef struct load {
     double age;      // seconds since then
     double owed;     // the volume of a crater that has yet to be cut
 
-    vector velocity; // at the head of the last substep
+    triple velocity; // at the head of the last substep
 } load;
 
 // The direction in which the collider pushes the body.
-static inline vector load_direction(const load *l) {
-    return vector_unit(vector_add(l->force, l->impulse, 1 / LOAD_SECONDS));
+static inline triple load_direction(const load *l) {
+    return triple_unit(l->force + l->impulse * (1 / LOAD_SECONDS));
 }
 
 // ---- The collider -------------------------------------------------------------------------------
@@ -91,19 +91,19 @@ bool state_numbers_are_sound(physd_reader *in, size_t count);
 
 // ---- Its distances ------------------------------------------------------------------------------
 
-static inline vector solid_place(const solid *s, physd_fix3 point) {
-    return vector_from(physd_fix3_sub(point, s->grid.origin));
+static inline triple solid_place(const solid *s, physd_fix3 point) {
+    return triple_from_fix(physd_fix3_sub(point, s->grid.origin));
 }
 
-static inline vector solid_center(const solid *s, const uint32_t at[3]) {
-    return vector_scale((vector){{at[0] + 0.5, at[1] + 0.5, at[2] + 0.5}}, s->cell);
+static inline triple solid_center(const solid *s, const uint32_t at[3]) {
+    return (triple){at[0] + 0.5, at[1] + 0.5, at[2] + 0.5} * s->cell;
 }
 
 // As it stood when the tick began.
-double solid_distance(const solid *s, physd_substep *step, vector place);
+double solid_distance(const solid *s, physd_substep *step, triple place);
 
 // The cells whose centres are in a box. False if there are none.
-bool window_around(const solid *s, vector min, vector max, window *w);
+bool window_around(const solid *s, triple min, triple max, window *w);
 
 // Fills in the distances of a body. False if there is no such body.
 bool window_measure(const solid *s, physd_substep *step, uint32_t body, float *room, window *w);
@@ -123,7 +123,7 @@ static inline float *window_at(const window *w, const uint32_t at[3]) {
 }
 
 // The way in which the distances rise at a cell, as a unit vector or zero.
-vector window_normal(const window *w, const uint32_t at[3]);
+triple window_normal(const window *w, const uint32_t at[3]);
 
 static inline uint32_t solid_index(const solid *s, const uint32_t at[3]) {
     return physd_grid_index(&s->grid, at[0], at[1], at[2]);

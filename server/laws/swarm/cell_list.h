@@ -4,7 +4,7 @@
 // box. The order of the pairs depends on the points alone.
 #pragma once
 
-#include "server/laws/swarm/triple.h"
+#include "server/laws/swarm/swarm.h"
 
 enum { CELLS_AHEAD = 13 }; // half of those around a cell
 

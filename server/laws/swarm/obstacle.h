@@ -4,7 +4,7 @@
 // blows on a light body would each stop the same motion, and together reverse it tenfold.
 #pragma once
 
-#include "server/laws/swarm/triple.h"
+#include "server/laws/swarm/swarm.h"
 
 typedef struct obstacle {
     physd_substep *step;

@@ -1,7 +1,7 @@
 // Places for newcomers: a cubic lattice, less the sites that something is in the way of.
 #pragma once
 
-#include "server/laws/swarm/triple.h"
+#include "server/laws/swarm/swarm.h"
 
 enum { MAX_SITES = 1 << 22 };
 
