@@ -113,11 +113,6 @@ const char *comma_advice(const char *text) {
     return numeric ? "; write a decimal point, and no commas" : "";
 }
 
-bool is_tick(const char *word) {
-    const size_t digits = strspn(word, DIGITS);
-    return digits > 0 && digits < 20 && !word[digits];
-}
-
 // ---- Hints --------------------------------------------------------------------------------------
 
 enum { LONGEST_WORD = 32 };

@@ -44,6 +44,3 @@ hint hint_for(const char *word, const char *const *known);
 
 // Whether a slip of the fingers makes `meant` into `word`.
 bool is_mistyped(const char *word, const char *meant);
-
-// Whether the word is a whole number from 0 that 64 bits can hold.
-bool is_tick(const char *word);

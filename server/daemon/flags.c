@@ -1,24 +1,8 @@
 #include "server/daemon/flags.h"
 
 #include "proto/error.h"
-#include "proto/json/words.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-typedef enum flag_kind {
-    FLAG_SWITCH,
-    FLAG_NUMBER,
-    FLAG_TEXT,
-    FLAG_PLUGIN,
-} flag_kind;
-
-typedef struct flag {
-    const char *name, *value;
-    flag_kind kind;
-    size_t offset;
-    const char *help;
-} flag;
 
 #define AT(member) offsetof(flags, member)
 
@@ -35,7 +19,7 @@ static const flag known[] = {
     {"--max-shapes", "N", FLAG_NUMBER, AT(world.max_shapes), "slots for shared shapes"},
     {"--max-table-mib", "N", FLAG_NUMBER, AT(world.max_table_mib),
      "for the tables that laws publish"},
-    {"--law", "FILE.so", FLAG_PLUGIN, AT(plugins), "load a plug-in's laws; may be repeated"},
+    {"--law", "FILE.so", FLAG_TEXTS, AT(plugins), "load a plug-in's laws; may be repeated"},
     {"--manual", "", FLAG_SWITCH, AT(manual), "start paused: tick only when a client says `step`"},
     {"--spin", "", FLAG_SWITCH, AT(spin), "never sleep: the quickest answers, for a whole core"},
     {"--journal", "DIR", FLAG_TEXT, AT(journal),
@@ -43,14 +27,13 @@ static const flag known[] = {
     {"--journal-budget", "MIB", FLAG_NUMBER, AT(journal_mib), "of disk; the oldest part goes"},
     {"--journal-every", "TICKS", FLAG_NUMBER, AT(journal_ticks), "between the journal's snapshots"},
     {"--replay", "DIR", FLAG_TEXT, AT(replay), "serve a journal's world, paused, to look and seek"},
-    {"--until", "TICK", FLAG_TEXT, AT(until), "at which --replay starts (the journal's end)"},
+    {"--until", "TICK", FLAG_TICK, AT(until), "at which --replay starts (the journal's end)"},
     {"--simd", "SET", FLAG_TEXT, AT(world.simd), "avx2, neon or generic (the best there is)"},
     {"--io", "WAY", FLAG_TEXT, AT(io), "io_uring or poll (io_uring, where it is allowed)"},
     {"--help", "", FLAG_SWITCH, AT(help), "show this"},
     {"--version", "", FLAG_SWITCH, AT(version), "show the release"},
+    {0},
 };
-
-enum { KNOWN_COUNT = sizeof known / sizeof *known };
 
 static flags default_flags(void) {
     return (flags){.world = world_config_defaults(), .journal_mib = 1024, .journal_ticks = 1800};
@@ -65,8 +48,8 @@ void flags_print_help(FILE *stream) {
           "\n",
           stream);
     const flags defaults = default_flags();
-    for (const flag *f = known; f < known + KNOWN_COUNT; f++) {
-        fprintf(stream, "  %s %-*s%s", f->name, 23 - (int)strlen(f->name), f->value, f->help);
+    for (const flag *f = known; f->name; f++) {
+        fprintf(stream, "  %s %-*s%s", f->name, 23 - (int)strlen(f->name), f->value, f->note);
         const uint32_t *number = (const void *)((const char *)&defaults + f->offset);
         if (f->kind == FLAG_NUMBER && *number)
             fprintf(stream, " (%u)", *number);
@@ -74,59 +57,12 @@ void flags_print_help(FILE *stream) {
     }
 }
 
-// `word` may go on with "=VALUE".
-static const flag *find_flag(const char *word) {
-    const size_t length = strcspn(word, "=");
-    for (const flag *f = known; f < known + KNOWN_COUNT; f++)
-        if (strlen(f->name) == length && strncmp(f->name, word, length) == 0)
-            return f;
-    return NULL;
-}
-
-static physd_status unknown_flag(const char *word, physd_error *error) {
-    const char *names[KNOWN_COUNT + 1] = {0};
-    for (size_t i = 0; i < KNOWN_COUNT; i++)
-        names[i] = known[i].name;
-    return error_set(error, PHYSD_INVALID, "there is no flag %.60s; %s", word,
-                     hint_for(word, names).text);
-}
-
-static physd_status set_value(const flag *f, const char *value, void *member, physd_error *error) {
-    if (!value)
-        return error_set(error, PHYSD_INVALID, "%s needs a value: %s %s", f->name, f->name,
-                         f->value);
-    if (f->kind != FLAG_NUMBER) {
-        const char **place = member;
-        while (f->kind == FLAG_PLUGIN && *place)
-            place++;
-        if (place - (const char **)member == MAX_PLUGINS)
-            return error_set(error, PHYSD_INVALID, "%s is given too many times", f->name);
-        *place = value;
-        return PHYSD_OK;
-    }
-    const unsigned long long number = strtoull(value, NULL, 10);
-    if (value[strspn(value, "0123456789")] || number == 0 || number > UINT32_MAX)
-        return error_set(error, PHYSD_INVALID, "%s must be a whole number above 0 (got \"%.60s\")",
-                         f->name, value);
-    *(uint32_t *)member = (uint32_t)number;
-    return PHYSD_OK;
-}
-
-// Leaves `*word` at the last one that it used.
 static physd_status take_flag(char ***word, flags *out, physd_error *error) {
-    const flag *f = find_flag(strcmp(**word, "-h") == 0 ? "--help" : **word);
-    if (!f)
-        return unknown_flag(**word, error);
-    void *member = (char *)out + f->offset;
-    out->sets_rate |= member == &out->world.rate_hz;
-    out->sets_substeps |= member == &out->world.substeps;
-    out->tunes_journal |= member == &out->journal_mib || member == &out->journal_ticks;
-    const char *equals = strchr(**word, '=');
-    if (f->kind != FLAG_SWITCH)
-        return set_value(f, equals ? equals + 1 : *++*word, member, error);
-    if (equals)
-        return error_set(error, PHYSD_INVALID, "%s takes no value", f->name);
-    *(bool *)member = true;
+    const flag *f;
+    TRY(flag_take(known, word, out, &f, error));
+    out->sets_rate |= f->offset == AT(world.rate_hz);
+    out->sets_substeps |= f->offset == AT(world.substeps);
+    out->tunes_journal |= f->offset == AT(journal_mib) || f->offset == AT(journal_ticks);
     return PHYSD_OK;
 }
 
@@ -138,9 +74,6 @@ static physd_status check_journal_flags(const flags *f, physd_error *error) {
                          "--journal-budget and --journal-every go only with --journal DIR");
     if (f->until && !f->replay)
         return error_set(error, PHYSD_INVALID, "--until goes only with --replay DIR");
-    if (f->until && !is_tick(f->until))
-        return error_set(error, PHYSD_INVALID, "--until must be a whole number (got \"%.60s\")",
-                         f->until);
     return PHYSD_OK;
 }
 

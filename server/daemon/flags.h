@@ -1,11 +1,10 @@
 // The daemon's command line.
 #pragma once
 
+#include "server/host/flag.h"
 #include "server/world/world.h"
 
 #include <stdio.h>
-
-enum { MAX_PLUGINS = 64 };
 
 typedef struct flags {
     world_config world;
@@ -17,8 +16,8 @@ typedef struct flags {
     char **game;                  // its words, ending with NULL; or NULL
     const char *journal, *replay; // folders, or NULL
     uint32_t journal_mib, journal_ticks;
-    const char *until;                    // digits, or NULL
-    const char *plugins[MAX_PLUGINS + 1]; // ends with NULL
+    const char *until; // digits, or NULL
+    flag_texts plugins;
     bool manual, spin;
     bool help, version;
 } flags;

@@ -72,7 +72,7 @@ static void notify(void *context) {
 }
 
 static physd_status load_world(server *s) {
-    TRY(plugins_load(s->flags.plugins, &s->plugins, &s->error));
+    TRY(plugins_load(s->flags.plugins.all, &s->plugins, &s->error));
     s->flags.world.laws = s->plugins.laws;
     TRY(origin_read(&s->origin, &s->flags, &s->error));
     // Not sooner, so that a scene which is slow to read can be interrupted.

@@ -35,7 +35,7 @@ Test(lifecycle, help_and_version_go_to_standard_output) {
 Test(lifecycle, wrong_usage_is_named_and_exits_with_2) {
     expect_failure(WORDS("--manuel"), 2, "did you mean \"--manual\"");
     expect_failure(WORDS("--rate"), 2, "--rate needs a value");
-    expect_failure(WORDS("--rate", "0"), 2, "--rate must be a whole number above 0");
+    expect_failure(WORDS("--rate", "0"), 2, "--rate must be a whole number from 1");
     expect_failure(WORDS("--threads=-1"), 2, "--threads must be");
     expect_failure(WORDS("--max-bodies", "99999999999999999999"), 2, "--max-bodies must be");
     expect_failure(WORDS("--substeps", "1000000"), 2, "substeps");

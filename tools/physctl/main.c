@@ -1,11 +1,11 @@
 // physctl: looks into a running world, drives it, and checks scenes.
 #include "tools/physctl/physctl.h"
 
-#include "proto/address.h"
 #include "proto/error.h"
 #include "proto/json/words.h"
 #include "proto/limit.h"
 #include "server/host/plugins.h"
+#include "shm/address.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -109,109 +109,59 @@ static void print_help(void) {
 
 // ---- The command line ---------------------------------------------------------------------------
 
-// Exactly one of the pointers is set.
-typedef struct flag {
-    const char *name;
-    bool *on;
-    const char **text;
-    uint32_t *count;
-    flag_values *values;
-    bool sets_world;
-    const char *only; // the commands that it goes with, as "bodies and watch"; NULL for all
-} flag;
+#define AT(member) offsetof(invocation, member)
 
-enum { MAX_FLAGS = 64 };
+static const char OWN_WORLD[] = "check, conform, replay and port --embedded";
+
+// The note names the commands that a flag goes with, unless it goes with all.
+static const flag flags[] = {
+    {"--name", "NAME", FLAG_TEXT, AT(options.name), NULL},
+    {"--json", "", FLAG_SWITCH, AT(json), NULL},
+    {"--help", "", FLAG_SWITCH, AT(help), NULL},
+    {"--version", "", FLAG_SWITCH, AT(version), NULL},
+    {"--until", "TICK", FLAG_TICK, AT(until), "replay"},
+    {"--serve", "", FLAG_SWITCH, AT(serve), "metrics and replay"},
+    {"--port", "N", FLAG_NUMBER, AT(port), "metrics and view"},
+    {"--bind", "ADDRESS", FLAG_TEXT, AT(bind), "metrics"},
+    {"--control", "", FLAG_SWITCH, AT(control), "view"},
+    {"--embedded", "", FLAG_SWITCH, AT(embedded), "port"},
+    {"--no-wait", "", FLAG_SWITCH, AT(no_wait), "port"},
+    {"--label", "PATTERN", FLAG_TEXT, AT(label), "bodies and watch"},
+    {"--region", "X,Y,Z,X,Y,Z", FLAG_TEXT, AT(region), "bodies and watch"},
+    {"--awake", "", FLAG_SWITCH, AT(awake), "bodies and watch"},
+    {"--id", "N", FLAG_TEXT, AT(id), "bodies and watch"},
+    {"--interval", "MS", FLAG_NUMBER, AT(interval_ms), "top and watch"},
+    {"--count", "N", FLAG_NUMBER, AT(count), "watch"},
+    {"--once", "", FLAG_SWITCH, AT(once), "watch"},
+    {"--own", "", FLAG_SWITCH, AT(own_daemon), "load"},
+    {"--set", "NAME=VALUE", FLAG_TEXTS, AT(settings), "load"},
+    {"--report", "PATH", FLAG_TEXT, AT(report), "load"},
+    {"--ticks", "N", FLAG_NUMBER, AT(kit_ticks), "conform"},
+    {"--rate", "HZ", FLAG_NUMBER, AT(options.rate_hz), OWN_WORLD},
+    {"--substeps", "N", FLAG_NUMBER, AT(options.substeps), OWN_WORLD},
+    {"--threads", "N", FLAG_NUMBER, AT(options.threads), OWN_WORLD},
+    {"--simd", "SET", FLAG_TEXT, AT(options.simd), OWN_WORLD},
+    {"--max-bodies", "N", FLAG_NUMBER, AT(options.max_bodies), OWN_WORLD},
+    {"--max-contacts", "N", FLAG_NUMBER, AT(options.max_contacts), OWN_WORLD},
+    {"--max-joints", "N", FLAG_NUMBER, AT(options.max_joints), OWN_WORLD},
+    {"--max-shapes", "N", FLAG_NUMBER, AT(options.max_shapes), OWN_WORLD},
+    {"--max-table-mib", "N", FLAG_NUMBER, AT(options.max_table_mib), OWN_WORLD},
+    {"--law", "FILE.so", FLAG_TEXTS, AT(plugins),
+     "check, conform, replay, schema and port --embedded"},
+    {0},
+};
 
 typedef struct command_line {
     invocation call;
     const command *command;
-    const char *world_flag; // the last one that sets up an embedded world
-    flag owners[MAX_FLAGS]; // of the flags that were given, the names and their commands
-    bool embedded, help, version;
+    bool given[sizeof flags / sizeof *flags];
 } command_line;
 
-static physd_status parse_count(const char *what, const char *text, uint32_t limit, uint32_t *out,
-                                physd_error *error) {
-    const unsigned long long count = strtoull(text, NULL, 10);
-    if (text[strspn(text, "0123456789")] || count < 1 || count > limit)
-        return error_set(error, PHYSD_INVALID,
-                         "%s takes a whole number from 1 to %u (got \"%.32s\")", what, limit, text);
-    *out = (uint32_t)count;
-    return PHYSD_OK;
-}
-
-// `*words` is at the flag, and is left at its last word. A value follows it, or an equals sign.
-static physd_status take_flag(const flag *f, char ***words, physd_error *error) {
-    const char *equals = strchr(**words, '=');
-    if (f->on) {
-        *f->on = true;
-        return equals ? error_set(error, PHYSD_INVALID, "%s takes no value", f->name) : PHYSD_OK;
-    }
-    const char *value = equals ? equals + 1 : *++*words;
-    if (!value)
-        return error_set(error, PHYSD_INVALID, "%s needs a value", f->name);
-    if (f->count)
-        return parse_count(f->name, value, UINT32_MAX, f->count, error);
-    const char **place = f->values ? f->values->all : f->text;
-    while (f->values && *place)
-        place++;
-    if (f->values && place + 1 == (const char **)(f->values + 1))
-        return error_set(error, PHYSD_INVALID, "%s is given too many times", f->name);
-    *place = value;
-    return PHYSD_OK;
-}
-
 static physd_status parse_flag(command_line *line, char ***words, physd_error *error) {
-    physd_options *o = &line->call.options;
-    const flag flags[] = {
-        {"--name", .text = &o->name},
-        {"--json", .on = &line->call.json},
-        {"--until", .text = &line->call.until, .only = "replay"},
-        {"--serve", .on = &line->call.serve, .only = "metrics and replay"},
-        {"--help", .on = &line->help},
-        {"-h", .on = &line->help},
-        {"--version", .on = &line->version},
-        {"--port", .count = &line->call.port, .only = "metrics and view"},
-        {"--control", .on = &line->call.control, .only = "view"},
-        {"--embedded", .on = &line->embedded},
-        {"--no-wait", .on = &line->call.no_wait},
-        {"--label", .text = &line->call.label, .only = "bodies and watch"},
-        {"--region", .text = &line->call.region, .only = "bodies and watch"},
-        {"--awake", .on = &line->call.awake, .only = "bodies and watch"},
-        {"--id", .text = &line->call.id, .only = "bodies and watch"},
-        {"--interval", .count = &line->call.interval_ms, .only = "top and watch"},
-        {"--count", .count = &line->call.count, .only = "watch"},
-        {"--once", .on = &line->call.once, .only = "watch"},
-        {"--bind", .text = &line->call.bind, .only = "metrics"},
-        {"--own", .on = &line->call.own_daemon, .only = "load"},
-        {"--set", .values = &line->call.settings, .only = "load"},
-        {"--report", .text = &line->call.report, .only = "load"},
-        {"--rate", .count = &o->rate_hz, .sets_world = true},
-        {"--substeps", .count = &o->substeps, .sets_world = true},
-        {"--threads", .count = &o->threads, .sets_world = true},
-        {"--simd", .text = &o->simd, .sets_world = true},
-        {"--max-bodies", .count = &o->max_bodies, .sets_world = true},
-        {"--max-contacts", .count = &o->max_contacts, .sets_world = true},
-        {"--max-joints", .count = &o->max_joints, .sets_world = true},
-        {"--ticks", .count = &line->call.kit_ticks, .only = "conform"},
-        {"--max-table-mib", .count = &o->max_table_mib, .sets_world = true},
-        {"--law", .values = &line->call.plugins, .sets_world = true},
-        {"--max-shapes", .count = &o->max_shapes, .sets_world = true},
-    };
-    _Static_assert(sizeof flags / sizeof *flags <= MAX_FLAGS, "each has its place in `owners`");
-    const char *word = **words, *names[sizeof flags / sizeof *flags + 1] = {0};
-    const size_t length = strcspn(word, "=");
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
-        names[i] = flags[i].name;
-        if (strncmp(word, names[i], length) != 0 || names[i][length])
-            continue;
-        if (flags[i].sets_world)
-            line->world_flag = names[i];
-        line->owners[i] = (flag){.name = names[i], .only = flags[i].only};
-        return take_flag(&flags[i], words, error);
-    }
-    return error_set(error, PHYSD_INVALID, "there is no option %.32s; %s", word,
-                     hint_for(word, names).text);
+    const flag *f;
+    TRY(flag_take(flags, words, &line->call, &f, error));
+    line->given[f - flags] = true;
+    return PHYSD_OK;
 }
 
 static physd_status parse_word(command_line *line, const char *word, physd_error *error) {
@@ -222,7 +172,7 @@ static physd_status parse_word(command_line *line, const char *word, physd_error
         line->call.argument = word;
         if (line->command->takes != TAKES_TICKS)
             return PHYSD_OK;
-        return parse_count("step", word, LIMIT_TICKS, &line->call.ticks, error);
+        return flag_read_number("step", word, LIMIT_TICKS, &line->call.ticks, error);
     }
     const char *names[COMMAND_COUNT + 1] = {0};
     for (uint32_t i = 0; i < COMMAND_COUNT; i++) {
@@ -230,35 +180,32 @@ static physd_status parse_word(command_line *line, const char *word, physd_error
         if (strcmp(word, names[i]) == 0)
             line->command = &commands[i];
     }
-    line->help |= strcmp(word, "help") == 0;
-    if (line->command || line->help)
+    line->call.help |= strcmp(word, "help") == 0;
+    if (line->command || line->call.help)
         return PHYSD_OK;
     return error_set(error, PHYSD_INVALID, "there is no command \"%.32s\"; %s", word,
                      hint_for(word, names).text);
 }
 
+static bool goes_with(const flag *f, const command_line *line) {
+    if (f->note && strstr(f->note, "--embedded") && line->command->run == command_port)
+        return line->call.embedded;
+    return !f->note || strstr(f->note, line->command->name);
+}
+
 static physd_status check_combination(const command_line *line, physd_error *error) {
-    for (const flag *f = line->owners; f < line->owners + MAX_FLAGS; f++)
-        if (f->only && !strstr(f->only, line->command->name))
-            return error_set(error, PHYSD_INVALID, "%s goes only with %s", f->name, f->only);
+    for (const flag *f = flags; f->name; f++)
+        if (line->given[f - flags] && !goes_with(f, line))
+            return error_set(error, PHYSD_INVALID, "%s goes only with %s", f->name, f->note);
     if (line->command->check)
         TRY(line->command->check(&line->call, error));
-    const bool port = line->command->run == command_port;
-    const bool check = line->command->run == command_check || line->command->run == command_conform;
-    if (!port && (line->embedded || line->call.no_wait))
-        return error_set(error, PHYSD_INVALID, "--embedded and --no-wait go only with port");
     if (line->call.port > UINT16_MAX)
         return error_set(error, PHYSD_INVALID, "--port takes a number from 1 to 65535 (got %u)",
                          line->call.port);
-    const bool replay = line->command->run == command_replay;
     if (line->command->needs && !line->call.argument)
         return error_set(error, PHYSD_INVALID, "%s needs %s", line->command->name,
                          line->command->needs);
-    const bool schema_of_laws = line->command->run == command_schema && line->call.plugins.all[0];
-    if (line->world_flag && !schema_of_laws && !check && !line->embedded && !replay)
-        return error_set(error, PHYSD_INVALID, "%s goes only with check and port --embedded",
-                         line->world_flag);
-    if (port && line->call.argument && !line->embedded)
+    if (line->command->run == command_port && line->call.argument && !line->call.embedded)
         return error_set(
             error, PHYSD_INVALID,
             "port takes a scene only with --embedded, and its lines on standard input");
@@ -274,7 +221,7 @@ static bool is_flag(const char *word) {
 
 static physd_status run(command_line *line, physd_error *error) {
     invocation *call = &line->call;
-    call->options.place = line->embedded ? PHYSD_PLACE_EMBEDDED : PHYSD_PLACE_DAEMON;
+    call->options.place = line->call.embedded ? PHYSD_PLACE_EMBEDDED : PHYSD_PLACE_DAEMON;
     static char client_name[PHYSD_CLIENT_NAME_SIZE];
     snprintf(client_name, sizeof client_name, "physctl %s", line->command->name);
     call->options.client_name = client_name;
@@ -312,9 +259,9 @@ int main(int argc, char **argv) {
         if (is_flag(*word) ? parse_flag(&line, &word, &error) : parse_word(&line, *word, &error))
             return fail(&line, &error, EXIT_USAGE);
 
-    if (line.help) {
+    if (line.call.help) {
         print_help();
-    } else if (line.version) {
+    } else if (line.call.version) {
         printf("physctl %s\n", physd_version());
     } else if (!line.command) {
         error_set(&error, PHYSD_INVALID, "a command is needed, such as list, status or port");

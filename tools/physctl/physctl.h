@@ -3,21 +3,18 @@
 
 #include "client/physd.h"
 #include "proto/json/writer.h"
+#include "server/host/flag.h"
 
 enum { PATIENCE_MS = 5000 }; // for a daemon to do something that takes it no time
-
-// What a flag was given, each time that it was. It ends with NULL.
-typedef struct flag_values {
-    const char *all[32 + 1];
-} flag_values;
 
 typedef struct invocation {
     physd_options options;
     const char *argument; // the word after the command, or NULL
     uint32_t ticks;       // the same word, for step
     bool json;
-    bool no_wait;
-    flag_values plugins;
+    bool help, version;
+    bool embedded, no_wait; // of port
+    flag_texts plugins;
     uint32_t kit_ticks; // of conform
 
     // Of bodies, watch and top.
@@ -31,7 +28,7 @@ typedef struct invocation {
     bool serve, control;
 
     // Of load.
-    flag_values settings;
+    flag_texts settings;
     const char *report;
     bool own_daemon;
 

@@ -14,14 +14,8 @@
 
 // ---- Usage --------------------------------------------------------------------------------------
 
-static physd_status check_tick(const char *word, physd_error *error) {
-    if (!word || is_tick(word))
-        return PHYSD_OK;
-    return error_set(error, PHYSD_INVALID, "a tick is a whole number (got \"%.32s\")", word);
-}
-
 physd_status check_seek(const invocation *call, physd_error *error) {
-    return check_tick(call->argument, error);
+    return call->argument ? flag_check_tick("a tick", call->argument, error) : PHYSD_OK;
 }
 
 physd_status check_replay(const invocation *call, physd_error *error) {
@@ -30,7 +24,7 @@ physd_status check_replay(const invocation *call, physd_error *error) {
         o->max_shapes || o->max_table_mib)
         return error_set(error, PHYSD_INVALID,
                          "a replay has the rate, the substeps and the capacities of its journal");
-    return check_tick(call->until, error);
+    return PHYSD_OK;
 }
 
 // ---- Serving ------------------------------------------------------------------------------------
