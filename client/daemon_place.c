@@ -1,9 +1,10 @@
 // Finding a daemon, shaking hands with it, and mapping what it sends.
 #include "client/place.h"
 
-#include "proto/address.h"
 #include "proto/error.h"
 #include "proto/version.h"
+#include "shm/address.h"
+#include "shm/descriptor.h"
 #include "shm/segment.h"
 
 #include <errno.h>
@@ -18,11 +19,6 @@ typedef struct daemon_place {
     int socket; // carries descriptors, and tells the daemon by closing that the client has gone
     segment state, channel;
 } daemon_place;
-
-static void close_if_open(int descriptor) {
-    if (descriptor >= 0)
-        close(descriptor);
-}
 
 static void hang_up(void *context) {
     daemon_place *d = context;

@@ -61,6 +61,7 @@ typedef struct physd_traffic {
     float fraction;                                       // of the last tick, at which to draw
     uint32_t agent_rows, road_rows, link_rows, zone_rows; // one more than the highest number
     uint32_t arc_rows, cell_rows;
+    uint32_t reserved;
     const physd_agent_row *agents;
     const physd_seat *seats; // each agent's current one
     const physd_agent_detail_row *agent_details;

@@ -3,6 +3,7 @@
 
 #include "client/results.h"
 #include "client/submit.h"
+#include "shm/descriptor.h"
 #include "shm/draft.h"
 
 #include <errno.h>
@@ -62,8 +63,7 @@ physd_status physd_restore_file(physd_connection *c, const char *path, uint32_t 
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // or a FIFO would block here
     physd_status status = file < 0 ? error_set(&c->error, PHYSD_IO, "%s", strerror(errno))
                                    : ask_and_wait(c, OP_RESTORE, file, timeout_ms, &restored);
-    if (file >= 0)
-        close(file);
+    close_if_open(file);
     if (status == PHYSD_OK)
         status = physd_sync(c, timeout_ms);
     return conclude(c, status, path, &restored, saved, size);

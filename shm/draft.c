@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "shm/clock.h"
+#include "shm/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -81,8 +82,6 @@ physd_status draft_publish(draft *d, physd_error *error) {
 void draft_close(draft *d) {
     if (*d->temporary)
         unlinkat(d->folder, d->temporary, 0);
-    if (d->descriptor >= 0)
-        close(d->descriptor);
-    if (d->folder >= 0)
-        close(d->folder);
+    close_if_open(d->descriptor);
+    close_if_open(d->folder);
 }

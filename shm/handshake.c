@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "proto/version.h"
+#include "shm/descriptor.h"
 
 #include <errno.h>
 #include <string.h>
@@ -61,8 +62,7 @@ bool attachment_receive(int socket, uint64_t *order, int *descriptor) {
         memcpy(descriptor, CMSG_DATA(header), sizeof *descriptor);
     if (got == (ssize_t)sizeof number && (*descriptor >= 0 || message.msg_flags & MSG_CTRUNC))
         return true;
-    if (*descriptor >= 0)
-        close(*descriptor);
+    close_if_open(*descriptor);
     return false;
 }
 

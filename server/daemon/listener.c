@@ -1,6 +1,7 @@
 #include "server/daemon/listener.h"
 
 #include "proto/error.h"
+#include "shm/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,8 +102,7 @@ physd_status listener_listen(listener *l, physd_error *error) {
     const int bound = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (bound < 0 || bind(bound, (const struct sockaddr *)&path, sizeof path) != 0) {
         const physd_status status = failed_to(l, "make a socket", error);
-        if (bound >= 0)
-            close(bound);
+        close_if_open(bound);
         return status;
     }
     l->socket = bound;
@@ -123,7 +123,6 @@ static void remove_file(listener *l, int *descriptor, const char *suffix) {
 void listener_close(listener *l) {
     remove_file(l, &l->socket, ADDRESS_SOCKET_SUFFIX);
     remove_file(l, &l->lock, ADDRESS_LOCK_SUFFIX);
-    if (l->folder >= 0)
-        close(l->folder);
+    close_if_open(l->folder);
     l->folder = -1;
 }

@@ -2,8 +2,8 @@
 // that a crashed daemon left behind. The kernel drops the lock with its holder.
 #pragma once
 
-#include "proto/address.h"
 #include "server/daemon/gate.h"
+#include "shm/address.h"
 
 typedef struct listener {
     address address;

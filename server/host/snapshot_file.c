@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "server/world/snapshot.h"
+#include "shm/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,8 +61,7 @@ physd_status snapshot_load_path(int folder, const char *path, moment **out, phys
     const int file = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const physd_status status = file < 0 ? error_set(error, PHYSD_IO, "%s", strerror(errno))
                                          : snapshot_load(file, out, saved, error);
-    if (file >= 0)
-        close(file);
+    close_if_open(file);
     return status == PHYSD_OK ? PHYSD_OK : error_locate(error, path, 0);
 }
 
@@ -72,8 +72,7 @@ bool path_is_snapshot(const char *path) {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     char start[TELLING_BYTES];
     const ssize_t size = file < 0 ? 0 : read(file, start, sizeof start);
-    if (file >= 0)
-        close(file);
+    close_if_open(file);
     return size > 0 && snapshot_is_one(start, (size_t)size);
 }
 

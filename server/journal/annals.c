@@ -3,6 +3,7 @@
 #include "proto/error.h"
 #include "server/host/snapshot_file.h"
 #include "shm/clock.h"
+#include "shm/descriptor.h"
 #include "shm/draft.h"
 
 #include <errno.h>
@@ -40,8 +41,7 @@ static void note_trouble(annals *a, const physd_error *trouble, physd_journal_st
 }
 
 void annals_lose_log(annals *a, physd_error cause) {
-    if (a->log >= 0)
-        close(a->log);
+    close_if_open(a->log);
     a->log = -1;
     error_prefix(&cause, "ticks are not being recorded: ");
     note_trouble(a, &cause, PHYSD_JOURNAL_FAILING);

@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "server/host/snapshot_file.h"
+#include "shm/descriptor.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -36,8 +37,7 @@ physd_status catalog_read_log(const catalog *c, const chapter *ch, uint64_t limi
     const int file = openat(c->folder, name.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const physd_status status = file < 0 ? error_set(error, PHYSD_IO, "%s", strerror(errno))
                                          : file_read(file, limit, out, error);
-    if (file >= 0)
-        close(file);
+    close_if_open(file);
     return status == PHYSD_OK ? PHYSD_OK : error_locate(error, name.text, 0);
 }
 
@@ -113,8 +113,7 @@ physd_status catalog_open(catalog *c, const char *path, physd_error *error) {
 }
 
 void catalog_close(catalog *c) {
-    if (c->folder >= 0)
-        close(c->folder);
+    close_if_open(c->folder);
     buffer_release(&c->chapters);
     buffer_release(&c->runs);
     c->folder = -1;

@@ -4,6 +4,7 @@
 #include "server/host/snapshot_file.h"
 #include "server/service/apply.h"
 #include "server/service/parts.h"
+#include "shm/descriptor.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -28,11 +29,6 @@ struct file_job {
 };
 
 // ---- Descriptors --------------------------------------------------------------------------------
-
-static void close_if_open(int descriptor) {
-    if (descriptor >= 0)
-        close(descriptor);
-}
 
 bool service_attach(service *s, peer *p, uint64_t number, int descriptor) {
     mailbox *box = &p->mailbox;

@@ -1,5 +1,5 @@
 // When a side dies: reconnecting, the bodies that a client owns, and the supervisor.
-#include "proto/address.h"
+#include "shm/address.h"
 #include "tests/support/game.h"
 #include "tests/support/sandbox.h"
 

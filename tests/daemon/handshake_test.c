@@ -1,6 +1,6 @@
 // The socket, spoken by hand from either end.
-#include "proto/address.h"
 #include "proto/version.h"
+#include "shm/address.h"
 #include "shm/handshake.h"
 #include "tests/support/game.h"
 

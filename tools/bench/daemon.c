@@ -1,6 +1,6 @@
 #include "tools/bench/daemon.h"
 
-#include "proto/address.h"
+#include "shm/address.h"
 #include "tools/bench/bench.h"
 
 #include <signal.h>

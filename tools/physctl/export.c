@@ -5,6 +5,7 @@
 #include "proto/json/order_writer.h"
 #include "proto/json/scene.h"
 #include "server/host/snapshot_file.h"
+#include "shm/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -68,8 +69,7 @@ static physd_status capture_running_world(const invocation *call, moment **out,
     physd_close(c, 0, NULL);
     if (status == PHYSD_OK)
         status = snapshot_load(memory, out, NULL, error);
-    if (memory >= 0)
-        close(memory);
+    close_if_open(memory);
     return status;
 }
 

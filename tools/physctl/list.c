@@ -1,9 +1,9 @@
 // physctl list: the worlds whose daemons listen in the folder of sockets.
 #include "tools/physctl/physctl.h"
 
-#include "proto/address.h"
 #include "proto/error.h"
 #include "proto/json/words.h"
+#include "shm/address.h"
 
 #include <dirent.h>
 #include <errno.h>

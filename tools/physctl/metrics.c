@@ -1,8 +1,8 @@
 // physctl metrics: the world's figures for Prometheus, printed once or served over HTTP.
 #include "tools/physctl/prometheus.h"
 
-#include "proto/address.h"
 #include "proto/error.h"
+#include "shm/address.h"
 #include "shm/clock.h"
 #include "tools/physctl/figures.h"
 #include "tools/physctl/interrupt.h"

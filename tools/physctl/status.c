@@ -1,9 +1,9 @@
 // physctl status: a world's tick, size and health.
 #include "tools/physctl/physctl.h"
 
-#include "proto/address.h"
 #include "proto/error.h"
 #include "proto/json/words.h"
+#include "shm/address.h"
 
 #include <inttypes.h>
 

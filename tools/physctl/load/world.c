@@ -1,9 +1,9 @@
 // The world of a load test: a daemon that is running, or one of the generator's own.
 #include "tools/physctl/load/load.h"
 
-#include "proto/address.h"
 #include "proto/error.h"
 #include "proto/json/words.h"
+#include "shm/address.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 // physctl top: what it has read of the world, and the panels that show it.
 #pragma once
 
-#include "proto/address.h"
 #include "proto/limit.h"
+#include "shm/address.h"
 #include "tools/physctl/statistics.h"
 #include "tools/physctl/top/screen.h"
 

@@ -1,7 +1,7 @@
 // What the page shows as text: the state of the world, and of the selected body.
 #include "tools/physctl/view/session.h"
 
-#include "proto/address.h"
+#include "shm/address.h"
 #include "shm/clock.h"
 #include "tools/physctl/port_laws.h"
 

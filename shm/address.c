@@ -1,4 +1,4 @@
-#include "proto/address.h"
+#include "shm/address.h"
 
 #include "proto/error.h"
 
