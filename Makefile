@@ -27,7 +27,7 @@ LINK = $(CC) -pthread $(SANITIZE) $(LDFLAGS)
 # A step shows as one short line; V=1 shows its command.
 STEP = @mkdir -p $(@D) && $(if $(V),set -x,echo '  $@') &&
 
-.PHONY: all products help deps demo test race kills bench jolt lint tidy lint-lua luals format clean
+.PHONY: all products help deps demo test race kills bench jolt lint tidy lint-lua lint-python luals format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -256,7 +256,8 @@ $(BUILD)/bench-jolt.so: tools/bench/jolt.cpp tools/bench/stage.h client/physd.h 
 
 CODE := $(sort $(shell find client proto server shm tests tools -name node_modules -prune \
                            -o -name '*.[ch]' -print -o -name '*.cpp' -print))
-SCRIPTS += $(wildcard .ci/*) tools/install-packages $(VIEWER)/make-page
+PYTHON := .ci/check-docs
+SCRIPTS += $(filter-out $(PYTHON),$(wildcard .ci/*)) tools/install-packages $(VIEWER)/make-page
 TIDIED := $(patsubst %.c,$(BUILD)/tidied/%,$(filter %.c,$(CODE)))
 
 tidy: $(TIDIED)
@@ -264,6 +265,11 @@ tidy: $(TIDIED)
 lint: tidy lint-viewer ## check the format, and run clang-tidy, shellcheck, tsc and eslint
 	@clang-format --dry-run --Werror $(CODE)
 	@shellcheck $(SCRIPTS)
+
+lint: lint-python
+lint-python:
+	@/usr/bin/flake8 --max-line-length 100 $(PYTHON)
+	@/usr/bin/mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(PYTHON)
 
 lint: lint-lua
 lint-lua:

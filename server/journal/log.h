@@ -1,4 +1,4 @@
-// The format of a journal's logs, which docs/replay.md describes: a preamble, then checksummed
+// The format of a journal's logs, which docs/formats.md describes: a preamble, then checksummed
 // blocks of records. Kinds are never reused, and a record only grows at its end.
 #pragma once
 

@@ -1,4 +1,4 @@
-// A moment as the bytes of a file; docs/snapshot-format.md describes them. Safe on any thread.
+// A moment as the bytes of a file; docs/formats.md describes them. Safe on any thread.
 #pragma once
 
 #include "server/world/moment.h"

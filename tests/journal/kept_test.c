@@ -24,7 +24,7 @@ static uint32_t version_of(buffer file) {
     return version;
 }
 
-// By docs/snapshot-format.md.
+// By docs/formats.md.
 static bool has_section(buffer file, const char *name) {
     enum { HEADER_BYTES = 32, SIZE_OFFSET = 24 };
     for (uint64_t at = HEADER_BYTES, size; at + HEADER_BYTES < file.size;

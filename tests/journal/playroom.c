@@ -125,7 +125,7 @@ void rewrite_log(uint64_t number, record_changer *change) {
     write_whole(journal_file(log_name(number)), log);
 }
 
-// By docs/snapshot-format.md.
+// By docs/formats.md.
 void mark_with_next_revision(path snapshot) {
     const buffer file = read_whole(snapshot);
     file.bytes[12]++;

@@ -47,6 +47,15 @@ Test(physctl, with_no_daemon_each_command_fails_and_names_the_world) {
     cr_assert_str_eq(physctl(0, WORDS("list", "--json")).output.bytes, "{\"worlds\": []}\n");
 }
 
+Test(physctl, wait_returns_once_a_daemon_is_ready_or_gives_up) {
+    assert_says(physctl(1, WORDS("wait", "1")).errors.bytes, "no daemon");
+    const session waiting = session_open("physctl", WORDS("wait", "60", "--json"), NULL);
+    const daemon_process d = daemon_start(WORDS("--manual"));
+    assert_says(session_read(&waiting).bytes, "{'ok': true}");
+    cr_assert_eq(session_close(&waiting).status, 0);
+    daemon_stop(&d);
+}
+
 Test(physctl, drives_a_world_and_looks_into_it) {
     const daemon_process d = daemon_start(WORDS(write_scene(TWO_BODIES).text, "--manual"));
     assert_says(physctl(0, WORDS("step", "29")).output.bytes, "paused at tick 29");

@@ -11,7 +11,7 @@
 
 TestSuite(snapshot, .timeout = 120);
 
-// As docs/snapshot-format.md has them.
+// As docs/formats.md has them.
 enum { AT_VERSION = 8, AT_REVISION = 12, HEADER_SIZE = 32 };
 
 typedef struct file {

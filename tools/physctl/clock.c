@@ -35,7 +35,7 @@ physd_status command_resume(const invocation *call, physd_connection *c, physd_e
 }
 
 physd_status command_step(const invocation *call, physd_connection *c, physd_error *error) {
-    TRY(await_order(c, physd_step(c, call->ticks), PHYSD_FOREVER, error));
+    TRY(await_order(c, physd_step(c, call->number), PHYSD_FOREVER, error));
     print_clock(call, c);
     return PHYSD_OK;
 }

@@ -12,7 +12,7 @@
 
 enum { EXIT_USAGE = 2 };
 
-typedef enum argument_kind { TAKES_NOTHING, TAKES_TICKS, TAKES_SCENE, TAKES_WORD } argument_kind;
+typedef enum argument_kind { TAKES_NOTHING, TAKES_NUMBER, TAKES_SCENE, TAKES_WORD } argument_kind;
 
 typedef struct command {
     const char *name, *arguments, *summary;
@@ -27,6 +27,8 @@ typedef struct command {
 
 static const command commands[] = {
     {"list", "", "the worlds that are running", .run = command_list},
+    {"wait", "[SECONDS]", "wait until a daemon that is starting is ready (10)", .run = command_wait,
+     .takes = TAKES_NUMBER, .observes = true},
     {"status", "", "a world's tick, size and health", .run_connected = command_status,
      .observes = true},
     {"view", "", "serve a live 3-D picture of it to a browser", .run = command_view,
@@ -45,7 +47,7 @@ static const command commands[] = {
     {"pause", "", "stop the clock", .run_connected = command_pause},
     {"resume", "", "start it again", .run_connected = command_resume},
     {"step", "N", "run N ticks (1 if left out)", .run_connected = command_step,
-     .takes = TAKES_TICKS},
+     .takes = TAKES_NUMBER},
     {"stop", "", "end the daemon", .run_connected = command_stop},
     {"snapshot", "FILE", "save the world", .run_connected = command_snapshot, .takes = TAKES_WORD,
      .needs = "a file to write", .observes = true},
@@ -170,9 +172,9 @@ static physd_status parse_word(command_line *line, const char *word, physd_error
             return error_set(error, PHYSD_INVALID, "\"%.64s\" is one argument too many for %s",
                              word, line->command->name);
         line->call.argument = word;
-        if (line->command->takes != TAKES_TICKS)
+        if (line->command->takes != TAKES_NUMBER)
             return PHYSD_OK;
-        return flag_read_number("step", word, LIMIT_TICKS, &line->call.ticks, error);
+        return flag_read_number(line->command->name, word, LIMIT_TICKS, &line->call.number, error);
     }
     const char *names[COMMAND_COUNT + 1] = {0};
     for (uint32_t i = 0; i < COMMAND_COUNT; i++) {
@@ -253,7 +255,7 @@ static int fail(const command_line *line, const physd_error *error, int exit_sta
 }
 
 int main(int argc, char **argv) {
-    command_line line = {.call = {.options = physd_options_defaults(), .ticks = 1}};
+    command_line line = {.call = {.options = physd_options_defaults(), .number = 1}};
     physd_error error;
     for (char **word = argv + 1; word < argv + argc; word++)
         if (is_flag(*word) ? parse_flag(&line, &word, &error) : parse_word(&line, *word, &error))

@@ -10,7 +10,7 @@ enum { PATIENCE_MS = 5000 }; // for a daemon to do something that takes it no ti
 typedef struct invocation {
     physd_options options;
     const char *argument; // the word after the command, or NULL
-    uint32_t ticks;       // the same word, for step
+    uint32_t number;      // the same word, for step and wait
     bool json;
     bool help, version;
     bool embedded, no_wait; // of port
@@ -39,7 +39,8 @@ typedef struct invocation {
 // A command prints its result, and leaves a failure for main to report.
 typedef physd_status command_function(const invocation *call, physd_error *error);
 
-command_function command_list, command_check, command_port, command_load, command_view;
+command_function command_list, command_wait, command_check, command_port, command_load,
+    command_view;
 
 // Most commands are handed a connection, which main opens and closes.
 typedef physd_status connected_function(const invocation *call, physd_connection *c,

@@ -1,6 +1,6 @@
 ---@meta
 -- What `physctl load` gives a script, for editors and for the Lua language server's type check.
--- docs/load-scripts.md has the reference, and docs/port.md the fields of each op.
+-- docs/load-tests.md has the reference, and docs/port.md the fields of each op.
 
 ---@alias Vector [number, number, number]
 ---@alias Rotation [number, number, number, number]
