@@ -100,6 +100,11 @@
 // Slower than this is 0. It keeps denormals, which are slow, out of a world that never sleeps.
 #define SPEED_EPSILON 1e-12f
 
+// m or rad in a tick, and a hundred times what any speed cap allows. Only constraints that have
+// diverged ask for more, and the body then stays where it was: no snapshot could hold where it
+// went.
+#define WILD_MOVE 1e7f
+
 // rad a substep. A slower spin has no gyroscopic effect worth its cost.
 #define GYROSCOPIC_TURN 1e-3f
 

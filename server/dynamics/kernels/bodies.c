@@ -213,9 +213,10 @@ INLINE void store_bundle(solver *s, body_bundle *b) {
     const wide4 turned =
         wide4_normalize(wide4_mul(b->rotation, gather(&at, offsetof(body, rotation))));
     const wide4 rotation = {all_flushed(turned.v), flushed(turned.w)};
-    const lanes size = wide3_dot(v.linear, v.linear) + wide3_dot(turning, turning) +
-                       wide3_dot(b->translation, b->translation) + b->turned;
-    const uint32_t finite = lanes_bits(lanes_less(size, lanes_splat(FLT_MAX)));
+    const lanes speeds = wide3_dot(v.linear, v.linear) + wide3_dot(turning, turning);
+    const lanes moved = wide3_dot(b->translation, b->translation) + b->turned * b->turned;
+    const uint32_t finite = lanes_bits(lanes_less(speeds, lanes_splat(FLT_MAX)) &
+                                       lanes_less(moved, lanes_splat(WILD_MOVE * WILD_MOVE)));
 
     for (uint32_t lane = 0; lane < count; lane++) {
         body *out = (body *)at.at[lane];
