@@ -30,15 +30,10 @@ static inline bool slot_set_has(const slot_set *s, uint32_t slot) {
     return s->words[slot / 64] >> slot % 64 & 1;
 }
 
-// With no branch, for a condition that is hard to predict.
-static inline void slot_set_add_if(slot_set *s, uint32_t slot, bool wanted) {
-    s->count += wanted & !slot_set_has(s, slot);
-    s->words[slot / 64] |= (uint64_t)wanted << slot % 64;
-    s->summary[slot / 4096] |= (uint64_t)wanted << slot / 64 % 64;
-}
-
 static inline void slot_set_add(slot_set *s, uint32_t slot) {
-    slot_set_add_if(s, slot, true);
+    s->count += !slot_set_has(s, slot);
+    s->words[slot / 64] |= 1ULL << slot % 64;
+    s->summary[slot / 4096] |= 1ULL << slot / 64 % 64;
 }
 
 static inline void slot_set_remove(slot_set *s, uint32_t slot) {

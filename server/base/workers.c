@@ -9,9 +9,9 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-// Some 100 microseconds: longer than the serial stretches within a tick, far shorter than the
-// time between two ticks.
-enum { SPINS = 4000 };
+// Waking a worker can take longer than the loop that it is woken for. So it spins for some 100
+// microseconds after a loop, and for up to a millisecond or two while more are expected.
+enum { SPINS = 4000, EXPECTANT_SPINS = 10 * SPINS };
 
 // Each worker has a share of a loop's blocks, the same in every loop of that length, so that it
 // finds its data in its own cache. When its share is done, it takes from the others'.
@@ -33,7 +33,7 @@ struct workers {
 
     uint32_t count, started;
     memory memory;
-    _Atomic bool stopping;
+    _Atomic bool stopping, expectant;
     _Alignas(CACHE_LINE) _Atomic uint32_t round;
     _Alignas(CACHE_LINE) _Atomic uint32_t unfinished;
     worker all[];
@@ -72,9 +72,12 @@ static void work(workers *pool, uint32_t self) {
 // The flag and the round are sequentially consistent: either the worker sees the new round, or
 // start_round sees the flag. Whoever lowers the flag decides whether the alarm rings.
 static void await_round(worker *self, uint32_t seen) {
-    for (uint32_t spin = 0; spin < SPINS; spin++) {
-        if (atomic_load(&self->pool->round) != seen)
+    const workers *pool = self->pool;
+    for (uint32_t spin = 0, until = SPINS; spin < until && spin < EXPECTANT_SPINS; spin++) {
+        if (atomic_load(&pool->round) != seen)
             return;
+        if (atomic_load_explicit(&pool->expectant, memory_order_relaxed))
+            until = spin + SPINS;
         spin_once();
     }
     atomic_store(&self->asleep, true);
@@ -129,6 +132,10 @@ void workers_run(workers *pool, job *run, void *context, uint32_t begin, uint32_
         else
             sched_yield(); // the last block's worker may be waiting for this very core
     }
+}
+
+void workers_expect_more(workers *pool, bool expectant) {
+    atomic_store_explicit(&pool->expectant, expectant, memory_order_relaxed);
 }
 
 // The threads block all signals, which are the program's own business.

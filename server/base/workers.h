@@ -4,6 +4,7 @@
 // worker that is asleep, or whose core the game is using, costs nothing but its help.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { WORKERS_MAX = 64 };
@@ -20,3 +21,6 @@ void workers_destroy(workers *pool);
 // Returns when all items are done, in blocks of `grain`. With no pool, the caller does them all.
 void workers_run(workers *pool, job *run, void *context, uint32_t begin, uint32_t end,
                  uint32_t grain);
+
+// While this is set, a worker that has helped with one loop stays awake for longer.
+void workers_expect_more(workers *pool, bool expectant);

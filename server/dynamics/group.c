@@ -3,11 +3,11 @@
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/solver.h"
 
-groups groups_create(memory *m, uint32_t max_bodies, uint32_t max_ties, uint32_t threads) {
+groups groups_create(memory *m, uint32_t max_bodies, size_t max_weight, uint32_t threads) {
     groups all = {
         .all = MEMORY_ARRAY(m, group, max_bodies),
         .members = MEMORY_ARRAY(m, uint32_t, max_bodies),
-        .ties = MEMORY_ARRAY(m, uint32_t, max_ties),
+        .ties = MEMORY_ARRAY(m, uint32_t, max_weight),
         .benches = MEMORY_ARRAY(m, workbench, threads),
     };
     all.bench_count = all.benches ? threads : 0;
@@ -30,8 +30,8 @@ static uint32_t group_for_island(groups *all, uint32_t weight) {
     return all->count - 1;
 }
 
-static bool is_among(const slot_set *some, const islands *found, uint32_t node) {
-    return some && slot_set_has(some, found->awake.slots[node]);
+static bool is_packed(const simulation *sim, const slot_set *except, uint32_t slot) {
+    return body_responds(sim, slot) && !(except && slot_set_has(except, slot));
 }
 
 static void count_contents(simulation *sim, const slot_set *except) {
@@ -40,18 +40,16 @@ static void count_contents(simulation *sim, const slot_set *except) {
     all->count = 0;
     for (uint32_t i = 0; i < found->awake.count; i++) {
         island_node *node = &found->nodes[i];
-        if (!body_responds(sim, found->awake.slots[i]) || is_among(except, found, i))
+        if (!is_packed(sim, except, found->awake.slots[i]))
             continue;
         node->group =
             node->root == i ? group_for_island(all, node->weight) : found->nodes[node->root].group;
         all->all[node->group].member_count++;
     }
-    for (uint32_t i = 0; i < found->tie_count; i++)
-        if (!is_among(except, found, found->ties[i].node))
-            all->all[found->nodes[found->ties[i].node].group].tie_count++;
 }
 
-// A counting sort, which keeps the order of the slots and of the ties.
+// A counting sort, which keeps the order of the slots and of the ties. A tie weighs at least 1, so
+// what a group's members leave of its weight is room for its ties.
 void groups_pack(simulation *sim, const slot_set *except) {
     const islands *found = &sim->islands;
     groups *all = &sim->groups;
@@ -60,21 +58,22 @@ void groups_pack(simulation *sim, const slot_set *except) {
         const group counted = all->all[i];
         all->all[i] = (group){.first_member = members, .first_tie = ties, .weight = counted.weight};
         members += counted.member_count;
-        ties += counted.tie_count;
+        ties += counted.weight - counted.member_count;
+    }
+    for (uint32_t i = 0; i < found->tie_count; i++) {
+        const uint32_t slot = found->ties[i].b;
+        if (except && slot_set_has(except, slot))
+            continue;
+        group *g = &all->all[found->nodes[sim->briefs[slot].node].group];
+        all->ties[g->first_tie + g->tie_count++] = i;
     }
     for (uint32_t i = 0; i < found->awake.count; i++) {
         const uint32_t slot = found->awake.slots[i];
-        if (!body_responds(sim, slot) || is_among(except, found, i))
+        if (!is_packed(sim, except, slot))
             continue;
         group *g = &all->all[found->nodes[i].group];
         sim->briefs[slot].node = g->member_count;
         all->members[g->first_member + g->member_count++] = slot;
-    }
-    for (uint32_t i = 0; i < found->tie_count; i++) {
-        if (is_among(except, found, found->ties[i].node))
-            continue;
-        group *g = &all->all[found->nodes[found->ties[i].node].group];
-        all->ties[g->first_tie + g->tie_count++] = found->ties[i].item;
     }
 }
 

@@ -37,12 +37,13 @@ typedef struct groups {
     group *all;
     uint32_t count;
     uint32_t *members; // slots, ascending within a group
-    uint32_t *ties;    // tie items, in the islands' order within a group
+    uint32_t *ties;    // indices of the islands' ties, ascending within a group
     workbench *benches;
     uint32_t bench_count;
 } groups;
 
-groups groups_create(memory *m, uint32_t max_bodies, uint32_t max_ties, uint32_t threads);
+// `max_weight` is that of all ties.
+groups groups_create(memory *m, uint32_t max_bodies, size_t max_weight, uint32_t threads);
 void groups_destroy(groups *all);
 
 // Sorts the dynamic bodies of the islands into groups. `except` holds whole islands, or is NULL.

@@ -39,42 +39,57 @@ void island_wake(simulation *sim, uint32_t slot) {
             wake_ring(sim, sim->joint_edges[e].other);
 }
 
-typedef struct watch {
-    const simulation *sim;
-    _Atomic bool found;
-} watch;
+// ---- The pairs that tie -------------------------------------------------------------------------
 
-// With no branch: half of the pairs have contacts, in no pattern.
-static inline bool holds_sleeper(const simulation *sim, const roster_entry *e) {
-    const bool a_sleeps = body_responds(sim, e->a) > body_is_awake(sim, e->a);
-    const bool b_sleeps = !body_is_awake(sim, e->b), touch = e->contact_count > 0;
-    return touch & (a_sleeps | b_sleeps);
+typedef struct listing {
+    const simulation *sim;
+    _Atomic bool has_sleeper;
+} listing;
+
+static inline bool holds_sleeper(const simulation *sim, const tie *t) {
+    const bool a_sleeps = body_responds(sim, t->a) > body_is_awake(sim, t->a);
+    return a_sleeps || !body_is_awake(sim, t->b);
 }
 
-static void look_for_sleepers(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+// Each block's ties stand where the block would. Half of all pairs have contacts, in no pattern,
+// so a branch would be dear.
+static void list_ties(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    watch *w = context;
-    for (const roster_entry *e = w->sim->roster.entries; begin < end; begin++) {
-        if (holds_sleeper(w->sim, &e[begin])) {
-            atomic_store_explicit(&w->found, true, memory_order_relaxed);
-            return;
+    listing *l = context;
+    const roster *r = &l->sim->roster;
+    for (uint32_t block = begin; block < end; block++) {
+        tie *ties = l->sim->islands.ties + block * ROSTER_BLOCK;
+        uint32_t count = 0;
+        const roster_entry *last = r->entries + roster_block_end(r, block);
+        for (const roster_entry *e = r->entries + block * ROSTER_BLOCK; e < last; e++) {
+            ties[count] = (tie){e->a, e->b, e->pair, e->contact_count};
+            count += e->contact_count > 0;
+        }
+        r->blocks[block].listed = count;
+        for (uint32_t i = 0; i < count; i++)
+            if (holds_sleeper(l->sim, &ties[i]))
+                atomic_store_explicit(&l->has_sleeper, true, memory_order_relaxed);
+    }
+}
+
+static void wake_tied(simulation *sim) {
+    const roster *r = &sim->roster;
+    for (uint32_t block = 0; block < roster_block_count(r); block++) {
+        const tie *t = sim->islands.ties + block * ROSTER_BLOCK;
+        for (const tie *end = t + r->blocks[block].listed; t < end; t++) {
+            wake_ring(sim, t->b);
+            if (body_responds(sim, t->a))
+                wake_ring(sim, t->a);
         }
     }
 }
 
-void islands_wake_touched(simulation *sim) {
+static void list_ties_and_wake(simulation *sim) {
     for (;;) {
-        const roster *r = &sim->roster;
-        watch sleepers = {sim, false};
-        workers_run(sim->workers, look_for_sleepers, &sleepers, 0, r->count, 4096);
-        const uint32_t count = sleepers.found ? r->count : 0;
-        for (const roster_entry *e = r->entries; e < r->entries + count; e++) {
-            if (!holds_sleeper(sim, e))
-                continue;
-            wake_ring(sim, e->b);
-            if (body_responds(sim, e->a))
-                wake_ring(sim, e->a);
-        }
+        listing l = {sim, false};
+        workers_run(sim->workers, list_ties, &l, 0, roster_block_count(&sim->roster), 8);
+        if (l.has_sleeper)
+            wake_tied(sim);
         if (sim->stirred.count == 0)
             return;
         roster_add_woken(sim); // their contacts are as they left them, and need no work
@@ -89,34 +104,28 @@ static uint32_t find_root(island_node *nodes, uint32_t node) {
     return node;
 }
 
-// `own` responds. An awake body that does not keeps it from sleeping.
-static inline void add_tie(simulation *sim, uint32_t item, uint32_t own, uint32_t other,
-                           uint32_t weight) {
+// An awake body that does not respond keeps the other from sleeping.
+static inline void add_tie(simulation *sim, tie t, uint32_t weight) {
     islands *all = &sim->islands;
-    const uint32_t node = sim->briefs[own].node;
-    all->ties[all->tie_count++] = (tie){item, node};
+    const uint32_t node = sim->briefs[t.b].node;
+    all->ties[all->tie_count++] = t;
     all->nodes[node].weight += weight;
-    if (body_responds(sim, other)) {
+    if (body_responds(sim, t.a)) {
         const uint32_t one = find_root(all->nodes, node),
-                       two = find_root(all->nodes, sim->briefs[other].node);
+                       two = find_root(all->nodes, sim->briefs[t.a].node);
         all->nodes[max_u32(one, two)].root = min_u32(one, two);
     } else {
-        all->nodes[node].restless |= body_is_awake(sim, other);
+        all->nodes[node].restless |= body_is_awake(sim, t.a);
     }
 }
 
-// They are listed first, with no branch, in the very places that their ties then take.
+// This closes the gaps between the blocks' lists.
 static void tie_pairs(simulation *sim) {
-    const roster_entry *entries = sim->roster.entries;
-    tie *ties = sim->islands.ties;
-    uint32_t count = 0;
-    for (uint32_t i = 0, end = sim->roster.count; i < end; i++) {
-        ties[count].item = i;
-        count += entries[i].contact_count > 0;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        const roster_entry *e = &entries[ties[i].item];
-        add_tie(sim, ties[i].item, e->b, e->a, e->contact_count);
+    const roster *r = &sim->roster;
+    for (uint32_t block = 0; block < roster_block_count(r); block++) {
+        const tie *t = sim->islands.ties + block * ROSTER_BLOCK;
+        for (const tie *end = t + r->blocks[block].listed; t < end; t++)
+            add_tie(sim, *t, t->contact_count);
     }
 }
 
@@ -128,13 +137,14 @@ static void tie_joints(simulation *sim) {
             slot_set_remove(&sim->awake_joints, slot);
             continue;
         }
-        add_tie(sim, slot | TIE_JOINT, own, own == b ? a : b, JOINT_WEIGHT);
+        add_tie(sim, (tie){own == b ? a : b, own, slot, 0}, JOINT_WEIGHT);
         sim->islands.nodes[sim->briefs[own].node].restless |= joint_is_driven(sim, slot);
     }
 }
 
 void islands_find(simulation *sim) {
     islands *all = &sim->islands;
+    list_ties_and_wake(sim);
     all->awake = slot_set_list(&sim->awake);
     all->tie_count = 0;
     for (uint32_t node = 0; node < all->awake.count; node++) {
@@ -164,7 +174,7 @@ static void lull(simulation *sim, uint32_t slot, uint32_t root_slot) {
     sim->briefs[slot].horizon = b->travel;
     slot_set_remove(&sim->awake, slot);
     slot_set_remove(&sim->kinematic, slot);
-    sim->roster.has_leavers = true;
+    sim->roster.has_idle = true;
 }
 
 void islands_sleep(simulation *sim) {

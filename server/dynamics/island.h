@@ -9,13 +9,12 @@
 
 typedef struct simulation simulation;
 
-// A pair with contacts, or a joint.
+// A pair with contacts, or a joint: all that the solver's plan needs to know of it.
 typedef struct tie {
-    uint32_t item; // an index in the roster, or a joint's slot with TIE_JOINT
-    uint32_t node; // of a dynamic body that it acts on
+    uint32_t a, b;          // slots; `b` responds, so a joint's may be the other way round
+    uint32_t item;          // the pair's index or the joint's slot
+    uint32_t contact_count; // 0 for a joint
 } tie;
-
-#define TIE_JOINT 0x80000000U
 
 enum { JOINT_WEIGHT = 2 }; // the solver's memory for a joint, over that for a contact or a body
 
@@ -39,9 +38,8 @@ typedef struct islands {
 // For a body that is not dynamic, wakes what is jointed to it.
 void island_wake(simulation *sim, uint32_t slot);
 
-// Wakes the islands that have a contact with something awake or newly placed.
-void islands_wake_touched(simulation *sim);
-
+// Wakes the islands that have a contact with something awake or newly placed, and finds all that
+// are then awake.
 void islands_find(simulation *sim);
 
 // Puts the islands to sleep that have no restless body.

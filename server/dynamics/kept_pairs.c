@@ -138,8 +138,10 @@ static void rewrite_pair(simulation *sim, roster_entry *e, bool listed) {
     p->expiry = e->expiry;
     p->sensor = e->sensor;
     p->contact_count = e->contact_count;
-    p->listed = listed;
+    roster_note_listed(sim, e->pair, listed);
     pair_mark_touching(sim, e->pair, e->touching);
+    if (e->touching)
+        slot_set_add(&sim->changed[TABLE_TOUCH], e->pair);
     *e = roster_entry_of(p, e->pair);
 }
 
@@ -155,7 +157,6 @@ void put_back_pairs(keeper *k, uint32_t slot, const kept_body *kept) {
             rewrite_pair(sim, e, listed);
         for (uint32_t c = 0; c < e->contact_count; c++)
             copy_contact(k, pair_contact(table, &table->all[e->pair], c), next++);
-        slot_set_add_if(&sim->changed[TABLE_TOUCH], e->pair, e->touching);
         *out = *e;
         out += listed;
     }
@@ -165,9 +166,6 @@ void put_back_pairs(keeper *k, uint32_t slot, const kept_body *kept) {
 
 void put_back_end(keeper *k) {
     keeper_finish(k);
-    roster *r = &k->sim->roster;
-    roster_entry *old = r->entries;
-    r->entries = r->spare;
-    r->spare = old;
-    r->count = k->listed;
+    roster_turn_over(&k->sim->roster, k->listed);
+    slot_set_add_all(&k->sim->changed[TABLE_TOUCH], &k->sim->roster.touching);
 }

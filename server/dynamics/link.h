@@ -32,4 +32,5 @@ typedef struct row_state {
 } row_state;
 
 // Finds the links for which one round a pass is not enough, and gives them more, and firmness.
-void strain_links(link *links, uint32_t count, row_state *rows, bool has_joints);
+void strain_links(link *links, uint32_t count, row_state *rows, uint32_t member_count,
+                  bool has_joints);

@@ -62,7 +62,6 @@ static void advance_small(void *context, uint32_t begin, uint32_t end, uint32_t 
 static void take_aboard(simulation *sim) {
     lockstep *l = &sim->lockstep;
     if (sim->awake.count != l->awake_count) {
-        islands_wake_touched(sim);
         islands_find(sim);
         l->awake_count = sim->awake.count;
     } else if (l->substep > 0) {

@@ -89,6 +89,7 @@ void pair_mark_touching(simulation *sim, uint32_t id, bool touching) {
         return;
     p->touching = touching;
     sim->pairs.touching += touching ? 1 : -1;
+    slot_set_put(&sim->roster.touching, id, touching && p->listed);
     slot_set_add(&sim->changed[TABLE_TOUCH], id);
 }
 

@@ -50,14 +50,7 @@ static void reserve_pairs(simulation *sim, memory *m, uint32_t count) {
         .pool = index_pool_create(m, count),
         .extra_pool = index_pool_create(m, extras),
     };
-    // As many pairs may be found as may be woken.
-    sim->roster = (roster){
-        .entries = MEMORY_ARRAY(m, roster_entry, count),
-        .spare = MEMORY_ARRAY(m, roster_entry, count),
-        .loose = MEMORY_ARRAY(m, roster_entry, count),
-        .arrivals = MEMORY_ARRAY(m, keyed, 2 * (size_t)count),
-        .arrivals_spare = MEMORY_ARRAY(m, keyed, 2 * (size_t)count),
-    };
+    sim->roster = roster_create(m, count);
     sim->changed[TABLE_TOUCH] = slot_set_create(m, count);
 }
 
@@ -79,7 +72,10 @@ bool simulation_create(simulation *sim, const simulation_config *config) {
     reserve_pairs(sim, m, config->max_contacts);
     reserve_joints(sim, m, config->max_joints);
     sim->islands.ties = MEMORY_ARRAY(m, tie, ties);
-    sim->groups = groups_create(m, config->max_bodies, ties, config->threads);
+    const size_t weight = config->max_contacts +
+                          (size_t)(MANIFOLDS_PER_PAIR - 1) * sim->pairs.extra_pool.capacity +
+                          (size_t)JOINT_WEIGHT * config->max_joints;
+    sim->groups = groups_create(m, config->max_bodies, weight, config->threads);
     sim->lockstep =
         lockstep_create(m, config->max_bodies, config->max_contacts, config->max_joints);
     sim->materials = MEMORY_ARRAY(m, material, LIMIT_MATERIALS);

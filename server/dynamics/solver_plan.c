@@ -100,13 +100,13 @@ static void link_joint(plan *p, joint *j) {
     p->has_joints = true;
 }
 
-static void link_pair(plan *p, const roster_entry *e) {
+static void link_pair(plan *p, const tie *t) {
     const simulation *sim = p->solver->sim;
-    const bool is_still = !body_responds(sim, e->a) && !body_is_awake(sim, e->a);
-    for (uint32_t i = 0; i < e->contact_count; i++) {
+    const bool is_still = !body_responds(sim, t->a) && !body_is_awake(sim, t->a);
+    for (uint32_t i = 0; i < t->contact_count; i++) {
         p->links[p->link_count++] = (link){
-            .rows = {is_still ? NO_ROW : row_for(p, e->a), sim->briefs[e->b].node},
-            .item = pair_contact(&sim->pairs, &sim->pairs.all[e->pair], i),
+            .rows = {is_still ? NO_ROW : row_for(p, t->a), sim->briefs[t->b].node},
+            .item = pair_contact(&sim->pairs, &sim->pairs.all[t->item], i),
             .firmness = is_still ? STATIC_FIRMNESS : 1,
             .firmest = FLT_MAX,
             .phase = is_still ? PHASE_STATIC : PHASE_CONTACTS,
@@ -137,13 +137,14 @@ static void make_links(plan *p, const group *g) {
     for (uint32_t i = 0; i < g->member_count; i++)
         add_row(p, sim->groups.members[g->first_member + i]);
     for (uint32_t i = 0; i < g->tie_count; i++) {
-        const uint32_t ahead = ties[min_u32(i + 8, g->tie_count - 1)];
-        if (ahead & TIE_JOINT)
-            prefetch(&sim->joints[ahead & ~TIE_JOINT], sizeof(joint));
-        if (ties[i] & TIE_JOINT)
-            link_joint(p, &sim->joints[ties[i] & ~TIE_JOINT]);
-        else
-            link_pair(p, &sim->roster.entries[ties[i]]);
+        const tie *t = &sim->islands.ties[ties[i]];
+        if (t->contact_count > 0) {
+            link_pair(p, t);
+        } else {
+            prefetch(&sim->joints[sim->islands.ties[ties[min_u32(i + 8, g->tie_count - 1)]].item],
+                     sizeof(joint));
+            link_joint(p, &sim->joints[t->item]);
+        }
     }
     solver *s = p->solver;
     workers_run(s->pool, read_contacts, p, 0, p->link_count, GRAIN);
@@ -285,7 +286,7 @@ bool solver_plan(solver *s, const simulation *sim, const group *g, workbench *be
     if (!lay_out(&bench->plan, carve_plan, &p))
         return false;
     make_links(&p, g);
-    strain_links(p.links, p.link_count, p.rows, p.has_joints);
+    strain_links(p.links, p.link_count, p.rows, g->member_count, p.has_joints);
 
     sort_by_color(&p);
     count_bundles(&p);

@@ -82,6 +82,7 @@ void simulation_step(simulation *sim) {
     sim->tick++;
     sim->shortages = 0;
     sim->diverged = false;
+    workers_expect_more(sim->workers, true);
 
     drive_begin_tick(sim);
     characters_begin_tick(sim);
@@ -91,7 +92,6 @@ void simulation_step(simulation *sim) {
     narrow_phase_update(sim);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_CONTACTS);
 
-    islands_wake_touched(sim);
     islands_find(sim);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_ISLANDS);
 
@@ -111,5 +111,6 @@ void simulation_step(simulation *sim) {
     islands_sleep(sim);
     joints_break(sim);
     park_strays(sim);
+    workers_expect_more(sim->workers, false);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_SETTLE);
 }

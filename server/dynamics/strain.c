@@ -4,6 +4,8 @@
 #include "server/dynamics/tuning.h"
 #include "server/math/vec.h"
 
+#include <float.h>
+
 static void strain(link *l, uint8_t level, float firmness, float hardship) {
     l->strain = level > l->strain ? level : l->strain;
     l->firmness = max_f(l->firmness, min_f(firmness, l->firmest));
@@ -11,6 +13,15 @@ static void strain(link *l, uint8_t level, float firmness, float hardship) {
 }
 
 // ---- Light bodies under heavy ones --------------------------------------------------------------
+
+static bool are_unlike(const row_state *rows, uint32_t count) {
+    float least = FLT_MAX, most = 0;
+    for (const row_state *row = rows; row < rows + count; row++) {
+        least = min_f(least, row->mass);
+        most = max_f(most, row->mass);
+    }
+    return most >= STRAIN_MASS_RATIO * least;
+}
 
 static bool pass_burden(const row_state *from, row_state *to, bool by_joint) {
     const bool is_source = from->burden == from->mass;
@@ -79,10 +90,11 @@ static void strain_large_structures(link *links, uint32_t count, row_state *rows
     }
 }
 
-void strain_links(link *links, uint32_t count, row_state *rows, bool has_joints) {
+void strain_links(link *links, uint32_t count, row_state *rows, uint32_t member_count,
+                  bool has_joints) {
     if (has_joints)
         strain_large_structures(links, count, rows);
-    if (spread_burdens(links, count, rows))
+    if (are_unlike(rows, member_count) && spread_burdens(links, count, rows))
         for (link *l = links; l < links + count; l++)
             strain_by_burden(l, rows);
 }

@@ -119,32 +119,37 @@ static void update_sensor(simulation *sim, roster_entry *entry) {
     touch_set(sim, entry->pair, entry->touching);
 }
 
-enum { BLOCK = 256 };
-
-// Marks the entries that may have news. Most have none, and threads can share finding that out.
-static void mark_block(const simulation *sim, roster_entry *entries, uint32_t count) {
+// Lists the entries of a block that may have news. Most have none, and threads can share finding
+// that out. The lists stand in the roster's arrivals, each where its block would.
+static void list_news(const simulation *sim, uint32_t block) {
     enum { AHEAD = 12 };
-    uint16_t held[BLOCK] = {0};
-    uint32_t held_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        roster_entry *e = &entries[i];
-        e->marked = e->sensor | e->parted | e->touching;
-        held[held_count] = (uint16_t)i;
-        held_count += e->contact_count > 0;
+    const roster *r = &sim->roster;
+    const uint32_t first = block * ROSTER_BLOCK;
+    const roster_entry *entries = r->entries + first;
+    uint8_t due[ROSTER_BLOCK + 1] = {0};
+    uint32_t due_count = 0, listed = 0;
+    for (uint32_t i = 0, count = roster_block_end(r, block) - first; i < count; i++) {
+        const roster_entry *e = &entries[i];
+        due[due_count] = (uint8_t)i;
+        due_count += (e->contact_count | e->sensor | e->parted | e->touching) != 0;
     }
-    for (uint32_t i = 0; i < held_count; i++) {
-        prefetch(&sim->pairs.all[entries[held[min_u32(i + AHEAD, held_count - 1)]].pair].first, 1);
-        roster_entry *e = &entries[held[i]];
+    for (uint32_t i = 0; i < due_count; i++) {
+        prefetch(&sim->pairs.all[entries[due[min_u32(i + AHEAD, due_count - 1)]].pair].first, 1);
+        const roster_entry *e = &entries[due[i]];
         const outcome now = outcome_of(sim, e);
-        e->marked = (now.touching != e->touching) | now.conveyed | (now.approach > IMPACT_SPEED);
+        if (now.touching != e->touching || now.conveyed || now.approach > IMPACT_SPEED ||
+            e->sensor || e->parted)
+            r->arrivals[first + listed++].key = first + due[i];
     }
+    r->blocks[block].listed = listed;
 }
 
-static void mark_entries(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+_Static_assert(ROSTER_BLOCK <= 256, "a byte tells a block's entries apart");
+
+static void list_news_of_blocks(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    const simulation *sim = context;
-    for (; begin < end; begin += BLOCK)
-        mark_block(sim, sim->roster.entries + begin, min_u32(end - begin, BLOCK));
+    for (; begin < end; begin++)
+        list_news(context, begin);
 }
 
 static void tell_news(simulation *sim, roster_entry *entry) {
@@ -158,11 +163,9 @@ static void tell_news(simulation *sim, roster_entry *entry) {
 
 void touches_update(simulation *sim) {
     const roster *r = &sim->roster;
-    workers_run(sim->workers, mark_entries, sim, 0, r->count, 4 * BLOCK);
-    for (roster_entry *e = r->entries, *end = e + r->count; e < end; e++) {
-        if (e->marked)
-            tell_news(sim, e);
-        if (e->pair != NO_PAIR)
-            slot_set_add_if(&sim->changed[TABLE_TOUCH], e->pair, e->touching);
-    }
+    workers_run(sim->workers, list_news_of_blocks, sim, 0, roster_block_count(r), 4);
+    for (uint32_t block = 0; block < roster_block_count(r); block++)
+        for (uint32_t i = 0; i < r->blocks[block].listed; i++)
+            tell_news(sim, &r->entries[r->arrivals[block * ROSTER_BLOCK + i].key]);
+    slot_set_add_all(&sim->changed[TABLE_TOUCH], &r->touching);
 }
