@@ -57,11 +57,11 @@ physd_status physd_remove_agent(struct physd_connection *c, uint32_t agent);
 
 // Each table is indexed by the number of its road, link, zone or agent.
 typedef struct physd_traffic {
+    uint32_t struct_size; // as it was given to physd_traffic_tables
+    float fraction;       // of the last tick, at which to draw
     physd_traffic_clock clock;
-    float fraction;                                       // of the last tick, at which to draw
     uint32_t agent_rows, road_rows, link_rows, zone_rows; // one more than the highest number
     uint32_t arc_rows, cell_rows;
-    uint32_t reserved;
     const physd_agent_row *agents;
     const physd_seat *seats; // each agent's current one
     const physd_agent_detail_row *agent_details;

@@ -96,14 +96,6 @@ float4 scatter_one(const physd_traffic *t, uint32_t agent, step_phase phase, con
     return scatter_toward_cell(t, agent, at, scatter_on_lane(t, at, *from), *from);
 }
 
-static scatter_kernel *best_kernel(void) {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return scatter_blocks_avx2;
-#endif
-    return scatter_blocks_generic;
-}
-
 static uint32_t least(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
@@ -115,7 +107,7 @@ void physd_scatter(const physd_traffic *t, physd_point origin, uint32_t first, u
     for (uint32_t done = 0; done < rows;) {
         const uint32_t agent = first + done, blocks = (rows - done) / PHYSD_AGENT_BLOCK;
         if (agent % PHYSD_AGENT_BLOCK == 0 && blocks) {
-            best_kernel()(t, &from, agent / PHYSD_AGENT_BLOCK, blocks, out + done);
+            BEST_BUILD(scatter_blocks)(t, &from, agent / PHYSD_AGENT_BLOCK, blocks, out + done);
             done += blocks * PHYSD_AGENT_BLOCK;
         } else {
             *(float4 *)&out[done++] = scatter_one(t, agent, scatter_phase(t, agent), &from);

@@ -1,13 +1,11 @@
-// The pieces of the scatter transform, for drawing in bulk and for inspecting one agent.
+// The pieces of the scatter transform, for drawing in bulk and for inspecting one agent. A float4
+// is x, y, z and the heading.
 #pragma once
 
 #include "client/physd.h"
+#include "proto/quad.h"
 
 #include <string.h>
-
-// x, y, z and the heading.
-typedef float float4 __attribute__((vector_size(16), aligned(4), may_alias));
-typedef int32_t int4 __attribute__((vector_size(16), aligned(4), may_alias));
 
 // The point that positions are relative to, in the two parts that rows have.
 typedef struct eye {

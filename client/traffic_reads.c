@@ -23,7 +23,7 @@ static const void *take_rows(const mirror *m, const law_table_row **table, uint3
 physd_status physd_traffic_tables(physd_connection *c, float fraction, physd_traffic *out,
                                   size_t size) {
     TRY(connection_tick_fraction(c, &fraction));
-    physd_traffic t = {.fraction = fraction};
+    physd_traffic t = {.struct_size = (uint32_t)size, .fraction = fraction};
     const mirror *m = &c->mirror;
     const law_row *law = find_traffic(m);
     if (law) {

@@ -3,17 +3,15 @@
 // A block of agents is first sketched with no branch, as if all were on straight arcs and in no
 // zone. That leaves a bit for each that needs more, and asks for the rows that those need. They are
 // put right one block later, when the rows have come.
-#include "client/kernels/quads.h"
+#include "client/scatter.h"
+#include "proto/quads.h"
 
 enum {
     BLOCK = PHYSD_AGENT_BLOCK,
-    GROUP = 4 * QUADS,      // agents in one vector
-    LAST = GROUP - 4,       // from an agent of the first quad to its partner in the last
     ROWS_AHEAD = 4 * BLOCK, // how many agents early their own rows are asked for
     STREAMED_BLOCKS = 1024, // a result of 1 MiB would only push other things out of the cache
 };
 
-#define UNROLLED _Pragma("GCC unroll 8")
 #define FETCH(object) __builtin_prefetch(&(object))
 
 typedef struct __attribute__((aligned(64))) sketch {
@@ -41,17 +39,14 @@ INLINE void locate(const physd_traffic *t, sketch *restrict s) {
         FETCH(rows[ROWS_AHEAD]);
         FETCH(rows[ROWS_AHEAD + LAST]);
         FETCH(seats[ROWS_AHEAD]);
-        floats own[4];
-        UNROLLED
-        for (uint32_t k = 0; k < 4; k++)
-            own[k] = quads_load(&rows[k], &rows[k + LAST]);
-        const words lanes = (words)COLUMN(own, 3), shift_left = lanes >> 24;
-        const words speeds = (words)COLUMN(own, 2) & (words)(shift_left != PHYSD_NOT_STEPPED);
+        const square own = columns_load(rows, sizeof *rows);
+        const words lanes = (words)own.at[3], shift_left = lanes >> 24;
+        const words speeds = (words)own.at[2] & (words)(shift_left != PHYSD_NOT_STEPPED);
         const floats advance = TO_FLOATS(speeds & UINT16_MAX) * phase.by_speed +
                                TO_FLOATS(speeds >> 16) * phase.by_next_speed;
         const floats left = (TO_FLOATS(shift_left) - phase.part) * per_shift_step;
         const floats shift = TO_FLOATS((ints)(lanes << 16) >> 16) * SMOOTHSTEP(left);
-        *(floats *)&s->along[i] = COLUMN(own, 1) + advance;
+        *(floats *)&s->along[i] = own.at[1] + advance;
         *(floats *)&s->across[i] = TO_FLOATS(lanes >> 16 & UINT8_MAX) + shift;
         unseated |= signs((ints)quads_load(seats, seats + LAST) == (int32_t)PHYSD_NO_SEAT) << i;
     }
@@ -89,14 +84,14 @@ INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restri
             FETCH(arcs[later[k].arc]);
         const floats along = *(floats *)&s->along[i], across = *(floats *)&s->across[i];
         float4 *drawn = &s->drawn[i];
-        const floats ends[4] = {
+        const square ends = transposed((square){{
             draw_agents(arcs, rows + 0, SPREAD(along, 0), SPREAD(across, 0), from, drawn + 0),
             draw_agents(arcs, rows + 1, SPREAD(along, 1), SPREAD(across, 1), from, drawn + 1),
             draw_agents(arcs, rows + 2, SPREAD(along, 2), SPREAD(across, 2), from, drawn + 2),
             draw_agents(arcs, rows + 3, SPREAD(along, 3), SPREAD(across, 3), from, drawn + 3),
-        };
-        within |= signs((along < COLUMN(ends, 2)) & ~(ints)along) << i;
-        bent |= signs((ints)COLUMN(ends, 3)) << i;
+        }});
+        within |= signs((along < ends.at[2]) & ~(ints)along) << i;
+        bent |= signs((ints)ends.at[3]) << i;
     }
     s->strays = ~within;
     s->bent = bent & within;

@@ -89,9 +89,9 @@ static void define(traffic *t, uint32_t agent, const agent_record *def) {
     t->agent_defs[agent] = *def;
     m->half_length = to_size(def->length / 2);
     m->gap = to_size(def->min_gap);
-    m->acceleration = def->acceleration;
+    t->outlooks[agent].acceleration = def->acceleration;
     m->braking = def->braking;
-    m->flags |= MOVER_STALE;
+    outlook_spoil(t, agent);
     d->max_speed = to_speed(def->max_speed);
     d->loop = def->loop;
     d->def_term = digest(digest(seed_of(TRAFFIC_AGENT, agent), def, sizeof *def),
@@ -103,7 +103,7 @@ static void define(traffic *t, uint32_t agent, const agent_record *def) {
 
 void agent_create(traffic *t, uint32_t agent, const agent_record *def, const void *route,
                   uint32_t route_count) {
-    t->present[agent / PHYSD_AGENT_BLOCK] |= (uint64_t)1 << agent % PHYSD_AGENT_BLOCK;
+    t->present[agent / PHYSD_AGENT_BLOCK] |= agent_bit(agent);
     t->counts[TRAFFIC_AGENT]++;
     store_route(t, &t->drivers[agent], route, route_count);
     define(t, agent, def);

@@ -24,7 +24,7 @@ void claim_fit(traffic *t, uint32_t claim, uint32_t lane_segment) {
     c->end = c->origin + (z->end - z->start);
     c->flags &= (uint8_t) ~(CLAIM_EXCLUSIVE | CLAIM_HOLDS);
     c->flags |= (zone_is_exclusive(z) ? CLAIM_EXCLUSIVE : 0) | (zone_holds(z) ? CLAIM_HOLDS : 0);
-    t->movers[c->agent].flags |= MOVER_STALE;
+    outlook_spoil(t, c->agent);
 }
 
 uint32_t claim_create(traffic *t, uint32_t lane_segment, uint32_t zone_id) {
@@ -55,7 +55,7 @@ void claim_put_in_cell(traffic *t, uint32_t claim, uint32_t cell) {
     if (c->flags & CLAIM_EXCLUSIVE)
         z->occupancy |= (uint64_t)1 << cell;
     z->holders++;
-    t->movers[c->agent].flags |= MOVER_STALE;
+    outlook_spoil(t, c->agent);
     zone_unsettle(t, c->zone);
     rows_show_seats(t, c->agent);
 }

@@ -25,23 +25,25 @@ void feeder_choose_link(traffic *t, uint32_t agent) {
     mover *m = &t->movers[agent];
     m->flags &= (uint16_t)~MOVER_CHANGING;
     m->flags |= d->next_link != NONE && nearest ? MOVER_CHANGING : 0;
+    outlook_spoil(t, agent);
     if (next == NONE || !d->loop)
         rows_show_last_road(t, agent, next == NONE);
 }
 
 // It waits with its nose at the obstacle, but clear of any zone in which it would be in the way.
 static void end_path(traffic *t, uint32_t agent) {
-    mover *m = &t->movers[agent];
+    const mover *m = &t->movers[agent];
+    outlook *o = &t->outlooks[agent];
     const driver *d = &t->drivers[agent];
-    m->end = d->frontier;
+    o->end = d->frontier;
     if (d->obstacle == OBSTACLE_HOLD ||
         (d->obstacle == OBSTACLE_LANE_END && d->next_road >= d->route.count))
         return;
-    m->end -= (uint32_t)m->half_length << SIZE_SHIFT;
+    o->end -= (uint32_t)m->half_length << SIZE_SHIFT;
     FOR_EACH_SEGMENT (id, t, d->claims) {
         const segment *c = &t->segments[id];
-        if (!claim_is_only_drawn(c) && !(c->flags & CLAIM_QUEUED) && span(m->end, c->end) > 0)
-            m->end = c->end;
+        if (!claim_is_only_drawn(c) && !(c->flags & CLAIM_QUEUED) && span(o->end, c->end) > 0)
+            o->end = c->end;
     }
 }
 
@@ -81,7 +83,7 @@ void feeder_aim(traffic *t, uint32_t agent) {
     if (next.kind != d->obstacle || next.at != d->frontier || (m->flags & MOVER_QUEUED) != queued)
         m->flags &= (uint16_t) ~(MOVER_RESTS | MOVER_QUEUED);
     m->flags |= queued ? MOVER_QUEUED | MOVER_ASLEEP : 0;
-    m->flags &= (uint16_t)~MOVER_PATIENT;
+    m->flags &= (uint16_t) ~(MOVER_PATIENT | MOVER_HALTING);
     if (next.kind == OBSTACLE_LANE_END ||
         (next.kind == OBSTACLE_ENTRY && zone_is_exclusive(&t->zones[next.zone])))
         m->flags |= MOVER_PATIENT;
@@ -89,14 +91,16 @@ void feeder_aim(traffic *t, uint32_t agent) {
     d->zone = next.zone;
     d->frontier = next.at;
     end_path(t, agent);
+    outlook_spoil(t, agent);
 }
 
 // ---- Feeding ------------------------------------------------------------------------------------
 
-// What came of an obstacle. The last two are the flags that the agent then rests with.
+// What came of an obstacle. The last three are the flags that the agent then waits with.
 typedef enum outcome {
     FED,
     NOT_YET,
+    HALTING = MOVER_HALTING,
     ASLEEP = MOVER_ASLEEP,
     DWELLING = MOVER_DWELLING,
 } outcome;
@@ -124,18 +128,19 @@ static outcome enter_zone(traffic *t, const driver *d) {
 }
 
 static outcome leave_hold(traffic *t, uint32_t agent) {
-    mover *m = &t->movers[agent];
+    const mover *m = &t->movers[agent];
+    outlook *o = &t->outlooks[agent];
     const driver *d = &t->drivers[agent];
     const zone *z = &t->zones[d->zone];
     segment *claim = &t->segments[claims_last(t, agent)];
     if (z->def.dwell_seconds > 0 && !(claim->flags & CLAIM_SERVED)) {
         if (!(m->flags & MOVER_DWELLING)) {
             if (m->speed || span(d->frontier, m->odometer) < 0)
-                return NOT_YET;
+                return HALTING;
             const float ticks = z->def.dwell_seconds * (float)t->rate_hz;
-            m->rest_until = (uint32_t)t->tick + (uint32_t)(ticks + 0.5f);
+            o->rest_until = (uint32_t)t->tick + (uint32_t)(ticks + 0.5f);
         }
-        if (span(m->rest_until, (uint32_t)t->tick) < 0)
+        if (span(o->rest_until, (uint32_t)t->tick) < 0)
             return DWELLING;
         claim->flags |= CLAIM_SERVED;
     }
@@ -167,13 +172,15 @@ static bool follows_queue(const traffic *t, const driver *d) {
 
 void feeder_feed(traffic *t, uint32_t agent, errand e) {
     mover *m = &t->movers[agent];
+    const outlook *o = &t->outlooks[agent];
     const driver *d = &t->drivers[agent];
     while (!feeder_may_pass_over(m, e.may_retry) &&
-           (span(m->odometer, m->end) <= e.lookahead || (e.meets_queue && follows_queue(t, d)))) {
+           (span(m->odometer, o->end) <= e.lookahead || (e.meets_queue && follows_queue(t, d)))) {
         const outcome result = d->obstacle == OBSTACLE_ENTRY  ? enter_zone(t, d)
                                : d->obstacle == OBSTACLE_HOLD ? leave_hold(t, agent)
                                                               : leave_lane(t, agent);
-        m->flags = (uint16_t)((m->flags & ~MOVER_RESTS) | (result & MOVER_RESTS));
+        const uint16_t waits = MOVER_RESTS | MOVER_HALTING;
+        m->flags = (uint16_t)((m->flags & ~waits) | (result & waits));
         if (result != FED)
             return;
         feeder_aim(t, agent);
@@ -182,25 +189,26 @@ void feeder_feed(traffic *t, uint32_t agent, errand e) {
 
 // ---- The outlook --------------------------------------------------------------------------------
 
-static void note_milestone(mover *m, uint32_t at) {
-    if (span(m->odometer, at) > 0 && span(m->odometer, at) < span(m->odometer, m->milestone))
-        m->milestone = at;
+static void note_milestone(const mover *m, outlook *o, uint32_t at) {
+    if (span(m->odometer, at) > 0 && span(m->odometer, at) < span(m->odometer, o->milestone))
+        o->milestone = at;
 }
 
 // An agent stays in a lane's list until its tail is clear of the lane.
 static void let_go(traffic *t, uint32_t agent) {
-    mover *m = &t->movers[agent];
+    const mover *m = &t->movers[agent];
+    outlook *o = &t->outlooks[agent];
     const driver *d = &t->drivers[agent];
     for (const segment *s; (s = &t->segments[d->path])->next; path_drop_first(t, agent)) {
         const uint32_t clear = s->end + ((uint32_t)(m->half_length + m->gap) << SIZE_SHIFT);
         if (span(clear, m->odometer) < 0) {
-            note_milestone(m, clear);
+            note_milestone(m, o, clear);
             break;
         }
     }
     for (uint32_t id = d->claims, next; id; id = next) {
         next = t->segments[id].next;
-        note_milestone(m, t->segments[id].end);
+        note_milestone(m, o, t->segments[id].end);
         if (span(t->segments[id].end, m->odometer) >= 0) {
             claim_drop(t, id);
             end_path(t, agent);
@@ -208,9 +216,9 @@ static void let_go(traffic *t, uint32_t agent) {
     }
 }
 
-static void note_leader(mover *m, leader l) {
-    for (leader *own = m->leaders; own < m->leaders + MOVER_LEADERS; own++) {
-        if (own->agent == NONE)
+static void note_leader(mover *m, outlook *o, uint32_t agent, leader l) {
+    for (leader *own = o->leaders; own < o->leaders + MOVER_LEADERS; own++) {
+        if (is_nobody(*own, agent))
             *own = l;
         if (own->agent == l.agent && own->offset == l.offset)
             return;
@@ -219,47 +227,46 @@ static void note_leader(mover *m, leader l) {
 }
 
 // Braking curves never cross, so the one that would halt it first is the only one that counts.
-static void note_speed_limit(mover *m, const segment *s) {
-    if (s->speed_limit >= m->top_speed)
+static void note_speed_limit(const mover *m, outlook *o, const segment *s) {
+    if (s->speed_limit >= o->top_speed)
         return;
-    const float beyond = braking_distance((float)s->speed_limit * PHYSD_SPEED_UNIT, m->braking);
+    const float beyond = BRAKING_DISTANCE((float)s->speed_limit * PHYSD_SPEED_UNIT, m->braking);
     const uint32_t stop = s->origin + to_units((double)beyond);
-    if (m->slow_speed == UINT16_MAX || span(stop, m->slow_stop) > 0) {
-        m->slow_speed = s->speed_limit;
-        m->slow_stop = stop;
+    if (o->slow_speed == UINT16_MAX || span(stop, o->slow_stop) > 0) {
+        o->slow_speed = s->speed_limit;
+        o->slow_stop = stop;
     }
 }
 
 void feeder_refresh(traffic *t, uint32_t agent) {
     mover *m = &t->movers[agent];
+    outlook *o = &t->outlooks[agent];
     const driver *d = &t->drivers[agent];
-    m->milestone = m->odometer + FAR_AHEAD;
+    o->milestone = m->odometer + FAR_AHEAD;
     let_go(t, agent);
 
-    m->flags &= (uint16_t) ~(MOVER_STALE | MOVER_ABREAST | MOVER_CROWDED);
-    m->leaders[0].agent = m->leaders[1].agent = NONE;
-    m->slow_speed = UINT16_MAX;
+    t->agendas[agent / PHYSD_AGENT_BLOCK].stale &= ~agent_bit(agent);
+    m->flags &= (uint16_t) ~(MOVER_ABREAST | MOVER_CROWDED);
+    o->leaders[0] = o->leaders[1] = (leader){agent, FAR_AHEAD};
+    o->slow_speed = UINT16_MAX;
     const uint32_t current = path_at(t, agent, m->odometer);
-    m->top_speed = (uint16_t)min_of(d->max_speed, t->segments[current].speed_limit);
-    note_milestone(m, t->segments[current].end);
+    o->top_speed = (uint16_t)min_of(d->max_speed, t->segments[current].speed_limit);
+    note_milestone(m, o, t->segments[current].end);
     FOR_EACH_SEGMENT (id, t, current) {
         const segment *s = &t->segments[id];
         if (s->ahead)
-            note_leader(m, leader_on(t, s));
-        note_speed_limit(m, s);
+            note_leader(m, o, agent, leader_on(t, s));
+        note_speed_limit(m, o, s);
     }
-    // Following itself from afar spares the step a branch that goes either way.
-    if (m->leaders[0].agent == NONE)
-        m->leaders[0] = (leader){agent, FAR_AHEAD};
     FOR_EACH_SEGMENT (id, t, d->claims) {
         const segment *c = &t->segments[id];
         if ((c->flags & (CLAIM_HOLDS | CLAIM_QUEUED)) != CLAIM_HOLDS ||
             span(m->odometer, claim_middle(c)) <= 0)
             continue;
         m->flags |= MOVER_ABREAST;
-        m->abreast_from = c->origin;
-        m->abreast_to = claim_middle(c);
-        note_milestone(m, m->abreast_to);
+        o->abreast_from = c->origin;
+        o->abreast_to = claim_middle(c);
+        note_milestone(m, o, o->abreast_to);
         break;
     }
 }

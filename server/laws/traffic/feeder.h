@@ -30,8 +30,22 @@ static inline bool feeder_may_change(uint32_t agent, uint32_t step) {
     return (agent + step) % (2 * RETRY_STEPS) == 0;
 }
 
+// The same two for a whole block.
+static inline uint64_t every(uint32_t steps, uint32_t step) {
+    return UINT64_MAX / ((1U << steps) - 1) << (steps - step % steps) % steps;
+}
+
+static inline uint64_t agenda_feeding(const agenda *a, uint32_t step) {
+    return a->near & (~a->patient | every(RETRY_STEPS, step));
+}
+
+static inline uint64_t agenda_changing(const agenda *a, uint32_t step) {
+    return a->changing & every(2 * RETRY_STEPS, step);
+}
+
 static inline bool feeder_may_pass_over(const mover *m, bool may_retry) {
-    return m->flags & MOVER_ASLEEP || (m->flags & MOVER_PATIENT && !may_retry);
+    return m->flags & MOVER_ASLEEP || (m->flags & MOVER_HALTING && m->speed) ||
+           (m->flags & MOVER_PATIENT && !may_retry);
 }
 
 // Feeds it past the obstacles that it has come near to, as far as they allow.

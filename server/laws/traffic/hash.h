@@ -33,13 +33,3 @@ static inline void replace_term(uint64_t *sum, uint64_t *term, uint64_t value) {
     *sum += value - *term;
     *term = value;
 }
-
-// An agent's term for its motion is this word times its key, so a step need keep no old term.
-static inline uint64_t motion_word(const mover *m) {
-    return (uint64_t)m->odometer << 16 | m->speed;
-}
-
-static inline uint64_t motion_key(uint32_t agent) {
-    const uint64_t x = (agent + (uint64_t)1) * 0x9e3779b97f4a7c15;
-    return (x ^ x >> 29) | 1;
-}

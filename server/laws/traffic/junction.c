@@ -14,7 +14,7 @@ enum { RIVALS = 8 }; // that are looked at on each road with priority
 static bool can_follow(const mover *m, const mover *ahead, int32_t at, float dt) {
     const float room = metres(at - mover_spacing(m, ahead));
     const float speed = mover_speed(m);
-    return room >= 0 && braking_distance(speed, m->braking) + speed * dt <=
+    return room >= 0 && BRAKING_DISTANCE(speed, m->braking) + speed * dt <=
                             room + leader_braking_distance(m, ahead);
 }
 
@@ -40,11 +40,11 @@ static bool is_in_demand(const traffic *t, uint32_t link_id, float seconds) {
         const mover *rival = &t->movers[s->agent];
         const driver *d = &t->drivers[s->agent];
         const float speed = mover_speed(rival);
-        const bool comes =
-            rival->speed
-                ? metres(span(rival->odometer, s->end)) <
-                      speed * seconds + braking_distance(speed, rival->braking)
-                : d->obstacle == OBSTACLE_LANE_END && span(rival->end, rival->odometer) >= 0;
+        const bool comes = rival->speed
+                               ? metres(span(rival->odometer, s->end)) <
+                                     speed * seconds + BRAKING_DISTANCE(speed, rival->braking)
+                               : d->obstacle == OBSTACLE_LANE_END &&
+                                     span(t->outlooks[s->agent].end, rival->odometer) >= 0;
         if (comes && d->next_link == link_id)
             return true;
         if (!rival->speed)
@@ -53,12 +53,14 @@ static bool is_in_demand(const traffic *t, uint32_t link_id, float seconds) {
     return false;
 }
 
-static bool must_give_way(const traffic *t, const mover *m, const road_link *link, uint32_t merge) {
+static bool must_give_way(const traffic *t, uint32_t agent, const road_link *link, uint32_t merge) {
     if (link->rival == NONE)
         return false;
+    const mover *m = &t->movers[agent];
+    const outlook *o = &t->outlooks[agent];
     const float speed = mover_speed(m), distance = metres(span(m->odometer, merge));
-    const float fastest = (float)m->top_speed * PHYSD_SPEED_UNIT;
-    const float arriving = __builtin_sqrtf(speed * speed + 2 * m->acceleration * distance);
+    const float fastest = (float)o->top_speed * PHYSD_SPEED_UNIT;
+    const float arriving = __builtin_sqrtf(speed * speed + 2 * o->acceleration * distance);
     const float seconds = 2 * distance / greater(speed + lesser(arriving, fastest), 0.1f);
     for (uint32_t id = link->rival; id != NONE;
          id = link->has_more_rivals ? t->links[id].next_in : NONE)
@@ -78,7 +80,7 @@ static bool is_next_in_lane(const traffic *t, const mover *m, const segment *s) 
 // line.
 static bool may_cut_in(const traffic *t, uint32_t agent) {
     const mover *m = &t->movers[agent];
-    return !m->speed && span(m->end, m->odometer) >= 0 &&
+    return !m->speed && span(t->outlooks[agent].end, m->odometer) >= 0 &&
            !ROWS(t, ROWS_AGENTS, physd_agent_row)[agent].shift_left;
 }
 
@@ -93,7 +95,7 @@ bool junction_enter(traffic *t, uint32_t agent) {
     const uint32_t lane = link->to_track;
     const uint32_t merge = s->end + t->tracks[link->track].length;
     if (!can_join(t, m, link->track, s->end) || !can_join(t, m, lane, merge) ||
-        must_give_way(t, m, link, merge))
+        must_give_way(t, agent, link, merge))
         return false;
     path_enlist(t, path_extend(t, agent, link->track, 0), t->tracks[link->track].segments.tail);
     path_enlist(t, path_extend(t, agent, lane, 0), t->tracks[lane].segments.tail);
@@ -122,11 +124,13 @@ static bool is_bound_to_lane(const traffic *t, uint32_t agent) {
     return d->path != d->last || ROWS(t, ROWS_AGENTS, physd_agent_row)[agent].shift_left;
 }
 
-static bool has_gap(const traffic *t, const mover *m, uint32_t lane, int32_t position,
+static bool has_gap(const traffic *t, uint32_t agent, uint32_t lane, int32_t position,
                     uint32_t ahead_id) {
+    const mover *m = &t->movers[agent];
     const uint32_t stop = first_stop(t, &t->tracks[lane], position);
     const int32_t nose = position + (m->half_length << SIZE_SHIFT);
-    if (stop < t->tracks[lane].length && (int32_t)stop - nose < mover_lookahead(m, t->dt))
+    if (stop < t->tracks[lane].length &&
+        (int32_t)stop - nose < mover_lookahead(m, &t->outlooks[agent], t->dt))
         return false;
     const segment *ahead = &t->segments[ahead_id];
     if (ahead_id &&
@@ -154,7 +158,7 @@ void junction_change_lane(traffic *t, uint32_t agent) {
     if (position < 0)
         return;
     d->beside = track_find(t, lane, position, d->beside);
-    if (!has_gap(t, m, lane, position, d->beside))
+    if (!has_gap(t, agent, lane, position, d->beside))
         return;
 
     claims_cut(t, agent, m->odometer);

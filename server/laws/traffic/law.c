@@ -1,4 +1,5 @@
 // Lane traffic as a law: its settings, its memory, and what the world calls. See docs/traffic.md.
+#include "proto/quad.h"
 #include "server/laws/builtin.h"
 #include "server/laws/traffic/hash.h"
 #include "server/laws/traffic/orders.h"
@@ -53,7 +54,8 @@ static void add_tables(traffic *t, physd_setup *setup, bool published) {
         uint32_t stride, capacity;
     } tables[TRAFFIC_TABLES] = {
         {"clock", "tick:u64 step_seconds:f32 step_ticks:u32", sizeof(physd_traffic_clock), 1},
-        {"agents", "arc:u32 offset:f32 speed:u16 next_speed:u16", sizeof(physd_agent_row), agents},
+        {"agents", "arc:u32 offset:f32 speed:u16 next_speed:u16", sizeof(physd_agent_row),
+         blocks_for(agents) * PHYSD_AGENT_BLOCK},
         {"seats", "seat:u32", sizeof(physd_seat), agents},
         {"agent_details", "user:u64 length:f32", sizeof(physd_agent_detail_row), agents},
         {"roads", "length:f64 first_arc:u32 arc_count:u32 lanes:u32", sizeof(physd_road_row),
@@ -85,11 +87,13 @@ static void add_tables(traffic *t, physd_setup *setup, bool published) {
 static void reserve(traffic *t, physd_setup *setup, const settings *s) {
     const size_t roads = s->capacities[TRAFFIC_ROAD], links = s->capacities[TRAFFIC_LINK],
                  zones = s->capacities[TRAFFIC_ZONE], agents = s->capacities[TRAFFIC_AGENT];
-    t->movers = PHYSD_NEW(setup, mover, agents);
-    t->traces = PHYSD_NEW(setup, trace, agents);
+    const size_t blocks = blocks_for(s->capacities[TRAFFIC_AGENT]);
+    t->movers = PHYSD_NEW(setup, mover, blocks * PHYSD_AGENT_BLOCK);
+    t->outlooks = PHYSD_NEW(setup, outlook, blocks * PHYSD_AGENT_BLOCK);
     t->drivers = PHYSD_NEW(setup, driver, agents);
     t->agent_defs = PHYSD_NEW(setup, agent_record, agents);
-    t->present = PHYSD_NEW(setup, uint64_t, agents / PHYSD_AGENT_BLOCK + 1);
+    t->present = PHYSD_NEW(setup, uint64_t, blocks);
+    t->agendas = PHYSD_NEW(setup, agenda, blocks);
     t->segments = PHYSD_NEW(setup, segment, agents * RING_SEGMENTS + 1);
     t->roads = PHYSD_NEW(setup, road, roads);
     t->links = PHYSD_NEW(setup, road_link, links);
@@ -125,6 +129,7 @@ static traffic *make(physd_setup *setup, const settings *s, bool published) {
     if (!t)
         return NULL;
     const uint32_t ticks = (uint32_t)(setup->rate_hz / s->rate + 0.5);
+    t->kernels = BEST_BUILD(stride_kernels);
     t->rate_hz = setup->rate_hz;
     t->step_ticks = ticks ? ticks : 1;
     t->dt = (float)t->step_ticks / (float)t->rate_hz;
@@ -186,7 +191,7 @@ static void end_rehearsal(void *self) {
 
 static uint64_t hash(const void *self) {
     const traffic *t = self;
-    return scramble(t->hash + t->network_hash + scramble(t->tick));
+    return digest(t->hash + t->network_hash + scramble(t->tick), &t->motion, sizeof t->motion);
 }
 
 static void write_state(const void *self, physd_writer *out) {

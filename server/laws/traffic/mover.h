@@ -13,43 +13,57 @@ enum {
 };
 
 typedef enum mover_flag {
-    MOVER_STALE = 1 << 0,    // its outlook must be drawn again
-    MOVER_ABREAST = 1 << 1,  // it has such a stretch before it
-    MOVER_CROWDED = 1 << 2,  // it has more leaders than its outlook holds
-    MOVER_AT_LINK = 1 << 3,  // its arc is the last of a lane, or nearly
-    MOVER_CHANGING = 1 << 4, // its route needs another lane
-    MOVER_QUEUED = 1 << 5,
+    MOVER_ABREAST = 1 << 0,  // it has such a stretch before it
+    MOVER_CROWDED = 1 << 1,  // it has more leaders than its outlook holds
+    MOVER_AT_LINK = 1 << 2,  // its arc is the last of a lane, or nearly
+    MOVER_CHANGING = 1 << 3, // its route needs another lane
+    MOVER_QUEUED = 1 << 4,
     // The feeder need not look at it...
-    MOVER_PATIENT = 1 << 6,  // ...in every step
-    MOVER_ASLEEP = 1 << 7,   // ...until it is woken
-    MOVER_DWELLING = 1 << 8, // ...before `rest_until`
+    MOVER_PATIENT = 1 << 5,  // ...in every step
+    MOVER_ASLEEP = 1 << 6,   // ...until it is woken
+    MOVER_DWELLING = 1 << 7, // ...before `rest_until`
+    MOVER_HALTING = 1 << 8,  // ...until it stands
     MOVER_RESTS = MOVER_ASLEEP | MOVER_DWELLING,
 } mover_flag;
 
+// All that others see of an agent, which is little, so that a whole district's stay in the cache.
+// The odometer and the speed are those at the end of its latest step.
+typedef struct mover {
+    uint32_t odometer;
+    uint16_t speed; // in PHYSD_SPEED_UNIT
+    uint16_t flags; // mover_flag bits
+    uint16_t half_length, gap;
+    float braking;
+} mover;
+
+// One that has nobody to follow follows itself, from FAR_AHEAD, which spares the step a branch.
 typedef struct leader {
-    uint32_t agent;  // the second of two may be PHYSD_NO_INDEX
+    uint32_t agent;
     uint32_t offset; // turns a reading of its odometer into one of the follower's
 } leader;
 
-// One cache line, and all of an agent that most steps touch. The odometer and the speed are those
-// at the end of its latest step.
-typedef struct mover {
-    uint32_t odometer;
-    uint16_t speed, top_speed; // in PHYSD_SPEED_UNIT
-    uint16_t half_length, gap;
-    float acceleration, braking;
-    uint16_t flags; // mover_flag bits
+static inline bool is_nobody(leader l, uint32_t follower) {
+    return l.agent == follower && l.offset == FAR_AHEAD;
+}
 
+// The rest of what a step reads, four members at a time. Places are readings of the odometer.
+typedef struct outlook {
+    uint32_t end;
+    uint16_t top_speed;
     uint16_t slow_speed; // that it must be down to on a later segment,
     uint32_t slow_stop;  // and where it would halt if it braked on from there
-    uint32_t end;
-    uint32_t abreast_from, abreast_to; // the room that it leaves shrinks to none between these
-    leader leaders[MOVER_LEADERS];
-    uint32_t milestone; // where the outlook is next out of date
-    uint32_t rest_until;
-} mover;
+    float acceleration;
 
-_Static_assert(sizeof(mover) == 64, "one cache line");
+    leader leaders[MOVER_LEADERS];
+
+    uint32_t milestone;           // where the outlook is next out of date
+    uint32_t rest_until;          // a tick
+    uint32_t arc_origin, arc_end; // between which its row keeps its arc
+
+    uint32_t abreast_from, abreast_to; // the room that it leaves shrinks to none between these
+} outlook;
+
+_Static_assert(sizeof(mover) == 16 && sizeof(outlook) == 56, "the kernels read them as quads");
 
 static inline float lesser(float a, float b) {
     return a < b ? a : b;
@@ -63,8 +77,18 @@ static inline float mover_speed(const mover *m) {
     return (float)m->speed * PHYSD_SPEED_UNIT;
 }
 
-static inline float braking_distance(float speed, float braking) {
-    return speed * speed / (2 * braking);
+// The macros take floats or vectors of them.
+#define BRAKING_DISTANCE(speed, braking) ((speed) * (speed) / (2 * (braking)))
+
+// A path that ends further off than this, in metres, does not hold an agent back for
+// LOOKAHEAD_STEPS, less one. `speed` is the most that its next step can end with.
+#define LOOKAHEAD(speed, braking, dt) \
+    (BRAKING_DISTANCE(speed, braking) + (speed) * ((float)LOOKAHEAD_STEPS * (dt)) + 1)
+#define LONGEST_LOOKAHEAD 2e4f
+
+static inline int32_t mover_lookahead(const mover *m, const outlook *o, float dt) {
+    const float speed = mover_speed(m) + o->acceleration * dt;
+    return (int32_t)(lesser(LOOKAHEAD(speed, m->braking, dt), LONGEST_LOOKAHEAD) * UNITS_PER_METRE);
 }
 
 // Between the centres of two agents that touch, and that stand in a queue.
@@ -78,18 +102,10 @@ static inline int32_t mover_spacing(const mover *m, const mover *ahead) {
 
 // A follower must allow for the harder of the two's brakes.
 static inline float leader_braking_distance(const mover *m, const mover *ahead) {
-    return braking_distance(mover_speed(ahead), greater(m->braking, ahead->braking));
+    return BRAKING_DISTANCE(mover_speed(ahead), greater(m->braking, ahead->braking));
 }
 
-// A path that ends further off than this does not hold the agent back for LOOKAHEAD_STEPS, less
-// one.
-static inline int32_t mover_lookahead(const mover *m, float dt) {
-    const float speed = mover_speed(m) + m->acceleration * dt;
-    const float distance = braking_distance(speed, m->braking) + LOOKAHEAD_STEPS * speed * dt + 1;
-    return (int32_t)(lesser(distance, 2e4f) * UNITS_PER_METRE);
-}
-
-// ---- A step -------------------------------------------------------------------------------------
+// ---- One agent's allowance, for those that the kernel leaves ------------------------------------
 
 // What an agent's path and its leaders leave to it.
 typedef struct allowance {
@@ -98,51 +114,10 @@ typedef struct allowance {
     float follow; // m: where it would like to be able to, after its headway
 } allowance;
 
-static inline allowance mover_allowance(const mover *m) {
-    const int32_t room = span(m->odometer, m->end);
+static inline allowance mover_allowance(const mover *m, const outlook *o) {
+    const int32_t room = span(m->odometer, o->end);
     return (allowance){room, metres(room), metres(FAR_AHEAD)};
 }
 
-// For a leader, `at` units ahead, that is in the abreast stretch or past it.
-allowance mover_allow_abreast(const mover *m, const mover *ahead, int32_t at, allowance usual);
-
-static inline void mover_follow(const mover *m, const mover *ahead, uint32_t offset,
-                                allowance *allowed) {
-    const int32_t at = span(m->odometer, ahead->odometer + offset);
-    const int32_t room = at - mover_touch(m, ahead);
-    const float stop = metres(at - mover_spacing(m, ahead)) + leader_braking_distance(m, ahead);
-    allowance own = {room, stop, stop};
-    if (m->flags & MOVER_ABREAST && at >= span(m->odometer, m->abreast_from))
-        own = mover_allow_abreast(m, ahead, at, own);
-    allowed->room = allowed->room < own.room ? allowed->room : own.room;
-    allowed->stop = lesser(allowed->stop, own.stop);
-    allowed->follow = lesser(allowed->follow, own.follow);
-}
-
-// The steps of a block of agents, which are worked out together. It begins zeroed, and a place that
-// has no agent may keep what it last held.
-typedef struct __attribute__((aligned(16))) strides {
-    int32_t room[PHYSD_AGENT_BLOCK];
-    float stop[PHYSD_AGENT_BLOCK], follow[PHYSD_AGENT_BLOCK];
-    int32_t slow_room[PHYSD_AGENT_BLOCK];
-    uint32_t speeds[PHYSD_AGENT_BLOCK]; // the speed, and the top speed above it
-    int32_t slow_speed[PHYSD_AGENT_BLOCK];
-    float acceleration[PHYSD_AGENT_BLOCK], braking[PHYSD_AGENT_BLOCK];
-
-    // The results. The speed at the start differs only after a dead stop.
-    int32_t first[PHYSD_AGENT_BLOCK], next[PHYSD_AGENT_BLOCK], advance[PHYSD_AGENT_BLOCK];
-} strides;
-
-static inline void strides_set(strides *s, uint32_t i, const mover *m, allowance allowed) {
-    s->room[i] = allowed.room;
-    s->stop[i] = allowed.stop;
-    s->follow[i] = allowed.follow;
-    s->slow_room[i] = span(m->odometer, m->slow_stop);
-    s->speeds[i] = m->speed | (uint32_t)m->top_speed << 16;
-    s->slow_speed[i] = m->slow_speed;
-    s->acceleration[i] = m->acceleration;
-    s->braking[i] = m->braking;
-}
-
-// For the places that have a bit in `present`, at least.
-void strides_solve(strides *s, uint64_t present, float dt);
+void mover_follow(const mover *m, const outlook *o, const mover *ahead, uint32_t offset,
+                  allowance *allowed);

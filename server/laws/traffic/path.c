@@ -11,14 +11,14 @@ uint32_t segment_add(traffic *t, uint32_t agent, uint32_t origin, uint32_t lengt
         t->spare_segment = t->segments[id].next;
     t->segments[id] = (segment){.agent = agent, .origin = origin, .end = origin + length};
     t->drivers[agent].segments++;
-    t->movers[agent].flags |= MOVER_STALE;
+    outlook_spoil(t, agent);
     return id;
 }
 
 void segment_remove(traffic *t, uint32_t id) {
     const uint32_t agent = t->segments[id].agent;
     t->drivers[agent].segments--;
-    t->movers[agent].flags |= MOVER_STALE;
+    outlook_spoil(t, agent);
     t->segments[id] = (segment){.next = t->spare_segment};
     t->spare_segment = id;
 }
@@ -27,7 +27,7 @@ static void join(traffic *t, segment_list *l, uint32_t ahead, uint32_t behind) {
     *(ahead ? &t->segments[ahead].behind : &l->head) = behind;
     *(behind ? &t->segments[behind].ahead : &l->tail) = ahead;
     if (behind)
-        t->movers[t->segments[behind].agent].flags |= MOVER_STALE;
+        outlook_spoil(t, t->segments[behind].agent);
 }
 
 void list_insert(traffic *t, segment_list *l, uint32_t id, uint32_t ahead) {
@@ -64,7 +64,7 @@ void track_limit_speed(traffic *t, uint32_t track_id, float speed) {
     k->speed_limit = to_speed(speed);
     for (uint32_t id = k->segments.head; id; id = t->segments[id].behind) {
         t->segments[id].speed_limit = k->speed_limit;
-        t->movers[t->segments[id].agent].flags |= MOVER_STALE;
+        outlook_spoil(t, t->segments[id].agent);
     }
 }
 

@@ -9,10 +9,10 @@
 
 void placement_set_motion(traffic *t, uint32_t agent, uint32_t odometer, uint16_t speed) {
     mover *m = &t->movers[agent];
-    const uint64_t before = motion_word(m);
+    t->motion.odometers += (odometer - m->odometer) * MOTION_KEY(agent);
+    t->motion.speeds += (uint32_t)(speed - m->speed) * MOTION_KEY(agent);
     m->odometer = odometer;
     m->speed = speed;
-    t->hash += (motion_word(m) - before) * motion_key(agent);
 }
 
 void placement_enter(traffic *t, whereabouts place) {
@@ -60,8 +60,10 @@ void placement_discard(traffic *t, uint32_t agent) {
     replace_term(&t->hash, &d->term, 0);
     pool_give(&t->pools[STORE_ROUTES], d->route.first, d->route.count);
     *d = (driver){0};
+    t->movers[agent] = (mover){0};
+    t->outlooks[agent] = (outlook){0};
     *ROW_TO_WRITE(t, ROWS_AGENTS, physd_agent_row, agent) = (physd_agent_row){0};
-    t->present[agent / PHYSD_AGENT_BLOCK] &= ~((uint64_t)1 << agent % PHYSD_AGENT_BLOCK);
+    t->present[agent / PHYSD_AGENT_BLOCK] &= ~agent_bit(agent);
     t->counts[TRAFFIC_AGENT]--;
 }
 

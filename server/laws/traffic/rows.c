@@ -33,11 +33,13 @@ void rows_locate(traffic *t, uint32_t agent, uint32_t from) {
     row->arc = arcs_find(arcs, k->first_arc, k->last_arc, span(s->origin, from));
     row->lane = k->lane;
     const bool last = row->arc == k->last_arc;
-    t->traces[agent] = (trace){s->origin + arcs[row->arc].start,
-                               last ? s->end : s->origin + arcs[row->arc + 1].start};
+    outlook *o = &t->outlooks[agent];
+    o->arc_origin = s->origin + arcs[row->arc].start;
+    o->arc_end = last ? s->end : s->origin + arcs[row->arc + 1].start;
+    row->offset = metres(span(o->arc_origin, from));
     m->flags &= (uint16_t)~MOVER_AT_LINK;
     // A short last arc can be crossed within a step, so the one before it looks out as well.
-    if (!k->on_link && span(t->traces[agent].end, s->end) < (int32_t)to_units(128. * (double)t->dt))
+    if (!k->on_link && span(o->arc_end, s->end) < (int32_t)to_units(128. * (double)t->dt))
         m->flags |= MOVER_AT_LINK;
 }
 
@@ -47,7 +49,6 @@ void rows_put_down(traffic *t, uint32_t agent) {
     *row = (physd_agent_row){
         .speed = m->speed, .next_speed = m->speed, .shift_left = PHYSD_NOT_STEPPED};
     rows_locate(t, agent, m->odometer);
-    row->offset = metres(span(t->traces[agent].origin, m->odometer));
 }
 
 void rows_show_seats(traffic *t, uint32_t agent) {

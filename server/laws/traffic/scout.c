@@ -4,167 +4,202 @@
 
 #define FETCH(object) __builtin_prefetch(&(object), 0, 2)
 // gcc drops a call to a function that only prefetches.
-#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define INLINE static inline __attribute__((always_inline))
 
-enum { BATCH = SCOUT_BLOCKS * PHYSD_AGENT_BLOCK };
-
-typedef struct party {
-    uint32_t count;
-    uint32_t agents[BATCH];
-} party;
-
-// Those that will look at their own segments, at a junction, or at the lane beside.
-typedef struct parties {
-    party own, joining, changing;
-} parties;
-
-static void enrol(party *p, uint32_t agent, bool belongs) {
-    p->agents[p->count] = agent;
-    p->count += belongs;
-}
-
-static void sort_block(const traffic *t, uint32_t block, uint32_t step, parties *out) {
-    const int32_t units_per_speed = (int32_t)(t->dt * PHYSD_SPEED_UNIT * UNITS_PER_METRE) + 1;
-    for (uint64_t left = t->present[block]; left; left &= left - 1) {
-        const uint32_t agent = block * PHYSD_AGENT_BLOCK + (uint32_t)__builtin_ctzll(left);
-        const mover *m = &t->movers[agent];
-        for (uint32_t i = 0; i < MOVER_LEADERS; i++)
-            FETCH(t->movers[m->leaders[i].agent == NONE ? agent : m->leaders[i].agent]);
-        const bool leaves_arc =
-            span(m->odometer, t->traces[agent].end) <= m->speed * units_per_speed;
-        const bool redraws = (m->flags & (MOVER_STALE | MOVER_CROWDED)) != 0;
-        enrol(&out->own, agent, redraws | leaves_arc | (span(m->milestone, m->odometer) >= 0));
-        if (!feeder_may_retry(agent, step))
-            continue;
-        enrol(&out->joining, agent,
-              !(m->flags & MOVER_RESTS) & (span(m->odometer, m->end) <= mover_lookahead(m, t->dt)));
-        enrol(&out->changing, agent, m->flags & MOVER_CHANGING && feeder_may_change(agent, step));
+static void enrol(const traffic *t, party *p, uint32_t block, uint64_t agents) {
+    FOR_EACH_AGENT (agent, block, agents & t->present[block]) {
+        p->agents[p->count++] = agent;
+        FETCH(t->drivers[agent]);
     }
 }
 
-static ALWAYS_INLINE void fetch_neighbours(const traffic *t, uint32_t id) {
-    const segment *s = &t->segments[id];
+void scout_begin(const traffic *t, scout *s, uint32_t first, uint32_t end, uint32_t step) {
+    s->redrawing.count = s->leaving.count = s->feeding.count = s->changing.count = 0;
+    const uint32_t batch = SCOUT_BLOCKS * t->step_ticks;
+    for (uint32_t block = first; block < min_of(first + batch, end); block += t->step_ticks) {
+        const agenda *a = &t->agendas[block];
+        FETCH(a[batch].stale);
+        FETCH(a[batch].leaving);
+        FETCH(t->present[block + batch]);
+        enrol(t, &s->redrawing, block, a->stale | a->due);
+        enrol(t, &s->leaving, block, a->leaving);
+        enrol(t, &s->feeding, block, agenda_feeding(a, step));
+        enrol(t, &s->changing, block, agenda_changing(a, step));
+    }
+}
+
+// ---- The chains. Each gives whether there is more to fetch --------------------------------------
+
+INLINE void fetch_neighbours(const traffic *t, const segment *s) {
     FETCH(t->segments[s->ahead]);
     FETCH(t->segments[s->behind]);
 }
 
-static ALWAYS_INLINE void scout_own(const traffic *t, uint32_t agent, uint32_t depth) {
-    const driver *d = &t->drivers[agent];
+INLINE bool scout_redrawing(const traffic *t, const driver *d, uint32_t depth) {
+    const segment *first = &t->segments[d->path], *second = &t->segments[first->next];
     if (depth == 1) {
-        FETCH(t->segments[d->path]);
+        FETCH(*first);
         FETCH(t->segments[d->last]);
         FETCH(t->segments[d->claims]);
-        FETCH(ROWS(t, ROWS_ARCS,
-                   physd_arc_row)[ROWS(t, ROWS_AGENTS, physd_agent_row)[agent].arc + 1]);
     } else if (depth == 2) {
-        FETCH(t->segments[t->segments[d->path].next]);
-        FETCH(t->tracks[t->segments[d->path].track]);
-        FETCH(t->tracks[t->segments[d->last].track]);
-        fetch_neighbours(t, d->path);
-        fetch_neighbours(t, d->last);
-    } else if (depth == 3 && d->path != d->last) {
-        const uint32_t second = t->segments[d->path].next;
-        FETCH(t->tracks[t->segments[second].track]);
-        fetch_neighbours(t, second);
-    } else if (depth == 4 && d->path != d->last) {
-        const track *k = &t->tracks[t->segments[t->segments[d->path].next].track];
-        FETCH(ROWS(t, ROWS_ARCS, physd_arc_row)[k->first_arc].start);
-        FETCH(ROWS(t, ROWS_ARCS, physd_arc_row)[k->last_arc].start);
-        FETCH(ROWS(t, ROWS_ARCS, physd_arc_row)[t->tracks[t->segments[d->last].track].first_arc + 1]
-                  .start);
+        FETCH(t->segments[t->segments[d->last].ahead]);
+        FETCH(*second);
+        if (d->claims) {
+            FETCH(t->zones[t->segments[d->claims].zone].occupancy);
+            FETCH(t->zones[t->segments[d->claims].zone].unsettled);
+        }
+        return d->path != d->last;
+    } else {
+        fetch_neighbours(t, first);
+        FETCH(t->tracks[first->track]);
+        FETCH(t->segments[second->ahead]);
+        return false;
     }
+    return true;
 }
 
-static ALWAYS_INLINE void fetch_agent(const traffic *t, uint32_t id) {
-    FETCH(t->movers[t->segments[id].agent]);
+INLINE bool scout_leaving(const traffic *t, const driver *d, uint32_t depth) {
+    const segment *first = &t->segments[d->path], *second = &t->segments[first->next];
+    const track *last = &t->tracks[t->segments[d->last].track];
+    const physd_arc_row *arcs = ROWS(t, ROWS_ARCS, physd_arc_row);
+    if (depth == 1) {
+        FETCH(*first);
+        FETCH(t->segments[d->last]);
+    } else if (depth == 2) {
+        FETCH(*second);
+        FETCH(t->tracks[first->track]);
+        FETCH(*last);
+    } else if (depth == 3) {
+        FETCH(t->tracks[second->track]);
+        FETCH(arcs[t->tracks[first->track].first_arc]);
+        FETCH(arcs[t->tracks[first->track].last_arc]);
+        return first->next;
+    } else {
+        const track *k = &t->tracks[second->track];
+        FETCH(arcs[k->first_arc]);
+        FETCH(arcs[k->last_arc]);
+        if (k->on_link)
+            FETCH(t->links[k->way].def);
+        return false;
+    }
+    return true;
 }
 
-static ALWAYS_INLINE void scout_rivals(const traffic *t, const road_link *rival, uint32_t depth) {
-    if (depth == 2) {
+INLINE void scout_rivals(const traffic *t, const road_link *rival, uint32_t depth) {
+    if (depth == 4) {
         FETCH(rival->def);
         FETCH(rival->from_track);
         return;
     }
     const segment_list *lane = &t->tracks[rival->from_track].segments;
-    if (depth == 3) {
+    const segment *head = &t->segments[lane->head];
+    if (depth == 5) {
         FETCH(*lane);
-    } else if (depth == 4) {
-        FETCH(t->segments[lane->head]);
+    } else if (depth == 6) {
+        FETCH(*head);
         FETCH(t->segments[lane->tail]);
     } else {
-        fetch_agent(t, lane->head);
-        fetch_agent(t, lane->tail);
-        FETCH(t->segments[t->segments[lane->head].behind]);
+        FETCH(t->drivers[head->agent]);
+        FETCH(t->movers[head->agent]);
+        FETCH(t->segments[head->behind]);
         FETCH(t->segments[t->segments[lane->tail].ahead]);
     }
 }
 
-static ALWAYS_INLINE void scout_joining(const traffic *t, uint32_t agent, uint32_t depth) {
-    const driver *d = &t->drivers[agent];
-    if (d->next_link == NONE || d->obstacle != OBSTACLE_LANE_END)
-        return;
+INLINE bool scout_junction(const traffic *t, const driver *d, uint32_t depth) {
     const road_link *link = &t->links[d->next_link];
-    if (depth == 1) {
+    if (depth == 3) {
+        const uint32_t ahead = t->segments[d->last].ahead;
+        if (ahead && !t->segments[ahead].next) // that one's turn comes first
+            return false;
         FETCH(link->def);
         FETCH(link->rival);
-        FETCH(t->segments[d->last]);
         FETCH(t->routes[d->route.first + d->next_road]);
-        return;
+        return true;
     }
     if (link->rival != NONE)
         scout_rivals(t, &t->links[link->rival], depth);
     const road *to = &t->roads[link->def.to];
-    if (depth == 2) {
+    const segment *tail = &t->segments[t->tracks[link->to_track].segments.tail];
+    if (depth == 4) {
         FETCH(to->first_out);
         FETCH(t->tracks[link->track]);
         FETCH(t->tracks[link->to_track]);
-        FETCH(t->segments[t->segments[d->last].ahead]);
-    } else if (depth == 3) {
+    } else if (depth == 5) {
         FETCH(t->segments[t->tracks[link->track].segments.tail]);
-        FETCH(t->segments[t->tracks[link->to_track].segments.tail]);
+        FETCH(*tail);
         for (uint32_t i = 0; to->first_out != NONE && i < 3; i++) // they tend to be in a row
             FETCH(t->links[to->first_out + i].def);
-    } else if (depth == 4) {
-        fetch_agent(t, t->tracks[link->to_track].segments.tail);
+        if (to->first_zone != NONE) {
+            FETCH(t->zones[to->first_zone].def);
+            FETCH(t->zones[to->first_zone].start);
+        }
+    } else if (depth == 6) {
+        FETCH(t->movers[tail->agent]);
     }
+    return true;
 }
 
-static ALWAYS_INLINE void scout_changing(const traffic *t, uint32_t agent, uint32_t depth) {
-    const driver *d = &t->drivers[agent];
+INLINE bool scout_feeding(const traffic *t, const driver *d, uint32_t depth) {
+    if (depth == 1) {
+        FETCH(t->segments[d->last]);
+        FETCH(t->segments[d->claims]);
+        if (d->zone != NONE) {
+            FETCH(t->zones[d->zone].def);
+            FETCH(t->zones[d->zone].start);
+        }
+        return true;
+    }
+    if (depth == 2) {
+        FETCH(t->segments[t->segments[d->last].ahead]);
+        return d->obstacle == OBSTACLE_LANE_END && d->next_link != NONE;
+    }
+    return scout_junction(t, d, depth);
+}
+
+INLINE bool scout_changing(const traffic *t, const driver *d, uint32_t depth) {
     const segment *beside = &t->segments[d->beside];
     if (depth == 1) {
+        if (d->path != d->last || d->next_link == NONE)
+            return false;
         FETCH(*beside);
         FETCH(t->segments[d->last]);
         FETCH(t->segments[d->claims]);
-        FETCH(t->links[d->next_link]);
-    } else if (depth == 2) {
+        FETCH(t->links[d->next_link].def);
+        return true;
+    }
+    const road *r = &t->roads[t->links[d->next_link].def.from];
+    if (depth == 2) {
         FETCH(t->tracks[t->segments[d->last].track - 1]);
         FETCH(t->tracks[t->segments[d->last].track + 1]);
-        FETCH(t->roads[t->links[d->next_link].def.from].first_zone);
-        fetch_neighbours(t, d->beside);
-    } else if (depth == 3 && beside->speed_limit) {
-        FETCH(t->movers[beside->agent]);
-        FETCH(t->movers[t->segments[beside->behind].agent]);
+        FETCH(r->first_zone);
+        fetch_neighbours(t, beside);
+        return true;
     }
+    if (r->first_zone != NONE) {
+        FETCH(t->zones[r->first_zone].def);
+        FETCH(t->zones[r->first_zone].start);
+    }
+    FETCH(t->movers[beside->agent]);
+    FETCH(t->movers[t->segments[beside->behind].agent]);
+    FETCH(t->drivers[t->segments[beside->behind].agent]);
+    return false;
 }
 
-void scout(const traffic *t, uint32_t first, uint32_t end, uint32_t step) {
-    enum { DEPTHS = 5 };
-    parties p;
-    p.own.count = p.joining.count = p.changing.count = 0;
-    for (uint32_t i = 0; i < SCOUT_BLOCKS && first < end; i++, first += t->step_ticks)
-        sort_block(t, first, step, &p);
-    const party *const all[] = {&p.own, &p.joining, &p.changing};
-    for (size_t k = 0; k < sizeof all / sizeof *all; k++)
-        for (uint32_t i = 0; i < all[k]->count; i++)
-            FETCH(t->drivers[all[k]->agents[i]]);
-#pragma GCC unroll 5
-    for (uint32_t depth = 1; depth <= DEPTHS; depth++) {
-        for (uint32_t i = 0; i < p.joining.count; i++)
-            scout_joining(t, p.joining.agents[i], depth);
-        for (uint32_t i = 0; i < p.own.count; i++)
-            scout_own(t, p.own.agents[i], depth);
-        for (uint32_t i = 0; i < p.changing.count; i++)
-            scout_changing(t, p.changing.agents[i], depth);
+typedef bool chain(const traffic *t, const driver *d, uint32_t depth);
+
+INLINE void follow(const traffic *t, party *p, chain *link, uint32_t depth) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0, count = p->count; i < count; i++) {
+        const uint32_t agent = p->agents[kept] = p->agents[i];
+        kept += link(t, &t->drivers[agent], depth);
     }
+    p->count = kept;
+}
+
+void scout_go_on(const traffic *t, scout *s, uint32_t depth) {
+    follow(t, &s->redrawing, scout_redrawing, depth);
+    follow(t, &s->leaving, scout_leaving, depth);
+    follow(t, &s->feeding, scout_feeding, depth);
+    follow(t, &s->changing, scout_changing, depth);
 }

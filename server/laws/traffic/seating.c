@@ -65,7 +65,7 @@ static bool is_committed(const traffic *t, const segment *s, const zone *z) {
     const int32_t left = (int32_t)z->start - segment_position(t, s);
     const float speed = mover_speed(m);
     const bool near = metres(left - (m->half_length << SIZE_SHIFT)) <
-                      braking_distance(speed, m->braking) + (LOOKAHEAD_STEPS - 1) * speed * t->dt;
+                      BRAKING_DISTANCE(speed, m->braking) + (LOOKAHEAD_STEPS - 1) * speed * t->dt;
     return s->next || left < 0 || has_claim_from(t, s, z->start, zone_is_only_drawn(z)) ||
            (near && m->speed && segment_is_fed_past(t, s, z->start - 1));
 }
@@ -101,7 +101,7 @@ static void hold(traffic *t, uint32_t id, uint32_t claim) {
     mover *m = &t->movers[s->agent];
     const float left = metres(span(m->odometer, claim_middle(c)));
     const bool too_late =
-        braking_distance(mover_speed(m), greater(HARDEST_BRAKING, 2 * m->braking)) > left;
+        BRAKING_DISTANCE(mover_speed(m), greater(HARDEST_BRAKING, 2 * m->braking)) > left;
     const bool released =
         z->def.gate != GATE_CLOSED && (z->def.dwell_seconds == 0 || c->flags & CLAIM_SERVED);
     const bool way_is_clear =

@@ -34,11 +34,13 @@ static void wipe(void *array, size_t count, size_t size) {
 }
 
 static void clear(traffic *t) {
-    const size_t agents = t->tables[ROWS_AGENTS]->count, rows = t->tables[ROWS_SEATS]->count;
-    const size_t used = agents > rows ? agents : rows;
+    const uint32_t agents = t->tables[ROWS_AGENTS]->count, rows = t->tables[ROWS_SEATS]->count;
+    const uint32_t used = agents > rows ? agents : rows;
     wipe(t->movers, used, sizeof *t->movers);
+    wipe(t->outlooks, used, sizeof *t->outlooks);
     wipe(t->drivers, used, sizeof *t->drivers);
-    wipe(t->present, (used + PHYSD_AGENT_BLOCK - 1) / PHYSD_AGENT_BLOCK, sizeof *t->present);
+    wipe(t->present, blocks_for(used), sizeof *t->present);
+    wipe(t->agendas, blocks_for(used), sizeof *t->agendas);
     wipe(t->segments, (size_t)t->segments_end + 1, sizeof *t->segments);
     wipe(t->roads, t->tables[ROWS_ROADS]->count, sizeof *t->roads);
     wipe(t->links, t->tables[ROWS_LINKS]->count, sizeof *t->links);
@@ -52,6 +54,7 @@ static void clear(traffic *t) {
     for (store s = 0; s < STORES; s++)
         pool_clear(&t->pools[s]);
     t->hash = t->network_hash = 0;
+    t->motion = (motion_sums){0};
     t->segments_end = t->spare_segment = t->unsettled.count = t->fading.count = 0;
 }
 
@@ -165,10 +168,9 @@ static void resume(traffic *t, const saved_agent *saved) {
     feeder_choose_link(t, agent);
     feeder_aim(t, agent);
     m->flags |= saved->flags & MOVER_RESTS;
-    m->rest_until = saved->rest_until;
+    t->outlooks[agent].rest_until = saved->rest_until;
     physd_agent_row *row = ROW_TO_WRITE(t, ROWS_AGENTS, physd_agent_row, agent);
     rows_locate(t, agent, saved->step_start);
-    row->offset = metres(span(t->traces[agent].origin, saved->step_start));
     row->speed = saved->step_speeds[0];
     row->next_speed = saved->step_speeds[1];
     row->shift = saved->shift;

@@ -61,7 +61,7 @@ static void put_agent(const traffic *t, physd_writer *out, uint32_t agent) {
         .next_road = d->next_road,
         .odometer = m->odometer,
         .origin = t->segments[d->path].origin,
-        .rest_until = m->flags & MOVER_DWELLING ? m->rest_until : 0,
+        .rest_until = m->flags & MOVER_DWELLING ? t->outlooks[agent].rest_until : 0,
         .step_start = rows_step_start(t, agent),
         .speed = m->speed,
         .flags = m->flags & MOVER_RESTS,

@@ -2,134 +2,122 @@
 
 #include "server/laws/traffic/claims.h"
 #include "server/laws/traffic/feeder.h"
-#include "server/laws/traffic/hash.h"
 #include "server/laws/traffic/junction.h"
 #include "server/laws/traffic/path.h"
 #include "server/laws/traffic/rows.h"
 #include "server/laws/traffic/scout.h"
 #include "server/laws/traffic/zones.h"
 
-static bool needs_refresh(const mover *m) {
-    return m->flags & MOVER_STALE || span(m->milestone, m->odometer) >= 0;
+// ---- Feeding ------------------------------------------------------------------------------------
+
+static bool is_awake(const traffic *t, uint32_t agent, uint32_t step) {
+    const mover *m = &t->movers[agent];
+    return !feeder_may_pass_over(m, feeder_may_retry(agent, step)) &&
+           !(m->flags & MOVER_DWELLING &&
+             span(t->outlooks[agent].rest_until, (uint32_t)t->tick) < 0);
 }
 
-static void feed_if_near(traffic *t, uint32_t agent, bool may_retry) {
+// It asks for itself what the agenda has foreseen, so an agent that is named needlessly, as all are
+// after a state is read, fares no otherwise.
+static void feed(traffic *t, uint32_t agent, uint32_t step) {
     const mover *m = &t->movers[agent];
-    if (feeder_may_pass_over(m, may_retry) ||
-        (m->flags & MOVER_DWELLING && span(m->rest_until, (uint32_t)t->tick) < 0))
+    const outlook *o = &t->outlooks[agent];
+    if (outlook_is_stale(t, agent) || span(o->milestone, m->odometer) >= 0)
+        feeder_refresh(t, agent);
+    if (m->flags & MOVER_CHANGING && feeder_may_change(agent, step))
+        junction_change_lane(t, agent);
+    if (!is_awake(t, agent, step))
         return;
-    errand e = {mover_lookahead(m, t->dt), false, may_retry};
-    const leader first = m->leaders[0];
-    if (t->movers[first.agent].flags & MOVER_QUEUED) {
-        const mover *ahead = &t->movers[first.agent];
-        const int32_t at = span(m->odometer, ahead->odometer + first.offset);
-        e.meets_queue = at - mover_spacing(m, ahead) <= e.lookahead;
-    }
-    if (e.meets_queue || span(m->odometer, m->end) <= e.lookahead)
+    const errand e = {mover_lookahead(m, o, t->dt), false, feeder_may_retry(agent, step)};
+    feeder_feed(t, agent, e);
+}
+
+static void feed_block(traffic *t, uint32_t block, uint32_t step) {
+    const agenda *a = &t->agendas[block];
+    const uint64_t present = t->present[block];
+    FOR_EACH_AGENT (agent, block,
+                    (a->stale | a->due | agenda_feeding(a, step) | agenda_changing(a, step)) &
+                        present)
+        feed(t, agent, step);
+    FOR_EACH_AGENT (agent, block, a->stale & present)
+        feeder_refresh(t, agent);
+}
+
+static void meet_queue(traffic *t, uint32_t agent, uint32_t step) {
+    const mover *m = &t->movers[agent];
+    const outlook *o = &t->outlooks[agent];
+    const mover *ahead = &t->movers[o->leaders[0].agent];
+    const int32_t at = span(m->odometer, ahead->odometer + o->leaders[0].offset);
+    const errand e = {mover_lookahead(m, o, t->dt), true, feeder_may_retry(agent, step)};
+    if (is_awake(t, agent, step) && at - mover_spacing(m, ahead) <= e.lookahead)
         feeder_feed(t, agent, e);
 }
 
-static void feed(traffic *t, uint32_t agent, uint32_t step) {
-    const mover *m = &t->movers[agent];
-    if (feeder_may_change(agent, step) && m->flags & MOVER_CHANGING) {
-        if (needs_refresh(m))
-            feeder_refresh(t, agent);
-        junction_change_lane(t, agent);
-    }
-    if (needs_refresh(m))
-        feeder_refresh(t, agent);
-    feed_if_near(t, agent, feeder_may_retry(agent, step));
-    if (m->flags & MOVER_STALE)
-        feeder_refresh(t, agent);
-}
+// ---- Moving -------------------------------------------------------------------------------------
 
-static __attribute__((noinline)) allowance follow_all(const traffic *t, uint32_t agent) {
+static void plan_irregular(const traffic *t, uint32_t agent, strides *s) {
     const mover *m = &t->movers[agent];
-    allowance allowed = mover_allowance(m);
-    FOR_EACH_SEGMENT (id, t, path_at(t, agent, m->odometer)) {
-        if (!t->segments[id].ahead)
-            continue;
-        const leader l = leader_on(t, &t->segments[id]);
-        mover_follow(m, &t->movers[l.agent], l.offset, &allowed);
+    const outlook *o = &t->outlooks[agent];
+    allowance allowed = mover_allowance(m, o);
+    if (m->flags & MOVER_CROWDED) {
+        FOR_EACH_SEGMENT (id, t, path_at(t, agent, m->odometer)) {
+            if (!t->segments[id].ahead)
+                continue;
+            const leader l = leader_on(t, &t->segments[id]);
+            mover_follow(m, o, &t->movers[l.agent], l.offset, &allowed);
+        }
+    } else {
+        for (const leader *l = o->leaders; l < o->leaders + MOVER_LEADERS && !is_nobody(*l, agent);
+             l++)
+            mover_follow(m, o, &t->movers[l->agent], l->offset, &allowed);
     }
-    return allowed;
-}
-
-static allowance follow(const traffic *t, uint32_t agent) {
-    const mover *m = &t->movers[agent];
-    if (m->flags & MOVER_CROWDED)
-        return follow_all(t, agent);
-    allowance allowed = mover_allowance(m);
-    mover_follow(m, &t->movers[m->leaders[0].agent], m->leaders[0].offset, &allowed);
-    if (m->leaders[1].agent != NONE)
-        mover_follow(m, &t->movers[m->leaders[1].agent], m->leaders[1].offset, &allowed);
-    return allowed;
-}
-
-static void show(traffic *t, uint32_t agent, uint32_t from, uint16_t speed, physd_agent_row *row) {
-    const mover *m = &t->movers[agent];
-    const trace *own = &t->traces[agent];
-    if (row->shift_left) {
-        row->shift_left = row->shift_left == PHYSD_NOT_STEPPED ? 0 : row->shift_left - 1;
-        row->shift = (int16_t)(row->shift_left ? row->shift : 0);
-    }
-    if (span(own->end, m->odometer) >= 0 &&
-        (m->flags & MOVER_AT_LINK ? m->odometer != own->end : span(own->end, from) >= 0))
-        rows_locate(t, agent, from);
-    row->offset = metres(span(own->origin, from));
-    row->speed = speed;
-    row->next_speed = m->speed;
+    const uint32_t i = agent % PHYSD_AGENT_BLOCK;
+    s->room[i] = allowed.room;
+    s->stop[i] = allowed.stop;
+    s->follow[i] = allowed.follow;
 }
 
 // All of a block plan from where the others were, and so none has to wait for another's result.
-static void step_block(traffic *t, uint32_t block, uint32_t step) {
-    physd_agent_row *rows = ROWS(t, ROWS_AGENTS, physd_agent_row);
-    const uint32_t first = block * PHYSD_AGENT_BLOCK;
-    const uint64_t present = t->present[block];
-    const size_t next_batch = (size_t)SCOUT_BLOCKS * t->step_ticks * PHYSD_AGENT_BLOCK;
-    strides *s = &t->strides;
-    for (uint64_t left = present; left; left &= left - 1) {
-        const uint32_t i = (uint32_t)__builtin_ctzll(left), agent = first + i;
-        const mover *m = &t->movers[agent];
-        __builtin_prefetch(m + next_batch, 0, 2);
-        feed(t, agent, step);
-        strides_set(s, i, m, follow(t, agent));
-    }
-    strides_solve(s, present, t->dt);
-
-    uint64_t hash = 0;
-    bool astir = false; // a block that stands is not published again
-    for (uint64_t left = present; left; left &= left - 1) {
-        const uint32_t i = (uint32_t)__builtin_ctzll(left), agent = first + i;
-        mover *m = &t->movers[agent];
-        physd_agent_row *row = &rows[agent];
-        __builtin_prefetch(row + next_batch, 0, 2);
-        __builtin_prefetch(&t->traces[agent] + next_batch, 0, 2);
-        const uint64_t before = motion_word(m);
-        const uint32_t from = m->odometer;
-        m->odometer += (uint32_t)s->advance[i];
-        m->speed = (uint16_t)s->next[i];
-        hash += (motion_word(m) - before) * motion_key(agent);
-        if (!astir)
-            astir = row->speed || row->next_speed || row->shift_left || m->speed || s->first[i] ||
-                    rows_step_start(t, agent) != from;
-        show(t, agent, from, (uint16_t)s->first[i], row);
-    }
-    t->hash += hash;
-    if (astir)
+static void step_block(traffic *t, uint32_t block, uint32_t end, uint32_t step) {
+    const uint32_t turn = t->step_ticks, first = block * PHYSD_AGENT_BLOCK;
+    const platoon p = {
+        .movers = t->movers,
+        .outlooks = t->outlooks,
+        .rows = ROWS(t, ROWS_AGENTS, physd_agent_row),
+        .first = first,
+        .coming = min_of(block + turn, end - 1) * PHYSD_AGENT_BLOCK,
+        .later = min_of(block + 3 * turn, end - 1) * PHYSD_AGENT_BLOCK,
+        .present = t->present[block],
+        .dt = t->dt,
+        .next_tick = (uint32_t)t->tick + turn,
+    };
+    strides s;
+    feed_block(t, block, step);
+    t->kernels->plan(&p, &s);
+    FOR_EACH_AGENT (agent, block, s.irregular)
+        plan_irregular(t, agent, &s);
+    FOR_EACH_AGENT (agent, block, s.behind_queue)
+        meet_queue(t, agent, step);
+    t->kernels->take(&p, &s, &t->agendas[block], &t->motion);
+    FOR_EACH_AGENT (agent, block, s.off_arc)
+        rows_locate(t, agent, t->movers[agent].odometer - (uint32_t)s.advance[agent - first]);
+    if (s.astir) // a block that stands is not published again
         physd_rows_changed(t->tables[ROWS_AGENTS], first,
                            min_of(PHYSD_AGENT_BLOCK, t->tables[ROWS_AGENTS]->count - first));
 }
 
 void traffic_tick(traffic *t) {
-    const uint32_t end =
-        (t->tables[ROWS_AGENTS]->count + PHYSD_AGENT_BLOCK - 1) / PHYSD_AGENT_BLOCK;
+    const uint32_t end = blocks_for(t->tables[ROWS_AGENTS]->count);
     const uint32_t step = (uint32_t)(t->tick / t->step_ticks);
     uint32_t block = (uint32_t)(t->tick % t->step_ticks);
+    scout ahead;
     for (uint32_t i = 0; block < end; i++, block += t->step_ticks) {
         if (i % SCOUT_BLOCKS == 0)
-            scout(t, block, end, step);
-        step_block(t, block, step);
+            scout_begin(t, &ahead, block + SCOUT_BLOCKS * t->step_ticks, end, step);
+        else
+            scout_go_on(t, &ahead, i % SCOUT_BLOCKS);
+        if (t->present[block])
+            step_block(t, block, end, step);
     }
     t->tick++;
     zones_fade(t);

@@ -10,9 +10,9 @@
 
 #include "proto/physd_law.h"
 #include "server/laws/traffic/geometry.h"
-#include "server/laws/traffic/mover.h"
 #include "server/laws/traffic/pool.h"
 #include "server/laws/traffic/records.h"
+#include "server/laws/traffic/strides.h"
 
 #define NONE PHYSD_NO_INDEX
 
@@ -137,11 +137,6 @@ typedef struct driver {
 _Static_assert(sizeof(driver) == 64 && sizeof(segment) == 32 && sizeof(track) == 32,
                "none straddles two cache lines");
 
-// The readings of the odometer between which an agent's row keeps its arc.
-typedef struct trace {
-    uint32_t origin, end;
-} trace;
-
 // An agent as the orders rehearsed so far will leave it.
 typedef struct stand_in {
     entity is;
@@ -189,16 +184,18 @@ typedef struct numbers {
 typedef struct traffic {
     uint64_t tick;
     uint64_t hash, network_hash; // of zones and agents; of roads and links
+    motion_sums motion;
     float dt;
     uint32_t rate_hz, step_ticks, shift_steps;
     uint32_t capacities[TRAFFIC_SUBJECTS], counts[TRAFFIC_SUBJECTS];
 
-    strides strides;
+    const stride_kernels *kernels;
     mover *movers;
-    trace *traces;
+    outlook *outlooks;
     driver *drivers;
     agent_record *agent_defs; // as last given
     uint64_t *present;        // a word for each block of agents
+    agenda *agendas;          // likewise
     segment *segments;
     uint32_t segments_end, spare_segment;
 
@@ -242,8 +239,26 @@ static inline void *rows_to_write(const traffic *t, traffic_table which, uint32_
 
 #define ROW_TO_WRITE(t, table, type, index) ((type *)rows_to_write(t, table, index, 1))
 
+static inline uint32_t blocks_for(uint32_t agents) {
+    return (agents + PHYSD_AGENT_BLOCK - 1) / PHYSD_AGENT_BLOCK;
+}
+
+// In the words of its block.
+static inline uint64_t agent_bit(uint32_t agent) {
+    return (uint64_t)1 << agent % PHYSD_AGENT_BLOCK;
+}
+
 static inline bool agent_is_present(const traffic *t, uint32_t agent) {
-    return t->present[agent / PHYSD_AGENT_BLOCK] >> agent % PHYSD_AGENT_BLOCK & 1;
+    return t->present[agent / PHYSD_AGENT_BLOCK] & agent_bit(agent);
+}
+
+// Also has the agent looked at in its next step, whatever was foreseen for it.
+static inline void outlook_spoil(traffic *t, uint32_t agent) {
+    t->agendas[agent / PHYSD_AGENT_BLOCK].stale |= agent_bit(agent);
+}
+
+static inline bool outlook_is_stale(const traffic *t, uint32_t agent) {
+    return t->agendas[agent / PHYSD_AGENT_BLOCK].stale & agent_bit(agent);
 }
 
 static inline uint16_t to_speed(float speed) {
@@ -268,6 +283,12 @@ static inline arc_rows arcs_to_write(const traffic *t, uint32_t first, uint32_t 
                       rows_to_write(t, ROWS_BENDS, first, count)};
 }
 
+// Those of a block that have a bit in the mask, which is read once.
+#define FOR_EACH_AGENT(agent, block, mask)                                                 \
+    for (uint64_t agent##_left = (mask); agent##_left; agent##_left &= agent##_left - 1)   \
+        for (uint32_t agent##_once = 1, (agent) = (block)*PHYSD_AGENT_BLOCK +              \
+                                                  (uint32_t)__builtin_ctzll(agent##_left); \
+             agent##_once; agent##_once = 0)
 #define FOR_EACH_ZONE(id, t, road_id) \
     for (uint32_t id = (t)->roads[road_id].first_zone; (id) != NONE; (id) = (t)->zones[id].next)
 #define FOR_EACH_LINK_OUT(id, t, road_id) \
