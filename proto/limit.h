@@ -1,4 +1,5 @@
-// The limits on what an order may say. Within them no arithmetic in the world can overflow.
+// The limits on what an order may say, within which no arithmetic in the world can overflow, and on
+// what a client may have the daemon hold. docs/limits.md states them all.
 #pragma once
 
 #define LIMIT_POSITION 1e7 // m; a float bounding box is still good to a metre there
@@ -19,6 +20,15 @@
 #define LIMIT_ANGLE 3.1416 // pi, as people round it
 #define LIMIT_GRAVITY 1e4
 #define LIMIT_COEFFICIENT 1e3 // friction, damping, gravity scale
+
+enum {
+    LIMIT_GROUPS = 1 << 18,          // of one client, open or waiting: over an hour of ticks
+    LIMIT_GROUP_MIB = 1 << 10,       // in those: the largest mesh, or half a million orders
+    LIMIT_GROUP_QUESTIONS = 1 << 18, // in those, with each ray as one; no tick runs between them
+    LIMIT_ORPHAN_MIB = 64,           // in the waiting groups of all clients that have left
+    LIMIT_UNSENT_MIB = 256,          // of answers, behind a client's full ring
+    LIMIT_FILE_GIB = 16,             // of a snapshot, or of one log of a journal
+};
 
 enum {
     LIMIT_SLOTS = 1 << 24,

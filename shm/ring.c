@@ -38,7 +38,7 @@ size_t ring_write(ring *r, const void *rest, size_t size) {
     return sent;
 }
 
-ring_receipt ring_receive(ring *r, buffer *record) {
+static inline ring_receipt receive(ring *r, buffer *record, bool may_grow) {
     if (!has_fragment(r))
         return RING_NOTHING;
     size_t room;
@@ -51,11 +51,22 @@ ring_receipt ring_receive(ring *r, buffer *record) {
         r->limit = r->position;
         return RING_NOTHING;
     }
-    void *copy = buffer_extend(record, size);
-    if (!copy)
-        return RING_NO_ROOM;
-    memcpy(copy, bytes, size);
+    const size_t kept = may_grow ? size : min_u64(size, record->capacity - record->size);
+    if (may_grow || kept) {
+        void *copy = buffer_extend(record, kept);
+        if (!copy)
+            return RING_NO_ROOM;
+        memcpy(copy, bytes, kept);
+    }
     r->position += sizeof *header + padded(size);
     atomic_store_explicit(&r->cursors->read, r->position, memory_order_release);
     return last ? RING_WHOLE : RING_PART;
+}
+
+ring_receipt ring_receive(ring *r, buffer *record) {
+    return receive(r, record, true);
+}
+
+ring_receipt ring_receive_what_fits(ring *r, buffer *record) {
+    return receive(r, record, false);
 }

@@ -72,3 +72,6 @@ typedef enum ring_receipt {
 
 // Copies the next fragment to the end of `record`.
 ring_receipt ring_receive(ring *r, buffer *record);
+
+// The same, but the buffer does not grow, and what it has no room for is lost.
+ring_receipt ring_receive_what_fits(ring *r, buffer *record);

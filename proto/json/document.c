@@ -5,6 +5,7 @@
 #include "proto/json/words.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -234,7 +235,12 @@ static physd_status parse(json_document *document, physd_error *error) {
         return refuse_at(text, start,
                          *start ? "it must be an object, in { }" : "there is nothing to read",
                          error);
+    errno = 0; // by which alone cJSON's two ways to fail can be told apart
     document->root = cJSON_ParseWithOpts(start, &end, false);
+    if (!document->root && errno == ENOMEM) {
+        error_set(error, PHYSD_NO_MEMORY, "there is no memory to read the JSON");
+        return text->path ? error_locate(error, text->path, 0) : PHYSD_NO_MEMORY;
+    }
     if (!document->root)
         return refuse_syntax(text, end, error);
     if (!text->path && starts_with(end, "\r{"))

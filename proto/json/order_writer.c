@@ -5,6 +5,7 @@
 #include "proto/physd_law.h"
 
 #include <cjson/cJSON.h>
+#include <errno.h>
 #include <inttypes.h>
 
 static void write_members(json_writer *w, const schema *s, const void *object, uint32_t forced,
@@ -34,7 +35,9 @@ void json_write_tree(json_writer *w, const char *key, const cJSON *value) {
 }
 
 bool json_write_spelled(json_writer *w, const char *key, const char *text, size_t size) {
+    errno = 0;
     cJSON *root = cJSON_ParseWithLength(text, size);
+    w->lacked_memory |= !root && errno == ENOMEM;
     const bool is_object = cJSON_IsObject(root);
     if (is_object)
         json_write_tree(w, key, root);

@@ -35,6 +35,7 @@ typedef struct json_writer {
     uint32_t depth;
     uint32_t tall_depth; // the outermost so many brackets have a line for each member
     bool needs_comma;
+    bool lacked_memory; // to spell some JSON text out, which was written as a string instead
 } json_writer;
 
 void json_begin_object(json_writer *w, const char *key);

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-enum { RECYCLER_GRADES = 32 };
+enum { RECYCLER_GRADES = 81 }; // of size, up to 16 MiB
 
 // Begins zeroed.
 typedef struct recycler {
@@ -13,8 +13,9 @@ typedef struct recycler {
     size_t bytes;
 } recycler;
 
-// Aligned to a cache line, and not zeroed. NULL for want of memory. `r` may be NULL in both.
+// Aligned to a cache line. NULL for want of memory. `r` may be NULL in all three.
 void *recycler_take(recycler *r, size_t size);
-void recycler_give(recycler *r, void *block);
+void *recycler_take_zeroed(recycler *r, size_t size);
+void recycler_give(recycler *r, void *block); // which may be NULL
 
 void recycler_empty(recycler *r);

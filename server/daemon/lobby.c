@@ -55,7 +55,7 @@ static void greet(lobby *l, guest *g) {
     visitor who = {0};
     if (check_guest(l, g, &who, &w.refusal) != PHYSD_OK ||
         service_admit(l->service, who, &admitted, &w, &w.refusal) != PHYSD_OK) {
-        log_line("refused a client: %s", w.refusal.message);
+        log_rationed(LOG_VISITS, "refused a client: %s", w.refusal.message);
         welcome_send(g->request.descriptor, &w, NULL);
         show_out(g);
         return;
@@ -118,7 +118,7 @@ static void accepted(lobby *l, int result) {
         let_in(l, result);
     if (l->resting) {
         if (result != l->last_failure)
-            log_line("cannot accept a client: %s", strerror(-result));
+            log_rationed(LOG_VISITS, "cannot accept a client: %s", strerror(-result));
         show_out_the_silent(l);
     } else {
         l->io->start(l->io, &l->accepting);
@@ -152,7 +152,7 @@ void lobby_see_off(lobby *l) {
     physd_error reason;
     for (peer *p; (p = service_next_departure(l->service, &reason));) {
         if (reason.status != PHYSD_OK)
-            log_line("%s", reason.message);
+            log_rationed(LOG_VISITS, "%s", reason.message);
         for (guest *g = l->guests; g < l->guests + LOBBY_GUESTS; g++) {
             if (g->peer == p) {
                 g->peer = NULL;

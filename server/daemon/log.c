@@ -1,23 +1,64 @@
 #include "server/daemon/log.h"
 
 #include "proto/json/words.h"
+#include "shm/clock.h"
 
 #include <stdarg.h>
 
-enum { TEXT_SIZE = 1024 };
+enum { TEXT_SIZE = 1024, RATION_LINES = 20, RATION_SECONDS = 60 };
+
+// One for each topic, since there is one log.
+static struct ration {
+    uint64_t end_ns;
+    unsigned long long lines; // since it began
+} rations[LOG_TOPICS];
 
 void log_open(void) {
     setvbuf(stderr, NULL, _IOLBF, 0);
 }
 
-void log_line(const char *format, ...) {
+__attribute__((format(printf, 1, 0))) static void write_line(const char *format,
+                                                             va_list arguments) {
     char text[TEXT_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-
     fputs("physd: ", stderr);
     print_harmless(stderr, text);
     fputc('\n', stderr);
+}
+
+void log_line(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(format, arguments);
+    va_end(arguments);
+}
+
+bool log_counts(bool is_last) {
+    static const char *const names[LOG_TOPICS] = {
+        [LOG_VISITS] = "clients", [LOG_FAULTS] = "faults"};
+    bool any_to_come = false;
+    for (log_topic topic = 0; topic < LOG_TOPICS; topic++) {
+        struct ration *r = &rations[topic];
+        const bool is_over = is_last || clock_now_ns() >= r->end_ns;
+        if (is_over && r->lines > RATION_LINES)
+            log_line("left out %llu more lines about %s, past %d in %d s", r->lines - RATION_LINES,
+                     names[topic], RATION_LINES, RATION_SECONDS);
+        if (is_over)
+            r->lines = 0;
+        any_to_come |= r->lines > RATION_LINES;
+    }
+    return any_to_come;
+}
+
+void log_rationed(log_topic topic, const char *format, ...) {
+    struct ration *r = &rations[topic];
+    log_counts(false);
+    if (r->lines++ == 0)
+        r->end_ns = clock_now_ns() + RATION_SECONDS * NS_PER_S;
+    if (r->lines > RATION_LINES)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(format, arguments);
+    va_end(arguments);
 }

@@ -19,9 +19,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, LOG_CHECK_MS = 1000 };
 
 typedef struct server {
     flags flags;
@@ -54,6 +55,13 @@ static void keep_large_blocks_mapped(void) {
 #ifdef M_MMAP_THRESHOLD
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
 #endif
+}
+
+// The usual soft limit of 1,024 is for programs that call select, and is too few for all the seats.
+static void allow_all_descriptors(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 // `way` is NULL for the first that works.
@@ -99,6 +107,7 @@ static physd_status load_world(server *s) {
 
 static physd_status start(server *s) {
     keep_large_blocks_mapped();
+    allow_all_descriptors();
     TRY(listener_claim(&s->listener, &s->error));
     s->io = open_io(s->flags.io, &s->error);
     if (!s->io)
@@ -142,9 +151,14 @@ static bool take_news(server *s) {
         log_line("%s", shortage.message);
     physd_error halt;
     if (service_next_halt(s->service, &halt))
-        log_line("%s%s",
-                 halt.status == PHYSD_INVALID ? "no tick can run: " : "fault: ", halt.message);
+        log_rationed(LOG_FAULTS, "%s%s",
+                     halt.status == PHYSD_INVALID ? "no tick can run: " : "fault: ", halt.message);
     return atomic_load(&s->ticker.ended);
+}
+
+static int timeout_ms(const server *s) {
+    const int lobbys = lobby_timeout_ms(s->lobby);
+    return log_counts(false) && lobbys < 0 ? LOG_CHECK_MS : lobbys;
 }
 
 static void serve(server *s) {
@@ -153,7 +167,7 @@ static void serve(server *s) {
     s->io->start(s->io, &signals);
     s->io->start(s->io, &news);
     for (;;) {
-        io_request *done = s->io->wait(s->io, lobby_timeout_ms(s->lobby));
+        io_request *done = s->io->wait(s->io, timeout_ms(s));
         if (done != &signals && done != &news)
             lobby_handle(s->lobby, done);
         else if (done == &signals || take_news(s))
@@ -196,6 +210,7 @@ static int run(server *s) {
     else
         log_line("%s", s->error.message);
     stop(s);
+    log_counts(true);
     return started ? EXIT_SUCCESS : s->failure_status;
 }
 

@@ -1,6 +1,7 @@
 #include "server/host/disk.h"
 
 #include "proto/error.h"
+#include "proto/limit.h"
 
 #include <errno.h>
 #include <string.h>
@@ -61,10 +62,18 @@ physd_status file_measure(int file, uint64_t *size, physd_error *error) {
                                  : error_set(error, PHYSD_INVALID, "this is not a regular file");
 }
 
+physd_status file_check_size(uint64_t size, physd_error *error) {
+    if (size <= (uint64_t)LIMIT_FILE_GIB << 30)
+        return PHYSD_OK;
+    return error_set(error, PHYSD_CAPACITY, "it takes %llu bytes, and the limit is %d GiB",
+                     (unsigned long long)size, LIMIT_FILE_GIB);
+}
+
 physd_status file_read(int file, uint64_t limit, buffer *out, physd_error *error) {
     uint64_t size = 0;
     TRY(file_measure(file, &size, error));
     size = min_u64(size, limit);
+    TRY(file_check_size(size, error));
     out->size = 0;
     if ((!out->bytes || out->capacity < size) && !buffer_grow(out, size))
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to read its %llu MiB",

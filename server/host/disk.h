@@ -27,5 +27,8 @@ physd_status disk_sync(disk *d, int file, physd_error *error);
 // Refuses anything but a regular file, which alone cannot keep a thread waiting for ever.
 physd_status file_measure(int file, uint64_t *size, physd_error *error);
 
+// Refuses a size that file_read would.
+physd_status file_check_size(uint64_t size, physd_error *error);
+
 // Puts the start of a regular file, up to `limit` bytes, in place of what the buffer holds.
 physd_status file_read(int file, uint64_t limit, buffer *out, physd_error *error);

@@ -22,6 +22,7 @@ static physd_saved describe(const moment *m, size_t size) {
 static physd_status replace_content(disk *d, int file, const void *bytes, size_t size,
                                     physd_error *error) {
     uint64_t old_size = 0;
+    TRY(file_check_size(size, error));
     TRY(file_measure(file, &old_size, error));
     if (old_size && fcntl(file, F_GETFL) & O_APPEND)
         return error_set(error, PHYSD_INVALID, "the file is open for appending, and is not empty");

@@ -16,6 +16,8 @@
 // A write is enough to outlast the daemon. This is for outlasting the machine.
 #define SYNC_EVERY_NS (500 * NS_PER_MS)
 
+enum { LOG_ENDS_BYTES = 4096 }; // more than a closing and the next opening take
+
 // What the clerk does for a chapter: syncs its log, and writes its snapshot if there is one.
 struct filing {
     errand errand;
@@ -110,6 +112,94 @@ static bool give_filing(annals *a, moment *start) {
     return true;
 }
 
+// ---- The budget ---------------------------------------------------------------------------------
+
+static void note_snapshot(annals *a, chapter *ch, uint64_t bytes) {
+    ch->snapshot_bytes = bytes;
+    if (a->log < 0)
+        return;
+    if (a->summary.state == PHYSD_JOURNAL_FAILING)
+        a->config.report(a->config.path, "ticks are being recorded again");
+    a->summary.state = PHYSD_JOURNAL_RECORDING;
+
+    // There are two snapshots for a while, since the old goes only when the new is whole.
+    const uint64_t needed = 2 * (bytes + journal_log_limit(&a->config));
+    physd_error trouble = {0};
+    if (needed > a->config.budget_bytes) {
+        error_set(&trouble, PHYSD_CAPACITY,
+                  "snapshots of %.1f MiB do not fit in the budget; raise --journal-budget to %llu",
+                  (double)bytes / (1 << 20), (unsigned long long)(3 * bytes >> 20) + 1);
+        note_trouble(a, &trouble, PHYSD_JOURNAL_RECORDING);
+    }
+    a->summary.trouble = trouble;
+}
+
+static void note_filing(annals *a, const filing *f) {
+    uint32_t index = catalog_count(&a->catalog);
+    while (index > 0 && catalog_at(&a->catalog, index - 1)->number != f->number)
+        index--;
+    if (index-- == 0)
+        return;
+    const bool is_last = index + 1 == catalog_count(&a->catalog);
+    if (f->outcome.status == PHYSD_OK) {
+        if (f->is_snapshot)
+            note_snapshot(a, catalog_at(&a->catalog, index), f->saved.bytes);
+    } else if (f->is_snapshot && catalog_continues(&a->catalog, index)) {
+        note_trouble(a, &f->outcome, a->summary.state); // the logs still lead up to the present
+    } else {
+        if (is_last)
+            annals_lose_log(a, f->outcome);
+        if (f->is_snapshot)
+            remove_chapter(a, index); // nothing leads to its log
+    }
+}
+
+static void note_filings(annals *a) {
+    for (filing *f; (f = a->filings) && atomic_load(&f->done); free(f)) {
+        a->filings = f->next;
+        note_filing(a, f);
+        a->chapters_done += f->is_snapshot;
+    }
+}
+
+// The oldest chapters go while a later one stands alone, until `more` bytes will fit besides the
+// snapshots that are being written, and the next. Each of those is taken to be like the newest.
+static bool keep_to_budget(annals *a, uint64_t more) {
+    const catalog *c = &a->catalog;
+    uint64_t total = 0, snapshot_bytes = 0, needed_from = 0;
+    for (uint32_t i = 0; i < catalog_count(c); i++) {
+        const chapter *ch = catalog_at(c, i);
+        total += ch->log_bytes + ch->snapshot_bytes;
+        if (chapter_stands_alone(ch)) {
+            needed_from = ch->number;
+            snapshot_bytes = ch->snapshot_bytes;
+        }
+    }
+    more += snapshot_bytes + LOG_ENDS_BYTES;
+    for (const filing *f = a->filings; f; f = f->next)
+        more += f->is_snapshot ? snapshot_bytes : 0;
+    while (total + more > a->config.budget_bytes && needed_from &&
+           catalog_at(c, 0)->number < needed_from) {
+        total -= catalog_at(c, 0)->log_bytes + catalog_at(c, 0)->snapshot_bytes;
+        remove_chapter(a, 0);
+    }
+    a->summary.bytes = total;
+    // A budget that is too small for the world is exceeded, but by no more than it must be.
+    return total + more <=
+           max_u64(a->config.budget_bytes, 2 * (snapshot_bytes + journal_log_limit(&a->config)));
+}
+
+static bool make_room(annals *a, uint64_t bytes) {
+    for (;;) {
+        const uint32_t seen = bell_read(a->clerk.finished);
+        note_filings(a);
+        const bool fits = keep_to_budget(a, bytes);
+        if (fits || !a->filings)
+            return fits;
+        bell_wait(a->clerk.finished, seen, NEVER_NS);
+    }
+}
+
 // ---- The log ------------------------------------------------------------------------------------
 
 static void put(annals *a, const void *bytes, size_t size) {
@@ -126,10 +216,20 @@ static void put(annals *a, const void *bytes, size_t size) {
     a->unsynced = true;
 }
 
-void annals_append(annals *a, void *block, size_t size, uint64_t last_tick) {
+static void append(annals *a, void *block, size_t size) {
     if (a->log >= 0)
         log_seal_block(block, size, last_chapter(a)->log_bytes);
     put(a, block, size);
+}
+
+void annals_append(annals *a, void *block, size_t size, uint64_t last_tick) {
+    if (a->log >= 0 && !make_room(a, size)) {
+        physd_error error;
+        error_set(&error, PHYSD_CAPACITY,
+                  "the orders since the last snapshot fill the budget; raise --journal-budget");
+        annals_lose_log(a, error);
+    }
+    append(a, block, size);
     if (a->log >= 0)
         last_chapter(a)->last.tick = last_tick;
 }
@@ -139,8 +239,8 @@ static void close_log(annals *a, bool is_whole) {
         char header[LOG_BLOCK_HEADER_SIZE];
         record_header closing;
     } block = {.closing.kind = RECORD_CLOSING};
-    if (is_whole && a->log >= 0)
-        annals_append(a, &block, sizeof block, last_chapter(a)->last.tick);
+    if (is_whole)
+        append(a, &block, sizeof block);
     if (a->log < 0)
         return;
     last_chapter(a)->closed = is_whole;
@@ -201,6 +301,7 @@ static bool open_log(annals *a, chapter *ch, moment *start) {
 }
 
 void annals_begin_chapter(annals *a, moment *start, chapter_origin origin, uint32_t epoch) {
+    make_room(a, 0); // a snapshot is written even without, since only it can make any
     close_log(a, origin != ORIGIN_RESUMED);
     if (origin == ORIGIN_CONTINUED && !(catalog_count(&a->catalog) && last_chapter(a)->closed &&
                                         last_chapter(a)->number + 1 == a->next_number))
@@ -212,71 +313,16 @@ void annals_begin_chapter(annals *a, moment *start, chapter_origin origin, uint3
         if (open_log(a, ch, start))
             return;
         remove_chapter(a, catalog_count(&a->catalog) - 1);
+    } else {
+        physd_error error;
+        error_set(&error, PHYSD_NO_MEMORY, "there is no memory for another chapter");
+        annals_lose_log(a, error);
     }
     moment_release(start);
-    a->given_up++;
+    a->chapters_done++;
 }
 
 // ---- Tending ------------------------------------------------------------------------------------
-
-static void note_snapshot(annals *a, chapter *ch, uint64_t bytes) {
-    ch->snapshot_bytes = bytes;
-    if (a->log < 0)
-        return;
-    if (a->summary.state == PHYSD_JOURNAL_FAILING)
-        a->config.report(a->config.path, "ticks are being recorded again");
-    a->summary.state = PHYSD_JOURNAL_RECORDING;
-
-    // There are two snapshots for a while, since the old goes only when the new is whole.
-    const uint64_t needed = 2 * (bytes + journal_log_limit(&a->config));
-    physd_error trouble = {0};
-    if (needed > a->config.budget_bytes) {
-        error_set(&trouble, PHYSD_CAPACITY,
-                  "snapshots of %.1f MiB do not fit in the budget; raise --journal-budget to %llu",
-                  (double)bytes / (1 << 20), (unsigned long long)(3 * bytes >> 20) + 1);
-        note_trouble(a, &trouble, PHYSD_JOURNAL_RECORDING);
-    }
-    a->summary.trouble = trouble;
-}
-
-static void note_filing(annals *a, const filing *f) {
-    uint32_t index = catalog_count(&a->catalog);
-    while (index > 0 && catalog_at(&a->catalog, index - 1)->number != f->number)
-        index--;
-    if (index-- == 0)
-        return;
-    const bool is_last = index + 1 == catalog_count(&a->catalog);
-    if (f->outcome.status == PHYSD_OK) {
-        if (f->is_snapshot)
-            note_snapshot(a, catalog_at(&a->catalog, index), f->saved.bytes);
-    } else if (f->is_snapshot && catalog_continues(&a->catalog, index)) {
-        note_trouble(a, &f->outcome, a->summary.state); // the logs still lead up to the present
-    } else {
-        if (is_last)
-            annals_lose_log(a, f->outcome);
-        if (f->is_snapshot)
-            remove_chapter(a, index); // nothing leads to its log
-    }
-}
-
-// The oldest chapters go while a later one stands alone, until the next snapshot will fit too.
-static void keep_to_budget(annals *a) {
-    const catalog *c = &a->catalog;
-    uint64_t total = 0, to_come = 0, needed_from = 0;
-    for (const chapter *ch = catalog_at(c, 0); ch < catalog_at(c, catalog_count(c)); ch++) {
-        total += ch->log_bytes + ch->snapshot_bytes;
-        if (chapter_stands_alone(ch)) {
-            needed_from = ch->number;
-            to_come = ch->snapshot_bytes + journal_log_limit(&a->config);
-        }
-    }
-    for (const chapter *oldest = catalog_at(c, 0);
-         oldest->number < needed_from && total + to_come > a->config.budget_bytes;) {
-        total -= oldest->log_bytes + oldest->snapshot_bytes;
-        remove_chapter(a, 0);
-    }
-    a->summary.bytes = total;
-}
 
 // Only what could be played counts.
 static void summarize_ticks(annals *a) {
@@ -294,19 +340,14 @@ static void summarize_ticks(annals *a) {
 }
 
 uint32_t annals_tend(annals *a) {
-    uint32_t snapshots = a->given_up;
-    a->given_up = 0;
-    for (filing *f; (f = a->filings) && atomic_load(&f->done); free(f)) {
-        a->filings = f->next;
-        note_filing(a, f);
-        snapshots += f->is_snapshot;
-    }
-    if (catalog_count(&a->catalog))
-        keep_to_budget(a);
+    note_filings(a);
+    keep_to_budget(a, journal_log_limit(&a->config));
     summarize_ticks(a);
     if (a->log >= 0 && a->unsynced && !a->filings && clock_now_ns() > a->synced_ns + SYNC_EVERY_NS)
         give_filing(a, NULL);
-    return snapshots;
+    const uint32_t done = a->chapters_done;
+    a->chapters_done = 0;
+    return done;
 }
 
 // ---- Opening and closing ------------------------------------------------------------------------

@@ -37,7 +37,7 @@ typedef struct annals {
     filing *filings; // that it has, the oldest first
     uint64_t synced_ns;
     bool unsynced;
-    uint32_t given_up; // chapters that could not even be begun, since the last tending
+    uint32_t chapters_done; // whose snapshots were written or given up since the last tending
 } annals;
 
 // `finished` is rung when there is something to tend. It must be closed even after a failure.
@@ -50,7 +50,8 @@ void annals_close(annals *a);
 // Takes the moment. Each call is counted by one annals_tend, once its snapshot is done with.
 void annals_begin_chapter(annals *a, moment *start, chapter_origin origin, uint32_t epoch);
 
-// `block` starts with room for its header. `last_tick` is that of its last frame.
+// `block` starts with room for its header. `last_tick` is that of its last frame. If the budget is
+// full, it waits for the snapshots that can make room, and failing that loses the log.
 void annals_append(annals *a, void *block, size_t size, uint64_t last_tick);
 
 // For a record that cannot be appended. Nothing after it may be, until the next chapter.

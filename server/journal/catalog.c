@@ -62,7 +62,7 @@ static uint64_t size_of(const catalog *c, file_name name) {
     return fstatat(c->folder, name.text, &info, 0) == 0 ? (uint64_t)info.st_size : 0;
 }
 
-// Only a later release's log is an error. Any other flaw leaves the opening zeroed.
+// Of the log's own flaws, only a later release's is an error. Any other leaves the opening zeroed.
 static physd_status read_opening(const catalog *c, chapter *ch, physd_error *error) {
     buffer start = {0};
     log_record first = {0};
@@ -75,7 +75,7 @@ static physd_status read_opening(const catalog *c, chapter *ch, physd_error *err
     ch->last = (frame_note){ch->opening.tick, ch->opening.hash, ch->opening.epoch, 0};
     // A log is on the disk before its snapshot is, so no crash leaves only the snapshot.
     ch->is_damaged = status == PHYSD_INVALID || (!ch->opening.origin && ch->snapshot_bytes);
-    return status == PHYSD_WRONG_VERSION ? status : PHYSD_OK;
+    return status == PHYSD_WRONG_VERSION || status == PHYSD_NO_MEMORY ? status : PHYSD_OK;
 }
 
 static physd_status note_file(catalog *c, const char *name, physd_error *error) {

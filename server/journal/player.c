@@ -90,24 +90,30 @@ static physd_status play_shape(player *p, const log_record *r, physd_error *erro
     return PHYSD_OK;
 }
 
-// Returns whether the record ends a tick. Kinds that a later release adds are passed over.
-static bool play(player *p, const log_record *r) {
+// Fails only for want of memory, which says nothing of the journal, and leaves the player nowhere.
+// Kinds that a later release adds are passed over.
+static physd_status play(player *p, const log_record *r, bool *ends_tick, physd_error *error) {
     physd_error refusal;
     physd_status status = PHYSD_OK;
-    frame_note frame = {0};
     if (r->kind == RECORD_ORDER) {
         status = play_order(p, r, &refusal);
     } else if (r->kind == RECORD_SHAPE_CLAIMED || r->kind == RECORD_SHAPE_BUILT) {
         status = play_shape(p, r, &refusal);
     } else if (r->kind == RECORD_STEP) {
-        world_step(p->world, &refusal); // whatever ran short did so then too
+        status = world_step(p->world, &refusal); // whatever else ran short did so then too
     } else if (r->kind == RECORD_FRAME) {
+        frame_note frame;
         record_copy(r, &frame, sizeof frame);
         compare(p, frame.tick, frame.hash);
+        *ends_tick = frame.flags & FRAME_STEPPED;
     }
-    if (status != PHYSD_OK)
+    if (status == PHYSD_NO_MEMORY) {
+        p->at.cursor = (log_cursor){0};
+        return (*error = refusal).status;
+    }
+    if (status != PHYSD_OK && r->kind != RECORD_STEP)
         note_refusal(p, &refusal);
-    return frame.flags & FRAME_STEPPED;
+    return PHYSD_OK;
 }
 
 // ---- Chapters -----------------------------------------------------------------------------------
@@ -172,9 +178,10 @@ static physd_status next_record(player *p, log_record *out, physd_error *error) 
 
 physd_status player_advance(player *p, physd_error *error) {
     log_record r = {0};
-    do
+    for (bool ends_tick = false; !ends_tick;) {
         TRY(next_record(p, &r, error));
-    while (!play(p, &r));
+        TRY(play(p, &r, &ends_tick, error));
+    }
     p->at.steps++;
     return PHYSD_OK;
 }

@@ -13,6 +13,7 @@ enum {
     RING_BYTES = 4 << 20,      // a round of the scribe's, at a million orders a second
     BACKLOG_BYTES = 256 << 20, // address space, for when the disk stalls
     COPIED_BYTES = 32 << 10,   // a longer record is handed over instead
+    LEFT_BYTES = 256,          // in its place
     MAX_BULK_BYTES = 1 << 30,  // of those that wait
     MAX_CHAPTERS = 8,          // whose snapshots wait
 };
@@ -29,7 +30,8 @@ struct recorder {
     bool unframed, stepped; // since the last frame: anything was recorded, and a step was
     bool paused;            // as of the last frame
     bool showed_gap;
-    bool is_prepared; // the next chapter's capture will be quick
+    bool lacks_memory; // which is why there is a gap, if there is one
+    bool is_prepared;  // the next chapter's capture will be quick
 };
 
 // ---- Entries ------------------------------------------------------------------------------------
@@ -60,13 +62,16 @@ static bool put(recorder *r, uint32_t kind, const void *first, size_t first_size
 }
 
 static void hand_over(recorder *r, bulk_entry *entry, buffer *record) {
+    buffer left = {0};
+    r->lacks_memory = !buffer_grow(&left, LEFT_BYTES);
     entry->rest = *record;
     const bool has_room = atomic_fetch_add(&r->scribe.bulk_bytes, record->size) < MAX_BULK_BYTES;
-    if (has_room && put(r, ENTRY_BULK, entry, sizeof *entry, NULL, 0)) {
+    if (has_room && !r->lacks_memory && put(r, ENTRY_BULK, entry, sizeof *entry, NULL, 0)) {
         r->chapter_bytes += record->size;
-        *record = (buffer){0};
+        *record = left;
         return;
     }
+    buffer_release(&left);
     atomic_fetch_sub(&r->scribe.bulk_bytes, record->size);
     r->gap = ORIGIN_RESUMED;
 }
@@ -108,7 +113,8 @@ void recorder_restored(recorder *r) {
 static void begin_chapter(recorder *r) {
     chapter_entry entry = {.origin = r->gap ? r->gap : ORIGIN_CONTINUED,
                            .epoch = world_summarize(r->world).epoch};
-    if (world_capture(r->world, true, &entry.start, &(physd_error){0}) != PHYSD_OK)
+    r->lacks_memory = world_capture(r->world, true, &entry.start, &(physd_error){0}) != PHYSD_OK;
+    if (r->lacks_memory)
         return; // there may be memory by the next frame
     atomic_fetch_add(&r->scribe.chapters, 1);
     if (!put(r, ENTRY_CHAPTER, &entry, sizeof entry, NULL, 0)) {
@@ -166,8 +172,9 @@ static bool take_news(recorder *r, journal_summary *summary) {
     r->showed_gap = r->gap;
     if (r->gap) {
         summary->state = PHYSD_JOURNAL_FAILING;
-        error_set(&summary->trouble, PHYSD_IO,
-                  "ticks are not being recorded: the disk does not keep up");
+        error_set(&summary->trouble, r->lacks_memory ? PHYSD_NO_MEMORY : PHYSD_IO,
+                  "ticks are not being recorded: %s",
+                  r->lacks_memory ? "there is no memory for it" : "the disk does not keep up");
     }
     return true;
 }

@@ -17,7 +17,7 @@ physd_status recorder_open(const journal_config *config, world *w, bell *doorbel
 void recorder_close(recorder *r);
 
 // These two are told of what the world has accepted. They may take a large record's memory, and
-// leave the buffer empty. A shape's `record` is NULL if there is none.
+// leave an empty buffer with room for a small one. A shape's `record` is NULL if there is none.
 void recorder_order(recorder *r, buffer *record);
 void recorder_shape(recorder *r, record_kind kind, physd_shape_id id, buffer *record);
 

@@ -144,7 +144,7 @@ physd_status scribe_start(scribe *s, const journal_config *config, physd_error *
     // No entry is longer than a fragment, so the block never has to grow.
     if (status == PHYSD_OK && !(buffer_grow(&s->block, BLOCK_BYTES + 2 * RING_MAX_FRAGMENT) &&
                                 thread_start(&s->thread, "physd-journal", run, s)))
-        status = error_set(error, PHYSD_NO_MEMORY, "cannot start the journal's thread");
+        status = error_set(error, PHYSD_NO_MEMORY, "there is no memory for the journal's thread");
     if (status != PHYSD_OK) {
         annals_close(&s->annals);
         buffer_release(&s->block);

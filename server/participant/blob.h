@@ -1,6 +1,8 @@
 // Bytes that never change once they are filled in, shared by count between any threads.
 #pragma once
 
+#include "server/base/recycler.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,8 +16,8 @@ typedef struct blob {
 } blob;
 
 // Copies the bytes, unless they are NULL. NULL if there is no memory.
-static inline blob *blob_create(const void *bytes, size_t size) {
-    blob *b = malloc(sizeof *b + size + 1);
+static inline blob *blob_create_from(recycler *spares, const void *bytes, size_t size) {
+    blob *b = recycler_take(spares, sizeof *b + size + 1);
     if (!b)
         return NULL;
     atomic_init(&b->references, 1);
@@ -26,18 +28,26 @@ static inline blob *blob_create(const void *bytes, size_t size) {
     return b;
 }
 
+static inline blob *blob_create(const void *bytes, size_t size) {
+    return blob_create_from(NULL, bytes, size);
+}
+
 static inline bool blob_equals(const blob *a, const blob *b) {
     return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
-// Both take NULL.
+// These take NULL.
 static inline blob *blob_retain(blob *b) {
     if (b)
         atomic_fetch_add_explicit(&b->references, 1, memory_order_relaxed);
     return b;
 }
 
-static inline void blob_release(blob *b) {
+static inline void blob_release_to(blob *b, recycler *spares) {
     if (b && atomic_fetch_sub_explicit(&b->references, 1, memory_order_acq_rel) == 1)
-        free(b);
+        recycler_give(spares, b);
+}
+
+static inline void blob_release(blob *b) {
+    blob_release_to(b, NULL);
 }

@@ -54,7 +54,7 @@ shared_field *field_create(const physd_field *layout) {
 void field_release(shared_field *f) {
     if (--f->references > 0)
         return;
-    field_image_release(f->image);
+    field_image_release(f->image, NULL);
     memory own = f->memory;
     memory_free(&own);
 }

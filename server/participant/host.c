@@ -197,14 +197,14 @@ refuse(physd_request *request, physd_status status, const char *format, ...) {
 static physd_setting request_json(physd_request *request) {
     law_request *own = (law_request *)request;
     if (!own->is_json)
-        own->root = settings_open(&own->settings, request->bytes, request->size, own->fields);
+        own->root = settings_open(own->settings, request->bytes, request->size, own->fields);
     own->is_json = true;
     return own->root;
 }
 
 static physd_status request_status(physd_request *request) {
     law_request *own = (law_request *)request;
-    return own->is_json ? settings_verdict(&own->settings, own->error) : PHYSD_OK;
+    return own->is_json ? settings_verdict(own->settings, own->error) : PHYSD_OK;
 }
 
 const physd_law_host law_host = {

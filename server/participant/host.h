@@ -19,7 +19,7 @@ typedef struct law_request {
     physd_error *error;
     bool is_json; // the law has asked to read it so
     physd_setting root;
-    settings settings;
+    settings *settings;
 } law_request;
 
 typedef struct law_sink {

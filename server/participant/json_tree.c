@@ -10,7 +10,6 @@ enum { MAX_DEPTH = 32, MAX_KEYS = 128 };
 
 typedef struct parser {
     json_tree *tree;
-    json_nodes open; // the children so far of the lists and objects that are being read
     char *next;
     physd_error *error;
 } parser;
@@ -35,7 +34,7 @@ static physd_status no_memory(const parser *p) {
 
 static physd_status expected(const parser *p, const char *what) {
     error_set(p->error, PHYSD_INVALID, "the JSON needs %s at byte %td", what,
-              p->next - p->tree->text);
+              p->next - p->tree->text.bytes);
     return PHYSD_INVALID;
 }
 
@@ -111,13 +110,13 @@ static physd_status parse_text(parser *p, const char **text) {
 static physd_status parse_value(parser *p, json_node *node, uint32_t depth);
 
 static physd_status parse_key(parser *p, uint32_t first_sibling, const char **key) {
-    if (p->open.count - first_sibling == MAX_KEYS)
+    if (p->tree->open.count - first_sibling == MAX_KEYS)
         return expected(p, "the object to end, after 128 keys,");
     if (!accept(p, "\""))
         return expected(p, "a key in quotes");
     TRY(parse_text(p, key));
-    for (uint32_t i = first_sibling; i < p->open.count; i++)
-        if (same_name(p->open.all[i].key, *key))
+    for (uint32_t i = first_sibling; i < p->tree->open.count; i++)
+        if (same_name(p->tree->open.all[i].key, *key))
             return error_set(p->error, PHYSD_INVALID, "%.48s is given twice", *key);
     return accept(p, ":") ? PHYSD_OK : expected(p, "a colon");
 }
@@ -126,23 +125,23 @@ static physd_status parse_children(parser *p, json_node *node, uint32_t depth) {
     if (depth == MAX_DEPTH)
         return expected(p, "a plain value, 32 deep,");
     const char *end = node->type == JSON_OBJECT ? "}" : "]";
-    const uint32_t first = p->open.count;
+    const uint32_t first = p->tree->open.count;
     while (!accept(p, end)) {
-        json_node child = {.index = p->open.count - first};
+        json_node child = {.index = p->tree->open.count - first};
         if (child.index > 0 && !accept(p, ","))
             return expected(p, node->type == JSON_OBJECT ? "a comma or }" : "a comma or ]");
         if (node->type == JSON_OBJECT)
             TRY(parse_key(p, first, &child.key));
         TRY(parse_value(p, &child, depth + 1));
-        if (!json_nodes_append(&p->open, child))
+        if (!json_nodes_append(&p->tree->open, child))
             return no_memory(p);
     }
     node->first = p->tree->nodes.count;
-    node->count = p->open.count - first;
-    for (uint32_t i = first; i < p->open.count; i++)
-        if (!json_nodes_append(&p->tree->nodes, p->open.all[i]))
+    node->count = p->tree->open.count - first;
+    for (uint32_t i = first; i < p->tree->open.count; i++)
+        if (!json_nodes_append(&p->tree->nodes, p->tree->open.all[i]))
             return no_memory(p);
-    p->open.count = first;
+    p->tree->open.count = first;
     return PHYSD_OK;
 }
 
@@ -174,7 +173,7 @@ static physd_status parse_root(parser *p, size_t size) {
         return expected(p, "an object, in { },");
     TRY(parse_children(p, &root, 0));
     accept(p, "");
-    if (p->next != p->tree->text + size)
+    if (p->next != p->tree->text.bytes + size)
         return expected(p, "to end");
     nodes->all[JSON_ROOT] = root;
     for (uint32_t i = 0; i < nodes->count; i++)
@@ -184,19 +183,20 @@ static physd_status parse_root(parser *p, size_t size) {
 }
 
 physd_status json_tree_parse(json_tree *tree, const char *text, size_t size, physd_error *error) {
-    *tree = (json_tree){.text = calloc(size + 1, 1)};
-    parser p = {.tree = tree, .next = tree->text, .error = error};
-    if (!tree->text)
+    parser p = {.tree = tree, .error = error};
+    tree->nodes.count = tree->open.count = 0;
+    if (!scratch_reserve(&tree->text, size + 1))
         return no_memory(&p);
+    p.next = tree->text.bytes;
     if (size > 0)
-        memcpy(tree->text, text, size);
-    const physd_status status = parse_root(&p, size);
-    free(p.open.all);
-    return status;
+        memcpy(p.next, text, size);
+    p.next[size] = 0;
+    return parse_root(&p, size);
 }
 
 void json_tree_free(json_tree *tree) {
     free(tree->nodes.all);
-    free(tree->text);
+    free(tree->open.all);
+    memory_free(&tree->text.memory);
     *tree = (json_tree){0};
 }

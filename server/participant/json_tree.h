@@ -3,8 +3,7 @@
 #pragma once
 
 #include "proto/physd_types.h"
-
-#include <stddef.h>
+#include "server/base/memory.h"
 
 typedef enum json_type {
     JSON_ABSENT, // a value that was asked for, and is not there
@@ -37,9 +36,11 @@ typedef struct json_nodes {
 
 enum { JSON_ROOT = 0 };
 
+// It begins zeroed, and keeps its memory from one text to the next.
 typedef struct json_tree {
     json_nodes nodes;
-    char *text; // a copy, which holds the keys and texts
+    json_nodes open; // the children so far of the lists and objects that are being read
+    scratch text;    // a copy, which holds the keys and texts
 } json_tree;
 
 // The text must be one object. Either way the tree must be freed.

@@ -1,7 +1,8 @@
 #include "server/participant/keepsake.h"
 
-field_image *field_image_create(const physd_field *layout) {
-    field_image *image = calloc(1, sizeof *image + field_pages(layout) * sizeof *image->pages);
+field_image *field_image_create(const physd_field *layout, recycler *spares) {
+    field_image *image =
+        recycler_take_zeroed(spares, sizeof *image + field_pages(layout) * sizeof *image->pages);
     if (image) {
         atomic_init(&image->references, 1);
         image->layout = *layout;
@@ -10,41 +11,41 @@ field_image *field_image_create(const physd_field *layout) {
     return image;
 }
 
-void field_image_release(field_image *image) {
+void field_image_release(field_image *image, recycler *spares) {
     if (!image || atomic_fetch_sub_explicit(&image->references, 1, memory_order_acq_rel) > 1)
         return;
     for (uint32_t page = 0; page < field_pages(&image->layout); page++)
-        blob_release(image->pages[page]);
-    free(image);
+        blob_release_to(image->pages[page], spares);
+    recycler_give(spares, image);
 }
 
 // A page that has changed is copied, and the others are shared with the last image.
-static bool renew_image(shared_field *f) {
-    field_image *image = field_image_create(&f->view);
+static bool renew_image(shared_field *f, recycler *spares) {
+    field_image *image = field_image_create(&f->view, spares);
     if (!image)
         return false;
     for (uint32_t page = 0; f->image && page < field_pages(&f->image->layout); page++)
         if (!slot_set_has(&f->unsaved, page))
             image->pages[page] = blob_retain(f->image->pages[page]);
     FOR_EACH_SLOT (page, slot_set_list(&f->unsaved)) {
-        image->pages[page] =
-            blob_create(f->values + (size_t)page * FIELD_PAGE, FIELD_PAGE * sizeof(physd_fix));
+        image->pages[page] = blob_create_from(spares, f->values + (size_t)page * FIELD_PAGE,
+                                              FIELD_PAGE * sizeof(physd_fix));
         if (!image->pages[page]) {
-            field_image_release(image);
+            field_image_release(image, spares);
             return false;
         }
     }
     slot_set_clear(&f->unsaved);
-    field_image_release(f->image);
+    field_image_release(f->image, spares);
     f->image = image;
     return true;
 }
 
-static bool take_fields(const field_list *fields, keepsake *k) {
-    k->fields = calloc(fields->count + 1, sizeof *k->fields);
+static bool take_fields(const field_list *fields, keepsake *k, recycler *spares) {
+    k->fields = recycler_take(spares, fields->count * sizeof(field_image *));
     for (; k->fields && k->field_count < fields->count; k->field_count++) {
         shared_field *f = fields->all[k->field_count];
-        if ((!f->image || f->unsaved.count > 0) && !renew_image(f))
+        if ((!f->image || f->unsaved.count > 0) && !renew_image(f, spares))
             return false;
         f->image->references++;
         k->fields[k->field_count] = f->image;
@@ -52,11 +53,11 @@ static bool take_fields(const field_list *fields, keepsake *k) {
     return k->fields;
 }
 
-static bool take_laws(const law_list *laws, keepsake *k) {
-    k->laws = calloc(laws->count + 1, sizeof *k->laws);
+static bool take_laws(const law_list *laws, keepsake *k, recycler *spares) {
+    k->laws = recycler_take(spares, laws->count * sizeof *k->laws);
     for (; k->laws && k->law_count < laws->count; k->law_count++) {
         participant *p = laws->all[k->law_count];
-        if (!participant_state(p))
+        if (!participant_state(p, spares))
             return false;
         kept_law *kept = &k->laws[k->law_count];
         *kept = (kept_law){p->code->kind, "", blob_retain(p->settings), blob_retain(p->saved)};
@@ -65,8 +66,8 @@ static bool take_laws(const law_list *laws, keepsake *k) {
     return k->laws;
 }
 
-static bool take_carries(forces *f, keepsake *k) {
-    k->carries = malloc((f->carrying.count + 1) * sizeof *k->carries);
+static bool take_carries(forces *f, keepsake *k, recycler *spares) {
+    k->carries = recycler_take(spares, f->carrying.count * sizeof *k->carries);
     if (!k->carries)
         return false;
     FOR_EACH_SLOT (slot, slot_set_list(&f->carrying))
@@ -74,20 +75,20 @@ static bool take_carries(forces *f, keepsake *k) {
     return true;
 }
 
-bool keepsake_take(participants *all, keepsake *out) {
+bool keepsake_take(participants *all, keepsake *out, recycler *spares) {
     *out = (keepsake){.fault = all->fault};
-    return take_laws(&all->lineup.laws, out) && take_fields(&all->lineup.fields, out) &&
-           take_carries(&all->forces, out);
+    return take_laws(&all->lineup.laws, out, spares) &&
+           take_fields(&all->lineup.fields, out, spares) && take_carries(&all->forces, out, spares);
 }
 
-void keepsake_release(keepsake *k) {
+void keepsake_release(keepsake *k, recycler *spares) {
     for (uint32_t i = 0; i < k->law_count; i++) {
         blob_release(k->laws[i].settings);
-        blob_release(k->laws[i].state);
+        blob_release_to(k->laws[i].state, spares);
     }
     for (uint32_t i = 0; i < k->field_count; i++)
-        field_image_release(k->fields[i]);
-    free(k->laws);
-    free(k->fields);
-    free(k->carries);
+        field_image_release(k->fields[i], spares);
+    recycler_give(spares, k->laws);
+    recycler_give(spares, k->fields);
+    recycler_give(spares, k->carries);
 }

@@ -30,13 +30,15 @@ typedef struct keepsake {
     physd_fault fault;
 } keepsake;
 
+// `spares` is the calling thread's recycler, or NULL. A keepsake's arrays come from one too.
+
 // All zeros. NULL if there is no memory.
-field_image *field_image_create(const physd_field *layout);
-void field_image_release(field_image *image); // takes NULL
+field_image *field_image_create(const physd_field *layout, recycler *spares);
+void field_image_release(field_image *image, recycler *spares); // takes NULL
 
 // False if there is no memory. Either way it must be released.
-bool keepsake_take(participants *all, keepsake *out);
-void keepsake_release(keepsake *k);
+bool keepsake_take(participants *all, keepsake *out, recycler *spares);
+void keepsake_release(keepsake *k, recycler *spares);
 
 // ---- restore.c ----------------------------------------------------------------------------------
 

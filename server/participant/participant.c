@@ -57,6 +57,13 @@ static physd_status read_ports(participant *p, physd_error *error) {
     return PHYSD_OK;
 }
 
+static size_t write_state(const participant *p, void *bytes, size_t capacity) {
+    physd_writer out = {bytes, capacity, 0};
+    if (p->code->write_state)
+        p->code->write_state(p->self, &out);
+    return out.size;
+}
+
 physd_status participant_create(const physd_law *code, blob *settings_text,
                                 const surroundings *where, const field_list *fields,
                                 participant **out, physd_error *error) {
@@ -77,6 +84,8 @@ physd_status participant_create(const physd_law *code, blob *settings_text,
         status = read_ports(p, error);
     if (status == PHYSD_OK)
         status = participant_check_step(p, where->h, error);
+    if (status == PHYSD_OK && !code->hash && !scratch_reserve(&p->bytes, write_state(p, NULL, 0)))
+        status = no_memory(error, "hashing its state");
     if (status == PHYSD_OK)
         *out = p;
     else
@@ -129,16 +138,9 @@ void participant_touch(participant *p) {
 
 // ---- State --------------------------------------------------------------------------------------
 
-static size_t write_state(const participant *p, void *bytes, size_t capacity) {
-    physd_writer out = {bytes, capacity, 0};
-    if (p->code->write_state)
-        p->code->write_state(p->self, &out);
-    return out.size;
-}
-
-blob *participant_state(participant *p) {
+blob *participant_state(participant *p, recycler *spares) {
     if (!p->saved) {
-        p->saved = blob_create(NULL, write_state(p, NULL, 0));
+        p->saved = blob_create_from(spares, NULL, write_state(p, NULL, 0));
         if (p->saved)
             write_state(p, p->saved->bytes, p->saved->size);
     }
@@ -169,13 +171,15 @@ void participant_read_state(participant *p, blob *state) {
     p->fresh = p->publishes_afresh = true;
 }
 
-// Without the memory to write the state out, only its size counts.
+// A state that has outgrown its room, when there is no more, counts by its size until there is.
 static uint64_t hash_state(participant *p) {
+    p->unhashed = false;
     if (p->code->hash)
         return p->code->hash(p->self);
     const size_t size = write_state(p, p->bytes.bytes, p->bytes.capacity);
     if (size > p->bytes.capacity) {
-        if (!scratch_reserve(&p->bytes, size))
+        p->unhashed = !scratch_reserve(&p->bytes, size);
+        if (p->unhashed)
             return size;
         write_state(p, p->bytes.bytes, size);
     }
@@ -186,25 +190,20 @@ static uint64_t hash_state(participant *p) {
 uint64_t participant_hash(participant *p) {
     if (p->unhashed)
         p->hash = XXH3_64bits_withSeed(&p->code->kind, sizeof p->code->kind, hash_state(p));
-    p->unhashed = false;
     return p->hash;
 }
 
 // ---- Requests -----------------------------------------------------------------------------------
 
-// The settings are large, and are set up only if the law asks for them.
-static void open_request(law_request *r, physd_array bytes, const field_list *fields,
-                         physd_error *error) {
-    r->public = (physd_request){&law_host, bytes.items, bytes.count};
-    r->fields = fields;
-    r->error = error;
-    r->is_json = false;
+static law_request open_request(petition given, physd_error *error) {
     error->status = PHYSD_OK;
+    return (law_request){.public = {&law_host, given.bytes.items, given.bytes.count},
+                         .fields = given.fields,
+                         .error = error,
+                         .settings = given.reader};
 }
 
 static physd_status close_request(law_request *r, physd_status status) {
-    if (r->is_json)
-        settings_close(&r->settings);
     if (status == PHYSD_OK)
         return PHYSD_OK;
     if (r->error->status == PHYSD_OK)
@@ -214,23 +213,31 @@ static physd_status close_request(law_request *r, physd_status status) {
 }
 
 physd_status participant_order(participant *p, physd_status (*call)(void *, physd_request *),
-                               physd_array bytes, const field_list *fields, physd_error *error) {
-    law_request r;
-    open_request(&r, bytes, fields, error);
+                               petition given, physd_error *error) {
+    law_request r = open_request(given, error);
     return close_request(&r, call(p->self, &r.public));
 }
 
-physd_status participant_ask(participant *p, physd_array bytes, const field_list *fields,
-                             physd_array *answer, physd_error *error) {
+void participant_end_rehearsal(participant *p) {
+    if (p->rehearsed)
+        p->code->end_rehearsal(p->self);
+    p->rehearsed = false;
+}
+
+physd_status participant_ask(participant *p, petition given, physd_array *answer,
+                             physd_error *error) {
     for (;;) {
         physd_writer out = {(unsigned char *)p->bytes.bytes, p->bytes.capacity, 0};
-        law_request r;
-        open_request(&r, bytes, fields, error);
+        law_request r = open_request(given, error);
         TRY(close_request(&r, p->code->ask(p->self, &r.public, &out)));
         *answer = (physd_array){out.bytes, (uint32_t)out.size, 1};
         if (out.size <= out.capacity)
             return PHYSD_OK;
-        if (out.size > LIMIT_LAW_BYTES || !scratch_reserve(&p->bytes, out.size))
+        if (out.size > LIMIT_LAW_BYTES)
+            return error_set(error, PHYSD_CAPACITY,
+                             "the answer takes %zu bytes, and the limit is %d MiB; ask for less",
+                             out.size, LIMIT_LAW_BYTES >> 20);
+        if (!scratch_reserve(&p->bytes, out.size))
             return no_memory(error, "so long an answer");
     }
 }

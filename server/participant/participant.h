@@ -54,7 +54,7 @@ void participant_touch(participant *p);
 // ---- State --------------------------------------------------------------------------------------
 
 // Borrowed until it is touched. NULL if there is no memory.
-blob *participant_state(participant *p);
+blob *participant_state(participant *p, recycler *spares);
 
 physd_status participant_check_state(const participant *p, const blob *state, physd_error *error);
 void participant_read_state(participant *p, blob *state);
@@ -63,13 +63,23 @@ uint64_t participant_hash(participant *p);
 
 // ---- Requests -----------------------------------------------------------------------------------
 
+// A law's order or question, and what the law may look at as it reads that.
+typedef struct petition {
+    physd_array bytes;
+    const field_list *fields;
+    struct settings *reader; // for a law that takes the bytes as JSON
+} petition;
+
 // `call` is its `order` or its `rehearse`.
 physd_status participant_order(participant *p, physd_status (*call)(void *, physd_request *),
-                               physd_array bytes, const field_list *fields, physd_error *error);
+                               petition given, physd_error *error);
+
+// Ends its rehearsal, if it is owed that.
+void participant_end_rehearsal(participant *p);
 
 // The answer lasts until the next call on the participant.
-physd_status participant_ask(participant *p, physd_array bytes, const field_list *fields,
-                             physd_array *answer, physd_error *error);
+physd_status participant_ask(participant *p, petition given, physd_array *answer,
+                             physd_error *error);
 
 // `out` has room for LIMIT_CHANNELS.
 physd_status participant_observe(const participant *p, physd_observation *out, uint32_t *count,

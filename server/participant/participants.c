@@ -7,7 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { BLOCKS_IN_MIB = (1 << 20) / LAW_BLOCK };
+enum { BLOCKS_IN_MIB = (1 << 20) / LAW_BLOCK, KEPT_TEXT_BYTES = 1 << 20 };
 
 void participants_create(participants *all, memory *m, simulation *sim, uint32_t max_table_mib) {
     const simulation_config *c = &sim->config;
@@ -18,6 +18,7 @@ void participants_create(participants *all, memory *m, simulation *sim, uint32_t
         .forces = forces_create(m, sim),
         .loans = MEMORY_ARRAY(m, loan, LIMIT_LAWS * PHYSD_MAX_PORTS),
         .found = slot_set_create(m, c->max_bodies),
+        .reader = MEMORY_ARRAY(m, settings, 1),
         .observations = MEMORY_ARRAY(m, physd_observation, LIMIT_CHANNELS),
         .max_blocks = max_table_mib * BLOCKS_IN_MIB,
         .tables = MEMORY_ARRAY(m, law_table *, LIMIT_LAWS * LIMIT_LAW_TABLES),
@@ -27,6 +28,8 @@ void participants_create(participants *all, memory *m, simulation *sim, uint32_t
 void participants_destroy(participants *all) {
     lineup_clear(&all->lineup);
     lineup_clear(&all->upcoming);
+    if (all->reader)
+        settings_close(all->reader);
     memory_free(&all->samples.memory);
 }
 
@@ -35,6 +38,11 @@ physd_status participants_add(const participants *all, lineup *l, const physd_la
     participant *p;
     if (participant_create(code, settings_text, &all->where, &l->fields, &p, error) != PHYSD_OK)
         return error_prefix(error, "%s: ", code->name);
+    return participants_enlist(all, l, p, error);
+}
+
+physd_status participants_enlist(const participants *all, lineup *l, participant *p,
+                                 physd_error *error) {
     TRY(lineup_add_law(l, p, error));
     const physd_status status = participants_check_room(all, l, error);
     if (status != PHYSD_OK)
@@ -167,6 +175,8 @@ physd_status participants_admit_tick(participants *all, physd_error *error) {
 }
 
 physd_status participants_end_tick(participants *all, physd_error *error) {
+    if (all->reader->tree.text.capacity > KEPT_TEXT_BYTES) // not sooner: a group may count on it
+        settings_close(all->reader);
     const lineup *l = &all->lineup;
     for (uint32_t i = 0; l->laws.count == 0 && i < l->fields.count; i++)
         field_commit(l->fields.all[i]); // a sum that nobody wrote is zero, also with no laws

@@ -28,7 +28,8 @@ typedef struct participants {
     uint32_t loan_count;
     slot_set found; // by physd_bodies_in
 
-    // For answers.
+    // For orders and answers.
+    struct settings *reader;
     physd_observation *observations;
     scratch samples;
 
@@ -47,6 +48,10 @@ void participants_destroy(participants *all);
 // Makes a law, and adds it to a lineup: the world's own, or a copy.
 physd_status participants_add(const participants *all, lineup *l, const physd_law *code,
                               blob *settings_text, physd_error *error);
+
+// The same for one that is made already, whose reference it takes over.
+physd_status participants_enlist(const participants *all, lineup *l, participant *p,
+                                 physd_error *error);
 
 physd_status participants_check_room(const participants *all, const lineup *l, physd_error *error);
 

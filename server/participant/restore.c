@@ -159,7 +159,7 @@ static void put_back_field(shared_field *f, field_image *image) {
     }
     slot_set_clear(&f->unsaved);
     image->references++;
-    field_image_release(f->image);
+    field_image_release(f->image, NULL);
     f->image = image;
 }
 

@@ -10,14 +10,15 @@
 #define NO_NODE UINT32_MAX // after a mistake, when no path is needed any more
 
 physd_setting settings_open(settings *s, const char *text, size_t size, const field_list *fields) {
-    *s = (settings){.fields = fields};
+    s->fields = fields;
+    s->mistake = (physd_error){0};
+    s->missing = s->name_count = s->name_bytes = 0;
     const bool parsed = json_tree_parse(&s->tree, text, size, &s->mistake) == PHYSD_OK;
     return (physd_setting){&law_host, s, parsed ? JSON_ROOT : NO_NODE};
 }
 
 void settings_close(settings *s) {
     json_tree_free(&s->tree);
-    memory_free(&s->memory);
 }
 
 static json_node node_of(physd_setting s) {
@@ -133,8 +134,11 @@ static const char *lasting_copy(settings *all, const char *key) {
         if (strcmp(all->names[i], key) == 0)
             return all->names[i];
     const size_t size = strlen(key) + 1;
-    char *copy = all->name_count < SETTINGS_NAMES ? memory_array(&all->memory, size, 1) : NULL;
-    return copy ? all->names[all->name_count++] = memcpy(copy, key, size) : "a key";
+    if (all->name_count == SETTINGS_NAMES || size > SETTINGS_NAME_BYTES - all->name_bytes)
+        return "a key";
+    char *copy = all->spellings + all->name_bytes;
+    all->name_bytes += (uint32_t)size;
+    return all->names[all->name_count++] = memcpy(copy, key, size);
 }
 
 // An absent value gets a node, so that it has a path.

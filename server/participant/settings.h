@@ -1,20 +1,20 @@
 // A law's settings while it reads them: the first mistake, and the keys that it has asked for.
 #pragma once
 
-#include "server/base/memory.h"
 #include "server/participant/field.h"
 #include "server/participant/json_tree.h"
 
-enum { SETTINGS_NAMES = 256 };
+enum { SETTINGS_NAMES = 256, SETTINGS_NAME_BYTES = 32 * SETTINGS_NAMES };
 
+// It begins zeroed. One that is opened again uses the same memory.
 typedef struct settings {
     json_tree tree;
     const field_list *fields;
     physd_error mistake;
     uint32_t missing;                  // the node that the mistake is the lack of, or 0
     const char *names[SETTINGS_NAMES]; // copies of the keys that were asked for in vain
-    uint32_t name_count;
-    memory memory;
+    uint32_t name_count, name_bytes;
+    char spellings[SETTINGS_NAME_BYTES];
 } settings;
 
 // Returns the root. A text that is no JSON object is the first mistake.

@@ -89,19 +89,18 @@ static void dispose(errand *self, bool stopping) {
 
 // ---- The turns' side ----------------------------------------------------------------------------
 
-// Whatever goes wrong, the job is the clerk's: closing a file can block.
-static physd_status begin_job(service *s, peer *p, const parcel *item) {
+// Whatever else goes wrong, the job is the clerk's: closing a file can block.
+static physd_status begin_job(service *s, peer *p, const parcel *item, physd_error *error) {
     file_desk *desk = &s->files;
     const bool restores = item->order.op == OP_RESTORE;
     int descriptor = -1;
     if (desk->count == MAX_JOBS || (!restores && freight_is_under_way(s, p)))
         return PHYSD_PENDING;
-    file_job *job = calloc(1, sizeof *job);
-    if (!job)
-        peer_drop(p, "there was no memory for its order");
-    if (!job || take_descriptor(p, item->number, &descriptor) != PHYSD_OK) {
-        free(job);
-        return PHYSD_PENDING;
+    TRY(take_descriptor(p, item->number, &descriptor));
+    file_job *job = malloc(sizeof *job);
+    if (!job) {
+        close_if_open(descriptor);
+        return error_set(error, PHYSD_NO_MEMORY, "there is no memory to take the file");
     }
     *job = (file_job){.errand.run = do_job,
                       .client = p,
@@ -123,7 +122,7 @@ static physd_status begin_job(service *s, peer *p, const parcel *item) {
 }
 
 // An embedded world's answers are due by the time that their tickets are returned.
-physd_status files_serve(service *s, peer *p, parcel *item) {
+physd_status files_serve(service *s, peer *p, parcel *item, physd_error *error) {
     if (item->done == FILE_CAPTURING && item->order.op == OP_SNAPSHOT &&
         world_capture_ahead(s->world)) {
         bell_ring(&s->publisher.header->doorbell); // so that the next turn comes at once
@@ -131,7 +130,7 @@ physd_status files_serve(service *s, peer *p, parcel *item) {
     }
     if (item->done != FILE_BEGUN) {
         item->done = FILE_CAPTURED;
-        TRY(begin_job(s, p, item));
+        TRY(begin_job(s, p, item, error));
         item->done = FILE_BEGUN;
         p->awaited_file = item->order.op == OP_RESTORE || !s->config.shared ? item->number : 0;
     }

@@ -25,9 +25,9 @@ typedef struct file_desk {
     uint32_t count;
 } file_desk;
 
-// Carries out an order of ROLE_SAVED. PHYSD_PENDING means that it has to be called again; its
-// answer or refusal comes from files_deliver.
-physd_status files_serve(service *s, peer *p, parcel *item);
+// Carries out an order of ROLE_SAVED. PHYSD_PENDING means that it has to be called again. Once
+// it is under way, its answer or refusal comes from files_deliver.
+physd_status files_serve(service *s, peer *p, parcel *item, physd_error *error);
 
 // Answers for the jobs that the clerk has done, and restores what it has read.
 void files_deliver(service *s);

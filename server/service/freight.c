@@ -26,27 +26,26 @@ static physd_status claim_slot(service *s, physd_shape_id id, physd_error *error
 
 physd_status freight_expect(service *s, peer *p, uint64_t number, const freight_note *note,
                             physd_error *error) {
-    delivery *d = calloc(1, sizeof *d);
-    if (!d || !(d->parcel = parcel_take(&s->parcels))) {
-        free(d);
-        peer_drop(p, "there was no memory for its shape");
+    delivery *d = malloc(sizeof *d);
+    parcel *room = d ? parcel_take(&s->parcels) : NULL;
+    if (!room) {
+        error_set(error, PHYSD_NO_MEMORY, "there is no memory to receive the shape");
+    } else if (claim_slot(s, note->shape, error) != PHYSD_OK) {
+        service_discard(s, room);
+    } else {
+        *d = (delivery){NULL, p, number, note->shape, p->unwanted_freight, room};
+        p->unwanted_freight = 0;
+        enqueue(&p->arriving, d);
         return PHYSD_OK;
     }
-    const physd_status status = claim_slot(s, note->shape, error);
-    d->client = p;
-    d->number = number;
-    d->shape = note->shape;
-    d->wanted = status == PHYSD_OK;
-    enqueue(&p->arriving, d);
-    return status;
+    free(d);
+    p->unwanted_freight++;
+    return error->status;
 }
 
 static void finish(service *s, delivery *d, const shape *built) {
-    if (d->wanted) {
-        world_finish_shape(s->world, d->shape, built);
-        recorder_shape(s->recorder, RECORD_SHAPE_BUILT, d->shape,
-                       built ? &d->parcel->record : NULL);
-    }
+    world_finish_shape(s->world, d->shape, built);
+    recorder_shape(s->recorder, RECORD_SHAPE_BUILT, d->shape, built ? &d->parcel->record : NULL);
     s->changed = true;
     service_discard(s, d->parcel);
     free(d);
@@ -54,16 +53,17 @@ static void finish(service *s, delivery *d, const shape *built) {
 
 bool freight_receive(service *s, peer *p) {
     delivery *d = p->arriving.first;
-    const ring_receipt receipt =
-        d ? peer_receive(p, &p->freight, &d->parcel->record) : RING_NOTHING;
+    uint64_t *unwanted = d ? &d->unwanted_before : &p->unwanted_freight;
+    if (!d && !*unwanted)
+        return false;
+    const ring_receipt receipt = peer_receive(p, &p->freight, *unwanted ? NULL : d->parcel);
     if (receipt != RING_WHOLE)
         return receipt == RING_PART;
-    dequeue(&p->arriving);
-    if (d->wanted) {
-        enqueue(&s->building, d);
-        builder_give(&s->shape_builder, d->parcel, PARCEL_PREPARING);
+    if (*unwanted) {
+        --*unwanted;
     } else {
-        finish(s, d, NULL);
+        enqueue(&s->building, dequeue(&p->arriving));
+        builder_give(&s->shape_builder, d->parcel, PARCEL_PREPARING);
     }
     return true;
 }
@@ -92,8 +92,7 @@ bool freight_is_under_way(const service *s, const peer *p) {
 
 static bool holds(const delivery_queue *queue, physd_shape_id id) {
     for (const delivery *d = queue->first; d; d = d->next)
-        if (d->wanted && d->shape.slot == id.slot &&
-            generation_matches(d->shape.generation, id.generation))
+        if (d->shape.slot == id.slot && generation_matches(d->shape.generation, id.generation))
             return true;
     return false;
 }

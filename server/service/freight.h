@@ -11,7 +11,7 @@ typedef struct delivery {
     peer *client;    // or NULL, once it has left
     uint64_t number; // of the add_shape
     physd_shape_id shape;
-    bool wanted; // false if the note was refused: then the record is only read and dropped
+    uint64_t unwanted_before; // records that come first, and whose notes were refused
     parcel *parcel;
 } delivery;
 

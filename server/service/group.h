@@ -4,6 +4,11 @@
 #include "server/service/parcel.h"
 #include "server/service/service.h"
 
+// What groups hold, as it counts against the limits.
+typedef struct burden {
+    uint64_t groups, bytes, questions;
+} burden;
+
 typedef struct group {
     struct group *next; // among the early ones
     peer *client;       // NULL once it has left; a group that it finished still applies
@@ -11,14 +16,14 @@ typedef struct group {
     uint64_t tick;
     bool has_tick;
     parcel *first, *last;
-    size_t footprint;
+    burden burden;
     physd_error fault; // the first, with the number to report it under
 } group;
 
 void group_begin(peer *p, uint64_t number, const begin_group_order *o);
 
-// Takes the parcel into the peer's open group.
-void group_add(service *s, peer *p, parcel *item);
+// Takes the peer's parcel into its open group, and leaves it another.
+void group_add(service *s, peer *p);
 
 // Applies the open group, refuses it, or puts it aside for its tick. Returns false, having done
 // nothing, if it needs a shared shape that is not built yet.
@@ -27,5 +32,6 @@ bool group_end(service *s, peer *p, const end_group_order *o);
 // Applies the early groups whose tick has come.
 void groups_apply_due(service *s);
 
+// Its finished groups still apply, if there is room for them.
 void groups_forget_peer(service *s, peer *p);
 void groups_free(service *s);

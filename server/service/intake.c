@@ -27,19 +27,10 @@ typedef struct intake {
 
 // ---- Arriving -----------------------------------------------------------------------------------
 
-// The op that a record claims to be; 0 for a freight note, or for too short a record.
-static uint32_t claimed_op(const buffer *record) {
-    uint32_t op = 0;
-    if (record->size >= sizeof op)
-        memcpy(&op, record->bytes, sizeof op);
-    return op;
-}
-
 static void prepare(intake *in, parcel *item) {
-    const op_info *info = op_describe(claimed_op(&item->record));
+    const op_info *info = op_describe(parcel_claimed_op(item));
     in->peer->info.questions += info && op_is_question(info);
-    if (item->record.size <= LINK_SMALL_RECORD) {
-        parcel_prepare(item);
+    if (item->record.size <= LINK_SMALL_RECORD && parcel_prepare_if_quick(item)) {
         in->work += item->has_shape ? WORK_BATCH : 0;
         return;
     }
@@ -58,12 +49,13 @@ static void finish_order(intake *in) {
     in->service->changed = true;
     if (in->service->jumped)
         groups_apply_due(in->service);
-    if (p->parcel && parcel_footprint(p->parcel) > KEPT_FOOTPRINT) {
+    parcel *smaller =
+        parcel_footprint(p->parcel) > KEPT_FOOTPRINT ? parcel_take(&in->service->parcels) : NULL;
+    if (smaller) {
         service_discard(in->service, p->parcel);
-        p->parcel = NULL;
+        p->parcel = smaller;
     }
-    if (p->parcel)
-        parcel_clear(p->parcel);
+    parcel_clear(p->parcel);
 }
 
 static void take_note(intake *in, const parcel *item) {
@@ -79,13 +71,13 @@ static void take_note(intake *in, const parcel *item) {
 }
 
 static service_activity receive(intake *in, parcel *item) {
-    const ring_receipt receipt = peer_receive(in->peer, &in->peer->orders, &item->record);
+    const ring_receipt receipt = peer_receive(in->peer, &in->peer->orders, item);
     if (receipt == RING_NOTHING)
         return SERVICE_IDLE;
     item->number = in->peer->taken + 1;
     if (receipt == RING_PART)
         in->work += WORK_BATCH;
-    else if (item->record.size == sizeof(freight_note) && claimed_op(&item->record) == 0)
+    else if (item->record.size == sizeof(freight_note) && parcel_claimed_op(item) == 0)
         take_note(in, item);
     else
         prepare(in, item);
@@ -116,7 +108,7 @@ static physd_status carry_out(intake *in, parcel *item, physd_error *error) {
     case OP_SNAPSHOT:
     case OP_RESTORE:
         in->work += WORK_BATCH;
-        return files_serve(s, p, item);
+        return files_serve(s, p, item, error);
     case OP_SET_MANUAL_STEPPING:
         pace_set_manual(&s->pace, o->set_manual_stepping.manual);
         return PHYSD_OK;
@@ -170,8 +162,7 @@ static service_activity take(intake *in, parcel *item) {
         status = replay_admits(in->service, item->order.op, &item->fault);
 
     if (p->group.number && !(status == PHYSD_OK && item->order.op == OP_END_GROUP)) {
-        p->parcel = NULL;
-        group_add(in->service, p, item);
+        group_add(in->service, p);
     } else if (status != PHYSD_OK) {
         peer_refuse(p, item->number, &item->fault);
     } else {
@@ -195,10 +186,6 @@ static service_activity advance_orders(intake *in) {
     // A client that does not collect its answers is paused.
     if (p->replies.queued)
         return peer_flush(p) || p->gone ? SERVICE_BUSY : SERVICE_IDLE;
-    if (!p->parcel && !(p->parcel = parcel_take(&in->service->parcels))) {
-        peer_drop(p, "there was no memory for its order");
-        return SERVICE_IDLE;
-    }
     switch (atomic_load_explicit(&p->parcel->stage, memory_order_acquire)) {
     case PARCEL_ARRIVING:
         return receive(in, p->parcel);

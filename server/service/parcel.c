@@ -5,20 +5,38 @@
 
 #include <stdlib.h>
 
-enum { POOL_FOOTPRINT = 8 << 20 };
+enum { POOL_FOOTPRINT = 8 << 20, LEAST_RECORD_BYTES = 256, LEAST_ARENA_BYTES = 1024 };
 
-static physd_status prepare(parcel *p) {
+static physd_status read_order(parcel *p) {
     const physd_status status =
-        order_unpack(p->record.bytes, p->record.size, &p->arena, &p->order, &p->fault);
+        p->is_cut ? error_set(&p->fault, PHYSD_NO_MEMORY, "there is no memory to receive the order")
+                  : order_unpack(p->record.bytes, p->record.size, &p->arena, &p->order, &p->fault);
     p->malformed = status == PHYSD_INVALID;
+    if (status == PHYSD_NO_MEMORY) // its op still tells whether it has a ticket
+        p->order.op = parcel_claimed_op(p);
     TRY(status);
-    TRY(order_check(&p->order, &p->fault));
-    return order_build_shape(&p->order, &p->shape, &p->has_shape, &p->fault);
+    return order_check(&p->order, &p->fault);
+}
+
+static void make_ready(parcel *p, physd_status status) {
+    if (status == PHYSD_OK)
+        status = order_build_shape(&p->order, &p->shape, &p->has_shape, &p->fault);
+    p->fault.status = status;
+    atomic_store_explicit(&p->stage, PARCEL_READY, memory_order_release);
 }
 
 void parcel_prepare(parcel *p) {
-    p->fault.status = prepare(p);
-    atomic_store_explicit(&p->stage, PARCEL_READY, memory_order_release);
+    make_ready(p, read_order(p));
+}
+
+// A few numbers are enough to have a solid sampled millions of times.
+bool parcel_prepare_if_quick(parcel *p) {
+    const physd_status status = read_order(p);
+    const physd_shape_def *def = status == PHYSD_OK ? order_shape(&p->order) : NULL;
+    if (def && def->source)
+        return false;
+    make_ready(p, status);
+    return true;
 }
 
 static void build(errand *self, bool stopping) {
@@ -35,10 +53,19 @@ void builder_give(clerk *builder, parcel *p, parcel_stage job) {
     clerk_give(builder, &p->errand);
 }
 
+parcel *parcel_create(void) {
+    parcel *p = calloc(1, sizeof *p);
+    if (p && buffer_grow(&p->record, LEAST_RECORD_BYTES) &&
+        buffer_grow(&p->arena, LEAST_ARENA_BYTES))
+        return p;
+    parcel_free(p);
+    return NULL;
+}
+
 void parcel_clear(parcel *p) {
     if (p->has_shape)
         shape_release(&p->shape);
-    p->has_shape = p->malformed = false;
+    p->has_shape = p->malformed = p->is_cut = false;
     p->record.size = p->done = 0;
     p->next = NULL;
     atomic_store_explicit(&p->stage, PARCEL_ARRIVING, memory_order_relaxed);
@@ -56,7 +83,7 @@ void parcel_free(parcel *p) {
 parcel *parcel_take(parcel_pool *pool) {
     parcel *p = pool->spare;
     if (!p)
-        return calloc(1, sizeof *p);
+        return parcel_create();
     pool->spare = p->next;
     pool->footprint -= parcel_footprint(p);
     p->next = NULL;

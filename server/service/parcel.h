@@ -5,6 +5,7 @@
 #include "server/host/unpack.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 typedef enum parcel_stage {
     PARCEL_ARRIVING,
@@ -25,6 +26,7 @@ typedef struct parcel {
     order order;       // points into the two buffers; its op is 0 if the record names none
     physd_error fault; // of status PHYSD_OK for an order that passed its check
     bool malformed;    // no library would have written this record
+    bool is_cut;       // there was memory only for its start
     bool has_shape;
     shape shape;
 } parcel;
@@ -32,6 +34,17 @@ typedef struct parcel {
 // Decodes and checks the whole record, builds any slow shape that it brings, and makes the parcel
 // ready. Safe on any thread.
 void parcel_prepare(parcel *p);
+
+// The same for a small record, unless its shape takes long even so. Returns whether it is ready.
+bool parcel_prepare_if_quick(parcel *p);
+
+// The op that its record claims to be; 0 for a freight note, or for too short a record.
+static inline uint32_t parcel_claimed_op(const parcel *p) {
+    uint32_t op = 0;
+    if (p->record.size >= sizeof op)
+        memcpy(&op, p->record.bytes, sizeof op);
+    return op;
+}
 
 // For a large one: has a builder take it to PARCEL_READY from PARCEL_PREPARING, or free it for
 // PARCEL_DISCARDED. A builder that is stopping leaves it unprepared.
@@ -45,6 +58,10 @@ static inline const shape *parcel_shape(const parcel *p) {
 static inline size_t parcel_footprint(const parcel *p) {
     return sizeof *p + p->record.capacity + p->arena.capacity;
 }
+
+// NULL for want of memory. It has room for the orders that begin and end a group, which therefore
+// cannot be refused for want of it.
+parcel *parcel_create(void);
 
 // Makes it ready for another record, and keeps its memory.
 void parcel_clear(parcel *p);

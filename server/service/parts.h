@@ -19,9 +19,11 @@ struct service {
     stats stats;
     parcel_pool parcels;
     clerk shape_builder;
-    clerk question_builder;  // so that a large question never waits behind a mesh
-    group *early_groups;     // by tick, then by arrival
-    group *newest_early;     // the one that was put aside last, while it still waits
+    clerk question_builder; // so that a large question never waits behind a mesh
+    group *early_groups;    // by tick, then by arrival
+    group *newest_early;    // the one that was put aside last, while it still waits
+    group *spare_groups;    // so that a steady flow of early ones allocates nothing
+    uint32_t spare_group_count;
     delivery_queue building; // shared shapes that have arrived
     cast_log casts;
     file_desk files;

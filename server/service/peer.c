@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Any one part of an answer fits, so only a whole one can fail for want of memory.
+enum { LEAST_BACKLOG_BYTES = 128 << 10 };
+
 static channel_layout lay_out(void) {
     // A game may turn to its rings only once a frame, so each holds a busy frame's worth: 25,000
     // small orders, 17,000 hits, 170,000 triangles.
@@ -27,15 +30,18 @@ static channel_layout lay_out(void) {
 physd_status peer_create(bool observer, peer **out, channel_layout *layout, int *descriptor,
                          physd_error *error) {
     peer *p = calloc(1, sizeof *p);
-    if (!p)
+    if (!p || !(p->parcel = parcel_create()) ||
+        !buffer_grow(&p->replies.backlog, LEAST_BACKLOG_BYTES)) {
+        peer_free(p);
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for another client");
+    }
     *layout = lay_out();
     const physd_status status =
         descriptor ? segment_create("physd-channel", layout->size, SEGMENT_READ_WRITE, &p->channel,
                                     descriptor, error)
                    : segment_reserve(layout->size, &p->channel, error);
     if (status != PHYSD_OK) {
-        free(p);
+        peer_free(p);
         return status;
     }
     p->observer = observer;
@@ -48,6 +54,8 @@ physd_status peer_create(bool observer, peer **out, channel_layout *layout, int 
 }
 
 void peer_free(peer *p) {
+    if (!p)
+        return;
     parcel_free(p->parcel);
     mailbox_close(&p->mailbox);
     buffer_release(&p->replies.backlog);
@@ -56,17 +64,46 @@ void peer_free(peer *p) {
     free(p);
 }
 
-ring_receipt peer_receive(peer *p, ring *r, buffer *record) {
-    const ring_receipt receipt = ring_receive(r, record);
+static ring_receipt receive(ring *r, parcel *item) {
+    if (!item || item->is_cut)
+        return ring_receive_what_fits(r, &(buffer){0});
+    const ring_receipt receipt = ring_receive(r, &item->record);
+    item->is_cut = receipt == RING_NO_ROOM;
+    return item->is_cut ? ring_receive_what_fits(r, &item->record) : receipt;
+}
+
+ring_receipt peer_receive(peer *p, ring *r, parcel *item) {
+    const ring_receipt receipt = receive(r, item);
     if (r->broken)
         peer_drop(p, "it wrote nonsense over its ring");
-    else if (receipt == RING_NO_ROOM)
-        peer_drop(p, "there was no memory for its order");
-    else if (record->size > LIMIT_ORDER_BYTES)
+    else if (item && item->record.size > LIMIT_ORDER_BYTES)
         peer_drop(p, "it sent a record longer than any order");
     else
         return receipt;
     return RING_NOTHING;
+}
+
+// A client with queued replies is paused, so only a group's answers can pile up.
+static void *queue_reply(peer *p, const reply *head, size_t size) {
+    const bool is_whole = head->kind == REPLY_ANSWER && head->count == head->total;
+    const bool is_too_much =
+        is_whole && p->replies.backlog.size - p->replies.oldest > (size_t)LIMIT_UNSENT_MIB << 20;
+    void *record = is_too_much ? NULL : sender_queue(&p->replies, size);
+    if (record)
+        return record;
+    physd_error error;
+    if (is_too_much)
+        error_set(&error, PHYSD_CAPACITY,
+                  "the answers before it fill the %d MiB that may wait for a client; ask for less "
+                  "in one group",
+                  LIMIT_UNSENT_MIB);
+    else
+        error_set(&error, PHYSD_NO_MEMORY, "there is no memory for the answer");
+    if (is_whole)
+        peer_refuse(p, head->order, &error);
+    else
+        peer_drop(p, error.message);
+    return NULL;
 }
 
 void peer_reply(peer *p, const reply *head, const void *items) {
@@ -77,10 +114,8 @@ void peer_reply(peer *p, const reply *head, const void *items) {
     size_t room;
     char *record = sender_room(&p->replies, &room);
     const bool fits = size <= room;
-    if (!fits && !(record = sender_queue(&p->replies, size))) {
-        peer_drop(p, "there was no memory for its answer");
+    if (!fits && !(record = queue_reply(p, head, size)))
         return;
-    }
     memcpy(record, head, sizeof *head);
     if (items_size)
         memcpy(record + sizeof *head, items, items_size);

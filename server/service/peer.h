@@ -21,13 +21,14 @@ struct peer {
     ring orders, freight;
     sender replies;
 
-    parcel *parcel; // the order in hand, or NULL
+    parcel *parcel; // the order in hand, or room for the next
     uint64_t taken; // orders that are done with
     peer_row row;
     physd_client_info info, shown; // its statistics: as they are, and as observers have them
     group group;                   // the open one, if its number is not 0
-    size_t held;                   // bytes in its open and early groups
+    burden held;                   // in its open and early groups
     delivery_queue arriving;
+    uint64_t unwanted_freight; // records that follow those, and whose notes were refused
     cast_reader casts;
     estate estate;
     mailbox mailbox;
@@ -36,7 +37,7 @@ struct peer {
     bool gone;           // it takes no more replies: it has hung up, or was dropped
     bool finished;       // and no more of its orders count
     bool has_news;       // since it was last woken
-    physd_error dropped; // why, if it was
+    physd_error dropped; // why, if it was; or else what its leaving has lost
 };
 
 // `descriptor` is NULL for a channel in private memory.
@@ -44,10 +45,12 @@ physd_status peer_create(bool observer, peer **out, channel_layout *layout, int 
                          physd_error *error);
 void peer_free(peer *p);
 
-// Copies the next fragment from one of its rings. If the record cannot be had, drops the peer.
-ring_receipt peer_receive(peer *p, ring *r, buffer *record);
+// Copies the next fragment from one of its rings, or passes over it if `item` is NULL. Drops a peer
+// whose ring holds nonsense.
+ring_receipt peer_receive(peer *p, ring *r, parcel *item);
 
-// Sends or queues a reply and its items. `p` may be NULL, for a client that has left.
+// Sends or queues a reply and its items, or else a refusal if a whole answer finds no room. `p` may
+// be NULL, for a client that has left.
 void peer_reply(peer *p, const reply *head, const void *items);
 void peer_refuse(peer *p, uint64_t number, const physd_error *error);
 

@@ -91,7 +91,7 @@ void roster_see_off(service *s) {
     for (uint32_t i = s->roster.count; i-- > 0;) {
         const peer *p = s->roster.seated[i];
         if (p->finished && estate_is_settled(&p->estate) &&
-            !(p->parcel && atomic_load(&p->parcel->stage) == PARCEL_PREPARING)) {
+            atomic_load(&p->parcel->stage) != PARCEL_PREPARING) {
             unseat(s, i);
             service_notify(s);
         }

@@ -77,7 +77,7 @@ bool service_attach(service *s, peer *p, uint64_t number, int descriptor);
 // The client has gone. What it left in its ring is still applied, up to any `step`.
 void service_hang_up(service *s, peer *p);
 
-// A peer that is finished with, or NULL. `reason` has PHYSD_OK unless it was dropped.
+// A peer that is finished with, or NULL. `reason` has PHYSD_OK unless there is news for a log.
 peer *service_next_departure(service *s, physd_error *reason);
 void service_release(service *s, peer *departed);
 

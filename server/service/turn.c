@@ -93,7 +93,7 @@ physd_status service_tick(service *s, uint64_t planned_ns, physd_error *error) {
     summary->planned_ns = planned_ns;
     state_header *header = s->publisher.header;
     atomic_store_explicit(&header->steps, summary->steps, memory_order_relaxed);
-    if (status == PHYSD_CAPACITY)
+    if (status == PHYSD_CAPACITY || status == PHYSD_NO_MEMORY)
         report_shortage(s, error);
     groups_apply_due(s);
     publish(s);

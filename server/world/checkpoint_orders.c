@@ -43,7 +43,7 @@ static physd_status check_keep(const request *r) {
         return error_set(r->error, PHYSD_CAPACITY,
                          "%d checkpoints are kept already; release one, or use its name again",
                          LIMIT_CHECKPOINTS);
-    moment_release(h->captured);
+    moment_release_to(h->captured, &h->spares);
     h->captured = NULL;
     return world_capture(r->world, false, &h->captured, r->error);
 }

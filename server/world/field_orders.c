@@ -61,11 +61,13 @@ static physd_status declare(const request *r) {
     lineup *l;
     TRY(view_lineup(r, &l));
     TRY(layout_of(r, &layout));
-    shared_field *f = field_create(&layout);
-    if (!f)
+    rehearsal *trial = &r->world->rehearsal;
+    shared_field *f = trial->under_way ? NULL : props_take_field(&trial->props);
+    if (!f && !(f = field_create(&layout)))
         return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for a field of %u samples",
                          layout.count);
-    return lineup_add_field(l, f, r->error);
+    TRY(lineup_add_field(l, f, r->error));
+    return trial->under_way ? props_keep(&trial->props, NULL, f, r->error) : PHYSD_OK;
 }
 
 static void fill(const request *r) {

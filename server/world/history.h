@@ -41,7 +41,7 @@ struct moment {
 };
 
 // Zeroed, with one reference. NULL for want of memory.
-moment *moment_create(void);
+moment *moment_create(recycler *spares);
 void moment_release_to(moment *m, recycler *spares);
 
 typedef struct history {

@@ -60,11 +60,9 @@ void note_laws_cleared(world *w) {
 
 void end_law_rehearsal(world *w) {
     const law_list *laws = &w->laws.lineup.laws;
-    for (uint32_t i = 0; w->rehearsal.has_lineup && i < laws->count; i++) {
-        if (laws->all[i]->rehearsed)
-            laws->all[i]->code->end_rehearsal(laws->all[i]->self);
-        laws->all[i]->rehearsed = false;
-    }
+    for (uint32_t i = 0; w->rehearsal.has_lineup && i < laws->count; i++)
+        participant_end_rehearsal(laws->all[i]);
+    props_end_rehearsal(&w->rehearsal.props);
     lineup_clear(&w->rehearsal.lineup);
     lineup_clear(&w->laws.upcoming);
     w->rehearsal.has_lineup = false;
@@ -85,13 +83,31 @@ static void note_rearranged(const request *r) {
         participants_rearranged(&r->world->laws);
 }
 
+// The law that a rehearsal has made counts as borrowed from here on, and so stays as it is. One
+// that follows bodies gets its understudy at once, since a later one would forget even the bodies
+// that were removed before the law came.
+static physd_status keep_newest(const request *r, lineup *l) {
+    participant **newest = &l->laws.all[l->laws.count - 1], *real = *newest;
+    TRY(props_keep(&r->world->rehearsal.props, real, NULL, r->error));
+    if (!real->code->order || !real->code->forget_body)
+        return PHYSD_OK;
+    TRY(participant_create(real->code, real->settings, &r->world->laws.where, &l->fields, newest,
+                           r->error));
+    participant_release(real);
+    return PHYSD_OK;
+}
+
 static physd_status add(const request *r, lineup *l, const physd_law *code, const char *text) {
+    rehearsal *trial = &r->world->rehearsal;
+    participant *made = trial->under_way ? NULL : props_take_law(&trial->props);
+    if (made)
+        return participants_enlist(&r->world->laws, l, made, r->error);
     blob *copy = blob_create(text, strlen(text));
     if (!copy)
         return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for the settings");
     const physd_status status = participants_add(&r->world->laws, l, code, copy, r->error);
     blob_release(copy);
-    return status;
+    return status == PHYSD_OK && trial->under_way ? keep_newest(r, l) : status;
 }
 
 static physd_status add_law(const request *r) {
@@ -130,6 +146,7 @@ static physd_status give(const request *r, lineup *l, uint32_t index, physd_arra
     participant *p = l->laws.all[index];
     if (!p->code->order)
         return refuse_deaf(r, p, "orders");
+    const petition given = {bytes, &l->fields, r->world->laws.reader};
     const bool is_borrowed = r->world->rehearsal.under_way && p->references > 1;
     const bool lags = is_borrowed && p->code->forget_body &&
                       slot_set_list(&r->world->rehearsal.removed_bodies).count > 0;
@@ -140,12 +157,12 @@ static physd_status give(const request *r, lineup *l, uint32_t index, physd_arra
                          p->code->name);
     if (is_borrowed && p->code->rehearse && !lags) {
         p->rehearsed = true;
-        return participant_order(p, p->code->rehearse, bytes, &l->fields, r->error);
+        return participant_order(p, p->code->rehearse, given, r->error);
     }
     if (is_borrowed)
-        TRY(understudy(r, l, index, participant_state(p)));
+        TRY(understudy(r, l, index, participant_state(p, NULL)));
     p = l->laws.all[index];
-    TRY(participant_order(p, p->code->order, bytes, &l->fields, r->error));
+    TRY(participant_order(p, p->code->order, given, r->error));
     participant_touch(p);
     return PHYSD_OK;
 }
@@ -192,7 +209,8 @@ static physd_status ask_law(const request *r) {
     if (r->world->rehearsal.under_way)
         return PHYSD_OK;
     physd_array answer;
-    TRY(participant_ask(p, o->question, &l->fields, &answer, r->error));
+    const petition given = {o->question, &l->fields, r->world->laws.reader};
+    TRY(participant_ask(p, given, &answer, r->error));
     *r->answer = (world_answer){answer.items, answer.count, answer.stride};
     return PHYSD_OK;
 }

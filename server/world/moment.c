@@ -3,11 +3,10 @@
 #include "server/math/float_mode.h"
 #include "server/world/state.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-moment *moment_create(void) {
-    moment *m = calloc(1, sizeof *m);
+moment *moment_create(recycler *spares) {
+    moment *m = recycler_take_zeroed(spares, sizeof *m);
     if (m)
         atomic_init(&m->references, 1);
     return m;
@@ -26,10 +25,10 @@ void moment_release_to(moment *m, recycler *spares) {
         shelf_release(m->shelves[kind], spares);
     for (uint32_t i = 0; i < m->checkpoint_count; i++)
         moment_release(m->checkpoints[i].moment);
-    keepsake_release(&m->laws);
-    free(m->checkpoints);
-    free(m->lasting_forces);
-    free(m);
+    keepsake_release(&m->laws, spares);
+    recycler_give(spares, m->checkpoints);
+    recycler_give(spares, m->lasting_forces);
+    recycler_give(spares, m);
 }
 
 void moment_release(moment *m) {
@@ -213,14 +212,14 @@ static bool keep_changes(world *w) {
     return true;
 }
 
-static void *copy_of(const void *items, size_t size) {
-    void *copy = malloc(size + 1);
+static void *copy_of(history *h, const void *items, size_t size) {
+    void *copy = recycler_take(&h->spares, size);
     return copy ? memcpy(copy, items, size) : NULL;
 }
 
 static bool fill(world *w, moment *m, bool with_checkpoints) {
     const simulation *sim = &w->sim;
-    const history *h = &w->history;
+    history *h = &w->history;
     m->info = (moment_info){sim->tick, world_hash(w), w->config, ENGINE_REVISION};
     m->info.config.threads = 1;
     m->info.config.simd = NULL;
@@ -229,21 +228,21 @@ static bool fill(world *w, moment *m, bool with_checkpoints) {
     m->environment = sim->environment;
     m->lasting_force_count = sim->lasting_force_count;
     m->lasting_forces =
-        copy_of(sim->lasting_forces, sim->lasting_force_count * sizeof(lasting_force));
-    if (!m->lasting_forces || !keep_changes(w) || !keepsake_take(&w->laws, &m->laws))
+        copy_of(h, sim->lasting_forces, sim->lasting_force_count * sizeof(lasting_force));
+    if (!m->lasting_forces || !keep_changes(w) || !keepsake_take(&w->laws, &m->laws, &h->spares))
         return false;
     for (uint32_t kind = 0; kind < SHELVES; kind++)
         m->shelves[kind] = shelf_copy(h->kept[kind]);
     if (!with_checkpoints)
         return true;
-    m->checkpoints = copy_of(h->checkpoints, h->checkpoint_count * sizeof(checkpoint));
+    m->checkpoints = copy_of(h, h->checkpoints, h->checkpoint_count * sizeof(checkpoint));
     for (; m->checkpoints && m->checkpoint_count < h->checkpoint_count; m->checkpoint_count++)
         moment_retain(m->checkpoints[m->checkpoint_count].moment);
     return m->checkpoints;
 }
 
 physd_status world_capture(world *w, bool with_checkpoints, moment **out, physd_error *error) {
-    moment *m = moment_create();
+    moment *m = moment_create(&w->history.spares);
     const float_mode callers = float_mode_enter();
     const bool filled = m && fill(w, m, with_checkpoints);
     float_mode_leave(callers);

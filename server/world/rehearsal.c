@@ -90,7 +90,7 @@ void note_clear(world *w) {
         r->shapes[slot].row.state = SHAPE_ABSENT;
 }
 
-void world_end_rehearsal(world *w) {
+void world_pass_rehearsal(world *w) {
     rehearsal *r = &w->rehearsal;
     end_law_rehearsal(w);
     r->under_way = r->cleared = r->past_first = false;
@@ -101,6 +101,11 @@ void world_end_rehearsal(world *w) {
     slot_set_clear(&r->noted_bodies);
     slot_set_clear(&r->noted_joints);
     slot_set_clear(&r->noted_shapes);
+}
+
+void world_end_rehearsal(world *w) {
+    world_pass_rehearsal(w);
+    props_clear(&w->rehearsal.props);
 }
 
 // ---- Finding and claiming -----------------------------------------------------------------------

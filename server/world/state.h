@@ -4,6 +4,7 @@
 #include "proto/error.h"
 #include "server/participant/participants.h"
 #include "server/world/history.h"
+#include "server/world/props.h"
 
 typedef struct shared_shape {
     shape shape; // once it is ready
@@ -40,6 +41,7 @@ typedef struct rehearsal {
     shared_shape *shapes;
     bool has_lineup; // else the laws and fields are as they were
     lineup lineup;
+    props props;
 } rehearsal;
 
 // The hash is a sum, so that a change to one body changes one term.

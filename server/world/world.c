@@ -211,13 +211,13 @@ physd_status world_step(world *w, physd_error *error) {
     world_reshape(w, RESHAPE_AND_WAKE);
     float_mode_leave(callers);
     TRY(status);
+    if (w->sim.shortages & SHORT_OF_MEMORY)
+        return error_set(error, PHYSD_NO_MEMORY,
+                         "the solver ran out of memory, so some bodies stood still");
     if (w->sim.shortages & SHORT_OF_CONTACTS)
         return error_set(error, PHYSD_CAPACITY,
                          "there is no room for more pairs of nearby bodies (%u, a quarter of them "
                          "with meshes or compounds), so some do not collide; raise --max-contacts",
                          w->config.max_contacts);
-    if (w->sim.shortages & SHORT_OF_MEMORY)
-        return error_set(error, PHYSD_CAPACITY,
-                         "the solver ran out of memory, so some bodies stood still");
     return PHYSD_OK;
 }

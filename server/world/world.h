@@ -51,8 +51,14 @@ physd_status world_apply(world *w, const order *o, const shape *built, world_ans
                          physd_error *error);
 
 // Says whether world_apply would accept the order after the ones rehearsed before it, and changes
-// nothing. If all of a group pass, world_end_rehearsal and then applying them all cannot fail.
+// nothing.
 physd_status world_rehearse(world *w, const order *o, const shape *built, physd_error *error);
+
+// If all of a group have passed, this readies the world to apply just those. Then only a question,
+// or a checkpoint or a rewind, which comes first, can still fail: for want of memory.
+void world_pass_rehearsal(world *w);
+
+// After any rehearsal, whether or not its orders were applied.
 void world_end_rehearsal(world *w);
 
 // Completes an add_shape; NULL frees the slot, for a shape that could not be built. Does nothing
@@ -67,7 +73,8 @@ bool world_is_faulted(const world *w);
 physd_status world_admit_tick(world *w, physd_error *error);
 
 // Runs one tick. If a capacity ran out it still does, and returns PHYSD_CAPACITY with its name.
-// PHYSD_FAULT_RAISED also comes after a whole tick. What world_admit_tick refuses does not run.
+// PHYSD_NO_MEMORY and PHYSD_FAULT_RAISED also come after a whole tick. What world_admit_tick
+// refuses does not run.
 physd_status world_step(world *w, physd_error *error);
 
 // Has each step tell the host when its stages end.

@@ -110,7 +110,7 @@ Test(settings, damaged_text_is_refused_or_read_and_never_overrun) {
         char text[sizeof whole];
         memcpy(text, whole, sizeof whole);
         text[roll_below(&d, sizeof whole - 1)] = "{}[]\",:\\ue.-0\0"[roll_below(&d, 14)];
-        json_tree tree;
+        json_tree tree = {0};
         const size_t size = i % 2 ? sizeof whole - 1 : roll_below(&d, sizeof whole - 1);
         refused += json_tree_parse(&tree, text, size, &(physd_error){0}) != PHYSD_OK;
         json_tree_free(&tree);
@@ -119,7 +119,7 @@ Test(settings, damaged_text_is_refused_or_read_and_never_overrun) {
 
     char deep[4096] = "{\"a\":";
     memset(deep + 5, '[', sizeof deep - 5);
-    json_tree tree;
+    json_tree tree = {0};
     cr_expect_eq(json_tree_parse(&tree, deep, sizeof deep, &(physd_error){0}), PHYSD_INVALID);
     json_tree_free(&tree);
 }

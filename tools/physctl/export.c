@@ -19,7 +19,6 @@ typedef struct key_writer {
 } key_writer;
 
 static physd_status write_entry(void *context, const order *o, physd_error *error) {
-    (void)error;
     key_writer *k = context;
     if (o->op != k->key.op)
         return PHYSD_OK;
@@ -36,7 +35,9 @@ static physd_status write_entry(void *context, const order *o, physd_error *erro
     json_begin_object(&w, NULL);
     json_write_order(&w, o);
     json_end_object(&w);
-    return PHYSD_OK;
+    return w.lacked_memory
+               ? error_set(error, PHYSD_NO_MEMORY, "there is no memory for a law's JSON")
+               : PHYSD_OK;
 }
 
 static physd_status write_scene(const moment *m, physd_error *error) {

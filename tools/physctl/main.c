@@ -7,6 +7,7 @@
 #include "server/host/plugins.h"
 #include "shm/address.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -274,8 +275,9 @@ int main(int argc, char **argv) {
         return fail(&line, &error, EXIT_FAILURE);
     }
 
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    const bool flushed = fflush(stdout) == 0;
+    if (flushed && !ferror(stdout))
         return EXIT_SUCCESS;
-    error_set(&error, PHYSD_IO, "cannot write the output");
+    error_set(&error, PHYSD_IO, "cannot write the output: %s", strerror(flushed ? EIO : errno));
     return fail(&line, &error, EXIT_FAILURE);
 }

@@ -12,7 +12,7 @@ static bool pass_count(stream *s, uint32_t *count, uint32_t limit, void *items, 
         return true;
     if (!stream_require(s, wide <= limit && wide <= stream_left(s), "it lists too many"))
         return false;
-    void *room = *(void **)items = calloc(wide + 1, size);
+    void *room = *(void **)items = recycler_take_zeroed(NULL, wide * size);
     *count = stream_got_memory(s, room) ? (uint32_t)wide : 0;
     return room;
 }
@@ -159,7 +159,7 @@ static void pass_fields(stream *s, keepsake *k, const keepsake *base) {
                             "field %u is out of order", layout.id))
             return;
         if (s->reading)
-            k->fields[i] = field_image_create(&layout);
+            k->fields[i] = field_image_create(&layout, NULL);
         if (!stream_got_memory(s, k->fields[i]))
             return;
         pass_pages(s, k->fields[i], base);

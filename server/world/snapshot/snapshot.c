@@ -28,7 +28,7 @@ static void pass_forces(stream *s, moment *m) {
     enum { FORCE_BYTES = 32 };
     if (s->reading) {
         const size_t count = stream_left(s) / FORCE_BYTES;
-        m->lasting_forces = calloc(count + 1, sizeof *m->lasting_forces);
+        m->lasting_forces = recycler_take_zeroed(NULL, count * sizeof *m->lasting_forces);
         m->lasting_force_count = stream_got_memory(s, m->lasting_forces) ? (uint32_t)count : 0;
     }
     for (uint32_t i = 0; i < m->lasting_force_count; i++) {
@@ -57,11 +57,11 @@ static void read_checkpoint_list(stream *s, moment *m) {
     PASS(s, count);
     if (!stream_require(s, count <= LIMIT_CHECKPOINTS, "it lists too many"))
         return;
-    m->checkpoints = calloc(count + 1, sizeof *m->checkpoints);
+    m->checkpoints = recycler_take_zeroed(NULL, count * sizeof *m->checkpoints);
     if (!m->checkpoints)
         stream_got_memory(s, false);
     for (uint32_t i = 0; m->checkpoints && i < count; i++) {
-        m->checkpoints[m->checkpoint_count++].moment = moment_create();
+        m->checkpoints[m->checkpoint_count++].moment = moment_create(NULL);
         stream_got_memory(s, m->checkpoints[i].moment);
     }
 }
@@ -99,7 +99,7 @@ physd_status snapshot_write(const moment *m, void **bytes, size_t *size, physd_e
 }
 
 physd_status snapshot_read(const void *bytes, size_t size, moment **out, physd_error *error) {
-    moment *m = moment_create();
+    moment *m = moment_create(NULL);
     if (!m)
         return error_set(error, PHYSD_NO_MEMORY, "there is not enough memory for the snapshot");
     archive a;
