@@ -173,6 +173,10 @@ race: $(RACES) ## only the race tests, for SANITIZE=-fsanitize=thread
 kills: $(BUILD)/tests/journal ## kill a journaling daemon 100 times, and check each recovery
 	PHYSD_TEST_KILLS=100 $< --filter 'recovery/comes_back*' --verbose
 
+.PHONY: soak
+soak: $(BUILD)/tests/limits ## churn a daemon for ten minutes, and check that its memory is flat
+	PHYSD_TEST_SOAK_SECONDS=600 $< --filter 'soak/*'
+
 $(BUILD)/tests/collide: $(COLLIDE) $(PROTO)
 $(BUILD)/tests/world: $(WORLD) $(PROTO)
 $(BUILD)/tests/laws: $(BUILD)/obj/tests/world/rig.o $(WORLD) $(JSON) $(PROTO)
@@ -192,6 +196,14 @@ $(BUILD)/tests/traffic: | $(BUILD)/junction $(BUILD)/city
 $(BUILD)/tests/tools: $(BUILD)/obj/tools/physctl/histogram.o $(JSON)
 $(BUILD)/tests/tools: | $(BUILD)/physctl $(EXAMPLES)
 $(BUILD)/tests/contract $(BUILD)/tests/tools: | $(TEST_PLUGINS) $(BUILD)/libphysd.so
+
+# tests/limits/trap.c stands between the code and these calls, to count them and to make them fail.
+TRAPPED := malloc calloc realloc free mmap munmap pthread_create fopen opendir open_memstream \
+           qsort pwrite fdatasync fsync ftruncate openat linkat renameat
+$(BUILD)/tests/limits: private HOST_LIBS := $(TRAPPED:%=-Wl,--wrap=%)
+$(BUILD)/tests/limits: $(addprefix $(BUILD)/obj/tools/physctl/,export.o connection.o)
+$(BUILD)/tests/limits: $(SUPPORT) $(BUILD)/obj/tests/tools/run.o $(JSON) $(EMBED_LIBRARY) | \
+                       $(BUILD)/physd $(BUILD)/physctl
 
 $(RACES): $(BUILD)/%: $(BUILD)/obj/%.o $(EMBED_LIBRARY)
 	$(STEP) $(LINK) $^ -lm -o $@

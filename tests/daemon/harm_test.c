@@ -1,11 +1,10 @@
 // Clients that die, flood, freeze and scribble, and what that costs the daemon and the others.
 #include "client/connection.h"
 #include "tests/support/game.h"
+#include "tests/support/holdings.h"
 
 #include <criterion/criterion.h>
-#include <dirent.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,37 +12,6 @@
 TestSuite(harm, .fini = clean_up, .timeout = 120);
 
 // ---- Clients that are killed --------------------------------------------------------------------
-
-typedef struct holdings {
-    long descriptors, mappings, shared_mappings, memory_kib;
-} holdings;
-
-static FILE *open_about(pid_t process, const char *name) {
-    char where[64];
-    snprintf(where, sizeof where, "/proc/%d/%s", process, name);
-    FILE *file = fopen(where, "re");
-    cr_assert_not_null(file);
-    return file;
-}
-
-static holdings holdings_of(pid_t process) {
-    holdings h = {0};
-    char line[512];
-    snprintf(line, sizeof line, "/proc/%d/fd", process);
-    DIR *descriptors = opendir(line);
-    while (descriptors && readdir(descriptors))
-        h.descriptors++;
-    cr_assert(descriptors && closedir(descriptors) == 0);
-    FILE *file = open_about(process, "smaps");
-    while (fgets(line, sizeof line, file)) {
-        h.mappings += strncmp(line, "Size:", 5) == 0;
-        h.shared_mappings += strstr(line, "/memfd:") != NULL;
-        if (strncmp(line, "Anonymous:", 10) == 0)
-            h.memory_kib += strtol(line + 10, NULL, 10);
-    }
-    fclose(file);
-    return h;
-}
 
 static void die_within(unsigned microseconds, unsigned *seed) {
     timer_t timer;
