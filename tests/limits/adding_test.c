@@ -178,11 +178,6 @@ Test(adding, a_rewind_that_has_to_make_the_laws_and_fields_again) {
 
 // ---- The rest of a connection's calls -----------------------------------------------------------
 
-static physd_status await_answer(physd_connection *c, physd_ticket ticket) {
-    TRY(physd_wait(c, PHYSD_WAIT_TICKET, ticket, PATIENCE_MS));
-    return physd_poll(c, ticket, &(physd_answer){0}, sizeof(physd_answer));
-}
-
 static void add_large_field(physd_connection *c) {
     const physd_field_def def = grid_field(24, 24, 24);
     MUST(c, physd_add_field(c, 99, &def));
@@ -193,11 +188,11 @@ static physd_status ask_and_name(physd_connection *c, const deed *self) {
     static const physd_ray rays[3500] = {[0 ... 3499] = {.direction.y = 1, .max_distance = 1e-3f}};
     physd_ticket ticket = 0;
     TRY(physd_ask_read_field(c, 99, 0, 0, &ticket));
-    TRY(await_answer(c, ticket));
+    TRY(poll_any(c, ticket));
     TRY(physd_ask_shape(c, physd_slot(1), &ticket));
-    TRY(await_answer(c, ticket));
+    TRY(poll_any(c, ticket));
     TRY(physd_ask_raycasts(c, rays, sizeof rays / sizeof *rays, sizeof *rays, NULL, &ticket));
-    TRY(await_answer(c, ticket));
+    TRY(poll_any(c, ticket));
     TRY(physd_name_body(c, physd_slot(SAMPLER_BALL), "ball"));
     return physd_own_new_bodies(c, true);
 }

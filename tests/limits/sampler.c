@@ -62,6 +62,11 @@ physd_connection *open_whole_sampler(void) {
     return open_sampler(sampler()->count);
 }
 
+physd_status poll_any(physd_connection *c, physd_ticket ticket) {
+    MUST(c, physd_wait(c, PHYSD_WAIT_TICKET, ticket, PATIENCE_MS));
+    return physd_poll(c, ticket, &(physd_answer){0}, sizeof(physd_answer));
+}
+
 physd_field_def grid_field(uint32_t x, uint32_t y, uint32_t z) {
     physd_field_def def = physd_field_defaults();
     def.cell = 1;

@@ -11,6 +11,12 @@
 
 #define LIMITS_SUITE(suite) TestSuite(suite, .fini = clean_up, .timeout = 900)
 
+#define EXPECT_REFUSED(c, status, call, words)                \
+    do {                                                      \
+        EXPECT(c, status, call);                              \
+        assert_contains(physd_last_error(c)->message, words); \
+    } while (0)
+
 #define SAMPLER_PATH "tests/limits/everything.json"
 
 enum { SAMPLER_BALL = 2, SAMPLER_CAPSULE = 4, SAMPLER_WALKER = 8, SAMPLER_FREE_SLOT = 9 };
@@ -27,6 +33,9 @@ world_config small_config(void);
 physd_status give_entries(physd_connection *c, uint32_t first, uint32_t end);
 physd_connection *open_sampler(uint32_t end);
 physd_connection *open_whole_sampler(void);
+
+// Waits for any kind of answer, and takes it.
+physd_status poll_any(physd_connection *c, physd_ticket ticket);
 
 // Of cells of 1 m.
 physd_field_def grid_field(uint32_t x, uint32_t y, uint32_t z);

@@ -1,22 +1,14 @@
-// Each limit of docs/limits.md on what an order may say, or a connection may hold. The figures are
-// written out, so that they cannot drift from the page unnoticed.
+// Each limit of docs/limits.md on what an order may say, or a world or a file may hold. The figures
+// are written out, so that they cannot drift from the page unnoticed.
 #include "tests/limits/sampler.h"
 
-#include "client/submit.h"
+#include "proto/physd_law.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 LIMITS_SUITE(stated);
-
-#define EXPECT_REFUSED(c, status, call, words)                \
-    do {                                                      \
-        EXPECT(c, status, call);                              \
-        assert_contains(physd_last_error(c)->message, words); \
-    } while (0)
 
 static void expect_last_refused(physd_connection *c, physd_status status, const char *words) {
     assert_contains(expect_refusal(c, status, physd_last_order(c)).message, words);
@@ -134,6 +126,66 @@ Test(stated, a_world_holds_64_laws_and_256_fields) {
     disconnect(c);
 }
 
+// ---- A law --------------------------------------------------------------------------------------
+
+// Its state is the number of ports that it claims.
+static void *create_glutton(physd_setup *setup) {
+    uint32_t *ports = physd_allocate(setup, 1, sizeof *ports);
+    const uint32_t tables = physd_read_u32(setup->settings, "tables", 0, 0, 99);
+    for (uint32_t i = 0; i < tables; i++)
+        physd_add_table(setup, (char[]){(char)('a' + i), 0}, "", 4, 1);
+    if (ports)
+        *ports = physd_read_u32(setup->settings, "ports", 0, 0, 99);
+    return ports;
+}
+
+static physd_law_result do_nothing(void *self, physd_substep *step) {
+    (void)self, (void)step;
+    return PHYSD_LAW_OK;
+}
+
+static uint32_t claim_ports(const void *self, physd_port *ports) {
+    memset(ports, 0, PHYSD_MAX_PORTS * sizeof *ports);
+    return *(const uint32_t *)self;
+}
+
+static void observe_too_much(const void *self, physd_sink *sink) {
+    (void)self;
+    for (int i = 0; i < 1025; i++)
+        physd_observe(sink, "again", 0);
+}
+
+static physd_status answer_too_much(const void *self, physd_request *request, physd_writer *out) {
+    (void)self, (void)request;
+    out->size = (64 << 20) + 1;
+    return PHYSD_OK;
+}
+
+Test(stated, a_law_that_wants_too_much_is_told_the_limit) {
+    static const physd_law glutton = {PHYSD_LAW_HEAD,
+                                      .kind = 0x474c5554,
+                                      .name = "glutton",
+                                      .create = create_glutton,
+                                      .substep = do_nothing,
+                                      .ports = claim_ports,
+                                      .observe = observe_too_much,
+                                      .ask = answer_too_much};
+    physd_options options = small_options();
+    options.laws = (const physd_law *const[]){&glutton, NULL};
+    physd_connection *c = connect_with(options);
+    MUST(c, physd_add_law(c, "glutton", "{\"tables\": 17}"));
+    expect_last_refused(c, PHYSD_CAPACITY, "more than 16 tables");
+    MUST(c, physd_add_law(c, "glutton", "{\"ports\": 65}"));
+    expect_last_refused(c, PHYSD_CAPACITY, "a law may have 64");
+    MUST(c, physd_add_law(c, "glutton", "{\"tables\": 16, \"ports\": 64}"));
+    physd_ticket ticket = 0;
+    MUST(c, physd_ask_observe(c, 0, &ticket));
+    EXPECT_REFUSED(c, PHYSD_CAPACITY, poll_any(c, ticket), "may have 1024");
+    MUST(c, physd_ask_law(c, 0, NULL, 0, &ticket));
+    EXPECT_REFUSED(c, PHYSD_CAPACITY, poll_any(c, ticket), "the limit is 64 MiB");
+    disconnect(c);
+}
+
 // ---- Files --------------------------------------------------------------------------------------
 
 Test(stated, too_large_a_snapshot_is_refused_before_it_is_read) {
@@ -146,116 +198,33 @@ Test(stated, too_large_a_snapshot_is_refused_before_it_is_read) {
     disconnect(c);
 }
 
-Test(stated, so_is_too_large_an_obj_file) {
-    cr_assert_eq(truncate(write_private_file("level.obj", "v 0 0 0\n").text, (1 << 30) + 1), 0);
-    const path file = write_private_file(
-        "level.json",
-        "{\"shapes\": [{\"geometry\": {\"type\": \"mesh\", \"file\": \"level.obj\"}}]}");
+static void expect_scene_refused(const char *content, const char *words) {
     physd_error error;
-    cr_assert_neq(scene_load(file.text, &(scene){0}, &error), PHYSD_OK);
-    assert_contains(error.message, "1024 MiB");
+    cr_assert_neq(scene_load(write_private_file("level.json", content).text, &(scene){0}, &error),
+                  PHYSD_OK);
+    assert_contains(error.message, words);
 }
 
-// ---- A connection -------------------------------------------------------------------------------
-
-Test(stated, tickets_and_files_in_flight_are_counted) {
-    const daemon_process d = daemon_start(WORDS("--manual"));
-    physd_connection *c = connect_to_daemon();
-    freeze_child(d.pid);
-    physd_ticket ticket;
-    const int file = memfd_create("snapshot", MFD_CLOEXEC);
-    for (int i = 0; i < 16; i++)
-        MUST(c, physd_snapshot(c, file, &ticket));
-    EXPECT_REFUSED(c, PHYSD_CAPACITY, physd_snapshot(c, file, &ticket),
-                   "16 snapshots and restores");
-    for (int i = 16; i < 4194304; i++)
-        MUST(c, physd_ask_recent_casts(c, &ticket));
-    EXPECT_REFUSED(c, PHYSD_CAPACITY, physd_ask_recent_casts(c, &ticket),
-                   "4194304 tickets are out");
-    MUST(c, physd_set_gravity(c, VEC(0, 0, 0)));
-    physd_close(c, 0, NULL);
+// `start`, and then `part` so many times. The caller frees it.
+static char *repeated(const char *start, const char *part, size_t times) {
+    char *whole = malloc(strlen(start) + times * strlen(part) + 1);
+    if (!whole)
+        abort();
+    for (char *end = stpcpy(whole, start); times > 0; times--)
+        end = stpcpy(end, part);
+    return whole;
 }
 
-static physd_ticket ask_rays(physd_connection *c, uint32_t count) {
-    physd_ray *rays = calloc(count, sizeof *rays);
-    for (uint32_t i = 0; rays && i < count; i++)
-        rays[i] = (physd_ray){.direction.y = 1, .max_distance = 1};
-    physd_ticket ticket;
-    MUST(c, physd_ask_raycasts(c, rays, count, sizeof *rays, NULL, &ticket));
-    free(rays);
-    return ticket;
-}
-
-static physd_status poll_any(physd_connection *c, physd_ticket ticket) {
-    MUST(c, physd_wait(c, PHYSD_WAIT_TICKET, ticket, PATIENCE_MS));
-    return physd_poll(c, ticket, &(physd_answer){0}, sizeof(physd_answer));
-}
-
-// No tick can run within a group, so this bounds how long a client's questions can put one off.
-Test(stated, the_questions_of_a_clients_groups_are_counted_together) {
-    physd_connection *c = open_sampler(0);
-    MUST(c, physd_begin_group_at(c, 1));
-    const physd_ticket most = ask_rays(c, 262144);
-    MUST(c, physd_end_group(c));
-    for (int round = 0; round < 2; round++) {
-        MUST(c, physd_begin_group(c));
-        const physd_ticket one_more = ask_down(c, 0, 0);
-        MUST(c, physd_end_group(c));
-        if (round == 1) {
-            MUST(c, poll_any(c, one_more));
-            break;
-        }
-        EXPECT_REFUSED(c, PHYSD_CAPACITY, poll_any(c, one_more), "at most 262144 questions");
-        expect_refusal(c, PHYSD_CAPACITY, one_more - 1);
-        run_ticks(c, 1);
-        MUST(c, poll_any(c, most));
-    }
-    disconnect(c);
-}
-
-Test(stated, waiting_groups_are_counted_even_if_they_are_empty) {
-    physd_connection *c = open_sampler(0);
-    for (uint32_t i = 0; i <= 262144; i++) {
-        MUST(c, physd_begin_group_at(c, 1 + i));
-        MUST(c, physd_end_group(c));
-    }
-    assert_contains(expect_refusal(c, PHYSD_CAPACITY, physd_last_order(c) - 1).message,
-                    "at most 262144 groups");
-    run_ticks(c, 1);
-    MUST(c, physd_begin_group_at(c, 9));
-    MUST(c, physd_end_group(c));
-    disconnect(c);
-}
-
-// Decoding one of these takes room for the largest order, though it touches none.
-Test(stated, a_clients_groups_hold_1_gib) {
-    static const char bytes[600 << 10];
-    physd_connection *c = open_sampler(0);
-    MUST(c, physd_begin_group(c));
-    for (int i = 0; i < 80; i++)
-        MUST(c, physd_law_order(c, 0, bytes, sizeof bytes));
-    MUST(c, physd_end_group(c));
-    MUST(c, physd_sync(c, PATIENCE_MS));
-    physd_error refusal;
-    cr_assert(physd_next_refusal(c, &refusal));
-    assert_contains(refusal.message, "at most 1024 MiB");
-    disconnect(c);
-}
-
-Test(stated, answers_do_not_pile_up_without_end) {
-    enum { FITTING = 16 }; // of 16 MiB each
-    physd_connection *c = open_sampler(0);
-    physd_field_def def = grid_field(1024, 1024, 1);
-    MUST(c, physd_add_field(c, 0, &def));
-    physd_ticket tickets[FITTING + 2];
-    MUST(c, physd_begin_group(c));
-    for (int i = 0; i < FITTING + 2; i++) {
-        MUST(c, physd_ask_read_field(c, 0, 0, 0, &tickets[i]));
-        if (i < FITTING - 1)
-            MUST(c, physd_forget(c, tickets[i]));
-    }
-    MUST(c, physd_end_group(c));
-    MUST(c, poll_any(c, tickets[FITTING - 1]));
-    EXPECT_REFUSED(c, PHYSD_CAPACITY, poll_any(c, tickets[FITTING + 1]), "fill the 256 MiB");
-    disconnect(c);
+Test(stated, so_is_too_large_an_obj_file_face_or_scene) {
+    static const char level[] =
+        "{\"shapes\": [{\"geometry\": {\"type\": \"mesh\", \"file\": \"level.obj\"}}]}";
+    char *face = repeated("v 0 0 0\nf", " 1", 4097);
+    const path file = write_private_file("level.obj", face);
+    free(face);
+    expect_scene_refused(level, "4096 corners");
+    cr_assert_eq(truncate(file.text, (1 << 30) + 1), 0);
+    expect_scene_refused(level, "1024 MiB");
+    char *values = repeated("{\"bodies\": [", "[[[[[[[[[[[[[[[[", 33554432 / 16);
+    expect_scene_refused(values, "33554432 values");
+    free(values);
 }

@@ -48,7 +48,7 @@ static void ask_around(physd_connection *c, uint32_t phase, tally *seen) {
     MUST(c, physd_ask_observe(c, phase % SAMPLER_LAWS, &tickets[4]));
     MUST(c, physd_ask_read_field(c, 1, 0, 0, &tickets[5]));
     for (size_t i = 0; i < sizeof tickets / sizeof *tickets; i++)
-        MUST(c, physd_poll(c, tickets[i], &(physd_answer){0}, sizeof(physd_answer)));
+        MUST(c, poll_any(c, tickets[i]));
     seen->hits += await_hit(c, ask_down(c, 6, -5)).found;
 }
 
