@@ -38,6 +38,13 @@ static void print_default(const schema *s, const field *f) {
         printf("%02x", bytes[i]);
 }
 
+// Optional fields may be added to a variant, but it must never need more than it did.
+static void print_variants(const schema *s) {
+    for (uint32_t n = 0; s->variants && s->fields[0].names[n]; n++)
+        printf("schema %s.%s\tneeds fields 0x%x\n", s->name, s->fields[0].names[n],
+               s->variants[n].required);
+}
+
 static void describe(const schema *s, schemas *seen) {
     for (uint32_t i = 0; i < seen->count; i++)
         if (seen->all[i] == s)
@@ -45,6 +52,7 @@ static void describe(const schema *s, schemas *seen) {
     if (seen->count < MAX_SCHEMAS)
         seen->all[seen->count++] = s;
     printf("schema %s\t%s\n", s->name, s->variants ? "variants" : "plain");
+    print_variants(s);
     for (uint32_t i = 0; i < s->field_count; i++) {
         const field *f = &s->fields[i];
         printf("field %s.%02u\t%s: %s%s%s%s%s", s->name, i, f->name, f->max_items ? "list of " : "",
