@@ -55,7 +55,8 @@ MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
 ISAS := generic $(if $(findstring x86_64,$(MACHINE)),avx2)
 ISA_FLAGS_generic := -DISA=generic
 ISA_FLAGS_avx2 := -DISA=avx2 -mavx2 -mfma
-KERNELS := $(call sources,client/kernels server/dynamics/kernels server/laws/traffic/kernels)
+KERNELS := $(call sources,client/kernels server/collide/kernels server/dynamics/kernels \
+                          server/laws/traffic/kernels)
 kernel_objects = $(foreach isa,$(ISAS),$(patsubst %.o,%.$(isa).o,$(call objects,$(1))))
 KERNEL_OBJECTS := $(call kernel_objects,server/dynamics/kernels)
 
@@ -63,7 +64,8 @@ PROTO := $(call objects,proto)
 JSON := $(call objects,proto/json)
 SHM := $(call objects,shm)
 CLIENT := $(call objects,client client/host) $(call kernel_objects,client/kernels)
-COLLIDE := $(call objects,server/base server/math server/collide)
+COLLIDE := $(call objects,server/base server/math server/collide) \
+           $(call kernel_objects,server/collide/kernels)
 LAWS := $(call objects,server/participant server/laws $(patsubst %/,%,$(wildcard server/laws/*/))) \
         $(call kernel_objects,server/laws/traffic/kernels) $(BUILD)/obj/proto/json/words.o
 WORLD := $(COLLIDE) $(call objects,server/dynamics server/world server/world/snapshot) $(LAWS) $(KERNEL_OBJECTS)

@@ -1,6 +1,7 @@
 #include "proto/check.h"
 
 #include "proto/error.h"
+#include "proto/flat.h"
 #include "proto/id.h"
 #include "proto/limit.h"
 
@@ -173,6 +174,8 @@ static physd_status check_array(const field *f, const physd_array *array, bool m
         return error_set(w->error, PHYSD_INVALID,
                          " must have a stride of at least %u, in whole words (got %u)",
                          field_value_size(f), array->stride);
+    if (flat_items_are_good(f, *array))
+        return PHYSD_OK;
     for (uint32_t i = 0; i < array->count; i++)
         if (check_value(f, array_item(array, i), w) != PHYSD_OK)
             return error_prefix(w->error, "[%u]", i);

@@ -376,4 +376,4 @@ static const field ray_fields[] = {
 
 static const physd_ray ray_defaults = {.max_distance = (float)LIMIT_DISTANCE};
 
-const schema ray_schema = {DESCRIBE("ray", ray_fields, ray_defaults)};
+const schema ray_schema = {DESCRIBE("ray", ray_fields, ray_defaults), .dense = true};

@@ -13,6 +13,7 @@
 ALWAYS_INLINE bool are_within(const float *values, int count, const field *f) {
     const float min = (float)f->min, max = (float)f->max;
     bool good = true;
+#pragma GCC unroll 3
     for (int i = 0; i < count; i++)
         good &= values[i] >= min && values[i] <= max;
     return good;
@@ -22,14 +23,58 @@ ALWAYS_INLINE bool is_within(double value, const field *f) {
     return value >= f->min && value <= f->max;
 }
 
-static bool have_length(const float *values, int count) {
+ALWAYS_INLINE bool have_length(const float *values, int count) {
     bool finite = true, zero = true;
+#pragma GCC unroll 4
     for (int i = 0; i < count; i++) {
         finite &= fabsf(values[i]) <= FLT_MAX;
         zero &= fabsf(values[i]) < FLT_MIN;
     }
     return finite && !zero;
 }
+
+// An array's points may be aligned only to 4.
+ALWAYS_INLINE bool is_point_within(const void *value, const field *f) {
+    physd_point p;
+    memcpy(&p, value, sizeof p);
+    return is_within(p.x, f) && is_within(p.y, f) && is_within(p.z, f);
+}
+
+// ---- Arrays -------------------------------------------------------------------------------------
+
+// One field of all items at a time, so that its kind is looked at only once.
+bool flat_items_are_good(const field *f, physd_array array) {
+    bool good = true;
+#define EVERY_ITEM(test)                                 \
+    for (uint32_t i = 0; good && i < array.count; i++) { \
+        const void *item = array_item(&array, i);        \
+        good = (test);                                   \
+    }                                                    \
+    return good
+    switch (f->kind) {
+    case FIELD_REAL:
+        EVERY_ITEM(are_within(item, 1, f));
+    case FIELD_VEC3:
+        EVERY_ITEM(are_within(item, 3, f));
+    case FIELD_DIRECTION:
+        EVERY_ITEM(have_length(item, 3));
+    case FIELD_POINT:
+        EVERY_ITEM(is_point_within(item, f));
+    case FIELD_STRUCT:
+        good = f->schema->dense && !f->schema->check;
+        for (uint32_t i = 0; good && i < f->schema->field_count; i++) {
+            const field *member = &f->schema->fields[i];
+            good = flat_items_are_good(
+                member, (physd_array){field_in(member, array.items), array.count, array.stride});
+        }
+        return good;
+    default:
+        return false;
+    }
+#undef EVERY_ITEM
+}
+
+// ---- Writing ------------------------------------------------------------------------------------
 
 // As memcmp, which gcc would call.
 ALWAYS_INLINE bool have_equal_bits(const char *a, const char *b, size_t size) {
@@ -56,7 +101,6 @@ static char *put_struct(char *at, const schema *s, const void *object);
 
 // `unset` is the default, or NULL for a field that must be given.
 ALWAYS_INLINE char *put_field(char *at, const field *f, const void *value, const void *unset) {
-    const physd_point *point = value;
     const any_id *id = value;
     if (f->max_items)
         return unset && ((const physd_array *)value)->count == 0 ? at : NULL;
@@ -79,8 +123,7 @@ ALWAYS_INLINE char *put_field(char *at, const field *f, const void *value, const
     case FIELD_QUAT:
         return put(at, value, unset, sizeof(physd_quat), have_length(value, 4));
     case FIELD_POINT:
-        return put(at, value, unset, sizeof *point,
-                   is_within(point->x, f) && is_within(point->y, f) && is_within(point->z, f));
+        return put(at, value, unset, sizeof(physd_point), is_point_within(value, f));
     case FIELD_ID:
         return put(at, value, unset, sizeof *id, id->generation && id->slot < LIMIT_SLOTS);
     case FIELD_STRUCT:

@@ -7,3 +7,6 @@
 // Does what order_check and then order_encode would, and returns the record's size. Returns 0 for
 // an order that is not flat, is not good, or might not fit: those two then have the last word.
 size_t order_encode_flat(const order *o, void *record, size_t capacity);
+
+// Whether every item of an array would pass its check. False also for items that are not flat.
+bool flat_items_are_good(const field *f, physd_array array);

@@ -61,6 +61,7 @@ struct schema {
     const variant *variants; // by the value of the first field; or NULL
     // Rules that tie fields together; or NULL. Runs after each field has passed by itself.
     physd_status (*check)(const void *object, physd_error *error);
+    bool dense; // its fields are plain values in whole words, in order, with no padding
 };
 
 // The bytes of one value of the field: of one item, if it is an array.

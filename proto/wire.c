@@ -88,16 +88,26 @@ static void put_value(writer *w, const field *f, const void *value, uint32_t wan
     }
 }
 
+static uint32_t every_field(const schema *s) {
+    return (uint32_t)(((uint64_t)1 << s->field_count) - 1);
+}
+
 static void put_array(writer *w, const field *f, const physd_array *array) {
+    const bool is_struct = f->kind == FIELD_STRUCT, is_dense = is_struct && f->schema->dense;
+    const size_t item_size = field_value_size(f), size = array->count * item_size;
     put_word(w, array->count);
-    if (f->kind != FIELD_STRUCT && array->stride == field_value_size(f) && array->count) {
-        const size_t size = (size_t)array->count * array->stride;
+    if (is_dense)
+        put_word(w, every_field(f->schema));
+    if ((is_dense || !is_struct) && array->stride == item_size && array->count) {
         put(w, array->items, size);
         put(w, zeros, round_up(size, WORD) - size);
         return;
     }
     for (uint32_t i = 0; i < array->count; i++)
-        put_value(w, f, array_item(array, i), ALL_FIELDS);
+        if (is_dense)
+            put(w, array_item(array, i), item_size);
+        else
+            put_value(w, f, array_item(array, i), ALL_FIELDS);
 }
 
 static void put_struct(writer *w, const schema *s, const void *object, uint32_t wanted) {
@@ -160,6 +170,22 @@ static physd_status take_text(reader *r, const char **out) {
 
 static physd_status take_struct(reader *r, const schema *s, void *object);
 
+static physd_status take_mask(reader *r, const schema *s, uint32_t *given) {
+    TRY(take(r, given, WORD));
+    if (*given & ~every_field(s))
+        return error_set(r->error, PHYSD_UNSUPPORTED,
+                         "%s has a field from a later release than this physics", s->name);
+    return PHYSD_OK;
+}
+
+static physd_status take_dense(reader *r, const schema *s, uint32_t count, void *objects) {
+    uint32_t given = 0;
+    TRY(take_mask(r, s, &given));
+    if (given != every_field(s))
+        return malformed(r, "lacks a field of its items");
+    return count ? take(r, objects, (size_t)count * s->size) : PHYSD_OK;
+}
+
 // Reads `count` structs into the arena.
 static physd_status take_nested(reader *r, const schema *s, uint32_t count, const void **out) {
     const size_t size = round_up((size_t)count * s->size, sizeof(void *));
@@ -168,6 +194,8 @@ static physd_status take_nested(reader *r, const schema *s, uint32_t count, cons
     char *objects = r->arena.memory;
     r->arena = (wire_arena){objects + size, r->arena.capacity - size};
     *out = objects;
+    if (s->dense)
+        return take_dense(r, s, count, objects);
     r->depth++;
     for (uint32_t i = 0; i < count; i++, objects += s->size) {
         memcpy(objects, s->defaults, s->size);
@@ -207,10 +235,7 @@ static physd_status take_value(reader *r, const field *f, void *value) {
 // `object` holds its defaults.
 static physd_status take_struct(reader *r, const schema *s, void *object) {
     uint32_t given = 0;
-    TRY(take(r, &given, WORD));
-    if ((uint64_t)given >> s->field_count)
-        return error_set(r->error, PHYSD_UNSUPPORTED,
-                         "%s has a field from a later release than this physics", s->name);
+    TRY(take_mask(r, s, &given));
     for (; given; given &= given - 1) {
         const field *f = &s->fields[__builtin_ctz(given)];
         void *value = (char *)object + f->offset;

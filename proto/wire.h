@@ -2,8 +2,9 @@
 //
 // A record is the op's number and then its struct. A struct is a mask of the fields that are given,
 // then those fields in the order of the table; the others keep their defaults. An array or a text
-// is a count and its items. All is little-endian, in whole 32-bit words, with no padding of a
-// compiler's choosing, so a record written today reads the same after fields have been appended.
+// is a count and its items; those of a dense struct have all fields, and share one mask. All is
+// little-endian, in whole 32-bit words, with no padding of a compiler's choosing, so a record
+// written today reads the same after fields have been appended.
 #pragma once
 
 #include "proto/limit.h"

@@ -19,7 +19,7 @@ typedef struct cast_hit {
 } cast_hit;
 
 // The nearest hit. All is in the target's frame. A ray of length 0 tests a point.
-bool cast_ray(const shape *target, ray r, cast_hit *hit);
+bool cast_ray(const shape *target, const ray *r, cast_hit *hit);
 
 // The same for the parts of a shape that is not convex, but with no point, and the slot in `part`.
 bool ray_parts(const shape *target, ray r, cast_hit *hit);

@@ -84,6 +84,8 @@ typedef struct part_walk {
         sdf_walk sdf;
     };
     const shape *shape;
+    aabb start;
+    vec3 direction;
     sieve *sieve; // or NULL
     const void *context;
     uint32_t slots[QUAD], waiting; // triangles that were taken together, and a bit for each left

@@ -3,6 +3,8 @@
 
 void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction) {
     walk->shape = s;
+    walk->start = start;
+    walk->direction = direction;
     walk->sieve = NULL;
     walk->waiting = 0;
     if (shape_is_convex(s)) {
@@ -44,23 +46,22 @@ INLINE bool next_item(part_walk *walk, float max_distance, uint32_t *item) {
 
 // ---- Four triangles at a time -------------------------------------------------------------------
 
-static four_boxes boxes_of(const quad3 c[3]) {
-    return (four_boxes){{
-        {half_min(half_min(c[0].x, c[1].x), c[2].x), half_min(half_min(c[0].y, c[1].y), c[2].y),
-         half_min(half_min(c[0].z, c[1].z), c[2].z)},
-        {half_max(half_max(c[0].x, c[1].x), c[2].x), half_max(half_max(c[0].y, c[1].y), c[2].y),
-         half_max(half_max(c[0].z, c[1].z), c[2].z)},
-    }};
+INLINE quad_mask spans_meet(quad a, quad b, quad c, float min, float max) {
+    return (half_min(half_min(a, b), c) <= max) & (half_max(half_max(a, b), c) >= min);
 }
 
-// A sieve knows the path better than a moving box does.
-static uint32_t boxes_met(const part_walk *walk, const mesh_quad *q, float max_distance) {
-    if (walk->kind == WALK_CAST && walk->sieve)
-        return q->present;
-    const four_boxes boxes = boxes_of(q->corners);
-    return q->present &
-           (walk->kind == WALK_CAST ? tree_cast_meets(&walk->cast, max_distance, &boxes)
-                                    : tree_overlap_meets(&walk->overlap, &boxes));
+// A sieve knows a path better than the box around it does.
+static uint32_t boxes_met(const part_walk *walk, const quad3 c[3], float max_distance) {
+    aabb box = walk->start;
+    if (walk->kind == WALK_CAST) {
+        if (walk->sieve)
+            return UINT32_MAX;
+        const vec3 travel = vec3_scale(walk->direction, (1 + ROUNDING) * max_distance);
+        box = aabb_at(aabb_sweep(box, travel), (point){0});
+    }
+    return quad_bits(spans_meet(c[0].x, c[1].x, c[2].x, box.min.x, box.max.x) &
+                     spans_meet(c[0].y, c[1].y, c[2].y, box.min.y, box.max.y) &
+                     spans_meet(c[0].z, c[1].z, c[2].z, box.min.z, box.max.z));
 }
 
 static bool take_quad(part_walk *walk, float max_distance) {
@@ -70,7 +71,7 @@ static bool take_quad(part_walk *walk, float max_distance) {
     const mesh_quad *q = &walk->shape->geometry->quads[index];
     for (uint32_t lane = 0; lane < QUAD; lane++)
         walk->slots[lane] = QUAD * index + lane;
-    walk->waiting = boxes_met(walk, q, max_distance);
+    walk->waiting = q->present & boxes_met(walk, q->corners, max_distance);
     if (walk->waiting && walk->sieve)
         walk->waiting &= walk->sieve(walk->context, q->corners, max_distance);
     return true;

@@ -19,6 +19,9 @@ INLINE uint32_t quads_for(uint32_t count) {
 INLINE quad quad_splat(float s) {
     return (quad){s, s, s, s};
 }
+INLINE quad quad_of(vec3 v) {
+    return (quad){v.x, v.y, v.z, 0};
+}
 INLINE quad quad_abs(quad q) {
     return (quad)((quad_mask)q & INT32_MAX);
 }

@@ -107,7 +107,8 @@ static stretch through(const shape *s, ray r) {
 }
 
 // Sets the distance, the normal and `inside`.
-__attribute__((flatten)) static bool ray_convex(const shape *s, ray r, cast_hit *hit) {
+__attribute__((flatten)) static bool ray_convex(const shape *s, const ray *path, cast_hit *hit) {
+    const ray r = *path;
     const stretch inside = through(s, r);
     if (inside.enter > min_f(inside.leave, r.max_distance) || inside.leave < 0)
         return false;
@@ -121,7 +122,7 @@ __attribute__((flatten)) static bool ray_convex(const shape *s, ray r, cast_hit 
 static bool ray_child(const compound_child *child, ray r, cast_hit *hit) {
     const ray local = {pose_unapply(child->pose, r.origin),
                        quat_unrotate(child->pose.rotation, r.direction), r.max_distance};
-    if (!ray_convex(&child->shape, local, hit))
+    if (!ray_convex(&child->shape, &local, hit))
         return false;
     hit->normal =
         hit->inside ? vec3_neg(r.direction) : quat_rotate(child->pose.rotation, hit->normal);
@@ -218,14 +219,19 @@ bool ray_parts(const shape *target, ray r, cast_hit *hit) {
     return found;
 }
 
-bool cast_ray(const shape *target, ray r, cast_hit *hit) {
-    if (sdf_starts_inside(target, r, hit))
+bool cast_ray(const shape *target, const ray *r, cast_hit *hit) {
+    part_name name = {0, target->material};
+    if (shape_is_convex(target)) {
+        if (!ray_convex(target, r, hit))
+            return false;
+    } else if (sdf_starts_inside(target, *r, hit)) {
         return true;
-    const bool whole = shape_is_convex(target);
-    if (!(whole ? ray_convex(target, r, hit) : ray_parts(target, r, hit)))
+    } else if (ray_parts(target, *r, hit)) {
+        name = part_name_of(target, hit->part);
+    } else {
         return false;
-    const part_name name = part_name_of(target, whole ? 0 : hit->part);
-    hit->point = vec3_add_scaled(r.origin, r.direction, hit->distance);
+    }
+    hit->point = vec3_add_scaled(r->origin, r->direction, hit->distance);
     hit->part = name.number;
     hit->material = name.material;
     return true;

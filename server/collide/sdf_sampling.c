@@ -15,7 +15,7 @@ static void sign_solid(sdf_grid *grid, const shape *source) {
     FOR_EACH_IN_BOX (at, interior) {
         const ray probe = {sdf_place(grid, vec3_of_index(at)), {0, 1, 0}, 0};
         grid->distances[grid_index(grid->strides, at)] =
-            cast_ray(source, probe, &(cast_hit){0}) ? -1 : 1;
+            cast_ray(source, &probe, &(cast_hit){0}) ? -1 : 1;
     }
 }
 
@@ -127,7 +127,7 @@ static disc disc_on_edge(const sampling *s, const int32_t at[3], uint32_t axis) 
     const ray inward = {vec3_add_scaled(outer, outward, slack), vec3_neg(outward),
                         grid->spacing + 2 * slack};
     cast_hit hit;
-    return cast_ray(s->source, inward, &hit)
+    return cast_ray(s->source, &inward, &hit)
                ? (disc){hit.point, hit.normal}
                : (disc){vec3_add_scaled(outer, outward, -grid->spacing / 2), outward};
 }

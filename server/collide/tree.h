@@ -7,8 +7,8 @@
 #pragma once
 
 #include "server/base/memory.h"
+#include "server/collide/quad.h"
 #include "server/math/aabb.h"
-#include "server/math/lanes.h"
 
 enum {
     TREE_WIDTH = 8,
@@ -18,9 +18,11 @@ enum {
 
 typedef struct tree_node tree_node;
 typedef struct tree_entry tree_entry;
+typedef struct tree_kernels tree_kernels;
 
 typedef struct tree {
     tree_node *nodes; // the root is the first
+    const tree_kernels *kernels;
     uint32_t node_count;
     uint32_t free_node; // 0 for none
     uint32_t marked;    // nodes
@@ -62,31 +64,18 @@ bool tree_bunch(const aabb *boxes, uint32_t count, uint32_t most, memory *m, bun
 
 // The items whose boxes overlap a box.
 typedef struct tree_overlap {
-    const tree_node *nodes;
+    const tree *tree;
     aabb box;
     uint32_t depth;
     uint32_t stack[TREE_STACK];
 } tree_overlap;
 
-void tree_overlap_begin(tree_overlap *query, const tree *t, aabb box);
-bool tree_overlap_next(tree_overlap *query, uint32_t *item);
-
-// Four boxes that are not in the tree: their min and max, by axis.
-typedef struct four_boxes {
-    half_lanes bounds[2][3];
-} four_boxes;
-
-// A bit for each of them that the query would give.
-uint32_t tree_overlap_meets(const tree_overlap *query, const four_boxes *boxes);
-
 // The items whose boxes a moving box meets, roughly nearest first. It errs toward meeting.
 typedef struct tree_cast {
-    const tree_node *nodes;
-    struct tree_slab {
-        half_lanes lead, trail; // the faces of the moving box that enter first and leave last
-        half_lanes inverse;     // of the direction
-        uint32_t near, far;     // which of a box's six bounds they meet
-    } slabs[3];
+    const tree *tree;
+    // By axis, with a lane to spare.
+    quad lead, trail; // the faces of the moving box that enter first and leave last
+    quad inverse;     // of the direction
     uint32_t depth;
     struct tree_visit {
         uint32_t child;
@@ -94,9 +83,45 @@ typedef struct tree_cast {
     } stack[TREE_STACK];
 } tree_cast;
 
+// There is a build for each instruction set. All give the same items in the same order.
+struct tree_kernels {
+    bool (*overlap_next)(tree_overlap *query, uint32_t *item);
+    bool (*cast_next)(tree_cast *query, float max_distance, uint32_t *item);
+};
+
+extern const tree_kernels tree_kernels_generic, tree_kernels_avx2;
+
+static inline void tree_overlap_begin(tree_overlap *query, const tree *t, aabb box) {
+    query->tree = t;
+    query->box = box;
+    query->depth = 1;
+    query->stack[0] = 0;
+}
+
+static inline bool tree_overlap_next(tree_overlap *query, uint32_t *item) {
+    return query->depth > 0 && query->tree->kernels->overlap_next(query, item);
+}
+
+// Takes the path of a cast through another tree.
+static inline void tree_cast_again(tree_cast *query, const tree *t) {
+    query->tree = t;
+    query->depth = 1;
+    query->stack[0] = (struct tree_visit){0};
+}
+
 // For a ray, `start` is a box of no size. Distances are in lengths of `direction`.
-void tree_cast_begin(tree_cast *query, const tree *t, aabb start, vec3 direction);
+INLINE void tree_cast_begin(tree_cast *query, const tree *t, aabb start, vec3 direction) {
+    const quad way = quad_of(direction), min = quad_of(start.min), max = quad_of(start.max);
+    // Finite, so that a box's face in the plane of the ray gives no 0 times infinity.
+    query->inverse = 1 / quad_select(quad_abs(way) > 1e-20f, way, quad_splat(1e-20f));
+    // A ray along a face is inside.
+    const quad slack = half_max(quad_abs(min), quad_abs(max)) * (2 * FLT_EPSILON) + 1e-7f;
+    query->lead = quad_select(way < -1e-20f, min - slack, max + slack);
+    query->trail = quad_select(way < -1e-20f, max + slack, min - slack);
+    tree_cast_again(query, t);
+}
 
 // `max_distance` may shrink from call to call, as hits are found.
-bool tree_cast_next(tree_cast *query, float max_distance, uint32_t *item);
-uint32_t tree_cast_meets(const tree_cast *query, float max_distance, const four_boxes *boxes);
+static inline bool tree_cast_next(tree_cast *query, float max_distance, uint32_t *item) {
+    return query->depth > 0 && query->tree->kernels->cast_next(query, max_distance, item);
+}

@@ -72,12 +72,17 @@ void broad_phase_remove(simulation *sim, uint32_t slot) {
 
 void broad_phase_jump(simulation *sim, uint32_t slot) {
     body *b = &sim->bodies[slot];
+    const aabb before = b->box;
     b->box_expiry = 0;
     if (!broad_phase_predict(sim, slot))
         return;
     tree *t = tree_of(sim, b);
-    tree_remove(t, slot);
-    tree_insert(t, slot, b->box);
+    if (aabb_overlaps(before, b->box)) {
+        tree_move(t, slot, b->box);
+    } else {
+        tree_remove(t, slot);
+        tree_insert(t, slot, b->box);
+    }
     tree_tidy(t);
     slot_set_add(&sim->boxed, slot);
 }

@@ -152,7 +152,7 @@ physd_moved character_move(simulation *sim, uint32_t slot, vec3 delta) {
     if (sim->bodies[slot].flags & BODY_PARKED)
         return moved;
     mover m;
-    mover_begin(&m, feeler_of(sim, slot), moved.position);
+    mover_begin(&m, feeler_of(sim, slot), moved.position, vec3_length(delta));
     mover_move(&m, delta);
     take_place(sim, slot, &m);
     for (uint32_t i = 0; i < m.bump_count; i++)
@@ -199,7 +199,7 @@ static bool has_same_ground(const simulation *sim, const character *c) {
 
 static void look_down(simulation *sim, uint32_t slot, point center) {
     mover m;
-    mover_begin(&m, feeler_of(sim, slot), center);
+    mover_begin(&m, feeler_of(sim, slot), center, 0);
     take_place(sim, slot, &m);
 }
 
@@ -239,7 +239,7 @@ void characters_end_tick(simulation *sim) {
         f.carried = true;
         f.carrier = c->ground;
         mover m;
-        mover_begin(&m, f, c->start);
+        mover_begin(&m, f, c->start, vec3_length(way));
         mover_drift(&m, way);
         look_down(sim, slot, m.center);
     }

@@ -19,27 +19,65 @@ static aabb capsule_bounds(const feeler *f) {
 
 typedef struct obstacles {
     const feeler *feeler;
+    aabb box;
+    bool are_known; // as the feeler's neighbours
+    uint32_t taken; // of those
     physd_filter filter;
     nearby walk;
 } obstacles;
 
-static void obstacles_begin(obstacles *o, const feeler *f, aabb around, point center) {
+INLINE void obstacles_begin(obstacles *o, const feeler *f, aabb around, point center) {
     o->feeler = f;
-    o->filter = (physd_filter){.mask = f->sim->bodies[f->self].mask};
-    nearby_begin(&o->walk, f->sim, aabb_at(around, center), &o->filter);
+    o->box = aabb_at(around, center);
+    o->are_known = f->neighbours.are_known && aabb_contains(f->neighbours.box, o->box);
+    o->taken = 0;
+    if (!o->are_known) {
+        o->filter = (physd_filter){.mask = f->sim->bodies[f->self].mask};
+        nearby_begin(&o->walk, f->sim, o->box, &o->filter);
+    }
+}
+
+// The next body that it would collide with, if it were not being carried.
+static bool next_solid(obstacles *o, uint32_t *slot) {
+    const feeler *f = o->feeler;
+    const body *bodies = f->sim->bodies;
+    if (o->are_known) {
+        while (o->taken < f->neighbours.count)
+            if (aabb_overlaps(bodies[ *slot = f->neighbours.slots[o->taken++]].box, o->box))
+                return true;
+        return false;
+    }
+    while (nearby_next(&o->walk, slot))
+        if (*slot != f->self && bodies[*slot].mask & bodies[f->self].layer &&
+            !(bodies[*slot].flags & BODY_PARKED))
+            return true;
+    return false;
+}
+
+static bool rides_along(const feeler *f, uint32_t slot) {
+    const body *b = &f->sim->bodies[slot];
+    return slot == f->carrier || b->type == PHYSD_BODY_DYNAMIC || b->flags & BODY_CHARACTER;
 }
 
 static bool obstacles_next(obstacles *o, uint32_t *slot) {
-    const feeler *f = o->feeler;
-    while (nearby_next(&o->walk, slot)) {
-        const body *b = &f->sim->bodies[*slot];
-        const bool rides_along =
-            *slot == f->carrier || b->type == PHYSD_BODY_DYNAMIC || b->flags & BODY_CHARACTER;
-        if (*slot != f->self && b->mask & f->sim->bodies[f->self].layer &&
-            !(b->flags & BODY_PARKED) && !(f->carried && rides_along))
+    while (next_solid(o, slot))
+        if (!(o->feeler->carried && rides_along(o->feeler, *slot)))
             return true;
-    }
     return false;
+}
+
+void feeler_expect(feeler *f, point center, float distance) {
+    const aabb level = aabb_grow(capsule_bounds(f), distance + 4 * CHARACTER_SKIN);
+    neighbours *n = &f->neighbours;
+    n->are_known = false;
+    obstacles near;
+    obstacles_begin(&near, f, aabb_sweep(level, (vec3){0, -f->settings.snap_distance, 0}), center);
+    n->box = near.box;
+    n->count = 0;
+    for (uint32_t slot; next_solid(&near, &slot); n->slots[n->count++] = slot)
+        if (n->count == MAX_NEIGHBOURS)
+            return;
+    n->are_known = true;
 }
 
 // ---- Touch --------------------------------------------------------------------------------------

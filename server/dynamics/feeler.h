@@ -4,13 +4,27 @@
 #include "server/dynamics/cone.h"
 #include "server/dynamics/simulation.h"
 
+enum { MAX_NEIGHBOURS = 16 };
+
+// All bodies in a box. They spare each question within it the search of the trees.
+typedef struct neighbours {
+    bool are_known;
+    aabb box;
+    uint32_t count;
+    uint32_t slots[MAX_NEIGHBOURS];
+} neighbours;
+
 typedef struct feeler {
     const simulation *sim;
     uint32_t self;
     character_settings settings;
     bool carried; // it then feels neither its carrier, nor dynamic bodies, nor characters
     uint32_t carrier;
+    neighbours neighbours;
 } feeler;
+
+// Notes the neighbours for a move of this length. No body may change while it has them.
+void feeler_expect(feeler *f, point center, float distance);
 
 typedef struct surface {
     vec3 normal; // toward the character

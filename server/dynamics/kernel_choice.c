@@ -1,5 +1,6 @@
 // Picks the build of the kernels that this processor runs.
 #include "server/dynamics/solver.h"
+#include "server/math/isa.h"
 
 #include <string.h>
 
@@ -16,7 +17,7 @@ DEFINE_KERNELS(avx2, "avx2");
 DEFINE_KERNELS(generic, "generic");
 
 static const kernels *best(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &avx2 : &generic;
+    return has_avx2() ? &avx2 : &generic;
 }
 
 #else // NEON is part of every ARM64, so it is what the plain build uses.

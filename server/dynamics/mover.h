@@ -21,8 +21,8 @@ typedef struct mover {
     uint32_t bump_count;
 } mover;
 
-// Takes in the surroundings at `center`, and finds the ground.
-void mover_begin(mover *m, feeler f, point center);
+// Takes in the surroundings at `center`, and finds the ground. It is to go about `distance`.
+void mover_begin(mover *m, feeler f, point center, float distance);
 
 void mover_move(mover *m, vec3 delta);
 

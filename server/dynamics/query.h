@@ -18,13 +18,18 @@ bool query_body(const simulation *sim, const cast *c, uint32_t slot, float max_d
                 physd_hit *out);
 
 // Of equally near hits, that on the lower slot counts.
+static inline bool query_is_nearer(float distance, uint32_t slot, float than, uint32_t than_slot) {
+    return distance < than || (distance == than && slot < than_slot);
+}
+
 static inline void query_keep_nearer(physd_hit *nearest, const physd_hit *hit) {
-    if (!nearest->found || hit->distance < nearest->distance ||
-        (hit->distance == nearest->distance && hit->body.slot < nearest->body.slot))
+    if (!nearest->found ||
+        query_is_nearer(hit->distance, hit->body.slot, nearest->distance, nearest->body.slot))
         *nearest = *hit;
 }
 
-physd_hit query_nearest(const simulation *sim, const cast *c, const physd_filter *filter);
+void query_nearest(const simulation *sim, const cast *c, const physd_filter *filter,
+                   physd_hit *out);
 
 // Calls `visit` with the nearest hit on each body, in no set order.
 void query_all(const simulation *sim, const cast *c, const physd_filter *filter,

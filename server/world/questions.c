@@ -17,7 +17,7 @@ static void answer_hits(const request *r, uint32_t count) {
 }
 
 static void answer_nearest(const request *r, cast c, const physd_filter *filter) {
-    r->world->hits[0] = query_nearest(&r->world->sim, &c, filter);
+    query_nearest(&r->world->sim, &c, filter, r->world->hits);
     answer_hits(r, 1);
 }
 
@@ -30,7 +30,7 @@ static void raycasts(const request *r) {
     const ask_raycasts_order *o = &r->order->ask_raycasts;
     for (uint32_t i = 0; i < o->rays.count; i++) {
         const cast c = cast_along(array_item(&o->rays, i), NULL, QUAT_IDENTITY);
-        r->world->hits[i] = query_nearest(&r->world->sim, &c, &o->filter);
+        query_nearest(&r->world->sim, &c, &o->filter, &r->world->hits[i]);
     }
     answer_hits(r, o->rays.count);
 }

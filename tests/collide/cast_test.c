@@ -64,7 +64,7 @@ Test(cast, rays_stop_at_the_first_surface) {
         for (uint32_t i = 0; i < 25; i++) {
             const ray r = roll_ray(&d, 2);
             cast_hit hit;
-            if (!cast_ray(&target.shape, r, &hit)) {
+            if (!cast_ray(&target.shape, &r, &hit)) {
                 cr_assert(ray_is_clear(r, r.max_distance), "seed %u", seed);
             } else if (hit.inside) {
                 cr_assert_lt(piece_height(&target.pieces[hit.part], POSE_IDENTITY, r.origin), 1e-5);
@@ -90,7 +90,7 @@ Test(cast, a_ray_of_no_length_and_shapes_of_no_size_test_a_point) {
         const shape ball = shape_sphere(0), box = shape_box((vec3){0});
         cast_hit hit;
         if (fabs(height) > 1e-4) {
-            cr_assert_eq(cast_ray(&target.shape, (ray){at.position, {1, 0, 0}, 0}, &hit),
+            cr_assert_eq(cast_ray(&target.shape, &(ray){at.position, {1, 0, 0}, 0}, &hit),
                          height < 0);
             cr_assert_eq(shapes_overlap(&target.shape, &ball, at), height < 0, "seed %u", seed);
             cr_assert_eq(shapes_overlap(&target.shape, &box, at), height < 0, "seed %u", seed);
@@ -113,7 +113,7 @@ Test(cast, no_ray_leaks_through_an_edge_or_a_vertex) {
             ray r = {.direction = vec3_normalize_or(direction, direction), .max_distance = 1e8f};
             r.origin = vec3_add_scaled(aim, r.direction, -size * roll(&d, 1, 300));
             cast_hit hit;
-            cr_assert(cast_ray(&target.shape, r, &hit), "seed %u, ray %u", seed, i);
+            cr_assert(cast_ray(&target.shape, &r, &hit), "seed %u, ray %u", seed, i);
         }
         shape_release(&target.shape);
     }

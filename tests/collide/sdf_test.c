@@ -128,8 +128,8 @@ static void compare_questions(const shape *s, const shape *mesh, dice *d) {
     const bool inside = winding_number(&triangles, path.origin) > 0.5;
     cast_hit hit, plain = {.inside = true};
 
-    bool expected = inside || cast_ray(mesh, path, &plain);
-    cr_assert(hits_agree(cast_ray(s, path, &hit), &hit, expected, &plain), "ray");
+    bool expected = inside || cast_ray(mesh, &path, &plain);
+    cr_assert(hits_agree(cast_ray(s, &path, &hit), &hit, expected, &plain), "ray");
     expected = inside || cast_shape(mesh, &probe.shape, rotation, path, &plain);
     cr_assert(
         hits_agree(cast_shape(s, &probe.shape, rotation, path, &hit), &hit, expected, &plain));
@@ -236,7 +236,7 @@ Test(sdf, every_solid_is_sampled_to_within_a_spacing) {
 
 static void expect_top(const shape *s, vec3 over, float height) {
     cast_hit hit;
-    cr_assert(cast_ray(s, (ray){over, {0, -1, 0}, 10}, &hit));
+    cr_assert(cast_ray(s, &(ray){over, {0, -1, 0}, 10}, &hit));
     cr_expect_float_eq(hit.point.y, height, 1e-5, "%g for %g", (double)hit.point.y, (double)height);
 }
 
@@ -286,7 +286,7 @@ Test(sdf, a_closed_mesh_keeps_its_inside_and_a_hit_names_the_sample_behind_it) {
     for (uint32_t i = 0; i < SAMPLES; i++)
         cr_assert_eq(sdf_buries(&again, sample_place(i)), distances[i] < 0, "sample %u", i);
     cast_hit hit;
-    cr_assert(cast_ray(&shell, (ray){{0.1f, 2, -0.1f}, {0, -1, 0}, 9}, &hit));
+    cr_assert(cast_ray(&shell, &(ray){{0.1f, 2, -0.1f}, {0, -1, 0}, 9}, &hit));
     cr_expect_eq(hit.part, (4 * SIDE + 8) * SIDE + 5);
     shape_release(&shell);
     shape_release(&mesh);

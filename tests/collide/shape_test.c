@@ -190,7 +190,7 @@ Test(shape, a_cloud_without_volume_is_refused_by_name) {
 
 static cast_hit look_down(const shape *s, float x, float z) {
     cast_hit hit;
-    cr_assert(cast_ray(s, (ray){{x, 10, z}, {0, -1, 0}, 20}, &hit));
+    cr_assert(cast_ray(s, &(ray){{x, 10, z}, {0, -1, 0}, 20}, &hit));
     return hit;
 }
 

@@ -105,6 +105,27 @@ Test(wire, the_form_of_a_record_is_fixed) {
     cr_assert_arr_eq(r.words, expected, sizeof expected);
 }
 
+// The count, one mask for all, the rays without their stride, and the filter's mask.
+Test(wire, rays_travel_dense) {
+    const struct {
+        physd_ray ray;
+        double own;
+    } rays[] = {{{{1, 2, 3}, {0, 1, 0}, 5}, 9}, {{{4, 5, 6}, {1, 0, 0}, 1e8f}, 9}};
+    order o;
+    order_init(&o, OP_ASK_RAYCASTS);
+    o.ask_raycasts.rays = (physd_array){rays, 2, sizeof *rays};
+    record r;
+    encode(&o, &r);
+    cr_assert_eq(r.size, 4 * 4 + 2 * 40 + 4);
+    cr_assert_arr_eq(r.words, ((uint32_t[]){OP_ASK_RAYCASTS, 3, 2, 7}), 16);
+    cr_assert_arr_eq(r.words + 14, &rays[1].ray, 40);
+    decoded d = {0};
+    r.words[3] = 15;
+    cr_assert_eq(decode(r.words, r.size, &d), PHYSD_UNSUPPORTED);
+    r.words[3] = 3;
+    cr_assert_eq(decode(r.words, r.size, &d), PHYSD_INVALID);
+}
+
 Test(wire, what_a_later_release_adds_is_unsupported) {
     decoded d = {0};
     cr_assert_eq(decode((uint32_t[]){60000, 0}, 8, &d), PHYSD_UNSUPPORTED);

@@ -57,7 +57,7 @@ static uint32_t cast_at_all(const rig *r, const catalogue *c, const shape *movin
         cast_hit hit;
         if (!settings_of(r, slot).sensor &&
             (moving ? cast_shape(target, moving, quat_conjugate(at.rotation), local, &hit)
-                    : cast_ray(target, local, &hit))) {
+                    : cast_ray(target, &local, &hit))) {
             *nearest = min_f(*nearest, hit.distance);
             count++;
         }

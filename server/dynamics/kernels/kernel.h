@@ -4,10 +4,7 @@
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/solver.h"
 #include "server/dynamics/tuning.h"
-
-#define JOIN_NAMES(name, isa) name##_##isa
-#define WITH_SUFFIX(name, isa) JOIN_NAMES(name, isa)
-#define FOR_THIS_ISA(name) WITH_SUFFIX(name, ISA)
+#include "server/math/isa.h"
 
 // Defines a job that runs `body` on each bundle of a range of the solver's `array`.
 #define KERNEL(name, array, body)                                                    \

@@ -1,0 +1,153 @@
+// Searching a tree with a box, at rest or moving.
+#include "server/collide/tree_node.h"
+#include "server/math/isa.h"
+
+// As many lanes as a register holds. Any more would go through memory, and take twice the time.
+#if defined(__AVX2__)
+typedef lanes span;
+#define span_min lanes_min
+#define span_max lanes_max
+#define span_bits(mask) lanes_bits(mask)
+#else
+typedef quad span;
+#define span_min half_min
+#define span_max half_max
+#define span_bits(mask) quad_bits(mask)
+#endif
+
+enum { SPAN = sizeof(span) / sizeof(float), SPANS = TREE_WIDTH / SPAN };
+
+// The bounds are numbered by axis, first the min and then the max.
+INLINE span bound(const tree_node *n, uint32_t number, uint32_t part) {
+    return ((const span *)n->bounds)[SPANS * number + part];
+}
+
+INLINE uint32_t children_but(const tree_node *n, uint32_t missed) {
+    return ~missed & ((1U << n->count) - 1);
+}
+
+// ---- At rest ------------------------------------------------------------------------------------
+
+INLINE uint32_t overlapping(const tree_node *n, const aabb *box) {
+    uint32_t missed = 0;
+    UNROLLED
+    for (uint32_t part = 0; part < SPANS; part++) {
+        span gaps[3];
+        UNROLLED
+        for (uint32_t axis = 0; axis < 3; axis++)
+            gaps[axis] = span_max(bound(n, axis, part) - vec3_at(box->max, axis),
+                                  vec3_at(box->min, axis) - bound(n, 3 + axis, part));
+        missed |= span_bits(span_max(span_max(gaps[0], gaps[1]), gaps[2]) > 0) << SPAN * part;
+    }
+    return children_but(n, missed);
+}
+
+static bool overlap_next(tree_overlap *query, uint32_t *item) {
+    const tree_node *nodes = query->tree->nodes;
+    const aabb box = query->box;
+    for (uint32_t depth = query->depth; depth > 0;) {
+        const uint32_t child = query->stack[--depth];
+        if (child & TREE_LEAF) {
+            query->depth = depth;
+            *item = child & ~TREE_LEAF;
+            return true;
+        }
+        FOR_EACH_BIT (lane, overlapping(&nodes[child], &box))
+            query->stack[depth++] = nodes[child].children[lane];
+    }
+    query->depth = 0;
+    return false;
+}
+
+// ---- Moving -------------------------------------------------------------------------------------
+
+typedef struct path {
+    struct slab {
+        span lead, trail, inverse;
+        uint32_t near, far; // the bounds that the lead and the trail meet
+    } slabs[3];
+    span max_distance;
+} path;
+
+typedef union distances {
+    span spans[SPANS];
+    float each[TREE_WIDTH];
+} distances;
+
+INLINE path path_of(const tree_cast *query, float max_distance) {
+    const span zero = {0};
+    path p = {.max_distance = max_distance - zero};
+    UNROLLED
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const uint32_t backward = query->inverse[axis] < 0;
+        p.slabs[axis] =
+            (struct slab){query->lead[axis] - zero, query->trail[axis] - zero,
+                          query->inverse[axis] - zero, 3 * backward + axis, 3 * !backward + axis};
+    }
+    return p;
+}
+
+// The slab test. Entries are moved nearer by more than rounding can have moved them away (Ize,
+// "Robust BVH Ray Traversal", 2013), so that no ray slips between two boxes that touch.
+INLINE uint32_t met_by(const tree_node *n, const path *p, distances *out) {
+    uint32_t missed = 0;
+    UNROLLED
+    for (uint32_t part = 0; part < SPANS; part++) {
+        span enter[3], leave[3];
+        UNROLLED
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            const struct slab *s = &p->slabs[axis];
+            enter[axis] = (bound(n, s->near, part) - s->lead) * s->inverse;
+            leave[axis] = (bound(n, s->far, part) - s->trail) * s->inverse;
+        }
+        const span last =
+            span_min(span_min(leave[0], leave[1]), span_min(leave[2], p->max_distance));
+        out->spans[part] = span_max(span_max(enter[0], enter[1]), span_max(enter[2], (span){0})) *
+                           (1 - 8 * FLT_EPSILON);
+        missed |= span_bits(last < out->spans[part]) << SPAN * part;
+    }
+    return children_but(n, missed);
+}
+
+// Gives the nearest child that is met, which would only wait on the stack, and stacks the others
+// with the nearest on top. False if none is met.
+INLINE bool descend(const tree_node *n, const path *p, struct tree_visit **top, uint32_t *child) {
+    distances to;
+    const uint32_t met = met_by(n, p, &to);
+    if (!met)
+        return false;
+    uint32_t nearest = (uint32_t)__builtin_ctz(met);
+    const struct tree_visit *siblings = *top;
+    FOR_EACH_BIT (lane, met & (met - 1)) {
+        const uint32_t swap = to.each[lane] < to.each[nearest] ? lane ^ nearest : 0;
+        const struct tree_visit later = {n->children[lane ^ swap], to.each[lane ^ swap]};
+        nearest ^= swap;
+        struct tree_visit *at = (*top)++;
+        for (; at > siblings && at[-1].distance < later.distance; at--)
+            at[0] = at[-1];
+        *at = later;
+    }
+    *child = n->children[nearest];
+    return true;
+}
+
+static bool cast_next(tree_cast *query, float max_distance, uint32_t *item) {
+    const tree_node *nodes = query->tree->nodes;
+    const path p = path_of(query, max_distance);
+    for (struct tree_visit *top = query->stack + query->depth; top > query->stack;) {
+        const struct tree_visit visit = *--top;
+        uint32_t child = visit.child;
+        bool is_met = visit.distance <= max_distance;
+        while (is_met && !(child & TREE_LEAF))
+            is_met = descend(&nodes[child], &p, &top, &child);
+        if (is_met) {
+            query->depth = (uint32_t)(top - query->stack);
+            *item = child & ~TREE_LEAF;
+            return true;
+        }
+    }
+    query->depth = 0;
+    return false;
+}
+
+const tree_kernels FOR_THIS_ISA(tree_kernels) = {overlap_next, cast_next};
