@@ -708,6 +708,10 @@ physd_status physd_wait(physd_connection *c, physd_wait_kind kind, uint64_t valu
 
 // ---- Shorthands ---------------------------------------------------------------------------------
 
+// Their parameters may be named like anything in the file that includes them.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+
 // Waits until reads see every order given so far.
 static inline physd_status physd_sync(physd_connection *c, uint32_t timeout_ms) {
     return physd_wait(c, PHYSD_WAIT_ORDER, physd_last_order(c), timeout_ms);
@@ -861,6 +865,8 @@ static inline physd_shape_def physd_shared(physd_shape_id shape) {
     def.shape = shape;
     return def;
 }
+
+#pragma GCC diagnostic pop
 
 #ifdef __cplusplus
 }

@@ -148,6 +148,10 @@ bool physd_link_position(const physd_traffic *t, uint32_t link, double distance,
 
 // ---- Shorthands. Those that take an array borrow it ---------------------------------------------
 
+// Their parameters may be named like anything in the file that includes them.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+
 static inline physd_road_def physd_road_defaults(const physd_point *centerline, uint32_t count) {
     physd_road_def def;
     physd_road_def_init(&def, sizeof def);
@@ -216,6 +220,8 @@ static inline physd_array physd_numbers(const uint32_t *numbers, uint32_t count)
     const physd_array array = {numbers, count, sizeof *numbers};
     return array;
 }
+
+#pragma GCC diagnostic pop
 
 #ifdef __cplusplus
 }
