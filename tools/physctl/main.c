@@ -242,9 +242,9 @@ static physd_status run(command_line *line, physd_error *error) {
 }
 
 static int fail(const command_line *line, const physd_error *error, int exit_status) {
-    fputs("physctl: ", stderr);
-    print_harmless(stderr, error->message);
-    fputs(exit_status == EXIT_USAGE ? "\nSee physctl --help.\n" : "\n", stderr);
+    mention("%s", error->message);
+    if (exit_status == EXIT_USAGE)
+        fputs("See physctl --help.\n", stderr);
     if (line->call.json &&
         (exit_status == EXIT_USAGE || !line->command || !line->command->reports_failure)) {
         json_writer w = {.stream = stdout};

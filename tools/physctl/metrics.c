@@ -4,11 +4,10 @@
 #include "proto/error.h"
 #include "shm/address.h"
 #include "shm/clock.h"
-#include "tools/physctl/figures.h"
 #include "tools/physctl/interrupt.h"
+#include "tools/physctl/web.h"
 
 #include <arpa/inet.h>
-#include <civetweb.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +24,7 @@ typedef struct exporter {
 
 static void refresh(exporter *e) {
     if (e->c && physd_update(e->c) != PHYSD_OK) {
-        fprintf(stderr, "physctl: %s; serving physd_up 0 until it is back\n",
-                make_harmless(physd_last_error(e->c)->message).text);
+        mention("%s; serving physd_up 0 until it is back", physd_last_error(e->c)->message);
         physd_close(e->c, 0, NULL);
         e->c = NULL;
     }
@@ -43,35 +41,23 @@ static void keep_attached(exporter *e) {
     pthread_mutex_lock(&e->lock);
     e->c = next;
     pthread_mutex_unlock(&e->lock);
-    fputs("physctl: the daemon is back\n", stderr);
+    mention("the daemon is back");
 }
 
 // ---- HTTP ---------------------------------------------------------------------------------------
 
 static int respond(struct mg_connection *web, int status, const char *body) {
-    mg_printf(web,
-              "HTTP/1.1 %d %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
-              "X-Content-Type-Options: nosniff\r\nContent-Length: %zu\r\nConnection: close\r\n\r\n",
-              status, mg_get_response_code_text(web, status), strlen(body));
-    if (strcmp(mg_get_request_info(web)->request_method, "HEAD") != 0)
-        mg_write(web, body, strlen(body));
-    return status;
-}
-
-// A web page could otherwise read the metrics, by pointing a name of its own at this machine.
-static bool names_loopback(const char *host) {
-    const size_t length = host ? strcspn(host, ":") : 0;
-    return !host ||
-           (length == strlen("localhost") && (strncasecmp(host, "localhost", length) == 0 ||
-                                              strncmp(host, "127.0.0.1", length) == 0));
+    return web_respond(web, status, "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n",
+                       body, strlen(body));
 }
 
 static int begin_request(struct mg_connection *web) {
     const struct mg_request_info *request = mg_get_request_info(web);
     exporter *e = request->user_data;
-    if (!e->call->bind && !names_loopback(mg_get_header(web, "Host")))
+    const char *host = mg_get_header(web, "Host");
+    if (!e->call->bind && host && !web_is_loopback(host))
         return respond(web, 403, "Without --bind, the host must be localhost or 127.0.0.1.\n");
-    if (strcmp(request->request_method, "GET") != 0 && strcmp(request->request_method, "HEAD") != 0)
+    if (!web_only_reads(web))
         return respond(web, 405, "The metrics can only be read.\n");
     if (!request->local_uri || strcmp(request->local_uri, "/metrics") != 0)
         return respond(web, 404, "The metrics are at /metrics.\n");

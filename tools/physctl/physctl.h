@@ -57,6 +57,11 @@ connected_function command_snapshot, command_restore, command_seek;
 connected_function command_watch, command_top, command_statistics;
 command_function command_metrics, check_watch;
 
+// ---- mention.c ----------------------------------------------------------------------------------
+
+// A line on standard error, in which no user's text can act on the terminal.
+__attribute__((format(printf, 1, 2))) void mention(const char *format, ...);
+
 // ---- connection.c -------------------------------------------------------------------------------
 
 // Passes on the status of a call on the connection, with the reason if it failed.

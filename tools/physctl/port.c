@@ -126,18 +126,15 @@ static physd_status serve_lines(port *p, line_reader *lines, physd_error *error)
 // When the input ends, the orders are seen through, and nothing that went wrong is left unsaid.
 static physd_status finish(port *p, physd_error *error) {
     if (p->group.open) {
-        fputs("physctl: the input ended inside a group, so none of that was applied\n", stderr);
+        mention("the input ended inside a group, so none of that was applied");
         physd_cancel_group(p->c);
     }
     const physd_status status =
         p->stopped ? PHYSD_OK : explained(p->c, physd_sync(p->c, PATIENCE_MS), error);
     port_keep_refusals(p);
-    for (uint32_t i = 0; i < p->refusal_count; i++) {
-        fprintf(stderr, "physctl: line %" PRIu64 " was refused after its answer: ",
-                port_line_of(p, p->refusals[i].order));
-        print_harmless(stderr, p->refusals[i].message);
-        fputc('\n', stderr);
-    }
+    for (uint32_t i = 0; i < p->refusal_count; i++)
+        mention("line %" PRIu64 " was refused after its answer: %s",
+                port_line_of(p, p->refusals[i].order), p->refusals[i].message);
     TRY(status);
     return p->stopped ? PHYSD_OK : explained(p->c, physd_update(p->c), error);
 }

@@ -2,6 +2,7 @@
 // the ops of the table to the world, and port_calls.c has the rest of the client's calls.
 #pragma once
 
+#include "proto/error.h"
 #include "proto/json/reader.h"
 #include "tools/physctl/physctl.h"
 
@@ -40,6 +41,9 @@ typedef struct port {
 } port;
 
 // What serves a line either fails, with the reason in `error`, or answers.
+
+// Like TRY, for a call on the port's connection.
+#define CALL(call) TRY(explained(p->c, call, &p->error))
 
 // ---- port.c -------------------------------------------------------------------------------------
 

@@ -11,9 +11,6 @@
 
 #define UNUSED __attribute__((unused))
 
-// Like TRY, for a call on the port's connection.
-#define CALL(call) TRY(explained(p->c, call, &p->error))
-
 // ---- Reads --------------------------------------------------------------------------------------
 
 json_writer *frame_answer(port *p, physd_status link) {

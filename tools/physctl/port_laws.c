@@ -1,6 +1,5 @@
 #include "tools/physctl/port_laws.h"
 
-#include "client/submit.h"
 #include "proto/columns.h"
 #include "proto/error.h"
 #include "proto/fault.h"
@@ -9,8 +8,6 @@
 #include "proto/limit.h"
 
 #include <string.h>
-
-#define CALL(call) TRY(explained(p->c, call, &p->error))
 
 // ---- Answers ------------------------------------------------------------------------------------
 

@@ -133,7 +133,7 @@ static physd_status give_question(port *p, const order *o, bool ticket_only) {
         json_write_count(w, "ticket", ticket);
         return PHYSD_OK;
     }
-    TRY(explained(p->c, physd_wait(p->c, PHYSD_WAIT_TICKET, ticket, PHYSD_FOREVER), &p->error));
+    CALL(physd_wait(p->c, PHYSD_WAIT_TICKET, ticket, PHYSD_FOREVER));
     physd_answer answer;
     return port_collect(p, ticket, &answer);
 }
@@ -145,7 +145,7 @@ physd_status port_collect(port *p, physd_ticket ticket, physd_answer *answer) {
         json_write_bool(port_answer(p), "undecided", true);
         return PHYSD_OK;
     }
-    TRY(explained(p->c, status, &p->error));
+    CALL(status);
     write_answer(port_answer(p), answer);
     return PHYSD_OK;
 }

@@ -2,15 +2,13 @@
 #include "tools/physctl/physctl.h"
 
 #include "proto/error.h"
-#include "proto/json/words.h"
 #include "server/journal/reel.h"
+#include "tools/physctl/sibling.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // ---- Usage --------------------------------------------------------------------------------------
 
@@ -29,7 +27,6 @@ physd_status check_replay(const invocation *call, physd_error *error) {
 
 // ---- Serving ------------------------------------------------------------------------------------
 
-// The daemon beside this program is of the same build, so that one comes before any in $PATH.
 static physd_status become_daemon(const invocation *call, physd_error *error) {
     char threads[16];
     snprintf(threads, sizeof threads, "%u", call->options.threads);
@@ -40,8 +37,8 @@ static physd_status become_daemon(const invocation *call, physd_error *error) {
         {"--simd", call->options.simd},
         {"--threads", call->options.threads ? threads : NULL},
     };
-    const char *words[2 * (sizeof given + sizeof call->plugins) / sizeof(char *)] = {"physd"},
-                                                                              **next = words + 1;
+    const char *words[2 * (sizeof given / sizeof *given + FLAG_MOST_TEXTS) + 2] = {"physd"};
+    const char **next = words + 1;
     for (size_t i = 0; i < sizeof given / sizeof *given; i++) {
         if (given[i][1]) {
             *next++ = given[i][0];
@@ -52,25 +49,14 @@ static physd_status become_daemon(const invocation *call, physd_error *error) {
         *next++ = "--law";
         *next++ = *plugin;
     }
-    char path[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", path, sizeof path - sizeof "physd") > 0) {
-        memcpy(strrchr(path, '/') + 1, "physd", sizeof "physd");
-        execv(path, (char *const *)words);
-    }
-    execvp("physd", (char *const *)words);
+    become_physd(words);
     return error_set(error, PHYSD_IO, "cannot start physd, beside physctl or in $PATH: %s",
                      strerror(errno));
 }
 
 // ---- Checking -----------------------------------------------------------------------------------
 
-static void remark(const char *text) {
-    fputs("physctl: ", stderr);
-    print_harmless(stderr, text);
-    fputc('\n', stderr);
-}
-
-static void remark_on_chapters(const reel *r) {
+static void mention_gaps(const reel *r) {
     const catalog *c = &r->catalog;
     physd_error note;
     for (uint32_t i = 0; i <= r->player.at.chapter; i++) {
@@ -84,11 +70,11 @@ static void remark_on_chapters(const reel *r) {
                       next ? "" : ", or is still running");
         else
             continue;
-        remark(note.message);
+        mention("%s", note.message);
     }
     if (r->player.other_revision) {
         player_explain_revision(&r->player, &note);
-        remark(note.message);
+        mention("%s", note.message);
     }
 }
 
@@ -135,8 +121,8 @@ static physd_status check(const invocation *call, reel *r, physd_error *error) {
     if (r->catalog.flaw.status != PHYSD_OK && !call->until)
         return (*error = r->catalog.flaw).status;
     if (r->catalog.flaw.status != PHYSD_OK)
-        remark(r->catalog.flaw.message);
-    remark_on_chapters(r);
+        mention("%s", r->catalog.flaw.message);
+    mention_gaps(r);
     print_result(call, r, catalog_at(&r->catalog, 0)->opening.tick);
     return PHYSD_OK;
 }

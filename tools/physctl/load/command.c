@@ -172,7 +172,7 @@ static void finish(load *l) {
         ledger_undo(l, &why) == PHYSD_OK)
         return;
     if (r->ending.status != PHYSD_OK)
-        fprintf(stderr, "physctl: %s\n", why.message);
+        mention("%s", why.message);
     load_abort(l, &why);
 }
 

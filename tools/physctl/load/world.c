@@ -4,10 +4,10 @@
 #include "proto/error.h"
 #include "proto/json/words.h"
 #include "shm/address.h"
+#include "tools/physctl/sibling.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,15 +23,7 @@ static _Noreturn void become_daemon(const load *l, int output) {
     dup2(output, STDOUT_FILENO);
     const char *words[MAX_DAEMON_WORDS + 4] = {"physd", "--name", l->results.world_name};
     memcpy(words + 3, l->daemon.words, l->daemon.word_count * sizeof *words);
-    char path[PATH_MAX] = "";
-    char *slash = readlink("/proc/self/exe", path, sizeof path - sizeof "physd") > 0
-                      ? strrchr(path, '/')
-                      : NULL;
-    if (slash) {
-        memcpy(slash + 1, "physd", sizeof "physd");
-        execv(path, (char **)words);
-    }
-    execvp("physd", (char **)words);
+    become_physd(words);
     perror("physctl: physd is neither beside physctl nor on the PATH");
     _exit(EXIT_FAILURE);
 }

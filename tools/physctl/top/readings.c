@@ -1,3 +1,4 @@
+// Takes from the connection what the panels show.
 #include "tools/physctl/top/top.h"
 
 #include "shm/clock.h"

@@ -2,8 +2,8 @@
 
 #include "proto/error.h"
 #include "tools/physctl/view/session.h"
+#include "tools/physctl/web.h"
 
-#include <civetweb.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,20 +31,6 @@ physd_status view_check_page(physd_error *error) {
 
 // ---- Guards -------------------------------------------------------------------------------------
 
-// Another name that resolves to loopback belongs to a site that wants to read what is here. The
-// port may be any, so that a tunnel works.
-static bool is_loopback(const char *host) {
-    static const char *const names[] = {"127.0.0.1", "localhost", "[::1]"};
-    for (size_t i = 0; host && i < sizeof names / sizeof *names; i++) {
-        const size_t length = strlen(names[i]);
-        if (strncasecmp(host, names[i], length) != 0)
-            continue;
-        const char *port = host + length;
-        return !*port || (*port == ':' && !port[1 + strspn(port + 1, "0123456789")]);
-    }
-    return false;
-}
-
 static bool is_own_origin(const char *origin, const char *host) {
     static const char scheme[] = "http://";
     return strncmp(origin, scheme, strlen(scheme)) == 0 &&
@@ -66,7 +52,7 @@ static bool has_token(const view_server *server, const char *query) {
 // Why the request is turned away, or NULL.
 static const char *objection(const view_server *server, const struct mg_connection *web) {
     const char *host = mg_get_header(web, "Host"), *origin = mg_get_header(web, "Origin");
-    if (!is_loopback(host))
+    if (!web_is_loopback(host))
         return "The viewer answers only to the names 127.0.0.1 and localhost.\n";
     if (origin && !is_own_origin(origin, host))
         return "The viewer does not answer pages of other origins.\n";
@@ -78,38 +64,27 @@ static const char *objection(const view_server *server, const struct mg_connecti
 // ---- The page -----------------------------------------------------------------------------------
 
 // The page's own policy, which knows the hashes of its script and style, forbids everything else.
-static int respond(struct mg_connection *web, int status, const char *type, const char *body,
-                   size_t size) {
-    mg_printf(web,
-              "HTTP/1.1 %d %s\r\n"
-              "Content-Type: %s; charset=utf-8\r\n"
-              "Content-Length: %zu\r\n"
-              "Content-Security-Policy: frame-ancestors 'none'\r\n"
-              "X-Content-Type-Options: nosniff\r\n"
-              "Referrer-Policy: no-referrer\r\n"
-              "Cache-Control: no-store\r\n"
-              "Connection: close\r\n\r\n",
-              status, mg_get_response_code_text(web, status), type, size);
-    if (strcmp(mg_get_request_info(web)->request_method, "HEAD") != 0)
-        mg_write(web, body, size);
-    return status;
-}
+#define HEADERS(type)                                     \
+    "Content-Type: " type "; charset=utf-8\r\n"           \
+    "Content-Security-Policy: frame-ancestors 'none'\r\n" \
+    "Referrer-Policy: no-referrer\r\n"                    \
+    "Cache-Control: no-store\r\n"
 
 static int refuse(struct mg_connection *web, int status, const char *reason) {
-    return respond(web, status, "text/plain", reason, strlen(reason));
+    return web_respond(web, status, HEADERS("text/plain"), reason, strlen(reason));
 }
 
 // Every request comes here first. Returns its status, or 0 to let it go on to the socket.
 static int begin_request(struct mg_connection *web) {
     const struct mg_request_info *request = mg_get_request_info(web);
     const view_server *server = request->user_data;
-    const char *reason = objection(server, web), *method = request->request_method;
+    const char *reason = objection(server, web);
     if (reason)
         return refuse(web, 403, reason);
-    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
+    if (!web_only_reads(web))
         return refuse(web, 405, "The viewer takes only GET.\n");
     if (strcmp(request->local_uri, "/") == 0)
-        return respond(web, 200, "text/html", view_page, page_size());
+        return web_respond(web, 200, HEADERS("text/html"), view_page, page_size());
     if (strcmp(request->local_uri, "/socket") == 0)
         return 0;
     return refuse(web, 404, "The viewer has only one page, at /.\n");

@@ -5,7 +5,6 @@
 #include "shm/clock.h"
 
 #include <math.h>
-#include <string.h>
 
 #define RETRY_NS (500 * NS_PER_MS)
 

@@ -2,7 +2,6 @@
 #include "tools/physctl/physctl.h"
 
 #include "client/connection.h"
-#include "proto/json/words.h"
 #include "tools/physctl/interrupt.h"
 #include "tools/physctl/view/server.h"
 
@@ -25,13 +24,11 @@ static void print_address(const invocation *call, const char *url) {
 static void keep_watch(const physd_options *options, physd_connection **c) {
     if (*c && !connection_is_alive(*c)) {
         connection_lost(*c);
-        fputs("physctl: ", stderr);
-        print_harmless(stderr, physd_last_error(*c)->message);
-        fputs("; waiting for it to come back\n", stderr);
+        mention("%s; waiting for it to come back", physd_last_error(*c)->message);
         physd_close(*c, 0, NULL);
         *c = NULL;
     } else if (!*c && physd_connect(options, c, NULL) == PHYSD_OK) {
-        fputs("physctl: the daemon is back\n", stderr);
+        mention("the daemon is back");
     }
 }
 
