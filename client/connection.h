@@ -102,6 +102,8 @@ static inline bool connection_is_alive(const physd_connection *c) {
            lifeline_is_held(&c->state->lifeline, c->place.welcome.lifeline_word);
 }
 
+extern const schema options_schema;
+
 // The numbers of its orders go on from `orders`. `error` may be NULL.
 physd_status connection_open(const physd_options *options, uint64_t orders, physd_connection **out,
                              physd_error *error);

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <unistd.h>
 
 static physd_status ask(physd_connection *c, op_code op, int descriptor, physd_ticket *ticket) {
     TRY(client_submit_with_file(c, op, descriptor));

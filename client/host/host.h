@@ -97,6 +97,10 @@ void host_serve(host *h, const order *o, uint64_t number);
 
 void host_refuse(host *h, uint64_t number, const physd_error *error);
 void host_raise(host *h, physd_event event);
+void host_publish(host *h);
+
+// A place's `show`: runs the ticks that are due, and publishes what has changed.
+void host_show(void *context);
 
 // ---- support.c ----------------------------------------------------------------------------------
 

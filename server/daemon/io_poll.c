@@ -1,3 +1,4 @@
+// The I/O thread's requests, served by poll where io_uring is refused.
 #include "server/daemon/io.h"
 
 #include "proto/error.h"

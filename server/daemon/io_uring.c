@@ -1,3 +1,4 @@
+// The I/O thread's requests, served by io_uring.
 #include "server/daemon/io.h"
 
 #include "proto/error.h"

@@ -3,7 +3,6 @@
 #include "server/collide/sweep.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
-#include "server/math/trig.h"
 
 // The body's last tick, as seen from `origin`.
 static sweep sweep_of(const body *b, point origin) {

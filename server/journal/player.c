@@ -5,7 +5,6 @@
 #include "server/host/unpack.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 void player_free(player *p) {
     buffer_release(&p->log);

@@ -68,14 +68,15 @@ static inline physd_fix3 triple_to_fix(triple v) {
                          physd_fix_from_double(v[2]));
 }
 
-// In a law's state it is three doubles.
+enum { TRIPLE_BYTES = 3 * sizeof(double) }; // in a law's state
+
 static inline void triple_put(physd_writer *out, triple v) {
-    physd_put(out, &v, 3 * sizeof(double));
+    physd_put(out, &v, TRIPLE_BYTES);
 }
 
 static inline triple triple_get(physd_reader *in) {
     triple v = {0};
-    physd_get(in, &v, 3 * sizeof(double));
+    physd_get(in, &v, TRIPLE_BYTES);
     return v;
 }
 

@@ -1,4 +1,4 @@
-// Jumps in time, as they concern the service, and the start of its journal.
+// Jumps in time, as they concern the service.
 #include "server/service/parts.h"
 
 #include "proto/error.h"
@@ -33,25 +33,4 @@ physd_status service_load_moment(service *s, const moment *m, uint32_t epoch, ph
     land(s);
     world_begin_epoch(s->world, epoch);
     return PHYSD_OK;
-}
-
-physd_status service_record(service *s, const journal_config *config, physd_error *error) {
-    TRY(recorder_open(config, s->world, &s->publisher.header->doorbell, &s->recorder, error));
-    recorder_poll(s->recorder, &s->publisher.summary.journal);
-    return PHYSD_OK;
-}
-
-void service_end_journal(service *s) {
-    // The next run must not find the bodies of a game that ended a moment before its daemon.
-    for (uint32_t i = 0; i < s->roster.count; i++)
-        if (atomic_load(&s->roster.seated[i]->hung_up))
-            estate_settle(s, s->roster.seated[i], NEVER_NS);
-    if (s->recorder)
-        service_publish(s);
-    recorder_close(s->recorder);
-    s->recorder = NULL;
-}
-
-void service_salvage(service *s) {
-    recorder_salvage(s->recorder);
 }

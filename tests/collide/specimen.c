@@ -5,7 +5,6 @@
 #include "server/math/trig.h"
 
 #include <criterion/criterion.h>
-#include <stdlib.h>
 
 float roll(dice *d, float low, float high) {
     return low + (high - low) * (float)erand48(d->state);

@@ -2,7 +2,6 @@
 #include "server/collide/tree.h"
 
 #include <criterion/criterion.h>
-#include <stdlib.h>
 
 TestSuite(tree, .timeout = 60);
 

@@ -1,4 +1,3 @@
-#include "proto/error.h"
 #include "proto/id.h"
 #include "proto/json/order_writer.h"
 #include "proto/json/reader.h"

@@ -2,7 +2,6 @@
 #include "server/world/snapshot.h"
 #include "tests/world/story.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

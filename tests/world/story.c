@@ -2,8 +2,6 @@
 
 #include "proto/definitions.h"
 
-#include <stdlib.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

@@ -138,20 +138,12 @@ typedef struct state_head {
 
 _Static_assert(sizeof(state_head) == 40, "snapshots hold it");
 
-enum { TRIPLE_BYTES = 3 * sizeof(double) };
-
-static triple get_triple(physd_reader *in) {
-    triple value = {0};
-    physd_get(in, &value, TRIPLE_BYTES);
-    return value;
-}
-
 static void write_state(const void *self, physd_writer *out) {
     const particle_box *p = self;
     physd_put(out, &(state_head){p->count, p->seed, p->slowed, p->thermostat}, sizeof(state_head));
     for (uint32_t i = 0; i < p->count; i++) {
-        physd_put(out, &p->positions[i], TRIPLE_BYTES);
-        physd_put(out, &p->velocities[i], TRIPLE_BYTES);
+        triple_put(out, p->positions[i]);
+        triple_put(out, p->velocities[i]);
     }
 }
 
@@ -168,8 +160,8 @@ static physd_state_verdict check_state(const void *self, physd_reader *in, size_
     bool sound = in_range(head.thermostat.temperature, 0, p->top_temperature) &&
                  in_range(head.thermostat.seconds, 0, 1e6);
     for (uint32_t i = 0; sound && i < head.count; i++)
-        sound = triple_within(get_triple(in), p->min, p->max) &&
-                triple_within(get_triple(in), -fastest, fastest);
+        sound = triple_within(triple_get(in), p->min, p->max) &&
+                triple_within(triple_get(in), -fastest, fastest);
     return sound ? PHYSD_STATE_OK : PHYSD_STATE_INVALID_VALUE;
 }
 
@@ -182,8 +174,8 @@ static void read_state(void *self, physd_reader *in) {
     p->slowed = head.slowed;
     p->thermostat = head.thermostat;
     for (uint32_t i = 0; i < p->count; i++) {
-        p->positions[i] = get_triple(in);
-        p->velocities[i] = get_triple(in);
+        p->positions[i] = triple_get(in);
+        p->velocities[i] = triple_get(in);
     }
     particles_find_forces(p);
 }

@@ -2,7 +2,6 @@
 // was made to harm the world. Settings are held to the limits of their orders. State may outgrow
 // those in an honest run, so it is held only to what arithmetic can bear.
 #include "proto/check.h"
-#include "proto/definitions.h"
 #include "proto/limit.h"
 #include "server/world/export.h"
 #include "server/world/snapshot/archive.h"
