@@ -41,9 +41,9 @@ physd_status json_expected(json_reader *r, const cJSON *value, const char *wante
         return json_refuse(r, value, " must be %s (got an object)", wanted);
     const char *spelling = json_spelling(r->document, value);
     if (cJSON_IsArray(value))
-        return json_refuse(
-            r, value, " must be %s (got a list of %d)%s", wanted, cJSON_GetArraySize(value),
-            may_hold_decimal_comma(spelling) ? "; is a comma meant as a decimal point?" : "");
+        return json_refuse(r, value, " must be %s (got a list of %d)%s", wanted,
+                           cJSON_GetArraySize(value),
+                           may_hold_decimal_comma(spelling) ? COMMA_QUESTION : "");
     if (cJSON_IsString(value))
         return json_refuse(r, value, " must be %s (got \"%.32s\")%s", wanted, value->valuestring,
                            comma_advice(value->valuestring));

@@ -31,6 +31,9 @@ bool spells_number(const char *text, double *out);
 // Whether it is "true" or "false".
 bool spells_bool(const char *text, bool *out);
 
+// What to add to the refusal of a list that has too many numbers.
+#define COMMA_QUESTION "; is a comma meant as a decimal point?"
+
 // What to add to the refusal of a text that is no number: a word on its comma, or "".
 const char *comma_advice(const char *text);
 

@@ -181,6 +181,16 @@ bool setting_given(physd_setting s) {
 
 // ---- Reading them -------------------------------------------------------------------------------
 
+// As are the numbers of [0,5, 1, 2].
+static bool are_all_whole(physd_setting list) {
+    const json_node *items =
+        ((const settings *)list.document)->tree.nodes.all + node_of(list).first;
+    for (const json_node *item = items; item < items + node_of(list).count; item++)
+        if (item->type != JSON_NUMBER || item->number != floor(item->number))
+            return false;
+    return true;
+}
+
 uint32_t setting_count(physd_setting s, uint32_t min, uint32_t max) {
     if (!is_a(s, JSON_LIST, min > 0))
         return 0;
@@ -188,8 +198,9 @@ uint32_t setting_count(physd_setting s, uint32_t min, uint32_t max) {
     if (count >= min && count <= max)
         return count;
     const char *bound = count < min ? "at least " : "at most ";
-    setting_refuse(s, "must have %s%u items (got %u)", min == max ? "" : bound,
-                   count < min ? min : max, count);
+    setting_refuse(s, "must have %s%u items (got %u)%s", min == max ? "" : bound,
+                   count < min ? min : max, count,
+                   min == max && count > max && are_all_whole(s) ? COMMA_QUESTION : "");
     return 0;
 }
 

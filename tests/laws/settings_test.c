@@ -76,6 +76,7 @@ Test(settings, each_mistake_is_named_with_its_path) {
         {"{'size': 1, 'count': 0}", "count must be at least 1 (got 0)"},
         {"{'size': 1, 'air': 3}", "air must be an object (got a number)"},
         {"{'size': 1, 'air': {'wind': [1, 2]}}", "air.wind must have 3 items (got 2)"},
+        {"{'size': 1, 'air': {'wind': [0,5, 1, 2]}}", "(got 4); is a comma meant as a decimal"},
         {"{'size': 1, 'mode': 'quik'}", "mode cannot be \"quik\"; did you mean \"quick\"?"},
         {"{'size': 1, 'open': 1}", "open must be true or false"},
         {"{'size': 1, 'grid': 6}", "grid names field 6, which is not declared"},
