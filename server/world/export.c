@@ -5,6 +5,7 @@
 #include "server/base/address_map.h"
 #include "server/collide/sdf.h"
 #include "server/math/float_mode.h"
+#include "server/world/export_traffic.h"
 #include "server/world/history.h"
 
 // ---- Definitions --------------------------------------------------------------------------------
@@ -228,6 +229,9 @@ physd_status moment_each_order(const moment *m, order_visitor *visit, void *cont
     for (uint32_t i = 0; i < m->laws.law_count; i++) {
         const kept_law *law = &m->laws.laws[i];
         give(&e, (order){.add_law = {OP_ADD_LAW, law->name, (const char *)law->settings->bytes}});
+        if (e.status == PHYSD_OK && law->kind == PHYSD_TRAFFIC_KIND)
+            e.status = export_traffic((physd_reader){law->state->bytes, law->state->size, 0}, visit,
+                                      context, error);
     }
     address_map_free(&e.shared);
     float_mode_leave(callers);

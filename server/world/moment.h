@@ -47,7 +47,8 @@ moment_info moment_describe(const moment *m);
 
 typedef physd_status order_visitor(void *context, const order *o, physd_error *error);
 
-// The orders that make an empty world like this one, but for its tick, its sleep, its laws' state,
-// and the forces and moves that are under way. Stops at the first that the visitor refuses.
+// The orders that make an empty world like this one, but for its tick, its sleep, the state of its
+// laws other than traffic, and the forces and moves that are under way. Stops at the first that the
+// visitor refuses.
 physd_status moment_each_order(const moment *m, order_visitor *visit, void *context,
                                physd_error *error);

@@ -116,7 +116,7 @@ void route_advance(driver *d) {
         d->next_road = 0;
 }
 
-static void route_retreat(driver *d) {
+void route_retreat(driver *d) {
     if (d->route.count)
         d->next_road = (d->next_road ? d->next_road : d->route.count) - 1;
 }

@@ -56,8 +56,9 @@ void path_cut(traffic *t, uint32_t id, uint32_t position);
 // The same for the segment and for those behind it, since none may be fed past the one ahead.
 void path_hold_back(traffic *t, uint32_t id, uint32_t position);
 
-// Moves the route on by a road.
+// Moves the route on or back by a road.
 void route_advance(driver *d);
+void route_retreat(driver *d);
 
 // The next road of the route, or NONE.
 static inline uint32_t route_next(const traffic *t, const driver *d) {

@@ -41,17 +41,23 @@ void placement_enter(traffic *t, whereabouts place) {
         path_hold_back(t, t->segments[id].behind, t->drivers[agent].frontier);
 }
 
+whereabouts placement_find(const traffic *t, uint32_t agent) {
+    const segment *s = &t->segments[path_lane(t, agent)];
+    const track *lane = &t->tracks[s->track];
+    const int32_t position = segment_position(t, s);
+    return (whereabouts){agent, lane->way, lane->lane, position > 0 ? (uint32_t)position : 0};
+}
+
 whereabouts placement_lift(traffic *t, uint32_t agent) {
     const driver *d = &t->drivers[agent];
+    const whereabouts place = placement_find(t, agent);
     const uint32_t id = path_lane(t, agent);
-    const track *lane = &t->tracks[t->segments[id].track];
-    const int32_t position = segment_position(t, &t->segments[id]);
-    path_cut(t, id, lane->length); // which turns its route back too
+    path_cut(t, id, t->tracks[t->segments[id].track].length); // which turns its route back too
     while (d->claims)
         claim_drop(t, d->claims);
     while (d->path)
         path_drop_first(t, agent);
-    return (whereabouts){agent, lane->way, lane->lane, position > 0 ? (uint32_t)position : 0};
+    return place;
 }
 
 void placement_discard(traffic *t, uint32_t agent) {

@@ -3,6 +3,9 @@
 
 #include "server/laws/traffic/traffic.h"
 
+// One that is on a link is at the start of the lane that it leads to.
+whereabouts placement_find(const traffic *t, uint32_t agent);
+
 // Sets the odometer and the speed, and keeps the hash.
 void placement_set_motion(traffic *t, uint32_t agent, uint32_t odometer, uint16_t speed);
 

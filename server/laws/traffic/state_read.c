@@ -75,12 +75,12 @@ static bool get_order(traffic *t, physd_reader *in) {
     const void *items = get_items(t, in, o.subject, o.count);
     if (!items || traffic_serve(t, &o, items) != PHYSD_OK)
         return false;
-    uint32_t fade[2] = {0};
+    saved_fade fade = {0};
     if (o.subject == TRAFFIC_ZONE)
         GET(in, fade);
-    if (fade[1]) {
+    if (fade.ticks) {
         zone_withdraw(t, o.number);
-        zone_begin_fade(t, o.number, fade[0], fade[1]);
+        zone_begin_fade(t, o.number, fade.start, fade.ticks);
     }
     return true;
 }

@@ -1,6 +1,8 @@
 #include "server/laws/traffic/state.h"
 
 #include "server/laws/traffic/hash.h"
+#include "server/laws/traffic/path.h"
+#include "server/laws/traffic/placement.h"
 #include "server/laws/traffic/rows.h"
 #include "server/laws/traffic/zones.h"
 
@@ -19,7 +21,7 @@ static void put_order(physd_writer *out, state_head *head, traffic_subject subje
     head->orders++;
 }
 
-// Those that fade come first, since later zones may lie where they did. Each is followed by when.
+// Those that fade come first, since later zones may lie where they did.
 static void put_zones(const traffic *t, physd_writer *out, state_head *head, bool fading) {
     for (uint32_t id = 0; id < t->tables[ROWS_ZONES]->count; id++) {
         const zone *z = &t->zones[id];
@@ -27,8 +29,7 @@ static void put_zones(const traffic *t, physd_writer *out, state_head *head, boo
             continue;
         put_order(out, head, TRAFFIC_ZONE, id, &z->def, sizeof z->def,
                   &t->cell_plans[z->cells.first], zone_item_count(z));
-        PUT(out, z->fade_start);
-        PUT(out, z->fade_ticks);
+        PUT(out, (saved_fade){z->fade_start, z->fade_ticks});
     }
 }
 
@@ -50,6 +51,15 @@ static saved_way way_of(const track *k) {
     return (saved_way){k->way, k->on_link ? TRAFFIC_LINK : TRAFFIC_ROAD, k->lane};
 }
 
+static saved_place place_of(const traffic *t, uint32_t agent) {
+    const whereabouts place = placement_find(t, agent);
+    driver d = t->drivers[agent];
+    for (uint32_t id = path_lane(t, agent); id != d.last;
+         id = t->segments[t->segments[id].next].next)
+        route_retreat(&d);
+    return (saved_place){place.road, place.lane, place.position, d.next_road};
+}
+
 static void put_agent(const traffic *t, physd_writer *out, uint32_t agent) {
     const mover *m = &t->movers[agent];
     const driver *d = &t->drivers[agent];
@@ -68,6 +78,7 @@ static void put_agent(const traffic *t, physd_writer *out, uint32_t agent) {
         .step_speeds = {row->speed, row->next_speed},
         .shift = row->shift,
         .shift_left = row->shift_left,
+        .place = place_of(t, agent),
     };
     FOR_EACH_SEGMENT (id, t, d->claims)
         saved.claims++;
