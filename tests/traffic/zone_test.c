@@ -299,3 +299,20 @@ TRAFFIC_TEST(zones, removing_a_full_zone_lets_all_drive_on_in_order) {
     for (uint32_t i = 0; i < 7; i++)
         ASSERT_NEAR(agent_of(c, i).distance, 300 - 3.0 * i, 0.4);
 }
+
+TRAFFIC_TEST(zones, one_that_loses_its_cell_before_setting_off_stays_first_in_the_queue) {
+    add_straight(c, 100, 1);
+    const physd_layout_def one = physd_spread_layout(1, 1), two = physd_spread_layout(2, 1);
+    const physd_zone_def narrow = box(50, 60, &one), wide = box(50, 60, &two);
+    MUST(c, physd_add_zone(c, 0, &narrow));
+    for (uint32_t i = 0; i < 3; i++)
+        add_bike(c, i, 0, 30 - 10 * (float)i);
+    run_ticks(c, 20 * SECOND);
+    MUST(c, physd_set_zone(c, 0, &wide, PHYSD_SET_ZONE_LAYOUT));
+    cr_assert_eq(agent_of(c, 1).cell, 1);
+    MUST(c, physd_set_zone(c, 0, &narrow, PHYSD_SET_ZONE_LAYOUT));
+    MUST(c, physd_set_gate(c, 0, true));
+    run_ticks(c, 30 * SECOND);
+    for (uint32_t i = 0; i < 3; i++)
+        cr_assert_gt(agent_of(c, i).distance, 60, "agent %u", i);
+}

@@ -59,14 +59,18 @@ static bool has_claim_from(const traffic *t, const segment *s, uint32_t start, b
     return false;
 }
 
-// Whether it is too late to leave the zone to the feeder.
-static bool is_committed(const traffic *t, const segment *s, const zone *z) {
+// Whether it is too late to leave the zone to the feeder, which would queue it behind all others.
+static bool is_committed(const traffic *t, const segment *s, uint32_t zone_id) {
+    const zone *z = &t->zones[zone_id];
     const mover *m = &t->movers[s->agent];
     const int32_t left = (int32_t)z->start - segment_position(t, s);
     const float speed = mover_speed(m);
     const bool near = metres(left - (m->half_length << SIZE_SHIFT)) <
                       BRAKING_DISTANCE(speed, m->braking) + (LOOKAHEAD_STEPS - 1) * speed * t->dt;
-    return s->next || left < 0 || has_claim_from(t, s, z->start, zone_is_only_drawn(z)) ||
+    const bool leads_queue =
+        zone_is_exclusive(z) && s->behind && find_claim(t, &t->segments[s->behind], zone_id);
+    return s->next || left < 0 || leads_queue ||
+           has_claim_from(t, s, z->start, zone_is_only_drawn(z)) ||
            (near && m->speed && segment_is_fed_past(t, s, z->start - 1));
 }
 
@@ -77,7 +81,8 @@ static uint32_t seat_exclusively(traffic *t, uint32_t id, uint32_t zone_id, uint
     const zone *z = &t->zones[zone_id];
     const bool leaving = segment_position(t, s) > (int32_t)zone_middle(z);
     const bool reachable = leaving || !s->ahead || segment_is_fed_past(t, ahead, z->start);
-    if (claim && t->segments[claim].flags & CLAIM_QUEUED)
+    const uint32_t in_front = reachable ? 0 : find_claim(t, ahead, zone_id);
+    if (claim && t->segments[claim].flags & CLAIM_QUEUED && (reachable || in_front))
         return 0;
     if (claim && reachable)
         return claim;
@@ -88,7 +93,6 @@ static uint32_t seat_exclusively(traffic *t, uint32_t id, uint32_t zone_id, uint
     if (leaving)
         return 0;
     path_cut(t, id, z->start);
-    const uint32_t in_front = reachable ? 0 : find_claim(t, ahead, zone_id);
     if ((reachable || in_front) && (claim = claim_create(t, id, zone_id)))
         claim_enqueue(t, claim, in_front);
     return 0;
@@ -131,7 +135,7 @@ void seating_admit(traffic *t, uint32_t zone_id, uint32_t first) {
         const segment *s = &t->segments[id];
         if (segment_position(t, s) >= (int32_t)z->end)
             continue;
-        if (is_committed(t, s, z))
+        if (is_committed(t, s, zone_id))
             admit(t, id, zone_id);
         else
             claims_cut(t, s->agent, s->origin + z->start);
