@@ -43,15 +43,6 @@ static double gap(const sighting *ahead, const sighting *behind) {
            (double)(ahead->state.length + behind->state.length) / 2;
 }
 
-// Of agents that a zone let stand abreast, the rearmost may be shorter than the others.
-static bool is_in_a_heap(const watch *w, uint32_t i, uint32_t except) {
-    for (uint32_t k = 0; k < CHURN_AGENTS; k++)
-        if (k != i && k != except && share_a_lane(&w->now[i], &w->now[k]) &&
-            gap(&w->now[i], &w->now[k]) < 0 && gap(&w->now[k], &w->now[i]) < 0)
-            return true;
-    return false;
-}
-
 // Two may overlap only if they were put so, or if one drove up beside the other in a zone.
 static void check_order(watch *w, uint32_t i, uint32_t k) {
     const sighting *ahead = &w->now[i], *behind = &w->now[k];
@@ -62,13 +53,10 @@ static void check_order(watch *w, uint32_t i, uint32_t k) {
     if (were_together && ahead->state.road == w->before[i].state.road && !in_zone)
         REQUIRE(w->before[i].state.distance >= w->before[k].state.distance,
                 "step %u: %u passed through %u", w->step, i, k);
-    // One that waits beside a link sets off in the step at whose end the way is clear.
-    const double slack = behind->state.speed < 0.3f ? (double)ahead->state.speed / 15 : 0;
-    if (gap(ahead, behind) > -0.01 - slack ||
-        (were_together && gap(&w->before[i], &w->before[k]) < 0))
+    if (gap(ahead, behind) > -0.01 || (were_together && gap(&w->before[i], &w->before[k]) < 0))
         return;
     w->abreast++;
-    REQUIRE(in_zone || behind->state.zone != NOBODY || is_in_a_heap(w, i, k),
+    REQUIRE(in_zone || behind->state.zone != NOBODY,
             "step %u: %u ran %g m into %u, %g m along road %u", w->step, k, -gap(ahead, behind), i,
             ahead->state.distance, ahead->state.road);
 }

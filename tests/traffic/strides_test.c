@@ -95,7 +95,7 @@ static bool is_planned_as_alone(const crowd *c, const strides *s, uint32_t i) {
     const outlook *o = &c->outlooks[i];
     allowance a = mover_allowance(&c->movers[i], o);
     for (const leader *l = o->leaders; l < o->leaders + MOVER_LEADERS; l++)
-        mover_follow(&c->movers[i], o, &c->movers[l->agent], l->offset, &a);
+        mover_follow(&c->movers[i], o, &c->movers[l->agent], l->offset, 1.f / 15, &a);
     return a.room == s->room[i] && a.stop == s->stop[i] && a.follow == s->follow[i];
 }
 

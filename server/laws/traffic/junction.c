@@ -133,15 +133,19 @@ static bool has_gap(const traffic *t, uint32_t agent, uint32_t lane, int32_t pos
         (int32_t)stop - nose < mover_lookahead(m, &t->outlooks[agent], t->dt))
         return false;
     const segment *ahead = &t->segments[ahead_id];
-    if (ahead_id &&
-        !can_follow(m, &t->movers[ahead->agent], segment_position(t, ahead) - position, t->dt))
+    const mover *front = &t->movers[ahead->agent];
+    if (ahead_id && (front->flags & MOVER_HEAPED ||
+                     !can_follow(m, front, segment_position(t, ahead) - position, t->dt)))
         return false;
     const uint32_t behind_id = track_behind(t, lane, ahead_id);
     if (!behind_id)
         return true;
     const segment *behind = &t->segments[behind_id];
     const mover *follower = &t->movers[behind->agent];
-    return !(follower->flags & MOVER_QUEUED) && !segment_is_fed_past(t, behind, stop) &&
+    const bool has_heap =
+        behind->behind && t->movers[t->segments[behind->behind].agent].flags & MOVER_HEAPED;
+    return !has_heap && !(follower->flags & MOVER_QUEUED) &&
+           !segment_is_fed_past(t, behind, stop) &&
            can_follow(follower, m, position - segment_position(t, behind), t->dt);
 }
 

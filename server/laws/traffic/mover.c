@@ -16,10 +16,11 @@ static allowance allow_abreast(const mover *m, const outlook *o, const mover *ah
     return usual;
 }
 
-void mover_follow(const mover *m, const outlook *o, const mover *ahead, uint32_t offset,
+void mover_follow(const mover *m, const outlook *o, const mover *ahead, uint32_t offset, float dt,
                   allowance *allowed) {
     const int32_t at = span(m->odometer, ahead->odometer + offset);
-    const int32_t room = at - mover_touch(m, ahead);
+    const int32_t lag = m->speed ? 0 : (int32_t)LAG(mover_speed(ahead), dt);
+    const int32_t room = at - mover_touch(m, ahead) - lag;
     const float stop = metres(at - mover_spacing(m, ahead)) + leader_braking_distance(m, ahead);
     allowance own = {room, stop, stop};
     if (m->flags & MOVER_ABREAST && at >= span(m->odometer, o->abreast_from))

@@ -23,7 +23,9 @@ typedef enum mover_flag {
     MOVER_ASLEEP = 1 << 6,   // ...until it is woken
     MOVER_DWELLING = 1 << 7, // ...before `rest_until`
     MOVER_HALTING = 1 << 8,  // ...until it stands
+    MOVER_HEAPED = 1 << 9,   // it may overlap a leader, whose tail may then be behind its own
     MOVER_RESTS = MOVER_ASLEEP | MOVER_DWELLING,
+    MOVER_SAVED = MOVER_RESTS | MOVER_HEAPED, // the others follow from the rest of a state
 } mover_flag;
 
 // All that others see of an agent, which is little, so that a whole district's stay in the cache.
@@ -100,6 +102,10 @@ static inline int32_t mover_spacing(const mover *m, const mover *ahead) {
     return mover_touch(m, ahead) + (m->gap << SIZE_SHIFT);
 }
 
+// A leader's odometer is up to a step ahead of where it is drawn. One that stands may be beside it,
+// and so waits until it is clear of where that step began.
+#define LAG(leader_speed, dt) ((leader_speed) * ((dt) * (float)UNITS_PER_METRE))
+
 // A follower must allow for the harder of the two's brakes.
 static inline float leader_braking_distance(const mover *m, const mover *ahead) {
     return BRAKING_DISTANCE(mover_speed(ahead), greater(m->braking, ahead->braking));
@@ -119,5 +125,5 @@ static inline allowance mover_allowance(const mover *m, const outlook *o) {
     return (allowance){room, metres(room), metres(FAR_AHEAD)};
 }
 
-void mover_follow(const mover *m, const outlook *o, const mover *ahead, uint32_t offset,
+void mover_follow(const mover *m, const outlook *o, const mover *ahead, uint32_t offset, float dt,
                   allowance *allowed);

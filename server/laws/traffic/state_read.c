@@ -167,7 +167,7 @@ static void resume(traffic *t, const saved_agent *saved) {
     t->drivers[agent].next_road = saved->next_road;
     feeder_choose_link(t, agent);
     feeder_aim(t, agent);
-    m->flags |= saved->flags & MOVER_RESTS;
+    m->flags |= saved->flags & MOVER_SAVED;
     t->outlooks[agent].rest_until = saved->rest_until;
     physd_agent_row *row = ROW_TO_WRITE(t, ROWS_AGENTS, physd_agent_row, agent);
     rows_locate(t, agent, saved->step_start);

@@ -74,7 +74,7 @@ static void put_agent(const traffic *t, physd_writer *out, uint32_t agent) {
         .rest_until = m->flags & MOVER_DWELLING ? t->outlooks[agent].rest_until : 0,
         .step_start = rows_step_start(t, agent),
         .speed = m->speed,
-        .flags = m->flags & MOVER_RESTS,
+        .flags = m->flags & MOVER_SAVED,
         .step_speeds = {row->speed, row->next_speed},
         .shift = row->shift,
         .shift_left = row->shift_left,

@@ -55,22 +55,36 @@ static void meet_queue(traffic *t, uint32_t agent, uint32_t step) {
 
 // ---- Moving -------------------------------------------------------------------------------------
 
+// In a heap, the tail that is furthest back need not be the last one's.
+static void follow_track(const traffic *t, uint32_t agent, const segment *own, allowance *allowed) {
+    for (uint32_t id = own->ahead; id; id = t->segments[id].ahead) {
+        const segment *s = &t->segments[id];
+        const mover *ahead = &t->movers[s->agent];
+        mover_follow(&t->movers[agent], &t->outlooks[agent], ahead, own->origin - s->origin, t->dt,
+                     allowed);
+        if (!(ahead->flags & MOVER_HEAPED) || allowed->room < 0)
+            return;
+    }
+}
+
+// Whether its outlook has all the leaders that count.
+static bool knows_leaders(const traffic *t, uint32_t agent) {
+    const leader *own = t->outlooks[agent].leaders;
+    return !(t->movers[agent].flags & MOVER_CROWDED) &&
+           !((t->movers[own[0].agent].flags | t->movers[own[1].agent].flags) & MOVER_HEAPED);
+}
+
 static void plan_irregular(const traffic *t, uint32_t agent, strides *s) {
     const mover *m = &t->movers[agent];
     const outlook *o = &t->outlooks[agent];
     allowance allowed = mover_allowance(m, o);
-    if (m->flags & MOVER_CROWDED) {
-        FOR_EACH_SEGMENT (id, t, path_at(t, agent, m->odometer)) {
-            if (!t->segments[id].ahead)
-                continue;
-            const leader l = leader_on(t, &t->segments[id]);
-            mover_follow(m, o, &t->movers[l.agent], l.offset, &allowed);
-        }
-    } else {
-        for (const leader *l = o->leaders; l < o->leaders + MOVER_LEADERS && !is_nobody(*l, agent);
-             l++)
-            mover_follow(m, o, &t->movers[l->agent], l->offset, &allowed);
-    }
+    if (knows_leaders(t, agent))
+        for (uint32_t i = 0; i < MOVER_LEADERS && !is_nobody(o->leaders[i], agent); i++)
+            mover_follow(m, o, &t->movers[o->leaders[i].agent], o->leaders[i].offset, t->dt,
+                         &allowed);
+    else
+        FOR_EACH_SEGMENT (id, t, path_at(t, agent, m->odometer))
+            follow_track(t, agent, &t->segments[id], &allowed);
     const uint32_t i = agent % PHYSD_AGENT_BLOCK;
     s->room[i] = allowed.room;
     s->stop[i] = allowed.stop;

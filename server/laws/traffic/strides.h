@@ -29,10 +29,12 @@ typedef struct __attribute__((aligned(64))) strides {
     int32_t speed[PHYSD_AGENT_BLOCK], limits[PHYSD_AGENT_BLOCK], slow_room[PHYSD_AGENT_BLOCK];
     float acceleration[PHYSD_AGENT_BLOCK], braking[PHYSD_AGENT_BLOCK];
 
+    int32_t clearance[PHYSD_AGENT_BLOCK]; // the room that its leaders would leave in no stretch
+
     // The results. The speed at the start differs only after a dead stop.
     int32_t first[PHYSD_AGENT_BLOCK], next[PHYSD_AGENT_BLOCK], advance[PHYSD_AGENT_BLOCK];
 
-    uint64_t irregular;    // `plan` has not allowed for their stretch or their further leaders
+    uint64_t irregular;    // `plan` has not allowed for their stretch, more leaders, or a heap
     uint64_t behind_queue; // their first leader waits for a cell
     uint64_t off_arc;      // `take` has left their rows with an arc that they are past
     bool astir;            // `take` has changed a row

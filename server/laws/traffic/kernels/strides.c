@@ -70,13 +70,14 @@ INLINE square leaders_of(const mover *movers, const outlook *o, size_t which) {
 }
 
 // As mover_follow does for one that has no abreast stretch.
-INLINE allowances behind(square own, square ahead, floats offset) {
+INLINE allowances behind(square own, square ahead, floats offset, float dt) {
     const words at = (words)spans(own.at[ODOMETER], ahead.at[ODOMETER]) + (words)offset;
     const words room =
         at - ((words)(low_half(own.at[SIZES]) + low_half(ahead.at[SIZES])) << SIZE_SHIFT);
     const words clear = room - ((words)high_half(own.at[SIZES]) << SIZE_SHIFT);
     const floats speed = TO_FLOATS(low_half(ahead.at[SPEED_AND_FLAGS])) * PHYSD_SPEED_UNIT;
-    return (allowances){(ints)room,
+    const ints lag = TO_INTS(LAG(speed, dt)) & (low_half(own.at[SPEED_AND_FLAGS]) == 0);
+    return (allowances){(ints)room - lag,
                         in_metres((ints)clear) +
                             BRAKING_DISTANCE(speed, most(own.at[BRAKING], ahead.at[BRAKING]))};
 }
@@ -98,10 +99,12 @@ static void plan(const platoon *p, strides *restrict s) {
         const square path = columns_load(&o->end, sizeof *o),
                      offsets = columns_load(o->leaders, sizeof *o);
         const square nearest = leaders_of(movers, o, 0);
-        const allowances first = behind(own, nearest, offsets.at[1]);
-        const allowances second = behind(own, leaders_of(movers, o, 1), offsets.at[3]);
+        const square further = leaders_of(movers, o, 1);
+        const allowances first = behind(own, nearest, offsets.at[1], p->dt);
+        const allowances second = behind(own, further, offsets.at[3], p->dt);
         const ints room = spans(own.at[ODOMETER], path.at[END]);
-        INTS(room) = fewest(room, fewest(first.room, second.room));
+        INTS(clearance) = fewest(first.room, second.room);
+        INTS(room) = fewest(room, INTS(clearance));
         FLOATS(follow) = least(first.follow, second.follow);
         FLOATS(stop) = least(in_metres(room), FLOATS(follow));
         INTS(speed) = low_half(own.at[SPEED_AND_FLAGS]);
@@ -109,10 +112,12 @@ static void plan(const platoon *p, strides *restrict s) {
         INTS(slow_room) = spans(own.at[ODOMETER], path.at[SLOW_STOP]);
         FLOATS(acceleration) = path.at[ACCELERATION];
         FLOATS(braking) = own.at[BRAKING];
-        irregular |= signs(flagged(own, MOVER_ABREAST) | flagged(own, MOVER_CROWDED)) << i;
+        irregular |= signs(flagged(own, MOVER_ABREAST) | flagged(own, MOVER_CROWDED) |
+                           flagged(nearest, MOVER_HEAPED) | flagged(further, MOVER_HEAPED))
+                     << i;
         behind_queue |= signs(flagged(nearest, MOVER_QUEUED) & ~flagged(own, MOVER_ASLEEP)) << i;
     }
-    s->irregular = irregular;
+    s->irregular = irregular & present;
     s->behind_queue = behind_queue & present;
 }
 
@@ -215,9 +220,11 @@ static void move(const platoon *p, strides *restrict s, motion_sums *sums) {
         const ints at_link = flagged(own, MOVER_AT_LINK) < 0;
         off_arc |= signs(choose(at_link, past_arc + INTS(advance) > 0, past_arc >= 0)) << i;
 
+        const ints flags = (ints)own.at[SPEED_AND_FLAGS] & ~(MOVER_HEAPED << 16 | UINT16_MAX);
+        const ints is_present = FLOATS(braking) > 0;
+        const ints heaped = is_present & (INTS(clearance) < INTS(advance)) & MOVER_HEAPED << 16;
         own.at[ODOMETER] = (floats)((words)own.at[ODOMETER] + (words)INTS(advance));
-        own.at[SPEED_AND_FLAGS] =
-            (floats)(((ints)own.at[SPEED_AND_FLAGS] & ~UINT16_MAX) | INTS(next));
+        own.at[SPEED_AND_FLAGS] = (floats)(flags | heaped | INTS(next));
         columns_store(&m[i], sizeof *m, own);
         odometers += (words)INTS(advance) * MOTION_KEY(agents);
         speeds += (words)(INTS(next) - INTS(speed)) * MOTION_KEY(agents);
