@@ -1,9 +1,36 @@
 #include "server/collide/cluster.h"
 
+// Of the clusters and one newcomer, which is last, the index of that for which another stands in
+// best. A plane is worth how much sooner than that other a move of this tick's length could meet
+// it. By depth alone, a ball in a snug hollow would keep only those on one side, and never come to
+// rest.
+static uint32_t least_needed(const clusters *c, vec3 normal, float deepest) {
+    enum { PLANES = MANIFOLDS_PER_PAIR + 1 };
+    vec3 normals[PLANES];
+    float gaps[PLANES];
+    for (uint32_t i = 0; i < PLANES; i++) {
+        normals[i] = i < MANIFOLDS_PER_PAIR ? c->items[i].normal : normal;
+        gaps[i] = i < MANIFOLDS_PER_PAIR ? c->items[i].deepest : deepest;
+    }
+    const float reach = vec3_length(c->motion) + c->slop;
+    uint32_t least = 0;
+    float least_worth = FLT_MAX;
+    for (uint32_t i = 0; i < PLANES; i++)
+        for (uint32_t k = 0; k < PLANES; k++) {
+            const float worth =
+                reach * vec3_length(vec3_sub(normals[i], normals[k])) + gaps[k] - gaps[i];
+            if (k != i && worth <= least_worth) {
+                least_worth = worth;
+                least = i;
+            }
+        }
+    return least;
+}
+
 // The cluster that a contact belongs to, which is empty if it is new; NULL if there is no room.
 static cluster *cluster_for(clusters *c, vec3 normal, float deepest, uint16_t material_a,
                             uint16_t material_b) {
-    cluster *nearest = NULL, *shallowest = c->items;
+    cluster *nearest = NULL;
     float best = CLUSTER_COSINE;
     for (cluster *item = c->items; item < c->items + c->count; item++) {
         const float cosine = vec3_dot(item->normal, normal);
@@ -14,15 +41,14 @@ static cluster *cluster_for(clusters *c, vec3 normal, float deepest, uint16_t ma
             best = cosine;
             nearest = item;
         }
-        if (item->deepest > shallowest->deepest)
-            shallowest = item;
     }
     if (nearest)
         return nearest;
-    if (c->count == MANIFOLDS_PER_PAIR && shallowest->deepest <= deepest)
+    const uint32_t index =
+        c->count < MANIFOLDS_PER_PAIR ? c->count++ : least_needed(c, normal, deepest);
+    if (index == MANIFOLDS_PER_PAIR)
         return NULL;
-    cluster *fresh = c->count < MANIFOLDS_PER_PAIR ? &c->items[c->count++] : shallowest;
-
+    cluster *fresh = &c->items[index];
     fresh->normal = normal;
     fresh->deepest = fresh->roundness = FLT_MAX;
     fresh->material_a = material_a;

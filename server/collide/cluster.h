@@ -5,7 +5,6 @@
 
 typedef struct cluster {
     vec3 normal; // of its deepest contact
-
     float deepest;
     float roundness; // the least of its contacts
     uint16_t material_a, material_b;
@@ -20,8 +19,8 @@ typedef struct clusters {
     cluster items[MANIFOLDS_PER_PAIR];
 } clusters;
 
-// `roundness` is the radius of the side of `b` that touches. When all clusters are taken, the
-// shallowest gives way.
+// `roundness` is the radius of the side of `b` that touches. When all clusters are taken, the one
+// that is least needed gives way.
 void clusters_add(clusters *c, const touch *t, float roundness, uint16_t material_a,
                   uint16_t material_b);
 

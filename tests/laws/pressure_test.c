@@ -54,6 +54,21 @@ Test(pressure, a_heavy_ball_sinks_until_the_pressure_is_the_yield) {
     }
 }
 
+// Its dent has more facets that touch it than a pair has manifolds.
+Test(pressure, a_ball_does_not_rock_in_the_dent_that_fits_it) {
+    rig r = open_mud((vec3){1.2f, 0.4f, 1.2f}, 0.04f);
+    const uint32_t ball = add_ball(&r, 300, 0.011, 0);
+    rig_step(&r, 300);
+    float fastest = 0;
+    for (uint32_t tick = 0; tick < 400 && !is_asleep(rig_body(&r, ball)); tick++) {
+        rig_step(&r, 1);
+        fastest = max_f(fastest, vec3_length(rig_body(&r, ball).velocity));
+    }
+    cr_expect(is_asleep(rig_body(&r, ball)));
+    expect_below(fastest, 0.05);
+    rig_close(&r);
+}
+
 Test(pressure, a_ball_that_slept_before_the_law_came_sinks_too) {
     rig r = ground_open((vec3){1.2f, 0.4f, 1.2f}, 0.1f);
     const uint32_t ball = add_ball(&r, 300, 0, 0);
