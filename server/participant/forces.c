@@ -227,9 +227,16 @@ bool forces_apply(forces *f, const physd_substep *step, uint32_t *culprit) {
     return *culprit == UINT32_MAX;
 }
 
+bool carry_is_sound(const carry *c) {
+    const physd_ufix sizes = physd_fix_magnitude(c->linear.x) | physd_fix_magnitude(c->linear.y) |
+                             physd_fix_magnitude(c->linear.z) | physd_fix_magnitude(c->angular.x) |
+                             physd_fix_magnitude(c->angular.y) | physd_fix_magnitude(c->angular.z);
+    return sizes < (physd_ufix)PHYSD_FIX(1 << 20);
+}
+
 void forces_end_tick(forces *f) {
     FOR_EACH_SLOT (slot, slot_set_list(&f->carrying))
-        if (!body_is_awake(f->sim, slot))
+        if (!body_is_awake(f->sim, slot) || !carry_is_sound(&f->carries[slot]))
             slot_set_remove(&f->carrying, slot);
 }
 

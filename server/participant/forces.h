@@ -72,4 +72,7 @@ bool forces_apply(forces *f, const physd_substep *step, uint32_t *culprit);
 // After a tick: a body that has come to rest carries nothing.
 void forces_end_tick(forces *f);
 
+// A carry is what a float lost of a velocity. A large one is rubbish from a diverged island.
+bool carry_is_sound(const carry *c);
+
 uint64_t forces_hash(forces *f);

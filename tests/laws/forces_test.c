@@ -306,3 +306,17 @@ Test(forces, motion_that_is_not_finite_raises_a_fault) {
     }
     rig_step(&r, 1);
 }
+
+// As when its joints have diverged in mid-tick.
+static physd_law_result shove_what_has_run_away(puppet *self, physd_substep *step) {
+    lockstep_set_velocity(&r.world->sim, self->number, (vec3){1e12f, 0, 0});
+    return shove(self, step);
+}
+
+Test(forces, a_runaway_body_leaves_a_world_that_can_be_saved) {
+    puppet script = shoving(add_floater(CUBE, 0, 1), PHYSD_FIX(0.1));
+    script.act = shove_what_has_run_away;
+    rig_puppet(&r, script);
+    rig_step(&r, 1);
+    expect_snapshot_reads(&r);
+}

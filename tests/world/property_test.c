@@ -1,10 +1,8 @@
 // Seeded runs of whole worlds, checked against brute force and against what must always hold.
 #include "server/collide/cast.h"
 #include "server/collide/manifold.h"
-#include "server/world/snapshot.h"
 #include "tests/world/crowd.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 TestSuite(property, .timeout = 240);
@@ -274,20 +272,6 @@ static float extreme(dice *d, float least, float most) {
     return (float[]){least, 1, most}[roll_below(d, 3)];
 }
 
-// A world whose snapshot is taken for damaged is lost to a restore and to its journal.
-static void expect_snapshot_reads(rig *r, uint32_t seed) {
-    moment *written, *read = NULL;
-    void *bytes;
-    size_t size;
-    cr_assert_eq(world_capture(r->world, false, &written, &r->error), PHYSD_OK);
-    cr_assert_eq(snapshot_write(written, &bytes, &size, &r->error), PHYSD_OK);
-    cr_assert_eq(snapshot_read(bytes, size, &read, &r->error), PHYSD_OK, "seed %u: %s", seed,
-                 r->error.message);
-    moment_release(written);
-    moment_release(read);
-    free(bytes);
-}
-
 Test(property, orders_at_their_limits_leave_every_number_finite) {
     for (uint32_t seed = 0; seed < 40; seed++) {
         rig r = rig_open();
@@ -322,7 +306,7 @@ Test(property, orders_at_their_limits_leave_every_number_finite) {
         }
         for (uint32_t tick = 0; tick < 20; tick++) {
             rig_step(&r, 1);
-            expect_snapshot_reads(&r, seed);
+            expect_snapshot_reads(&r);
         }
         bool finite = true;
         for (uint32_t slot = 0; slot < r.bodies; slot++) {

@@ -2,6 +2,7 @@
 
 #include "proto/check.h"
 #include "proto/definitions.h"
+#include "server/world/snapshot.h"
 
 #include <stdlib.h>
 
@@ -193,6 +194,18 @@ void expect_between(const char *what, const char *file, int line, double actual,
     cr_expect(actual >= expected - under && actual <= expected + over,
               "%s:%d: %s is %.7g, not in %.7g to %.7g", file, line, what, actual, expected - under,
               expected + over);
+}
+
+void expect_snapshot_reads(rig *r) {
+    moment *written, *read = NULL;
+    void *bytes;
+    size_t size;
+    cr_assert_eq(world_capture(r->world, false, &written, &r->error), PHYSD_OK);
+    cr_assert_eq(snapshot_write(written, &bytes, &size, &r->error), PHYSD_OK);
+    cr_assert_eq(snapshot_read(bytes, size, &read, &r->error), PHYSD_OK, "%s", r->error.message);
+    moment_release(written);
+    moment_release(read);
+    free(bytes);
 }
 
 // ---- Chance -------------------------------------------------------------------------------------

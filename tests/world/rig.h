@@ -95,6 +95,9 @@ static inline double distance_between(point a, point b) {
 void expect_between(const char *what, const char *file, int line, double actual, double expected,
                     double under, double over);
 
+// A world whose snapshot is taken for damaged is lost to a restore and to its journal.
+void expect_snapshot_reads(rig *r);
+
 // ---- Chance -------------------------------------------------------------------------------------
 
 typedef struct dice {

@@ -168,11 +168,6 @@ static void pass_fields(stream *s, keepsake *k, const keepsake *base) {
 
 // ---- Carries ------------------------------------------------------------------------------------
 
-static bool is_small(physd_fix3 v) {
-    return (physd_fix_magnitude(v.x) | physd_fix_magnitude(v.y) | physd_fix_magnitude(v.z)) <
-           (physd_ufix)PHYSD_FIX(1 << 20);
-}
-
 static void pass_carries(stream *s, moment *m) {
     keepsake *k = &m->laws;
     if (!pass_count(s, &k->carry_count, LIMIT_SLOTS, &k->carries, sizeof *k->carries))
@@ -184,7 +179,7 @@ static void pass_carries(stream *s, moment *m) {
         stream_require(s,
                        c->slot < LIMIT_SLOTS &&
                            record_contents(shelf_get(m->shelves[SHELF_BODIES], c->slot)) &&
-                           is_small(c->carry.linear) && is_small(c->carry.angular),
+                           carry_is_sound(&c->carry),
                        "body %u is absent, or carries too much", c->slot);
     }
 }
