@@ -24,6 +24,7 @@ static physd_status reserve(physd_connection *c, const physd_options *options) {
     const welcome *w = &c->place.welcome;
     space *s = &c->space;
     c->orders.backlog = space_buffer(s, options->backlog_bytes);
+    segment_expect_floods((segment){c->orders.backlog.bytes, c->orders.backlog.capacity});
     c->freight.backlog = space_buffer(s, options->backlog_bytes);
     c->incoming = space_buffer(s, (size_t)TICKETS_STORE_MIB << 20);
     c->tickets = tickets_reserve(s);

@@ -122,6 +122,20 @@ void connection_exchange(physd_connection *c);
 // The same, and brings the mirror up to date.
 void connection_update(physd_connection *c);
 
+static inline void connection_count_order(physd_connection *c) {
+    atomic_store_explicit(&c->channel->given, ++c->last_order, memory_order_relaxed);
+    c->awaited = 0;
+}
+
+// After an order. Looking at a full ring takes its cache line from the daemon, so a flood does that
+// only now and then. Collecting comes into it because a full answer ring may hold the orders up.
+static inline void connection_move_on(physd_connection *c) {
+    enum { FLOOD = 256 }; // orders in the backlog
+    const uint64_t queued = c->orders.queued + c->freight.queued;
+    if (queued == 0 ? connection_is_embedded(c) : queued < FLOOD || c->last_order % FLOOD == 0)
+        connection_exchange(c);
+}
+
 // Whether the id names something, the caller's own changes included.
 static inline bool connection_has(const physd_connection *c, slot_kind kind, any_id id) {
     return pending_resolve(&c->pending, &c->mirror, kind, &id);

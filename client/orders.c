@@ -1,16 +1,8 @@
-// A function for each order. All that they do is to fill in its struct.
+// A function for each order, but for those of drive.c. All that they do is to fill in its struct.
 #include "client/submit.h"
 
 #include "proto/definitions.h"
 #include "proto/error.h"
-
-// Only the op's own member is filled in: zeroing the whole union would take longer than sending it.
-#define SUBMIT(c, NAME, name, ...)                             \
-    ({                                                         \
-        order o;                                               \
-        o.name = (name##_order){.op = OP_##NAME, __VA_ARGS__}; \
-        client_submit(c, &o);                                  \
-    })
 
 // ---- Bodies -------------------------------------------------------------------------------------
 
@@ -58,32 +50,6 @@ physd_status physd_set_body(physd_connection *c, physd_body_id body, const physd
 
 physd_status physd_set_position(physd_connection *c, physd_body_id body, physd_point position) {
     return SUBMIT(c, SET_POSITION, set_position, .body = body, .position = position);
-}
-
-physd_status physd_apply_impulse(physd_connection *c, physd_body_id body, physd_vec3 impulse,
-                                 const physd_point *point) {
-    return SUBMIT(c, APPLY_IMPULSE, apply_impulse, .body = body, .impulse = impulse,
-                  .point = point ? *point : (physd_point){0}, .has_point = point != NULL);
-}
-
-physd_status physd_apply_torque_impulse(physd_connection *c, physd_body_id body,
-                                        physd_vec3 impulse) {
-    return SUBMIT(c, APPLY_TORQUE_IMPULSE, apply_torque_impulse, .body = body, .impulse = impulse);
-}
-
-physd_status physd_apply_force(physd_connection *c, physd_body_id body, physd_vec3 force,
-                               const physd_point *point, uint32_t ticks) {
-    return SUBMIT(c, APPLY_FORCE, apply_force, .body = body, .force = force, .ticks = ticks,
-                  .point = point ? *point : (physd_point){0}, .has_point = point != NULL);
-}
-
-physd_status physd_move_kinematic(physd_connection *c, physd_body_id body,
-                                  const physd_point *position, const physd_quat *rotation,
-                                  uint32_t ticks) {
-    return SUBMIT(c, MOVE_KINEMATIC, move_kinematic, .body = body, .ticks = ticks,
-                  .position = position ? *position : (physd_point){0},
-                  .rotation = rotation ? *rotation : (physd_quat){.w = 1},
-                  .has_position = position != NULL, .has_rotation = rotation != NULL);
 }
 
 // ---- Characters ---------------------------------------------------------------------------------

@@ -8,8 +8,6 @@
 #include <errno.h>
 #include <string.h>
 
-enum { FLOOD = 256 }; // orders in the backlog
-
 // ---- Sending ------------------------------------------------------------------------------------
 
 // It still moves the backlog on, so that a caller who only tries again gets through in the end.
@@ -66,14 +64,6 @@ static physd_status check_and_send(physd_connection *c, const order *o) {
 static physd_status check_for_host(physd_connection *c, const order *o) {
     TRY(order_check(o, &c->error));
     return host_accept(c->place.host, o, c->last_order + 1, &c->error);
-}
-
-// Looking at a full ring takes its cache line from the daemon, so a flood does that only now and
-// then. Collecting comes into it because a full answer ring may be what holds the orders up.
-static void move_on(physd_connection *c) {
-    const uint64_t queued = c->orders.queued + c->freight.queued;
-    if (queued == 0 ? connection_is_embedded(c) : queued < FLOOD || c->last_order % FLOOD == 0)
-        connection_exchange(c);
 }
 
 // ---- Checking and keeping track -----------------------------------------------------------------
@@ -143,8 +133,7 @@ static physd_status submit(physd_connection *c, order *o) {
     TRY(check_room(c, o, op_is_question(info)));
     TRY(c->place.host ? check_for_host(c, o) : check_and_send(c, o));
 
-    atomic_store_explicit(&c->channel->given, ++c->last_order, memory_order_relaxed);
-    c->awaited = 0;
+    connection_count_order(c);
     pending_note(&c->pending, &c->mirror, o, subject, c->last_order);
     if (op_adds(o->op))
         note_add(c, subject);
@@ -156,7 +145,7 @@ static physd_status submit(physd_connection *c, order *o) {
     if (c->place.host)
         host_take(c->place.host, o, c->last_order);
     else
-        move_on(c);
+        connection_move_on(c);
     return PHYSD_OK;
 }
 

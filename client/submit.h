@@ -10,7 +10,15 @@
 // place.
 physd_status client_submit(physd_connection *c, order *o);
 
-// The same for an op of ROLE_SAVED, which has no fields but a file.
+// Only the op's own member is filled in: zeroing the whole union would take longer than sending it.
+#define SUBMIT(c, NAME, name, ...)                             \
+    ({                                                         \
+        order o;                                               \
+        o.name = (name##_order){.op = OP_##NAME, __VA_ARGS__}; \
+        client_submit(c, &o);                                  \
+    })
+
+// As client_submit, for an op of ROLE_SAVED, which has no fields but a file.
 physd_status client_submit_with_file(physd_connection *c, op_code op, int descriptor);
 
 // As physd_client_info has it.

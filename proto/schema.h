@@ -6,6 +6,7 @@
 #include "proto/physd_types.h"
 
 #include <stddef.h>
+#include <string.h>
 
 typedef enum field_kind {
     FIELD_BOOL,
@@ -88,6 +89,20 @@ static inline uint32_t field_value_size(const field *f) {
         [FIELD_BYTE] = 1,
     };
     return f->kind == FIELD_STRUCT ? f->schema->size : sizes[f->kind];
+}
+
+// At a size that is not constant, memcpy becomes a string instruction that is slow to start.
+static inline void value_copy(void *to, const void *from, size_t size) {
+    if (size == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else if (size == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else if (size == sizeof(physd_vec3))
+        memcpy(to, from, sizeof(physd_vec3));
+    else if (size == sizeof(physd_point))
+        memcpy(to, from, sizeof(physd_point));
+    else
+        memcpy(to, from, size);
 }
 
 static inline const void *field_in(const field *f, const void *object) {

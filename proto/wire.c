@@ -15,20 +15,6 @@ static size_t round_up(size_t size, size_t unit) {
     return (size + unit - 1) & ~(unit - 1);
 }
 
-// At a size that is not constant, memcpy becomes a string instruction that is slow to start.
-static inline void copy(void *to, const void *from, size_t size) {
-    if (size == WORD)
-        memcpy(to, from, WORD);
-    else if (size == sizeof(any_id))
-        memcpy(to, from, sizeof(any_id));
-    else if (size == sizeof(physd_vec3))
-        memcpy(to, from, sizeof(physd_vec3));
-    else if (size == sizeof(physd_point))
-        memcpy(to, from, sizeof(physd_point));
-    else
-        memcpy(to, from, size);
-}
-
 // ---- Writing ------------------------------------------------------------------------------------
 
 // Keeps the part of a record from `first` to `end`, and counts all of it.
@@ -46,7 +32,7 @@ static void put_overlap(const writer *w, const char *data, size_t size) {
 
 static inline void put(writer *w, const void *data, size_t size) {
     if (w->size >= w->first && w->size + size <= w->end)
-        copy(w->bytes + (w->size - w->first), data, size);
+        value_copy(w->bytes + (w->size - w->first), data, size);
     else
         put_overlap(w, data, size);
     w->size += size;
@@ -157,7 +143,7 @@ static physd_status skip(reader *r, size_t size, const void **skipped) {
 static physd_status take(reader *r, void *out, size_t size) {
     const void *bytes;
     TRY(skip(r, size, &bytes));
-    copy(out, bytes, size);
+    value_copy(out, bytes, size);
     return PHYSD_OK;
 }
 

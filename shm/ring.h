@@ -21,6 +21,10 @@ typedef struct fragment_header {
     uint32_t last; // 1 if it ends its record, else 0
 } fragment_header;
 
+static inline size_t fragment_footprint(size_t size) {
+    return sizeof(fragment_header) + padded(size);
+}
+
 enum { RING_MAX_FRAGMENT = 64 << 10 }; // bounds the time that receiving one takes
 
 // One end.
@@ -51,11 +55,16 @@ static inline void *ring_room(const ring *r, size_t *room) {
     return r->bytes + offset + sizeof(fragment_header);
 }
 
+// Sends whole fragments that were made in place.
+static inline void ring_advance(ring *r, size_t footprint) {
+    r->position += footprint;
+    atomic_store_explicit(&r->cursors->written, r->position, memory_order_release);
+}
+
 static inline void ring_commit(ring *r, size_t size, bool last) {
     fragment_header *header = (void *)(r->bytes + (r->position & (r->capacity - 1)));
     *header = (fragment_header){(uint32_t)size, last};
-    r->position += sizeof *header + padded(size);
-    atomic_store_explicit(&r->cursors->written, r->position, memory_order_release);
+    ring_advance(r, fragment_footprint(size));
 }
 
 // Sends as much as fits of the rest of a record, which is not empty. Returns how much that was.

@@ -72,6 +72,12 @@ physd_status segment_reserve(size_t size, segment *out, physd_error *error) {
                error);
 }
 
+void segment_expect_floods(segment s) {
+    enum { HUGE_PAGE = 2 << 20 };
+    if (s.bytes && s.size > HUGE_PAGE)
+        madvise(s.bytes + HUGE_PAGE, s.size - HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void segment_release(segment *s) {
     if (s->bytes)
         munmap(s->bytes, s->size);

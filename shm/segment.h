@@ -27,6 +27,10 @@ physd_status segment_map(int descriptor, size_t size, segment_access access, seg
 
 physd_status segment_reserve(size_t size, segment *out, physd_error *error);
 
+// Of reserved memory that fills from its start. Beyond 2 MiB it then asks for huge pages, since the
+// faults of small ones take longer than the writing.
+void segment_expect_floods(segment s);
+
 void segment_release(segment *s);
 
 // Lays out a part after those that `*size` counts, on cache lines of its own. Returns its offset.

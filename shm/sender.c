@@ -1,9 +1,51 @@
 #include "shm/sender.h"
 
-#include <string.h>
+void *sender_queue(sender *s, size_t size) {
+    const size_t footprint = fragment_footprint(size);
+    fragment_header *header = size <= UINT32_MAX ? buffer_extend(&s->backlog, footprint) : NULL;
+    if (!header)
+        return NULL;
+    memset((char *)header + footprint - sizeof(uint64_t), 0, sizeof(uint64_t));
+    *header = (fragment_header){(uint32_t)size, true};
+    s->queued++;
+    return header + 1;
+}
 
-static size_t entry_size(size_t record_size) {
-    return sizeof(uint64_t) + padded(record_size);
+void sender_unqueue(sender *s, size_t size) {
+    s->backlog.size -= fragment_footprint(size);
+    s->queued--;
+}
+
+// Returns whether all of the oldest record has gone.
+static bool send_in_pieces(sender *s) {
+    const fragment_header *header = (const void *)(s->backlog.bytes + s->oldest);
+    s->sent += ring_write(&s->ring, (const char *)(header + 1) + s->sent, header->size - s->sent);
+    if (s->sent < header->size)
+        return false;
+    s->oldest += fragment_footprint(header->size);
+    s->sent = 0;
+    s->queued--;
+    return true;
+}
+
+// As many whole records as the ring is known to have room for, in one copy.
+static void send_run(sender *s) {
+    size_t room, run = 0;
+    char *place = (char *)ring_room(&s->ring, &room) - sizeof(fragment_header);
+    const char *first = s->backlog.bytes + s->oldest;
+    uint64_t left = s->queued;
+    for (; left; left--) {
+        const size_t size = ((const fragment_header *)(const void *)(first + run))->size;
+        if (run + size > room)
+            break;
+        run += fragment_footprint(size);
+    }
+    if (run == 0)
+        return;
+    memcpy(place, first, run);
+    ring_advance(&s->ring, run);
+    s->oldest += run;
+    s->queued = left;
 }
 
 // Closing up once half is spent costs each byte one more copy at most, and keeps the touched pages
@@ -16,54 +58,11 @@ static void close_up(sender *s) {
     s->oldest = 0;
 }
 
-static void *append(sender *s, size_t size) {
-    uint64_t *entry = buffer_extend(&s->backlog, entry_size(size));
-    if (!entry)
-        return NULL;
-    *entry = size;
-    s->queued++;
-    return entry + 1;
-}
-
-void *sender_room(sender *s, size_t *room) {
-    if (!s->queued)
-        return ring_room(&s->ring, room);
-    close_up(s);
-    const size_t spare = s->backlog.capacity - s->backlog.size;
-    const size_t overhead = entry_size(1); // its size, and the most padding
-    *room = spare < overhead ? 0 : min_u64(spare - overhead, RING_MAX_FRAGMENT);
-    return s->backlog.bytes + s->backlog.size + (*room ? sizeof(uint64_t) : 0);
-}
-
-void sender_commit(sender *s, size_t size) {
-    if (s->queued)
-        append(s, size);
-    else
-        ring_commit(&s->ring, size, true);
-}
-
-void *sender_queue(sender *s, size_t size) {
-    close_up(s);
-    return append(s, size);
-}
-
-void sender_unqueue(sender *s, size_t size) {
-    s->backlog.size -= entry_size(size);
-    s->queued--;
-}
-
 bool sender_flush(sender *s) {
     const uint64_t before = s->ring.position;
-    while (s->queued) {
-        const uint64_t *entry = (const void *)(s->backlog.bytes + s->oldest);
-        s->sent += ring_write(&s->ring, (const char *)(entry + 1) + s->sent, *entry - s->sent);
-        if (s->sent < *entry)
-            break;
-        s->oldest += entry_size(*entry);
-        s->sent = 0;
-        if (--s->queued == 0)
-            sender_discard_backlog(s);
-    }
+    while (s->queued && send_in_pieces(s))
+        send_run(s);
+    close_up(s);
     return s->ring.position != before;
 }
 

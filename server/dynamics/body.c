@@ -63,7 +63,7 @@ static void weigh(simulation *sim, uint32_t slot) {
 }
 
 // Adding 0 turns -0 into 0, so that equal states have equal bits.
-static vec3 held_to(vec3 velocity, vec3 freedom, float cap) {
+static inline vec3 held_to(vec3 velocity, vec3 freedom, float cap) {
     return vec3_add(vec3_clamp_length(vec3_mul(velocity, freedom), cap), (vec3){0});
 }
 

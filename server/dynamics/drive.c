@@ -39,7 +39,8 @@ float drive_mobility(const simulation *sim, uint32_t slot, vec3 lever, vec3 dire
            vec3_dot(spin_from(b, moment), vec3_mul(moment, b->freedom));
 }
 
-void drive_impulse(simulation *sim, uint32_t slot, vec3 linear, vec3 angular) {
+__attribute__((flatten)) void drive_impulse(simulation *sim, uint32_t slot, vec3 linear,
+                                            vec3 angular) {
     if (!body_responds(sim, slot))
         return;
     body *b = &sim->bodies[slot];

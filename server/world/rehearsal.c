@@ -9,20 +9,29 @@ static const void *rewound(const world *w, shelf_kind kind, uint32_t slot) {
     return record_contents(shelf_get(w->rehearsal.rewound->shelves[kind], slot));
 }
 
-body_view view_body(const world *w, uint32_t slot) {
+// Every order to a body comes here, and a view that is returned has to be put together in memory.
+static void look_at_body(const world *w, uint32_t slot, body_view *view) {
     const rehearsal *r = &w->rehearsal;
-    if (r->under_way && slot_set_has(&r->noted_bodies, slot))
-        return r->bodies[slot];
+    if (r->under_way && slot_set_has(&r->noted_bodies, slot)) {
+        *view = r->bodies[slot];
+        return;
+    }
     const kept_body *kept = r->rewound ? rewound(w, SHELF_BODIES, slot) : NULL;
     const body *b = kept ? &kept->body : &w->sim.bodies[slot];
     const bool present = r->rewound ? kept != NULL : slot_set_has(&w->sim.present, slot);
-    return (body_view){
+    *view = (body_view){
         .generation = b->generation,
         .type = b->type,
         .present = present && !r->cleared,
         .solid = shape_is_solid(&b->shape),
         .character = b->flags & BODY_CHARACTER,
     };
+}
+
+body_view view_body(const world *w, uint32_t slot) {
+    body_view view;
+    look_at_body(w, slot, &view);
+    return view;
 }
 
 // A joint goes with either of its bodies.
@@ -151,7 +160,7 @@ physd_status check_body_slot(const request *r, uint32_t slot) {
 
 physd_status find_body(const request *r, physd_body_id id, const char *name, body_view *view) {
     TRY(check_range(r, &bodies, name, id.slot, r->world->config.max_bodies));
-    *view = view_body(r->world, id.slot);
+    look_at_body(r->world, id.slot, view);
     return check_occupant(r, &bodies, id.slot, id.generation, view->present, view->generation);
 }
 

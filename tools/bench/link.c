@@ -51,11 +51,11 @@ static void ask_and_spin(physd_connection *c) {
 
 // The game's own time. The orders go on for long enough to outrun any ring.
 static double order_ns(daemon_link d) {
+    static const physd_vec3 impulses[] = {{-1, 0, 0}, {1, 0, 0}};
     add_cubes(d.c, 1, PHYSD_BODY_DYNAMIC);
     const uint64_t start = clock_now_ns();
     for (uint32_t i = 0; i < ORDERS; i++)
-        must(d.c,
-             physd_apply_impulse(d.c, physd_slot(0), (physd_vec3){i % 2 ? 1 : -1, 0, 0}, NULL));
+        must(d.c, physd_apply_impulse(d.c, physd_slot(0), impulses[i % 2], NULL));
     const uint64_t elapsed = clock_now_ns() - start;
     must_settle(d.c);
     return (double)elapsed / ORDERS;
