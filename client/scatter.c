@@ -68,7 +68,18 @@ float4 scatter_on_lane(const physd_traffic *t, spot at, eye from) {
 
 // ---- Toward the cell ----------------------------------------------------------------------------
 
-float scatter_fade(const physd_traffic *t, const physd_zone_span_row *span) {
+// From the nearer end of the zone; not above 0 outside it.
+static float depth_in_zone(const physd_traffic *t, uint32_t zone, spot at) {
+    if (at.arc < t->zones[zone].entry_arc || at.arc > t->zones[zone].exit_arc)
+        return 0;
+    const physd_zone_span_row *span = &t->zone_spans[zone];
+    const float in =
+        (float)(int32_t)(t->arcs[at.arc].start - span->start) * PHYSD_DISTANCE_UNIT + at.along;
+    return in < span->length - in ? in : span->length - in;
+}
+
+// What is left of the weights in a zone that was removed.
+static float fade(const physd_traffic *t, const physd_zone_span_row *span) {
     const float ticks = (float)((uint32_t)t->clock.tick - span->fade_start) + t->fraction - 1;
     const float part = ticks / (float)span->fade_ticks;
     return part < 0 ? 1 : part > 1 ? 0 : 1 - SMOOTHSTEP(part);
@@ -82,7 +93,15 @@ float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, floa
     float depth = depth_in_zone(t, physd_seat_zone(seat), at);
     if (depth <= 0 && (seat = t->agent_details[agent].next) != PHYSD_NO_SEAT)
         depth = depth_in_zone(t, physd_seat_zone(seat), at);
-    return depth > 0 ? blend_in(t, seat, depth, on_lane, from) : on_lane;
+    if (depth <= 0)
+        return on_lane;
+
+    const uint32_t zone = physd_seat_zone(seat);
+    const physd_zone_span_row *span = &t->zone_spans[zone];
+    const float part = depth < span->blend ? depth / span->blend : 1;
+    const float weight = SMOOTHSTEP(part) * (span->fade_ticks ? fade(t, span) : 1);
+    return toward(on_lane, span, &t->cells[t->zones[zone].first_cell + physd_seat_cell(seat)],
+                  weight, from);
 }
 
 // ---- Agents -------------------------------------------------------------------------------------

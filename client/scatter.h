@@ -65,33 +65,8 @@ static inline float4 bend_at(const physd_bend_row *bend, float along, float acro
     return (*(const float4 *)bend->curve * along + veer * across) * along;
 }
 
-// How far a spot on the zone's road is past the zone's start.
-static inline float into_zone(const physd_traffic *t, uint32_t zone, spot at) {
-    const int32_t arc = (int32_t)(t->arcs[at.arc].start - t->zone_spans[zone].start);
-    return (float)arc * PHYSD_DISTANCE_UNIT + at.along;
-}
-
-// From the nearer end of the zone; not above 0 outside it.
-static inline float depth_in_zone(const physd_traffic *t, uint32_t zone, spot at) {
-    if (at.arc < t->zones[zone].entry_arc || at.arc > t->zones[zone].exit_arc)
-        return 0;
-    const float in = into_zone(t, zone, at), left = t->zone_spans[zone].length - in;
-    return in < left ? in : left;
-}
-
-// What is left of the weights in a zone that was removed.
-float scatter_fade(const physd_traffic *t, const physd_zone_span_row *span);
-
-// For a depth above 0.
-static inline float4 blend_in(const physd_traffic *t, physd_seat seat, float depth, float4 on_lane,
-                              eye from) {
-    const physd_zone_span_row *span = &t->zone_spans[physd_seat_zone(seat)];
-    const float part = depth / (span->blend > depth ? span->blend : depth);
-    float weight = SMOOTHSTEP(part);
-    if (span->fade_ticks)
-        weight *= scatter_fade(t, span);
-    const physd_cell_row *cell =
-        &t->cells[t->zones[physd_seat_zone(seat)].first_cell + physd_seat_cell(seat)];
+static inline float4 toward(float4 on_lane, const physd_zone_span_row *span,
+                            const physd_cell_row *cell, float weight, eye from) {
     const float4 target = seen_by(from, span->middle, span->residue) + level(cell);
     return on_lane + (float4)((int4)((target - on_lane) * weight) & (int4){-1, 0, -1, 0});
 }

@@ -6,6 +6,8 @@
 #include "client/scatter.h"
 #include "proto/quads.h"
 
+#include <float.h>
+
 enum {
     BLOCK = PHYSD_AGENT_BLOCK,
     ROWS_AHEAD = 4 * BLOCK, // how many agents early their own rows are asked for
@@ -14,13 +16,25 @@ enum {
 
 #define FETCH(object) __builtin_prefetch(&(object))
 
+// Those of a block that have seats, side by side. The rest of their last group is filled up.
+typedef struct __attribute__((aligned(64))) sitters {
+    uint32_t arc[BLOCK + GROUP], arc_start[BLOCK + GROUP];
+    float along[BLOCK + GROUP], weight[BLOCK + GROUP];
+    const physd_zone_row *zone[BLOCK + GROUP];
+    const physd_zone_span_row *span[BLOCK + GROUP];
+    uint32_t place[BLOCK]; // in the block
+    uint32_t count;
+} sitters;
+
 typedef struct __attribute__((aligned(64))) sketch {
     float4 drawn[BLOCK];
     float along[BLOCK], across[BLOCK]; // as of a spot
-    uint32_t first;                    // agent
+    sitters sitters;
+    uint32_t first; // agent
     step_phase phase;
     uint64_t strays; // that are not within their row's arc, or are no agents
     uint64_t bent, seated;
+    physd_transform *owed; // where `drawn` has yet to be streamed to, or NULL
 } sketch;
 
 INLINE uint32_t lowest(uint64_t bits) {
@@ -72,11 +86,19 @@ INLINE floats draw_agents(const physd_arc_row *arcs, const physd_agent_row *row,
     return ends;
 }
 
+INLINE void stream(physd_transform *out, const float4 *drawn) {
+    UNROLLED
+    for (size_t k = 0; k < GROUP; k++)
+        quad_stream(&out[k], drawn[k]);
+}
+
+// What the sketch last held leaves bit by bit, since a burst of such stores would stall the loads.
 INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restrict s) {
     const eyes from = {quads_repeat(one->rounded), quads_repeat(one->residue)};
     const physd_arc_row *arcs = t->arcs;
     const physd_agent_row *rows = t->agents + s->first;
     const physd_agent_row *later = t->agent_rows - s->first >= 2 * BLOCK ? rows + BLOCK : rows;
+    physd_transform *owed = s->owed;
     uint64_t within = 0, bent = 0;
     for (size_t i = 0; i < BLOCK; i += GROUP, rows += GROUP, later += GROUP) {
         UNROLLED
@@ -84,6 +106,8 @@ INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restri
             FETCH(arcs[later[k].arc]);
         const floats along = *(floats *)&s->along[i], across = *(floats *)&s->across[i];
         float4 *drawn = &s->drawn[i];
+        if (owed)
+            stream(owed + i, drawn);
         const square ends = transposed((square){{
             draw_agents(arcs, rows + 0, SPREAD(along, 0), SPREAD(across, 0), from, drawn + 0),
             draw_agents(arcs, rows + 1, SPREAD(along, 1), SPREAD(across, 1), from, drawn + 1),
@@ -98,7 +122,35 @@ INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restri
     s->seated &= within;
 }
 
-_Static_assert(PHYSD_ARC_BENT == 1U << 31, "it is read as a sign");
+_Static_assert((int32_t)PHYSD_ARC_BENT < 0, "it is read as a sign");
+
+INLINE void list_sitters(const physd_traffic *t, sketch *restrict s) {
+    const physd_agent_row *rows = t->agents + s->first;
+    const physd_seat *seats = t->seats + s->first;
+    sitters *all = &s->sitters;
+    size_t n = 0;
+    for (uint64_t left = s->seated; left; left &= left - 1, n++) {
+        const size_t i = lowest(left), zone = physd_seat_zone(seats[i]);
+        all->place[n] = (uint32_t)i;
+        all->arc[n] = rows[i].arc;
+        all->arc_start[n] = t->arcs[rows[i].arc].start;
+        all->along[n] = s->along[i];
+        all->zone[n] = &t->zones[zone];
+        all->span[n] = &t->zone_spans[zone];
+        FETCH(t->zones[zone]);
+        FETCH(t->zone_spans[zone].middle);
+        FETCH(t->zone_spans[zone].fade_ticks);
+    }
+    all->count = (uint32_t)n;
+    memset(&all->arc[n], 0, sizeof(words));
+    memset(&all->arc_start[n], 0, sizeof(words));
+    memset(&all->along[n], 0, sizeof(floats));
+    UNROLLED
+    for (size_t k = 0; k < GROUP; k++) {
+        all->zone[n + k] = t->zones;
+        all->span[n + k] = t->zone_spans;
+    }
+}
 
 static void sketch_block(const physd_traffic *t, const eye *from, uint32_t block, sketch *s) {
     s->first = block * BLOCK;
@@ -107,54 +159,73 @@ static void sketch_block(const physd_traffic *t, const eye *from, uint32_t block
     draw_straight(t, from, s);
     for (uint64_t left = s->bent; left; left &= left - 1)
         FETCH(t->bends[t->agents[s->first + lowest(left)].arc]);
-    for (uint64_t left = s->seated; left; left &= left - 1) {
-        const uint32_t zone = physd_seat_zone(t->seats[s->first + lowest(left)]);
-        FETCH(t->zones[zone]);
-        FETCH(t->zone_spans[zone].middle);
-        FETCH(t->zone_spans[zone].fade_ticks);
-    }
+    list_sitters(t, s);
 }
 
 // ---- The rest -----------------------------------------------------------------------------------
 
-static void finish_block(const physd_traffic *t, const eye *from, sketch *restrict s) {
+// Returns a bit for each whose zone fades, or who has left it and so may be in its next.
+INLINE uint64_t weigh(sitters *all) {
+    uint64_t doubtful = 0;
+    for (size_t n = 0; n < all->count; n += GROUP) {
+        square zones, middles, residues, starts;
+        UNROLLED
+        for (size_t k = 0; k < 4; k++) {
+            const physd_zone_span_row *a = all->span[n + k], *b = all->span[n + k + LAST];
+            zones.at[k] = quads_load(all->zone[n + k], all->zone[n + k + LAST]);
+            middles.at[k] = quads_load(a->middle, b->middle);
+            residues.at[k] = quads_load(a->residue, b->residue);
+            starts.at[k] = quads_load(&a->start, &b->start);
+        }
+        const ints entry = (ints)transposed(zones).at[2], exit = (ints)transposed(zones).at[3];
+        const floats length = transposed(middles).at[3], blend = transposed(residues).at[3];
+        const words start = (words)transposed(starts).at[0], fade = (words)transposed(starts).at[2];
+
+        const ints arc = *(ints *)&all->arc[n], elsewhere = (arc < entry) | (arc > exit);
+        const floats in = TO_FLOATS(*(words *)&all->arc_start[n] - start) * PHYSD_DISTANCE_UNIT +
+                          *(floats *)&all->along[n];
+        const floats depth = (floats)((ints)most(least(in, length - in), (floats){0}) & ~elsewhere);
+        const floats part = depth / most(most(blend, depth), (floats){0} + FLT_MIN);
+        *(floats *)&all->weight[n] = SMOOTHSTEP(part);
+        doubtful |= signs((in >= length) | (fade != 0)) << n;
+    }
+    return all->count < BLOCK ? doubtful & (((uint64_t)1 << all->count) - 1) : doubtful;
+}
+
+static void finish_block(const physd_traffic *t, const eye *one, sketch *restrict s) {
     const physd_agent_row *rows = t->agents + s->first;
     const physd_seat *seats = t->seats + s->first;
+    const physd_cell_row *cells = t->cells;
+    const eye from = *one;
     for (uint64_t left = s->bent; left; left &= left - 1) {
         const uint32_t i = lowest(left);
         s->drawn[i] += bend_at(&t->bends[rows[i].arc], s->along[i], s->across[i]);
     }
-    for (uint64_t left = s->seated; left; left &= left - 1) {
-        const uint32_t i = lowest(left), zone = physd_seat_zone(seats[i]);
-        const spot at = {rows[i].arc, .along = s->along[i]};
-        const float depth = depth_in_zone(t, zone, at);
-        if (depth > 0)
-            s->drawn[i] = blend_in(t, seats[i], depth, s->drawn[i], *from);
-        else if (into_zone(t, zone, at) >= t->zone_spans[zone].length) // it may be in its next
-            s->strays |= (uint64_t)1 << i;
+    sitters *all = &s->sitters;
+    for (uint64_t left = weigh(all); left; left &= left - 1)
+        s->strays |= (uint64_t)1 << all->place[lowest(left)];
+    for (size_t n = 0, count = all->count; n < count; n++) {
+        const size_t i = all->place[n];
+        const physd_cell_row *cell = &cells[all->zone[n]->first_cell + physd_seat_cell(seats[i])];
+        s->drawn[i] = toward(s->drawn[i], all->span[n], cell, all->weight[n], from);
     }
     for (uint64_t left = s->strays; left; left &= left - 1)
-        s->drawn[lowest(left)] = scatter_one(t, s->first + lowest(left), s->phase, from);
-}
-
-static void stream_block(const sketch *s, physd_transform *out) {
-    UNROLLED
-    for (size_t i = 0; i < BLOCK; i++)
-        quad_stream(&out[i], s->drawn[i]);
+        s->drawn[lowest(left)] = scatter_one(t, s->first + lowest(left), s->phase, one);
 }
 
 void FOR_THIS_ISA(scatter_blocks)(const physd_traffic *t, const eye *from, uint32_t first_block,
                                   uint32_t blocks, physd_transform *out) {
     const bool streams = blocks >= STREAMED_BLOCKS && (uintptr_t)out % sizeof *out == 0;
     sketch sketches[2];
+    sketches[0].owed = sketches[1].owed = NULL;
     sketch_block(t, from, first_block, &sketches[0]);
     for (uint32_t i = 0; i < blocks; i++, out += BLOCK) {
         if (i + 1 < blocks)
             sketch_block(t, from, first_block + i + 1, &sketches[(i + 1) % 2]);
         sketch *s = &sketches[i % 2];
         finish_block(t, from, s);
-        if (streams)
-            stream_block(s, out);
+        if (streams && i + 2 < blocks)
+            s->owed = out;
         else
             memcpy(out, s->drawn, sizeof s->drawn);
     }
