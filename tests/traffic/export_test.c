@@ -1,24 +1,13 @@
 // physctl export, and the world that its scene makes.
-#include "tests/tools/run.h"
 #include "tests/traffic/churn.h"
-
-#include <string.h>
 
 TRAFFIC_SUITE(exporting);
 
 static path export_of(physd_connection *c) {
-    const path saved = private_path("saved"), level = private_path("scene.json");
+    const path saved = private_path("saved");
     settle(c);
     MUST(c, physd_snapshot_file(c, saved.text, PATIENCE_MS, NULL, 0));
-    const session s = session_open("physctl", WORDS("export", saved.text), NULL);
-    FILE *file = fopen(level.text, "w");
-    cr_assert_not_null(file);
-    for (int next; (next = fgetc(s.output)) != EOF;)
-        fputc(next, file);
-    fclose(file);
-    const outcome run = session_close(&s);
-    cr_assert_eq(run.status, 0, "%s", run.errors.bytes);
-    return level;
+    return output_of("physctl", WORDS("export", saved.text), "scene.json");
 }
 
 typedef void comparison(physd_connection *original, physd_connection *copy);

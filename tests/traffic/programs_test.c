@@ -63,17 +63,22 @@ Test(programs, the_law_passes_the_conformance_kit) {
     physctl(0, WORDS("conform", JUNCTION));
 }
 
-Test(programs, a_generated_city_loads_and_flows) {
-    const session generator = session_open("city", WORDS("4", "3", "200"), NULL);
-    const path file = private_path("city.json");
-    FILE *out = fopen(file.text, "w");
-    cr_assert_not_null(out);
-    for (int byte; (byte = getc(generator.output)) != EOF;)
-        putc(byte, out);
-    fclose(out);
-    cr_assert_eq(session_close(&generator).status, 0);
+// An agent is looked at only when its agenda says so, but after a rewind all are.
+Test(programs, a_crowded_city_goes_on_alike_after_each_rewind) {
+    physd_connection *c = open_scene(output_of("city", WORDS("4", "3", "700"), "city.json").text);
+    for (uint32_t round = 0; round < 100; round++) {
+        MUST(c, physd_checkpoint(c, 0));
+        run_ticks(c, 37);
+        const uint64_t hash = hash_of(c);
+        MUST(c, physd_rewind(c, 0));
+        run_ticks(c, 37);
+        cr_assert_eq(hash_of(c), hash, "round %u", round);
+    }
+    disconnect(c);
+}
 
-    physd_connection *c = open_scene(file.text);
+Test(programs, a_generated_city_loads_and_flows) {
+    physd_connection *c = open_scene(output_of("city", WORDS("4", "3", "200"), "city.json").text);
     run_ticks(c, 300 * SECOND);
     const physd_traffic t = tables_at(c, 1);
     uint32_t moving = 0;

@@ -1,5 +1,7 @@
 #include "tests/traffic/street.h"
 
+#include "tests/tools/run.h"
+
 #include <string.h>
 
 void expect_reason(physd_connection *c, physd_status got, physd_status status, const char *reason,
@@ -16,6 +18,19 @@ void expect_reason(physd_connection *c, physd_status got, physd_status status, c
 uint64_t hash_of(physd_connection *c) {
     settle(c);
     return frame_of(c).hash;
+}
+
+path output_of(const char *program, const char *const *arguments, const char *name) {
+    const session s = session_open(program, arguments, NULL);
+    const path file = private_path(name);
+    FILE *out = fopen(file.text, "w");
+    cr_assert_not_null(out);
+    for (int byte; (byte = getc(s.output)) != EOF;)
+        putc(byte, out);
+    fclose(out);
+    const outcome run = session_close(&s);
+    cr_assert_eq(run.status, 0, "%s", run.errors.bytes);
+    return file;
 }
 
 // ---- Building -----------------------------------------------------------------------------------

@@ -35,6 +35,9 @@ void expect_reason(physd_connection *c, physd_status got, physd_status status, c
                    int line);
 uint64_t hash_of(physd_connection *c);
 
+// Runs a built program, which must succeed, into a private file of this name.
+path output_of(const char *program, const char *const *arguments, const char *name);
+
 // ---- Building. Lanes are 3.5 m wide, and the limit is 14 m/s ------------------------------------
 
 void add_road(physd_connection *c, uint32_t road, physd_point from, physd_point to, uint32_t lanes);

@@ -316,3 +316,19 @@ TRAFFIC_TEST(zones, one_that_loses_its_cell_before_setting_off_stays_first_in_th
     for (uint32_t i = 0; i < 3; i++)
         cr_assert_gt(agent_of(c, i).distance, 60, "agent %u", i);
 }
+
+// Both stand with their centres at 55, and the bus, which came first, reaches back to 49.
+TRAFFIC_TEST(zones, one_that_comes_up_behind_a_heap_stops_short_of_its_longest) {
+    add_straight(c, 57, 1);
+    const physd_layout_def two = physd_spread_layout(2, 3);
+    const physd_zone_def def = box(53, 57, &two);
+    physd_agent_def bus = bike(0, 55);
+    bus.length = 12, bus.max_speed = 0;
+    MUST(c, physd_add_zone(c, 0, &def));
+    MUST(c, physd_add_agent(c, 0, &bus));
+    add_bike(c, 1, 0, 55);
+    MUST(c, physd_remove_zone(c, 0, 0));
+    add_bike(c, 2, 0, 0);
+    run_ticks(c, 30 * SECOND);
+    ASSERT_NEAR(agent_of(c, 2).distance, 49 - 1 - 1, 0.1);
+}

@@ -124,6 +124,20 @@ static bool is_bound_to_lane(const traffic *t, uint32_t agent) {
     return d->path != d->last || ROWS(t, ROWS_AGENTS, physd_agent_row)[agent].shift_left;
 }
 
+// Of those that overlap, the nose that is furthest ahead need not be the first one's.
+static bool is_clear_of_heap(const traffic *t, const mover *m, int32_t position, const segment *s) {
+    for (; s->behind; s = &t->segments[s->behind]) {
+        const segment *next = &t->segments[s->behind];
+        const mover *follower = &t->movers[next->agent];
+        const int32_t at = segment_position(t, next);
+        if (segment_position(t, s) - at >= mover_touch(follower, &t->movers[s->agent]))
+            break;
+        if (position - at < mover_spacing(follower, m))
+            return false;
+    }
+    return true;
+}
+
 static bool has_gap(const traffic *t, uint32_t agent, uint32_t lane, int32_t position,
                     uint32_t ahead_id) {
     const mover *m = &t->movers[agent];
@@ -142,11 +156,9 @@ static bool has_gap(const traffic *t, uint32_t agent, uint32_t lane, int32_t pos
         return true;
     const segment *behind = &t->segments[behind_id];
     const mover *follower = &t->movers[behind->agent];
-    const bool has_heap =
-        behind->behind && t->movers[t->segments[behind->behind].agent].flags & MOVER_HEAPED;
-    return !has_heap && !(follower->flags & MOVER_QUEUED) &&
-           !segment_is_fed_past(t, behind, stop) &&
-           can_follow(follower, m, position - segment_position(t, behind), t->dt);
+    return !(follower->flags & MOVER_QUEUED) && !segment_is_fed_past(t, behind, stop) &&
+           can_follow(follower, m, position - segment_position(t, behind), t->dt) &&
+           is_clear_of_heap(t, m, position, behind);
 }
 
 void junction_change_lane(traffic *t, uint32_t agent) {

@@ -18,12 +18,12 @@ typedef enum mover_flag {
     MOVER_AT_LINK = 1 << 2,  // its arc is the last of a lane, or nearly
     MOVER_CHANGING = 1 << 3, // its route needs another lane
     MOVER_QUEUED = 1 << 4,
+    MOVER_HEAPED = 1 << 5, // the tail of one that is ahead of it may be behind its own
     // The feeder need not look at it...
-    MOVER_PATIENT = 1 << 5,  // ...in every step
-    MOVER_ASLEEP = 1 << 6,   // ...until it is woken
-    MOVER_DWELLING = 1 << 7, // ...before `rest_until`
-    MOVER_HALTING = 1 << 8,  // ...until it stands
-    MOVER_HEAPED = 1 << 9,   // it may overlap a leader, whose tail may then be behind its own
+    MOVER_PATIENT = 1 << 6,  // ...in every step
+    MOVER_ASLEEP = 1 << 7,   // ...until it is woken
+    MOVER_DWELLING = 1 << 8, // ...before `rest_until`
+    MOVER_HALTING = 1 << 9,  // ...until it stands
     MOVER_RESTS = MOVER_ASLEEP | MOVER_DWELLING,
     MOVER_SAVED = MOVER_RESTS | MOVER_HEAPED, // the others follow from the rest of a state
 } mover_flag;

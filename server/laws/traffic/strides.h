@@ -29,7 +29,7 @@ typedef struct __attribute__((aligned(64))) strides {
     int32_t speed[PHYSD_AGENT_BLOCK], limits[PHYSD_AGENT_BLOCK], slow_room[PHYSD_AGENT_BLOCK];
     float acceleration[PHYSD_AGENT_BLOCK], braking[PHYSD_AGENT_BLOCK];
 
-    int32_t clearance[PHYSD_AGENT_BLOCK]; // the room that its leaders would leave in no stretch
+    int32_t heaped[PHYSD_AGENT_BLOCK]; // all ones for one that is to get that flag
 
     // The results. The speed at the start differs only after a dead stop.
     int32_t first[PHYSD_AGENT_BLOCK], next[PHYSD_AGENT_BLOCK], advance[PHYSD_AGENT_BLOCK];

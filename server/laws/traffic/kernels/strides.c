@@ -58,6 +58,7 @@ INLINE void fetch(const void *rows, size_t from, size_t to) {
 typedef struct allowances {
     ints room;
     floats follow;
+    ints heaped; // below 0 where the follower is
 } allowances;
 
 INLINE square leaders_of(const mover *movers, const outlook *o, size_t which) {
@@ -72,14 +73,17 @@ INLINE square leaders_of(const mover *movers, const outlook *o, size_t which) {
 // As mover_follow does for one that has no abreast stretch.
 INLINE allowances behind(square own, square ahead, floats offset, float dt) {
     const words at = (words)spans(own.at[ODOMETER], ahead.at[ODOMETER]) + (words)offset;
-    const words room =
-        at - ((words)(low_half(own.at[SIZES]) + low_half(ahead.at[SIZES])) << SIZE_SHIFT);
+    const words half = (words)low_half(own.at[SIZES]) << SIZE_SHIFT;
+    const words tail = at - ((words)low_half(ahead.at[SIZES]) << SIZE_SHIFT), room = tail - half;
     const words clear = room - ((words)high_half(own.at[SIZES]) << SIZE_SHIFT);
     const floats speed = TO_FLOATS(low_half(ahead.at[SPEED_AND_FLAGS])) * PHYSD_SPEED_UNIT;
     const ints lag = TO_INTS(LAG(speed, dt)) & (low_half(own.at[SPEED_AND_FLAGS]) == 0);
-    return (allowances){(ints)room - lag,
-                        in_metres((ints)clear) +
-                            BRAKING_DISTANCE(speed, most(own.at[BRAKING], ahead.at[BRAKING]))};
+    return (allowances){
+        .room = (ints)(room - (words)lag),
+        .follow = in_metres((ints)clear) +
+                  BRAKING_DISTANCE(speed, most(own.at[BRAKING], ahead.at[BRAKING])),
+        .heaped = (ints)(~at & ((tail + half) | (room & (words)flagged(ahead, MOVER_HEAPED)))),
+    };
 }
 
 INLINE ints fewest(ints a, ints b) {
@@ -103,8 +107,8 @@ static void plan(const platoon *p, strides *restrict s) {
         const allowances first = behind(own, nearest, offsets.at[1], p->dt);
         const allowances second = behind(own, further, offsets.at[3], p->dt);
         const ints room = spans(own.at[ODOMETER], path.at[END]);
-        INTS(clearance) = fewest(first.room, second.room);
-        INTS(room) = fewest(room, INTS(clearance));
+        INTS(room) = fewest(room, fewest(first.room, second.room));
+        INTS(heaped) = ((first.heaped | second.heaped) < 0) & (own.at[BRAKING] > 0);
         FLOATS(follow) = least(first.follow, second.follow);
         FLOATS(stop) = least(in_metres(room), FLOATS(follow));
         INTS(speed) = low_half(own.at[SPEED_AND_FLAGS]);
@@ -221,8 +225,7 @@ static void move(const platoon *p, strides *restrict s, motion_sums *sums) {
         off_arc |= signs(choose(at_link, past_arc + INTS(advance) > 0, past_arc >= 0)) << i;
 
         const ints flags = (ints)own.at[SPEED_AND_FLAGS] & ~(MOVER_HEAPED << 16 | UINT16_MAX);
-        const ints is_present = FLOATS(braking) > 0;
-        const ints heaped = is_present & (INTS(clearance) < INTS(advance)) & MOVER_HEAPED << 16;
+        const ints heaped = INTS(heaped) & MOVER_HEAPED << 16;
         own.at[ODOMETER] = (floats)((words)own.at[ODOMETER] + (words)INTS(advance));
         own.at[SPEED_AND_FLAGS] = (floats)(flags | heaped | INTS(next));
         columns_store(&m[i], sizeof *m, own);
