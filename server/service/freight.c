@@ -54,17 +54,16 @@ static void finish(service *s, delivery *d, const shape *built) {
 bool freight_receive(service *s, peer *p) {
     delivery *d = p->arriving.first;
     uint64_t *unwanted = d ? &d->unwanted_before : &p->unwanted_freight;
-    if (!d && !*unwanted)
-        return false;
-    const ring_receipt receipt = peer_receive(p, &p->freight, *unwanted ? NULL : d->parcel);
+    if (*unwanted) {
+        const ring_receipt receipt = peer_receive(p, &p->freight, NULL);
+        *unwanted -= receipt == RING_WHOLE;
+        return receipt != RING_NOTHING;
+    }
+    const ring_receipt receipt = d ? peer_receive(p, &p->freight, d->parcel) : RING_NOTHING;
     if (receipt != RING_WHOLE)
         return receipt == RING_PART;
-    if (*unwanted) {
-        --*unwanted;
-    } else {
-        enqueue(&s->building, dequeue(&p->arriving));
-        builder_give(&s->shape_builder, d->parcel, PARCEL_PREPARING);
-    }
+    enqueue(&s->building, dequeue(&p->arriving));
+    builder_give(&s->shape_builder, d->parcel, PARCEL_PREPARING);
     return true;
 }
 

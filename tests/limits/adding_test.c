@@ -12,7 +12,6 @@ typedef struct deed {
     void (*prepare)(physd_connection *c);
     // Leaves the cause of a failure at the call as the connection's last error.
     physd_status (*attempt)(physd_connection *c, const struct deed *self);
-    uint64_t hash; // that it leads to, a tick later
 } deed;
 
 static physd_connection *prepare(const deed *d) {
@@ -40,31 +39,43 @@ static uint64_t hash_a_tick_later(physd_connection *c) {
     return hash;
 }
 
-// It may get by without the memory. If not, nothing has changed, and it can be tried again.
-static bool try_deed(trap t, void *context) {
-    const deed *d = context;
-    physd_connection *c = prepare(d);
-    const uint64_t before = frame_of(c).hash;
-    trap_set(t);
-    physd_error error = outcome_of(c, d);
-    const bool sprung = trap_lift();
-    if (error.status != PHYSD_OK) {
-        require_cause(t, &error);
+// Making a world is what takes the time. So one serves for the next trial too, for as long as each
+// is refused and leaves nothing behind in it, not even spare memory that would shift the count.
+static physd_error try_until_something_stays(physd_connection *c, const deed *d, trap *t,
+                                             bool *sprung) {
+    const uint64_t hash = frame_of(c).hash;
+    for (const int64_t held = things_held();; t->nth++) {
+        trap_set(*t);
+        const physd_error error = outcome_of(c, d);
+        *sprung = trap_lift();
+        if (error.status == PHYSD_OK) // it may get by without the memory
+            return error;
+        require_cause(*t, &error);
         settle(c);
-        REQUIRE(t, frame_of(c).hash == before, error.message);
-        error = outcome_of(c, d);
+        REQUIRE(*t, *sprung && frame_of(c).hash == hash, error.message);
+        if (things_held() != held)
+            return outcome_of(c, d);
     }
-    REQUIRE(t, error.status == PHYSD_OK, error.message);
-    REQUIRE(t, hash_a_tick_later(c) == d->hash, "the world is not the one that it would have been");
-    return sprung;
 }
 
+// Returns how many allocations it makes.
 static uint32_t starve(deed d, bool lasting) {
+    sampler();
+    const int64_t held = things_held();
     physd_connection *c = prepare(&d);
-    const physd_error error = outcome_of(c, &d);
+    physd_error error = outcome_of(c, &d);
     cr_assert_eq(error.status, PHYSD_OK, "%s", error.message);
-    d.hash = hash_a_tick_later(c);
-    return for_every_nth(TRAP_ALLOCATION, lasting, try_deed, &d);
+    const uint64_t usual = hash_a_tick_later(c);
+    for (trap t = {TRAP_ALLOCATION, 1, lasting};; t.nth++) {
+        bool sprung;
+        c = prepare(&d);
+        error = try_until_something_stays(c, &d, &t, &sprung);
+        REQUIRE(t, error.status == PHYSD_OK, error.message);
+        REQUIRE(t, hash_a_tick_later(c) == usual, "the world is not what it would have been");
+        REQUIRE(t, things_held() == held, "memory or a descriptor has leaked");
+        if (!sprung)
+            return t.nth - 1;
+    }
 }
 
 static void starve_both_ways(deed d) {
@@ -81,7 +92,7 @@ static physd_status give_next_entry(physd_connection *c, const deed *self) {
 Test(adding, each_kind_of_thing) {
     uint32_t allocations = 0;
     for (uint32_t i = 0; i < sampler()->count; i++)
-        allocations += starve((deed){i, NULL, give_next_entry, 0}, false);
+        allocations += starve((deed){i, NULL, give_next_entry}, false);
     cr_assert_gt(allocations, 100);
 }
 
@@ -119,16 +130,28 @@ Test(adding, a_large_mesh_as_freight_and_with_its_body) {
 
 // ---- Groups -------------------------------------------------------------------------------------
 
-static physd_status give_the_rest_as_a_group(physd_connection *c, const deed *self) {
+static physd_status give_everything(physd_connection *c) {
     TRY(physd_begin_group(c));
-    TRY(give_entries(c, self->entries, sampler()->count));
-    TRY(give_heat(c));
-    TRY(add_large_mesh(c, self));
+    TRY(give_entries(c, 0, sampler()->count));
+    return give_heat(c);
+}
+
+// The room that this leaves for a group's orders is the next test's concern.
+static void give_and_cancel(physd_connection *c) {
+    for (int i = 0; i < 2; i++) {
+        MUST(c, give_everything(c));
+        MUST(c, physd_cancel_group(c));
+    }
+}
+
+static physd_status give_and_end(physd_connection *c, const deed *self) {
+    (void)self;
+    TRY(give_everything(c));
     return physd_end_group(c);
 }
 
 Test(adding, a_group_of_everything_applies_wholly_or_not_at_all) {
-    cr_assert_gt(starve((deed){.attempt = give_the_rest_as_a_group}, false), 300);
+    cr_assert_gt(starve((deed){0, give_and_cancel, give_and_end}, false), 300);
 }
 
 static physd_status give_an_early_group(physd_connection *c, const deed *self) {
@@ -158,22 +181,26 @@ static physd_status keep_and_meddle(physd_connection *c, const deed *self) {
 }
 
 Test(adding, a_checkpoint) {
-    cr_assert_gt(starve((deed){sampler()->count, run_a_while, keep_and_meddle, 0}, false), 20);
+    cr_assert_gt(starve((deed){sampler()->count, run_a_while, keep_and_meddle}, false), 20);
 }
 
 static void keep_and_clear(physd_connection *c) {
     run_a_while(c);
     MUST(c, physd_checkpoint(c, 7));
     MUST(c, physd_clear(c));
+    give_and_cancel(c);
 }
 
 static physd_status go_back(physd_connection *c, const deed *self) {
     (void)self;
-    return physd_rewind(c, 7);
+    TRY(physd_begin_group(c));
+    TRY(physd_rewind(c, 7));
+    TRY(physd_set_gravity(c, VEC(0, 1, 0)));
+    return physd_end_group(c);
 }
 
 Test(adding, a_rewind_that_has_to_make_the_laws_and_fields_again) {
-    cr_assert_gt(starve((deed){sampler()->count, keep_and_clear, go_back, 0}, false), 100);
+    cr_assert_gt(starve((deed){sampler()->count, keep_and_clear, go_back}, false), 100);
 }
 
 // ---- The rest of a connection's calls -----------------------------------------------------------
@@ -198,7 +225,7 @@ static physd_status ask_and_name(physd_connection *c, const deed *self) {
 }
 
 Test(adding, questions_names_and_owners) {
-    cr_assert_gt(starve((deed){sampler()->count, add_large_field, ask_and_name, 0}, false), 5);
+    cr_assert_gt(starve((deed){sampler()->count, add_large_field, ask_and_name}, false), 5);
 }
 
 static bool try_connecting(trap t, void *context) {

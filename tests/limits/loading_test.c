@@ -1,6 +1,7 @@
 // Reading scenes, snapshots and journals, with each allocation failing in turn.
 #include "tests/limits/sampler.h"
 
+#include "proto/error.h"
 #include "proto/wire.h"
 #include "server/journal/recovery.h"
 
@@ -133,4 +134,37 @@ Test(loading, a_journal) {
     const uint64_t digest = folder_digest(folder.text, "~");
     cr_assert_gt(for_every_nth(TRAP_ALLOCATION, false, try_recovering, &hash), 200);
     cr_assert_eq(folder_digest(folder.text, "~"), digest);
+}
+
+static physd_status play_through(reel *r, world *w, physd_error *error) {
+    TRY(reel_open(r, private_path("journal").text, error));
+    r->player.world = w;
+    TRY(reel_approach(r, (reel_goal){.steps = UINT64_MAX}, error));
+    return player_run(&r->player, UINT64_MAX, error);
+}
+
+// A shortage must not pass for a difference, or for damage.
+static bool try_replaying(trap t, void *context) {
+    const world_config config = small_config();
+    world *w = NULL;
+    physd_error error = {0};
+    REQUIRE(t, world_create(&config, &w, &error) == PHYSD_OK, error.message);
+    reel r;
+    trap_set(t);
+    const physd_status status = play_through(&r, w, &error);
+    const bool sprung = trap_lift();
+    if (status != PHYSD_OK)
+        require_cause(t, &error);
+    else
+        REQUIRE(t, world_summarize(w).hash == *(uint64_t *)context, "");
+    REQUIRE(t, r.player.difference.status == PHYSD_OK, r.player.difference.message);
+    REQUIRE(t, r.catalog.flaw.status == PHYSD_OK, r.catalog.flaw.message);
+    reel_close(&r);
+    world_destroy(w);
+    return sprung;
+}
+
+Test(loading, a_replay) {
+    uint64_t hash = record_journal(private_path("journal").text);
+    cr_assert_gt(for_every_nth(TRAP_ALLOCATION, false, try_replaying, &hash), 100);
 }

@@ -19,7 +19,7 @@ enum {
     RING = 8,          // the resident's checkpoints
     BEFORE_VISIT = 99, // and the visitor's
     SAMPLES = 20,
-    SLACK_KIB = 512, // a few hundred bytes for each visit of the second half
+    SLACK_KIB = 512, // about 300 bytes for each visit in between
 };
 
 // What becomes of what a visitor has added.
@@ -191,8 +191,22 @@ static void assert_flat(const holdings *samples, size_t member, long slack, cons
     cr_expect_leq(late, early + slack, "%s rose from %ld to %ld", name, early, late);
 }
 
+// The pages of a circle count once they are touched, and the churn would take minutes to go round
+// those of the events and of the journal.
+static void go_round_the_circles(physd_connection *c) {
+    const physd_shape_def ball = physd_sphere(1);
+    for (uint32_t i = 1; i <= 1 << 16; i++) {
+        MUST(c, physd_add_shape(c, 1, &ball, NULL));
+        MUST(c, physd_remove_shape(c, physd_shape_slot(1)));
+        if (i % 256 == 0)
+            MUST(c, physd_wait(c, PHYSD_WAIT_TICK, frame_of(c).tick + 1, PATIENCE_MS));
+    }
+    settle(c);
+}
+
 static void measure(soak *s, uint64_t span_ns) {
     holdings samples[SAMPLES];
+    go_round_the_circles(s->resident);
     puts("seconds  visits private KiB shared KiB descriptors mappings threads journal KiB");
     const uint64_t start_ns = clock_now_ns();
     for (int i = 0; i < SAMPLES; i++) {

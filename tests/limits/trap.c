@@ -186,7 +186,7 @@ uint64_t allocations_made(void) {
     return allocations;
 }
 
-static int64_t things_held(void) {
+int64_t things_held(void) {
     enum { DESCRIPTORS = 48 }; // more than a trial has open at once
     int64_t count = state.held;
     for (int descriptor = 0; descriptor < DESCRIPTORS; descriptor++)

@@ -24,6 +24,9 @@ bool trap_lift(void);
 // Of the calling thread, since it began.
 uint64_t allocations_made(void);
 
+// Blocks, mappings and descriptors that the process holds, all in one number.
+int64_t things_held(void);
+
 // Sets the trap around what it tries, and returns what trap_lift did.
 typedef bool trial(trap t, void *context);
 
