@@ -3,22 +3,57 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-// Each block starts with a pointer to the one before it. calloc, unlike aligned_alloc and memset,
-// leaves fresh pages untouched.
+// What stands before an array.
+typedef struct memory_block {
+    struct memory_block *older;
+    size_t work_bytes; // 0 unless it is a work array
+} memory_block;
+
+static char *array_in(memory_block *block) {
+    char *start = (char *)(block + 1);
+    return start + (-(uintptr_t)start & (CACHE_LINE - 1));
+}
+
+// calloc, unlike aligned_alloc and memset, leaves fresh pages untouched.
 void *memory_array(memory *m, size_t count, size_t size) {
     size_t bytes;
-    void **block = NULL;
+    memory_block *block = NULL;
     if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= SIZE_MAX / 2)
         block = calloc(1, bytes + sizeof *block + CACHE_LINE);
     if (!block) {
         m->failed = true;
         return NULL;
     }
-    *block = m->newest;
+    block->older = m->newest;
     m->newest = block;
-    char *start = (char *)(block + 1);
-    return start + (-(uintptr_t)start & (CACHE_LINE - 1));
+    return array_in(block);
+}
+
+void *memory_work_array(memory *m, size_t count, size_t size) {
+    void *array = memory_array(m, count, size);
+    if (array)
+        m->newest->work_bytes = count * size;
+    return array;
+}
+
+void memory_shed(void *start, size_t size) {
+#ifdef MADV_DONTNEED
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = -(uintptr_t)start & (page - 1);
+    if (size >= lead + page)
+        madvise((char *)start + lead, (size - lead) & -page, MADV_DONTNEED);
+#endif
+}
+
+bool memory_shed_work(const memory *m, uint32_t *index) {
+    for (memory_block *block = m->newest; block; block = block->older) {
+        if (block->work_bytes > 0 && (*index)-- == 0) {
+            memory_shed(array_in(block), block->work_bytes);
+            return true;
+        }
+    }
+    return false;
 }
 
 void *memory_hot_array(memory *m, size_t count, size_t size) {
@@ -39,8 +74,8 @@ void *memory_hot_array(memory *m, size_t count, size_t size) {
 }
 
 void memory_free(memory *m) {
-    for (void **block = m->newest; block;) {
-        void **older = *block;
+    for (memory_block *block = m->newest; block;) {
+memory_block *older = block->older;
         free(block);
         block = older;
     }

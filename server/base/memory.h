@@ -3,13 +3,14 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { CACHE_LINE = 64 };
 
 // Begins zeroed. A failure sticks, so that a run of allocations needs one check at its end.
 typedef struct memory {
-    void *newest;
-    bool failed;
+    struct memory_block *newest;
+bool failed;
 } memory;
 
 // Zeroed and aligned to a cache line; NULL on failure. The pages of a large array cost nothing
@@ -23,6 +24,17 @@ void *memory_array(memory *m, size_t count, size_t size);
 void *memory_hot_array(memory *m, size_t count, size_t size);
 
 #define MEMORY_HOT_ARRAY(m, type, count) ((type *)memory_hot_array(m, count, sizeof(type)))
+
+// The same for one whose contents are of no use from one tick to the next.
+void *memory_work_array(memory *m, size_t count, size_t size);
+
+#define MEMORY_WORK_ARRAY(m, type, count) ((type *)memory_work_array(m, count, sizeof(type)))
+
+// Lets the system have back the whole pages in a range. They then hold zeros, or what they did.
+void memory_shed(void *start, size_t size);
+
+// Sheds the work array with this index. If there are only n, subtracts n from it and returns false.
+bool memory_shed_work(const memory *m, uint32_t *index);
 
 // Frees every array, and leaves `m` as it began.
 void memory_free(memory *m);

@@ -4,7 +4,7 @@ slot_set slot_set_create(memory *m, uint32_t capacity) {
     slot_set s = {.summary_words = capacity / 4096 + 1};
     s.words = MEMORY_ARRAY(m, uint64_t, (size_t)s.summary_words * 64);
     s.summary = MEMORY_ARRAY(m, uint64_t, s.summary_words);
-    s.listed = MEMORY_ARRAY(m, uint32_t, capacity);
+    s.listed = MEMORY_WORK_ARRAY(m, uint32_t, capacity);
     return s;
 }
 

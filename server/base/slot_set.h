@@ -56,7 +56,8 @@ void slot_set_add_all(slot_set *s, const slot_set *others);
 
 void slot_set_clear(slot_set *s);
 
-// The list stays as it is, whatever happens to the set, until the set is listed again.
+// The list stays as it is, whatever happens to the set, until the set is listed again or
+// the next tick begins.
 slot_list slot_set_list(slot_set *s);
 
 // Lists the set, and empties it.

@@ -182,7 +182,7 @@ bool tree_create(tree *t, uint32_t capacity) {
     *t = (tree){.kernels = best_kernels()};
     t->nodes = MEMORY_ARRAY(&t->memory, tree_node, (size_t)capacity + 1);
     t->places = MEMORY_ARRAY(&t->edit_memory, uint32_t, capacity);
-    t->entries = MEMORY_ARRAY(&t->edit_memory, tree_entry, capacity);
+    t->entries = MEMORY_WORK_ARRAY(&t->edit_memory, tree_entry, capacity);
     if (t->memory.failed || t->edit_memory.failed) {
         tree_destroy(t);
         return false;

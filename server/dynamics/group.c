@@ -5,9 +5,9 @@
 
 groups groups_create(memory *m, uint32_t max_bodies, size_t max_weight, uint32_t threads) {
     groups all = {
-        .all = MEMORY_ARRAY(m, group, max_bodies),
-        .members = MEMORY_ARRAY(m, uint32_t, max_bodies),
-        .ties = MEMORY_ARRAY(m, uint32_t, max_weight),
+        .all = MEMORY_WORK_ARRAY(m, group, max_bodies),
+        .members = MEMORY_WORK_ARRAY(m, uint32_t, max_bodies),
+        .ties = MEMORY_WORK_ARRAY(m, uint32_t, max_weight),
         .benches = MEMORY_ARRAY(m, workbench, threads),
     };
     all.bench_count = all.benches ? threads : 0;

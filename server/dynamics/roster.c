@@ -8,11 +8,11 @@ roster roster_create(memory *m, uint32_t capacity) {
     return (roster){
         .entries = MEMORY_ARRAY(m, roster_entry, capacity),
         .spare = MEMORY_ARRAY(m, roster_entry, capacity),
-        .loose = MEMORY_ARRAY(m, roster_entry, capacity),
+        .loose = MEMORY_WORK_ARRAY(m, roster_entry, capacity),
         .blocks = MEMORY_ARRAY(m, roster_block, capacity / ROSTER_BLOCK + 2),
         .touching = slot_set_create(m, capacity),
-        .arrivals = MEMORY_ARRAY(m, keyed, 2 * (size_t)capacity),
-        .arrivals_spare = MEMORY_ARRAY(m, keyed, 2 * (size_t)capacity),
+        .arrivals = MEMORY_WORK_ARRAY(m, keyed, 2 * (size_t)capacity),
+        .arrivals_spare = MEMORY_WORK_ARRAY(m, keyed, 2 * (size_t)capacity),
     };
 }
 

@@ -19,8 +19,8 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->lasting_forces = MEMORY_ARRAY(m, lasting_force, count);
     sim->targets = MEMORY_ARRAY(m, kinematic_target, count);
     sim->characters = MEMORY_ARRAY(m, character, count);
-    sim->stops = MEMORY_ARRAY(m, sweep_stop, count);
-    sim->islands.nodes = MEMORY_ARRAY(m, island_node, count);
+    sim->stops = MEMORY_WORK_ARRAY(m, sweep_stop, count);
+    sim->islands.nodes = MEMORY_WORK_ARRAY(m, island_node, count);
     slot_set *const sets[] = {
         &sim->present,
         &sim->awake,
@@ -71,7 +71,7 @@ bool simulation_create(simulation *sim, const simulation_config *config) {
     reserve_bodies(sim, m, config->max_bodies);
     reserve_pairs(sim, m, config->max_contacts);
     reserve_joints(sim, m, config->max_joints);
-    sim->islands.ties = MEMORY_ARRAY(m, tie, ties);
+    sim->islands.ties = MEMORY_WORK_ARRAY(m, tie, ties);
     const size_t weight = config->max_contacts +
                           (size_t)(MANIFOLDS_PER_PAIR - 1) * sim->pairs.extra_pool.capacity +
                           (size_t)JOINT_WEIGHT * config->max_joints;

@@ -5,6 +5,7 @@
 #include "server/participant/participants.h"
 #include "server/world/history.h"
 #include "server/world/props.h"
+#include "server/world/slack.h"
 
 typedef struct shared_shape {
     shape shape; // once it is ready
@@ -63,6 +64,7 @@ struct world {
     rehearsal rehearsal;
     state_hash hash;
     history history;
+    slack slack;
     slot_set unpublished[TABLE_COUNT];
 
     // For answers.

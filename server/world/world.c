@@ -205,6 +205,7 @@ physd_status world_admit_tick(world *w, physd_error *error) {
 physd_status world_step(world *w, physd_error *error) {
     TRY(world_admit_tick(w, error));
     history_note_changes(w);
+slack_take_up(w);
     const float_mode callers = float_mode_enter();
     simulation_step(&w->sim);
     const physd_status status = participants_end_tick(&w->laws, error);
