@@ -180,7 +180,7 @@ soak: $(BUILD)/tests/limits ## churn a daemon for ten minutes, and check that it
 	PHYSD_TEST_SOAK_SECONDS=600 $< --filter 'soak/*'
 
 $(BUILD)/tests/collide: $(COLLIDE) $(PROTO)
-$(BUILD)/tests/world: $(WORLD) $(PROTO)
+$(BUILD)/tests/world: $(BUILD)/obj/tests/support/holdings.o $(WORLD) $(PROTO)
 $(BUILD)/tests/laws: $(BUILD)/obj/tests/world/rig.o $(WORLD) $(JSON) $(PROTO)
 $(BUILD)/tests/proto: $(JSON) $(PROTO)
 $(BUILD)/tests/shm: $(SHM) $(PROTO)

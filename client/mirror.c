@@ -152,13 +152,14 @@ static void take_touches(mirror *m, const frame_run *run, touch_row *table) {
 }
 
 // A new label, layer or shape makes a body a changed one, as a new pose does.
-static void take_bodies(mirror *m, const frame_run *run, body_row *table) {
+static void take_settings(mirror *m, const frame_run *run) {
+    const size_t size = link_row_size(run->table);
     for (uint32_t i = 0; i < run->count; i++) {
         const char *row = run_rows(run) + (size_t)i * run->stride;
-        body_row *old = &table[run->indices[i]];
-        if (memcmp((const char *)old, row, sizeof *old) != 0)
+        char *old = m->tables[run->table] + run->indices[i] * size;
+        if (memcmp(old, row, size) != 0)
             mirror_note_change(m, run->indices[i]);
-        memcpy(old, row, sizeof *old);
+        memcpy(old, row, size);
     }
 }
 
@@ -181,8 +182,9 @@ void mirror_take(void *context, const frame_run *run) {
         take_summary(m, run);
     else if (run->table == LINK_TABLE_WORLD + TABLE_MOTION)
         take_motions(m, run, (void *)m->tables[run->table]);
-    else if (run->table == LINK_TABLE_WORLD + TABLE_BODY)
-        take_bodies(m, run, (void *)m->tables[run->table]);
+    else if (run->table == LINK_TABLE_WORLD + TABLE_BODY ||
+             run->table == LINK_TABLE_WORLD + TABLE_LABEL)
+        take_settings(m, run);
     else if (run->table == LINK_TABLE_WORLD + TABLE_TOUCH)
         take_touches(m, run, (void *)m->tables[run->table]);
     else if (run->table < LINK_TABLE_COUNT)

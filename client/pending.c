@@ -84,7 +84,8 @@ static physd_body_state mirrored_body(const mirror *m, uint32_t slot) {
         .shape_key = row->shape_key,
         .shape_size = row->shape_size,
     };
-    memcpy(body.label, row->label, sizeof body.label);
+    if (row->labelled)
+        memcpy(body.label, mirror_row(m, TABLE_LABEL, slot), sizeof body.label);
     return body;
 }
 

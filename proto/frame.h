@@ -14,6 +14,7 @@ typedef enum frame_table {
     TABLE_LAW_TABLE, // law_table_row, law by law
     TABLE_LAW_BLOCK, // LAW_BLOCK bytes of such a table
     TABLE_FIELD,     // physd_field_info by ascending id, then zeroed rows
+    TABLE_LABEL,     // label_row by body slot
     TABLE_COUNT,
 } frame_table;
 
@@ -43,12 +44,16 @@ typedef struct body_row {
     uint8_t type;  // physd_body_type
     uint8_t shape; // physd_shape_type
     uint8_t sensor;
-    uint8_t reserved;
-    char label[PHYSD_LABEL_SIZE];
+    uint8_t labelled;      // if not, its label_row means nothing
     uint64_t shape_key;    // equal for equal shapes
     physd_vec3 shape_size; // of the box round a shape that is only a few numbers; else zero
     uint32_t padding;
 } body_row;
+
+// Few bodies have one, so labels stand apart, where the others cost no memory.
+typedef struct label_row {
+    char text[PHYSD_LABEL_SIZE];
+} label_row;
 
 // Two bodies that touch, or a sensor (a) and a body in it. A row out of use is zeroed.
 typedef struct touch_row {
@@ -112,10 +117,11 @@ static inline uint32_t frame_row_size(frame_table table) {
         [TABLE_JOINT] = sizeof(joint_row),   [TABLE_ANCHOR] = sizeof(anchor_row),
         [TABLE_LAW] = sizeof(law_row),       [TABLE_LAW_TABLE] = sizeof(law_table_row),
         [TABLE_LAW_BLOCK] = LAW_BLOCK,       [TABLE_FIELD] = sizeof(physd_field_info),
+        [TABLE_LABEL] = sizeof(label_row),
     };
     return sizes[table];
 }
 
-_Static_assert(sizeof(motion_row) == 72 && sizeof(body_row) == 104 && sizeof(touch_row) == 64 &&
+_Static_assert(sizeof(motion_row) == 72 && sizeof(body_row) == 56 && sizeof(touch_row) == 64 &&
                    sizeof(joint_row) == 56 && sizeof(anchor_row) == 56,
                "rows are part of the protocol, and have no hidden padding");

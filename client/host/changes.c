@@ -66,7 +66,9 @@ static void note_body(host *h, uint32_t slot, const physd_body_def *def, uint32_
     row->user = changes & PHYSD_SET_BODY_USER ? def->user : row->user;
     row->sensor = changes & PHYSD_SET_BODY_SENSOR ? def->sensor : row->sensor;
     if (changes & PHYSD_SET_BODY_LABEL)
-        snprintf(row->label, sizeof row->label, "%s", def->label ? def->label : "");
+        row->labelled = def->label && *def->label;
+    if (changes & PHYSD_SET_BODY_LABEL && row->labelled)
+        strncpy(sheets_edit(&h->sheets, TABLE_LABEL, slot), def->label, PHYSD_LABEL_SIZE - 1);
     if (changes & TELEPORTS)
         ((motion_row *)sheets_edit(&h->sheets, TABLE_MOTION, slot))->teleports++;
 

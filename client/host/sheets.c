@@ -11,6 +11,7 @@ static uint32_t capacity_of(const frame_summary *summary, uint32_t table) {
     const uint32_t capacities[LINK_TABLE_COUNT] = {
         [LINK_TABLE_WORLD + TABLE_MOTION] = summary->max_bodies,
         [LINK_TABLE_WORLD + TABLE_BODY] = summary->max_bodies,
+        [LINK_TABLE_WORLD + TABLE_LABEL] = summary->max_bodies,
         [LINK_TABLE_WORLD + TABLE_TOUCH] = summary->max_contacts,
         [LINK_TABLE_WORLD + TABLE_SHAPE] = summary->max_shapes,
         [LINK_TABLE_WORLD + TABLE_JOINT] = summary->max_joints,

@@ -75,7 +75,7 @@ void *memory_hot_array(memory *m, size_t count, size_t size) {
 
 void memory_free(memory *m) {
     for (memory_block *block = m->newest; block;) {
-memory_block *older = block->older;
+        memory_block *older = block->older;
         free(block);
         block = older;
     }

@@ -10,7 +10,7 @@ enum { CACHE_LINE = 64 };
 // Begins zeroed. A failure sticks, so that a run of allocations needs one check at its end.
 typedef struct memory {
     struct memory_block *newest;
-bool failed;
+    bool failed;
 } memory;
 
 // Zeroed and aligned to a cache line; NULL on failure. The pages of a large array cost nothing

@@ -15,22 +15,18 @@ enum {
                    PHYSD_SET_BODY_DENSITY | PHYSD_SET_BODY_CENTER_OFFSET | PHYSD_SET_BODY_INERTIA |
                    PHYSD_SET_BODY_LOCKS | PHYSD_SET_BODY_LOCK_ROTATION,
     FILTER_CHANGES = PHYSD_SET_BODY_LAYER | PHYSD_SET_BODY_MASK,
+    ANGULAR_LOCKS = PHYSD_LOCK_ANGULAR_X | PHYSD_LOCK_ANGULAR_Y | PHYSD_LOCK_ANGULAR_Z,
     IDLE_CHANGES = PHYSD_SET_BODY_USER | PHYSD_SET_BODY_LABEL, // that wake nothing
 };
 
 // ---- Mass ---------------------------------------------------------------------------------------
 
-static vec3 unlocked_axes(uint32_t locks) {
-    return (vec3){locks & 1 ? 0 : 1, locks & 2 ? 0 : 1, locks & 4 ? 0 : 1};
-}
-
 // Gives the body its centre and its response, and returns its mass.
-static float weigh_dynamic(body *b) {
-    const struct mass_settings *given = &b->given;
+static float weigh_dynamic(body *b, const body_quirks *given) {
     const shape_mass solid = shape_mass_of(&b->shape);
     const float mass = given->mass > 0 ? given->mass
-                                       : clamp_f(given->density * solid.volume,
-                                                 (float)LIMIT_MASS_MIN, (float)LIMIT_MASS);
+                                       : clamp_f(b->density * solid.volume, (float)LIMIT_MASS_MIN,
+                                                 (float)LIMIT_MASS);
     const bool own_inertia = given->inertia.x > 0;
     vec3 moments = own_inertia ? given->inertia : vec3_scale(solid.inertia, mass);
     moments = vec3_max(moments, vec3_splat(vec3_largest(moments) * INERTIA_RATIO_MIN));
@@ -38,28 +34,28 @@ static float weigh_dynamic(body *b) {
     b->local_center = vec3_add(solid.center, given->center_offset);
     b->principal_axes = own_inertia ? QUAT_IDENTITY : solid.axes;
     b->agility = (vec3){1 / sqrtf(moments.x), 1 / sqrtf(moments.y), 1 / sqrtf(moments.z)};
-    b->inverse_mass = vec3_scale(unlocked_axes(given->locks), 1 / mass);
-    b->freedom =
-        given->lock_rotation ? (vec3){0} : unlocked_axes(given->locks / PHYSD_LOCK_ANGULAR_X);
+    b->inverse_mass = 1 / mass;
+    b->locks = given->locks | (given->lock_rotation ? ANGULAR_LOCKS : 0);
     return mass;
 }
 
-float body_weigh(body *b) {
+float body_weigh(body *b, const body_quirks *given) {
     float mass = 0;
     if (b->type == PHYSD_BODY_DYNAMIC && !(b->flags & BODY_PARKED)) {
-        mass = weigh_dynamic(b);
+        mass = weigh_dynamic(b, given);
     } else {
-        b->local_center = b->inverse_mass = (vec3){0};
+        b->local_center = (vec3){0};
+        b->inverse_mass = 0;
         b->principal_axes = QUAT_IDENTITY;
         b->agility = vec3_splat(IMMOVABLE);
-        b->freedom = vec3_splat(1);
+        b->locks = 0;
     }
     b->extent = shape_extent_of(&b->shape, b->local_center);
     return mass;
 }
 
 static void weigh(simulation *sim, uint32_t slot) {
-    sim->briefs[slot].mass = body_weigh(&sim->bodies[slot]);
+    sim->briefs[slot].mass = body_weigh(&sim->bodies[slot], &sim->quirks[slot]);
 }
 
 // Adding 0 turns -0 into 0, so that equal states have equal bits.
@@ -71,10 +67,9 @@ void body_limit_velocity(const simulation *sim, body *b) {
     if (b->type == PHYSD_BODY_STATIC || b->flags & BODY_PARKED) {
         b->velocity = b->angular_velocity = (vec3){0};
     } else if (b->type == PHYSD_BODY_DYNAMIC) {
-        b->velocity =
-            held_to(b->velocity, unlocked_axes(b->given.locks), sim->environment.max_speed);
+        b->velocity = held_to(b->velocity, unlocked_axes(b->locks), sim->environment.max_speed);
         b->angular_velocity =
-            held_to(b->angular_velocity, b->freedom, sim->environment.max_angular_speed);
+            held_to(b->angular_velocity, body_freedom(b), sim->environment.max_angular_speed);
     }
 }
 
@@ -95,6 +90,25 @@ static void set_label(simulation *sim, uint32_t slot, const char *label) {
 
 #define TAKE(change, ...) (changes & PHYSD_SET_BODY_##change ? (void)(__VA_ARGS__) : (void)0)
 
+void body_set_quirks(simulation *sim, uint32_t slot, const body_quirks *quirks) {
+    if (memcmp((const char *)&sim->quirks[slot], (const char *)quirks, sizeof *quirks) != 0)
+        sim->quirks[slot] = *quirks;
+}
+
+static void take_quirks(simulation *sim, uint32_t slot, const physd_body_def *def,
+                        uint32_t changes) {
+    body_quirks q = sim->quirks[slot];
+    TAKE(DENSITY, q.mass = 0);
+    TAKE(MASS, q.mass = max_f(def->mass, 0));
+    TAKE(CENTER_OFFSET, q.center_offset = def->center_offset);
+    TAKE(INERTIA, q.inertia = def->inertia.x > 0 ? def->inertia : (vec3){0});
+    TAKE(SURFACE_VELOCITY, q.surface_velocity = def->surface_velocity);
+    TAKE(IMPACT_THRESHOLD, q.impact_threshold = def->impact_threshold);
+    TAKE(LOCKS, q.locks = (uint16_t)def->locks);
+    TAKE(LOCK_ROTATION, q.lock_rotation = def->lock_rotation);
+    body_set_quirks(sim, slot, &q);
+}
+
 static void take_settings(simulation *sim, uint32_t slot, const physd_body_def *def,
                           uint32_t changes) {
     body *b = &sim->bodies[slot];
@@ -102,20 +116,13 @@ static void take_settings(simulation *sim, uint32_t slot, const physd_body_def *
     TAKE(ROTATION, b->rotation = quat_normalize(def->rotation));
     TAKE(VELOCITY, b->velocity = def->velocity);
     TAKE(ANGULAR_VELOCITY, b->angular_velocity = def->angular_velocity);
-    TAKE(DENSITY, b->given.density = def->density, b->given.mass = PHYSD_FROM_SHAPE);
-    TAKE(MASS, b->given.mass = def->mass);
-    TAKE(CENTER_OFFSET, b->given.center_offset = def->center_offset);
-    TAKE(INERTIA, b->given.inertia = def->inertia);
-    TAKE(LOCKS, b->given.locks = (uint16_t)def->locks);
-    TAKE(LOCK_ROTATION, b->given.lock_rotation = def->lock_rotation);
+    TAKE(DENSITY, b->density = def->density);
     TAKE(FRICTION, b->material.friction = def->friction);
     TAKE(RESTITUTION, b->material.restitution = def->restitution);
     TAKE(ROLLING_RESISTANCE, b->material.rolling_resistance = def->rolling_resistance);
     TAKE(LINEAR_DAMPING, b->linear_damping = def->linear_damping);
     TAKE(ANGULAR_DAMPING, b->angular_damping = def->angular_damping);
     TAKE(GRAVITY_SCALE, b->gravity_scale = def->gravity_scale);
-    TAKE(SURFACE_VELOCITY, b->surface_velocity = def->surface_velocity);
-    TAKE(IMPACT_THRESHOLD, b->impact_threshold = def->impact_threshold);
     TAKE(LAYER, b->layer = def->layer);
     TAKE(MASK, b->mask = def->mask);
     TAKE(USER, b->user = def->user);
@@ -124,6 +131,7 @@ static void take_settings(simulation *sim, uint32_t slot, const physd_body_def *
     TAKE(CAN_SLEEP, set_flag(b, BODY_CAN_SLEEP, def->can_sleep));
     TAKE(FAST, set_flag(b, BODY_FAST, def->fast));
     slot_set_put(&sim->fast, slot, b->flags & BODY_FAST);
+    take_quirks(sim, slot, def, changes);
 }
 
 // Puts the shape's origin at `position`, with no motion on the way there.

@@ -1,7 +1,6 @@
 // Bodies: their state, and adding, changing and removing them.
 #pragma once
 
-#include "server/base/memory.h"
 #include "server/collide/shape.h"
 #include "server/math/trig.h"
 
@@ -34,25 +33,29 @@ typedef struct body {
     vec3 velocity;
     vec3 angular_velocity;
 
-    // How it responds to the solver.
-    vec3 inverse_mass; // by world axis; 0 where locked
-    float gravity_scale;
-    vec3 agility; // one over the square root of each principal moment; or IMMOVABLE
-    float linear_damping;
-    vec3 freedom; // 1 for each world axis that it may turn about, else 0
-    float angular_damping;
+    // How it responds to the solver, and what is published beside its state.
+    float inverse_mass; // along the axes that are not locked
+    float gravity_scale, linear_damping, angular_damping;
+    vec3 agility;        // one over the square root of each principal moment; or IMMOVABLE
+    uint32_t generation; // kept when the slot empties
     quat principal_axes;
+    vec3 local_center;
+    uint16_t teleports;
+    uint8_t type;  // physd_body_type
+    uint8_t flags; // body_flag bits
 
     // Its last tick, for sweeps, recycling and sleep.
-    vec3 local_center;
-    float turned; // radians
     quat previous_rotation;
     vec3 translation;
-    uint32_t calm_ticks;
+    float turned; // radians
     // An odometer: no point of the surface has moved further outward in the body's life. Whatever
     // stays true until the body has moved some distance notes the reading at which it expires.
     double travel;
     double box_expiry;
+    uint32_t calm_ticks;
+    uint32_t next_sleeper; // a sleeping island is a ring
+    uint32_t locks;        // the PHYSD_LOCK_ bits in force
+    uint32_t pairs;        // a list of edges
 
     // For the search for pairs.
     aabb box;        // padded, as it stands in the tree
@@ -63,26 +66,22 @@ typedef struct body {
     shape shape;
     shape_extent extent;
     material material;
-    vec3 surface_velocity;
-    float impact_threshold;
-
-    uint32_t generation;    // kept when the slot empties
-    uint32_t pairs, joints; // lists of edges
-    uint32_t next_sleeper;  // a sleeping island is a ring
-    uint16_t teleports;
-    uint8_t type;  // physd_body_type
-    uint8_t flags; // body_flag bits
-
-    // As they were given, since changing one works the mass out again from all of them.
-    struct mass_settings {
-        float mass, density;
-        vec3 center_offset, inertia;
-        uint16_t locks, lock_rotation;
-    } given;
+    float density;   // as it was given
+    uint32_t joints; // a list of edges
     uint64_t user;
 } body;
 
-_Static_assert(sizeof(body) == 6 * 64, "a body is whole cache lines");
+_Static_assert(sizeof(body) == 5 * 64, "a body is whole cache lines");
+
+// The settings that most bodies leave alone, as they were given. Left alone they are all zeros, and
+// are never written, so their pages cost nothing.
+typedef struct body_quirks {
+    float mass;                  // 0 if it follows from the shape
+    vec3 center_offset, inertia; // the inertia likewise
+    vec3 surface_velocity;
+    float impact_threshold;
+    uint16_t locks, lock_rotation;
+} body_quirks;
 
 // What the passes over all pairs need of a body, kept dense.
 typedef struct body_brief {
@@ -100,11 +99,19 @@ typedef struct body_label {
     char text[PHYSD_LABEL_SIZE];
 } body_label;
 
-// The three lines that hashing and publishing read.
-static inline __attribute__((always_inline)) void body_prefetch_motion(const body *b) {
-    prefetch(&b->center, 1);
-    prefetch(&b->local_center, 1);
-    prefetch(&b->generation, 1);
+// 1 for each of the three lowest bits that is clear, else 0.
+static inline vec3 unlocked_axes(uint32_t locks) {
+    return (vec3){locks & 1 ? 0 : 1, locks & 2 ? 0 : 1, locks & 4 ? 0 : 1};
+}
+
+// By world axis.
+static inline vec3 body_inverse_mass(const body *b) {
+    return vec3_scale(unlocked_axes(b->locks), b->inverse_mass);
+}
+
+// 1 for each world axis that it may turn about, else 0.
+static inline vec3 body_freedom(const body *b) {
+    return unlocked_axes(b->locks / PHYSD_LOCK_ANGULAR_X);
 }
 
 // Where its shape's origin is.
@@ -138,7 +145,9 @@ void body_remove(simulation *sim, uint32_t slot);
 void body_park(simulation *sim, uint32_t slot);
 
 // Works out all that follows from its type, its shape and what was given. Returns its mass.
-float body_weigh(body *b);
+float body_weigh(body *b, const body_quirks *given);
+
+void body_set_quirks(simulation *sim, uint32_t slot, const body_quirks *quirks);
 
 // After a body's shape or pose has changed, or the body has gone.
 void body_note_placed(simulation *sim, uint32_t slot);

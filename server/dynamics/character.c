@@ -101,15 +101,16 @@ static point ankle_of(const character *c, point center) {
     return center;
 }
 
-static vec3 belt_velocity(const body *ground, vec3 normal) {
-    return vec3_reject(quat_rotate(ground->rotation, ground->surface_velocity), normal);
+static vec3 belt_velocity(const simulation *sim, uint32_t ground, vec3 normal) {
+    return vec3_reject(
+        quat_rotate(sim->bodies[ground].rotation, sim->quirks[ground].surface_velocity), normal);
 }
 
 // How far the ground took a point along in the last tick.
 static vec3 carried_by(const simulation *sim, const character *c, point from) {
     const body *ground = &sim->bodies[c->ground];
-    vec3 way =
-        vec3_add_scaled(ground->translation, belt_velocity(ground, c->ground_normal), sim->dt);
+    vec3 way = vec3_add_scaled(ground->translation, belt_velocity(sim, c->ground, c->ground_normal),
+                               sim->dt);
     if (ground->turned > 0) {
         const vec3 lever = vec3_add(point_sub(from, ground->center), ground->translation);
         way = vec3_add(way, vec3_sub(quat_rotate(ground->rotation,
@@ -220,7 +221,7 @@ void characters_begin_tick(simulation *sim) {
         const bool rides = c->footing == FOOTING_GROUND && !(ground->flags & BODY_CHARACTER);
         const physd_body_def riding = {
             .velocity = rides ? vec3_add(body_velocity_at(ground, ankle_of(c, b->center)),
-                                         belt_velocity(ground, c->ground_normal))
+                                         belt_velocity(sim, c->ground, c->ground_normal))
                               : (vec3){0}};
         if (!vec3_is_zero(vec3_sub(riding.velocity, b->velocity)))
             body_change(sim, slot, &riding, PHYSD_SET_BODY_VELOCITY, NULL);

@@ -28,15 +28,15 @@ static void nudge(simulation *sim, uint32_t slot) {
 
 static vec3 spin_from(const body *b, vec3 angular_impulse) {
     const quat axes = quat_mul(b->rotation, b->principal_axes);
-    const vec3 local = quat_unrotate(axes, vec3_mul(angular_impulse, b->freedom));
+    const vec3 local = quat_unrotate(axes, vec3_mul(angular_impulse, body_freedom(b)));
     return quat_rotate(axes, vec3_mul(vec3_mul(local, b->agility), b->agility));
 }
 
 float drive_mobility(const simulation *sim, uint32_t slot, vec3 lever, vec3 direction) {
     const body *b = &sim->bodies[slot];
     const vec3 moment = vec3_cross(lever, direction);
-    return vec3_dot(vec3_mul(direction, b->inverse_mass), direction) +
-           vec3_dot(spin_from(b, moment), vec3_mul(moment, b->freedom));
+    return vec3_dot(vec3_mul(direction, body_inverse_mass(b)), direction) +
+           vec3_dot(spin_from(b, moment), vec3_mul(moment, body_freedom(b)));
 }
 
 __attribute__((flatten)) void drive_impulse(simulation *sim, uint32_t slot, vec3 linear,
@@ -45,7 +45,7 @@ __attribute__((flatten)) void drive_impulse(simulation *sim, uint32_t slot, vec3
         return;
     body *b = &sim->bodies[slot];
     const load impulse = within(sim, slot, (load){linear, angular}, ACCELERATION_MAX);
-    b->velocity = vec3_add(b->velocity, vec3_mul(impulse.force, b->inverse_mass));
+    b->velocity = vec3_add(b->velocity, vec3_mul(impulse.force, body_inverse_mass(b)));
     if (!vec3_is_zero(angular))
         b->angular_velocity = vec3_add(b->angular_velocity, spin_from(b, impulse.torque));
     body_limit_velocity(sim, b);
@@ -84,7 +84,7 @@ vec3 drive_expected_velocity(const simulation *sim, uint32_t slot) {
         return b->velocity;
     const vec3 force = within(sim, slot, sim->loads[slot], ACCELERATION_MAX).force;
     return vec3_clamp_length(
-        vec3_add_scaled(b->velocity, vec3_mul(force, b->inverse_mass), sim->dt),
+        vec3_add_scaled(b->velocity, vec3_mul(force, body_inverse_mass(b)), sim->dt),
         sim->environment.max_speed);
 }
 

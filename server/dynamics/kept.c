@@ -18,6 +18,7 @@ void keep_body(const simulation *sim, uint32_t slot, kept_body *out) {
     out->body = *b;
     out->body.shape = shape_original(&b->shape);
     out->brief = sim->briefs[slot];
+    out->quirks = sim->quirks[slot];
     out->standing = (body_is_awake(sim, slot) ? STANDING_AWAKE : 0) |
                     (slot_set_has(&sim->loaded, slot) ? STANDING_LOADED : 0) |
                     (slot_set_has(&sim->stirred, slot) ? STANDING_STIRRED : 0) |
@@ -85,8 +86,9 @@ static void put_back_belongings(simulation *sim, uint32_t slot, const kept_body 
 static bool has_kept_settings(const simulation *sim, uint32_t slot, const kept_body *k) {
     const body *b = &sim->bodies[slot], *kept = &k->body;
     return slot_set_has(&sim->present, slot) && !slot_set_has(&sim->reshapable, slot) &&
-           SAME_MEMBERS(b, kept, inverse_mass, principal_axes) &&
-           SAME_MEMBERS(b, kept, layer, generation) && SAME_MEMBERS(b, kept, type, user) &&
+           SAME_MEMBERS(b, kept, inverse_mass, flags) && SAME_MEMBERS(b, kept, layer, density) &&
+           b->user == kept->user &&
+           !memcmp((const char *)&sim->quirks[slot], (const char *)&k->quirks, sizeof k->quirks) &&
            (!(b->flags & BODY_LABELLED) || !memcmp(&sim->labels[slot], &k->label, sizeof k->label));
 }
 
@@ -103,6 +105,8 @@ static void replace_body(simulation *sim, uint32_t slot, const kept_body *k) {
     else
         *b = (body){.generation = b->generation};
     b->shape = next;
+    if (k)
+        body_set_quirks(sim, slot, &k->quirks);
     body_note_placed(sim, slot);
     slot_set_put(&sim->present, slot, k);
     slot_set_add(&sim->changed[TABLE_BODY], slot);

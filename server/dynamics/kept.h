@@ -22,6 +22,7 @@ typedef roster_entry kept_pair;
 typedef struct kept_body {
     body body;
     body_brief brief;
+    body_quirks quirks;
     uint32_t standing; // standing_flag bits
     uint32_t pair_count, contact_count;
 

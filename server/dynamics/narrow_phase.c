@@ -97,11 +97,13 @@ static void mix_surfaces(const simulation *sim, const encounter *e, const manifo
     const bool b_rolls = radius == e->b->extent.outer;
     const vec3 arm = b_rolls ? c->points[0].anchor : vec3_add(c->points[0].anchor, c->offset);
     c->rolling_arm = rolling * min_f(fabsf(vec3_dot(arm, m->normal)), radius);
-    c->heeded = c->restitution > 0 || e->a->impact_threshold > 0 || e->b->impact_threshold > 0;
-    c->conveys = !vec3_is_zero(e->a->surface_velocity) || !vec3_is_zero(e->b->surface_velocity);
+    const body_quirks *of_a = &sim->quirks[e->a - sim->bodies],
+                      *of_b = &sim->quirks[e->b - sim->bodies];
+    c->heeded = c->restitution > 0 || of_a->impact_threshold > 0 || of_b->impact_threshold > 0;
+    c->conveys = !vec3_is_zero(of_a->surface_velocity) || !vec3_is_zero(of_b->surface_velocity);
     if (c->conveys)
-        c->belt_velocity = vec3_sub(quat_rotate(e->a->rotation, e->a->surface_velocity),
-                                    quat_rotate(e->b->rotation, e->b->surface_velocity));
+        c->belt_velocity = vec3_sub(quat_rotate(e->a->rotation, of_a->surface_velocity),
+                                    quat_rotate(e->b->rotation, of_b->surface_velocity));
 }
 
 static vec3 velocity_at(const encounter *e, uint32_t side, vec3 position) {

@@ -53,6 +53,7 @@ struct simulation {
 
     body *bodies;
     body_brief *briefs;
+    body_quirks *quirks;
     body_label *labels;
     calm_motion *calm_motions;
     slot_set present, awake, fast;

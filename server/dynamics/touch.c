@@ -64,8 +64,8 @@ void touch_set(simulation *sim, uint32_t pair_id, bool touching) {
             (touch_row){.a = body_id(sim, p->a), .b = body_id(sim, p->b), .sensor = p->sensor});
 }
 
-static bool passes_threshold(const body *b, float impulse) {
-    return b->impact_threshold > 0 && impulse > b->impact_threshold;
+static bool passes_threshold(const body_quirks *q, float impulse) {
+    return q->impact_threshold > 0 && impulse > q->impact_threshold;
 }
 
 // What a pair's contacts did in the tick.
@@ -97,8 +97,8 @@ static void update_solid(simulation *sim, roster_entry *entry) {
     entry->touching = now.touching;
     touch_set(sim, entry->pair, entry->touching);
     if (entry->touching && (!was_touching || now.approach > IMPACT_SPEED) &&
-        (passes_threshold(&sim->bodies[entry->a], now.impulse) ||
-         passes_threshold(&sim->bodies[entry->b], now.impulse)))
+        (passes_threshold(&sim->quirks[entry->a], now.impulse) ||
+         passes_threshold(&sim->quirks[entry->b], now.impulse)))
         raise_about(sim, PHYSD_EVENT_IMPACT, touch_row_of(sim, entry->pair));
 }
 

@@ -30,7 +30,7 @@ static inline physd_fix3 inverse_mass_of(forces *f, uint32_t slot) {
     if (mass != known->mass)
         *known = (struct known_mass){
             physd_fix_div(PHYSD_FIX_ONE, physd_fix_from_double((double)mass)), mass};
-    const vec3 axes = f->sim->bodies[slot].inverse_mass;
+    const vec3 axes = body_inverse_mass(&f->sim->bodies[slot]);
     return physd_fix3_of(axes.x > 0 ? known->inverse : 0, axes.y > 0 ? known->inverse : 0,
                          axes.z > 0 ? known->inverse : 0);
 }
@@ -41,9 +41,9 @@ static void see_inertia(const simulation *sim, uint32_t slot, physd_fix3 rows[3]
     const mat3 axes =
         mat3_from_quat(quat_mul(lockstep_placement(sim, slot).rotation, b->principal_axes));
     const vec3 agility = body_responds(sim, slot) ? b->agility : (vec3){0};
-    const vec3 x = vec3_mul(vec3_scale(axes.x, agility.x), b->freedom),
-               y = vec3_mul(vec3_scale(axes.y, agility.y), b->freedom),
-               z = vec3_mul(vec3_scale(axes.z, agility.z), b->freedom);
+    const vec3 x = vec3_mul(vec3_scale(axes.x, agility.x), body_freedom(b)),
+               y = vec3_mul(vec3_scale(axes.y, agility.y), body_freedom(b)),
+               z = vec3_mul(vec3_scale(axes.z, agility.z), body_freedom(b));
     const mat3 s = {x, y, z};
     rows[0] = fix3_from_vec3(mat3_apply(&s, (vec3){x.x, y.x, z.x}));
     rows[1] = fix3_from_vec3(mat3_apply(&s, (vec3){x.y, y.y, z.y}));

@@ -1,7 +1,6 @@
 #include "server/service/publisher.h"
 
 #include "proto/error.h"
-#include "server/base/workers.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -92,7 +91,7 @@ static void read_rows(void *context, uint32_t table, const uint32_t *indices, ui
 
 static void spread(void *context, frame_job *run, void *work, uint32_t count) {
     const publisher *p = context;
-    workers_run(world_workers(p->world), run, work, 0, count, RUNS_A_TURN);
+    world_spread(p->world, run, work, count, RUNS_A_TURN);
 }
 
 static void summarize(publisher *p) {

@@ -83,7 +83,7 @@ static vec3 simple_size(const shape *s) {
 
 static body_row body_row_of(const simulation *sim, uint32_t slot) {
     const body *b = &sim->bodies[slot];
-    body_row row = {
+    return (body_row){
         .layer = b->layer,
         .mask = b->mask,
         .user = b->user,
@@ -91,12 +91,10 @@ static body_row body_row_of(const simulation *sim, uint32_t slot) {
         .type = b->type,
         .shape = (uint8_t)b->shape.type,
         .sensor = !!(b->flags & BODY_SENSOR),
+        .labelled = !!(b->flags & BODY_LABELLED),
         .shape_key = outline_key(&b->shape),
         .shape_size = simple_size(&b->shape),
     };
-    if (b->flags & BODY_LABELLED)
-        memcpy(row.label, sim->labels[slot].text, sizeof row.label);
-    return row;
 }
 
 static shape_row shape_row_of(const world *w, uint32_t slot) {
@@ -135,6 +133,9 @@ static void read_row(const world *w, frame_table table, uint32_t index, void *ro
     case TABLE_BODY:
         ((body_row *)rows)[at] = body_row_of(&w->sim, index);
         break;
+    case TABLE_LABEL:
+        memcpy((label_row *)rows + at, &w->sim.labels[index], sizeof(label_row));
+        break;
     case TABLE_ANCHOR:
         ((anchor_row *)rows)[at] = anchor_row_of(&w->sim.joints[index]);
         break;
@@ -150,7 +151,7 @@ enum { AHEAD = 6 }; // rows whose sources are on their way into the cache
 
 static void read_motions(const world *w, slot_list slots, motion_row *rows) {
     for (uint32_t i = 0; i < slots.count; i++) {
-        body_prefetch_motion(&w->sim.bodies[slot_ahead(slots, i + AHEAD)]);
+        prefetch(&w->sim.bodies[slot_ahead(slots, i + AHEAD)], offsetof(body, previous_rotation));
         rows[i] = motion_row_of(w, slots.slots[i]);
     }
 }

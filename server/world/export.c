@@ -17,6 +17,7 @@ static const char *label_of(const kept_body *k) {
 // A body that is being steered would never stop at its present speed.
 physd_body_def export_body(const kept_body *k) {
     const body *b = &k->body;
+    const body_quirks *q = &k->quirks;
     const bool steered = b->flags & BODY_STEERED;
     return (physd_body_def){
         .struct_size = sizeof(physd_body_def),
@@ -25,24 +26,24 @@ physd_body_def export_body(const kept_body *k) {
         .rotation = b->rotation,
         .velocity = steered ? (vec3){0} : b->velocity,
         .angular_velocity = steered ? (vec3){0} : b->angular_velocity,
-        .mass = b->given.mass,
-        .density = b->given.density,
-        .center_offset = b->given.center_offset,
-        .inertia = b->given.inertia,
+        .mass = q->mass == 0 ? PHYSD_FROM_SHAPE : q->mass,
+        .density = b->density,
+        .center_offset = q->center_offset,
+        .inertia = vec3_is_zero(q->inertia) ? vec3_splat(PHYSD_FROM_SHAPE) : q->inertia,
         .friction = b->material.friction,
         .restitution = b->material.restitution,
         .rolling_resistance = b->material.rolling_resistance,
         .linear_damping = b->linear_damping,
         .angular_damping = b->angular_damping,
         .gravity_scale = b->gravity_scale,
-        .surface_velocity = b->surface_velocity,
-        .impact_threshold = b->impact_threshold,
+        .surface_velocity = q->surface_velocity,
+        .impact_threshold = q->impact_threshold,
         .layer = b->layer,
         .mask = b->mask,
         .user = b->user,
         .label = label_of(k),
-        .locks = b->given.locks,
-        .lock_rotation = b->given.lock_rotation,
+        .locks = q->locks,
+        .lock_rotation = q->lock_rotation,
         .sensor = b->flags & BODY_SENSOR,
         .can_sleep = b->flags & BODY_CAN_SLEEP,
         .fast = b->flags & BODY_FAST,

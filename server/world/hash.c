@@ -24,9 +24,9 @@ static uint64_t seed_for(frame_table table, uint32_t slot) {
 static uint64_t hash_settings(const simulation *sim, uint32_t slot) {
     const body *b = &sim->bodies[slot];
     const uint64_t parts[] = {shape_hash(&b->shape), b->layer, b->mask, b->user, b->type};
-    const float numbers[] = {b->gravity_scale, b->linear_damping, b->angular_damping};
+    const float numbers[] = {b->gravity_scale, b->linear_damping, b->angular_damping, b->density};
     uint64_t hash = MIX(MIX(seed_for(TABLE_BODY, slot), parts), numbers);
-    hash = MIX(MIX_MEMBERS(hash, b, material, impact_threshold), b->given);
+    hash = MIX(MIX(hash, b->material), sim->quirks[slot]);
     return b->flags & BODY_LABELLED ? MIX(hash, sim->labels[slot]) : hash;
 }
 
@@ -67,7 +67,7 @@ static void digest_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     const simulation *sim = &d->world->sim;
     uint64_t sum = 0;
     for (uint32_t i = begin; i < end; i++) {
-        body_prefetch_motion(&sim->bodies[slot_ahead(d->moved, i + 8)]);
+        prefetch(&sim->bodies[slot_ahead(d->moved, i + 8)], offsetof(body, box));
         const uint32_t slot = d->moved.slots[i];
         struct body_hash *terms = &d->world->hash.bodies[slot];
         replace_term(&sum, &terms->whole,
@@ -86,8 +86,11 @@ void world_digest_changes(world *w) {
     slot_set_clear(&sim->changed[TABLE_TOUCH]);
     slot_set_clear(&sim->changed[TABLE_JOINT]);
 
-    FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_BODY]))
+    FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_BODY])) {
         hash->bodies[slot].settings = hash_settings(sim, slot);
+        if (sim->bodies[slot].flags & BODY_LABELLED)
+            slot_set_add(&w->unpublished[TABLE_LABEL], slot);
+    }
     digest bodies = {w, slot_set_take(&sim->changed[TABLE_MOTION]), hash->sum};
     workers_run(sim->workers, digest_bodies, &bodies, 0, bodies.moved.count, 512);
     hash->sum = bodies.sum;

@@ -133,21 +133,17 @@ const char *world_simd(const world *w) {
     return w->sim.config.kernels->name;
 }
 
-workers *world_workers(const world *w) {
-    return w->sim.workers;
+void world_spread(const world *w, job *run, void *context, uint32_t count, uint32_t grain) {
+    workers_run(w->sim.workers, run, context, 0, count, grain);
 }
 
 uint32_t world_table_capacity(const world *w, frame_table table) {
     const uint32_t capacities[TABLE_COUNT] = {
-        [TABLE_MOTION] = w->config.max_bodies,
-        [TABLE_BODY] = w->config.max_bodies,
-        [TABLE_TOUCH] = w->config.max_contacts,
-        [TABLE_SHAPE] = w->config.max_shapes,
-        [TABLE_JOINT] = w->config.max_joints,
-        [TABLE_ANCHOR] = w->config.max_joints,
-        [TABLE_LAW] = LIMIT_LAWS,
-        [TABLE_FIELD] = LIMIT_FIELDS,
-        [TABLE_LAW_TABLE] = LIMIT_LAWS * LIMIT_LAW_TABLES,
+        [TABLE_MOTION] = w->config.max_bodies,  [TABLE_BODY] = w->config.max_bodies,
+        [TABLE_LABEL] = w->config.max_bodies,   [TABLE_TOUCH] = w->config.max_contacts,
+        [TABLE_SHAPE] = w->config.max_shapes,   [TABLE_JOINT] = w->config.max_joints,
+        [TABLE_ANCHOR] = w->config.max_joints,  [TABLE_LAW] = LIMIT_LAWS,
+        [TABLE_FIELD] = LIMIT_FIELDS,           [TABLE_LAW_TABLE] = LIMIT_LAWS * LIMIT_LAW_TABLES,
         [TABLE_LAW_BLOCK] = w->laws.max_blocks,
     };
     return capacities[table];
@@ -205,7 +201,7 @@ physd_status world_admit_tick(world *w, physd_error *error) {
 physd_status world_step(world *w, physd_error *error) {
     TRY(world_admit_tick(w, error));
     history_note_changes(w);
-slack_take_up(w);
+    slack_take_up(w);
     const float_mode callers = float_mode_enter();
     simulation_step(&w->sim);
     const physd_status status = participants_end_tick(&w->laws, error);

@@ -80,8 +80,9 @@ physd_status world_step(world *w, physd_error *error);
 // Has each step tell the host when its stages end.
 void world_set_stopwatch(world *w, stopwatch s);
 
-// Its threads, which the host may borrow between ticks.
-struct workers *world_workers(const world *w);
+// Lends its threads between ticks: `run` does the items up to `count`, in ranges of `grain`.
+void world_spread(const world *w, void (*run)(void *, uint32_t, uint32_t, uint32_t), void *context,
+                  uint32_t count, uint32_t grain);
 
 // ---- What changed -------------------------------------------------------------------------------
 

@@ -111,11 +111,17 @@ CONTRACT(sights, a_new_label_makes_a_changed_body) {
     uint32_t count;
     MUST(c, physd_changed_poses(c, &pose, 1, sizeof pose, &count));
     physd_body_def def = physd_body_defaults();
-    def.label = "boulder";
-    MUST(c, physd_set_body(c, body, &def, PHYSD_SET_BODY_LABEL));
-    settle(c);
-    MUST(c, physd_changed_poses(c, &pose, 1, sizeof pose, &count));
-    cr_assert(count == 1 && pose.body.slot == 7);
+    const char *const labels[] = {"boulder", "rock", "", "rock"};
+    for (uint32_t i = 0; i < sizeof labels / sizeof *labels; i++) {
+        def.label = labels[i];
+        MUST(c, physd_set_body(c, body, &def, PHYSD_SET_BODY_LABEL));
+        settle(c);
+        MUST(c, physd_changed_poses(c, &pose, 1, sizeof pose, &count));
+        cr_assert(count == 1 && pose.body.slot == 7);
+        physd_body_state state;
+        MUST(c, physd_body(c, body, &state, sizeof state));
+        cr_assert_str_eq(state.label, labels[i]);
+    }
 }
 
 CONTRACT(sights, all_joints_are_listed_with_their_frames) {

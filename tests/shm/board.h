@@ -63,12 +63,20 @@ static inline void board_read_rows(void *context, uint32_t table, const uint32_t
         ((board_row *)rows)[i] = board_row_of(board_last_change(table, indices[i], b->frame));
 }
 
+// As threads may: in no helpful order.
+static inline void board_spread(void *context, frame_job *job, void *work, uint32_t count) {
+    (void)context;
+    for (uint32_t run = count; run-- > 0;)
+        job(work, run, run + 1, run % 2);
+}
+
 // The next frame, and one event.
 static inline void board_publish(board *b) {
     const board_row summary = board_row_of(++b->frame);
     frame_source source = {.summary = &summary,
                            .summary_size = sizeof summary,
                            .read_rows = board_read_rows,
+                           .spread = b->frame % 3 ? board_spread : NULL,
                            .context = b};
     uint32_t indices[BOARD_TABLES][BOARD_ROWS];
     for (uint32_t t = 0; t < BOARD_TABLES; t++) {

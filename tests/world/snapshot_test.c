@@ -220,7 +220,11 @@ Test(snapshot, exports_the_orders_that_make_the_same_bodies_and_joints) {
         world_read_rows(r.world, TABLE_BODY, &slot, 1, &rows[0]);
         world_read_rows(copy.world, TABLE_BODY, &slot, 1, &rows[1]);
         cr_expect(rows[0].type == rows[1].type && rows[0].shape == rows[1].shape &&
-                  strcmp(rows[0].label, rows[1].label) == 0);
+                  rows[0].labelled == rows[1].labelled);
+        label_row labels[2];
+        world_read_rows(r.world, TABLE_LABEL, &slot, 1, &labels[0]);
+        world_read_rows(copy.world, TABLE_LABEL, &slot, 1, &labels[1]);
+        cr_expect(!rows[0].labelled || strcmp(labels[0].text, labels[1].text) == 0);
         expect_below(distance_between(rig_body(&r, slot).position, rig_body(&copy, slot).position),
                      1e-6);
         cr_expect_eq(rig_joint(&r, slot).b.slot, rig_joint(&copy, slot).b.slot);

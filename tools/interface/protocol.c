@@ -56,6 +56,7 @@ GROWS(frame_summary);
 GROWS(peer_row);
 GROWS(motion_row);
 GROWS(body_row);
+GROWS(label_row);
 GROWS(touch_row);
 GROWS(shape_row);
 GROWS(joint_row);

@@ -42,53 +42,67 @@ INLINE void note_gyroscopes(body_bundle *b, wide4 axes, wide3 agility, wide3 fre
     b->imbalance = wide3_mul((wide3){m.y - m.z, m.z - m.x, m.x - m.y}, squared);
 }
 
+_Static_assert(offsetof(body, locks) == offsetof(body, calm_ticks) + 8,
+               "it is their group's third");
+
+// `value` along each world axis whose lock is off. `lock_x` is the bit of the first.
+INLINE wide3 unless_locked(lanes_mask locks, int32_t lock_x, lanes value) {
+    return (wide3){lanes_where((locks & lock_x) == 0, value),
+                   lanes_where((locks & lock_x * 2) == 0, value),
+                   lanes_where((locks & lock_x * 4) == 0, value)};
+}
+
 INLINE void load_bundle(solver *s, body_bundle *b) {
     const uint32_t row = first_row(s, b);
     prefetch_bodies(s, row);
     const environment *world = &s->sim->environment;
     const places at = ROWS(s->sim->bodies, s->slots + row);
-    const wide4 mass = gather(&at, offsetof(body, inverse_mass));
-    const wide4 agility = gather(&at, offsetof(body, agility));
-    const wide4 freedom = gather(&at, offsetof(body, freedom));
+    const wide4 settings = gather(&at, offsetof(body, inverse_mass));
+    const lanes gravity_scale = settings.v.y, linear_damping = settings.v.z,
+                angular_damping = settings.w;
+    const wide3 agility = gather(&at, offsetof(body, agility)).v;
+    const lanes_mask locks = (lanes_mask)gather(&at, offsetof(body, calm_ticks)).v.z;
+    const wide3 mass = unless_locked(locks, PHYSD_LOCK_X, settings.v.x);
+    const wide3 freedom = unless_locked(locks, PHYSD_LOCK_ANGULAR_X, LANES_ONE);
     const wide4 axes = wide4_mul(gather(&at, offsetof(body, rotation)),
                                  gather(&at, offsetof(body, principal_axes)));
     const wide3x3 turn = wide3x3_from_quat(axes);
-    const response r = {mass.v,
+    const response r = {mass,
                         {
-                            wide3_mul(wide3_scale(turn.x, agility.v.x), freedom.v),
-                            wide3_mul(wide3_scale(turn.y, agility.v.y), freedom.v),
-                            wide3_mul(wide3_scale(turn.z, agility.v.z), freedom.v),
+                            wide3_mul(wide3_scale(turn.x, agility.x), freedom),
+                            wide3_mul(wide3_scale(turn.y, agility.y), freedom),
+                            wide3_mul(wide3_scale(turn.z, agility.z), freedom),
                         }};
     const places responses = ROWS(s->responses + row, in_a_row);
-    scatter(&responses, offsetof(response_row, columns[0]), (wide4){r.spin_to_world.x, mass.v.x});
-    scatter(&responses, offsetof(response_row, columns[1]), (wide4){r.spin_to_world.y, mass.v.y});
-    scatter(&responses, offsetof(response_row, columns[2]), (wide4){r.spin_to_world.z, mass.v.z});
+    scatter(&responses, offsetof(response_row, columns[0]), (wide4){r.spin_to_world.x, mass.x});
+    scatter(&responses, offsetof(response_row, columns[1]), (wide4){r.spin_to_world.y, mass.y});
+    scatter(&responses, offsetof(response_row, columns[2]), (wide4){r.spin_to_world.z, mass.z});
 
     const wide3 local =
         wide3x3_apply_transposed(&turn, gather(&at, offsetof(body, angular_velocity)).v);
-    b->first_spin = (wide3){local.x / agility.v.x, local.y / agility.v.y, local.z / agility.v.z};
+    b->first_spin = (wide3){local.x / agility.x, local.y / agility.y, local.z / agility.z};
     scatter_velocity(s->velocities + row, in_a_row,
                      (velocity){gather(&at, offsetof(body, velocity)).v, b->first_spin});
     memset(s->moves + row, 0, LANES * sizeof *s->moves);
 
-    const lanes_mask dynamic = lanes_less(lanes_splat(IMMOVABLE), agility.v.x);
-    const wide3 fall = wide3_scale(wide3_splat(world->gravity), mass.w * s->h);
+    const lanes_mask dynamic = lanes_less(lanes_splat(IMMOVABLE), agility.x);
+    const wide3 fall = wide3_scale(wide3_splat(world->gravity), gravity_scale * s->h);
     b->spin_to_world = r.spin_to_world;
-    b->gain.linear = (wide3){lanes_where(lanes_positive(mass.v.x), fall.x),
-                             lanes_where(lanes_positive(mass.v.y), fall.y),
-                             lanes_where(lanes_positive(mass.v.z), fall.z)};
+    b->gain.linear = (wide3){lanes_where(lanes_positive(mass.x), fall.x),
+                             lanes_where(lanes_positive(mass.y), fall.y),
+                             lanes_where(lanes_positive(mass.z), fall.z)};
     b->gain.spin = WIDE3_ZERO;
     if (s->sim->loaded.count > 0)
         add_loads(s, b, &r, s->slots + row);
-    b->linear_keep = kept_by(lanes_where(dynamic, agility.w), s->h);
-    b->angular_keep = kept_by(lanes_where(dynamic, freedom.w), s->h);
+    b->linear_keep = kept_by(lanes_where(dynamic, linear_damping), s->h);
+    b->angular_keep = kept_by(lanes_where(dynamic, angular_damping), s->h);
     b->max_speed = lanes_select(dynamic, lanes_splat(world->max_speed), lanes_splat(1e9f));
     b->max_angular_speed =
         lanes_select(dynamic, lanes_splat(world->max_angular_speed), lanes_splat(1e9f));
     b->rotation = (wide4){WIDE3_ZERO, LANES_ONE};
     b->translation = WIDE3_ZERO;
     b->turned = LANES_ZERO;
-    note_gyroscopes(b, axes, agility.v, freedom.v);
+    note_gyroscopes(b, axes, agility, freedom);
 }
 
 // ---- Substeps -----------------------------------------------------------------------------------

@@ -42,7 +42,7 @@ void check_material(stream *s, uint32_t slot, const material *m) {
 static bool has_sound_role(const kept_body *k) {
     const body *b = &k->body;
     const bool in_play = b->type != PHYSD_BODY_STATIC && !(b->flags & BODY_PARKED);
-    return b->flags < BODY_FLAGS_END && b->given.lock_rotation <= 1 &&
+    return b->flags < BODY_FLAGS_END && k->quirks.lock_rotation <= 1 &&
            (b->type != PHYSD_BODY_DYNAMIC || shape_is_solid(&b->shape)) &&
            (in_play || !(k->standing & STANDING_AWAKE)) &&
            (!(k->standing & STANDING_LOADED) || b->type == PHYSD_BODY_DYNAMIC) &&

@@ -15,23 +15,23 @@ typedef struct passage {
 
 // ---- Bodies -------------------------------------------------------------------------------------
 
-static void pass_body_settings(stream *s, body *b) {
+static void pass_body_settings(stream *s, body *b, body_quirks *q) {
     PASS(s, b->type);
     PASS(s, b->flags);
-    PASS(s, b->given.mass);
-    PASS(s, b->given.density);
-    PASS(s, b->given.center_offset);
-    PASS(s, b->given.inertia);
-    PASS(s, b->given.locks);
-    PASS(s, b->given.lock_rotation);
+    PASS(s, q->mass);
+    PASS(s, b->density);
+    PASS(s, q->center_offset);
+    PASS(s, q->inertia);
+    PASS(s, q->locks);
+    PASS(s, q->lock_rotation);
     PASS(s, b->material.friction);
     PASS(s, b->material.restitution);
     PASS(s, b->material.rolling_resistance);
     PASS(s, b->linear_damping);
     PASS(s, b->angular_damping);
     PASS(s, b->gravity_scale);
-    PASS(s, b->surface_velocity);
-    PASS(s, b->impact_threshold);
+    PASS(s, q->surface_velocity);
+    PASS(s, q->impact_threshold);
     PASS(s, b->layer);
     PASS(s, b->mask);
     PASS(s, b->user);
@@ -61,7 +61,7 @@ static void pass_bits(stream *s, uint32_t *word, uint8_t bits) {
 
 static void pass_body_state(stream *s, kept_body *k) {
     body *b = &k->body;
-    pass_body_settings(s, b);
+    pass_body_settings(s, b, &k->quirks);
     PASS(s, b->center);
     PASS(s, b->rotation);
     PASS(s, b->velocity);
@@ -143,7 +143,7 @@ static void complete_body(const passage *p, uint32_t slot, record *r) {
     check_body(p->state, slot, k);
     if (!stream_ok(p->state))
         return;
-    k->brief.mass = body_weigh(&k->body);
+    k->brief.mass = body_weigh(&k->body, &k->quirks);
     if (p->caches)
         check_caches(p->caches, slot, k);
     else
