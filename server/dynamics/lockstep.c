@@ -102,7 +102,8 @@ void lockstep_solve(simulation *sim) {
 
 // ---- Bodies in mid-tick -------------------------------------------------------------------------
 
-solver *lockstep_solver_of(const simulation *sim, uint32_t slot) {
+// The solver that has the body, or NULL if it has taken no substep in this tick.
+static solver *solver_of(const simulation *sim, uint32_t slot) {
     const lockstep *l = &sim->lockstep;
     if (!slot_set_has(&l->aboard, slot))
         return NULL;
@@ -121,7 +122,7 @@ static void show_lane(const contact_bundle *from, uint32_t lane) {
 }
 
 void lockstep_show_impulses(simulation *sim, uint32_t slot) {
-    const solver *s = lockstep_solver_of(sim, slot);
+    const solver *s = solver_of(sim, slot);
     cohort *c = &sim->lockstep.cohorts[sim->lockstep.berths[slot].cohort];
     if (!s || c->shown)
         return;
@@ -139,7 +140,7 @@ typedef struct share {
 } share;
 
 static inline share share_of(const simulation *sim, uint32_t slot) {
-    const solver *s = lockstep_solver_of(sim, slot);
+    const solver *s = solver_of(sim, slot);
     if (!s)
         return (share){0};
     const uint32_t row = sim->lockstep.berths[slot].row;

@@ -53,6 +53,3 @@ void lockstep_show_impulses(simulation *sim, uint32_t slot);
 // Of a body that responds and has been woken. The angular velocity may come out a few bits off.
 void lockstep_set_velocity(simulation *sim, uint32_t slot, vec3 linear);
 void lockstep_set_angular_velocity(simulation *sim, uint32_t slot, vec3 angular);
-
-// The solver that has the body, or NULL if it has taken no substep in this tick.
-solver *lockstep_solver_of(const simulation *sim, uint32_t slot);

@@ -40,12 +40,6 @@ INLINE lanes lanes_splat(float s) {
     return (lanes){s, s, s, s, s, s, s, s};
 }
 
-INLINE lanes lanes_load(const void *from) {
-    lanes v;
-    memcpy(&v, from, sizeof v);
-    return v;
-}
-
 typedef float half_lanes __attribute__((vector_size(16)));
 
 #if defined(__x86_64__)

@@ -57,13 +57,6 @@ void play(physd_connection *c, uint32_t ticks, uint64_t *hashes) {
     settle(c);
 }
 
-physd_journal_info journal_of(physd_connection *c) {
-    physd_journal_info info;
-    MUST(c, physd_update(c));
-    physd_journal(c, &info, sizeof info);
-    return info;
-}
-
 void await_recorded(physd_connection *c, uint64_t tick) {
     while (journal_of(c).last_tick != tick)
         usleep(2000);

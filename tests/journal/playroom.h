@@ -27,8 +27,6 @@ void meddle(physd_connection *c, uint64_t tick);
 // Meddles and steps, and notes each tick's hash in `hashes`, which may be NULL.
 void play(physd_connection *c, uint32_t ticks, uint64_t *hashes);
 
-physd_journal_info journal_of(physd_connection *c);
-
 // Waits until this tick is the last that is written.
 void await_recorded(physd_connection *c, uint64_t tick);
 

@@ -132,13 +132,6 @@ Test(shared, of_what_departed_clients_left_for_later_ticks_the_furthest_goes) {
     daemon_stop(&d);
 }
 
-static physd_journal_info journal_of(physd_connection *c) {
-    physd_journal_info info;
-    MUST(c, physd_update(c));
-    physd_journal(c, &info, sizeof info);
-    return info;
-}
-
 Test(shared, a_waiting_group_goes_with_its_daemon_and_can_be_given_again) {
     const path folder = private_path("journal");
     const char *const *flags = WORDS("--manual", "--max-bodies", "16", "--journal", folder.text);

@@ -84,6 +84,13 @@ physd_error expect_refusal(physd_connection *c, physd_status status, uint64_t or
 
 // ---- Reads --------------------------------------------------------------------------------------
 
+physd_journal_info journal_of(physd_connection *c) {
+    physd_journal_info info;
+    MUST(c, physd_update(c));
+    physd_journal(c, &info, sizeof info);
+    return info;
+}
+
 physd_frame_info frame_of(const physd_connection *c) {
     physd_frame_info frame;
     physd_frame(c, &frame, sizeof frame);

@@ -35,6 +35,7 @@ physd_error expect_refusal(physd_connection *c, physd_status status, uint64_t or
 void catch_up(physd_connection *c);
 void await_clients(physd_connection *c, uint32_t count); // besides the caller
 
+physd_journal_info journal_of(physd_connection *c); // after an update
 physd_frame_info frame_of(const physd_connection *c);
 physd_world_info world_of(const physd_connection *c);
 physd_counter_values counters_of(physd_connection *c);
