@@ -200,19 +200,19 @@ bool physd_has_joint(const physd_connection *c, physd_joint_id joint) {
 
 static physd_joint_state mirrored_joint(const mirror *m, uint32_t slot) {
     const joint_row *row = mirror_row(m, TABLE_JOINT, slot);
-    const anchor_row *anchors = mirror_row(m, TABLE_ANCHOR, slot);
+    const load_row *load = mirror_row(m, TABLE_LOAD, slot);
     return (physd_joint_state){
         .joint = {slot, row->generation},
         .type = row->type,
         .a = row->a,
         .b = row->b,
-        .force = row->force,
-        .torque = row->torque,
-        .coordinate = row->coordinate,
-        .position_a = anchors->positions[0],
-        .position_b = anchors->positions[1],
-        .rotation_a = anchors->rotations[0],
-        .rotation_b = anchors->rotations[1],
+        .force = load->force,
+        .torque = load->torque,
+        .coordinate = load->coordinate,
+        .position_a = row->positions[0],
+        .position_b = row->positions[1],
+        .rotation_a = row->rotations[0],
+        .rotation_b = row->rotations[1],
     };
 }
 

@@ -6,15 +6,16 @@
 typedef enum frame_table {
     TABLE_MOTION,    // motion_row by body slot
     TABLE_BODY,      // body_row by body slot
+    TABLE_LABEL,     // label_row by body slot
     TABLE_TOUCH,     // touch_row, at indices that mean nothing
     TABLE_SHAPE,     // shape_row by shape slot
     TABLE_JOINT,     // joint_row by joint slot
-    TABLE_ANCHOR,    // anchor_row by joint slot
+    TABLE_LOAD,      // load_row by joint slot
     TABLE_LAW,       // law_row by the law's index
     TABLE_LAW_TABLE, // law_table_row, law by law
     TABLE_LAW_BLOCK, // LAW_BLOCK bytes of such a table
     TABLE_FIELD,     // physd_field_info by ascending id, then zeroed rows
-    TABLE_LABEL,     // label_row by body slot
+
     TABLE_COUNT,
 } frame_table;
 
@@ -76,22 +77,22 @@ typedef struct shape_row {
     uint32_t state; // shape_state
 } shape_row;
 
-// An empty slot keeps the generation of its last occupant.
+// What only an order or a break changes. An empty slot keeps the generation of its last occupant.
 typedef struct joint_row {
     uint32_t generation;
     uint16_t present;
     uint16_t type; // physd_joint_type
     physd_body_id a, b;
+    physd_vec3 positions[2]; // of its frames, on a and on b
+    physd_quat rotations[2];
+} joint_row;
+
+// What changes about a joint every tick.
+typedef struct load_row {
     physd_vec3 force, torque; // on b at its anchor, the mean over the last tick that it was awake
     float coordinate;
     uint32_t reserved;
-} joint_row;
-
-// A joint's frames, on a and on b. They seldom change, so they stand apart from its load.
-typedef struct anchor_row {
-    physd_vec3 positions[2];
-    physd_quat rotations[2];
-} anchor_row;
+} load_row;
 
 // A row out of use is zeroed.
 typedef struct law_row {
@@ -114,7 +115,7 @@ static inline uint32_t frame_row_size(frame_table table) {
     static const uint32_t sizes[TABLE_COUNT] = {
         [TABLE_MOTION] = sizeof(motion_row), [TABLE_BODY] = sizeof(body_row),
         [TABLE_TOUCH] = sizeof(touch_row),   [TABLE_SHAPE] = sizeof(shape_row),
-        [TABLE_JOINT] = sizeof(joint_row),   [TABLE_ANCHOR] = sizeof(anchor_row),
+        [TABLE_JOINT] = sizeof(joint_row),   [TABLE_LOAD] = sizeof(load_row),
         [TABLE_LAW] = sizeof(law_row),       [TABLE_LAW_TABLE] = sizeof(law_table_row),
         [TABLE_LAW_BLOCK] = LAW_BLOCK,       [TABLE_FIELD] = sizeof(physd_field_info),
         [TABLE_LABEL] = sizeof(label_row),
@@ -123,5 +124,5 @@ static inline uint32_t frame_row_size(frame_table table) {
 }
 
 _Static_assert(sizeof(motion_row) == 72 && sizeof(body_row) == 56 && sizeof(touch_row) == 64 &&
-                   sizeof(joint_row) == 56 && sizeof(anchor_row) == 56,
+                   sizeof(joint_row) == 80 && sizeof(load_row) == 32,
                "rows are part of the protocol, and have no hidden padding");

@@ -150,11 +150,12 @@ static void read_joint(host *h, uint32_t slot) {
         h->bytes_copied += sizeof j;
     }
     joint_row *row = sheets_edit(&h->sheets, TABLE_JOINT, slot);
-    row->force = j.force;
-    row->torque = j.torque;
-    row->coordinate = j.coordinate;
-    *(anchor_row *)sheets_edit(&h->sheets, TABLE_ANCHOR, slot) =
-        (anchor_row){{j.position_a, j.position_b}, {j.rotation_a, j.rotation_b}};
+    row->positions[0] = j.position_a;
+    row->positions[1] = j.position_b;
+    row->rotations[0] = j.rotation_a;
+    row->rotations[1] = j.rotation_b;
+    *(load_row *)sheets_edit(&h->sheets, TABLE_LOAD, slot) =
+        (load_row){.force = j.force, .torque = j.torque, .coordinate = j.coordinate};
     if (!j.broken)
         return;
     host_raise(h, (physd_event){PHYSD_EVENT_JOINT_BROKE, .a = row->a, .b = row->b,

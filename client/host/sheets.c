@@ -15,7 +15,7 @@ static uint32_t capacity_of(const frame_summary *summary, uint32_t table) {
         [LINK_TABLE_WORLD + TABLE_TOUCH] = summary->max_contacts,
         [LINK_TABLE_WORLD + TABLE_SHAPE] = summary->max_shapes,
         [LINK_TABLE_WORLD + TABLE_JOINT] = summary->max_joints,
-        [LINK_TABLE_WORLD + TABLE_ANCHOR] = summary->max_joints,
+        [LINK_TABLE_WORLD + TABLE_LOAD] = summary->max_joints,
     };
     return capacities[table] ? capacities[table] : 1;
 }

@@ -179,7 +179,7 @@ static void wake_ends(simulation *sim, uint32_t slot) {
         if (body_responds(sim, sim->joints[slot].ends[side].body))
             island_wake(sim, sim->joints[slot].ends[side].body);
     slot_set_add(&sim->changed[TABLE_JOINT], slot);
-    slot_set_add(&sim->altered_joints, slot);
+    slot_set_add(&sim->changed[TABLE_LOAD], slot);
 }
 
 // After a change in whether the ends collide. A static end may have very many pairs.

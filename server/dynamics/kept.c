@@ -138,5 +138,5 @@ void put_back_joint(simulation *sim, uint32_t slot, const kept_joint *k) {
         joint_link(sim, slot);
     }
     slot_set_add(&sim->changed[TABLE_JOINT], slot);
-    slot_set_add(&sim->altered_joints, slot);
+    slot_set_add(&sim->changed[TABLE_LOAD], slot);
 }

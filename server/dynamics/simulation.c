@@ -60,9 +60,10 @@ static void reserve_joints(simulation *sim, memory *m, uint32_t count) {
     sim->joint_controls = MEMORY_ARRAY(m, joint_controls, count);
     sim->joint_edges = MEMORY_ARRAY(m, edge, edges_for(count));
     sim->present_joints = slot_set_create(m, count);
-    sim->altered_joints = slot_set_create(m, count);
+
     sim->awake_joints = slot_set_create(m, count);
     sim->changed[TABLE_JOINT] = slot_set_create(m, count);
+    sim->changed[TABLE_LOAD] = slot_set_create(m, count);
 }
 
 bool simulation_create(simulation *sim, const simulation_config *config) {

@@ -78,7 +78,6 @@ struct simulation {
     joint_controls *joint_controls;
     edge *joint_edges;
     slot_set present_joints, awake_joints;
-    slot_set altered_joints; // by an order or a break, as against just loaded
 
     character *characters; // by body slot
     slot_set present_characters;

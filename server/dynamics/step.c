@@ -64,7 +64,7 @@ static void settle(simulation *sim) {
         FOR_EACH_SLOT (slot, slot_set_list(&sim->kinematic))
             body_note_placed(sim, slot);
     slot_set_add_all(&sim->changed[TABLE_MOTION], &sim->awake);
-    slot_set_add_all(&sim->changed[TABLE_JOINT], &sim->awake_joints);
+    slot_set_add_all(&sim->changed[TABLE_LOAD], &sim->awake_joints);
 }
 
 static void park_strays(simulation *sim) {

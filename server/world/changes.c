@@ -116,15 +116,9 @@ static joint_row joint_row_of(const world *w, uint32_t slot) {
         .type = j->type,
         .a = body_id(sim, j->ends[0].body),
         .b = body_id(sim, j->ends[1].body),
-        .force = j->force,
-        .torque = j->torque,
-        .coordinate = j->coordinate,
+        .positions = {j->ends[0].position, j->ends[1].position},
+        .rotations = {j->ends[0].rotation, j->ends[1].rotation},
     };
-}
-
-static anchor_row anchor_row_of(const joint *j) {
-    return (anchor_row){{j->ends[0].position, j->ends[1].position},
-                        {j->ends[0].rotation, j->ends[1].rotation}};
 }
 
 // Of the tables that change seldom.
@@ -136,8 +130,8 @@ static void read_row(const world *w, frame_table table, uint32_t index, void *ro
     case TABLE_LABEL:
         memcpy((label_row *)rows + at, &w->sim.labels[index], sizeof(label_row));
         break;
-    case TABLE_ANCHOR:
-        ((anchor_row *)rows)[at] = anchor_row_of(&w->sim.joints[index]);
+    case TABLE_JOINT:
+        ((joint_row *)rows)[at] = joint_row_of(w, index);
         break;
     case TABLE_SHAPE:
         ((shape_row *)rows)[at] = shape_row_of(w, index);
@@ -167,10 +161,11 @@ static void read_touches(const simulation *sim, slot_list ids, touch_row *rows) 
     }
 }
 
-static void read_joints(const world *w, slot_list slots, joint_row *rows) {
+static void read_loads(const simulation *sim, slot_list slots, load_row *rows) {
     for (uint32_t i = 0; i < slots.count; i++) {
-        prefetch(&w->sim.joints[slot_ahead(slots, i + AHEAD)], sizeof(joint));
-        rows[i] = joint_row_of(w, slots.slots[i]);
+        prefetch(&sim->joints[slot_ahead(slots, i + 2 * AHEAD)].force, 1);
+        const joint *j = &sim->joints[slots.slots[i]];
+        rows[i] = (load_row){.force = j->force, .torque = j->torque, .coordinate = j->coordinate};
     }
 }
 
@@ -182,8 +177,8 @@ void world_read_rows(const world *w, frame_table table, const uint32_t *indices,
         read_motions(w, list, rows);
     else if (table == TABLE_TOUCH)
         read_touches(&w->sim, list, rows);
-    else if (table == TABLE_JOINT)
-        read_joints(w, list, rows);
+    else if (table == TABLE_LOAD)
+        read_loads(&w->sim, list, rows);
     else if (table == TABLE_LAW_BLOCK)
         participants_read_blocks(&w->laws, indices, count, rows);
     else

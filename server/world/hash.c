@@ -82,9 +82,8 @@ void world_digest_changes(world *w) {
     history_note_changes(w);
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
         slot_set_add_all(&w->unpublished[table], &sim->changed[table]);
-    slot_set_add_all(&w->unpublished[TABLE_ANCHOR], &sim->altered_joints);
     slot_set_clear(&sim->changed[TABLE_TOUCH]);
-    slot_set_clear(&sim->changed[TABLE_JOINT]);
+    slot_set_clear(&sim->changed[TABLE_LOAD]);
 
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_BODY])) {
         hash->bodies[slot].settings = hash_settings(sim, slot);
@@ -94,7 +93,7 @@ void world_digest_changes(world *w) {
     digest bodies = {w, slot_set_take(&sim->changed[TABLE_MOTION]), hash->sum};
     workers_run(sim->workers, digest_bodies, &bodies, 0, bodies.moved.count, 512);
     hash->sum = bodies.sum;
-    FOR_EACH_SLOT (slot, slot_set_take(&sim->altered_joints))
+    FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_JOINT]))
         replace_term(&hash->sum, &hash->joints[slot],
                      slot_set_has(&sim->present_joints, slot) ? hash_joint(sim, slot) : 0);
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_SHAPE])) {

@@ -78,7 +78,7 @@ void history_note_changes(world *w) {
     simulation *sim = &w->sim;
     slot_set *unkept = w->history.unkept;
     slot_set_add_all(&unkept[SHELF_SHAPES], &sim->changed[TABLE_SHAPE]);
-    slot_set_add_all(&unkept[SHELF_JOINTS], &sim->changed[TABLE_JOINT]);
+    slot_set_add_all(&unkept[SHELF_JOINTS], &sim->changed[TABLE_LOAD]);
     slot_set_add_all(&unkept[SHELF_BODIES], &sim->changed[TABLE_MOTION]);
     slot_set_add_all(&unkept[SHELF_BODIES], &sim->bereft);
     slot_set_clear(&sim->bereft);

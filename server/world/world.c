@@ -142,7 +142,7 @@ uint32_t world_table_capacity(const world *w, frame_table table) {
         [TABLE_MOTION] = w->config.max_bodies,  [TABLE_BODY] = w->config.max_bodies,
         [TABLE_LABEL] = w->config.max_bodies,   [TABLE_TOUCH] = w->config.max_contacts,
         [TABLE_SHAPE] = w->config.max_shapes,   [TABLE_JOINT] = w->config.max_joints,
-        [TABLE_ANCHOR] = w->config.max_joints,  [TABLE_LAW] = LIMIT_LAWS,
+        [TABLE_LOAD] = w->config.max_joints,    [TABLE_LAW] = LIMIT_LAWS,
         [TABLE_FIELD] = LIMIT_FIELDS,           [TABLE_LAW_TABLE] = LIMIT_LAWS * LIMIT_LAW_TABLES,
         [TABLE_LAW_BLOCK] = w->laws.max_blocks,
     };

@@ -15,9 +15,9 @@ Test(creep, a_slow_motor_runs_to_its_limit_and_only_then_sleeps) {
         def.upper = 0.2f;
         const uint32_t motor = rig_join(&r, def);
         rig_step(&r, 300);
-        expect_near(rig_joint(&r, motor).coordinate, 0.02 * 300 * DT, 0.002);
+        expect_near(rig_load(&r, motor).coordinate, 0.02 * 300 * DT, 0.002);
         rig_step(&r, 600);
-        expect_near(rig_joint(&r, motor).coordinate, 0.2, 0.005);
+        expect_near(rig_load(&r, motor).coordinate, 0.2, 0.005);
         cr_expect(is_asleep(rig_body(&r, cube)));
         rig_close(&r);
     }

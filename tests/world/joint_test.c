@@ -83,8 +83,8 @@ Test(joint, a_fixed_joint_holds_a_cantilever_and_reports_its_load) {
         rig_join(&r, joint_between(PHYSD_JOINT_FIXED, POST, BOB, ORIGIN, (vec3){1, 2, 3}));
     rig_step(&r, 120);
     expect_below(distance_between(rig_body(&r, BOB).position, beam.position), 0.001);
-    expect_near(rig_joint(&r, j).force.y, 10 * GRAVITY, 0.05);
-    expect_near(rig_joint(&r, j).torque.z, 10 * GRAVITY * 2, 0.1);
+    expect_near(rig_load(&r, j).force.y, 10 * GRAVITY, 0.05);
+    expect_near(rig_load(&r, j).torque.z, 10 * GRAVITY * 2, 0.1);
     rig_close(&r);
 }
 
@@ -112,7 +112,7 @@ Test(joint, a_motor_accelerates_the_whole_inertia_up_to_its_speed) {
     const uint32_t j = rig_join(&r, def);
     rig_step(&r, 60);
     expect_near(rig_body(&r, BOB).angular_velocity.y, 8 / 4.004, 0.01);
-    expect_near(rig_joint(&r, j).coordinate, 4 / 4.004, 0.01);
+    expect_near(rig_load(&r, j).coordinate, 4 / 4.004, 0.01);
     rig_step(&r, 60);
     expect_near(rig_body(&r, BOB).angular_velocity.y, 3, 0.005);
     def.motor_speed = 0;
@@ -141,8 +141,8 @@ static void expect_limits(physd_joint_type type, vec3 axis, vec3 throw, float lo
         else
             rig_impulse(&r, BOB, vec3_scale(throw, way));
         rig_step(&r, 1);
-        least = min_f(least, rig_joint(&r, j).coordinate);
-        most = max_f(most, rig_joint(&r, j).coordinate);
+        least = min_f(least, rig_load(&r, j).coordinate);
+        most = max_f(most, rig_load(&r, j).coordinate);
     }
     expect_near(least, lower, 0.01);
     expect_near(most, upper, 0.01);
@@ -182,7 +182,7 @@ Test(joint, a_slider_moves_along_its_axis_only) {
     const uint32_t j = rig_join(&r, joint_between(PHYSD_JOINT_SLIDER, POST, BOB, ORIGIN, axis));
     rig_step(&r, 60);
     const float way = (float)(0.8 * GRAVITY / 2 * (1 + DT / 4));
-    expect_near(rig_joint(&r, j).coordinate, way, 0.005);
+    expect_near(rig_load(&r, j).coordinate, way, 0.005);
     expect_below(distance_between(rig_body(&r, BOB).position,
                                   point_add((point){0, 0, 1}, vec3_scale(axis, way))),
                  0.005);
@@ -268,7 +268,7 @@ Test(joint, jointed_bodies_do_not_collide_unless_told_or_parted) {
     def.collide = true;
     rig_set_joint(&r, j, PHYSD_SET_JOINT_COLLIDE, def);
     rig_step(&r, 60);
-    expect_near(rig_joint(&r, j).coordinate, 0.2, 0.01);
+    expect_near(rig_load(&r, j).coordinate, 0.2, 0.01);
     cr_expect_eq(rig_count(&r, PHYSD_EVENT_BEGIN, a, b), 1);
     rig_remove(&r, a);
     cr_expect_not(rig_joint(&r, j).present);
@@ -377,7 +377,7 @@ Test(joint, a_heavy_body_that_only_comes_near_puts_little_load_on_a_bridge) {
                                    (point){i, 0, 0}, Z));
     }
     rig_step(&r, 300);
-    const float at_rest = vec3_length(rig_joint(&r, 6).force);
+    const float at_rest = vec3_length(rig_load(&r, 6).force);
     physd_body_def boulder = dynamic_at(SPHERE(1), 0, 0, 0);
     boulder.position = point_add(rig_body(&r, 6).position, (vec3){0, 1.065f, 0});
     boulder.mass = 1500;
@@ -386,7 +386,7 @@ Test(joint, a_heavy_body_that_only_comes_near_puts_little_load_on_a_bridge) {
     float most = 0;
     for (uint32_t tick = 0; tick < 4; tick++) {
         rig_step(&r, 1);
-        most = max_f(most, vec3_length(rig_joint(&r, 6).force));
+        most = max_f(most, vec3_length(rig_load(&r, 6).force));
     }
     expect_below(most / at_rest, 2);
     rig_close(&r);

@@ -316,7 +316,7 @@ Test(property, orders_at_their_limits_leave_every_number_finite) {
                       vec3_length(b.angular_velocity) < 181;
         }
         for (uint32_t slot = 0; slot < r.joints; slot++)
-            finite &= isfinite(vec3_largest(vec3_abs(rig_joint(&r, slot).force)));
+            finite &= isfinite(vec3_largest(vec3_abs(rig_load(&r, slot).force)));
         for (uint32_t i = 0; i < r.event_count; i++)
             finite &= isfinite(r.events[i].impulse) && isfinite(r.events[i].point.x);
         cr_expect(finite, "seed %u", seed);

@@ -155,6 +155,12 @@ motion_row rig_body(const rig *r, uint32_t slot) {
     return row;
 }
 
+load_row rig_load(const rig *r, uint32_t joint) {
+    load_row row;
+    world_read_rows(r->world, TABLE_LOAD, &joint, 1, &row);
+    return row;
+}
+
 joint_row rig_joint(const rig *r, uint32_t slot) {
     joint_row row;
     world_read_rows(r->world, TABLE_JOINT, &slot, 1, &row);

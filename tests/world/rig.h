@@ -70,6 +70,7 @@ void rig_step(rig *r, uint32_t ticks);
 
 motion_row rig_body(const rig *r, uint32_t slot);
 joint_row rig_joint(const rig *r, uint32_t slot);
+load_row rig_load(const rig *r, uint32_t joint);
 uint64_t rig_hash(const rig *r);
 physd_hit rig_ray(rig *r, point origin, vec3 direction, float max_distance);
 

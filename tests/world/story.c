@@ -162,8 +162,8 @@ static uint64_t digest_changes(const rig *r, uint64_t digest) {
         touches += row.a.slot == row.b.slot ? 0 : XXH3_64bits(&row, sizeof row);
     }
     for (uint32_t slot = 0; slot < JOINT_SLOTS; slot++) {
-        const joint_row row = rig_joint(r, slot);
-        MIX(digest, row.force);
+        const vec3 force = rig_joint(r, slot).present ? rig_load(r, slot).force : (vec3){0};
+        MIX(digest, force);
     }
     const world_summary now = world_summarize(r->world);
     const uint64_t parts[] = {touches, now.tick, now.hash, now.awake, now.contacts, now.joints};

@@ -60,7 +60,7 @@ GROWS(label_row);
 GROWS(touch_row);
 GROWS(shape_row);
 GROWS(joint_row);
-GROWS(anchor_row);
+GROWS(load_row);
 GROWS(law_row);
 GROWS(law_table_row);
 VALUE(FRAMES_CHUNK_ROWS);
