@@ -11,7 +11,12 @@
 #include <math.h>
 #include <string.h>
 
+// Inlining that is not followed by folding leaves dead branches, and gcc would warn of each.
+#ifdef __OPTIMIZE__
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#else
+#define ALWAYS_INLINE static inline
+#endif
 
 // ---- Checking -----------------------------------------------------------------------------------
 
@@ -49,7 +54,6 @@ ALWAYS_INLINE bool flat_is_point_within(const void *value, const field *f) {
 ALWAYS_INLINE bool flat_is_good(const field *f, const void *value) {
     const any_id *id = value;
     switch (f->kind) {
-    case FIELD_BOOL:
     case FIELD_MARKS:
     case FIELD_U64:
         return true;
@@ -99,6 +103,14 @@ ALWAYS_INLINE char *flat_put(char *at, const field *f, const void *value, const 
     return at + size;
 }
 
+ALWAYS_INLINE char *flat_put_bool(char *at, const bool *value, const bool *unset) {
+    if (unset && *value == *unset)
+        return at;
+    const uint32_t word = *value;
+    memcpy(at, &word, sizeof word);
+    return at + sizeof word;
+}
+
 char *flat_put_struct(char *at, const schema *s, const void *object);
 
 // `unset` is the default, or NULL for a field that must be given.
@@ -108,8 +120,7 @@ ALWAYS_INLINE char *flat_put_field(char *at, const field *f, const void *value, 
     if (f->kind == FIELD_STRUCT)
         return f->partial ? NULL : flat_put_struct(at, f->schema, value);
     if (f->kind == FIELD_BOOL)
-        return flat_put(at, f, &(uint32_t){*(const bool *)value},
-                        unset ? &(uint32_t){*(const bool *)unset} : NULL, sizeof(uint32_t));
+        return flat_put_bool(at, value, unset);
     return flat_put(at, f, value, unset, field_value_size(f));
 }
 
