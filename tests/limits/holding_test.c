@@ -25,6 +25,23 @@ Test(holding, tickets_and_files_in_flight_are_counted) {
     physd_close(c, 0, NULL);
 }
 
+Test(holding, the_oldest_refusals_are_kept_and_the_rest_counted) {
+    enum { KEPT = 65536 };
+    physd_connection *c = open_sampler(0);
+    for (int i = 0; i < KEPT + 5; i++)
+        MUST(c, physd_apply_impulse(c, physd_slot(0), VEC(1, 0, 0), NULL));
+    MUST(c, physd_sync(c, PATIENCE_MS));
+    physd_error refusal;
+    uint64_t in_order = 0;
+    while (physd_next_refusal(c, &refusal) && refusal.status == PHYSD_NOT_FOUND)
+        in_order += refusal.order == in_order + 1;
+    cr_assert(in_order == KEPT && refusal.status == PHYSD_CAPACITY);
+    assert_contains(refusal.message, "5 more orders were refused");
+    MUST(c, physd_apply_impulse(c, physd_slot(0), VEC(1, 0, 0), NULL));
+    expect_refusal(c, PHYSD_NOT_FOUND, KEPT + 6);
+    disconnect(c);
+}
+
 static physd_ticket ask_rays(physd_connection *c, uint32_t count) {
     physd_ray *rays = calloc(count, sizeof *rays);
     for (uint32_t i = 0; rays && i < count; i++)

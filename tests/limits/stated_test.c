@@ -3,7 +3,9 @@
 #include "tests/limits/sampler.h"
 
 #include "proto/physd_law.h"
+#include "tests/tools/run.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,6 +19,67 @@ static void expect_last_refused(physd_connection *c, physd_status status, const 
 // A refusal that looked at any item of these would crash, so it is a quick one.
 static const void *unreadable(void) {
     return mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+// ---- Values -------------------------------------------------------------------------------------
+
+// The limit itself is taken, and a thousandth past it is not.
+#define EXPECT_LIMIT(c, limit, past, call, words)      \
+    do {                                               \
+        double value = limit;                          \
+        MUST(c, call);                                 \
+        value *= 1 + (past)*1e-3;                      \
+        EXPECT_REFUSED(c, PHYSD_INVALID, call, words); \
+    } while (0)
+
+enum { BELOW = -1, ABOVE = 1 };
+
+static physd_status set_member(physd_connection *c, size_t offset, uint32_t change, double value) {
+    physd_body_def def = physd_body_defaults();
+    memcpy((char *)&def + offset, &(float){(float)value}, sizeof(float));
+    return physd_set_body(c, physd_slot(0), &def, change);
+}
+
+#define SET(member, NAME) \
+    set_member(c, offsetof(physd_body_def, member), PHYSD_SET_BODY_##NAME, value)
+
+static physd_status set_cube(physd_connection *c, double side) {
+    const physd_shape_def cube = physd_box((float)side, (float)side, (float)side);
+    physd_body_def def = physd_body_defaults();
+    def.shape = &cube;
+    return physd_set_body(c, physd_slot(0), &def, PHYSD_SET_BODY_SHAPE);
+}
+
+Test(stated, a_value_may_reach_its_limit_and_not_pass_it) {
+    physd_connection *c = open_sampler(0);
+    const physd_body_id body = add_cube(c, 0, POINT(0, 0, 0));
+    physd_ticket ticket;
+    EXPECT_LIMIT(c, 1e7, ABOVE, physd_set_position(c, body, POINT(0, 0, value)), "position must");
+    EXPECT_LIMIT(c, -1e7, ABOVE, physd_set_position(c, body, POINT(value, 0, 0)), "position must");
+    EXPECT_LIMIT(c, 1e-3, BELOW, set_cube(c, value), "size must");
+    EXPECT_LIMIT(c, 1e5, ABOVE, set_cube(c, value), "size must");
+    EXPECT_LIMIT(c, 1e8, ABOVE,
+                 physd_ask_raycast(c, POINT(0, 0, 0), VEC(0, 1, 0), (float)value, NULL, &ticket),
+                 "max_distance must");
+    EXPECT_LIMIT(c, 1e-3, BELOW, SET(density, DENSITY), "density must");
+    EXPECT_LIMIT(c, 1e6, ABOVE, SET(density, DENSITY), "density must");
+    EXPECT_LIMIT(c, 1e12, ABOVE, SET(mass, MASS), "mass must");
+    EXPECT_LIMIT(c, 1e-6, BELOW, SET(mass, MASS), "mass must");
+    EXPECT_LIMIT(c, 1e5, ABOVE, SET(velocity, VELOCITY), "velocity must");
+    EXPECT_LIMIT(c, 1e5, ABOVE, SET(angular_velocity, ANGULAR_VELOCITY), "angular_velocity must");
+    EXPECT_LIMIT(c, 1e15, ABOVE, physd_apply_impulse(c, body, VEC((float)value, 0, 0), NULL),
+                 "impulse must");
+    EXPECT_LIMIT(c, 1e15, ABOVE, physd_apply_torque_impulse(c, body, VEC(0, (float)value, 0)),
+                 "impulse must");
+    EXPECT_LIMIT(c, 1e15, ABOVE, physd_apply_force(c, body, VEC(0, 0, (float)value), NULL, 1),
+                 "force must");
+    EXPECT_LIMIT(c, -1e4, ABOVE, physd_set_gravity(c, VEC(0, (float)value, 0)), "gravity must");
+
+    // All of that at once, on the lightest body.
+    run_ticks(c, 2);
+    const physd_point p = state_of(c, body).position;
+    cr_assert(isfinite(p.x + p.y + p.z) && !frame_of(c).faulted);
+    disconnect(c);
 }
 
 // ---- Shapes, grids and questions ----------------------------------------------------------------
@@ -45,6 +108,8 @@ Test(stated, too_large_a_shape_is_refused_before_it_is_read) {
     expect_shape_refused(c, grid, "the limit is 16777216 in all and 4096 on a side");
     grid.size = VEC(257, 256, 256);
     expect_shape_refused(c, grid, "257 by 256 by 256");
+    grid.fields = physd_numbers(none, 9);
+    expect_shape_refused(c, grid, "fields must have at most 8");
 
     physd_shape_def loop;
     const physd_child itself = {.shape = &loop, .rotation.w = 1};
@@ -76,7 +141,25 @@ Test(stated, so_is_too_large_a_question_field_or_road) {
     EXPECT_REFUSED(c, PHYSD_INVALID, physd_add_field(c, 0, &def), "16777216");
     const physd_road_def road = physd_road_defaults(none, 65537);
     EXPECT_REFUSED(c, PHYSD_INVALID, physd_add_road(c, 0, &road), "at most 65536");
+    physd_agent_def agent = physd_agent_defaults(0, 0);
+    agent.route = physd_numbers(none, 65537);
+    EXPECT_REFUSED(c, PHYSD_INVALID, physd_add_agent(c, 0, &agent),
+                   "route must have at most 65536");
     cr_assert_eq(physd_last_order(c), 0);
+    disconnect(c);
+}
+
+// Each child is within its limits, and 43 of 12 MiB are not.
+Test(stated, an_order_takes_at_most_512_mib) {
+    enum { POINTS = 1048576, CHILDREN = 43 };
+    physd_connection *c = open_sampler(0);
+    physd_vec3 *points = calloc(POINTS, sizeof *points);
+    const physd_shape_def hull = physd_hull(points, POINTS);
+    physd_child children[CHILDREN];
+    for (int i = 0; i < CHILDREN; i++)
+        children[i] = (physd_child){.shape = &hull, .rotation.w = 1};
+    expect_shape_refused(c, physd_compound(children, CHILDREN), "516 MiB; the limit is 512");
+    free(points);
     disconnect(c);
 }
 
@@ -106,12 +189,35 @@ Test(stated, a_full_world_names_the_flag_that_raises_its_capacity) {
     MUST(c, physd_add_law(c, "traffic", NULL));
     expect_last_refused(c, PHYSD_CAPACITY, "--max-table-mib");
     disconnect(c);
+}
 
-    physd_options options = small_options();
-    options.max_bodies = 16777217;
-    physd_error error;
-    cr_assert_eq(physd_connect(&options, &c, &error), PHYSD_INVALID);
-    assert_contains(error.message, "max-bodies must be from 1 to 16777216");
+Test(stated, a_setting_past_its_limit_is_named) {
+    const struct {
+        size_t member;
+        uint32_t most;
+        const char *name;
+    } settings[] = {
+        {offsetof(physd_options, rate_hz), 10000, "rate"},
+        {offsetof(physd_options, substeps), 64, "substeps"},
+        {offsetof(physd_options, threads), 64, "threads"},
+        {offsetof(physd_options, max_bodies), 16777216, "max-bodies"},
+        {offsetof(physd_options, max_contacts), 134217728, "max-contacts"},
+        {offsetof(physd_options, max_joints), 16777216, "max-joints"},
+        {offsetof(physd_options, max_shapes), 16777216, "max-shapes"},
+        {offsetof(physd_options, max_table_mib), 16384, "max-table-mib"},
+    };
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
+        physd_options options = small_options();
+        memcpy((char *)&options + settings[i].member, &(uint32_t){settings[i].most + 1},
+               sizeof(uint32_t));
+        physd_connection *c;
+        physd_error error;
+        cr_assert_eq(physd_connect(&options, &c, &error), PHYSD_INVALID);
+        char words[64];
+        snprintf(words, sizeof words, "%s must be from 1 to %u ", settings[i].name,
+                 settings[i].most);
+        assert_contains(error.message, words);
+    }
 }
 
 Test(stated, a_world_holds_64_laws_and_256_fields) {
@@ -227,4 +333,17 @@ Test(stated, so_is_too_large_an_obj_file_face_or_scene) {
     char *values = repeated("{\"bodies\": [", "[[[[[[[[[[[[[[[[", 33554432 / 16);
     expect_scene_refused(values, "33554432 values");
     free(values);
+}
+
+// The line is a hole in a sparse file.
+Test(stated, too_long_a_line_of_the_port_is_refused_and_the_next_is_answered) {
+    const path script = write_private_file("script", "{\"op\": \"step\"}\n");
+    cr_assert_eq(truncate(script.text, 257 << 20), 0);
+    FILE *end = fopen(script.text, "a");
+    cr_assert(end && fputs("\n{\"op\": \"step\"}\n", end) >= 0 && fclose(end) == 0);
+    const session port = session_open("physctl", WORDS("port", "--embedded"), script.text);
+    assert_says(session_read(&port).bytes, "'tick': 1");
+    assert_says(session_read(&port).bytes, "longer than the limit of 256 MiB");
+    assert_says(session_read(&port).bytes, "'tick': 2");
+    session_close(&port);
 }
