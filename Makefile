@@ -80,6 +80,8 @@ $(BUILD)/obj/%.generic.o: override SANITIZE := $(if $(filter-out generic,$(ISAS)
 $(BUILD)/obj/%.generic.o: %.c | $(AFTER_DEPS)
 	$(STEP) $(CC) $(ALL_CFLAGS) $(ISA_FLAGS_generic) -MMD -MP -c $< -o $@
 
+# So do checks of its pointer sums, which keep its lanes out of registers. Accesses are still checked.
+$(BUILD)/obj/%.avx2.o: override SANITIZE := $(if $(SANITIZE),$(SANITIZE) -fno-sanitize=pointer-overflow)
 $(BUILD)/obj/%.avx2.o: %.c | $(AFTER_DEPS)
 	$(STEP) $(CC) $(ALL_CFLAGS) $(ISA_FLAGS_avx2) -MMD -MP -c $< -o $@
 
@@ -150,7 +152,7 @@ demo: all ## run the example game beside a daemon
 
 # Each folder of tests is one Criterion program. Criterion cannot run under ThreadSanitizer, so each
 # file of tests/race is a plain program.
-SUITES := $(patsubst %/,$(BUILD)/%,$(filter-out tests/race/ tests/support/,$(wildcard tests/*/)))
+SUITES := $(patsubst %/,$(BUILD)/%,$(filter-out tests/fuzz/ tests/race/ tests/support/,$(wildcard tests/*/)))
 RACES := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/race))
 SUPPORT := $(call objects,tests/support)
 
@@ -213,6 +215,44 @@ $(RACES): $(BUILD)/%: $(BUILD)/obj/%.o $(EMBED_LIBRARY)
 .SECONDEXPANSION:
 $(SUITES): $(BUILD)/%: $$(call objects,$$*)
 	$(STEP) $(LINK) $^ $(HOST_LIBS) -lcriterion -lcjson -lm -o $@
+
+# ---- Sanitizers and fuzzing ----------------------------------------------------------------------
+
+FUZZ ?= $(basename $(notdir $(call sources,tests/fuzz/targets)))
+FUZZ_SECONDS ?= 600
+
+# The tests and the fuzzers share one build.
+SANITIZED = BUILD=$(BUILD)/asan CC=clang CFLAGS='-O1 -g1' \
+            SANITIZE='-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+
+.PHONY: clang test-sanitized fuzz
+clang:
+	@tools/install-packages clang libclang-rt-dev
+
+test-sanitized: clang ## run all tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	@$(MAKE) $(SANITIZED) test
+
+fuzz: clang ## fuzz each parser for ten minutes; FUZZ='ring port' FUZZ_SECONDS=60
+	@$(MAKE) $(SANITIZED) $(addprefix $(BUILD)/asan/fuzzers/,$(FUZZ))
+	@tests/fuzz/run $(BUILD)/asan $(FUZZ_SECONDS) $(FUZZ)
+
+# libFuzzer steers by the edges that an input takes, and by what it is compared with. The second is
+# slow, and in the physics it would teach nothing.
+ifneq ($(findstring fuzzer,$(SANITIZE)),)
+PHYSICS := $(addprefix server/,base math collide dynamics laws) client
+$(PHYSICS:%=$(BUILD)/obj/%/%.o): STEERING := -fno-sanitize-coverage=trace-cmp
+$(BUILD)/obj/server/dynamics/kernels/%.o: STEERING := -fno-sanitize=fuzzer-no-link
+$(BUILD)/obj/tests/%.o: STEERING := -fno-sanitize=fuzzer-no-link
+ALL_CFLAGS += -fno-sanitize-coverage=stack-depth,indirect-calls $(STEERING)
+endif
+
+FUZZED := $(call objects,tests/fuzz) $(BUILD)/obj/tests/proto/samples.o $(JSON) $(EMBED_LIBRARY) \
+          $(addprefix $(BUILD)/obj/server/daemon/,gate.o io_poll.o lobby.o log.o origin.o)
+PORT := port.o port_%.o connection.o forms.o lines.o mention.o statistics.o histogram.o figures.o
+
+$(BUILD)/fuzzers/port: $(filter $(addprefix $(BUILD)/obj/tools/physctl/,$(PORT)),$(call objects,tools/physctl))
+$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/targets/%.o $(FUZZED)
+	$(STEP) $(LINK) -fsanitize=fuzzer $$(nm $^ | sed -n 's/.* T __wrap_/-Wl,--wrap=/p') $^ -lcjson -lm -o $@
 
 # ---- The viewer's page ---------------------------------------------------------------------------
 

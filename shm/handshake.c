@@ -98,7 +98,8 @@ physd_status welcome_receive(int socket, welcome *w, welcome_descriptors *descri
                 error));
     if (w->refusal.status != PHYSD_OK)
         return error_set(error, w->refusal.status, "%.*s", PHYSD_MESSAGE_SIZE - 1,
-                         w->refusal.message);
+                         *w->refusal.message ? w->refusal.message
+                                             : "the daemon refused the client, and gave no reason");
     if (descriptors->channel < 0)
         return error_set(error, PHYSD_IO,
                          "the daemon's descriptors did not arrive; are too many files open?");

@@ -5,36 +5,76 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// What stands before an array.
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+enum { GUARD_BYTES = 4096 }; // after a mapped array, where AddressSanitizer reports any access
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+enum { GUARD_BYTES = 0 };
+#endif
+
+// From this size on an array is mapped. calloc would clear all of it whenever it reuses memory, and
+// under AddressSanitizer would always write an eighth of its size.
+enum { MAPPED_BYTES = 1 << 20 };
+
 typedef struct memory_block {
     struct memory_block *older;
-    size_t work_bytes; // 0 unless it is a work array
+    char *array; // a small one follows the block
+    size_t bytes;
+    bool is_work;
 } memory_block;
 
-static char *array_in(memory_block *block) {
-    char *start = (char *)(block + 1);
-    return start + (-(uintptr_t)start & (CACHE_LINE - 1));
+static memory_block *allocate_block(size_t bytes) {
+    const bool is_small = bytes < MAPPED_BYTES;
+    memory_block *block = calloc(1, sizeof *block + (is_small ? bytes + CACHE_LINE : 0));
+    if (!block)
+        return NULL;
+    block->bytes = bytes;
+    if (is_small) {
+        char *start = (char *)(block + 1);
+        block->array = start + (-(uintptr_t)start & (CACHE_LINE - 1));
+        return block;
+    }
+    block->array =
+        mmap(NULL, bytes + GUARD_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block->array == MAP_FAILED) {
+        free(block);
+        return NULL;
+    }
+    ASAN_POISON_MEMORY_REGION(block->array + bytes, GUARD_BYTES);
+    return block;
 }
 
-// calloc, unlike aligned_alloc and memset, leaves fresh pages untouched.
+static void free_block(memory_block *block) {
+    if (block->bytes >= MAPPED_BYTES) {
+        ASAN_UNPOISON_MEMORY_REGION(block->array + block->bytes, GUARD_BYTES);
+        munmap(block->array, block->bytes + GUARD_BYTES);
+    }
+    free(block);
+}
+
 void *memory_array(memory *m, size_t count, size_t size) {
     size_t bytes;
     memory_block *block = NULL;
     if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= SIZE_MAX / 2)
-        block = calloc(1, bytes + sizeof *block + CACHE_LINE);
+        block = allocate_block(bytes);
     if (!block) {
         m->failed = true;
         return NULL;
     }
     block->older = m->newest;
     m->newest = block;
-    return array_in(block);
+    return block->array;
 }
 
 void *memory_work_array(memory *m, size_t count, size_t size) {
     void *array = memory_array(m, count, size);
     if (array)
-        m->newest->work_bytes = count * size;
+        m->newest->is_work = true;
     return array;
 }
 
@@ -48,8 +88,8 @@ void memory_shed(void *start, size_t size) {
 
 bool memory_shed_work(const memory *m, uint32_t *index) {
     for (memory_block *block = m->newest; block; block = block->older) {
-        if (block->work_bytes > 0 && (*index)-- == 0) {
-            memory_shed(array_in(block), block->work_bytes);
+        if (block->is_work && (*index)-- == 0) {
+            memory_shed(block->array, block->bytes);
             return true;
         }
     }
@@ -76,7 +116,7 @@ void *memory_hot_array(memory *m, size_t count, size_t size) {
 void memory_free(memory *m) {
     for (memory_block *block = m->newest; block;) {
         memory_block *older = block->older;
-        free(block);
+        free_block(block);
         block = older;
     }
     *m = (memory){0};

@@ -3,8 +3,9 @@
 #include "proto/check.h"
 #include "proto/id.h"
 
-#include <criterion/criterion.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 // SplitMix64.
@@ -67,7 +68,8 @@ static void fill_value(sampler *s, const field *f, void *value) {
             (physd_point){sample_number(s, f), sample_number(s, f), sample_number(s, f)};
         break;
     case FIELD_ID:
-        *(any_id *)value = (any_id){sample_below(s, 1000), PHYSD_ANY_GENERATION};
+        *(any_id *)value =
+            (any_id){sample_below(s, s->slots ? s->slots : 1000), PHYSD_ANY_GENERATION};
         break;
     case FIELD_COUNTS:
         for (uint32_t i = 0; i < 3; i++)
@@ -147,9 +149,10 @@ order sample_order(sampler *s, op_code op) {
     do {
         fill_struct(s, &op_describe(op)->schema, &o, false);
     } while (order_check(&o, &error) != PHYSD_OK && ++tries < 10000);
-    if (tries == 10000)
-        cr_assert_fail("no valid %s: %s", op_describe(op)->schema.name, error.message);
-    return o;
+    if (tries < 10000)
+        return o;
+    fprintf(stderr, "no valid %s: %s\n", op_describe(op)->schema.name, error.message);
+    abort();
 }
 
 // ---- Comparing ----------------------------------------------------------------------------------

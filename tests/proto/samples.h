@@ -6,6 +6,7 @@
 
 typedef struct sampler {
     uint64_t state; // the seed, at first
+    uint32_t slots; // that ids are drawn from; 0 for a thousand
     arena memory;
 } sampler;
 

@@ -40,7 +40,8 @@ static section *add_section(archive *a) {
 }
 
 stream *archive_section(archive *a, const char *name) {
-    for (section *s = a->sections; a->reading && s < a->sections + a->section_count; s++) {
+    for (uint32_t i = 0; a->reading && i < a->section_count; i++) {
+        section *s = &a->sections[i];
         if (s->index == a->index && strcmp(s->name, name) == 0) {
             s->opened = true;
             return &s->stream;
@@ -89,8 +90,10 @@ static void write_checksum(stream *file) {
 
 void archive_end_writing(archive *a, void **bytes, size_t *size) {
     uint64_t total = HEADER_SIZE + CHECKSUM_SIZE;
-    for (const section *s = a->sections; s < a->sections + a->section_count; s++)
-        total += s->stream.at ? SECTION_HEAD_SIZE + s->stream.at + padding_after(s->stream.at) : 0;
+    for (uint32_t i = 0; i < a->section_count; i++) {
+        const size_t length = a->sections[i].stream.at;
+        total += length ? SECTION_HEAD_SIZE + length + padding_after(length) : 0;
+    }
     stream file = stream_over(a, "", malloc(total + 1), total + 1);
     stream_got_memory(&file, file.bytes);
     pass_bytes(&file, MAGIC, MAGIC_SIZE);
@@ -98,7 +101,8 @@ void archive_end_writing(archive *a, void **bytes, size_t *size) {
     PASS(&file, a->revision);
     PASS(&file, total);
     write_checksum(&file);
-    for (section *s = a->sections; s < a->sections + a->section_count; s++) {
+    for (uint32_t i = 0; i < a->section_count; i++) {
+        section *s = &a->sections[i];
         if (s->stream.at == 0)
             continue;
         pass_section_head(&file, s, s->stream.at);
@@ -175,7 +179,8 @@ void archive_begin_reading(archive *a, const void *bytes, size_t size) {
 }
 
 void archive_end_reading(archive *a) {
-    for (section *s = a->sections; s < a->sections + a->section_count; s++) {
+    for (uint32_t i = 0; i < a->section_count; i++) {
+        section *s = &a->sections[i];
         if (a->revision != ENGINE_REVISION && strstr(s->name, " caches"))
             continue;
         stream_require(&s->stream, s->opened, "no such section is known");
