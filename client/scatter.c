@@ -9,12 +9,9 @@ eye eye_at(physd_point origin) {
 
 // ---- Along the lane -----------------------------------------------------------------------------
 
-step_phase scatter_phase(const physd_traffic *t, uint32_t agent) {
+uint32_t scatter_ticks_into_step(const physd_traffic *t, uint32_t agent) {
     const uint32_t ticks = t->clock.step_ticks, turn = agent / PHYSD_AGENT_BLOCK % ticks;
-    const uint64_t ago = (t->clock.tick + ticks - 1 - turn) % ticks;
-    const float part = ((float)ago + t->fraction) / (float)ticks;
-    const float whole = part * t->clock.step_seconds * PHYSD_SPEED_UNIT;
-    return (step_phase){part, whole * (1 - part / 2), whole * part / 2};
+    return (uint32_t)((t->clock.tick + ticks - 1 - turn) % ticks);
 }
 
 static spot walk_back(const physd_traffic *t, spot at) {

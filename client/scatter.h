@@ -27,7 +27,7 @@ typedef struct spot {
 } spot;
 
 eye eye_at(physd_point origin);
-step_phase scatter_phase(const physd_traffic *t, uint32_t agent);
+uint32_t scatter_ticks_into_step(const physd_traffic *t, uint32_t agent);
 spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_phase phase);
 float4 scatter_on_lane(const physd_traffic *t, spot at, eye from);
 float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, float4 on_lane,
@@ -42,6 +42,16 @@ typedef void scatter_kernel(const physd_traffic *t, const eye *from, uint32_t fi
 scatter_kernel scatter_blocks_generic, scatter_blocks_avx2;
 
 // ---- Terms that the kernel shares ---------------------------------------------------------------
+
+static inline step_phase phase_after(const physd_traffic *t, uint32_t ticks_into_step) {
+    const float part = ((float)ticks_into_step + t->fraction) / (float)t->clock.step_ticks;
+    const float whole = part * t->clock.step_seconds * PHYSD_SPEED_UNIT;
+    return (step_phase){part, whole * (1 - part / 2), whole * part / 2};
+}
+
+static inline step_phase scatter_phase(const physd_traffic *t, uint32_t agent) {
+    return phase_after(t, scatter_ticks_into_step(t, agent));
+}
 
 // For t from 0 to 1, and for vectors too.
 #define SMOOTHSTEP(t) ((t) * (t) * (3 - 2 * (t)))

@@ -102,7 +102,7 @@ INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restri
     uint64_t within = 0, bent = 0;
     for (size_t i = 0; i < BLOCK; i += GROUP, rows += GROUP, later += GROUP) {
         UNROLLED
-        for (uint32_t k = 0; k < GROUP; k++)
+        for (uint32_t k = 0; k < GROUP; k += 2) // neighbours mostly share an arc
             FETCH(arcs[later[k].arc]);
         const floats along = *(floats *)&s->along[i], across = *(floats *)&s->across[i];
         float4 *drawn = &s->drawn[i];
@@ -152,9 +152,18 @@ INLINE void list_sitters(const physd_traffic *t, sketch *restrict s) {
     }
 }
 
-static void sketch_block(const physd_traffic *t, const eye *from, uint32_t block, sketch *s) {
-    s->first = block * BLOCK;
-    s->phase = scatter_phase(t, s->first);
+// The block to sketch next. Each steps one tick after the one before it.
+typedef struct cursor {
+    uint32_t first; // agent
+    uint32_t ticks_into_step;
+} cursor;
+
+static void sketch_block(const physd_traffic *t, const eye *from, cursor *next, sketch *s) {
+    s->first = next->first;
+    s->phase = phase_after(t, next->ticks_into_step);
+    next->first += BLOCK;
+    next->ticks_into_step =
+        (next->ticks_into_step ? next->ticks_into_step : t->clock.step_ticks) - 1;
     locate(t, s);
     draw_straight(t, from, s);
     for (uint64_t left = s->bent; left; left &= left - 1)
@@ -218,10 +227,11 @@ void FOR_THIS_ISA(scatter_blocks)(const physd_traffic *t, const eye *from, uint3
     const bool streams = blocks >= STREAMED_BLOCKS && (uintptr_t)out % sizeof *out == 0;
     sketch sketches[2];
     sketches[0].owed = sketches[1].owed = NULL;
-    sketch_block(t, from, first_block, &sketches[0]);
+    cursor next = {first_block * BLOCK, scatter_ticks_into_step(t, first_block * BLOCK)};
+    sketch_block(t, from, &next, &sketches[0]);
     for (uint32_t i = 0; i < blocks; i++, out += BLOCK) {
         if (i + 1 < blocks)
-            sketch_block(t, from, first_block + i + 1, &sketches[(i + 1) % 2]);
+            sketch_block(t, from, &next, &sketches[(i + 1) % 2]);
         sketch *s = &sketches[i % 2];
         finish_block(t, from, s);
         if (streams && i + 2 < blocks)
