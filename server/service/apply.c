@@ -52,7 +52,8 @@ physd_status apply_some_rays(service *s, peer *client, parcel *p, physd_error *e
     const physd_array *all = &p->order.ask_raycasts.rays;
     order slice = p->order;
     physd_array *rays = &slice.ask_raycasts.rays;
-    rays->items = array_item(all, p->done);
+    if (p->done > 0)
+        rays->items = array_item(all, p->done);
     rays->count = (uint32_t)min_u64(all->count - p->done, RAYS_IN_SLICE);
     world_answer hits = {0};
     TRY(world_apply(s->world, &slice, NULL, &hits, error));

@@ -156,6 +156,45 @@ Test(snapshot, that_is_cut_flipped_or_newer_is_refused_and_harms_nothing) {
     rig_close(&r);
 }
 
+static bool is_finite(vec3 v) {
+    return isfinite(v.x) && isfinite(v.y) && isfinite(v.z);
+}
+
+static bool shows_only_finite_loads(const rig *r) {
+    const world_changes changes = world_take_changes(r->world);
+    bool finite = true;
+    for (uint32_t i = 0; i < changes.tables[TABLE_TOUCH].count; i++) {
+        touch_row t;
+        world_read_rows(r->world, TABLE_TOUCH, &changes.tables[TABLE_TOUCH].indices[i], 1, &t);
+        finite &= is_finite(t.normal) && isfinite(t.impulse) &&
+                  isfinite(distance_between(t.point, (point){0}));
+    }
+    for (uint32_t i = 0; i < changes.tables[TABLE_LOAD].count; i++) {
+        load_row l;
+        world_read_rows(r->world, TABLE_LOAD, &changes.tables[TABLE_LOAD].indices[i], 1, &l);
+        finite &= is_finite(l.force) && is_finite(l.torque) && isfinite(l.coordinate);
+    }
+    return finite;
+}
+
+Test(snapshot, with_a_nan_anywhere_is_refused_or_shows_none) {
+    rig r = small_world();
+    const file f = save(&r, false);
+    uint32_t loaded = 0;
+    for (size_t at = HEADER_SIZE; at < f.size - 12; at++) {
+        float was;
+        memcpy(&was, f.bytes + at, sizeof was);
+        memcpy(f.bytes + at, &(float){NAN}, sizeof was);
+        seal(f);
+        if (try_load(&r, f) == PHYSD_OK && ++loaded && !shows_only_finite_loads(&r))
+            cr_assert_fail("a NaN at byte %zu reached the clients", at);
+        memcpy(f.bytes + at, &was, sizeof was);
+    }
+    cr_expect_gt(loaded, 0);
+    free(f.bytes);
+    rig_close(&r);
+}
+
 Test(snapshot, that_was_altered_and_sealed_again_is_refused_or_runs) {
     rig r = small_world();
     const file f = save(&r, false);

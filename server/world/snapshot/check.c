@@ -11,6 +11,7 @@
 
 #define FAR 1e10f    // m, m/s and rad/s
 #define MIGHTY 1e30f // N and N m
+#define SOLVED 1e18f // no result of the solver is larger
 
 static bool is_within(vec3 v, float limit) {
     return fabsf(v.x) <= limit && fabsf(v.y) <= limit && fabsf(v.z) <= limit;
@@ -83,7 +84,16 @@ void check_body(stream *s, uint32_t slot, const kept_body *k) {
                    "character %u has an impossible footing", slot);
 }
 
-// The solver sees to it that no number in a contact does harm.
+// These are the numbers that clients are shown. The solver sees to it that no other does harm.
+static bool is_sound_contact(const contact *c) {
+    bool is_sound = c->count >= 1 && c->count <= MANIFOLD_POINTS && is_within(c->normal, 2) &&
+                    is_within((vec3){c->impulse, c->gap, c->approach}, SOLVED);
+    for (uint32_t i = 0; i < MANIFOLD_POINTS; i++)
+        is_sound &=
+            is_within(c->points[i].anchor, FAR) && c->impulses[i] >= 0 && c->impulses[i] <= SOLVED;
+    return is_sound;
+}
+
 void check_caches(stream *s, uint32_t slot, const kept_body *k) {
     const body *b = &k->body;
     stream_require(s,
@@ -100,8 +110,8 @@ void check_caches(stream *s, uint32_t slot, const kept_body *k) {
     }
     stream_require(s, contacts == k->contact_count, "body %u miscounts its contacts", slot);
     for (uint32_t i = 0; i < k->contact_count; i++)
-        stream_require(s, k->contacts[i].count >= 1 && k->contacts[i].count <= MANIFOLD_POINTS,
-                       "a contact of body %u has %u points", slot, k->contacts[i].count);
+        stream_require(s, is_sound_contact(&k->contacts[i]), "a contact of body %u is impossible",
+                       slot);
 }
 
 void check_joint(stream *s, uint32_t slot, const kept_joint *k) {
@@ -114,6 +124,10 @@ void check_joint(stream *s, uint32_t slot, const kept_joint *k) {
                        k->controls.settings.collide <= 1 &&
                        (def.type != PHYSD_JOINT_DISTANCE || (def.length >= 0 && def.length <= FAR)),
                    "joint %u has impossible ends or limits", slot);
+    stream_require(s,
+                   is_within(k->joint.force, SOLVED) && is_within(k->joint.torque, SOLVED) &&
+                       fabsf(k->joint.coordinate) <= SOLVED,
+                   "joint %u has an impossible load", slot);
     def.position_a = def.position_b = (vec3){0};
     def.length = PHYSD_NONE; // measured, not given, it can pass its limit
     require_order(s, "joint", slot,
