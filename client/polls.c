@@ -2,6 +2,7 @@
 #include "client/connection.h"
 
 #include "client/results.h"
+#include "client/submit.h"
 #include "proto/physd_law.h"
 #include "proto/wire.h"
 
@@ -62,7 +63,8 @@ static physd_status check_answered(physd_connection *c, question *asked, bool al
 static physd_status find_answered(physd_connection *c, physd_ticket number, const op_role *role,
                                   question **out) {
     const bool alive = connection_is_alive(c);
-    connection_exchange(c);
+    if (client_is_pending(c, number) || c->orders.queued || c->freight.queued)
+        connection_exchange(c);
     question *asked = *out = find_wanted(c, number);
     if (!asked)
         return gone(c, number);

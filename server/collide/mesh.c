@@ -175,8 +175,11 @@ static bool lay_out(mesh_builder *b, geometry *g) {
     }
     g->quads = quads;
     g->wings = wings;
-    return surface_measure_bends(g, PHYSD_SHAPE_MESH, QUAD * fours.count) &&
-           tree_build(&g->tree, boxes, fours.count);
+    if (!tree_build(&g->tree, boxes, fours.count))
+        return false;
+    _Static_assert(sizeof *quads == TREE_ITEM_BYTES, "the tree fetches quads ahead");
+    g->tree.items = (const char *)quads;
+    return surface_measure_bends(g, PHYSD_SHAPE_MESH, QUAD * fours.count);
 }
 
 // ---- The whole ----------------------------------------------------------------------------------

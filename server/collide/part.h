@@ -71,8 +71,10 @@ bool grid_walk_next(grid_walk *walk, float max_distance, uint32_t *slot);
 
 // ---- Walks --------------------------------------------------------------------------------------
 
-// Tests four triangles at once, in the shape's frame. Returns a bit for each that may be of use.
-typedef uint32_t sieve(const void *context, const quad3 corners[3], float max_distance);
+// Tests four triangles at once, in the shape's frame. Returns those of the bits `given` that may be
+// of use.
+typedef uint32_t sieve(const void *context, const quad3 corners[3], uint32_t given,
+                       float max_distance);
 
 // Gives every part that a box in the shape's frame meets as it moves, and may give more.
 typedef struct part_walk {
@@ -97,7 +99,28 @@ static inline aabb bounds_at(aabb box, vec3 origin) {
 }
 
 // Distances are in lengths of `direction`, which is zero for a box that stands still.
-void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction);
+INLINE void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction) {
+    walk->shape = s;
+    walk->start = start;
+    walk->direction = direction;
+    walk->sieve = NULL;
+    walk->waiting = 0;
+    if (shape_is_convex(s)) {
+        walk->kind = WALK_WHOLE;
+    } else if (s->type == PHYSD_SHAPE_HEIGHTFIELD) {
+        walk->kind = WALK_GRID;
+        grid_walk_begin(&walk->grid, s->geometry, start, direction);
+    } else if (s->type == PHYSD_SHAPE_SDF) {
+        walk->kind = WALK_SDF;
+        sdf_walk_begin(&walk->sdf, &s->geometry->sdf, start, direction);
+    } else if (vec3_is_zero(direction)) {
+        walk->kind = WALK_OVERLAP;
+        tree_overlap_begin(&walk->overlap, &s->geometry->tree, start);
+    } else {
+        walk->kind = WALK_CAST;
+        tree_cast_begin(&walk->cast, &s->geometry->tree, start, direction);
+    }
+}
 
 // Has a walk over a surface leave out the triangles that a sieve holds back.
 static inline void part_walk_sift(part_walk *walk, sieve *s, const void *context) {

@@ -1,29 +1,6 @@
 // Walking over the parts of any shape that are near a box.
 #include "server/collide/part.h"
 
-void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction) {
-    walk->shape = s;
-    walk->start = start;
-    walk->direction = direction;
-    walk->sieve = NULL;
-    walk->waiting = 0;
-    if (shape_is_convex(s)) {
-        walk->kind = WALK_WHOLE;
-    } else if (s->type == PHYSD_SHAPE_HEIGHTFIELD) {
-        walk->kind = WALK_GRID;
-        grid_walk_begin(&walk->grid, s->geometry, start, direction);
-    } else if (s->type == PHYSD_SHAPE_SDF) {
-        walk->kind = WALK_SDF;
-        sdf_walk_begin(&walk->sdf, &s->geometry->sdf, start, direction);
-    } else if (vec3_is_zero(direction)) {
-        walk->kind = WALK_OVERLAP;
-        tree_overlap_begin(&walk->overlap, &s->geometry->tree, start);
-    } else {
-        walk->kind = WALK_CAST;
-        tree_cast_begin(&walk->cast, &s->geometry->tree, start, direction);
-    }
-}
-
 // A slot; but of a mesh, a quad.
 INLINE bool next_item(part_walk *walk, float max_distance, uint32_t *item) {
     switch (walk->kind) {
@@ -73,7 +50,7 @@ static bool take_quad(part_walk *walk, float max_distance) {
         walk->slots[lane] = QUAD * index + lane;
     walk->waiting = q->present & boxes_met(walk, q->corners, max_distance);
     if (walk->waiting && walk->sieve)
-        walk->waiting &= walk->sieve(walk->context, q->corners, max_distance);
+        walk->waiting = walk->sieve(walk->context, q->corners, walk->waiting, max_distance);
     return true;
 }
 
@@ -90,7 +67,7 @@ static bool make_quad(part_walk *walk, float max_distance) {
     if (count < QUAD)
         walk->kind = WALK_DONE;
     if (count > 0)
-        walk->waiting = ((1U << count) - 1) & walk->sieve(walk->context, corners, max_distance);
+        walk->waiting = walk->sieve(walk->context, corners, (1U << count) - 1, max_distance);
     return count > 0;
 }
 

@@ -138,25 +138,26 @@ typedef struct view {
 // Each corner is projected along the ray on its own, so neighbours agree on it, and the sides of
 // the edges are then found exactly. No ray can pass between two triangles (Woop, Benthin and Wald,
 // "Watertight Ray/Triangle Intersection", 2013).
-static bool ray_triangle(const vec3 corners[3], ray r, const view *along, cast_hit *hit) {
+static bool ray_triangle(const vec3 corners[3], const ray *r, const view *along, cast_hit *hit) {
     dvec seen[3];
     for (uint32_t k = 0; k < 3; k++)
-        seen[k] = dvec_from(mat3_apply_transposed(&along->axes, vec3_sub(corners[k], r.origin)));
+        seen[k] = dvec_from(mat3_apply_transposed(&along->axes, vec3_sub(corners[k], r->origin)));
     const double u = seen[1].x * seen[2].y - seen[1].y * seen[2].x;
     const double v = seen[2].x * seen[0].y - seen[2].y * seen[0].x;
     const double w = seen[0].x * seen[1].y - seen[0].y * seen[1].x;
     if (((u < 0) | (v < 0) | (w < 0)) == ((u > 0) | (v > 0) | (w > 0)))
         return false;
     // The plane gives a better distance, unless the ray all but lies in it.
-    const dvec normal = dvec_normalize(triangle_area(corners));
-    const double sinking = dvec_dot(normal, dvec_from(r.direction));
+    const dvec area = triangle_area(corners);
+    const double squared = dvec_dot(area, area), sinking = dvec_dot(area, dvec_from(r->direction));
     const float distance =
-        (float)(fabs(sinking) > (double)FLAT_ANGLE
-                    ? dvec_dot(normal, dvec_sub(dvec_from(corners[0]), dvec_from(r.origin))) /
+        (float)(sinking * sinking > (double)(FLAT_ANGLE * FLAT_ANGLE) * squared
+                    ? dvec_dot(area, dvec_sub(dvec_from(corners[0]), dvec_from(r->origin))) /
                           sinking
                     : (u * seen[0].z + v * seen[1].z + w * seen[2].z) / (u + v + w));
-    if (distance < 0 || distance > r.max_distance)
+    if (distance < 0 || distance > r->max_distance)
         return false;
+    const dvec normal = dvec_normalize(area);
     hit->inside = false;
     hit->distance = fabsf(distance);
     hit->normal = dvec_round(sinking > 0 ? dvec_scale(normal, -1) : normal);
@@ -164,7 +165,8 @@ static bool ray_triangle(const vec3 corners[3], ray r, const view *along, cast_h
 }
 
 // The same projection, to the bit. Rounding the products may lose a side, but cannot change it.
-static uint32_t sift_for_ray(const void *context, const quad3 corners[3], float max_distance) {
+static uint32_t sift_for_ray(const void *context, const quad3 corners[3], uint32_t given,
+                             float max_distance) {
     (void)max_distance;
     const view *along = context;
     quad x[3], y[3];
@@ -176,7 +178,8 @@ static uint32_t sift_for_ray(const void *context, const quad3 corners[3], float 
     }
     const quad u = x[1] * y[2] - y[1] * x[2], v = x[2] * y[0] - y[2] * x[0],
                w = x[0] * y[1] - y[0] * x[1];
-    return quad_bits((half_min(half_min(u, v), w) >= 0) | (half_max(half_max(u, v), w) <= 0));
+    return given &
+           quad_bits((half_min(half_min(u, v), w) >= 0) | (half_max(half_max(u, v), w) <= 0));
 }
 
 // The slots of a mesh are in no order that the caller knows.
@@ -186,8 +189,17 @@ static bool comes_before(const shape *s, uint32_t slot, uint32_t other) {
                : slot < other;
 }
 
+INLINE bool ray_part(const shape *target, uint32_t slot, const ray *r, const view *along,
+                     cast_hit *hit) {
+    if (target->type == PHYSD_SHAPE_COMPOUND)
+        return ray_child(&target->geometry->children[slot], *r, hit);
+    vec3 corners[3];
+    part_corners(target, slot, corners);
+    return ray_triangle(corners, r, along, hit);
+}
+
 // Of hits at one distance, that on the first part wins.
-bool ray_parts(const shape *target, ray r, cast_hit *hit) {
+__attribute__((flatten)) bool ray_parts(const shape *target, ray r, cast_hit *hit) {
     const vec3 side = vec3_perpendicular(r.direction);
     const view along = {r.origin, {side, vec3_cross(r.direction, side), r.direction}};
     // Projecting moves a corner by a rounding of its distance, which the search must allow for.
@@ -201,18 +213,14 @@ bool ray_parts(const shape *target, ray r, cast_hit *hit) {
         part_walk_sift(&walk, sift_for_ray, &along);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, r.max_distance, &slot);) {
-        cast_hit candidate = {.part = slot};
-        if (target->type == PHYSD_SHAPE_COMPOUND) {
-            if (!ray_child(&target->geometry->children[slot], r, &candidate))
-                continue;
-        } else {
-            vec3 corners[3];
-            part_corners(target, slot, corners);
-            if (!ray_triangle(corners, r, &along, &candidate))
-                continue;
-        }
+        cast_hit candidate;
+        if (!ray_part(target, slot, &r, &along, &candidate))
+            continue;
         if (!found || candidate.distance < hit->distance || comes_before(target, slot, hit->part))
-            *hit = candidate;
+            *hit = (cast_hit){.distance = candidate.distance,
+                              .normal = candidate.normal,
+                              .part = slot,
+                              .inside = candidate.inside};
         found = true;
         r.max_distance = hit->distance;
     }

@@ -70,7 +70,8 @@ INLINE quad3 rims_of(const sifting *s, quad3 face, const round_path *path, float
     return best;
 }
 
-uint32_t sift_for_round(const void *context, const quad3 corners[3], float max_distance) {
+uint32_t sift_for_round(const void *context, const quad3 corners[3], uint32_t given,
+                        float max_distance) {
     const round_path *path = context;
     const convex *piece = path->piece;
     const vec3 center = vec3_add(path->origin, piece->origin);
@@ -86,6 +87,6 @@ uint32_t sift_for_round(const void *context, const quad3 corners[3], float max_d
     s.reach = piece->radius + path->margin + 4 * ROUNDING * size;
 
     const quad3 face = faces_of(&s);
-    const uint32_t left = quad_bits(~are_behind(&s, face));
+    const uint32_t left = given & quad_bits(~are_behind(&s, face));
     return left ? left & quad_bits(~are_behind(&s, rims_of(&s, face, path, max_distance))) : 0;
 }

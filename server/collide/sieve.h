@@ -11,7 +11,8 @@ typedef struct round_path {
     float margin;   // how near counts as meeting
 } round_path;
 
-uint32_t sift_for_round(const void *path, const quad3 corners[3], float max_distance);
+uint32_t sift_for_round(const void *path, const quad3 corners[3], uint32_t given,
+                        float max_distance);
 
 // Does nothing unless the piece is round and the walk is over a surface. `path` must outlast it.
 static inline void part_walk_sift_round(part_walk *walk, const round_path *path) {

@@ -14,6 +14,7 @@ enum {
     TREE_WIDTH = 8,
     TREE_MAX_HEIGHT = 32,
     TREE_STACK = (TREE_MAX_HEIGHT + 1) * TREE_WIDTH,
+    TREE_ITEM_BYTES = 3 * CACHE_LINE,
 };
 
 typedef struct tree_node tree_node;
@@ -29,6 +30,7 @@ typedef struct tree {
     uint32_t wear;      // boxes widened or passed by edits since the last build
     uint32_t *places;   // by item: its node times TREE_WIDTH, plus its lane
     tree_entry *entries;
+    const char *items; // or NULL; what searches should start to fetch, TREE_ITEM_BYTES for each
     memory memory, edit_memory;
 } tree;
 

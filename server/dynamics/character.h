@@ -5,6 +5,7 @@
 #include "server/math/vec.h"
 
 typedef struct simulation simulation;
+typedef struct impression impression;
 
 typedef struct character_settings {
     float radius, height, step_height, max_slope_degrees, snap_distance, push_force;

@@ -1,6 +1,7 @@
 #include "server/dynamics/feeler.h"
 
 #include "server/collide/cast.h"
+#include "server/collide/geometry.h"
 #include "server/dynamics/query.h"
 #include "server/dynamics/tuning.h"
 
@@ -82,15 +83,14 @@ void feeler_expect(feeler *f, point center, float distance) {
 
 // ---- Touch --------------------------------------------------------------------------------------
 
-static void insert_surface(surfaces *list, surface s) {
+INLINE void insert_surface(surfaces *list, const surface *s) {
     uint32_t at = list->count;
-    while (at > 0 && list->all[at - 1].slot > s.slot)
-        at--;
-    if (at == MAX_SURFACES)
-        return;
+    for (; at > 0 && list->all[at - 1].slot > s->slot; at--)
+        if (at < MAX_SURFACES)
+            list->all[at] = list->all[at - 1];
+    if (at < MAX_SURFACES)
+        list->all[at] = *s;
     list->count = min_u32(list->count + 1, MAX_SURFACES);
-    memmove(&list->all[at + 1], &list->all[at], (list->count - 1 - at) * sizeof s);
-    list->all[at] = s;
 }
 
 static surface surface_of(const manifold *m, point center, uint32_t slot) {
@@ -103,20 +103,53 @@ static surface surface_of(const manifold *m, point center, uint32_t slot) {
         slot, m->material_a};
 }
 
-void feel_around(const feeler *f, point center, float reach, surfaces *out) {
+// Only what takes long is worth keeping, and a signed-distance shape changes under its hash.
+static bool leaves_impression(const shape *s) {
+    return !shape_is_convex(s) && s->type != PHYSD_SHAPE_SDF;
+}
+
+static void feel_body(const feeler *f, point center, float reach, uint32_t slot, surfaces *out) {
+    const body *b = &f->sim->bodies[slot];
+    const pose at = body_pose(b, center);
+    const bool impresses = leaves_impression(&b->shape);
+    const struct setting now = {center,
+                                impresses ? b->shape.geometry->hash : 0,
+                                at,
+                                slot,
+                                b->shape.type,
+                                b->shape.material,
+                                f->settings.radius,
+                                f->settings.height,
+                                reach};
+    impression *last = &f->sim->impressions[f->self];
+    if (impresses && memcmp(&now, &last->setting, sizeof now) == 0) {
+        for (uint32_t i = 0; i < last->count; i++)
+            insert_surface(out, &last->surfaces[i]);
+        return;
+    }
     const shape capsule = capsule_less(f, 0);
+    const shape_pair shapes = {&b->shape, &capsule, at, POSE_IDENTITY, reach, {0, 0, 0}};
+    manifold manifolds[MANIFOLDS_PER_PAIR];
+    const uint32_t count = collide_shapes(&shapes, &(collide_cache){0}, manifolds).count;
+    const bool is_kept = impresses && count <= IMPRESSION_SURFACES;
+    if (is_kept) {
+        last->setting = now;
+        last->count = count;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const surface s = surface_of(&manifolds[i], center, slot);
+        insert_surface(out, &s);
+        if (is_kept)
+            last->surfaces[i] = s;
+    }
+}
+
+void feel_around(const feeler *f, point center, float reach, surfaces *out) {
     obstacles near;
     obstacles_begin(&near, f, aabb_grow(capsule_bounds(f), reach), center);
     out->count = 0;
-    for (uint32_t slot; obstacles_next(&near, &slot);) {
-        const body *b = &f->sim->bodies[slot];
-        const shape_pair shapes = {&b->shape,     &capsule, body_pose(b, center),
-                                   POSE_IDENTITY, reach,    {0, 0, 0}};
-        manifold manifolds[MANIFOLDS_PER_PAIR];
-        const uint32_t count = collide_shapes(&shapes, &(collide_cache){0}, manifolds).count;
-        for (uint32_t i = 0; i < count; i++)
-            insert_surface(out, surface_of(&manifolds[i], center, slot));
-    }
+    for (uint32_t slot; obstacles_next(&near, &slot);)
+        feel_body(f, center, reach, slot, out);
 }
 
 bool feel_overlap(const feeler *f, point center, uint32_t *slot) {

@@ -42,6 +42,25 @@ typedef struct surfaces {
     uint32_t count;
 } surfaces;
 
+enum { IMPRESSION_SURFACES = 3 };
+
+// What a character last felt of a mesh or the like. A move begins where the one before ended, and
+// would feel the same. It is no state: all that it follows from is in it, so it cannot be stale.
+struct impression {
+    struct setting {
+        point center;
+        uint64_t geometry_hash;
+        pose pose; // of the body, from the centre
+        uint32_t slot;
+        uint16_t type, material;
+        float radius, height, reach;
+    } setting;
+    uint32_t count;
+    surface surfaces[IMPRESSION_SURFACES];
+};
+
+_Static_assert(sizeof(struct setting) == 80, "it is compared whole, so it has no padding");
+
 // The surfaces within `reach` of the capsule at `center`.
 void feel_around(const feeler *f, point center, float reach, surfaces *out);
 

@@ -2,6 +2,7 @@
 
 #include "proto/limit.h"
 #include "server/dynamics/continuous.h"
+#include "server/dynamics/feeler.h"
 #include "server/dynamics/tuning.h"
 
 #include <string.h>
@@ -20,6 +21,7 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->lasting_forces = MEMORY_ARRAY(m, lasting_force, count);
     sim->targets = MEMORY_ARRAY(m, kinematic_target, count);
     sim->characters = MEMORY_ARRAY(m, character, count);
+    sim->impressions = MEMORY_ARRAY(m, impression, count);
     sim->stops = MEMORY_WORK_ARRAY(m, sweep_stop, count);
     sim->islands.nodes = MEMORY_WORK_ARRAY(m, island_node, count);
     slot_set *const sets[] = {

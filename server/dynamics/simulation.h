@@ -80,6 +80,7 @@ struct simulation {
     slot_set present_joints, awake_joints;
 
     character *characters; // by body slot
+    impression *impressions;
     slot_set present_characters;
 
     material *materials;

@@ -26,6 +26,14 @@ INLINE uint32_t children_but(const tree_node *n, uint32_t missed) {
     return ~missed & ((1U << n->count) - 1);
 }
 
+// The tree of a large mesh is far from fitting in the cache.
+INLINE void expect(const tree *t, uint32_t child) {
+    if (!t->items)
+        return;
+    const char *item = t->items + (size_t)(child & ~TREE_LEAF) * TREE_ITEM_BYTES;
+    prefetch(child & TREE_LEAF ? item : (const char *)&t->nodes[child], sizeof(tree_node));
+}
+
 // ---- At rest ------------------------------------------------------------------------------------
 
 INLINE uint32_t overlapping(const tree_node *n, const aabb *box) {
@@ -52,8 +60,10 @@ static bool overlap_next(tree_overlap *query, uint32_t *item) {
             *item = child & ~TREE_LEAF;
             return true;
         }
-        FOR_EACH_BIT (lane, overlapping(&nodes[child], &box))
+        FOR_EACH_BIT (lane, overlapping(&nodes[child], &box)) {
             query->stack[depth++] = nodes[child].children[lane];
+            expect(query->tree, nodes[child].children[lane]);
+        }
     }
     query->depth = 0;
     return false;
@@ -111,7 +121,8 @@ INLINE uint32_t met_by(const tree_node *n, const path *p, distances *out) {
 
 // Gives the nearest child that is met, which would only wait on the stack, and stacks the others
 // with the nearest on top. False if none is met.
-INLINE bool descend(const tree_node *n, const path *p, struct tree_visit **top, uint32_t *child) {
+INLINE bool descend(const tree *t, const path *p, struct tree_visit **top, uint32_t *child) {
+    const tree_node *n = &t->nodes[*child];
     distances to;
     const uint32_t met = met_by(n, p, &to);
     if (!met)
@@ -122,24 +133,26 @@ INLINE bool descend(const tree_node *n, const path *p, struct tree_visit **top, 
         const uint32_t swap = to.each[lane] < to.each[nearest] ? lane ^ nearest : 0;
         const struct tree_visit later = {n->children[lane ^ swap], to.each[lane ^ swap]};
         nearest ^= swap;
+        expect(t, later.child);
         struct tree_visit *at = (*top)++;
         for (; at > siblings && at[-1].distance < later.distance; at--)
             at[0] = at[-1];
         *at = later;
     }
     *child = n->children[nearest];
+    expect(t, *child);
     return true;
 }
 
 static bool cast_next(tree_cast *query, float max_distance, uint32_t *item) {
-    const tree_node *nodes = query->tree->nodes;
+    const tree t = {.nodes = query->tree->nodes, .items = query->tree->items};
     const path p = path_of(query, max_distance);
     for (struct tree_visit *top = query->stack + query->depth; top > query->stack;) {
         const struct tree_visit visit = *--top;
         uint32_t child = visit.child;
         bool is_met = visit.distance <= max_distance;
         while (is_met && !(child & TREE_LEAF))
-            is_met = descend(&nodes[child], &p, &top, &child);
+            is_met = descend(&t, &p, &top, &child);
         if (is_met) {
             query->depth = (uint32_t)(top - query->stack);
             *item = child & ~TREE_LEAF;
