@@ -1,5 +1,11 @@
 // physctl export, and the world that its scene makes.
+#include "server/host/snapshot_file.h"
+#include "server/world/export_traffic.h"
+#include "server/world/history.h"
 #include "tests/traffic/churn.h"
+
+#include <fcntl.h>
+#include <string.h>
 
 TRAFFIC_SUITE(exporting);
 
@@ -127,4 +133,34 @@ TRAFFIC_TEST(exporting, a_route_goes_on_from_where_its_agent_is_as_far_as_there_
         run_ticks(c, STEP);
     MUST(c, physd_remove_link(c, 2));
     compare_with_export(c, compare_ends);
+}
+
+static physd_status count_order(void *context, const order *o, physd_error *error) {
+    (void)o, (void)error;
+    ++*(uint32_t *)context;
+    return PHYSD_OK;
+}
+
+TRAFFIC_TEST(exporting, a_state_that_is_spoilt_is_refused_or_gives_sound_orders) {
+    churn run = {.seed = 7};
+    churn_build(c);
+    for (uint32_t step = 0; step < 200; step++, run_ticks(c, STEP))
+        churn_order(&run, c);
+    const path saved = private_path("saved");
+    MUST(c, physd_snapshot_file(c, saved.text, PATIENCE_MS, NULL, 0));
+    moment *m = NULL;
+    physd_error error;
+    cr_assert_eq(snapshot_load_path(AT_FDCWD, saved.text, &m, NULL, &error), PHYSD_OK);
+    blob *state = m->laws.laws[0].state;
+    const physd_reader in = {state->bytes, state->size, 0};
+    uint32_t orders = 0, refusals = 0;
+    for (size_t at = 0; at < state->size; at += 3) {
+        state->bytes[at] ^= 0xc1;
+        const physd_status status = export_traffic(in, count_order, &orders, &error);
+        REQUIRE(status == PHYSD_OK || strstr(error.message, "state is damaged"), "byte %zu", at);
+        refusals += status != PHYSD_OK;
+        state->bytes[at] ^= 0xc1;
+    }
+    cr_assert(orders > 0 && refusals > 100);
+    moment_release(m);
 }
