@@ -22,6 +22,7 @@ LUA_LIBS ?= -llua5.4
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I. $(LUA_CFLAGS)
 ALL_CFLAGS = $(LANGUAGE) -pthread -fPIC -fvisibility=hidden $(WARNINGS) \
              $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(DETERMINISM)
+ALL_CFLAGS += $(if $(findstring address,$(SANITIZE)),-D__SANITIZE_ADDRESS__) # as gcc does
 LINK = $(CC) -pthread $(SANITIZE) $(LDFLAGS)
 
 # A step shows as one short line; V=1 shows its command.
@@ -160,7 +161,9 @@ SUPPORT := $(call objects,tests/support)
 export ASAN_OPTIONS ?= abort_on_error=1
 export UBSAN_OPTIONS ?= halt_on_error=1:abort_on_error=1:print_stacktrace=1
 # When tests with unlike time-outs overlap, Criterion leaks, and the sanitizer fails the run for it.
-export CRITERION_JOBS ?= $(if $(SANITIZE),1,0)
+ifdef SANITIZE
+export CRITERION_JOBS ?= 1
+endif
 
 # Runs every program, also after one has failed. Those that run one test at a time run side by side.
 AT_ONCE := $(if $(SANITIZE),$(shell expr $$(nproc) + 1),1)
@@ -216,7 +219,7 @@ $(RACES): $(BUILD)/%: $(BUILD)/obj/%.o $(EMBED_LIBRARY)
 $(SUITES): $(BUILD)/%: $$(call objects,$$*)
 	$(STEP) $(LINK) $^ $(HOST_LIBS) -lcriterion -lcjson -lm -o $@
 
-# ---- Sanitizers and fuzzing ----------------------------------------------------------------------
+# ---- Sanitizers, fuzzing and coverage ------------------------------------------------------------
 
 FUZZ ?= $(basename $(notdir $(call sources,tests/fuzz/targets)))
 FUZZ_SECONDS ?= 600
@@ -225,7 +228,7 @@ FUZZ_SECONDS ?= 600
 SANITIZED = BUILD=$(BUILD)/asan CC=clang CFLAGS='-O1 -g1' \
             SANITIZE='-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 
-.PHONY: clang test-sanitized fuzz
+.PHONY: clang test-sanitized fuzz coverage
 clang:
 	@tools/install-packages clang libclang-rt-dev
 
@@ -235,6 +238,16 @@ test-sanitized: clang ## run all tests under AddressSanitizer and UndefinedBehav
 fuzz: clang ## fuzz each parser for ten minutes; FUZZ='ring port' FUZZ_SECONDS=60
 	@$(MAKE) $(SANITIZED) $(addprefix $(BUILD)/asan/fuzzers/,$(FUZZ))
 	@tests/fuzz/run $(BUILD)/asan $(FUZZ_SECONDS) $(FUZZ)
+
+# The counters are mapped onto their files, so that a daemon which is killed leaves its counts too.
+COVERED = BUILD=$(BUILD)/coverage CC=clang LDFLAGS=-fprofile-instr-generate \
+          CFLAGS='-O1 -fprofile-instr-generate -fcoverage-mapping -mllvm -runtime-counter-relocation'
+
+coverage: clang ## run all tests, and give the part of each folder's lines that they reach
+	@tools/install-packages llvm
+	@$(RM) -r $(BUILD)/coverage/counts
+	@LLVM_PROFILE_FILE=$(abspath $(BUILD))/coverage/counts/%m%c.profraw $(MAKE) $(COVERED) test
+	@tests/report-coverage $(BUILD)/coverage
 
 # libFuzzer steers by the edges that an input takes, and by what it is compared with. The second is
 # slow, and in the physics it would teach nothing.
@@ -312,6 +325,7 @@ CODE := $(sort $(shell find client proto server shm tests tools -name node_modul
                            -o -name '*.[ch]' -print -o -name '*.cpp' -print))
 PYTHON := .ci/check-docs
 SCRIPTS += $(filter-out $(PYTHON),$(wildcard .ci/*)) tools/install-packages $(VIEWER)/make-page
+SCRIPTS += tests/fuzz/run tests/report-coverage tests/journal/kept/record
 TIDIED := $(patsubst %.c,$(BUILD)/tidied/%,$(filter %.c,$(CODE)))
 
 tidy: $(TIDIED)

@@ -126,7 +126,7 @@ Test(stack, eight_thousand_cubes_fit_the_default_capacities) {
             for (uint32_t x = 0; x < 40; x++)
                 rig_add(&r, dynamic_at(CUBE, x - 20.0, 1 + 1.05 * y, z - 20.0));
     rig_step(&r, 45);
-    double lowest = INFINITY;
+    double lowest = HUGE_VAL;
     for (uint32_t slot = 1; slot < r.bodies; slot++)
         lowest = fmin(lowest, rig_body(&r, slot).position.y);
     expect_near(lowest, 0.5, 0.05);

@@ -110,7 +110,7 @@ static physd_setting give_item(physd_setting s, uint32_t index) {
 }
 
 static bool say_given(physd_setting s) {
-    note_fallback(s, NAN);
+    note_fallback(s, (double)NAN);
     return pick(s, 0, 2);
 }
 
