@@ -124,8 +124,10 @@ bool scratch_reserve(scratch *s, size_t size) {
         return true;
     scratch grown = {.capacity = 2 * size};
     grown.bytes = memory_hot_array(&grown.memory, grown.capacity, 1);
-    if (!grown.bytes)
+    if (!grown.bytes) {
+        memory_free(&grown.memory);
         return false;
+    }
     memory_free(&s->memory);
     *s = grown;
     return true;

@@ -11,7 +11,7 @@ typedef struct round_path {
     float margin;   // how near counts as meeting
 } round_path;
 
-uint32_t sift_for_round(const void *path, const quad3 corners[3], uint32_t given,
+uint32_t sift_for_round(const void *context, const quad3 corners[3], uint32_t given,
                         float max_distance);
 
 // Does nothing unless the piece is round and the walk is over a surface. `path` must outlast it.

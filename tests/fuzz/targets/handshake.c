@@ -163,7 +163,7 @@ static void run(bytes input) {
 
 static void sow(void) {
     buffer seed = {0};
-    for (uint8_t role = 0; role <= CLIENT_OBSERVER; role++) {
+    for (uint8_t role = 0; role <= (uint8_t)CLIENT_OBSERVER; role++) {
         const hello h = {{HANDSHAKE_MAGIC, PROTOCOL_VERSION}, .role = role, .name = "guest"};
         append_piece(&seed, PIECE_GUEST, &role, 1);
         append_piece(&seed, PIECE_SAY, "\0", 1);

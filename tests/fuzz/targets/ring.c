@@ -118,7 +118,7 @@ static void sow_script(const script *s) {
 static void sow(void) {
     each_script(sow_script);
     buffer seed = {0};
-    for (uint8_t client = 0; client < ACTORS; client++) {
+    for (uint8_t client = 0; client < (uint8_t)ACTORS; client++) {
         append_piece(&seed, PIECE_CLIENT, &client, 1);
         append_order(&seed, &(order){.reserve_slots = {OP_RESERVE_SLOTS, client, 2}});
         append_piece(&seed, PIECE_FRAGMENT, &(uint32_t){OP_ASK_RECENT_CASTS}, sizeof(uint32_t));
