@@ -2,7 +2,6 @@
 
 #include "server/base/memory.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,7 +37,10 @@ static size_t bytes_of(uint32_t grade) {
 
 void *recycler_take(recycler *r, size_t size) {
     const uint32_t grade = grade_of(size);
-    if (r && grade < RECYCLER_GRADES && r->spare[grade]) {
+    const bool is_recycled = r && grade < RECYCLER_GRADES;
+    if (is_recycled)
+        r->lent[grade]++;
+    if (is_recycled && r->spare[grade]) {
         void *block = r->spare[grade];
         r->spare[grade] = tag_of(block)->next;
         r->bytes -= bytes_of(grade);
@@ -65,7 +67,10 @@ void recycler_give(recycler *r, void *block) {
     if (!block)
         return;
     tag *t = tag_of(block);
-    if (!r || t->grade >= RECYCLER_GRADES || r->bytes >= MOST_SPARE_BYTES) {
+    const bool is_owed = r && t->grade < RECYCLER_GRADES && r->lent[t->grade] > 0;
+    if (is_owed)
+        r->lent[t->grade]--;
+    if (!is_owed || r->bytes >= MOST_SPARE_BYTES) {
         free((char *)block - t->offset);
         return;
     }

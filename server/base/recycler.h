@@ -1,16 +1,20 @@
 // Blocks of memory that are used again rather than freed, for one thread that churns through them.
 //
-// Any thread may also free a block, by giving it to no recycler.
+// Any thread may also take a block from no recycler, or free one by giving it to none. A recycler
+// keeps no more of a size than it has handed out, so that blocks from elsewhere cannot pile up in
+// it.
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum { RECYCLER_GRADES = 81 }; // of size, up to 16 MiB
 
 // Begins zeroed.
 typedef struct recycler {
     void *spare[RECYCLER_GRADES];
-    size_t bytes;
+    uint64_t lent[RECYCLER_GRADES];
+    size_t bytes; // that are spare
 } recycler;
 
 // Aligned to a cache line. NULL for want of memory. `r` may be NULL in all three.
