@@ -1,4 +1,4 @@
-// What a fuzz target defines, and what it may use. docs/testing.md says how to run them.
+// What a fuzz target defines, and what it may use. docs/architecture.md says how to run them.
 #pragma once
 
 #include "proto/physd_types.h"

@@ -64,9 +64,9 @@ Test(programs, the_law_passes_the_conformance_kit) {
 }
 
 // An agent is looked at only when its agenda says so, but after a rewind all are.
-Test(programs, a_crowded_city_goes_on_alike_after_each_rewind) {
-    physd_connection *c = open_scene(output_of("city", WORDS("4", "3", "700"), "city.json").text);
-    for (uint32_t round = 0; round < 100; round++) {
+static void compare_after_rewinds(path city, uint32_t rounds) {
+    physd_connection *c = open_scene(city.text);
+    for (uint32_t round = 0; round < rounds; round++) {
         MUST(c, physd_checkpoint(c, 0));
         run_ticks(c, 37);
         const uint64_t hash = hash_of(c);
@@ -75,6 +75,14 @@ Test(programs, a_crowded_city_goes_on_alike_after_each_rewind) {
         cr_assert_eq(hash_of(c), hash, "round %u", round);
     }
     disconnect(c);
+}
+
+Test(programs, a_crowded_city_goes_on_alike_after_each_rewind) {
+    compare_after_rewinds(output_of("city", WORDS("4", "3", "700"), "city.json"), 100);
+}
+
+Test(programs, so_does_one_that_is_large_enough_for_the_scout) {
+    compare_after_rewinds(output_of("city", WORDS("8", "8", "4500"), "city.json"), 20);
 }
 
 Test(programs, a_generated_city_loads_and_flows) {
