@@ -1,5 +1,7 @@
 #include "tools/bench/parts.h"
 
+#include "server/math/vec.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -121,4 +123,19 @@ double sunk(physd_point start, physd_point now) {
 
 double buried(__attribute__((unused)) physd_point start, physd_point now) {
     return terrain_height(now.x, now.z) - now.y;
+}
+
+// Where a point that was at `anchor` on the body is now.
+static point carried(const stage *s, outcome end, uint32_t body, point anchor) {
+    const vec3 local =
+        quat_unrotate(s->bodies[body].rotation, point_sub(anchor, s->bodies[body].position));
+    return point_add(end.poses[body].position, quat_rotate(end.poses[body].rotation, local));
+}
+
+double widest_joint(const stage *s, outcome end) {
+    double widest = 0;
+    for (const stage_joint *j = s->joints; j < s->joints + s->joint_count; j++)
+        widest =
+            fmax(widest, moved(carried(s, end, j->a, j->anchor), carried(s, end, j->b, j->anchor)));
+    return widest;
 }

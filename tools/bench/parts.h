@@ -31,6 +31,9 @@ double moved(physd_point start, physd_point now);
 double sunk(physd_point start, physd_point now);
 double buried(physd_point start, physd_point now); // under the terrain
 
+// The furthest that the two sides of a joint have come apart.
+double widest_joint(const stage *s, outcome end);
+
 // people.c
 void build_ragdolls(stage *s, memory *m);
 verdict check_ragdolls(const stage *s, outcome end);

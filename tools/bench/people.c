@@ -69,18 +69,8 @@ void build_ragdolls(stage *s, memory *m) {
     }
 }
 
-// Where a point that was at `anchor` on the body is now.
-static point carried(const stage *s, outcome end, uint32_t body, point anchor) {
-    const vec3 local =
-        quat_unrotate(s->bodies[body].rotation, point_sub(anchor, s->bodies[body].position));
-    return point_add(end.poses[body].position, quat_rotate(end.poses[body].rotation, local));
-}
-
 verdict check_ragdolls(const stage *s, outcome end) {
-    double widest = 0;
-    for (const stage_joint *j = s->joints; j < s->joints + s->joint_count; j++)
-        widest =
-            fmax(widest, moved(carried(s, end, j->a, j->anchor), carried(s, end, j->b, j->anchor)));
+    const double widest = widest_joint(s, end);
     const double depth = worst(s, end, buried);
     return judge(depth < 0 && widest < 0.05, "lowest %.3f above, gap %.3f", -depth, widest);
 }

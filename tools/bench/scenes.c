@@ -85,12 +85,22 @@ static void build_terrain(stage *s, memory *m) {
     add_mixed(s, m, 40, 2, 4, 4);
 }
 
+// Each lies on dozens of triangles.
+static void build_boulders(stage *s, memory *m) {
+    enum { SIDE = 30 };
+    add_terrain(s, m);
+    const uint32_t ball = add_shape(s, physd_sphere(2)), box = add_shape(s, physd_box(4, 1.5f, 2));
+    for (uint32_t i = 0; i < SIDE * SIDE; i++)
+        add_body(s, m, (physd_point){centred(i % SIDE, SIDE, 6), 6, centred(i / SIDE, SIDE, 6)},
+                 i % 2 ? box : ball);
+}
+
 static verdict check_terrain(const stage *s, outcome end) {
     const double depth = worst(s, end, buried);
     return judge(depth < 0, "lowest %.3f above", -depth);
 }
 
-// ---- The net ------------------------------------------------------------------------------------
+// ---- The net, and bridges -----------------------------------------------------------------------
 
 static void join(stage *s, uint32_t a, uint32_t b) {
     const physd_point p = s->bodies[a].position, q = s->bodies[b].position;
@@ -119,6 +129,33 @@ static void build_net(stage *s, memory *m) {
 static verdict check_net(const stage *s, outcome end) {
     const double sag = worst(s, end, sunk);
     return judge(sag < 2.5, "sag %.2f", sag);
+}
+
+static void build_bridges(stage *s, memory *m) {
+    enum { BRIDGES = 60, PLANKS = 40 };
+    s->joints = must_allocate(m, BRIDGES * (PLANKS + 1), sizeof *s->joints);
+    const uint32_t plank = add_shape(s, physd_box(0.9f, 0.1f, 2));
+    for (uint32_t bridge = 0; bridge < BRIDGES; bridge++) {
+        for (uint32_t x = 0; x <= PLANKS + 1; x++) {
+            add_body(s, m, (physd_point){x, 0, 4 * bridge}, plank)->is_static =
+                x == 0 || x > PLANKS;
+            if (x)
+                s->joints[s->joint_count++] = (stage_joint){
+                    .a = s->body_count - 2,
+                    .b = s->body_count - 1,
+                    .kind = STAGE_KNEE,
+                    .anchor = {x - 0.5, 0, 4 * bridge},
+                    .axis = {0, 0, 1},
+                    .lower = -0.8f,
+                    .upper = 0.8f,
+                };
+        }
+    }
+}
+
+static verdict check_bridges(const stage *s, outcome end) {
+    const double widest = widest_joint(s, end);
+    return judge(widest < 0.05, "sag %.2f, gap %.3f", worst(s, end, sunk), widest);
 }
 
 // ---- Sleepers -----------------------------------------------------------------------------------
@@ -168,6 +205,8 @@ const benchmark benchmarks[] = {
     {"rays", build_rays, check_rays, 1.5},
     {"ragdolls", build_ragdolls, check_ragdolls, 2.5},
     {"walkers", build_walkers, check_walkers, 2.5},
+    {"bridges", build_bridges, check_bridges, 1},
+    {"boulders", build_boulders, check_terrain, 1},
     {"pyramids10", build_more_pyramids, check_pyramids, 0},
     {NULL, NULL, NULL, 0},
 };
