@@ -1,4 +1,4 @@
-// Snapshot files as pieces, by the layout in docs/snapshot-format.md.
+// Snapshot files as pieces, by the layout in docs/formats.md.
 #pragma once
 
 #include "tests/fuzz/pieces.h"
