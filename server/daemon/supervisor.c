@@ -44,8 +44,9 @@ static void end_with(supervisor *s, int exit_status) {
     s->ending = true;
     s->exit_status = exit_status;
     if (s->daemon) {
-        kill(s->daemon, SIGNAL_SUPERVISION);
+        // Sent later, SIGCONT could cancel the stop that a leak checker waits for at the exit.
         kill(s->daemon, SIGCONT);
+        kill(s->daemon, SIGNAL_SUPERVISION);
     }
 }
 

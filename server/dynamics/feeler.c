@@ -122,7 +122,7 @@ static void feel_body(const feeler *f, point center, float reach, uint32_t slot,
                                 f->settings.height,
                                 reach};
     impression *last = &f->sim->impressions[f->self];
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): only equal bits give an equal result
+    // NOLINTNEXTLINE(*-memory-comparison,cert-exp42-c,cert-flp37-c): the bits must be equal
     if (impresses && memcmp(&now, &last->setting, sizeof now) == 0) {
         for (uint32_t i = 0; i < last->count; i++)
             insert_surface(out, &last->surfaces[i]);

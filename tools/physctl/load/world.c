@@ -93,8 +93,8 @@ void world_detach(load *l) {
     arena_free(&l->daemon.memory);
     if (!l->daemon.pid)
         return;
+    kill(l->daemon.pid, SIGCONT); // first, as the supervisor does
     // One that has stopped answering would not hear a request either.
     kill(l->daemon.pid, l->results.ending.status == PHYSD_TIMEOUT ? SIGKILL : SIGTERM);
-    kill(l->daemon.pid, SIGCONT);
     waitpid(l->daemon.pid, NULL, 0);
 }
