@@ -151,7 +151,6 @@ typedef struct joint_bundle {
     lock_lanes locks[JOINT_LOCKS];
     lanes coupling[BELOW_DIAGONAL(JOINT_LOCKS, 0)]; // L of the locks' L D L^T
 
-    // The rest of each lock's wrench. A ball's locks are the world's axes, and do without.
+    // What each lock acts along or about, unless that is one of the world's axes.
     wide3 directions[JOINT_LOCKS];
-    wide3 torques[JOINT_LOCKS]; // about the anchor, for the load
 } joint_bundle;

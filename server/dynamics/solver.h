@@ -19,6 +19,10 @@
 #include "server/dynamics/bundle.h"
 #include "server/dynamics/group.h"
 
+// Solving a bundle is one long chain of dependent steps, and a processor overlaps only chains that
+// stand close together in the program. So this many go through each stage before the next.
+enum { BATCH = 4 };
+
 // Bundles that share no body, and so can be solved in any order.
 typedef struct color {
     uint32_t begin, end;

@@ -55,7 +55,7 @@ static void carve_bundles(carver *c, plan *p) {
     CARVE(c, s->shifts, s->joint_count ? rows : 0);
     CARVE(c, s->bodies, s->body_count);
     CARVE(c, s->contacts, s->contact_count);
-    CARVE(c, s->joints, s->joint_count + 1); // the kernels look one ahead
+    CARVE(c, s->joints, s->joint_count + BATCH); // the kernels look a batch ahead
     CARVE(c, s->axes, (size_t)s->joint_count * JOINT_AXES);
     if (s->most_rounds == 1 || s->joint_count + s->contact_count < WAVE_BUNDLES)
         return;

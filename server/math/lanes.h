@@ -23,7 +23,7 @@ enum { LANES = 8 };
 #define INLINE static inline __attribute__((always_inline))
 #endif
 
-#define UNROLLED _Pragma("GCC unroll 4")
+#define UNROLLED _Pragma("GCC unroll 6")
 
 // Runs the statement for each set bit of `bits`, lowest first.
 #define FOR_EACH_BIT(index, bits)                                                        \

@@ -23,14 +23,15 @@ typedef struct wide3x3 {
 
 #if defined(__AVX2__)
 
-// Transposes the low halves, and the high halves.
+// Transposes the low halves, and the high halves. Intel's cores do two of these shuffles in the
+// time of one unpacking.
 INLINE wide4 transpose_halves(lanes a, lanes b, lanes c, lanes d) {
-    const lanes ab_low = _mm256_unpacklo_ps(a, b), ab_high = _mm256_unpackhi_ps(a, b);
-    const lanes cd_low = _mm256_unpacklo_ps(c, d), cd_high = _mm256_unpackhi_ps(c, d);
-    return (wide4){{_mm256_shuffle_ps(ab_low, cd_low, 0x44),
-                    _mm256_shuffle_ps(ab_low, cd_low, 0xee),
-                    _mm256_shuffle_ps(ab_high, cd_high, 0x44)},
-                   _mm256_shuffle_ps(ab_high, cd_high, 0xee)};
+    const lanes ab_low = _mm256_shuffle_ps(a, b, 0x44), ab_high = _mm256_shuffle_ps(a, b, 0xee);
+    const lanes cd_low = _mm256_shuffle_ps(c, d, 0x44), cd_high = _mm256_shuffle_ps(c, d, 0xee);
+    return (wide4){{_mm256_shuffle_ps(ab_low, cd_low, 0x88),
+                    _mm256_shuffle_ps(ab_low, cd_low, 0xdd),
+                    _mm256_shuffle_ps(ab_high, cd_high, 0x88)},
+                   _mm256_shuffle_ps(ab_high, cd_high, 0xdd)};
 }
 
 INLINE lanes load_halves(const void *low, const void *high) {

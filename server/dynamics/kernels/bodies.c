@@ -63,7 +63,12 @@ INLINE void load_bundle(solver *s, body_bundle *b) {
     const wide3 agility = gather(&at, offsetof(body, agility)).v;
     const lanes_mask locks = (lanes_mask)gather(&at, offsetof(body, calm_ticks)).v.z;
     const wide3 mass = unless_locked(locks, PHYSD_LOCK_X, settings.v.x);
-    const wide3 freedom = unless_locked(locks, PHYSD_LOCK_ANGULAR_X, LANES_ONE);
+    const wide3 turning = gather(&at, offsetof(body, angular_velocity)).v;
+    const lanes_mask dynamic = lanes_less(lanes_splat(IMMOVABLE), agility.x);
+    // The arms of an immovable body are so short that their products are denormal, which is slow.
+    // One that does not turn needs none.
+    const lanes_mask turns = dynamic | lanes_positive(wide3_dot(turning, turning));
+    const wide3 freedom = unless_locked(locks, PHYSD_LOCK_ANGULAR_X, lanes_where(turns, LANES_ONE));
     const wide4 axes = wide4_mul(gather(&at, offsetof(body, rotation)),
                                  gather(&at, offsetof(body, principal_axes)));
     const wide3x3 turn = wide3x3_from_quat(axes);
@@ -78,14 +83,12 @@ INLINE void load_bundle(solver *s, body_bundle *b) {
     scatter(&responses, offsetof(response_row, columns[1]), (wide4){r.spin_to_world.y, mass.y});
     scatter(&responses, offsetof(response_row, columns[2]), (wide4){r.spin_to_world.z, mass.z});
 
-    const wide3 local =
-        wide3x3_apply_transposed(&turn, gather(&at, offsetof(body, angular_velocity)).v);
+    const wide3 local = wide3x3_apply_transposed(&turn, turning);
     b->first_spin = (wide3){local.x / agility.x, local.y / agility.y, local.z / agility.z};
     scatter_velocity(s->velocities + row, in_a_row,
                      (velocity){gather(&at, offsetof(body, velocity)).v, b->first_spin});
     memset(s->moves + row, 0, LANES * sizeof *s->moves);
 
-    const lanes_mask dynamic = lanes_less(lanes_splat(IMMOVABLE), agility.x);
     const wide3 fall = wide3_scale(wide3_splat(world->gravity), gravity_scale * s->h);
     b->spin_to_world = r.spin_to_world;
     b->gain.linear = (wide3){lanes_where(lanes_positive(mass.x), fall.x),

@@ -34,55 +34,71 @@ INLINE point_target hold(const solver *s, const point_lanes *p) {
                           lanes_select(far, p->impulse, lanes_splat(FLT_MAX))};
 }
 
-// The points are swept among themselves, through their couplings, and the bodies updated once.
-INLINE bearing solve_points(const solver *s, contact_bundle *c, ends *v, uint32_t count, bool two,
-                            bool relax) {
-    const lanes sliding = wide3_dot(c->normal, relative_velocity(v, two));
+// A bundle in the course of a round.
+typedef struct hand {
+    ends v;
     point_target targets[MANIFOLD_POINTS];
     lanes speeds[MANIFOLD_POINTS], impulses[MANIFOLD_POINTS];
+    bearing borne;
+} hand;
+
+INLINE void take_up(const solver *s, const contact_bundle *c, hand *h, uint32_t count, bool two,
+                    bool relax) {
+    const ends v = gather_ends(s->velocities, &c->head, two);
+    const lanes sliding = wide3_dot(c->normal, relative_velocity(&v, two));
+    h->v = v;
     UNROLLED
     for (uint32_t i = 0; i < count; i++) {
         const point_lanes *p = &c->points[i];
-        targets[i] = relax ? hold(s, p) : push_out(s, c, p);
-        speeds[i] = sliding + spin_speed(&p->arms, v, two);
-        impulses[i] = p->impulse;
+        h->targets[i] = relax ? hold(s, p) : push_out(s, c, p);
+        h->speeds[i] = sliding + spin_speed(&p->arms, &v, two);
+        h->impulses[i] = p->impulse;
     }
-    for (uint32_t sweep = 0; sweep < (count > 1 ? MANIFOLD_SWEEPS : 1); sweep++) {
+}
+
+// The points are swept among themselves, through their couplings, and the bodies updated once.
+INLINE void sweep_points(const contact_bundle *restrict c, hand *restrict h, uint32_t count,
+                         bool relax) {
+    UNROLLED
+    for (uint32_t i = 0; i < count; i++) {
+        const point_target *target = &h->targets[i];
+        const lanes wanted = lanes_fma(-target->mass, h->speeds[i], target->aim);
+        const lanes impulse =
+            lanes_max(relax ? lanes_min(wanted, target->most) : wanted, LANES_ZERO);
+        const lanes change = impulse - h->impulses[i];
+        h->impulses[i] = impulse;
         UNROLLED
-        for (uint32_t i = 0; i < count; i++) {
-            const lanes wanted = lanes_fma(-targets[i].mass, speeds[i], targets[i].aim);
-            const lanes impulse =
-                lanes_max(relax ? lanes_min(wanted, targets[i].most) : wanted, LANES_ZERO);
-            const lanes change = impulse - impulses[i];
-            impulses[i] = impulse;
-            UNROLLED
-            for (uint32_t k = 0; k < count; k++)
-                if (k != i)
-                    speeds[k] =
-                        lanes_fma(c->couplings[k > i ? BELOW_DIAGONAL(k, i) : BELOW_DIAGONAL(i, k)],
-                                  change, speeds[k]);
-        }
+        for (uint32_t k = 0; k < count; k++)
+            if (k != i)
+                h->speeds[k] =
+                    lanes_fma(c->couplings[k > i ? BELOW_DIAGONAL(k, i) : BELOW_DIAGONAL(i, k)],
+                              change, h->speeds[k]);
     }
+}
+
+INLINE void apply_points(const solver *s, contact_bundle *c, hand *h, uint32_t count, bool two,
+                         bool relax) {
+    ends v = h->v;
     bearing borne = {LANES_ZERO, LANES_ZERO};
     lanes added = LANES_ZERO;
     UNROLLED
     for (uint32_t i = 0; i < count; i++) {
         point_lanes *p = &c->points[i];
+        lanes impulse = h->impulses[i];
         if (!s->last_round)
-            impulses[i] =
-                lanes_max(lanes_fma(impulses[i] - p->impulse, overshoot(s, &c->head), p->impulse),
-                          LANES_ZERO);
-        const lanes change = impulses[i] - p->impulse;
-        spin_up(v, &p->arms, change, two);
+            impulse = lanes_max(lanes_fma(impulse - p->impulse, c->head.overshoot, p->impulse),
+                                LANES_ZERO);
+        const lanes change = impulse - p->impulse;
+        spin_up(&v, &p->arms, change, two);
         added += change;
-        p->impulse = impulses[i];
+        p->impulse = impulse;
         if (relax)
-            p->total += s->first_round ? impulses[i] : change;
-        borne =
-            (bearing){borne.load + impulses[i], lanes_fma(impulses[i], p->lever, borne.twisting)};
+            p->total += s->first_round ? impulse : change;
+        borne = (bearing){borne.load + impulse, lanes_fma(impulse, p->lever, borne.twisting)};
     }
-    push_ends(v, c, wide3_scale(c->normal, added), two);
-    return borne;
+    push_ends(&v, c, wide3_scale(c->normal, added), two);
+    h->v = v;
+    h->borne = borne;
 }
 
 // Stops a motion in the tangent plane, with an impulse of at most `limit`. Gives the changes.
@@ -134,16 +150,56 @@ INLINE void follow_move(solver *s, contact_bundle *c, bool two) {
                                   p->separation);
 }
 
-INLINE void iterate(solver *s, contact_bundle *c, bool two, bool relax) {
-    if (relax && s->first_round)
-        follow_move(s, c, two);
-    ends v = gather_ends(s->velocities, &c->head, two);
-    const uint32_t count = c->head.kind;
-    const bearing borne = count == 1   ? solve_points(s, c, &v, 1, two, relax)
-                          : count == 2 ? solve_points(s, c, &v, 2, two, relax)
-                                       : solve_points(s, c, &v, 4, two, relax);
-    solve_friction(c, &v, borne, overshoot(s, &c->head), two);
+INLINE void put_down(const solver *s, contact_bundle *c, const hand *h, bool two) {
+    ends v = h->v;
+    solve_friction(c, &v, h->borne, overshoot(s, &c->head), two);
     scatter_ends(s->velocities, &c->head, &v, two);
+}
+
+// A copy of `call` for two bodies, and one for a static partner.
+#define BY_PARTNER(c, call)         \
+    do {                            \
+        if ((c)->head.one_body) {   \
+            const bool two = false; \
+            call;                   \
+        } else {                    \
+            const bool two = true;  \
+            call;                   \
+        }                           \
+    } while (0)
+
+// A copy for each number of points. Three are solved as four.
+#define BY_POINTS(c, call)                \
+    do {                                  \
+        if ((c)->head.kind == 1) {        \
+            const uint32_t points = 1;    \
+            call;                         \
+        } else if ((c)->head.kind == 2) { \
+            const uint32_t points = 2;    \
+            call;                         \
+        } else {                          \
+            const uint32_t points = 4;    \
+            call;                         \
+        }                                 \
+    } while (0)
+
+#define BY_BOTH(c, call) BY_PARTNER(c, BY_POINTS(c, call))
+
+INLINE void iterate(solver *s, contact_bundle *batch, uint32_t count, bool relax) {
+    hand hands[BATCH];
+    for (uint32_t n = 0; n < count; n++) {
+        if (relax && s->first_round)
+            BY_PARTNER(&batch[n], follow_move(s, &batch[n], two));
+        BY_BOTH(&batch[n], take_up(s, &batch[n], &hands[n], points, two, relax));
+    }
+    for (uint32_t sweep = 0; sweep < MANIFOLD_SWEEPS; sweep++)
+        for (uint32_t n = 0; n < count; n++)
+            if (sweep == 0 || batch[n].head.kind > 1)
+                BY_POINTS(&batch[n], sweep_points(&batch[n], &hands[n], points, relax));
+    for (uint32_t n = 0; n < count; n++)
+        BY_BOTH(&batch[n], apply_points(s, &batch[n], &hands[n], points, two, relax));
+    for (uint32_t n = 0; n < count; n++)
+        BY_PARTNER(&batch[n], put_down(s, &batch[n], &hands[n], two));
 }
 
 // Sends back the points that were stopped. Their impulses are of no use to the next tick.
@@ -174,27 +230,23 @@ INLINE void bounce(solver *s, contact_bundle *c, bool two) {
     scatter_ends(s->velocities, &c->head, &v, two);
 }
 
-// Each kernel has a copy for two bodies and one for a static partner.
-#define EITHER(name, call)                           \
-    INLINE void name(solver *s, contact_bundle *c) { \
-        if (c->head.one_body) {                      \
-            const bool two = false;                  \
-            call;                                    \
-        } else {                                     \
-            const bool two = true;                   \
-            call;                                    \
-        }                                            \
-    }
+INLINE void prepare_bundle(solver *s, contact_bundle *c) {
+    BY_PARTNER(c, prepare_contact(s, c, two));
+}
+INLINE void solve_batch(solver *s, contact_bundle *batch, uint32_t count) {
+    iterate(s, batch, count, false);
+}
+INLINE void relax_batch(solver *s, contact_bundle *batch, uint32_t count) {
+    iterate(s, batch, count, true);
+}
+INLINE void bounce_bundle(solver *s, contact_bundle *c) {
+    BY_PARTNER(c, bounce(s, c, two));
+}
 
-EITHER(prepare_either, prepare_contact(s, c, two))
-EITHER(solve_either, iterate(s, c, two, false))
-EITHER(relax_either, iterate(s, c, two, true))
-EITHER(bounce_either, bounce(s, c, two))
-
-KERNEL(prepare_contacts, contacts, prepare_either)
-KERNEL(solve_contacts, contacts, solve_either)
-KERNEL(relax_contacts, contacts, relax_either)
-KERNEL(bounce_contacts, contacts, bounce_either)
+KERNEL(prepare_contacts, contacts, prepare_bundle)
+BATCH_KERNEL(solve_contacts, contacts, solve_batch)
+BATCH_KERNEL(relax_contacts, contacts, relax_batch)
+KERNEL(bounce_contacts, contacts, bounce_bundle)
 KERNEL(store_contacts, contacts, store_contact)
 
 const contact_kernels FOR_THIS_ISA(contact_kernels) = {

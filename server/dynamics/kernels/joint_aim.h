@@ -27,11 +27,50 @@ INLINE stance stance_of(const solver *s, const joint_bundle *j, bool moved, bool
     return now;
 }
 
-INLINE void free_axis(const joint_bundle *j, physd_joint_type type, axis_lanes *axis) {
+// Leaves the stance in `kept` if the axes need it.
+INLINE void aim_locks(const solver *s, joint_bundle *j, physd_joint_type type, bool moved,
+                      stance *kept) {
+    const stance now = stance_of(s, j, moved, type != PHYSD_JOINT_BALL || j->axes_used);
+    const lanes fastest = lanes_splat(JOINT_PULL_SPEED);
+    measure locks[JOINT_LOCKS];
+    find_locks(&now, type, locks);
     UNROLLED
-    for (uint32_t i = 0; i < lock_counts[type]; i++)
-        axis->reactions[i] = -lock_coupling(j, type, i, &axis->wrench);
-    speeds_to_impulses(j, axis->reactions, lock_counts[type]);
+    for (uint32_t i = 0; i < lock_count(type); i++) {
+        j->locks[i].arms = locks[i].wrench.arms;
+        j->locks[i].bias =
+            lanes_clamp(locks[i].position * s->joint_softness.bias_rate, -fastest, fastest);
+        if (i >= first_turning(type))
+            j->directions[i] = locks[i].torque;
+        else if (!is_pinned(type))
+            j->directions[i] = locks[i].wrench.linear;
+    }
+    couple_locks(j, type);
+    if (j->axes_used)
+        *kept = now;
+}
+
+INLINE void aim_axis(joint_bundle *j, const stance *now, uint32_t index) {
+    axis_lanes *axis = &j->axes[index];
+    const measure m = find_axis(j, now, index, axis->spring.w);
+    axis->wrench = m.wrench;
+    axis->torque = m.torque;
+    axis->position = m.position;
+}
+
+INLINE void find_reactions(const joint_bundle *j, physd_joint_type type, axis_lanes *axis) {
+    lanes reactions[JOINT_LOCKS];
+    const wide3 drift = drift_from(j, &axis->wrench);
+    UNROLLED
+    for (uint32_t i = 0; i < lock_count(type); i++)
+        reactions[i] = -lock_speed(j, type, i, drift,
+                                   spin_coupling(&axis->wrench.arms, &j->locks[i].arms, true));
+    speeds_to_impulses(j, reactions, lock_count(type));
+    UNROLLED
+    for (uint32_t i = 0; i < lock_count(type); i++)
+        axis->reactions[i] = reactions[i];
+}
+
+INLINE void free_axis(const joint_bundle *j, physd_joint_type type, axis_lanes *axis) {
     const wrench free =
         add_wrench(locks_wrench(j, type, axis->reactions), &axis->wrench, LANES_ONE);
     axis->free_wrench = free;
@@ -41,47 +80,39 @@ INLINE void free_axis(const joint_bundle *j, physd_joint_type type, axis_lanes *
         lanes_max(coupling(j, &axis->wrench, &axis->wrench) * JOINT_PIVOT_MIN, LEAST_MOBILITY));
 }
 
-INLINE void aim_axes_as(joint_bundle *j, physd_joint_type type, const stance *now) {
-    FOR_EACH_BIT (i, j->axes_used) {
-        axis_lanes *axis = &j->axes[i];
-        const measure m = find_axis(j, now, i, axis->spring.w);
-        axis->wrench = m.wrench;
-        axis->torque = m.torque;
-        axis->position = m.position;
-        free_axis(j, type, axis);
+INLINE uint32_t axes_used_in(const joint_bundle *batch, uint32_t count) {
+    uint32_t used = 0;
+    for (uint32_t n = 0; n < count; n++)
+        used |= batch[n].axes_used;
+    return used;
+}
+
+// What follows aim_locks.
+static void finish_aiming(joint_bundle *batch, uint32_t count, const stance *stances) {
+    STAGE(batch, count, factor_locks(j, type));
+    FOR_EACH_BIT (i, axes_used_in(batch, count)) {
+        for (uint32_t n = 0; n < count; n++)
+            if (batch[n].features[i])
+                aim_axis(&batch[n], &stances[n], i);
+        STAGE(batch, count, if (j->features[i]) find_reactions(j, type, &j->axes[i]));
+        STAGE(batch, count, if (j->features[i]) free_axis(j, type, &j->axes[i]));
     }
 }
 
-static void aim_axes(joint_bundle *j, const stance *now) {
-    BY_TYPE(j, aim_axes_as(j, type, now));
+INLINE void book_impulses(joint_bundle *j, physd_joint_type type) {
+    j->overdue = total_wrench(j, type, &j->torque);
+    j->force = wide3_add(j->force, j->overdue.linear);
 }
 
-INLINE void take_aim(const solver *s, joint_bundle *j, physd_joint_type type, bool moved) {
-    const stance now = stance_of(s, j, moved, type != PHYSD_JOINT_BALL || j->axes_used);
-    const lanes fastest = lanes_splat(JOINT_PULL_SPEED);
-    measure locks[JOINT_LOCKS];
-    find_locks(&now, type, locks);
-    UNROLLED
-    for (uint32_t i = 0; i < lock_counts[type]; i++) {
-        j->locks[i].arms = locks[i].wrench.arms;
-        j->locks[i].bias =
-            lanes_clamp(locks[i].position * s->joint_softness.bias_rate, -fastest, fastest);
-        if (type != PHYSD_JOINT_BALL) {
-            j->directions[i] = locks[i].wrench.linear;
-            j->torques[i] = locks[i].torque;
-        }
-    }
-    factor_locks(j, type);
-    if (j->axes_used) {
-        const stance copy = now; // so that `now` itself can stay in registers
-        aim_axes(j, &copy);
-    }
+INLINE void find_overdue(joint_bundle *j, physd_joint_type type) {
+    j->overdue = add_wrench(total_wrench(j, type, &(wide3){0}), &j->overdue, lanes_splat(-1));
 }
 
-// Books the impulses that moved the bodies, and turns the joint to where that has left them.
-INLINE void follow_move(const solver *s, joint_bundle *j, physd_joint_type type) {
-    const wrench before = total_wrench(j, type, &j->torque);
-    j->force = wide3_add(j->force, before.linear);
-    take_aim(s, j, type, true);
-    j->overdue = add_wrench(total_wrench(j, type, &(wide3){0}), &before, lanes_splat(-1));
+// Books the impulses that moved the bodies, and turns the joints to where that has left them.
+static void follow_move(const solver *s, joint_bundle *batch, uint32_t count) {
+    stance stances[BATCH];
+    STAGE(batch, count, book_impulses(j, type));
+    STAGE(batch, count, aim_locks(s, j, type, true, &stances[n]));
+    finish_aiming(batch, count, stances);
+    STAGE(batch, count, find_overdue(j, type));
 }

@@ -18,6 +18,13 @@
         }                                                    \
     } while (0)
 
+// A stage of a batch: runs `call` for each bundle `j`, which is its `n`th.
+#define STAGE(batch, count, call)            \
+    for (uint32_t n = 0; n < (count); n++) { \
+        joint_bundle *j = &(batch)[n];       \
+        BY_TYPE(j, call);                    \
+    }
+
 // The two frames as they stand now, in world axes.
 typedef struct stance {
     wide3x3 spin_to_world[2];
@@ -83,10 +90,13 @@ INLINE void lock_rotation(const stance *now, measure *locks) {
     locks[2] = about(now, now->axes.z, 2 * half_error.z);
 }
 
-static const uint8_t lock_counts[] = {
-    [PHYSD_JOINT_BALL] = 3,  [PHYSD_JOINT_HINGE] = 5,    [PHYSD_JOINT_SLIDER] = 5,
-    [PHYSD_JOINT_FIXED] = 6, [PHYSD_JOINT_DISTANCE] = 0, [PHYSD_JOINT_WHEEL] = 4,
-};
+INLINE uint32_t lock_count(physd_joint_type type) {
+    static const uint8_t counts[] = {
+        [PHYSD_JOINT_BALL] = 3,  [PHYSD_JOINT_HINGE] = 5,    [PHYSD_JOINT_SLIDER] = 5,
+        [PHYSD_JOINT_FIXED] = 6, [PHYSD_JOINT_DISTANCE] = 0, [PHYSD_JOINT_WHEEL] = 4,
+    };
+    return min_u32(counts[type], JOINT_LOCKS); // which tells the compiler how far to unroll
+}
 
 INLINE void find_locks(const stance *now, physd_joint_type type, measure *locks) {
     if (type == PHYSD_JOINT_BALL || type == PHYSD_JOINT_HINGE || type == PHYSD_JOINT_FIXED)
@@ -96,9 +106,9 @@ INLINE void find_locks(const stance *now, physd_joint_type type, measure *locks)
         locks[1] = along(now, now->axes.z);
     }
     if (type == PHYSD_JOINT_HINGE || type == PHYSD_JOINT_WHEEL)
-        lock_swing(now, locks + lock_counts[type] - 2);
+        lock_swing(now, locks + lock_count(type) - 2);
     if (type == PHYSD_JOINT_SLIDER || type == PHYSD_JOINT_FIXED)
-        lock_rotation(now, locks + lock_counts[type] - 3);
+        lock_rotation(now, locks + lock_count(type) - 3);
 }
 
 // ---- Axes ---------------------------------------------------------------------------------------

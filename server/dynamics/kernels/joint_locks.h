@@ -29,11 +29,15 @@ INLINE lanes coupling(const joint_bundle *j, const wrench *one, const wrench *ot
            spin_coupling(&one->arms, &other->arms, true);
 }
 
-INLINE void apply(const joint_bundle *j, ends *v, const wrench *w, lanes impulse) {
-    const wide3 linear = wide3_scale(w->linear, impulse);
-    v->b.linear = wide3_add_product(v->b.linear, linear, j->inverse_masses[1]);
-    v->a.linear = wide3_add_product(v->a.linear, wide3_neg(linear), j->inverse_masses[0]);
-    spin_up(v, &w->arms, impulse, true);
+INLINE void push_apart(const joint_bundle *j, ends *v, wide3 impulse) {
+    v->b.linear = wide3_add_product(v->b.linear, impulse, j->inverse_masses[1]);
+    v->a.linear = wide3_add_product(v->a.linear, wide3_neg(impulse), j->inverse_masses[0]);
+}
+
+INLINE void apply(const joint_bundle *j, ends *v, const wrench *w) {
+    push_apart(j, v, w->linear);
+    v->b.spin = wide3_add(v->b.spin, w->arms.b);
+    v->a.spin = wide3_add(v->a.spin, w->arms.a);
 }
 
 INLINE lanes axis_impulse(const axis_lanes *axis) {
@@ -43,44 +47,52 @@ INLINE lanes axis_impulse(const axis_lanes *axis) {
 
 // ---- Locks --------------------------------------------------------------------------------------
 
-// Wherever these are hot, `type` and `i` are constants, and a ball's directions fold away.
-INLINE wrench lock_wrench(const joint_bundle *j, physd_joint_type type, uint32_t i) {
-    return (wrench){type == PHYSD_JOINT_BALL ? world_axis(i) : j->directions[i], j->locks[i].arms};
+// The locks on sliding come first, and those on turning from here on.
+INLINE uint32_t first_turning(physd_joint_type type) {
+    return type == PHYSD_JOINT_SLIDER || type == PHYSD_JOINT_WHEEL ? 2 : 3;
 }
 
+// Whether its locks on sliding are the world's axes.
+INLINE bool is_pinned(physd_joint_type type) {
+    return first_turning(type) == 3;
+}
+
+// Wherever these are hot, `type` and `i` are constants, and the choices fold away.
 INLINE lanes along_lock(const joint_bundle *j, physd_joint_type type, uint32_t i, wide3 v) {
-    return type != PHYSD_JOINT_BALL ? wide3_dot(j->directions[i], v)
-           : i == 0                 ? v.x
-           : i == 1                 ? v.y
-                                    : v.z;
+    return !is_pinned(type) ? wide3_dot(j->directions[i], v) : i == 0 ? v.x : i == 1 ? v.y : v.z;
 }
 
-INLINE lanes lock_coupling(const joint_bundle *j, physd_joint_type type, uint32_t i,
-                           const wrench *w) {
-    return along_lock(j, type, i, drift_from(j, w)) +
-           spin_coupling(&w->arms, &j->locks[i].arms, true);
+// The speed along a lock, of which `turning` comes from the spins.
+INLINE lanes lock_speed(const joint_bundle *j, physd_joint_type type, uint32_t i, wide3 drift,
+                        lanes turning) {
+    return i < first_turning(type) ? along_lock(j, type, i, drift) + turning : turning;
 }
 
 INLINE wrench locks_wrench(const joint_bundle *j, physd_joint_type type, const lanes *impulses) {
-    wrench sum = NO_WRENCH;
+    if (lock_count(type) == 0)
+        return NO_WRENCH;
+    wrench sum = {
+        is_pinned(type) ? (wide3){impulses[0], impulses[1], impulses[2]}
+                        : wide3_add_scaled(wide3_scale(j->directions[0], impulses[0]),
+                                           j->directions[1], impulses[1]),
+        {wide3_scale(j->locks[0].arms.b, impulses[0]),
+         wide3_scale(j->locks[0].arms.a, impulses[0])},
+    };
     UNROLLED
-    for (uint32_t i = 0; i < lock_counts[type]; i++) {
-        const wrench own = lock_wrench(j, type, i);
-        sum = add_wrench(sum, &own, impulses[i]);
-    }
-    if (type == PHYSD_JOINT_BALL)
-        sum.linear = (wide3){impulses[0], impulses[1], impulses[2]};
+    for (uint32_t i = 1; i < lock_count(type); i++)
+        sum.arms = (arms){wide3_add_scaled(sum.arms.b, j->locks[i].arms.b, impulses[i]),
+                          wide3_add_scaled(sum.arms.a, j->locks[i].arms.a, impulses[i])};
     return sum;
 }
 
 // All the joint's impulses in one, and their torque about the anchor.
 INLINE wrench total_wrench(const joint_bundle *j, physd_joint_type type, wide3 *torque) {
-    lanes impulses[JOINT_LOCKS];
+    lanes impulses[JOINT_LOCKS] = {0};
     UNROLLED
-    for (uint32_t i = 0; i < lock_counts[type]; i++) {
+    for (uint32_t i = 0; i < lock_count(type); i++) {
         impulses[i] = j->locks[i].impulse;
-        if (type != PHYSD_JOINT_BALL)
-            *torque = wide3_add_scaled(*torque, j->torques[i], impulses[i]);
+        if (i >= first_turning(type))
+            *torque = wide3_add_scaled(*torque, j->directions[i], impulses[i]);
     }
     wrench sum = locks_wrench(j, type, impulses);
     FOR_EACH_BIT (i, j->axes_used) {
@@ -90,9 +102,24 @@ INLINE wrench total_wrench(const joint_bundle *j, physd_joint_type type, wide3 *
     return sum;
 }
 
-// The locks on sliding come first, and those on turning from here on.
-INLINE uint32_t first_turning(physd_joint_type type) {
-    return type == PHYSD_JOINT_SLIDER || type == PHYSD_JOINT_WHEEL ? 2 : 3;
+// How the locks answer one another, in the places that their factors will take.
+INLINE void couple_locks(joint_bundle *j, physd_joint_type type) {
+    const wide3 mobility = wide3_add(j->inverse_masses[0], j->inverse_masses[1]);
+    UNROLLED
+    for (uint32_t row = 0; row < lock_count(type); row++) {
+        lock_lanes *own = &j->locks[row];
+        UNROLLED
+        for (uint32_t column = 0; column < row; column++)
+            j->coupling[BELOW_DIAGONAL(row, column)] =
+                spin_coupling(&own->arms, &j->locks[column].arms, true);
+        own->slack = row >= first_turning(type) ? LANES_ZERO
+                     : is_pinned(type)
+                         ? along_lock(j, type, row, mobility)
+                         : along_lock(j, type, row, wide3_mul(j->directions[row], mobility));
+        own->inverse_pivot = own->slack + spin_coupling(&own->arms, &own->arms, true);
+    }
+    if (!is_pinned(type))
+        j->coupling[0] += along_lock(j, type, 0, wide3_mul(j->directions[1], mobility));
 }
 
 // A lock that the others imply, or that no body can move along, gets no impulse.
@@ -101,22 +128,23 @@ INLINE uint32_t first_turning(physd_joint_type type) {
 // be far softer wherever a small body sits on a long arm.
 INLINE void factor_locks(joint_bundle *j, physd_joint_type type) {
     UNROLLED
-    for (uint32_t row = 0; row < lock_counts[type]; row++) {
-        const wrench own = lock_wrench(j, type, row);
-        const lanes diagonal = lock_coupling(j, type, row, &own);
+    for (uint32_t row = 0; row < lock_count(type); row++) {
+        lock_lanes *own = &j->locks[row];
+        const lanes diagonal = own->inverse_pivot;
         lanes pivot = diagonal, unscaled[JOINT_LOCKS];
         UNROLLED
         for (uint32_t column = 0; column < row; column++) {
-            unscaled[column] = lock_coupling(j, type, column, &own);
+            lanes *factor = &j->coupling[BELOW_DIAGONAL(row, column)];
+            unscaled[column] = *factor;
+            UNROLLED
             for (uint32_t k = 0; k < column; k++)
-                unscaled[column] -= unscaled[k] * j->coupling[BELOW_DIAGONAL(column, k)];
-            j->coupling[BELOW_DIAGONAL(row, column)] =
-                unscaled[column] * j->locks[column].inverse_pivot;
-            pivot -= unscaled[column] * j->coupling[BELOW_DIAGONAL(row, column)];
+                unscaled[column] = lanes_fma(-unscaled[k], j->coupling[BELOW_DIAGONAL(column, k)],
+                                             unscaled[column]);
+            *factor = unscaled[column] * j->locks[column].inverse_pivot;
+            pivot = lanes_fma(-unscaled[column], *factor, pivot);
         }
-        j->locks[row].slack =
-            (1 - j->keep) * lanes_min(along_lock(j, type, row, drift_from(j, &own)), pivot);
-        j->locks[row].inverse_pivot =
+        own->slack = (1 - j->keep) * lanes_min(own->slack, pivot);
+        own->inverse_pivot =
             lanes_inverse_above(pivot, lanes_max(diagonal * JOINT_PIVOT_MIN, LEAST_MOBILITY));
     }
 }

@@ -67,25 +67,35 @@ INLINE void prefetch_items(const solver *s, const joint_bundle *j) {
         prefetch(j[1].head.items.at[lane], sizeof(joint));
 }
 
-INLINE void prepare(solver *s, joint_bundle *j, physd_joint_type type) {
-    j->lock_count = lock_counts[type];
+INLINE void load_bundle(const solver *s, joint_bundle *j) {
+    j->lock_count = lock_count(j->head.kind);
     j->axes = s->axes + (j - s->joints) * JOINT_AXES;
     prefetch_items(s, j);
     load_ends(s, j);
     load_axes(s, j);
     j->keep = 1 - s->joint_softness.give / j->head.firmness;
     j->force = j->torque = WIDE3_ZERO;
-    take_aim(s, j, type, false);
     lanes impulses[JOINT_LOCKS];
     unpack(impulses, gather(&j->head.items, offsetof(joint, impulses[0])));
     unpack(impulses + 2, gather(&j->head.items, offsetof(joint, impulses[2])));
-    for (uint32_t i = 0; i < lock_counts[type]; i++)
+    for (uint32_t i = 0; i < j->lock_count; i++)
         j->locks[i].impulse = impulses[i];
+}
 
+INLINE void warm_start(const solver *s, const joint_bundle *j, physd_joint_type type) {
     ends warm = gather_ends(s->moves, &j->head, true);
     const wrench sum = total_wrench(j, type, &(wide3){0});
-    apply(j, &warm, &sum, LANES_ONE);
+    apply(j, &warm, &sum);
     scatter_ends(s->moves, &j->head, &warm, true);
+}
+
+INLINE void prepare_batch(const solver *s, joint_bundle *batch, uint32_t count) {
+    stance stances[BATCH];
+    for (uint32_t n = 0; n < count; n++)
+        load_bundle(s, &batch[n]);
+    STAGE(batch, count, aim_locks(s, j, type, false, &stances[n]));
+    finish_aiming(batch, count, stances);
+    STAGE(batch, count, warm_start(s, j, type));
 }
 
 INLINE void store_bundle(solver *s, joint_bundle *j) {

@@ -12,7 +12,7 @@ typedef struct axis_turn {
 
 INLINE void set_impulse(axis_turn *t, uint32_t which, lanes impulse) {
     lanes *held = &t->axis->impulses[which];
-    const lanes change = which == UPPER ? *held - impulse : impulse - *held;
+    const lanes change = impulse - *held;
     *held = impulse;
     t->speed = lanes_fma(t->axis->mobility, change, t->speed);
     t->added += change;
@@ -35,27 +35,37 @@ INLINE void solve_motor(const solver *s, axis_turn *t) {
 }
 
 // As a contact: it may use up the room that is left, and is a spring once there is none.
-INLINE void solve_limit(const solver *s, const joint_bundle *j, axis_turn *t, uint32_t which,
-                        bool relax) {
-    const axis_lanes *axis = t->axis;
-    const lanes room =
-        which == LOWER ? axis->position - axis->bounds.v.x : axis->bounds.v.y - axis->position;
+// `stopping` is the impulse that would bring the axis to rest.
+INLINE lanes limit_impulse(const solver *s, const joint_bundle *j, const axis_lanes *axis,
+                           lanes room, lanes stopping, bool relax) {
+    if (relax)
+        return lanes_max(stopping - axis->mass * s->inverse_h * lanes_max(room, LANES_ZERO),
+                         LANES_ZERO);
     const lanes_mask clear = lanes_positive(room);
     const lanes push =
-        relax ? LANES_ZERO
-              : lanes_max(room * s->joint_softness.bias_rate, lanes_splat(-JOINT_PULL_SPEED));
+        lanes_max(room * s->joint_softness.bias_rate, lanes_splat(-JOINT_PULL_SPEED));
     const lanes bias = lanes_select(clear, room * s->inverse_h, push);
-    const lanes keep = relax ? LANES_ONE : lanes_select(clear, LANES_ONE, j->keep);
-    const lanes wanted =
-        axis->impulses[which] - axis->mass * ((which == LOWER ? t->speed : -t->speed) + bias);
-    set_impulse(t, which, lanes_max(keep * wanted, LANES_ZERO));
+    return lanes_max(lanes_select(clear, LANES_ONE, j->keep) * (stopping - axis->mass * bias),
+                     LANES_ZERO);
+}
+
+// At most one of the two pushes, so neither need wait for the other.
+INLINE void solve_limits(const solver *s, const joint_bundle *j, axis_turn *t, bool relax) {
+    axis_lanes *axis = t->axis;
+    const lanes held = axis->impulses[LOWER] - axis->impulses[UPPER];
+    const lanes stopping = lanes_fma(-axis->mass, t->speed, held);
+    axis->impulses[LOWER] =
+        limit_impulse(s, j, axis, axis->position - axis->bounds.v.x, stopping, relax);
+    axis->impulses[UPPER] =
+        limit_impulse(s, j, axis, axis->bounds.v.y - axis->position, -stopping, relax);
+    t->added += axis->impulses[LOWER] - axis->impulses[UPPER] - held;
 }
 
 // The locks on turning yield by their own mobility about the anchor, whatever the joint's firmness.
 // Any stiffer, and a chain of slender links twists itself apart.
 INLINE void yield_turning(const solver *s, const joint_bundle *j, const lanes *x, lanes *yielded,
                           physd_joint_type type) {
-    const uint32_t count = lock_counts[type];
+    const uint32_t count = lock_count(type);
     lanes more[JOINT_LOCKS];
     UNROLLED
     for (uint32_t left = count; left > 0; left--) {
@@ -68,16 +78,45 @@ INLINE void yield_turning(const solver *s, const joint_bundle *j, const lanes *x
     }
 }
 
-// The locks come first: the axes leave them as they are.
-INLINE void solve_locks(const solver *s, joint_bundle *j, ends *v, physd_joint_type type,
+// A bundle in the course of a round.
+typedef struct hand {
+    ends v;
+    lanes x[JOINT_LOCKS]; // the speeds along the locks, and then the impulses that they add
+} hand;
+
+INLINE void take_up(const solver *s, const joint_bundle *j, physd_joint_type type, hand *h,
+                    bool relax) {
+    ends v = gather_ends(s->velocities, &j->head, true);
+    if (!relax && s->substep > 0 && s->first_round)
+        apply(j, &v, &j->overdue);
+    h->v = v;
+    UNROLLED
+    for (uint32_t i = 0; i < lock_count(type); i++) {
+        const lanes speed = lock_speed(j, type, i, relative_velocity(&v, true),
+                                       spin_speed(&j->locks[i].arms, &v, true));
+        h->x[i] = relax ? speed : speed + j->locks[i].bias;
+    }
+}
+
+// For a group too large for the cache. Bundles are too far apart for the processor to see that they
+// are read in turn.
+INLINE void prefetch_next(const solver *s, const joint_bundle *j, uint32_t count, bool aiming) {
+    if (!s->progress || !s->first_round)
+        return;
+    const size_t from = aiming ? offsetof(joint_bundle, anchors) : offsetof(joint_bundle, overdue);
+    prefetch((const char *)&j[BATCH] + from,
+             offsetof(joint_bundle, locks) + count * sizeof(lock_lanes) - from);
+    prefetch(j[BATCH].coupling, BELOW_DIAGONAL(count, 0) * sizeof(lanes));
+}
+
+INLINE void solve_locks(const solver *s, joint_bundle *j, physd_joint_type type, hand *h,
                         bool relax) {
-    const uint32_t count = lock_counts[type];
+    const uint32_t count = lock_count(type);
+    prefetch_next(s, j, count, relax); // while there is little else to load
     lanes x[JOINT_LOCKS];
     UNROLLED
-    for (uint32_t i = 0; i < count; i++) {
-        const lanes slip = along_lock(j, type, i, relative_velocity(v, true));
-        x[i] = (relax ? slip : slip + j->locks[i].bias) + spin_speed(&j->locks[i].arms, v, true);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        x[i] = h->x[i];
     speeds_to_impulses(j, x, count);
     if (!relax) { // it yields to the impulse that would hold it rigidly
         lanes yielded[JOINT_LOCKS];
@@ -94,70 +133,70 @@ INLINE void solve_locks(const solver *s, joint_bundle *j, ends *v, physd_joint_t
     const lanes against = -overshoot(s, &j->head);
     UNROLLED
     for (uint32_t i = 0; i < count; i++)
-        j->locks[i].impulse += x[i] *= against;
-    const wrench sum = locks_wrench(j, type, x);
-    apply(j, v, &sum, LANES_ONE);
+        j->locks[i].impulse += h->x[i] = x[i] * against;
 }
 
-// By itself, so that the locks need not make room in the registers for it.
-__attribute__((noinline)) static void solve_axes(const solver *s, joint_bundle *j, ends *v,
-                                                 bool relax) {
-    for (uint32_t i = JOINT_AXES; i-- > 0;) { // a ball's limits have the last word
-        if (!j->features[i])
-            continue;
-        axis_turn t = {&j->axes[i], speed_along(&j->axes[i].free_wrench, v), LANES_ZERO};
-        if (j->features[i] & AXIS_SPRING && !relax)
-            solve_spring(s, &t);
-        if (j->features[i] & AXIS_MOTOR)
-            solve_motor(s, &t);
-        if (j->features[i] & AXIS_LIMITS) {
-            solve_limit(s, j, &t, LOWER, relax);
-            solve_limit(s, j, &t, UPPER, relax);
-        }
-        apply(j, v, &t.axis->free_wrench, t.added);
-        for (uint32_t k = 0; k < j->lock_count; k++)
-            j->locks[k].impulse = lanes_fma(t.axis->reactions[k], t.added, j->locks[k].impulse);
-    }
+// With no axes to follow, the round ends here.
+INLINE void apply_locks(const solver *s, const joint_bundle *j, physd_joint_type type, hand *h) {
+    const wrench sum = locks_wrench(j, type, h->x);
+    ends v = h->v;
+    apply(j, &v, &sum);
+    if (j->axes_used)
+        h->v = v;
+    else
+        scatter_ends(s->velocities, &j->head, &v, true);
 }
 
-// Bundles are too far apart for the processor to see that they are read in turn.
-INLINE void prefetch_next(const joint_bundle *j, uint32_t count, bool aiming) {
-    const size_t from = aiming ? offsetof(joint_bundle, anchors) : offsetof(joint_bundle, overdue);
-    prefetch((const char *)&j[1] + from,
-             offsetof(joint_bundle, locks) + count * sizeof(lock_lanes) - from);
-    prefetch(j[1].coupling, BELOW_DIAGONAL(count, 0) * sizeof(lanes));
+INLINE void solve_axis(const solver *s, joint_bundle *j, uint32_t index, ends *v, bool relax) {
+    const uint32_t features = j->features[index];
+    axis_turn t = {&j->axes[index], speed_along(&j->axes[index].free_wrench, v), LANES_ZERO};
+    if (features & AXIS_SPRING && !relax)
+        solve_spring(s, &t);
+    if (features & AXIS_MOTOR)
+        solve_motor(s, &t);
+    if (features & AXIS_LIMITS)
+        solve_limits(s, j, &t, relax);
+    push_apart(j, v, wide3_scale(t.axis->free_wrench.linear, t.added));
+    spin_up(v, &t.axis->free_wrench.arms, t.added, true);
+    for (uint32_t k = 0; k < j->lock_count; k++)
+        j->locks[k].impulse = lanes_fma(t.axis->reactions[k], t.added, j->locks[k].impulse);
 }
 
-INLINE void iterate(solver *s, joint_bundle *j, physd_joint_type type, bool relax) {
-    if (s->first_round)
-        prefetch_next(j, lock_counts[type], relax);
+// They leave the locks as they are. A ball's limits have the last word.
+INLINE void solve_axes(const solver *s, joint_bundle *batch, uint32_t count, hand *hands,
+                       bool relax) {
+    const uint32_t used = axes_used_in(batch, count);
+    if (!used)
+        return;
+    for (uint32_t i = JOINT_AXES; i-- > 0;)
+        for (uint32_t n = 0; used >> i & 1 && n < count; n++)
+            if (batch[n].features[i])
+                solve_axis(s, &batch[n], i, &hands[n].v, relax);
+    for (uint32_t n = 0; n < count; n++)
+        if (batch[n].axes_used)
+            scatter_ends(s->velocities, &batch[n].head, &hands[n].v, true);
+}
+
+INLINE void iterate(const solver *s, joint_bundle *batch, uint32_t count, bool relax) {
+    hand hands[BATCH];
     if (relax && s->first_round)
-        follow_move(s, j, type);
-    ends v = gather_ends(s->velocities, &j->head, true);
-    if (!relax && s->substep > 0 && s->first_round)
-        apply(j, &v, &j->overdue, LANES_ONE);
-    solve_locks(s, j, &v, type, relax);
-    if (j->axes_used) {
-        ends copy = v; // so that `v` itself can stay in registers
-        solve_axes(s, j, &copy, relax);
-        v = copy;
-    }
-    scatter_ends(s->velocities, &j->head, &v, true);
+        follow_move(s, batch, count);
+    STAGE(batch, count, take_up(s, j, type, &hands[n], relax));
+    STAGE(batch, count, solve_locks(s, j, type, &hands[n], relax));
+    STAGE(batch, count, apply_locks(s, j, type, &hands[n]));
+    solve_axes(s, batch, count, hands, relax);
 }
 
-INLINE void prepare_bundle(solver *s, joint_bundle *j) {
-    BY_TYPE(j, prepare(s, j, type));
+INLINE void solve_batch(const solver *s, joint_bundle *batch, uint32_t count) {
+    iterate(s, batch, count, false);
 }
-INLINE void solve_bundle(solver *s, joint_bundle *j) {
-    BY_TYPE(j, iterate(s, j, type, false));
-}
-INLINE void relax_bundle(solver *s, joint_bundle *j) {
-    BY_TYPE(j, iterate(s, j, type, true));
+INLINE void relax_batch(const solver *s, joint_bundle *batch, uint32_t count) {
+    iterate(s, batch, count, true);
 }
 
-KERNEL(prepare_joints, joints, prepare_bundle)
-KERNEL(solve_joints, joints, solve_bundle)
-KERNEL(relax_joints, joints, relax_bundle)
+BATCH_KERNEL(prepare_joints, joints, prepare_batch)
+BATCH_KERNEL(solve_joints, joints, solve_batch)
+BATCH_KERNEL(relax_joints, joints, relax_batch)
 KERNEL(store_joints, joints, store_bundle)
 
 const joint_kernels FOR_THIS_ISA(joint_kernels) = {prepare_joints, solve_joints, relax_joints,

@@ -15,6 +15,15 @@
             body(s, &s->array[index]);                                               \
     }
 
+// Defines a job that runs `body` on each batch of a range, whose bundles must share no body.
+#define BATCH_KERNEL(name, array, body)                                              \
+    static void name(void *context, uint32_t begin, uint32_t end, uint32_t worker) { \
+        (void)worker;                                                                \
+        solver *s = context;                                                         \
+        for (uint32_t index = begin; index < end; index += BATCH)                    \
+            body(s, &s->array[index], min_u32(end - index, BATCH));                  \
+    }
+
 #define ROWS(array, indices) places_in(array, sizeof *(array), indices)
 
 INLINE velocity gather_velocity(velocity_row *rows, const uint32_t indices[LANES]) {
