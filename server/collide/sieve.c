@@ -1,6 +1,35 @@
 // A triangle is held back if a plane parts it from the whole path of the piece. Any plane that does
-// so is proof, so the two that are tried need only be good guesses.
+// so is proof, so those that are tried need only be good guesses.
 #include "server/collide/sieve.h"
+
+// Moves triangles into the frame of `center`. Returns room for the rounding of all that follows.
+INLINE quad center_on(vec3 center, float outer, const quad3 corners[3], quad3 moved[3]) {
+    quad size = quad_splat(vec3_largest(vec3_abs(center)) + outer);
+#pragma GCC unroll 3
+    for (uint32_t k = 0; k < 3; k++) {
+        const quad3 c = moved[k] = quad3_sub(corners[k], quad3_splat(center));
+        size = half_max(half_max(size, quad_abs(c.x)), half_max(quad_abs(c.y), quad_abs(c.z)));
+    }
+    return 4 * ROUNDING * size;
+}
+
+// Whether triangles lie further than `reach` below `bottom`, as seen along normals of any length.
+INLINE quad_mask are_below(const quad3 c[3], quad3 normal, quad bottom, quad reach) {
+    const quad top = half_max(half_max(quad3_dots(c[0], normal), quad3_dots(c[1], normal)),
+                              quad3_dots(c[2], normal));
+    const quad squared = half_max(quad3_dots(normal, normal), quad_splat(1e-24f));
+    return bottom - top > reach * half_sqrt(squared);
+}
+
+// The triangles' own normals, turned toward the origin.
+INLINE quad3 faces_of(const quad3 c[3]) {
+    const quad3 normal = quad3_cross(quad3_sub(c[1], c[0]), quad3_sub(c[2], c[0]));
+    const quad_mask away = quad3_dots(normal, c[0]) > 0;
+    return (quad3){quad_negate_where(away, normal.x), quad_negate_where(away, normal.y),
+                   quad_negate_where(away, normal.z)};
+}
+
+// ---- Round pieces -------------------------------------------------------------------------------
 
 // Four triangles and the piece, about the piece's centre at the start.
 typedef struct sifting {
@@ -10,24 +39,10 @@ typedef struct sifting {
     quad reach; // from the spine, with room for rounding
 } sifting;
 
-// Whether the triangles lie wholly behind the path, as seen along normals of any length.
 INLINE quad_mask are_behind(const sifting *s, quad3 normal) {
-    const quad top =
-        half_max(half_max(quad3_dots(s->corners[0], normal), quad3_dots(s->corners[1], normal)),
-                 quad3_dots(s->corners[2], normal));
-    const quad gap = half_min(quad3_dot(&normal, s->travel), quad_splat(0)) -
-                     quad_abs(quad3_dot(&normal, s->spine)) - top;
-    const quad squared = half_max(quad3_dots(normal, normal), quad_splat(1e-24f));
-    return gap > s->reach * half_sqrt(squared);
-}
-
-// The triangles' own normals, turned toward the piece.
-INLINE quad3 faces_of(const sifting *s) {
-    const quad3 *c = s->corners;
-    const quad3 normal = quad3_cross(quad3_sub(c[1], c[0]), quad3_sub(c[2], c[0]));
-    const quad_mask away = quad3_dots(normal, c[0]) > 0;
-    return (quad3){quad_negate_where(away, normal.x), quad_negate_where(away, normal.y),
-                   quad_negate_where(away, normal.z)};
+    const quad bottom = half_min(quad3_dot(&normal, s->travel), quad_splat(0)) -
+                        quad_abs(quad3_dot(&normal, s->spine));
+    return are_below(s->corners, normal, bottom, s->reach);
 }
 
 typedef struct edges {
@@ -74,19 +89,48 @@ uint32_t sift_for_round(const void *context, const quad3 corners[3], uint32_t gi
                         float max_distance) {
     const round_path *path = context;
     const convex *piece = path->piece;
-    const vec3 center = vec3_add(path->origin, piece->origin);
     sifting s;
-    quad size = quad_splat(vec3_largest(vec3_abs(center)) + piece->outer);
-#pragma GCC unroll 3
-    for (uint32_t k = 0; k < 3; k++) {
-        const quad3 c = s.corners[k] = quad3_sub(corners[k], quad3_splat(center));
-        size = half_max(half_max(size, quad_abs(c.x)), half_max(quad_abs(c.y), quad_abs(c.z)));
-    }
+    const quad rounding =
+        center_on(vec3_add(path->origin, piece->origin), piece->outer, corners, s.corners);
     s.spine = vec3_scale(piece->axes.y, piece->half.y);
     s.travel = vec3_scale(path->direction, max_distance);
-    s.reach = piece->radius + path->margin + 4 * ROUNDING * size;
+    s.reach = piece->radius + path->margin + rounding;
 
-    const quad3 face = faces_of(&s);
+    const quad3 face = faces_of(s.corners);
     const uint32_t left = given & quad_bits(~are_behind(&s, face));
     return left ? left & quad_bits(~are_behind(&s, rims_of(&s, face, path, max_distance))) : 0;
+}
+
+// ---- Tumbling pieces ----------------------------------------------------------------------------
+
+// A box that holds the piece when it is grown by `*radius`.
+INLINE vec3 core_box(const convex *c, float *radius) {
+    *radius = c->kind == CONVEX_HULL ? c->outer : c->radius;
+    if (c->kind == CONVEX_BOX)
+        return c->half;
+    const float across = c->kind == CONVEX_CYLINDER ? c->half.x : 0;
+    return (vec3){across, c->kind == CONVEX_HULL ? 0 : c->half.y, across};
+}
+
+INLINE quad box_reach(const quad3 *normal, const mat3 *axes, vec3 half) {
+    return quad_abs(quad3_dot(normal, axes->x)) * half.x +
+           quad_abs(quad3_dot(normal, axes->y)) * half.y +
+           quad_abs(quad3_dot(normal, axes->z)) * half.z;
+}
+
+uint32_t sift_for_tumbling(const void *context, const quad3 corners[3], uint32_t given,
+                           float max_distance) {
+    (void)max_distance;
+    const tumbling_path *path = context;
+    const convex *from = &path->ends[0], *to = &path->ends[1];
+    const vec3 travel = vec3_sub(to->origin, from->origin);
+    quad3 c[3];
+    const quad rounding = center_on(vec3_add(path->origin, from->origin),
+                                    from->outer + vec3_largest(vec3_abs(travel)), corners, c);
+    float radius;
+    const vec3 half = core_box(from, &radius);
+    const quad3 face = faces_of(c);
+    const quad bottom = half_min(-box_reach(&face, &from->axes, half),
+                                 quad3_dot(&face, travel) - box_reach(&face, &to->axes, half));
+    return given & quad_bits(~are_below(c, face, bottom, radius - path->depth + rounding));
 }

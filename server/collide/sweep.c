@@ -4,6 +4,7 @@
 #include "server/collide/part.h"
 #include "server/collide/patch.h"
 #include "server/collide/sdf.h"
+#include "server/collide/sieve.h"
 #include "server/math/trig.h"
 
 pose sweep_pose(const sweep *s, float time) {
@@ -132,26 +133,48 @@ static bool chase_parts(chase *c, const convex *start_a, uint32_t slot_b) {
 }
 
 // A box in the frame of `a` that holds a part of `b` throughout, if it moves by the translation.
-static aabb chase_bounds(const chase *c, uint32_t slot_b) {
-    convex b;
-    part_place_solid(&b, c->b.shape, slot_b, sweep_pose(&c->b, 0));
-    const float arm = vec3_length(b.origin) + b.outer;
-    const float swing_b = min_f(vec3_length(c->b.turn), 2) * (arm - b.radius);
+static aabb chase_bounds(const chase *c, const convex *b) {
+    const float arm = vec3_length(b->origin) + b->outer;
+    const float swing_b = min_f(vec3_length(c->b.turn), 2) * (arm - b->radius);
     const float swing_a = min_f(vec3_length(c->a.turn), 2) *
                           (vec3_length(c->a.center) + vec3_length(c->b.translation) + arm);
-    const aabb swung = aabb_grow(convex_bounds(&b), swing_b);
+    const aabb swung = aabb_grow(convex_bounds(b), swing_b);
     const aabb within = {vec3_max(swung.min, vec3_splat(-arm)),
                          vec3_min(swung.max, vec3_splat(arm))};
     return bounds_at(aabb_grow(within, swing_a), c->origin);
 }
 
+// No goal is above -depth, and an arc leaves its chord by at most an eighth of its angle squared.
+static void finish_path(const chase *c, uint32_t slot_b, tumbling_path *path) {
+    const convex *b = &path->ends[0];
+    const float arm = vec3_length(b->origin) + b->outer - b->radius;
+    part_place_solid(&path->ends[1], c->b.shape, slot_b, sweep_pose(&c->b, 1));
+    path->origin = c->origin;
+    path->depth = (1 - SWEEP_ACCURACY) * c->depth - CAST_ACCURACY -
+                  arm * vec3_length_squared(c->b.turn) / 8;
+}
+
 // A part that is on its way out of a signed-distance shape must not be stopped by the surface.
-static bool starts_buried(const chase *c, uint32_t slot_b) {
-    if (c->a.shape->type != PHYSD_SHAPE_SDF)
+static bool chase_part(chase *c, uint32_t slot_b) {
+    const shape *a = c->a.shape;
+    tumbling_path path;
+    part_place_solid(&path.ends[0], c->b.shape, slot_b, sweep_pose(&c->b, 0));
+    if (sdf_buries(a, vec3_add(c->origin, path.ends[0].origin)))
         return false;
-    convex b;
-    part_place_solid(&b, c->b.shape, slot_b, sweep_pose(&c->b, 0));
-    return sdf_buries(c->a.shape, vec3_add(c->origin, b.origin));
+    c->sinking = 1;
+    part_walk walk;
+    part_walk_begin(&walk, a, chase_bounds(c, &path.ends[0]), c->b.translation);
+    if (!shape_is_solid(a) && vec3_is_zero(c->a.turn)) {
+        finish_path(c, slot_b, &path);
+        part_walk_sift(&walk, sift_for_tumbling, &path);
+    }
+    bool found = false;
+    for (uint32_t slot; part_walk_next(&walk, c->max_time, &slot);) {
+        convex part;
+        part_place(&part, a, slot, c->origin);
+        found |= chase_parts(c, &part, slot_b);
+    }
+    return found;
 }
 
 bool sweep_impact(const sweep *a, const sweep *b, float depth, float max_time, impact *out) {
@@ -179,18 +202,8 @@ bool sweep_impact(const sweep *a, const sweep *b, float depth, float max_time, i
         .max_time = max_time,
     };
     bool found = false;
-    for (uint32_t slot_b = 0; slot_b < solid_part_count(b->shape); slot_b++) {
-        if (starts_buried(&c, slot_b))
-            continue;
-        c.sinking = 1;
-        part_walk walk;
-        part_walk_begin(&walk, a->shape, chase_bounds(&c, slot_b), c.b.translation);
-        for (uint32_t slot; part_walk_next(&walk, c.max_time, &slot);) {
-            convex part;
-            part_place(&part, a->shape, slot, c.origin);
-            found |= chase_parts(&c, &part, slot_b);
-        }
-    }
+    for (uint32_t slot_b = 0; slot_b < solid_part_count(b->shape); slot_b++)
+        found |= chase_part(&c, slot_b);
     if (found) {
         const vec3 origin = vec3_add_scaled(b->center, a->translation, c.first.time);
         *out = (impact){c.first.time, pose_apply((pose){origin, frame}, c.first.point),

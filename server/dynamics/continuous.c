@@ -44,7 +44,6 @@ static vec3 carried_by(const sweep *obstacle, const sweep *own, float time) {
 // matter.
 static sweep_stop first_obstacle(const simulation *sim, uint32_t slot, const tree *t) {
     const body *b = &sim->bodies[slot];
-    const sweep own = sweep_of(b, b->center);
     const aabb end = shape_bounds(&b->shape, body_pose(b, b->center));
     const float swing = b->extent.turning * min_f(b->turned, 2);
     sweep_stop stop = {.time = 1};
@@ -58,7 +57,7 @@ static sweep_stop first_obstacle(const simulation *sim, uint32_t slot, const tre
         if (other == b || other->flags & BODY_SENSOR || !outran(other, b, b->extent.inner) ||
             !pair_is_wanted(sim, &first, &second))
             continue;
-        const sweep obstacle = sweep_of(other, b->center);
+        const sweep own = sweep_of(b, b->center), obstacle = sweep_of(other, b->center);
         impact hit;
         if (sweep_impact(&obstacle, &own, depth_allowed(b, other), 1, &hit) &&
             (hit.time < stop.time || (hit.time == stop.time && slot_hit < stopper))) {

@@ -146,15 +146,18 @@ INLINE lanes lanes_negate_where(lanes_mask m, lanes a) {
     return (lanes)((lanes_mask)a ^ (m & INT32_MIN));
 }
 
-// Good to a millionth of a radian. Halving the angle twice brings it where the series is quick.
+// Good to a millionth of a radian. The polynomial, for the first eighth of the circle, is 4.4.49 of
+// Abramowitz and Stegun's handbook.
 INLINE lanes lanes_atan2(lanes y, lanes x) {
+    static const float terms[] = {-0.0161657367f, 0.0429096138f, -0.0752896400f, 0.1065626393f,
+                                  -0.1420889944f, 0.1999355085f, -0.3333314528f, 1};
     const lanes up = lanes_abs(y), across = lanes_abs(x);
-    lanes t = up / lanes_max(across + lanes_sqrt(x * x + y * y), lanes_splat(1e-30f));
-    t /= 1 + lanes_sqrt(1 + t * t);
-    const lanes tt = t * t;
-    const lanes tail = 1.f / 9 + tt * (-1.f / 11 + tt * (1.f / 13));
-    const lanes acute =
-        4 * t * (1 + tt * (-1.f / 3 + tt * (1.f / 5 + tt * (-1.f / 7 + tt * tail))));
+    const lanes t = lanes_min(up, across) / lanes_max(lanes_max(up, across), lanes_splat(1e-30f));
+    lanes sum = lanes_splat(0.0028662257f);
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < sizeof terms / sizeof *terms; i++)
+        sum = lanes_fma(sum, t * t, lanes_splat(terms[i]));
+    const lanes acute = lanes_select(lanes_less(across, up), PI / 2 - sum * t, sum * t);
     return lanes_negate_where(lanes_less(y, LANES_ZERO),
                               lanes_select(lanes_less(x, LANES_ZERO), PI - acute, acute));
 }
