@@ -150,8 +150,8 @@ static void finish_path(const chase *c, uint32_t slot_b, tumbling_path *path) {
     const float arm = vec3_length(b->origin) + b->outer - b->radius;
     part_place_solid(&path->ends[1], c->b.shape, slot_b, sweep_pose(&c->b, 1));
     path->origin = c->origin;
-    path->depth = (1 - SWEEP_ACCURACY) * c->depth - CAST_ACCURACY -
-                  arm * vec3_length_squared(c->b.turn) / 8;
+    path->depth =
+        (1 - SWEEP_ACCURACY) * c->depth - CAST_ACCURACY - arm * vec3_length_squared(c->b.turn) / 8;
 }
 
 // A part that is on its way out of a signed-distance shape must not be stopped by the surface.

@@ -2,17 +2,34 @@
 #include "server/collide/tree_node.h"
 #include "server/math/isa.h"
 
-// As many lanes as a register holds. Any more would go through memory, and take twice the time.
+// A span is as many lanes as a register holds. Any more would go through memory, and take twice the
+// time.
+//
+// A rank is the bits of a span. Floats that are not negative sort as their bits do, and all others
+// come before them. A search is one long chain of comparisons, and those of integers are the
+// quicker.
 #if defined(__AVX2__)
 typedef lanes span;
-#define span_min lanes_min
-#define span_max lanes_max
+typedef lanes_mask rank;
 #define span_bits(mask) lanes_bits(mask)
+
+INLINE rank least(rank a, rank b) {
+    return (rank)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+INLINE rank most(rank a, rank b) {
+    return (rank)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
 #else
 typedef quad span;
-#define span_min half_min
-#define span_max half_max
+typedef quad_mask rank;
 #define span_bits(mask) quad_bits(mask)
+
+INLINE rank least(rank a, rank b) {
+    return (rank)quad_select(a < b, (quad)a, (quad)b);
+}
+INLINE rank most(rank a, rank b) {
+    return (rank)quad_select(a > b, (quad)a, (quad)b);
+}
 #endif
 
 enum { SPAN = sizeof(span) / sizeof(float), SPANS = TREE_WIDTH / SPAN };
@@ -40,12 +57,12 @@ INLINE uint32_t overlapping(const tree_node *n, const aabb *box) {
     uint32_t missed = 0;
     UNROLLED
     for (uint32_t part = 0; part < SPANS; part++) {
-        span gaps[3];
+        rank gaps[3];
         UNROLLED
         for (uint32_t axis = 0; axis < 3; axis++)
-            gaps[axis] = span_max(bound(n, axis, part) - vec3_at(box->max, axis),
-                                  vec3_at(box->min, axis) - bound(n, 3 + axis, part));
-        missed |= span_bits(span_max(span_max(gaps[0], gaps[1]), gaps[2]) > 0) << SPAN * part;
+            gaps[axis] = most((rank)(bound(n, axis, part) - vec3_at(box->max, axis)),
+                              (rank)(vec3_at(box->min, axis) - bound(n, 3 + axis, part)));
+        missed |= span_bits(most(most(gaps[0], gaps[1]), gaps[2]) > 0) << SPAN * part;
     }
     return children_but(n, missed);
 }
@@ -74,25 +91,27 @@ static bool overlap_next(tree_overlap *query, uint32_t *item) {
 typedef struct path {
     struct slab {
         span lead, trail, inverse;
+        span eager_inverse; // for entries
         uint32_t near, far; // the bounds that the lead and the trail meet
     } slabs[3];
     span max_distance;
 } path;
 
 typedef union distances {
-    span spans[SPANS];
+    rank ranks[SPANS];
     float each[TREE_WIDTH];
 } distances;
 
 INLINE path path_of(const tree_cast *query, float max_distance) {
     const span zero = {0};
-    path p = {.max_distance = max_distance - zero};
+    path p = {.max_distance = max_distance + zero}; // never -0
     UNROLLED
     for (uint32_t axis = 0; axis < 3; axis++) {
         const uint32_t backward = query->inverse[axis] < 0;
-        p.slabs[axis] =
-            (struct slab){query->lead[axis] - zero, query->trail[axis] - zero,
-                          query->inverse[axis] - zero, 3 * backward + axis, 3 * !backward + axis};
+        p.slabs[axis] = (struct slab){
+            query->lead[axis] - zero,    query->trail[axis] - zero,
+            query->inverse[axis] - zero, query->inverse[axis] * (1 - 8 * FLT_EPSILON) - zero,
+            3 * backward + axis,         3 * !backward + axis};
     }
     return p;
 }
@@ -103,18 +122,16 @@ INLINE uint32_t met_by(const tree_node *n, const path *p, distances *out) {
     uint32_t missed = 0;
     UNROLLED
     for (uint32_t part = 0; part < SPANS; part++) {
-        span enter[3], leave[3];
+        rank enter[3], leave[3];
         UNROLLED
         for (uint32_t axis = 0; axis < 3; axis++) {
             const struct slab *s = &p->slabs[axis];
-            enter[axis] = (bound(n, s->near, part) - s->lead) * s->inverse;
-            leave[axis] = (bound(n, s->far, part) - s->trail) * s->inverse;
+            enter[axis] = (rank)((bound(n, s->near, part) - s->lead) * s->eager_inverse);
+            leave[axis] = (rank)((bound(n, s->far, part) - s->trail) * s->inverse);
         }
-        const span last =
-            span_min(span_min(leave[0], leave[1]), span_min(leave[2], p->max_distance));
-        out->spans[part] = span_max(span_max(enter[0], enter[1]), span_max(enter[2], (span){0})) *
-                           (1 - 8 * FLT_EPSILON);
-        missed |= span_bits(last < out->spans[part]) << SPAN * part;
+        const rank last = least(least(leave[0], leave[1]), least(leave[2], (rank)p->max_distance));
+        out->ranks[part] = most(most(enter[0], enter[1]), most(enter[2], (rank){0}));
+        missed |= span_bits(last < out->ranks[part]) << SPAN * part;
     }
     return children_but(n, missed);
 }
@@ -140,7 +157,6 @@ INLINE bool descend(const tree *t, const path *p, struct tree_visit **top, uint3
         *at = later;
     }
     *child = n->children[nearest];
-    expect(t, *child);
     return true;
 }
 
