@@ -103,6 +103,18 @@ uint32_t sift_for_round(const void *context, const quad3 corners[3], uint32_t gi
 
 // ---- Tumbling pieces ----------------------------------------------------------------------------
 
+// An arc leaves its chord by at most its radius times an eighth of its angle squared.
+tumbling_path tumbling_path_of(const sweep *s, uint32_t slot, vec3 origin, float depth) {
+    tumbling_path path;
+    const convex *from = &path.ends[0];
+    part_place_solid(&path.ends[0], s->shape, slot, sweep_pose(s, 0));
+    part_place_solid(&path.ends[1], s->shape, slot, sweep_pose(s, 1));
+    const float arm = vec3_length(vec3_sub(from->origin, s->center)) + from->outer - from->radius;
+    path.origin = origin;
+    path.depth = depth - arm * vec3_length_squared(s->turn) / 8;
+    return path;
+}
+
 // A box that holds the piece when it is grown by `*radius`.
 INLINE vec3 core_box(const convex *c, float *radius) {
     *radius = c->kind == CONVEX_HULL ? c->outer : c->radius;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/collide/part.h"
+#include "server/collide/sweep.h"
 
 // Of a sphere or a capsule. It misses most of what its box meets, since it has no corners.
 typedef struct round_path {
@@ -27,6 +28,9 @@ typedef struct tumbling_path {
     vec3 origin; // of the piece's frame, in the surface's
     float depth; // to which it may sink unnoticed, less how far a point can stray from its chord
 } tumbling_path;
+
+// Of one part of a sweep's shape, from time 0 to 1.
+tumbling_path tumbling_path_of(const sweep *s, uint32_t slot, vec3 origin, float depth);
 
 uint32_t sift_for_tumbling(const void *context, const quad3 corners[3], uint32_t given,
                            float max_distance);

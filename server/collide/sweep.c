@@ -108,9 +108,10 @@ static float goal_of(chase *c, const convex *a, const convex *b, float separatio
     return max_f(start - c->depth, (start - b->inner) / 2 - max_f(c->depth - b->inner / 2, 0));
 }
 
+// The time that it finds depends on no other part, so their order does not decide which is first.
 static bool chase_parts(chase *c, const convex *start_a, uint32_t slot_b) {
     float time = 0, goal = 0, accuracy = 0;
-    for (uint32_t step = 0;; step++) {
+    for (uint32_t step = 0; time <= c->max_time; step++) {
         const convex a = turned_part(c, start_a, time);
         convex b;
         part_place_solid(&b, c->b.shape, slot_b, sweep_pose(&c->b, time));
@@ -121,7 +122,7 @@ static bool chase_parts(chase *c, const convex *start_a, uint32_t slot_b) {
             accuracy = min_f(accuracy, max_f(SWEEP_ACCURACY * c->depth, CAST_ACCURACY));
         }
         const float room = g.separation - goal, speed = closing_speed(c, &a, &b, g.normal, time);
-        if (room >= speed * (c->max_time - time) && room >= 0)
+        if (room >= speed * (1 - time) && room >= 0)
             return false;
         if (room <= accuracy || step == SWEEP_STEPS) {
             c->max_time = time;
@@ -130,6 +131,7 @@ static bool chase_parts(chase *c, const convex *start_a, uint32_t slot_b) {
         }
         time += room / speed;
     }
+    return false;
 }
 
 // A box in the frame of `a` that holds a part of `b` throughout, if it moves by the translation.
@@ -144,30 +146,18 @@ static aabb chase_bounds(const chase *c, const convex *b) {
     return bounds_at(aabb_grow(within, swing_a), c->origin);
 }
 
-// No goal is above -depth, and an arc leaves its chord by at most an eighth of its angle squared.
-static void finish_path(const chase *c, uint32_t slot_b, tumbling_path *path) {
-    const convex *b = &path->ends[0];
-    const float arm = vec3_length(b->origin) + b->outer - b->radius;
-    part_place_solid(&path->ends[1], c->b.shape, slot_b, sweep_pose(&c->b, 1));
-    path->origin = c->origin;
-    path->depth =
-        (1 - SWEEP_ACCURACY) * c->depth - CAST_ACCURACY - arm * vec3_length_squared(c->b.turn) / 8;
-}
-
 // A part that is on its way out of a signed-distance shape must not be stopped by the surface.
 static bool chase_part(chase *c, uint32_t slot_b) {
     const shape *a = c->a.shape;
-    tumbling_path path;
-    part_place_solid(&path.ends[0], c->b.shape, slot_b, sweep_pose(&c->b, 0));
+    const float unnoticed = (1 - SWEEP_ACCURACY) * c->depth - CAST_ACCURACY; // no goal is above it
+    const tumbling_path path = tumbling_path_of(&c->b, slot_b, c->origin, unnoticed);
     if (sdf_buries(a, vec3_add(c->origin, path.ends[0].origin)))
         return false;
     c->sinking = 1;
     part_walk walk;
     part_walk_begin(&walk, a, chase_bounds(c, &path.ends[0]), c->b.translation);
-    if (!shape_is_solid(a) && vec3_is_zero(c->a.turn)) {
-        finish_path(c, slot_b, &path);
+    if (!shape_is_solid(a) && vec3_is_zero(c->a.turn))
         part_walk_sift(&walk, sift_for_tumbling, &path);
-    }
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, c->max_time, &slot);) {
         convex part;
@@ -177,9 +167,9 @@ static bool chase_part(chase *c, uint32_t slot_b) {
     return found;
 }
 
-bool sweep_impact(const sweep *a, const sweep *b, float depth, float max_time, impact *out) {
+bool sweep_impact(const sweep *a, const sweep *b, float depth, impact *out) {
     if (shape_goes_first(b->shape, a->shape)) {
-        if (!sweep_impact(b, a, depth, max_time, out))
+        if (!sweep_impact(b, a, depth, out))
             return false;
         out->normal = vec3_neg(out->normal);
         return true;
@@ -199,7 +189,7 @@ bool sweep_impact(const sweep *a, const sweep *b, float depth, float max_time, i
               .turn = quat_unrotate(frame, b->turn)},
         .origin = vec3_add(a->local_center, between),
         .depth = depth,
-        .max_time = max_time,
+        .max_time = 1,
     };
     bool found = false;
     for (uint32_t slot_b = 0; slot_b < solid_part_count(b->shape); slot_b++)

@@ -21,8 +21,8 @@ typedef struct impact {
     vec3 normal; // from a to b
 } impact;
 
-// The first time before `max_time` at which the shapes come to overlap by about `depth`, which is
+// The first time, from 0 to 1, at which the shapes come to overlap by about `depth`, which is
 // at least 0 and less than the `inner` extent of either solid. Parts that already overlap at time 0
 // count only once they sink in `depth` further, so sliding over a floor, its seams and its inner
 // edges is no impact. It errs early, never late. Allocates nothing.
-bool sweep_impact(const sweep *a, const sweep *b, float depth, float max_time, impact *out);
+bool sweep_impact(const sweep *a, const sweep *b, float depth, impact *out);

@@ -59,7 +59,7 @@ static sweep_stop first_obstacle(const simulation *sim, uint32_t slot, const tre
             continue;
         const sweep own = sweep_of(b, b->center), obstacle = sweep_of(other, b->center);
         impact hit;
-        if (sweep_impact(&obstacle, &own, depth_allowed(b, other), 1, &hit) &&
+        if (sweep_impact(&obstacle, &own, depth_allowed(b, other), &hit) &&
             (hit.time < stop.time || (hit.time == stop.time && slot_hit < stopper))) {
             stop = (sweep_stop){hit.time, carried_by(&obstacle, &own, hit.time)};
             stopper = slot_hit;
@@ -106,5 +106,5 @@ bool continuous_crossed(const body *a, const body *b) {
     if (!outran(a, b, a->extent.inner + b->extent.inner))
         return false;
     const sweep first = sweep_of(a, b->center), second = sweep_of(b, b->center);
-    return sweep_impact(&first, &second, 0, 1, &(impact){0});
+    return sweep_impact(&first, &second, 0, &(impact){0});
 }

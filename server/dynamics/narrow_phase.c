@@ -65,7 +65,7 @@ static void skip_to_impact(const simulation *sim, encounter *e) {
                                vec3_scale(b->angular_velocity, sim->dt)};
     }
     impact hit;
-    if (!sweep_impact(&sweeps[0], &sweeps[1], 0, 1, &hit))
+    if (!sweep_impact(&sweeps[0], &sweeps[1], 0, &hit))
         return;
     e->lead = hit.time * sim->dt;
     e->shapes = (shape_pair){&e->a->shape,

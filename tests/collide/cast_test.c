@@ -193,8 +193,8 @@ Test(cast, sweeps_are_never_late_and_seldom_early) {
         const float depth = 0.3f * min_f(shape_extent_of(b.shape, b.local_center).inner, 0.02f);
         impact hit = {.time = 1};
         if (least_gap(&target, sweep_pose(&a, 0), &mover, sweep_pose(&b, 0)) > 0) {
-            const bool found = seed % 11 ? sweep_impact(&a, &b, depth, 1, &hit)
-                                         : sweep_impact(&b, &a, depth, 1, &hit);
+            const bool found = seed % 11 ? sweep_impact(&a, &b, depth, &hit)
+                                         : sweep_impact(&b, &a, depth, &hit);
             float gap = 0;
             for (uint32_t i = 1; i <= 40; i++) {
                 const float time = hit.time * (float)i / 40;
@@ -232,9 +232,9 @@ Test(cast, sliding_and_rolling_over_a_floor_is_no_impact) {
                    .rotation = quat_normalize((quat){1, 0, 0, 1}),
                    .turn = {0, 0, i == 1 ? 0 : -15}};
         impact hit;
-        cr_assert_not(sweep_impact(&still, &s, 0.004f, 1, &hit), "shape %u", i);
+        cr_assert_not(sweep_impact(&still, &s, 0.004f, &hit), "shape %u", i);
         s.translation.y = -0.04f;
-        cr_assert(sweep_impact(&still, &s, 0.004f, 1, &hit), "shape %u", i);
+        cr_assert(sweep_impact(&still, &s, 0.004f, &hit), "shape %u", i);
         cr_assert(hit.time > 0.07f && hit.time < 0.101f && hit.normal.y > 0.999f, "shape %u", i);
     }
     shape_release(&floor);

@@ -1,4 +1,4 @@
-// The sieve for round pieces, against the gap to every triangle all along the path.
+// The sieves, against the gap to every triangle all along the path.
 #include "server/collide/gap.h"
 #include "server/collide/sieve.h"
 #include "tests/collide/specimen.h"
@@ -57,4 +57,52 @@ Test(sieve, keeps_every_triangle_that_is_met_and_few_others) {
     }
     cr_assert(met > 500 && kept_though_clear < clear / 20, "%u met; %u of %u", met,
               kept_though_clear, clear);
+}
+
+static float least_gap_in_sweep(const shape *surface, uint32_t slot, const sweep *s, vec3 origin) {
+    enum { STEPS = 12 };
+    convex triangle, piece;
+    part_place(&triangle, surface, slot, origin);
+    float least = FLT_MAX;
+    for (uint32_t i = 0; i <= STEPS; i++) {
+        convex_place(&piece, s->shape, sweep_pose(s, (float)i / STEPS));
+        least = min_f(least, gap_between(&triangle, &piece, FLT_MAX, 0).separation);
+    }
+    return least;
+}
+
+Test(sieve, keeps_every_triangle_that_a_tumbling_piece_sinks_into) {
+    static specimen ground, mover;
+    uint32_t met = 0, held_back = 0;
+    for (uint16_t seed = 0; seed < 200; seed++) {
+        dice d = {{32, seed}};
+        specimen_make(&ground, &d, seed % 2 ? PHYSD_SHAPE_MESH : PHYSD_SHAPE_HEIGHTFIELD, 1);
+        specimen_make(&mover, &d, seed % (PHYSD_SHAPE_HULL + 1), roll(&d, 0.1f, 0.4f));
+        const aabb bounds = ground.shape.geometry->bounds;
+        const vec3 origin = vec3_add(aabb_center(bounds), roll_vector(&d, 0.4f));
+        const sweep s = {.shape = &mover.shape,
+                         .rotation = roll_rotation(&d),
+                         .translation = roll_vector(&d, 0.2f),
+                         .turn = roll_vector(&d, 1)};
+        const float depth = roll(&d, 0, 0.02f);
+        const tumbling_path path = tumbling_path_of(&s, 0, origin, depth);
+
+        bool kept[SPECIMEN_PIECES] = {0};
+        part_walk walk;
+        part_walk_begin(&walk, &ground.shape, bounds, (vec3){0});
+        part_walk_sift(&walk, sift_for_tumbling, &path);
+        for (uint32_t slot; part_walk_next(&walk, 0, &slot);)
+            kept[part_name_of(&ground.shape, slot).number] = true;
+        part_walk_begin(&walk, &ground.shape, bounds, (vec3){0});
+        for (uint32_t slot; part_walk_next(&walk, 0, &slot);) {
+            const bool is_kept = kept[part_name_of(&ground.shape, slot).number];
+            const bool is_met = least_gap_in_sweep(&ground.shape, slot, &s, origin) < -depth;
+            cr_assert(is_kept || !is_met, "seed %u, slot %u", seed, slot);
+            met += is_met;
+            held_back += !is_kept;
+        }
+        shape_release(&ground.shape);
+        shape_release(&mover.shape);
+    }
+    cr_assert(met > 200 && held_back > 1000, "%u met; %u held back", met, held_back);
 }
