@@ -135,6 +135,8 @@ static void search_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     search *s = context;
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = s->boxed.slots[i];
+        if (!s->sim->bodies[slot].mask)
+            continue;
         search_tree(s, slot, &s->sim->trees[TREE_MOVING]);
         if (s->sim->bodies[slot].type != PHYSD_BODY_STATIC)
             search_tree(s, slot, &s->sim->trees[TREE_STATIC]);

@@ -130,6 +130,7 @@ static void tie_pairs(simulation *sim) {
 }
 
 static void tie_joints(simulation *sim) {
+    sim->islands.has_breakable = false;
     FOR_EACH_SLOT (slot, slot_set_list(&sim->awake_joints)) {
         const uint32_t a = sim->joints[slot].ends[0].body, b = sim->joints[slot].ends[1].body;
         const uint32_t own = body_responds(sim, b) ? b : a;
@@ -139,6 +140,7 @@ static void tie_joints(simulation *sim) {
         }
         add_tie(sim, (tie){own == b ? a : b, own, slot, 0}, JOINT_WEIGHT);
         sim->islands.nodes[sim->briefs[own].node].restless |= joint_is_driven(sim, slot);
+        sim->islands.has_breakable |= sim->joints[slot].breakable;
     }
 }
 

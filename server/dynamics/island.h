@@ -32,6 +32,7 @@ typedef struct islands {
     island_node *nodes;
     tie *ties; // the pairs in the roster's order, then the joints by slot
     uint32_t tie_count;
+    bool has_breakable; // joints among the ties
 } islands;
 
 // Wakes a body's island, and starts its wait for sleep again.

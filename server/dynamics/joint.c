@@ -230,6 +230,8 @@ bool joints_keep_apart(const simulation *sim, uint32_t a, uint32_t b) {
 }
 
 void joints_break(simulation *sim) {
+    if (!sim->islands.has_breakable)
+        return;
     FOR_EACH_SLOT (slot, slot_set_list(&sim->awake_joints)) {
         const joint *j = &sim->joints[slot];
         const joint_settings *limits = &sim->joint_controls[slot].settings;

@@ -65,15 +65,22 @@ INLINE wide4 relative_rotation(const stance *now) {
 
 // ---- Locks --------------------------------------------------------------------------------------
 
-INLINE wide3 world_axis(uint32_t index) {
-    return wide3_splat((vec3){index == 0, index == 1, index == 2});
+// The arms of unit impulses along the three world axes at `reach`.
+INLINE wide3x3 arms_at(const wide3x3 *spin_to_world, wide3 reach) {
+    const wide3 x = wide3_cross(spin_to_world->x, reach), y = wide3_cross(spin_to_world->y, reach),
+                z = wide3_cross(spin_to_world->z, reach);
+    return (wide3x3){{x.x, y.x, z.x}, {x.y, y.y, z.y}, {x.z, y.z, z.z}};
 }
 
-// In world axes, which do not turn under the impulses that are kept from substep to substep.
+// As `along` the world's axes, which do not turn under the impulses that are kept from substep to
+// substep.
 INLINE void lock_point(const stance *now, measure *locks) {
-    UNROLLED
-    for (uint32_t i = 0; i < 3; i++)
-        locks[i] = along(now, world_axis(i));
+    const wide3x3 b = arms_at(&now->spin_to_world[1], now->anchors[1]);
+    const wide3x3 a =
+        arms_at(&now->spin_to_world[0], wide3_neg(wide3_add(now->anchors[0], now->gap)));
+    locks[0] = (measure){.wrench.arms = {b.x, a.x}, .position = now->gap.x};
+    locks[1] = (measure){.wrench.arms = {b.y, a.y}, .position = now->gap.y};
+    locks[2] = (measure){.wrench.arms = {b.z, a.z}, .position = now->gap.z};
 }
 
 // Keeps b's axis at right angles to a's other two.

@@ -98,7 +98,19 @@ INLINE void prepare_batch(const solver *s, joint_bundle *batch, uint32_t count) 
     STAGE(batch, count, warm_start(s, j, type));
 }
 
+INLINE lanes coordinate_of(const solver *s, const joint_bundle *j) {
+    const lanes middle = j->features[AXIS_MAIN] ? j->axes[AXIS_MAIN].spring.w : LANES_ZERO;
+    if (j->head.kind == PHYSD_JOINT_BALL || j->head.kind == PHYSD_JOINT_HINGE) {
+        const stance now = stance_of(s, j, true, true); // of which only the rotations are left
+        return twist_angle(&now, middle);
+    }
+    const stance now = stance_of(s, j, true, true);
+    return find_axis(j, &now, AXIS_MAIN, middle).position;
+}
+
 INLINE void store_bundle(solver *s, joint_bundle *j) {
+    prefetch(j[1].frames, sizeof j->frames + sizeof j->torque);
+    prefetch(&j[2].head, sizeof j->head);
     const places *items = &j->head.items;
     lanes impulses[JOINT_LOCKS] = {0};
     for (uint32_t i = 0; i < j->lock_count; i++)
@@ -111,10 +123,7 @@ INLINE void store_bundle(solver *s, joint_bundle *j) {
                      packed(j->axes[i].impulses));
     }
 
-    const stance now = stance_of(s, j, true, true);
-    const lanes middle = j->features[AXIS_MAIN] ? j->axes[AXIS_MAIN].spring.w : LANES_ZERO;
-    const lanes coordinate = find_axis(j, &now, AXIS_MAIN, middle).position,
-                rate = lanes_splat(1 / s->sim->dt);
+    const lanes coordinate = coordinate_of(s, j), rate = lanes_splat(1 / s->sim->dt);
     scatter_sane(items, offsetof(joint, force), (wide4){wide3_scale(j->force, rate), coordinate});
     scatter_sane(items, offsetof(joint, torque),
                  (wide4){wide3_scale(j->torque, rate), j->head.firmness});
