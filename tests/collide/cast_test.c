@@ -193,8 +193,8 @@ Test(cast, sweeps_are_never_late_and_seldom_early) {
         const float depth = 0.3f * min_f(shape_extent_of(b.shape, b.local_center).inner, 0.02f);
         impact hit = {.time = 1};
         if (least_gap(&target, sweep_pose(&a, 0), &mover, sweep_pose(&b, 0)) > 0) {
-            const bool found = seed % 11 ? sweep_impact(&a, &b, depth, &hit)
-                                         : sweep_impact(&b, &a, depth, &hit);
+            const bool found =
+                seed % 11 ? sweep_impact(&a, &b, depth, &hit) : sweep_impact(&b, &a, depth, &hit);
             float gap = 0;
             for (uint32_t i = 1; i <= 40; i++) {
                 const float time = hit.time * (float)i / 40;

@@ -61,12 +61,12 @@ Test(sieve, keeps_every_triangle_that_is_met_and_few_others) {
 
 static float least_gap_in_sweep(const shape *surface, uint32_t slot, const sweep *s, vec3 origin) {
     enum { STEPS = 12 };
-    convex triangle, piece;
+    convex triangle, mover;
     part_place(&triangle, surface, slot, origin);
     float least = FLT_MAX;
     for (uint32_t i = 0; i <= STEPS; i++) {
-        convex_place(&piece, s->shape, sweep_pose(s, (float)i / STEPS));
-        least = min_f(least, gap_between(&triangle, &piece, FLT_MAX, 0).separation);
+        convex_place(&mover, s->shape, sweep_pose(s, (float)i / STEPS));
+        least = min_f(least, gap_between(&triangle, &mover, FLT_MAX, 0).separation);
     }
     return least;
 }
