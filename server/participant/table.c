@@ -52,7 +52,8 @@ void table_rows_changed(physd_table *table, uint32_t first, uint32_t count) {
     const uint64_t end = ((uint64_t)first + count) * t->row.stride;
     for (uint64_t block = (uint64_t)first * t->row.stride / LAW_BLOCK;
          count > 0 && block < t->blocks && block * LAW_BLOCK < end; block++)
-        slot_set_add(&t->changed, (uint32_t)block);
+        if (!slot_set_has(&t->changed, (uint32_t)block)) // neighbouring rows share a block
+            slot_set_add(&t->changed, (uint32_t)block);
 }
 
 // Rows that have come into use count as changed, since the frame may hold anything there.

@@ -60,13 +60,13 @@ void zone_bake(traffic *t, uint32_t zone_id) {
     const road *r = &t->roads[z->def.road];
     const physd_arc_row *arcs = ROWS(t, ROWS_ARCS, physd_arc_row);
     const uint32_t last = r->arcs.first + r->arcs.count - 1, halfway = zone_middle(z);
-    const uint32_t entry = arcs_find(arcs, r->arcs.first, last, (int32_t)z->start);
-    const uint32_t exit = arcs_find(arcs, entry, last, (int32_t)z->end);
-    const arc_rows rows = arcs_from(t, arcs_find(arcs, entry, exit, (int32_t)halfway));
+    const uint32_t arc = arcs_find(arcs, r->arcs.first, last, (int32_t)halfway);
+    const arc_rows rows = arcs_from(t, arc);
     const bearing middle = arc_bearing(rows, to_metres(halfway - rows.arcs->start),
                                        lane_between(z, r), middle_lane(&r->def));
-    lay_cells(t, z, middle);
 
+    const uint32_t entry = arcs_find(arcs, r->arcs.first, arc, (int32_t)z->start);
+    const uint32_t exit = arcs_find(arcs, arc, last, (int32_t)z->end);
     const float length = (float)to_metres(z->end - z->start);
     *ROW_TO_WRITE(t, ROWS_ZONES, physd_zone_row, zone_id) =
         (physd_zone_row){z->cells.first, z->cells.count, entry, exit};
@@ -77,6 +77,7 @@ void zone_bake(traffic *t, uint32_t zone_id) {
         .start = z->start,
     };
     physd_point_to_floats(middle.at, row->middle, row->residue);
+    lay_cells(t, z, middle); // last, since the bearing is long in coming
 }
 
 // ---- Fading -------------------------------------------------------------------------------------
