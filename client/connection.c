@@ -59,12 +59,12 @@ static void keep_options(keepsakes *kept, const physd_options *options) {
     snprintf(kept->client_name, sizeof kept->client_name, "%s", options->client_name);
 }
 
-static physd_status attach(physd_connection *c, const physd_options *given) {
+static physd_status attach(physd_connection *c, const physd_options *given, former_visit former) {
     physd_options options;
     TRY(schema_adopt(&options_schema, given, &options, &c->error));
     if (!options.client_name)
         options.client_name = program_invocation_short_name;
-    TRY(place_choose(c, options));
+    TRY(place_choose(c, options, former));
     keep_options(&c->kept, &options);
 
     const welcome *w = &c->place.welcome;
@@ -82,14 +82,14 @@ static physd_status attach(physd_connection *c, const physd_options *given) {
     return PHYSD_OK;
 }
 
-physd_status connection_open(const physd_options *options, uint64_t orders, physd_connection **out,
-                             physd_error *error) {
+physd_status connection_open(const physd_options *options, former_visit former,
+                             physd_connection **out, physd_error *error) {
     *out = NULL;
     physd_connection *c = calloc(1, sizeof *c);
     if (!c)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a connection");
-    c->last_order = orders;
-    const physd_status status = attach(c, options);
+    c->last_order = former.orders;
+    const physd_status status = attach(c, options, former);
     if (status == PHYSD_OK) {
         *out = c;
         return PHYSD_OK;
@@ -102,7 +102,7 @@ physd_status connection_open(const physd_options *options, uint64_t orders, phys
 
 physd_status physd_connect(const physd_options *options, physd_connection **out,
                            physd_error *error) {
-    return connection_open(options, 0, out, error);
+    return connection_open(options, (former_visit){0}, out, error);
 }
 
 // ---- Closing ------------------------------------------------------------------------------------

@@ -104,9 +104,9 @@ static inline bool connection_is_alive(const physd_connection *c) {
 
 extern const schema options_schema;
 
-// The numbers of its orders go on from `orders`. `error` may be NULL.
-physd_status connection_open(const physd_options *options, uint64_t orders, physd_connection **out,
-                             physd_error *error);
+// `error` may be NULL.
+physd_status connection_open(const physd_options *options, former_visit former,
+                             physd_connection **out, physd_error *error);
 void connection_destroy(physd_connection *c);
 
 // Says why it is not alive. Returns PHYSD_DISCONNECTED.

@@ -17,12 +17,14 @@
 
 typedef struct daemon_place {
     int socket; // carries descriptors, and tells the daemon by closing that the client has gone
+    int lease;  // as in welcome_descriptors
     segment state, channel;
 } daemon_place;
 
 static void hang_up(void *context) {
     daemon_place *d = context;
     close_if_open(d->socket);
+    close_if_open(d->lease);
     segment_release(&d->state);
     segment_release(&d->channel);
     free(d);
@@ -70,17 +72,19 @@ static physd_status dial(int socket, const physd_options *options, physd_error *
     return cause ? connect_failure(&a, cause, error) : PHYSD_OK;
 }
 
-static physd_status shake_hands(daemon_place *d, const physd_options *options, uint64_t orders,
+static physd_status shake_hands(daemon_place *d, const physd_options *options, former_visit former,
                                 welcome *w, physd_error *error) {
     hello h = {
         .greeting = {HANDSHAKE_MAGIC, PROTOCOL_VERSION},
         .role = options->observer ? CLIENT_OBSERVER : CLIENT_DRIVER,
-        .orders = orders,
+        .former_seat = former.seat,
+        .orders = former.orders,
     };
     snprintf(h.name, sizeof h.name, "%s", options->client_name);
     send(d->socket, &h, sizeof h, MSG_NOSIGNAL); // if this fails, what comes back says why
     welcome_descriptors descriptors;
     physd_status status = welcome_receive(d->socket, w, &descriptors, error);
+    d->lease = descriptors.lease;
     if (status == PHYSD_OK)
         status = segment_map(descriptors.state, w->state.size, SEGMENT_READ, &d->state, error);
     if (status == PHYSD_OK)
@@ -91,22 +95,23 @@ static physd_status shake_hands(daemon_place *d, const physd_options *options, u
     return status;
 }
 
-static physd_status reach(daemon_place *d, const physd_options *options, uint64_t orders,
+static physd_status reach(daemon_place *d, const physd_options *options, former_visit former,
                           welcome *w, physd_error *error) {
+    d->lease = -1;
     d->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (d->socket < 0)
         return error_set(error, PHYSD_IO, "cannot make a socket: %s", strerror(errno));
     TRY(dial(d->socket, options, error));
-    return shake_hands(d, options, orders, w, error);
+    return shake_hands(d, options, former, w, error);
 }
 
-physd_status daemon_place_open(const physd_options *options, uint64_t orders, place *out,
+physd_status daemon_place_open(const physd_options *options, former_visit former, place *out,
                                physd_error *error) {
     daemon_place *d = calloc(1, sizeof *d);
     if (!d)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a connection");
     welcome w;
-    const physd_status status = reach(d, options, orders, &w, error);
+    const physd_status status = reach(d, options, former, &w, error);
     if (status != PHYSD_OK) {
         hang_up(d);
         return status;

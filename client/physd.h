@@ -108,7 +108,7 @@ const physd_error *physd_last_error(const physd_connection *c);
 // "slot_taken", for PHYSD_SLOT_TAKEN.
 const char *physd_status_name(physd_status status);
 
-// The library's release: "0.1.0".
+// The library's release: "0.2.0".
 const char *physd_version(void);
 
 // ---- Definitions --------------------------------------------------------------------------------

@@ -28,7 +28,7 @@ static physd_status open_in_process(physd_connection *c, const physd_options *op
 // that no daemon could have is the caller's mistake.
 static physd_status open_anywhere(physd_connection *c, const physd_options *options) {
     physd_error absence;
-    const physd_status status = daemon_place_open(options, 0, &c->place, &absence);
+    const physd_status status = daemon_place_open(options, (former_visit){0}, &c->place, &absence);
     if (status == PHYSD_OK)
         return PHYSD_OK;
     if (status == PHYSD_INVALID || (!options->host && !embedded_place_is_linked))
@@ -37,7 +37,7 @@ static physd_status open_anywhere(physd_connection *c, const physd_options *opti
                            absence.message);
 }
 
-physd_status place_choose(physd_connection *c, physd_options options) {
+physd_status place_choose(physd_connection *c, physd_options options, former_visit former) {
     if (!options.host)
         options.host = offered_host;
     if (options.place == PHYSD_PLACE_HOST && !options.host)
@@ -45,7 +45,7 @@ physd_status place_choose(physd_connection *c, physd_options options) {
                          "there is no host; set options.host, or call physd_offer_host");
     switch (options.place) {
     case PHYSD_PLACE_DAEMON:
-        return daemon_place_open(&options, c->last_order, &c->place, &c->error);
+        return daemon_place_open(&options, former, &c->place, &c->error);
     case PHYSD_PLACE_EMBEDDED:
     case PHYSD_PLACE_HOST:
         return open_in_process(c, &options, options.place, "the options ask for that");

@@ -23,11 +23,16 @@ typedef struct place {
     void (*close)(void *context);
 } place;
 
-// Opens the place that the options ask for, and notes why if that is not the daemon.
-physd_status place_choose(physd_connection *c, physd_options options);
+// What a connection tells a new daemon of its time with an earlier one. Zeroed if it had none.
+typedef struct former_visit {
+    uint64_t orders; // that it gave
+    uint32_t seat;   // plus 1
+} former_visit;
 
-// The connection has given `orders` already, to an earlier daemon.
-physd_status daemon_place_open(const physd_options *options, uint64_t orders, place *out,
+// Opens the place that the options ask for, and notes why if that is not the daemon.
+physd_status place_choose(physd_connection *c, physd_options options, former_visit former);
+
+physd_status daemon_place_open(const physd_options *options, former_visit former, place *out,
                                physd_error *error);
 
 // libphysd-embed has the real one, and libphysd one that refuses.

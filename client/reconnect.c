@@ -13,9 +13,10 @@ static physd_status open_successor(physd_connection *c, uint32_t wait_ms, physd_
     options.place = PHYSD_PLACE_DAEMON;
     options.name = c->kept.name;
     options.client_name = c->kept.client_name;
+    const former_visit former = {c->last_order, c->place.welcome.seat + 1};
     const uint64_t end_ns = clock_now_ns() + wait_ms * NS_PER_MS;
     for (;;) {
-        const physd_status status = connection_open(&options, c->last_order, out, &c->error);
+        const physd_status status = connection_open(&options, former, out, &c->error);
         const bool may_yet_come = status == PHYSD_NO_DAEMON || status == PHYSD_DISCONNECTED;
         if (!may_yet_come || (wait_ms != PHYSD_FOREVER && clock_now_ns() >= end_ns))
             return status;

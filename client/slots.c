@@ -72,7 +72,9 @@ uint32_t slots_latest_generation(const physd_connection *c, slot_kind kind, uint
     const uint32_t latest = generation_latest(c->slots[kind].issued[slot], seen.generation);
     // An empty slot shows the latest generation that it ever had, but an occupant that a jump has
     // brought back hides its successors.
-    return generation_latest(latest, seen.present ? c->mirror.summary.abandoned_generation : 0);
+    const frame_summary *now = &c->mirror.summary;
+    return generation_latest(generation_latest(latest, now->generation_floor),
+                             seen.present ? now->abandoned_generation : 0);
 }
 
 physd_status slots_make_id(physd_connection *c, slot_kind kind, any_id *id) {

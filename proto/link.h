@@ -49,7 +49,7 @@ typedef struct frame_summary {
     physd_fault fault;
     journal_summary journal;
     uint32_t abandoned_generation; // the latest, in any slot, that a jump has taken away
-    uint32_t reserved;
+    uint32_t generation_floor;     // the latest that a recovery may have lost; or 0
     uint32_t epoch;
     uint32_t bodies, awake, contacts, joints, clients;
     uint32_t rate_hz, substeps, threads;

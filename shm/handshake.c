@@ -91,7 +91,7 @@ static physd_status receive(int socket, void *bytes, size_t size, welcome_descri
 
 physd_status welcome_receive(int socket, welcome *w, welcome_descriptors *descriptors,
                              physd_error *error) {
-    *descriptors = (welcome_descriptors){-1, -1};
+    *descriptors = (welcome_descriptors){-1, -1, -1};
     TRY(receive(socket, &w->greeting, sizeof w->greeting, descriptors, error));
     TRY(greeting_check(w->greeting, "the daemon", error));
     TRY(receive(socket, (char *)w + sizeof w->greeting, sizeof *w - sizeof w->greeting, descriptors,
@@ -100,7 +100,7 @@ physd_status welcome_receive(int socket, welcome *w, welcome_descriptors *descri
         return error_set(error, w->refusal.status, "%.*s", PHYSD_MESSAGE_SIZE - 1,
                          *w->refusal.message ? w->refusal.message
                                              : "the daemon refused the client, and gave no reason");
-    if (descriptors->channel < 0)
+    if (descriptors->lease < 0)
         return error_set(error, PHYSD_IO,
                          "the daemon's descriptors did not arrive; are too many files open?");
     return PHYSD_OK;

@@ -22,8 +22,8 @@ typedef struct hello {
     uint64_t features; // that the client knows; there are none yet
     uint32_t role;     // client_role
     char name[PHYSD_CLIENT_NAME_SIZE];
-    uint32_t reserved;
-    uint64_t orders; // that it gave before it had to reconnect; the numbers go on from there
+    uint32_t former_seat; // plus 1, if it is reconnecting; else 0
+    uint64_t orders;      // that it gave before it had to reconnect; the numbers go on from there
 } hello;
 
 // It only grows at its end, and a client reads as much of it as it knows.
@@ -41,6 +41,7 @@ typedef struct welcome {
 
 typedef struct welcome_descriptors {
     int state, channel;
+    int lease; // the client keeps it open for as long as the connection, to keep its seat
 } welcome_descriptors;
 
 // Never blocks. `descriptors` is NULL for a refusal.

@@ -14,6 +14,7 @@ typedef struct state_header {
     alignas(128) _Atomic uint64_t steps;
     _Atomic uint64_t loop_ns;
     alignas(128) _Atomic uint64_t loops;
+    _Atomic uint64_t turn_ns; // when the last of those began
 } state_header;
 
 typedef struct state_layout {

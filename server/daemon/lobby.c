@@ -61,6 +61,7 @@ static void greet(lobby *l, guest *g) {
         return;
     }
     g->peer = admitted.peer;
+    admitted.descriptors.lease = admitted.descriptors.channel;
     if (!welcome_send(g->request.descriptor, &w, &admitted.descriptors))
         show_out(g);
     close(admitted.descriptors.channel);

@@ -102,6 +102,7 @@ static void summarize(publisher *p) {
     summary->hash = now.hash;
     summary->epoch = now.epoch;
     summary->abandoned_generation = now.abandoned_generation;
+    summary->generation_floor = now.generation_floor;
     summary->bodies = now.bodies;
     summary->awake = now.awake;
     summary->contacts = now.contacts;

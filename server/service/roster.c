@@ -30,7 +30,7 @@ physd_status service_admit(service *s, visitor who, admission *out, welcome *w,
     if (seat == LINK_SEATS)
         return error_set(error, PHYSD_CAPACITY, "the world already has its limit of %d clients",
                          LINK_SEATS);
-    *out = (admission){.descriptors = {s->publisher.descriptor, -1}};
+    *out = (admission){.descriptors = {s->publisher.descriptor, -1, -1}};
     TRY(peer_create(who.role == CLIENT_OBSERVER, &out->peer, &w->channel,
                     s->config.shared ? &out->descriptors.channel : NULL, error));
     physd_client_info *info = &out->peer->info;

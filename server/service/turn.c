@@ -117,6 +117,7 @@ static service_activity serve(service *s, uint64_t now_ns) {
     _Atomic uint64_t *loops = &s->publisher.header->loops;
     atomic_store_explicit(loops, atomic_load_explicit(loops, memory_order_relaxed) + 1,
                           memory_order_relaxed);
+    atomic_store_explicit(&s->publisher.header->turn_ns, now_ns, memory_order_relaxed);
     roster_seat_arrivals(s);
     freight_deliver(s);
     files_deliver(s);

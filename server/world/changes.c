@@ -13,6 +13,7 @@ world_summary world_summarize(world *w) {
         .hash = world_hash(w),
         .epoch = sim->epoch,
         .abandoned_generation = w->history.latest_spent,
+        .generation_floor = w->history.generation_floor,
         .bodies = sim->present.count,
         .awake = sim->awake.count,
         .contacts = sim->pairs.touching,

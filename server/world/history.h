@@ -55,6 +55,7 @@ typedef struct history {
     const record **wanted;    // for each body that is being put back
     uint32_t *spent[SHELVES]; // as in a record
     uint32_t latest_spent;
+    uint32_t generation_floor;
     recycler spares;
     bool reenacting;
 

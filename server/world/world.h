@@ -91,6 +91,7 @@ typedef struct world_summary {
     uint64_t hash;                 // of the simulated state
     uint32_t epoch;                // rises with each rewind and restore
     uint32_t abandoned_generation; // the latest, in any slot, that one has taken away
+    uint32_t generation_floor;     // every new generation follows it
     uint32_t bodies, awake, contacts, joints;
     physd_vec3 gravity;
     physd_fault fault;

@@ -36,6 +36,7 @@ static int take_seat(void) {
     }
     close(descriptors.state);
     close(descriptors.channel);
+    close(descriptors.lease);
     return line;
 }
 

@@ -85,7 +85,8 @@ bool __wrap_welcome_send(int socket, const welcome *w, const welcome_descriptors
     buffer sent = {(char *)&spoiled, sizeof spoiled, sizeof spoiled, false};
     damage(&sent, p);
     memcpy(&spoiled.seat, &w->seat, sizeof *w - offsetof(welcome, seat));
-    const int files[MAX_DESCRIPTORS] = {descriptors->state, descriptors->channel, socket, socket};
+    const int files[MAX_DESCRIPTORS] = {descriptors->state, descriptors->channel,
+                                        descriptors->lease, socket};
     say(socket, bytes_of(&sent), files, count);
     return sent.size == sizeof spoiled;
 }
