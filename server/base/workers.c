@@ -1,12 +1,11 @@
 #include "server/base/workers.h"
 
 #include "server/base/memory.h"
+#include "server/base/thread.h"
 #include "server/math/float_mode.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 // Waking a worker can take longer than the loop that it is woken for. So it spins for some 100
@@ -138,19 +137,15 @@ void workers_expect_more(workers *pool, bool expectant) {
     atomic_store_explicit(&pool->expectant, expectant, memory_order_relaxed);
 }
 
-// The threads block all signals, which are the program's own business.
 static void start_threads(workers *pool) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; pool->started < pool->count; pool->started++) {
         worker *w = &pool->all[pool->started];
         w->index = pool->started;
         w->pool = pool;
-        if (sem_init(&w->alarm, 0, 0) != 0 || pthread_create(&w->thread, NULL, worker_main, w) != 0)
+        if (sem_init(&w->alarm, 0, 0) != 0 ||
+            !thread_create(&w->thread, "physd-worker", worker_main, w))
             break;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 workers *workers_create(uint32_t count) {
