@@ -199,6 +199,27 @@ Test(looking, metrics_are_served_on_loopback_and_outlive_the_daemon) {
     daemon_stop(&d);
 }
 
+Test(looking, a_server_that_cannot_listen_names_the_cause) {
+    const daemon_process d = daemon_start(WORDS("--manual"));
+    const session first = session_open("physctl", WORDS("metrics", "--serve"), NULL);
+    char port[8];
+    cr_assert_eq(sscanf(session_read(&first).bytes, "http://127.0.0.1:%7[0-9]", port), 1);
+    assert_contains(physctl(1, WORDS("metrics", "--port", port)).errors.bytes, "in use");
+    assert_contains(physctl(1, WORDS("view", "--port", port)).errors.bytes, "in use");
+
+    // The port is free there, so it works unless the library or the machine lacks IPv6.
+    const session six =
+        session_open("physctl", WORDS("metrics", "--bind=::1", "--port", port), NULL);
+    const bool serves = fgetc(six.output) == 'h';
+    if (serves)
+        kill(six.pid, SIGTERM);
+    const outcome end = session_close(&six);
+    cr_expect(serves || strstr(end.errors.bytes, "IPv6"), "%s", end.errors.bytes);
+    kill(first.pid, SIGTERM);
+    session_close(&first);
+    daemon_stop(&d);
+}
+
 // ---- Observers change nothing -------------------------------------------------------------------
 
 enum { WATCHED_TICKS = 150 };

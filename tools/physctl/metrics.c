@@ -7,7 +7,6 @@
 #include "tools/physctl/interrupt.h"
 #include "tools/physctl/web.h"
 
-#include <arpa/inet.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,34 +77,21 @@ static int begin_request(struct mg_connection *web) {
 }
 
 static physd_status serve(exporter *e, physd_error *error) {
-    const char *given = e->call->bind ? e->call->bind : "127.0.0.1";
-    char host[64], place[96];
-    struct in6_addr unused;
-    const bool six = inet_pton(AF_INET6, given, &unused) == 1;
-    if (!six && inet_pton(AF_INET, given, &unused) != 1)
-        return error_set(error, PHYSD_INVALID,
-                         "--bind takes an address such as 0.0.0.0 (got \"%.64s\")", given);
-    snprintf(host, sizeof host, six ? "[%s]" : "%s", given);
-    snprintf(place, sizeof place, "%s:%u", host, e->call->port);
-    const char *options[] = {"listening_ports",    place,  "num_threads", "4",
-                             "request_timeout_ms", "5000", NULL};
+    const web_settings settings = {.address = e->call->bind ? e->call->bind : "127.0.0.1",
+                                   .port = e->call->port,
+                                   .threads = "4",
+                                   .timeout_ms = "5000",
+                                   .begin_request = begin_request,
+                                   .user_data = e};
     interrupt_catch();
-    mg_init_library(0);
-    struct mg_context *web =
-        mg_start(&(struct mg_callbacks){.begin_request = begin_request}, e, options);
-    struct mg_server_port bound;
-    const bool listens = web && mg_get_server_ports(web, 1, &bound) == 1;
-    if (listens) {
-        printf("http://%s:%d/metrics\n", host, bound.port);
-        fflush(stdout);
-    }
-    for (; listens && !interrupt_came(); sleep_until(clock_now_ns() + LOOK_NS))
+    web_server web;
+    TRY(web_start(&web, &settings, error));
+    printf("%s/metrics\n", web.origin);
+    fflush(stdout);
+    for (; !interrupt_came(); sleep_until(clock_now_ns() + LOOK_NS))
         keep_attached(e);
-    if (web)
-        mg_stop(web);
-    mg_exit_library();
-    return listens ? PHYSD_OK
-                   : error_set(error, PHYSD_IO, "cannot listen at %s; is that port taken?", place);
+    web_stop(&web);
+    return PHYSD_OK;
 }
 
 physd_status command_metrics(const invocation *call, physd_error *error) {

@@ -1,8 +1,26 @@
 // What physctl's HTTP servers share.
 #pragma once
 
+#include "proto/physd_types.h"
+
 #include <civetweb.h>
-#include <stdbool.h>
+
+typedef struct web_settings {
+    const char *address; // IPv4 or IPv6, in numbers
+    uint32_t port;       // 0 for any that is free
+    const char *threads, *timeout_ms;
+    int (*begin_request)(struct mg_connection *web);
+    void *user_data;
+} web_settings;
+
+typedef struct web_server {
+    struct mg_context *context;
+    char origin[64]; // such as http://127.0.0.1:8080
+} web_server;
+
+// It serves from threads of its own. After a failure there is nothing to stop.
+physd_status web_start(web_server *server, const web_settings *settings, physd_error *error);
+void web_stop(web_server *server);
 
 // Whether a Host header, which may be NULL, names this machine. Another name that resolves to
 // loopback belongs to a site that wants to read what is here. The port may be any, so that a tunnel

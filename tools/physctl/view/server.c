@@ -2,7 +2,6 @@
 
 #include "proto/error.h"
 #include "tools/physctl/view/session.h"
-#include "tools/physctl/web.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -144,28 +143,15 @@ static physd_status make_token(view_server *server, physd_error *error) {
 physd_status view_server_start(view_server *server, const invocation *call, physd_error *error) {
     server->call = call;
     TRY(make_token(server, error));
-    char listen_at[32];
-    snprintf(listen_at, sizeof listen_at, "127.0.0.1:%u", call->port);
-    const char *options[] = {"listening_ports", listen_at, "num_threads", THREADS,
-                             "tcp_nodelay",     "1",       NULL};
-    mg_init_library(MG_FEATURES_WEBSOCKET);
-    server->web = mg_start(&(struct mg_callbacks){.begin_request = begin_request}, server, options);
-    struct mg_server_port bound;
-    if (!server->web || mg_get_server_ports(server->web, 1, &bound) != 1) {
-        view_server_stop(server);
-        return error_set(error, PHYSD_IO,
-                         "cannot listen at %s; if that port is taken, choose another with --port",
-                         listen_at);
-    }
-    mg_set_websocket_handler(server->web, "/socket", NULL, open_page, answer_page, close_page,
-                             server);
-    snprintf(server->url, sizeof server->url, "http://127.0.0.1:%d/?token=%s", bound.port,
-             server->token);
+    const web_settings settings = {.address = "127.0.0.1",
+                                   .port = call->port,
+                                   .threads = THREADS,
+                                   .timeout_ms = "30000",
+                                   .begin_request = begin_request,
+                                   .user_data = server};
+    TRY(web_start(&server->web, &settings, error));
+    mg_set_websocket_handler(server->web.context, "/socket", NULL, open_page, answer_page,
+                             close_page, server);
+    snprintf(server->url, sizeof server->url, "%s/?token=%s", server->web.origin, server->token);
     return PHYSD_OK;
-}
-
-void view_server_stop(view_server *server) {
-    if (server->web)
-        mg_stop(server->web);
-    mg_exit_library();
 }

@@ -48,7 +48,7 @@ physd_status command_view(const invocation *call, physd_error *error) {
             keep_watch(&pages.options, &c);
             sleep_until(clock_now_ns() + WATCH_EVERY_NS);
         }
-        view_server_stop(&server);
+        web_stop(&server.web);
     }
     physd_close(c, 0, NULL);
     return status;
