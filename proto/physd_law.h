@@ -6,9 +6,16 @@
 // more.
 //
 // The same orders must give the same bits. Fix128 does. So do float and double under + - * / and
-// sqrt, if the law is compiled with -ffp-contract=off. libm's exp, sin and pow do not.
+// sqrt, if the law is compiled with -fno-fast-math -ffp-contract=off -fno-tree-vectorize. libm's
+// exp, sin and pow do not.
 #ifndef PHYSD_LAW_H
 #define PHYSD_LAW_H
+
+// Where the target has FMA, gcc's vectorisers fuse a complex or quaternion product even under
+// -ffp-contract=off. This holds for the rest of the file that includes the header.
+#if defined(__FP_FAST_FMA) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off", "no-tree-loop-vectorize", "no-tree-slp-vectorize")
+#endif
 
 #include "physd_types.h"
 

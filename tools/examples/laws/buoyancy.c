@@ -1,6 +1,6 @@
 // An example plug-in: still water, in which bodies float. docs/writing-a-law.md goes through it.
 //
-//   cc -O2 -ffp-contract=off -shared -fPIC -I PHYSD/proto buoyancy.c -o buoyancy.so
+//   cc -O2 -shared -fPIC $(pkg-config --cflags physd-law) buoyancy.c -o buoyancy.so
 #include "physd_law.h"
 
 typedef struct water {
