@@ -122,6 +122,23 @@ Test(load, a_script_has_the_whole_port) {
         "assert(c:observe(0).values.momentum_x == 2)\n");
 }
 
+Test(load, whole_floats_are_counts_and_negative_integers_are_bits) {
+    run_script(0,
+               "test.daemon{manual = true, max_bodies = 2^10, rate = 2^6}\n"
+               "local c = test.connect()\n"
+               "assert(c:world().max_bodies == 1024)\n"
+               "local ball = c:add_body{body = 2^3, shape = {type = 'sphere', radius = 1},\n"
+               "  position = {0, -3, 0}, layer = 2^63, mask = ~2, user = 2^60}\n"
+               "c:step(2^2)\n"
+               "assert(c:wait().tick == 4)\n"
+               "local body = c:body(ball)\n"
+               "assert(body.layer == '0x8000000000000000' and body.mask == '0xfffffffffffffffd')\n"
+               "assert(body.user == '0x1000000000000000' and body.position[2] < -3)\n"
+               "local ray = {origin = {0, 0, 0}, direction = {0, -1, 0}, max_distance = 9}\n"
+               "ray.mask = 1 << 63 assert(c:raycast(ray).hit)\n"
+               "ray.mask = ~ray.mask assert(not c:raycast(ray).hit)\n");
+}
+
 Test(load, errors_are_counted_by_line_and_fail_the_test_unless_they_are_expected) {
     static const char source[] = "local c = test.connect()\n"
                                  "for i = 1, 3 do c:remove(7) end\n"
@@ -158,6 +175,7 @@ Test(load, a_mistake_gives_its_file_and_line) {
         {"test.connect().step()", "with a colon"},
         {"test.connect():add_body{shape = {type = 'sphere', radius = -1}}", "shape.radius must be"},
         {"test.connect():remove(1.5)", "(got 1.5)"},
+        {"test.connect():begin_group_at(-1)", "(got -1)"},
         {"test.connect():set_gravity{gravity = {0, nil, 0}}", "gap"},
         {"test.connect():set_gravity{gravity = {0, 0 / 0, 0}}", "NaN"},
         {"local t = {} t.shape = t test.connect():add_body(t)", "hold itself"},
@@ -219,6 +237,63 @@ Test(load, removes_what_it_added_and_nothing_else_even_when_interrupted) {
     assert_says(top.output.bytes, "'shapes', 'used': 1,");
     assert_says(top.output.bytes, "'laws', 'used': 0,");
     assert_says(top.output.bytes, "'fields', 'used': 0,");
+    daemon_stop(&d);
+}
+
+// Runs the script beside a game, which gives its `lines` before the script and while it waits.
+static outcome share_world(const char *const *before, const char *script,
+                           const char *const *meanwhile) {
+    const session game = session_open("physctl", WORDS("port"), NULL);
+    for (; *before; before++)
+        assert_says(session_ask(&game, *before).bytes, "'ok'");
+    char source[2048];
+    snprintf(source, sizeof source,
+             "local c = test.connect() %s c:wait() io.stdout:write('given\\n'):flush() io.read()",
+             script);
+    const session s = start_script(source);
+    for (; *meanwhile; meanwhile++)
+        assert_says(session_ask(&game, *meanwhile).bytes, "'ok'");
+    session_close(&game);
+    return session_close(&s);
+}
+
+Test(load, keeps_what_a_game_added_under_the_numbers_of_groups_that_never_applied) {
+    const daemon_process d = daemon_start(WORDS("--manual"));
+    share_world(WORDS("{'op': 'add_field', 'field': 1, 'layout': 'per_body'}",
+                      "{'op': 'add_field', 'field': 2, 'layout': 'per_body'}",
+                      "{'op': 'add_field', 'field': 3, 'layout': 'per_body'}",
+                      "{'op': 'add_field', 'field': 4, 'layout': 'per_body'}"),
+                "local function add(n) c:add_field{field = n, layout = 'per_body'} end\n"
+                "c:begin_group() add(1) c:cancel_group()\n"
+                "c:begin_group() add(2) c:end_group{cancel = true}\n"
+                "c:begin_group() c:remove_field(99) add(3) c:end_group()\n"
+                "c:begin_group() add(5) c:end_group()\n"
+                "c:begin_group_at(0) add(6) c:end_group()\n"
+                "c:begin_group() c:remove_field(5) c:cancel_group()\n"
+                "c:begin_group_at(1000) add(4) c:end_group()\n",
+                WORDS(NULL));
+    const outcome top = physctl(0, WORDS("top", "--json"));
+    assert_says(top.output.bytes, "'fields', 'used': 4,");
+    const session port = session_open("physctl", WORDS("port"), NULL);
+    const text fields = session_ask(&port, "{'op': 'fields'}");
+    cr_expect(!strstr(fields.bytes, "\"field\": 5") && !strstr(fields.bytes, "\"field\": 6"));
+    assert_says(fields.bytes, "'field': 4");
+    session_close(&port);
+    daemon_stop(&d);
+}
+
+Test(load, keeps_the_gravity_that_a_game_set_last) {
+    const daemon_process d = daemon_start(WORDS("--manual"));
+    share_world(WORDS(NULL), "c:set_gravity{gravity = {0, 1, 0}}",
+                WORDS("{'op': 'set_gravity', 'gravity': [0, -2, 0]}"));
+    cr_expect_eq(number_in(physctl(0, WORDS("status", "--json")).output.bytes, "gravity", 1), -2);
+    share_world(WORDS(NULL),
+                "c:set_gravity{gravity = {0, 1, 0}} c:wait()"
+                "c:set_gravity{gravity = {0, 3, 0}} c:set_manual_stepping(false)",
+                WORDS(NULL));
+    const outcome status = physctl(0, WORDS("status", "--json"));
+    cr_expect_eq(number_in(status.output.bytes, "gravity", 1), -2);
+    assert_says(status.output.bytes, "'manual': true");
     daemon_stop(&d);
 }
 

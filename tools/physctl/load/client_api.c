@@ -6,6 +6,7 @@
 #include "proto/json/words.h"
 #include "tools/physctl/load/values.h"
 
+#include <math.h>
 #include <string.h>
 
 #define CLIENT_TYPE "physd client"
@@ -13,6 +14,7 @@
 // What is known of an op beforehand.
 typedef struct method {
     const char *name;
+    op_code order;         // 0 for a question, or a call of the port's own
     const char *first_key; // that a bare argument stands for, or NULL
     slot_kind adds;        // SLOT_KIND_COUNT if it adds nothing to a slot
     bool ticket_only;
@@ -39,9 +41,20 @@ static const field *first_field(const char *name) {
     return NULL;
 }
 
+static op_code order_named(const char *name) {
+    for (op_code op = 0; op < OP_END; op++) {
+        const op_info *info = op_describe(op);
+        if (info && (info->role == ROLE_ORDER || info->role == ROLE_LINK) &&
+            strcmp(name, info->schema.name) == 0)
+            return op;
+    }
+    return 0;
+}
+
 static method describe(const char *name) {
     const field *first = first_field(name);
     method m = {.name = name, .adds = SLOT_KIND_COUNT, .ticket_only = starts_with(name, "ask_")};
+    m.order = order_named(name);
     m.first_key = first && first->kind != FIELD_STRUCT ? first->name : NULL;
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT && m.first_key; kind++)
         if (starts_with(name, "add_") && strcmp(m.first_key, slot_kind_describe(kind)->name) == 0)
@@ -82,16 +95,27 @@ static int fail(lua_State *lua, const char *name, const physd_error *error) {
     return 3;
 }
 
+// An order is read here and not by the port, since the ledger must see it.
+static physd_status give_order(load *l, client *c, op_code op, json_reader *r) {
+    order o;
+    order_init(&o, op);
+    TRY(json_read_order(r, r->document->root, (json_extras){.key = "op"}, &o));
+    TRY(port_give(&c->port, &o, false));
+    ledger_note_order(l, c, &o);
+    return PHYSD_OK;
+}
+
 // Pushes the answer, unless it fails.
-static physd_status serve(lua_State *lua, client *c, const char *name, lua_document *d) {
+static physd_status serve(lua_State *lua, client *c, const method *m, lua_document *d) {
     port *p = &c->port;
-    document_add(d, "op", cJSON_String)->valuestring = (char *)name;
+    document_add(d, "op", cJSON_String)->valuestring = (char *)m->name;
     lua_sink sink;
     p->out = writer_to_lua(lua, &sink);
     arena memory = {0};
     json_reader r = {.document = &d->document, .memory = &memory, .error = &p->error};
     bool reads = false;
-    const physd_status status = port_serve(p, &r, &reads);
+    const physd_status status =
+        m->order ? give_order(load_of(lua), c, m->order, &r) : port_serve(p, &r, &reads);
     arena_free(&memory);
     if (status == PHYSD_OK)
         json_end_object(&p->out);
@@ -141,6 +165,13 @@ static const cJSON *choose_slot(load *l, client *c, const method *m, lua_documen
     return chosen;
 }
 
+// 0 if the arguments name none.
+static uint64_t tick_in(const cJSON *arguments) {
+    const cJSON *given = json_member(arguments, "tick");
+    double tick = 0;
+    return given && json_number(given, &tick) ? (uint64_t)fmin(tick, 0x1p63) : 0;
+}
+
 static int call_method(lua_State *lua) {
     method *m = lua_touserdata(lua, lua_upvalueindex(1));
     load *l = load_of(lua);
@@ -161,7 +192,7 @@ static int call_method(lua_State *lua) {
     }
     const uint64_t before = physd_last_order(p->c);
     p->line = script_line(lua);
-    if (serve(lua, c, m->name, &d) != PHYSD_OK)
+    if (serve(lua, c, m, &d) != PHYSD_OK)
         return fail(lua, m->name, &p->error);
     if (physd_last_order(p->c) == before)
         return 1;
@@ -174,8 +205,8 @@ static int call_method(lua_State *lua) {
     }
     lua_pop(lua, 1);
     client_track(l, c, SERIES_ORDER);
-    ledger_note_order(l, c, m->name,
-                      m->first_key ? json_member(d.document.root, m->first_key) : NULL);
+    if (p->group.open && p->group.first == c->given)
+        c->group_tick = tick_in(d.document.root);
     double number = 0;
     if (slot && json_number(slot, &number)) {
         ledger_note(l, c, m->adds, (uint32_t)number);

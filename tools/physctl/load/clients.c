@@ -159,7 +159,7 @@ void client_count_refusals(load *l, client *c) {
     for (physd_error refusal; physd_next_refusal(p->c, &refusal);) {
         results_fail(&l->results, status_name(refusal.status),
                      (uint32_t)port_line_of(p, refusal.order), refusal.message);
-        ledger_note_refusal(l, c, refusal.order);
+        ledger_note_refusal(l, c, &refusal);
         if (p->refusal_count < PORT_REFUSALS)
             p->refusals[p->refusal_count++] = refusal;
         else

@@ -3,7 +3,6 @@
 
 #include "client/submit.h"
 #include "proto/error.h"
-#include "proto/json/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -84,48 +83,100 @@ void ledger_note(load *l, client *c, slot_kind kind, uint32_t slot) {
 
 // ---- Other orders -------------------------------------------------------------------------------
 
-// For add_road and remove_road, the op remove_road, if it takes a plain number. Else 0.
-static op_code removal_for(const char *op, const char *noun) {
-    const char *after_verb = strchr(op, '_');
-    if (!after_verb || !same_name(after_verb + 1, noun) || same_name(noun, "law") ||
-        (strncmp(op, "add_", strlen("add_")) != 0 &&
-         strncmp(op, "remove_", strlen("remove_")) != 0))
-        return 0;
-    for (op_code code = 0; code < OP_END; code++) {
-        const op_info *info = op_describe(code);
-        if (info && strncmp(info->schema.name, "remove_", strlen("remove_")) == 0 &&
-            same_name(info->schema.name + strlen("remove_"), noun))
-            return info->schema.fields[0].kind == FIELD_U32 ? code : 0;
-    }
+// The op that removes what this one adds or removes, if that has a plain number. Else 0.
+static op_code removal_for(op_code op) {
+    static const op_code pairs[][2] = {
+        {OP_ADD_FIELD, OP_REMOVE_FIELD}, {OP_ADD_ROAD, OP_REMOVE_ROAD},
+        {OP_ADD_LINK, OP_REMOVE_LINK},   {OP_ADD_ZONE, OP_REMOVE_ZONE},
+        {OP_ADD_AGENT, OP_REMOVE_AGENT},
+    };
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        if (op == pairs[i][0] || op == pairs[i][1])
+            return pairs[i][1];
     return 0;
 }
 
-void ledger_note_order(load *l, const client *c, const char *op, const cJSON *subject) {
-    ledger *g = &l->ledger;
-    g->set_gravity |= strcmp(op, "set_gravity") == 0;
-    g->set_manual |= strcmp(op, "set_manual_stepping") == 0;
-    g->added_laws |= strcmp(op, "add_law") == 0 || strcmp(op, "add_road") == 0;
-    double slot = 0;
-    const bool has_slot = subject && json_number(subject, &slot);
-    const op_code removal =
-        has_slot && !l->results.own_daemon ? removal_for(op, subject->string) : 0;
-    if (!removal)
-        return;
-    if ((g->deed_count & (g->deed_count + 1)) == 0)
-        g->deeds = needed(reallocarray(g->deeds, 2 * (size_t)g->deed_count + 1, sizeof(deed)));
-    g->deeds[g->deed_count] =
-        (deed){{c, c->given}, removal, (uint32_t)slot, g->deed_count, .adds = op[0] == 'a'};
-    g->deed_count++;
+// The number is the first field of each of those ops.
+static size_t number_offset(op_code op) {
+    return op_describe(op)->schema.fields[0].offset;
 }
 
-void ledger_note_refusal(load *l, const client *c, uint64_t order_number) {
-    for (uint32_t i = l->ledger.deed_count; i-- > 0;) {
-        deed *d = &l->ledger.deeds[i];
-        if (d->order.by == c && d->order.number <= order_number) {
-            d->refused |= d->order.number == order_number;
-            return;
-        }
-    }
+static void note_deed(ledger *g, const client *c, const order *o, op_code removal) {
+    if ((g->deed_count & (g->deed_count + 1)) == 0)
+        g->deeds = needed(reallocarray(g->deeds, 2 * (size_t)g->deed_count + 1, sizeof(deed)));
+    const uint64_t number = physd_last_order(c->port.c);
+    const bool grouped = c->port.group.open;
+    deed *d = &g->deeds[g->deed_count];
+    *d = (deed){.by = c,
+                .first = grouped ? c->port.group.first : number,
+                .last = grouped ? 0 : number,
+                .tick = grouped ? c->group_tick : 0,
+                .removal = removal,
+                .sequence = g->deed_count++,
+                .adds = o->op != removal};
+    memcpy(&d->number, (const char *)o + number_offset(o->op), sizeof d->number);
+}
+
+// The client's latest deed before `d`, or NULL.
+static deed *deed_before(const ledger *g, const client *c, deed *d) {
+    while (d != g->deeds)
+        if ((--d)->by == c)
+            return d;
+    return NULL;
+}
+
+static deed *latest_deed(const ledger *g, const client *c) {
+    return g->deeds ? deed_before(g, c, g->deeds + g->deed_count) : NULL;
+}
+
+static void note_group_ended(const ledger *g, const client *c) {
+    for (deed *d = latest_deed(g, c); d && d->first == c->port.group.first;
+         d = deed_before(g, c, d))
+        d->last = physd_last_order(c->port.c);
+}
+
+// What the world has at present for the setting that `op` changes, as the order that would set it.
+static order present_setting(physd_connection *c, op_code op) {
+    physd_world_info world;
+    physd_world(c, &world, sizeof world);
+    return op == OP_SET_GRAVITY ? (order){.set_gravity = {op, world.gravity}}
+                                : (order){.set_manual_stepping = {op, world.manual}};
+}
+
+static bool sets_the_same(const order *a, const order *b) {
+    const field *f = op_describe(a->op)->schema.fields;
+    return memcmp(field_in(f, a), field_in(f, b), field_value_size(f)) == 0;
+}
+
+static void note_override(const load *l, override *setting, const order *o) {
+    if (!setting->given)
+        *setting = (override){.given = true, .undo = present_setting(l->observer, o->op)};
+    setting->latest = *o;
+}
+
+void ledger_note_order(load *l, const client *c, const order *o) {
+    if (l->results.own_daemon)
+        return;
+    ledger *g = &l->ledger;
+    g->added_laws |= o->op == OP_ADD_LAW || o->op == OP_ADD_ROAD;
+    if (o->op == OP_SET_GRAVITY)
+        note_override(l, &g->gravity, o);
+    else if (o->op == OP_SET_MANUAL_STEPPING)
+        note_override(l, &g->stepping, o);
+    else if (o->op == OP_END_GROUP && !o->end_group.cancel)
+        note_group_ended(g, c);
+    else if (removal_for(o->op))
+        note_deed(g, c, o, removal_for(o->op));
+}
+
+// A group gets one refusal for all its orders. One that was only late has been applied.
+void ledger_note_refusal(load *l, const client *c, const physd_error *refusal) {
+    if (refusal->status == PHYSD_LATE)
+        return;
+    const ledger *g = &l->ledger;
+    for (deed *d = latest_deed(g, c); d && (!d->last || d->last >= refusal->order);
+         d = deed_before(g, c, d))
+        d->refused |= d->first <= refusal->order;
 }
 
 // ---- Undoing ------------------------------------------------------------------------------------
@@ -141,18 +192,20 @@ static int by_thing(const void *left, const void *right) {
 }
 
 static void remove_numbered(physd_connection *c, const ledger *g, bool fields) {
+    physd_frame_info frame;
+    physd_frame(c, &frame, sizeof frame);
     const deed *last = NULL;
     for (uint32_t i = 0; i < g->deed_count; i++) {
         const deed *d = &g->deeds[i];
-        if (d->refused || (last && last->removal == d->removal && last->number == d->number))
+        const bool applied = d->last && !d->refused && d->tick <= frame.tick;
+        if (!applied || (last && last->removal == d->removal && last->number == d->number))
             continue;
         last = d;
         if (!d->adds || (d->removal == OP_REMOVE_FIELD) != fields)
             continue;
         order o;
         order_init(&o, d->removal);
-        memcpy((char *)&o + op_describe(d->removal)->schema.fields[0].offset, &d->number,
-               sizeof d->number);
+        memcpy((char *)&o + number_offset(d->removal), &d->number, sizeof d->number);
         client_submit(c, &o);
     }
 }
@@ -176,6 +229,14 @@ static void remove_if_there(physd_connection *c, slot_kind kind, any_id id) {
         physd_remove_joint(c, (physd_joint_id){id.slot, id.generation});
 }
 
+// Unless someone else has changed the setting since.
+static physd_status put_back(physd_connection *c, override setting) {
+    if (!setting.given)
+        return PHYSD_OK;
+    const order present = present_setting(c, setting.latest.op);
+    return sets_the_same(&present, &setting.latest) ? client_submit(c, &setting.undo) : PHYSD_OK;
+}
+
 // A daemon that has already outlasted the script's patience is not waited for as long again.
 static uint32_t undo_timeout_ms(const load *l) {
     return l->results.ending.status == PHYSD_TIMEOUT
@@ -192,10 +253,8 @@ static physd_status undo_with(load *l, physd_connection *c) {
     for (size_t i = g->claim_count; i-- > 0;) // so joints go before their bodies
         remove_if_there(c, g->claims[i].kind, g->claims[i].id);
     remove_numbered(c, g, true); // a field stays while a law or a shape uses it
-    if (g->set_gravity)
-        TRY(physd_set_gravity(c, l->results.world.gravity));
-    if (g->set_manual)
-        TRY(physd_set_manual_stepping(c, l->results.world.manual));
+    TRY(put_back(c, g->gravity));
+    TRY(put_back(c, g->stepping));
     return physd_sync(c, undo_timeout_ms(l));
 }
 

@@ -47,6 +47,7 @@ typedef struct client {
     errand_queue questions, orders;
     uint64_t given, taken; // orders; the world has published the ones that are taken
     uint64_t update_at_order;
+    uint64_t group_tick;      // that its last group named, or 0
     uint64_t events_lost;     // as last counted
     task *frame_waiters;      // a list
     uint64_t frame_looked_at; // the serial of the last frame that they were shown
@@ -104,12 +105,20 @@ typedef struct claim {
 
 // An add or a removal of something that has a number but no generation, such as a road.
 typedef struct deed {
-    order_mark order;
-    op_code removal; // that undoes the add
+    const client *by;
+    uint64_t first, last; // its order, or those of its group; `last` is 0 unless that was ended
+    uint64_t tick;        // that its group waits for, or 0
+    op_code removal;      // that undoes the add
     uint32_t number;
     uint32_t sequence;
     bool adds, refused;
 } deed;
+
+// A setting of the world that the script has changed.
+typedef struct override {
+    bool given;
+    order latest, undo;
+} override;
 
 typedef struct ledger {
     order_mark *last_adds[SLOT_KIND_COUNT]; // by slot
@@ -120,7 +129,7 @@ typedef struct ledger {
     uint32_t deed_count;
     uint32_t laws_before;
     bool added_laws;
-    bool set_gravity, set_manual; // the script did, so they are put back
+    override gravity, stepping;
 } ledger;
 
 typedef struct own_daemon {
@@ -221,9 +230,9 @@ void ledger_open(load *l);
 bool ledger_draw(load *l, const client *c, slot_kind kind, uint32_t *slot);
 void ledger_note(load *l, client *c, slot_kind kind, uint32_t slot);
 
-// `subject` is the order's first field, or NULL.
-void ledger_note_order(load *l, const client *c, const char *op, const cJSON *subject);
-void ledger_note_refusal(load *l, const client *c, uint64_t order_number);
+// After the client has given it.
+void ledger_note_order(load *l, const client *c, const order *o);
+void ledger_note_refusal(load *l, const client *c, const physd_error *refusal);
 
 // Removes what the script added, and puts back what it changed.
 physd_status ledger_undo(load *l, physd_error *error);

@@ -88,6 +88,11 @@ static int test_daemon(lua_State *lua) {
     for (lua_pushnil(lua); lua_next(lua, 1); lua_pop(lua, 1)) {
         if (lua_type(lua, -2) != LUA_TSTRING || !(lua_isstring(lua, -1) || lua_isboolean(lua, -1)))
             return luaL_error(lua, "test.daemon takes settings such as {threads = 2, spin = true}");
+        if (lua_type(lua, -1) == LUA_TNUMBER &&
+            (double)lua_tointeger(lua, -1) == lua_tonumber(lua, -1)) {
+            lua_pushinteger(lua, lua_tointeger(lua, -1)); // or 2^18 would be written 262144.0
+            lua_replace(lua, -2);
+        }
         const char *key = lua_tostring(lua, -2), *value = lua_tostring(lua, -1);
         if (strcmp(key, "name") == 0)
             return luaL_error(lua, "the world's name comes from physctl --name");

@@ -3,6 +3,7 @@
 #include "proto/json/words.h"
 #include "tools/physctl/figures.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -18,10 +19,6 @@ enum {
 // The reader looks at a value's text only to quote it, and for numbers too long for a double.
 static const char common_spellings[] = "\0true,false,";
 enum { SPELT_TRUE = 1, SPELT_FALSE = 6 };
-
-static bool is_long_integer(lua_State *lua, int index) {
-    return lua_isinteger(lua, index) && lua_tointeger(lua, index) >= INT64_C(1) << 53;
-}
 
 // Counts the value at the top of the stack and all that is in it, and refuses what JSON has not.
 static void measure(lua_State *lua, const char *key, uint32_t depth, uint32_t *count) {
@@ -59,27 +56,45 @@ static cJSON *new_node(lua_document *d, int type) {
     return node;
 }
 
-static cJSON *convert(lua_State *lua, lua_document *d);
+static void spell(lua_document *d, cJSON *node, uint64_t value) {
+    source *s = &d->spellings;
+    node->valueint = (int)s->size;
+    s->size += (size_t)snprintf(s->text + s->size, SPELLING_SIZE, "%" PRIu64 ",", value);
+}
+
+// Lua's integers are signed, so bits such as ~2 are negative. A tick or a size must stay so.
+static void convert_number(lua_State *lua, lua_document *d, const char *key, cJSON *node) {
+    static const char *const bit_sets[] = {"layer", "mask", "user", NULL};
+    const double value = node->valuedouble = lua_tonumber(lua, -1);
+    const lua_Integer integer = lua_tointeger(lua, -1); // 0 unless it is one, as 2^60 is
+    if (integer >= INT64_C(1) << 53 || (integer < 0 && key && name_index(key, bit_sets) >= 0))
+        spell(d, node, (uint64_t)integer);
+    else if (value >= 0x1p63 && value < 0x1p64)
+        spell(d, node, (uint64_t)value);
+}
+
+static cJSON *convert(lua_State *lua, lua_document *d, const char *key);
 
 static cJSON *convert_table(lua_State *lua, lua_document *d) {
     cJSON *node = new_node(d, cJSON_Array), **link = &node->child;
     const lua_Integer items = (lua_Integer)lua_rawlen(lua, -1);
     for (lua_Integer i = 1; i <= items; i++, link = &(*link)->next) {
         lua_rawgeti(lua, -1, i);
-        *link = convert(lua, d);
+        *link = convert(lua, d, NULL);
         lua_pop(lua, 1);
     }
     if (items)
         return node;
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1), link = &(*link)->next) {
         node->type = cJSON_Object;
-        *link = convert(lua, d);
-        (*link)->string = (char *)lua_tostring(lua, -2);
+        const char *key = lua_tostring(lua, -2);
+        *link = convert(lua, d, key);
+        (*link)->string = (char *)key;
     }
     return node;
 }
 
-static cJSON *convert(lua_State *lua, lua_document *d) {
+static cJSON *convert(lua_State *lua, lua_document *d, const char *key) {
     const int type = lua_type(lua, -1);
     if (type == LUA_TTABLE)
         return convert_table(lua, d);
@@ -90,13 +105,7 @@ static cJSON *convert(lua_State *lua, lua_document *d) {
         node->type = lua_toboolean(lua, -1) ? cJSON_True : cJSON_False;
         node->valueint = lua_toboolean(lua, -1) ? SPELT_TRUE : SPELT_FALSE;
     } else {
-        node->valuedouble = lua_tonumber(lua, -1);
-    }
-    if (is_long_integer(lua, -1)) {
-        source *s = &d->spellings;
-        node->valueint = (int)s->size;
-        s->size +=
-            (size_t)snprintf(s->text + s->size, SPELLING_SIZE, "%lld,", lua_tointeger(lua, -1));
+        convert_number(lua, d, key, node);
     }
     return node;
 }
@@ -133,7 +142,7 @@ void document_from_lua(lua_State *lua, int index, const char *bare_key, lua_docu
     cJSON *value = NULL;
     if (given) {
         lua_pushvalue(lua, index);
-        value = convert(lua, out);
+        value = convert(lua, out, bare_key);
         lua_pop(lua, 1);
     }
     cJSON *root = value && !bare ? value : new_node(out, cJSON_Object);
