@@ -1,4 +1,5 @@
-// Prints facts about the wire form of orders: each op's number and fields, and some whole records.
+// Prints facts about the wire form, in which journals keep orders: each op's number and fields, and
+// some whole records.
 #include "proto/wire.h"
 
 #include <inttypes.h>
@@ -112,7 +113,7 @@ int main(void) {
         const op_info *info = op_describe(op);
         if (!info)
             continue;
-        printf("op %s\t%u role %u\n", info->schema.name, op, info->role);
+        printf("op %s\t%u\n", info->schema.name, op);
         describe(&info->schema, &seen);
     }
     print_records();

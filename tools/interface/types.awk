@@ -1,9 +1,8 @@
 # Turns `readelf --debug-dump=info` into facts about layouts, values and signatures.
-# It starts from each type named physd_*, and from the typedefs and constants of the probes:
+# It starts from each type named physd_*, and from the typedefs of the probes:
 #   call_NAME    a function's type
-#   fixed_NAME   a type of the protocol
+#   fixed_NAME   a type that must stay as it is
 #   grows_NAME   a struct that may grow at its end
-#   value_NAME   a constant
 
 /^ *<[0-9]+><[0-9a-f]+>: Abbrev Number: [1-9]/ {
     split($1, place, /[<>]/)
@@ -80,9 +79,8 @@ function members(t, name, base,    i, m, type, offset) {
             grows[name] = 1
         if (at[m, "name"] == "") {
             members(type, name, offset)
-        } else if (spelled(type) !~ /^pthread_/) { # the C library's, which differs by machine
-            fact("member " name "." at[m, "name"], "at " offset " size " size(type) " " spelled(type) \
-                 (at[m, "bit_size"] ? " :" at[m, "bit_size"] " at bit " at[m, "data_bit_offset"] : ""))
+        } else {
+            fact("member " name "." at[m, "name"], "at " offset " size " size(type) " " spelled(type))
             describe(type, name "." at[m, "name"])
         }
     }
@@ -98,18 +96,11 @@ function describe(t, alias,    i, name) {
         members(t, name, 0)
     }
     for (i = 1; tag[t] == "enumeration_type" && i <= children[t]; i++)
-        if (at[child[t, i], "name"] !~ /_COUNT$/) # these rise with each addition
-            constant(child[t, i])
+        fact("value " at[child[t, i], "name"], at[child[t, i], "const_value"])
     if (tag[t] == "typedef" && spelled(at[t, "type"]) != name)
         fact("type " name, spelled(at[t, "type"]))
     if (tag[t] != "pointer_type")
         describe(at[t, "type"], name)
-}
-
-function constant(e,    name) {
-    name = at[e, "name"]
-    sub(/^value_/, "", name)
-    fact("value " name, at[e, "const_value"])
 }
 
 # A result may grow if every call that writes it is told its size or stride.
@@ -138,8 +129,6 @@ END {
         } else if (name ~ /^(fixed|grows)_/ && tag[t] == "typedef") {
             grows[substr(name, 7)] = name ~ /^grows/
             describe(at[t, "type"])
-        } else if (name ~ /^value_/ && tag[t] == "enumerator") {
-            constant(t)
         } else if (name ~ /^physd_/ && tag[t] ~ /type/ || at[child[t, 1], "name"] ~ /^PHYSD_/) {
             describe(t)
         }

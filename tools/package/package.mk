@@ -12,7 +12,7 @@ ARCHIVE := $(BUILD)/physd-$(RELEASE).tar.gz
 SCRIPTS := $(addprefix tools/package/,install uninstall man-page dist deb completion.bash) \
            tools/interface/check tests/journal/kept/record
 
-.PHONY: install uninstall dist deb check-interface record-interface
+.PHONY: install uninstall dist deb check-interface record-interface record-break
 
 # The scripts take their settings from the environment, where any path is safe.
 $(foreach name,DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR LDCONFIG RELEASE, \
@@ -33,8 +33,11 @@ deb: dist ## make a Debian package from it; needs debhelper
 $(BUILD)/describe-ops: $(BUILD)/obj/tools/interface/describe_ops.o $(PROTO)
 	$(STEP) $(LINK) $^ -lm -o $@
 
-check-interface: $(BUILD)/libphysd.so $(BUILD)/describe-ops ## compare the ABI and the protocol with what is promised
+check-interface: $(BUILD)/libphysd.so $(BUILD)/describe-ops ## compare the ABI and the stored forms with what is promised
 	@tools/interface/check $(BUILD)
 
 record-interface: $(BUILD)/libphysd.so $(BUILD)/describe-ops ## promise what has been added to them
 	@tools/interface/check $(BUILD) --record
+
+record-break: $(BUILD)/libphysd.so $(BUILD)/describe-ops ## and accept what has changed or gone
+	@tools/interface/check $(BUILD) --record-break
