@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
+#include <unistd.h>
 
 // An open page keeps a thread. The others are for loading the page, and for turning people away.
 enum { MAX_PAGES = 8 };
