@@ -1,12 +1,14 @@
 // Connecting and closing.
 #include "client/connection.h"
 
+#include "proto/capacity.h"
 #include "proto/version.h"
 #include "proto/wire.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // ---- Connecting ---------------------------------------------------------------------------------
 
@@ -16,23 +18,35 @@ void connection_destroy(physd_connection *c) {
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++)
         names_free(&c->names[kind]);
     frame_reader_close(&c->frames);
+    buffer_release(&c->orders.backlog);
+    buffer_release(&c->freight.backlog);
+    buffer_release(&c->incoming);
+    buffer_release(&c->refusals.list);
+    buffer_release(&c->pending.group_room);
+    tickets_release(&c->tickets);
+    segment_release(&c->mirror.law_blocks);
+    pair_set_release(&c->events.begun);
     space_release(&c->space);
     free(c);
 }
 
+// What has a limit far above common use starts at a size that follows the world's, and doubles when
+// it must. So a game soon makes no more system calls.
 static physd_status reserve(physd_connection *c, const physd_options *options) {
     const welcome *w = &c->place.welcome;
     space *s = &c->space;
-    c->orders.backlog = space_buffer(s, options->backlog_bytes);
-    segment_expect_floods((segment){c->orders.backlog.bytes, c->orders.backlog.capacity});
-    c->freight.backlog = space_buffer(s, options->backlog_bytes);
-    c->incoming = space_buffer(s, (size_t)TICKETS_STORE_MIB << 20);
-    c->tickets = tickets_reserve(s);
-    c->shape_arena = SPACE_ARRAY(s, char, WIRE_ARENA_BYTES);
-    c->refusals.circle = SPACE_ARRAY(s, physd_error, REFUSALS_MAX);
     c->mirror = mirror_reserve(s, &w->state.frames);
-    c->pending = pending_reserve(s, &c->mirror);
-    c->kept.owned_since = SPACE_ARRAY(s, uint32_t, mirror_capacity(&c->mirror, TABLE_MOTION));
+    const uint32_t bodies = mirror_capacity(&c->mirror, TABLE_MOTION);
+    const size_t first = capacity_within(64 * (uint64_t)bodies, 128 << 10, 4 << 20);
+    c->orders.backlog = space_buffer(s, first, options->backlog_bytes);
+    c->freight.backlog = space_buffer(s, first, options->backlog_bytes);
+    c->incoming = space_buffer(s, first, (size_t)TICKETS_STORE_MIB << 20);
+    c->tickets = tickets_reserve(s, first);
+    c->shape_arena = SPACE_ARRAY(s, char, WIRE_SHAPE_ARENA_BYTES);
+    c->refusals.list = space_buffer(s, first, 2 * sizeof(physd_error) * REFUSALS_MAX);
+    c->pending = pending_reserve(s, &c->mirror, first);
+    c->events.begun = pair_set_reserve(s, first / 4);
+    c->kept.owned_since = SPACE_ARRAY(s, uint32_t, bodies);
     c->sort_keys = SPACE_ARRAY(s, uint64_t, mirror_capacity(&c->mirror, TABLE_TOUCH));
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         const uint32_t capacity = mirror_capacity(&c->mirror, slot_kind_describe(kind)->table);
@@ -43,7 +57,7 @@ static physd_status reserve(physd_connection *c, const physd_options *options) {
         c->error = s->failure;
         return c->error.status;
     }
-    return frame_reader_open(&c->frames, c->place.state, &w->state.frames, &c->error);
+    return frame_reader_open(&c->frames, c->place.state, &w->state.frames, 4 * first, &c->error);
 }
 
 static bool is_seated(physd_connection *c, uint64_t visit) {
@@ -53,6 +67,7 @@ static bool is_seated(physd_connection *c, uint64_t visit) {
 
 static void keep_options(keepsakes *kept, const physd_options *options) {
     kept->options = *options;
+    kept->process = getpid();
     address a;
     if (address_find(options->name, &a, NULL) == PHYSD_OK)
         memcpy(kept->name, a.name, sizeof a.name);
@@ -69,7 +84,7 @@ static physd_status attach(physd_connection *c, const physd_options *given, form
 
     const welcome *w = &c->place.welcome;
     c->observer = options.observer;
-    c->state = c->place.state;
+    c->state = (const void *)c->place.state->fixed.bytes;
     c->channel = c->place.channel;
     c->orders.ring = channel_ring_at(c->channel, &w->channel, CHANNEL_ORDERS);
     c->freight.ring = channel_ring_at(c->channel, &w->channel, CHANNEL_FREIGHT);
@@ -77,8 +92,7 @@ static physd_status attach(physd_connection *c, const physd_options *given, form
     TRY(reserve(c, &options));
 
     TRY(connection_wait(c, is_seated, w->visit, options.timeout_ms));
-    c->next_event = c->mirror.summary.events;
-    c->events_lost_before = c->mirror.summary.events_lost;
+    events_start(&c->events, &c->mirror.summary);
     return PHYSD_OK;
 }
 

@@ -1,6 +1,7 @@
 // What a connection is made of.
 #pragma once
 
+#include "client/events.h"
 #include "client/names.h"
 #include "client/pending.h"
 #include "client/place.h"
@@ -16,8 +17,8 @@ enum { REFUSALS_MAX = 1 << 16 };
 
 // Unread refusals. When they are too many, the oldest are kept: the first is the likely cause.
 typedef struct refusals {
-    physd_error *circle;
-    uint32_t first, count;
+    buffer list;  // of physd_error
+    size_t first; // the offset of the oldest unread one
     uint64_t dropped;
 } refusals;
 
@@ -28,8 +29,7 @@ typedef struct keepsakes {
     bool owns_new_bodies;
     uint32_t *owned_since; // by body slot, for generation_is_owned
     uint64_t serials;      // of the frames of earlier daemons
-    bool owes_jump_event;
-    physd_event jump_event;
+    pid_t process;         // that connected
 } keepsakes;
 
 struct physd_connection {
@@ -67,10 +67,9 @@ struct physd_connection {
     // The world as the caller sees it.
     frame_reader frames;
     mirror mirror;
-    bool stale;
+    bool stale, short_of_memory; // at the last update
     pending pending;
-    uint64_t next_event;
-    uint64_t events_missed, events_lost_before; // by this reader; by the world, before it came
+    event_reader events;
     names names[SLOT_KIND_COUNT];
     uint64_t *sort_keys; // room for one for each touch
 };

@@ -1,33 +1,59 @@
 // Finding a daemon, shaking hands with it, and mapping what it sends.
 #include "client/place.h"
 
+#include "client/fork.h"
 #include "proto/error.h"
 #include "proto/version.h"
 #include "shm/address.h"
+#include "shm/clock.h"
 #include "shm/descriptor.h"
-#include "shm/segment.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 typedef struct daemon_place {
     int socket; // carries descriptors, and tells the daemon by closing that the client has gone
-    int lease;  // as in welcome_descriptors
-    segment state, channel;
+    welcome_descriptors received; // of which only the lease outlasts the handshake
+    frames_memory state;
+    segment channel;
 } daemon_place;
+
+static void close_descriptor(int *descriptor) {
+    const int open = *descriptor;
+    *descriptor = -1;
+    close_if_open(open);
+}
 
 static void hang_up(void *context) {
     daemon_place *d = context;
+    shutdown(d->socket, SHUT_RDWR); // also for a child that has its copy from a bare clone
+    fork_unwatch(d);
     close_if_open(d->socket);
-    close_if_open(d->lease);
-    segment_release(&d->state);
+    close_if_open(d->received.lease);
+    frames_memory_release(&d->state);
     segment_release(&d->channel);
     free(d);
+}
+
+// The child must neither keep the client alive nor write in its rings. A private channel that is
+// closed takes the place of the shared one, so its calls fail at no cost to anyone else's.
+static void disconnect_child(void *context) {
+    static const char farewell[] =
+        "the connection belongs to the process that forked this one; close it, and connect anew";
+    daemon_place *d = context;
+    close_descriptor(&d->socket);
+    close_descriptor(&d->received.lease);
+    channel_header *header = (void *)d->channel.bytes;
+    if (!header || mmap(header, d->channel.size, PROT_READ | PROT_WRITE,
+                        MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != header)
+        return;
+    memcpy(header->farewell, farewell, sizeof farewell);
+    header->closed = 1;
 }
 
 static bool attach(const place *self, uint64_t number, int descriptor) {
@@ -51,13 +77,18 @@ static physd_status connect_failure(const address *a, int cause, physd_error *er
                      strerror(cause));
 }
 
-static physd_status dial(int socket, const physd_options *options, physd_error *error) {
-    // A time-out of zero would mean none at all, hence the microsecond.
-    const struct timeval timeout = {options->timeout_ms / 1000,
-                                    options->timeout_ms % 1000 * 1000 + 1};
-    setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
-    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+// Returns 0 or an errno. It waits only while the daemon's queue of callers is full.
+static int connect_by(int socket, const struct sockaddr_un *path, uint64_t end_ns) {
+    do {
+        socket_set_deadline(socket, SO_SNDTIMEO, end_ns);
+        if (connect(socket, (const struct sockaddr *)path, sizeof *path) == 0)
+            return 0;
+    } while (errno == EINTR && clock_now_ns() < end_ns);
+    return errno == EINTR ? EAGAIN : errno;
+}
 
+static physd_status dial(int socket, const physd_options *options, physd_error *error) {
+    const uint64_t end_ns = clock_now_ns() + options->timeout_ms * NS_PER_MS;
     address a;
     TRY(address_find(options->name, &a, error));
     int folder;
@@ -65,9 +96,8 @@ static physd_status dial(int socket, const physd_options *options, physd_error *
     if (status != PHYSD_OK)
         return status == PHYSD_NO_DAEMON ? nobody_there(&a, error) : status;
     const struct sockaddr_un path = address_socket(&a, folder);
-    const int cause =
-        TEMP_FAILURE_RETRY(connect(socket, (const struct sockaddr *)&path, sizeof path)) ? errno
-                                                                                         : 0;
+    const int cause = connect_by(socket, &path, end_ns);
+    socket_set_deadline(socket, SO_RCVTIMEO, end_ns);
     close(folder);
     return cause ? connect_failure(&a, cause, error) : PHYSD_OK;
 }
@@ -82,22 +112,21 @@ static physd_status shake_hands(daemon_place *d, const physd_options *options, f
     };
     snprintf(h.name, sizeof h.name, "%s", options->client_name);
     send(d->socket, &h, sizeof h, MSG_NOSIGNAL); // if this fails, what comes back says why
-    welcome_descriptors descriptors;
-    physd_status status = welcome_receive(d->socket, w, &descriptors, error);
-    d->lease = descriptors.lease;
+    physd_status status = welcome_receive(d->socket, w, &d->received, error);
     if (status == PHYSD_OK)
-        status = segment_map(descriptors.state, w->state.size, SEGMENT_READ, &d->state, error);
+        status = frames_memory_map(&d->state, &w->state.frames, d->received.state, error);
     if (status == PHYSD_OK)
-        status = segment_map(descriptors.channel, w->channel.size, SEGMENT_READ_WRITE, &d->channel,
+        status = segment_map(d->received.channel, w->channel.size, SEGMENT_READ_WRITE, &d->channel,
                              error);
-    close_if_open(descriptors.state);
-    close_if_open(descriptors.channel);
+    close_descriptor(&d->received.state);
+    close_descriptor(&d->received.channel);
     return status;
 }
 
 static physd_status reach(daemon_place *d, const physd_options *options, former_visit former,
                           welcome *w, physd_error *error) {
-    d->lease = -1;
+    d->socket = d->received.lease = -1;
+    TRY(fork_watch(d, disconnect_child, error));
     d->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (d->socket < 0)
         return error_set(error, PHYSD_IO, "cannot make a socket: %s", strerror(errno));
@@ -117,7 +146,7 @@ physd_status daemon_place_open(const physd_options *options, former_visit former
         return status;
     }
     *out = (place){.welcome = w,
-                   .state = d->state.bytes,
+                   .state = &d->state,
                    .channel = d->channel.bytes,
                    .context = d,
                    .attach = attach,

@@ -11,21 +11,26 @@
 
 void connection_add_refusal(physd_connection *c, const physd_error *refusal) {
     refusals *r = &c->refusals;
-    if (r->count == 0)
-        r->first = 0; // so that a caller who keeps up touches one page
-    if (r->count == REFUSALS_MAX || r->dropped)
-        r->dropped++;
+    const size_t unread = r->list.size - r->first;
+    if (r->first >= unread) { // so that a caller who keeps up touches one page
+        memmove(r->list.bytes, r->list.bytes + r->first, unread);
+        r->list.size = unread;
+        r->first = 0;
+    }
+    const bool is_full = r->dropped || unread == REFUSALS_MAX * sizeof *refusal;
+    physd_error *kept = is_full ? NULL : buffer_extend(&r->list, sizeof *kept);
+    if (kept)
+        *kept = *refusal;
     else
-        r->circle[(r->first + r->count++) % REFUSALS_MAX] = *refusal;
+        r->dropped++;
 }
 
 bool physd_next_refusal(physd_connection *c, physd_error *out) {
     connection_exchange(c);
     refusals *r = &c->refusals;
-    if (r->count) {
-        *out = r->circle[r->first];
-        r->first = (r->first + 1) % REFUSALS_MAX;
-        r->count--;
+    if (r->first < r->list.size) {
+        memcpy(out, r->list.bytes + r->first, sizeof *out);
+        r->first += sizeof *out;
         return true;
     }
     if (!r->dropped)
@@ -79,6 +84,20 @@ void connection_exchange(physd_connection *c) {
 
 // ---- Frames -------------------------------------------------------------------------------------
 
+static void follow_frames(physd_connection *c) {
+    const bool staged = frames_stage(&c->frames);
+    c->stale = !staged || !mirror_reserve_law_blocks(&c->mirror, c->place.state->growing.size);
+    c->short_of_memory = c->stale && (staged || c->frames.short_of_memory);
+    if (!c->stale)
+        frames_hand_on(&c->frames, mirror_take, &c->mirror);
+}
+
+static physd_status check_memory(physd_connection *c) {
+    return c->short_of_memory ? error_set(&c->error, PHYSD_NO_MEMORY,
+                                          "there is no memory for the next frame; the last stays")
+                              : PHYSD_OK;
+}
+
 // The replies are collected last, so that every refusal which the frame reflects has arrived.
 void connection_update(physd_connection *c) {
     if (connection_is_embedded(c)) {
@@ -86,7 +105,7 @@ void connection_update(physd_connection *c) {
         c->place.show(c->place.context);
     }
     const uint64_t serial = c->mirror.summary.serial;
-    c->stale = !frames_follow(&c->frames, mirror_take, &c->mirror);
+    follow_frames(c);
     connection_exchange(c);
     if (c->mirror.summary.serial != serial)
         pending_lapse(&c->pending, &c->mirror, connection_row(c).orders);
@@ -97,7 +116,7 @@ void connection_update(physd_connection *c) {
 physd_status physd_update(physd_connection *c) {
     const bool alive = connection_is_alive(c);
     connection_update(c);
-    return alive ? PHYSD_OK : connection_lost(c);
+    return alive ? check_memory(c) : connection_lost(c);
 }
 
 // ---- Waiting ------------------------------------------------------------------------------------
@@ -129,10 +148,12 @@ static physd_status wait_until(physd_connection *c, wait_condition *reached, uin
         const uint32_t seen = bell_read(&c->channel->bell);
         atomic_exchange(&c->channel->waiting, 1);
         const bool alive = connection_is_alive(c);
+        c->short_of_memory = false; // for a wait that needs no frame
         if (reached(c, value))
             return PHYSD_OK;
         if (!alive)
             return connection_lost(c);
+        TRY(check_memory(c));
         if (clock_now_ns() >= end_ns)
             return error_set(&c->error, PHYSD_TIMEOUT,
                              "the physics did not get there in %u ms; is it paused or stopped?",

@@ -6,8 +6,10 @@ mirror mirror_reserve(space *s, const frames_layout *layout) {
     mirror m = {0};
     for (uint32_t t = 0; t < LINK_TABLE_COUNT; t++) {
         m.capacities[t] = layout->tables[t].capacity;
-        m.tables[t] = space_array(s, m.capacities[t], link_row_size(t));
+        if (t != LINK_TABLE_LAW_BLOCKS)
+            m.tables[t] = space_array(s, m.capacities[t], link_row_size(t));
     }
+    segment_reserve(SEGMENT_PART_ALIGNMENT, &m.law_blocks, &s->failure);
     const size_t bodies = mirror_capacity(&m, TABLE_MOTION);
     m.bodies = SPACE_ARRAY(s, mirror_body, bodies);
     m.tick_positions = SPACE_ARRAY(s, physd_point, bodies);
@@ -15,6 +17,13 @@ mirror mirror_reserve(space *s, const frames_layout *layout) {
     m.changed = SPACE_ARRAY(s, uint32_t, bodies);
     m.edges = SPACE_ARRAY(s, touch_edge, 2 * (size_t)mirror_capacity(&m, TABLE_TOUCH) + 1);
     return m;
+}
+
+bool mirror_reserve_law_blocks(mirror *m, size_t size) {
+    if (!segment_grow(&m->law_blocks, size))
+        return false;
+    m->tables[LINK_TABLE_LAW_BLOCKS] = m->law_blocks.bytes;
+    return true;
 }
 
 occupant mirror_occupant(const mirror *m, slot_kind kind, uint32_t slot) {

@@ -32,6 +32,7 @@ typedef struct mirror {
     frame_summary summary;
     char *tables[LINK_TABLE_COUNT];
     uint32_t capacities[LINK_TABLE_COUNT];
+    segment law_blocks; // holds that table, as far as the physics has mapped it
     uint32_t seats_used;
     uint32_t touches_used; // no later row of them was ever in use
 
@@ -54,6 +55,9 @@ typedef struct mirror {
 } mirror;
 
 mirror mirror_reserve(space *s, const frames_layout *layout);
+
+// Before taking frames whose laws' tables may need this size. May move them.
+bool mirror_reserve_law_blocks(mirror *m, size_t size);
 
 // A frame_sink.
 void mirror_take(void *context, const frame_run *run);

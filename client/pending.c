@@ -31,14 +31,21 @@ static void copy_aspect(physd_body_state *to, const physd_body_state *from, aspe
     memcpy((char *)to + aspects[a].offset, (const char *)from + aspects[a].offset, aspects[a].size);
 }
 
-pending pending_reserve(space *s, const mirror *m) {
-    pending p = {.groups = SPACE_ARRAY(s, pending_group, PENDING_MAX_GROUPS)};
+pending pending_reserve(space *s, const mirror *m, size_t first_bytes) {
+    pending p = {.group_room = space_buffer(s, first_bytes, PENDING_MAX_GROUPS * sizeof *p.groups)};
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         const uint32_t capacity = mirror_capacity(m, slot_kind_describe(kind)->table);
         p.kinds[kind].entries = SPACE_ARRAY(s, pending_slot, capacity);
         p.kinds[kind].entry_of_slot = SPACE_ARRAY(s, uint32_t, capacity);
     }
     return p;
+}
+
+bool pending_make_room_for_group(pending *p) {
+    if (!buffer_ensure(&p->group_room, (p->group_count + 1) * sizeof *p->groups))
+        return false;
+    p->groups = (pending_group *)(void *)p->group_room.bytes;
+    return true;
 }
 
 // ---- Reading ------------------------------------------------------------------------------------

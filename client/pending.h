@@ -52,9 +52,13 @@ typedef struct pending {
     uint64_t cleared_by;   // a `clear` that hides all that is in the mirror, or 0
     pending_group *groups; // ascending
     uint32_t group_count;
+    buffer group_room;
 } pending;
 
-pending pending_reserve(space *s, const mirror *m);
+pending pending_reserve(space *s, const mirror *m, size_t first_bytes);
+
+// For one more, if there are fewer than PENDING_MAX_GROUPS.
+bool pending_make_room_for_group(pending *p);
 
 // Predicts what an order that was just sent will do.
 void pending_note(pending *p, mirror *m, const order *o, order_subject subject, uint64_t number);

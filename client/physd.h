@@ -173,6 +173,7 @@ typedef struct physd_counter_values {
     uint64_t backlog;        // its orders that are not yet in the ring
     uint64_t events_dropped; // events that it fell too far behind to see
     uint64_t bytes_copied;   // out of a host engine; 0 elsewhere
+    double silent_ms;        // since the daemon's loop last began a turn; 0 elsewhere
 } physd_counter_values;
 
 void physd_counters(physd_connection *c, physd_counter_values *out, size_t size);
@@ -316,6 +317,8 @@ physd_status physd_grounded(physd_connection *c, physd_body_id body, bool *groun
 
 // Takes the oldest unread events, of every kind, up to the mirror's frame. What does not fit stays
 // for the next call. Those that were left for too long are counted in `events_dropped`.
+// The begins and ends of a pair always alternate, and when none is unread they add up to the pairs
+// that touch in that frame: also after connecting, a loss, a jump in time or reconnecting.
 physd_status physd_contact_events(physd_connection *c, physd_event *events, uint32_t capacity,
                                   size_t stride, uint32_t *count);
 

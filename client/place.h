@@ -2,13 +2,14 @@
 #pragma once
 
 #include "client/host/door.h"
+#include "shm/frames_memory.h"
 #include "shm/handshake.h"
 
 typedef struct place {
     physd_place kind;
     host *host; // in that place, it takes the orders in place of the rings; elsewhere NULL
     welcome welcome;
-    const void *state; // the two segments
+    frames_memory *state; // the two segments
     void *channel;
 
     void *context;

@@ -3,6 +3,7 @@
 
 #include "client/results.h"
 #include "client/submit.h"
+#include "proto/float_mode.h"
 #include "proto/physd_law.h"
 #include "proto/wire.h"
 
@@ -49,7 +50,8 @@ static physd_status check_answered(physd_connection *c, question *asked, bool al
     const reply *head = tickets_answer(&c->tickets, asked);
     if (asked->crowded_out)
         error_set(&c->error, PHYSD_CAPACITY,
-                  "the answer was dropped, as uncollected ones filled %d MiB; poll or forget them",
+                  "the answer was dropped, as uncollected ones filled %d MiB or all memory; poll "
+                  "or forget them",
                   TICKETS_STORE_MIB);
     else if (head->kind == REPLY_REFUSAL)
         memcpy(&c->error, head + 1, sizeof c->error);
@@ -90,7 +92,7 @@ static physd_status items_of(physd_connection *c, question *asked, physd_array *
     if (asked->role != ROLE_SHAPE)
         return PHYSD_OK;
     const uint64_t *key = items->items;
-    const wire_arena arena = {c->shape_arena, WIRE_ARENA_BYTES};
+    const wire_arena arena = {c->shape_arena, WIRE_SHAPE_ARENA_BYTES};
     order add;
     if (order_decode(key + 1, head->total - sizeof *key, arena, &add, &c->error) != PHYSD_OK) {
         tickets_spend(&c->tickets, asked);
@@ -168,6 +170,7 @@ physd_status physd_poll_observed(physd_connection *c, physd_ticket ticket,
 
 physd_status physd_poll_test(physd_connection *c, physd_ticket ticket, const char *channel,
                              double min, double max, physd_verdict *verdict) {
+    FLOAT_MODE_SCOPE;
     *verdict = PHYSD_VERDICT_UNDECIDED;
     question *asked;
     const physd_status status = find_answered(c, ticket, &(op_role){ROLE_OBSERVED}, &asked);

@@ -3,11 +3,13 @@
 
 #include "client/results.h"
 #include "client/rotation.h"
+#include "proto/float_mode.h"
 
 // Where the clock stops while a tick is late. At 1 a character would leap to its newest move.
 #define NEARLY_ONE 0.9999f
 
 physd_status connection_tick_fraction(physd_connection *c, float *fraction) {
+    FLOAT_MODE_SCOPE;
     const frame_summary *s = &c->mirror.summary;
     if (*fraction == PHYSD_BY_CLOCK) {
         const uint64_t now_ns = max_u64(clock_now_ns(), s->planned_ns);

@@ -1,4 +1,4 @@
-// Reads of the frame as a whole, of single things in it, and of events.
+// Reads of the frame as a whole, and of single things in it.
 #include "client/connection.h"
 
 #include "client/results.h"
@@ -66,35 +66,13 @@ void physd_journal(const physd_connection *c, physd_journal_info *out, size_t si
     put_result(out, size, &journal, sizeof journal);
 }
 
-// ---- Events and counters ------------------------------------------------------------------------
+// ---- Counters -----------------------------------------------------------------------------------
 
-// Events are read from the shared circle only when they are wanted, so unwanted ones cost nothing.
-static void skip_overwritten_events(physd_connection *c) {
-    const uint64_t oldest = frames_oldest_event(&c->frames);
-    if (c->next_event < oldest) {
-        c->events_missed += oldest - c->next_event;
-        c->next_event = oldest;
-    }
-}
-
-physd_status physd_contact_events(physd_connection *c, physd_event *events, uint32_t capacity,
-                                  size_t stride, uint32_t *count) {
-    results out = results_in(events, capacity, stride);
-    uint64_t event[FRAMES_MAX_STRIDE / sizeof(uint64_t)];
-    if (c->kept.owes_jump_event && capacity) {
-        results_add(&out, &c->kept.jump_event, sizeof(physd_event));
-        c->kept.owes_jump_event = false;
-    }
-    while (out.count < capacity && c->next_event < c->mirror.summary.events) {
-        if (frames_read_event(&c->frames, c->next_event, event)) {
-            results_add(&out, event, c->frames.layout.events.stride);
-            c->next_event++;
-        } else {
-            skip_overwritten_events(c);
-        }
-    }
-    *count = out.count;
-    return PHYSD_OK;
+static double silence_ms(const physd_connection *c) {
+    if (connection_is_embedded(c))
+        return 0;
+    const uint64_t turn_ns = atomic_load_explicit(&c->state->turn_ns, memory_order_relaxed);
+    return (double)(max_u64(clock_now_ns(), turn_ns) - turn_ns) / NS_PER_MS;
 }
 
 void physd_counters(physd_connection *c, physd_counter_values *out, size_t size) {
@@ -102,7 +80,6 @@ void physd_counters(physd_connection *c, physd_counter_values *out, size_t size)
                                          [PHYSD_PLACE_EMBEDDED] = "embedded",
                                          [PHYSD_PLACE_HOST] = "host"};
     connection_exchange(c);
-    skip_overwritten_events(c);
     const physd_counter_values counters = {
         .thread = places[c->place.kind],
         .steps = connection_steps(c),
@@ -112,9 +89,9 @@ void physd_counters(physd_connection *c, physd_counter_values *out, size_t size)
         .answered = c->tickets.answered,
         .in_flight = c->tickets.asked - c->tickets.answered,
         .backlog = c->orders.queued + c->freight.queued,
-        .events_dropped =
-            c->events_missed + (c->mirror.summary.events_lost - c->events_lost_before),
+        .events_dropped = events_dropped(c),
         .bytes_copied = host_bytes_copied(c->place.host),
+        .silent_ms = silence_ms(c),
     };
     put_result(out, size, &counters, sizeof counters);
 }

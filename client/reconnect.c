@@ -5,6 +5,7 @@
 #include "client/results.h"
 
 #include <time.h>
+#include <unistd.h>
 
 #define RETRY_NS (5 * NS_PER_MS)
 
@@ -38,13 +39,12 @@ static void inherit_generations(physd_connection *next, const physd_connection *
         if (latest) // or the page would cost memory
             next->slots[kind].issued[slot] = latest;
     }
-    next->slots[kind].next = old->slots[kind].next;
+    next->slots[kind].cursor = old->slots[kind].cursor;
 }
 
 static void inherit_counts(physd_connection *next, physd_connection *old) {
     physd_counter_values counters;
     physd_counters(old, &counters, sizeof counters);
-    next->events_missed = counters.events_dropped + (old->mirror.summary.events - old->next_event);
     next->tickets.asked = next->tickets.answered = counters.asked;
     next->kept.serials = old->kept.serials + old->mirror.summary.serial;
     for (physd_error refusal; physd_next_refusal(old, &refusal);)
@@ -84,8 +84,7 @@ static physd_status replace(physd_connection *c, uint32_t wait_ms, physd_reunion
     }
     inherit_counts(next, c);
     claim_again(next, c, reunion->same_world);
-    next->kept.owes_jump_event = true;
-    next->kept.jump_event = (physd_event){PHYSD_EVENT_TIME_JUMP, now->epoch, .tick = now->tick};
+    events_inherit(next, c);
 
     const physd_connection old = *c;
     *c = *next;
@@ -102,6 +101,8 @@ physd_status physd_reconnect(physd_connection *c, uint32_t wait_ms, physd_reunio
         if (c->place.kind != PHYSD_PLACE_DAEMON)
             return error_set(&c->error, PHYSD_UNSUPPORTED,
                              "the embedded world was stopped; close this connection and open one");
+        if (c->kept.process != getpid())
+            return connection_lost(c);
         TRY(replace(c, wait_ms, &reunion));
     }
     if (out)

@@ -1,6 +1,8 @@
 // From the published tables to what is drawn. Nothing here keeps any state.
 #include "client/scatter.h"
 
+#include "proto/float_mode.h"
+
 eye eye_at(physd_point origin) {
     eye e = {0};
     physd_point_to_floats(origin, (float *)&e.rounded, (float *)&e.residue);
@@ -118,6 +120,7 @@ static uint32_t least(uint32_t a, uint32_t b) {
 
 void physd_scatter(const physd_traffic *t, physd_point origin, uint32_t first, uint32_t count,
                    physd_transform *out) {
+    FLOAT_MODE_SCOPE;
     const eye from = eye_at(origin);
     const uint32_t rows = first < t->agent_rows ? least(count, t->agent_rows - first) : 0;
     for (uint32_t done = 0; done < rows;) {

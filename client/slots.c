@@ -16,11 +16,14 @@ physd_status slots_check(physd_connection *c, slot_kind kind, uint32_t slot) {
                      capacity_of(c, kind), info->setting);
 }
 
-static bool is_reserved_by_another(const physd_connection *c, uint32_t slot) {
-    for (uint32_t seat = 0; seat < c->mirror.seats_used; seat++)
-        if (seat != c->place.welcome.seat && peer_row_reserves(mirror_peer(&c->mirror, seat), slot))
-            return true;
-    return false;
+// The end of the range that another client has reserved around the slot, or 0.
+static uint32_t reserved_until(const physd_connection *c, slot_kind kind, uint32_t slot) {
+    for (uint32_t seat = 0; kind == SLOT_BODY && seat < c->mirror.seats_used; seat++) {
+        const peer_row *other = mirror_peer(&c->mirror, seat);
+        if (seat != c->place.welcome.seat && peer_row_reserves(other, slot))
+            return other->reserved_first + other->reserved_count;
+    }
+    return 0;
 }
 
 static peer_row reservation(const physd_connection *c, slot_kind kind) {
@@ -31,31 +34,61 @@ static peer_row reservation(const physd_connection *c, slot_kind kind) {
 
 bool client_may_add(const physd_connection *c, slot_kind kind, uint32_t slot) {
     return !pending_occupant(&c->pending, &c->mirror, kind, slot).present &&
-           !(kind == SLOT_BODY && is_reserved_by_another(c, slot));
+           !reserved_until(c, kind, slot);
 }
 
-// The search goes round, so that it stays short however slots are freed.
-static bool draw(const physd_connection *c, slot_kind kind, bool only_unused, uint32_t *slot) {
+static slot_cursor *cursor_of(physd_connection *c, slot_kind kind) {
     const peer_row own = reservation(c, kind);
     const uint32_t first = own.reserved_count ? own.reserved_first : 0;
     const uint32_t end = (uint32_t)min_u64(
         own.reserved_count ? first + own.reserved_count : UINT32_MAX, capacity_of(c, kind));
-    *slot = c->slots[kind].next;
-    for (uint32_t tried = first; tried < end; tried++, ++*slot) {
-        if (*slot < first || *slot >= end)
-            *slot = first;
-        const occupant last = pending_occupant(&c->pending, &c->mirror, kind, *slot);
-        if (!(only_unused && last.generation) && client_may_add(c, kind, *slot))
+    slot_cursor *at = &c->slots[kind].cursor;
+    if (at->first != first || at->end != end)
+        *at = (slot_cursor){first, end, .next = first, .unused = first};
+    return at;
+}
+
+static bool sweep_on(const physd_connection *c, slot_kind kind, slot_cursor *at) {
+    for (; at->next < at->end; at->passed++) {
+        if (client_may_add(c, kind, at->next))
             return true;
+        at->next = (uint32_t)max_u64(at->next + 1, reserved_until(c, kind, at->next));
     }
     return false;
+}
+
+// Starting again keeps the slots in use, and so the memory, in proportion to what is alive. A sweep
+// does that once it has drawn enough to pay for passing the occupied slots again, and enough that
+// none is used often: a slot has only so many generations, and remembers few names.
+static bool draw(const physd_connection *c, slot_kind kind, slot_cursor *at, uint32_t *slot) {
+    enum { LEAST_DRAWN = 4096, PASSED_PER_DRAW = 4 };
+    const bool is_long_enough = at->drawn >= max_u64(LEAST_DRAWN, at->passed / PASSED_PER_DRAW);
+    bool found = !is_long_enough && sweep_on(c, kind, at);
+    if (!found) {
+        at->next = at->first;
+        at->drawn = at->passed = 0;
+        found = sweep_on(c, kind, at);
+    }
+    *slot = at->next;
+    return found;
+}
+
+static bool draw_unused(const physd_connection *c, slot_kind kind, slot_cursor *at,
+                        uint32_t *slot) {
+    while (at->unused < at->end &&
+           (pending_occupant(&c->pending, &c->mirror, kind, at->unused).generation ||
+            !client_may_add(c, kind, at->unused)))
+        at->unused++;
+    *slot = at->unused;
+    return at->unused < at->end;
 }
 
 // A jump that is on its way may bring back a slot's last occupant, so one that never had any is
 // safer.
 static physd_status find_free(physd_connection *c, slot_kind kind, uint32_t *slot) {
+    slot_cursor *at = cursor_of(c, kind);
     const bool jumps = c->group_jumps || connection_awaits_jump(c);
-    if ((jumps && draw(c, kind, true, slot)) || draw(c, kind, false, slot))
+    if ((jumps && draw_unused(c, kind, at, slot)) || draw(c, kind, at, slot))
         return PHYSD_OK;
     const slot_kind_info *info = slot_kind_describe(kind);
     if (reservation(c, kind).reserved_count)
@@ -87,5 +120,8 @@ physd_status slots_make_id(physd_connection *c, slot_kind kind, any_id *id) {
 
 void slots_issue(id_maker *s, any_id id) {
     s->issued[id.slot] = id.generation;
-    s->next = id.slot + 1;
+    if (id.slot == s->cursor.next) {
+        s->cursor.next++;
+        s->cursor.drawn++;
+    }
 }

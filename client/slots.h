@@ -5,9 +5,17 @@
 #include "client/space.h"
 #include "proto/link.h"
 
+// The search for a free slot, which sweeps a range from its start again and again.
+typedef struct slot_cursor {
+    uint32_t first, end; // the range
+    uint32_t next;
+    uint32_t drawn, passed; // in this sweep: free slots, and occupied ones
+    uint32_t unused;        // every slot of the range before this one has had an occupant
+} slot_cursor;
+
 typedef struct id_maker {
     uint32_t *issued; // by slot: the last generation that this connection made for it
-    uint32_t next;    // where the search for a free one goes on
+    slot_cursor cursor;
 } id_maker;
 
 // Refuses a slot that the world does not have.

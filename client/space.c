@@ -8,8 +8,10 @@ void *space_array(space *s, size_t count, size_t size) {
     return segment_reserve(count * size, part, &s->failure) == PHYSD_OK ? part->bytes : NULL;
 }
 
-buffer space_buffer(space *s, size_t capacity) {
-    return (buffer){.bytes = space_array(s, capacity, 1), .capacity = capacity, .reserved = true};
+buffer space_buffer(space *s, size_t first_capacity, size_t limit) {
+    buffer b = {0};
+    buffer_map(&b, first_capacity, limit, &s->failure);
+    return b;
 }
 
 void space_release(space *s) {

@@ -1,5 +1,5 @@
-// All of a connection's arrays, reserved as address space on connecting so that no later call has
-// to ask the system for memory. A page costs nothing until it is touched.
+// A connection's arrays of fixed size, reserved as address space on connecting so that no later
+// call has to ask the system for memory. A page costs nothing until it is touched.
 #pragma once
 
 #include "shm/buffer.h"
@@ -14,7 +14,9 @@ typedef struct space {
 
 // Zeroed; NULL on failure.
 void *space_array(space *s, size_t count, size_t size);
-buffer space_buffer(space *s, size_t capacity);
+
+// As buffer_map. It may move, so the caller releases it.
+buffer space_buffer(space *s, size_t first_capacity, size_t limit);
 
 void space_release(space *s);
 

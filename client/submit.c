@@ -3,6 +3,7 @@
 #include "client/connection.h"
 #include "proto/check.h"
 #include "proto/flat.h"
+#include "proto/float_mode.h"
 #include "proto/wire.h"
 
 #include <errno.h>
@@ -12,7 +13,10 @@
 
 // It still moves the backlog on, so that a caller who only tries again gets through in the end.
 static physd_status backlog_is_full(physd_connection *c, const sender *s, size_t size) {
+    const bool is_at_limit = fragment_footprint(size) > s->backlog.limit - s->backlog.size;
     connection_exchange(c);
+    if (!is_at_limit)
+        return error_set(&c->error, PHYSD_NO_MEMORY, "there is no memory for a longer backlog");
     return error_set(&c->error, PHYSD_CAPACITY,
                      "the backlog holds %llu orders, and has no room for %zu bytes more; let the "
                      "physics catch up, or raise backlog_bytes",
@@ -43,6 +47,7 @@ static physd_status send_as_freight(physd_connection *c, const order *o, size_t 
 }
 
 static physd_status check_and_send(physd_connection *c, const order *o) {
+    FLOAT_MODE_SCOPE;
     size_t room;
     void *record = sender_room(&c->orders, &room);
     size_t size = order_encode_flat(o, record, room);
@@ -61,7 +66,9 @@ static physd_status check_and_send(physd_connection *c, const order *o) {
     return PHYSD_OK;
 }
 
+// No callback runs in here, so the engine keeps the game's own floating-point mode.
 static physd_status check_for_host(physd_connection *c, const order *o) {
+    FLOAT_MODE_SCOPE;
     TRY(order_check(o, &c->error));
     return host_accept(c->place.host, o, c->last_order + 1, &c->error);
 }
@@ -77,6 +84,9 @@ static physd_status check_room(physd_connection *c, const order *o, bool is_ques
         return error_set(&c->error, PHYSD_CAPACITY,
                          "%d groups are unsettled, which is the limit; call physd_update",
                          PENDING_MAX_GROUPS);
+    if ((is_question && !tickets_make_room(&c->tickets)) ||
+        (o->op == OP_BEGIN_GROUP && !pending_make_room_for_group(&c->pending)))
+        return error_set(&c->error, PHYSD_NO_MEMORY, "there is no memory to keep track of it");
     return PHYSD_OK;
 }
 

@@ -5,11 +5,17 @@
 // Less waste than this is not worth closing up.
 enum { SPARE_TICKETS = 1024, SPARE_BYTES = 256 << 10 };
 
-tickets tickets_reserve(space *s) {
+tickets tickets_reserve(space *s, size_t first_bytes) {
     return (tickets){
-        .list = SPACE_ARRAY(s, question, 2 * TICKETS_MAX + SPARE_TICKETS),
-        .store = space_buffer(s, (size_t)TICKETS_STORE_MIB << 20),
+        .list_room =
+            space_buffer(s, first_bytes, (2 * TICKETS_MAX + SPARE_TICKETS + 1) * sizeof(question)),
+        .store = space_buffer(s, first_bytes, (size_t)TICKETS_STORE_MIB << 20),
     };
+}
+
+void tickets_release(tickets *t) {
+    buffer_release(&t->list_room);
+    buffer_release(&t->store);
 }
 
 void tickets_issue(tickets *t, uint64_t number, op_role role) {

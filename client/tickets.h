@@ -32,6 +32,7 @@ enum {
 // Spent tickets and their answers stay where they are until they outweigh the others.
 typedef struct tickets {
     question *list; // ascending
+    buffer list_room;
     uint32_t count, live;
     buffer store; // of answers as they came: a reply, then all of its items
     size_t live_bytes;
@@ -39,9 +40,17 @@ typedef struct tickets {
     uint64_t asked, answered;
 } tickets;
 
-tickets tickets_reserve(space *s);
+tickets tickets_reserve(space *s, size_t first_bytes);
+void tickets_release(tickets *t);
 
-// There must be fewer than TICKETS_MAX live ones.
+// For one more, if fewer than TICKETS_MAX are live. May move the others.
+static inline bool tickets_make_room(tickets *t) {
+    if (!buffer_ensure(&t->list_room, (t->count + 1) * sizeof *t->list))
+        return false;
+    t->list = (question *)(void *)t->list_room.bytes;
+    return true;
+}
+
 void tickets_issue(tickets *t, uint64_t number, op_role role);
 
 // NULL for a number that is no live ticket's.

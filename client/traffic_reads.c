@@ -1,5 +1,6 @@
 // The traffic's tables, and what they say of one agent, zone or place.
 #include "client/scatter.h"
+#include "proto/float_mode.h"
 
 #include "client/connection.h"
 #include "client/results.h"
@@ -60,7 +61,8 @@ static physd_point world_point(const physd_arc_row *arc, float4 from_arc) {
 // A distance beyond either end gives that end.
 static bool way_position(const physd_traffic *t, uint32_t first, uint32_t count, float lane,
                          double distance, physd_point *out, float *heading) {
-    if (count == 0)
+    FLOAT_MODE_SCOPE;
+    if (count == 0 || !__builtin_isfinite(lane) || __builtin_isnan(distance))
         return false;
     while (count > 1) {
         const uint32_t half = count / 2;

@@ -8,7 +8,6 @@
 #include "proto/rules.h"
 
 #include <float.h>
-#include <math.h>
 #include <string.h>
 
 // Inlining that is not followed by folding leaves dead branches, and gcc would warn of each.
@@ -20,25 +19,41 @@
 
 // ---- Checking -----------------------------------------------------------------------------------
 
+// These order as the magnitudes do, with NaN above infinity. Comparing them cannot trap, so the
+// orders of client/drive.c, whose ranges are all symmetric, need not set the floating-point mode.
+ALWAYS_INLINE uint32_t float_magnitude_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits << 1;
+}
+
+ALWAYS_INLINE uint64_t double_magnitude_bits(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits << 1;
+}
+
 ALWAYS_INLINE bool flat_are_within(const float *values, int count, const field *f) {
     const float min = (float)f->min, max = (float)f->max;
     bool good = true;
 #pragma GCC unroll 3
     for (int i = 0; i < count; i++)
-        good = good && values[i] >= min && values[i] <= max;
+        good = good && (min == -max ? float_magnitude_bits(values[i]) <= float_magnitude_bits(max)
+                                    : values[i] >= min && values[i] <= max);
     return good;
 }
 
 ALWAYS_INLINE bool flat_is_within(double value, const field *f) {
-    return value >= f->min && value <= f->max;
+    return f->min == -f->max ? double_magnitude_bits(value) <= double_magnitude_bits(f->max)
+                             : value >= f->min && value <= f->max;
 }
 
 ALWAYS_INLINE bool flat_have_length(const float *values, int count) {
     bool finite = true, zero = true;
 #pragma GCC unroll 4
     for (int i = 0; i < count; i++) {
-        finite &= fabsf(values[i]) <= FLT_MAX;
-        zero &= fabsf(values[i]) < FLT_MIN;
+        finite &= float_magnitude_bits(values[i]) <= float_magnitude_bits(FLT_MAX);
+        zero &= float_magnitude_bits(values[i]) < float_magnitude_bits(FLT_MIN);
     }
     return finite && !zero;
 }

@@ -8,8 +8,9 @@
 // ---- Frames -------------------------------------------------------------------------------------
 
 enum {
-    LINK_TABLE_PEERS = 0, // peer_row by seat
-    LINK_TABLE_WORLD = 1, // the first of frame_table
+    LINK_TABLE_PEERS = 0,                                       // peer_row by seat
+    LINK_TABLE_WORLD = 1,                                       // the first of frame_table
+    LINK_TABLE_LAW_BLOCKS = LINK_TABLE_WORLD + TABLE_LAW_BLOCK, // it is mapped as laws need it
     LINK_TABLE_COUNT = LINK_TABLE_WORLD + TABLE_COUNT,
     LINK_SEATS = ID_TAG_LAST, // a client tags its generations with its seat plus one
 };

@@ -18,13 +18,16 @@ size_t order_encode(const order *o, void *record, size_t capacity);
 // Passing over a dense array of plain values costs nothing.
 size_t order_encode_part(const order *o, size_t first, void *part, size_t capacity);
 
-// Holds the nested structs of one decoded order. WIRE_ARENA_BYTES is enough for any order.
+// Holds the nested structs of one decoded order. WIRE_ARENA_BYTES is enough for any order, and
+// WIRE_SHAPE_ARENA_BYTES for any shape.
 typedef struct wire_arena {
     void *memory; // aligned to 8
     size_t capacity;
 } wire_arena;
 
 #define WIRE_ARENA_BYTES (LIMIT_RAYS * sizeof(physd_ray) + 4096)
+#define WIRE_SHAPE_ARENA_BYTES \
+    ((LIMIT_CHILDREN + 1) * (sizeof(physd_child) + sizeof(any_definition)))
 
 // Reads a record from anyone. The order points into the record, which must be aligned to 4, and
 // into the arena. It is well-formed, but its values still need order_check. An array of plain

@@ -5,11 +5,15 @@
 
 #include <stdlib.h>
 
-physd_status buffer_reserve(buffer *b, size_t capacity, physd_error *error) {
+physd_status buffer_map(buffer *b, size_t first_capacity, size_t limit, physd_error *error) {
     segment space;
-    TRY(segment_reserve(capacity, &space, error));
-    *b = (buffer){.bytes = space.bytes, .capacity = space.size, .reserved = true};
+    TRY(segment_reserve(min_u64(first_capacity, limit), &space, error));
+    *b = (buffer){.bytes = space.bytes, .capacity = space.size, .reserved = true, .limit = limit};
     return PHYSD_OK;
+}
+
+physd_status buffer_reserve(buffer *b, size_t capacity, physd_error *error) {
+    return buffer_map(b, capacity, capacity, error);
 }
 
 void buffer_release(buffer *b) {
@@ -20,12 +24,22 @@ void buffer_release(buffer *b) {
     *b = (buffer){0};
 }
 
-bool buffer_grow(buffer *b, size_t capacity) {
-    if (b->reserved)
+static bool grow_mapping(buffer *b, size_t capacity) {
+    segment space = {b->bytes, b->capacity};
+    if (!segment_grow(&space, capacity))
         return false;
+    segment_expect_floods(space);
+    b->bytes = space.bytes;
+    b->capacity = space.size;
+    return true;
+}
+
+bool buffer_grow(buffer *b, size_t capacity) {
     size_t doubled = b->capacity ? b->capacity : 256;
     while (doubled < capacity)
         doubled *= 2;
+    if (b->reserved)
+        return capacity <= b->limit && grow_mapping(b, min_u64(doubled, b->limit));
     char *bytes = realloc(b->bytes, doubled);
     if (!bytes)
         return false;

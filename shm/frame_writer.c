@@ -1,6 +1,5 @@
 #include "shm/frame_writer.h"
 
-#include "shm/segment.h"
 #include "shm/words.h"
 
 #include <string.h>
@@ -28,22 +27,38 @@ static section place(size_t stride, size_t capacity, size_t *size) {
     return (section){segment_place(size, stride * capacity), (uint32_t)stride, (uint32_t)capacity};
 }
 
-void frames_lay_out(frames_layout *layout, size_t span, size_t *size) {
-    layout->cursors = place(sizeof(frame_cursors), 1, size);
-    layout->log = place(1, span_for(frames_all_rows_size(layout), span), size);
-    layout->events = place(layout->events.stride, layout->events.capacity, size);
+static section place_as_part(size_t stride, size_t capacity, size_t *size) {
+    *size = (*size + SEGMENT_PART_ALIGNMENT - 1) & -(size_t)SEGMENT_PART_ALIGNMENT;
+    return place(stride, capacity, size);
+}
+
+void frames_lay_out(frames_layout *layout, size_t size) {
+    layout->cursors = place(sizeof(frame_cursors), 1, &size);
+    layout->events = place(layout->events.stride, layout->events.capacity, &size);
     for (uint32_t t = 0; t < FRAMES_MAX_TABLES; t++) {
         const section rows = layout->tables[t];
         const size_t chunks = (rows.capacity + FRAMES_CHUNK_ROWS - 1) / FRAMES_CHUNK_ROWS;
-        layout->stamps[t] = place(sizeof(uint64_t), chunks, size);
-        layout->tables[t] = place(rows.stride, rows.capacity, size);
+        layout->stamps[t] = place(sizeof(uint64_t), chunks, &size);
+        if (t != layout->growing_table)
+            layout->tables[t] = place(rows.stride, rows.capacity, &size);
     }
+    layout->log =
+        place_as_part(1, span_for(frames_all_rows_size(layout), layout->first_span), &size);
+    section *growing = &layout->tables[layout->growing_table];
+    *growing = place_as_part(growing->stride, growing->capacity, &size);
 }
 
-frame_writer frame_writer_at(void *base, const frames_layout *layout, size_t span) {
-    frame_cursors *cursors = (void *)((char *)base + layout->cursors.offset);
-    atomic_store(&cursors->span, span);
-    return (frame_writer){.base = base, .layout = *layout, .cursors = cursors, .span = span};
+frame_writer frame_writer_at(frames_memory *memory, const frames_layout *layout) {
+    frame_cursors *cursors = (void *)(memory->fixed.bytes + layout->cursors.offset);
+    atomic_store(&cursors->span, layout->first_span);
+    return (frame_writer){memory, *layout, cursors, .span = layout->first_span};
+}
+
+// In whole chunks, as a reader copies those.
+bool frames_reserve_rows(frame_writer *w, uint32_t count) {
+    const size_t chunks = ((size_t)count + FRAMES_CHUNK_ROWS - 1) / FRAMES_CHUNK_ROWS;
+    const size_t stride = w->layout.tables[w->layout.growing_table].stride;
+    return segment_grow(&w->memory->growing, chunks * FRAMES_CHUNK_ROWS * stride);
 }
 
 // Returns where the run's rows go.
@@ -56,14 +71,15 @@ static void *start_run(run_space *space, uint32_t table, const uint32_t *indices
 }
 
 static void log_run(const frame_writer *w, uint64_t position, const frame_run *run) {
-    words_store_around(w->base + w->layout.log.offset, w->span, position, run,
+    words_store_around(w->memory->log.bytes, w->span, position, run,
                        run_size(run->count, run->stride));
 }
 
 static void table_run(const frame_writer *w, const frame_run *run, uint64_t stamp) {
     // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): no run is empty
-    char *table = w->base + w->layout.tables[run->table].offset;
-    _Atomic uint64_t *stamps = (void *)(w->base + w->layout.stamps[run->table].offset);
+    char *table = frames_table(w->memory, &w->layout, run->table);
+    _Atomic uint64_t *stamps =
+        (void *)(w->memory->fixed.bytes + w->layout.stamps[run->table].offset);
     const size_t stride = run->stride, count = run->count;
     const char *row = run_rows(run);
     uint64_t chunks = 0;
@@ -141,7 +157,7 @@ static void table_runs(void *work, uint32_t begin, uint32_t end, uint32_t worker
     (void)worker;
     const frame_work *f = work;
     const frame_writer *w = f->writer;
-    const char *log = w->base + w->layout.log.offset;
+    const char *log = w->memory->log.bytes;
     run_space unwrapped;
     atomic_thread_fence(memory_order_release); // a reader that sees a row also sees its frame
     for (uint32_t run = begin; run < end; run++) {
@@ -172,7 +188,9 @@ static void write_summary(const frame_work *f) {
 // Leaves a gap of a whole span, which no reader can cross. That is also the moment to grow.
 static void skip_log(frame_writer *w, size_t frame_size) {
     if (++w->pressure >= PRESSURE_TO_GROW) {
-        w->span = min_u64(span_for(frame_size, w->span), w->layout.log.capacity);
+        const size_t span = min_u64(span_for(frame_size, w->span), w->layout.log.capacity);
+        if (segment_grow(&w->memory->log, span))
+            w->span = span;
         w->pressure = 0;
     }
     w->position += w->span;
@@ -193,6 +211,7 @@ void frames_publish(frame_writer *w, const frame_source *source) {
     atomic_store_explicit(&w->cursors->claimed, f.end, memory_order_relaxed);
     atomic_thread_fence(memory_order_release);
     atomic_store_explicit(&w->cursors->span, w->span, memory_order_relaxed);
+    atomic_store_explicit(&w->cursors->growing_size, w->memory->growing.size, memory_order_relaxed);
     write_summary(&f);
     over_runs(&f, write_runs);
     atomic_store_explicit(&w->cursors->published, f.end, memory_order_release);
@@ -209,7 +228,7 @@ void frames_publish_events(frame_writer *w, const void *events, uint64_t count) 
     w->events += count;
     atomic_store_explicit(&w->cursors->events_claimed, w->events, memory_order_relaxed);
     atomic_thread_fence(memory_order_release);
-    words_store_around(w->base + circle.offset, section_size(circle),
+    words_store_around(w->memory->fixed.bytes + circle.offset, section_size(circle),
                        (w->events - kept) * circle.stride,
                        (const char *)events + (count - kept) * circle.stride, kept * circle.stride);
 }

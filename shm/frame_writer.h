@@ -1,14 +1,14 @@
 // Publishing frames, at a cost in proportion to what changed. See frames.h.
 #pragma once
 
-#include "shm/frames.h"
+#include "shm/frames_memory.h"
 
-// Given the strides and capacities of the tables and the events, places every section after the
-// `*size` bytes that the segment has so far. The log starts with a span of `span` bytes.
-void frames_lay_out(frames_layout *layout, size_t span, size_t *size);
+// Given the strides and capacities of the tables and the events, the growing table and the first
+// span, places every section after the `size` bytes that the segment has so far.
+void frames_lay_out(frames_layout *layout, size_t size);
 
 typedef struct frame_writer {
-    char *base;
+    frames_memory *memory;
     frames_layout layout;
     frame_cursors *cursors;
     uint64_t position, span;
@@ -16,7 +16,10 @@ typedef struct frame_writer {
     uint32_t pressure; // rises with each frame that skips the log, and falls with each other
 } frame_writer;
 
-frame_writer frame_writer_at(void *base, const frames_layout *layout, size_t span);
+frame_writer frame_writer_at(frames_memory *memory, const frames_layout *layout);
+
+// Makes room for this many rows of the growing table, before any of them is published.
+bool frames_reserve_rows(frame_writer *w, uint32_t count);
 
 // Does the runs from `begin` up to `end`.
 typedef void frame_job(void *work, uint32_t begin, uint32_t end, uint32_t worker);

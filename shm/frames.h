@@ -10,6 +10,9 @@
 // too large for the span skips the log, as if it had lapped every reader. The span grows only when
 // such frames keep coming: loading a level is no reason to.
 //
+// The log and one of the tables have generous capacities that few worlds need. Their sections come
+// last, and each side maps only as much of them as is in use (frames_memory.h).
+//
 // Events have a circle of their own, so that a lapped reader does not lose them too.
 #pragma once
 
@@ -36,6 +39,8 @@ typedef struct frames_layout {
     section events;
     section tables[FRAMES_MAX_TABLES];
     section stamps[FRAMES_MAX_TABLES]; // for each chunk, the end of the last frame that changed it
+    uint32_t growing_table;
+    uint32_t first_span; // of the log
 } frames_layout;
 
 // Positions count the log's bytes since the start, and never wrap.
@@ -44,7 +49,8 @@ typedef struct frame_cursors {
     _Atomic uint64_t published; // the end of the last whole frame
     _Atomic uint64_t tabled;    // the start of the last frame that is wholly in the tables
     _Atomic uint64_t span;
-    _Atomic uint64_t events_claimed;                 // counts events
+    _Atomic uint64_t growing_size;   // bytes of the growing table that may be in use
+    _Atomic uint64_t events_claimed; // counts events
     _Atomic uint64_t chunks_used[FRAMES_MAX_TABLES]; // no later chunk was ever written
 } frame_cursors;
 

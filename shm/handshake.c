@@ -2,11 +2,13 @@
 
 #include "proto/error.h"
 #include "proto/version.h"
+#include "shm/clock.h"
 #include "shm/descriptor.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 
 typedef union descriptor_space {
     struct cmsghdr header;
@@ -65,8 +67,23 @@ bool attachment_receive(int socket, uint64_t *order, int *descriptor) {
     return false;
 }
 
-static physd_status receive(int socket, void *bytes, size_t size, welcome_descriptors *descriptors,
-                            physd_error *error) {
+void socket_set_deadline(int socket, int option, uint64_t end_ns) {
+    // A time-out of zero would mean none at all, hence the microsecond.
+    const uint64_t left_ns = end_ns - min_u64(clock_now_ns(), end_ns) + NS_PER_US;
+    const struct timeval left = {(time_t)(left_ns / NS_PER_S),
+                                 (suseconds_t)(left_ns % NS_PER_S / NS_PER_US)};
+    setsockopt(socket, SOL_SOCKET, option, &left, sizeof left);
+}
+
+static uint64_t receive_deadline_ns(int socket) {
+    struct timeval timeout = {0};
+    getsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, &(socklen_t){sizeof timeout});
+    const uint64_t timeout_ns = timeout.tv_sec * NS_PER_S + timeout.tv_usec * NS_PER_US;
+    return timeout_ns ? clock_now_ns() + timeout_ns : NEVER_NS;
+}
+
+static physd_status receive(int socket, uint64_t end_ns, void *bytes, size_t size,
+                            welcome_descriptors *descriptors, physd_error *error) {
     struct iovec rest = {bytes, size};
     while (rest.iov_len) {
         descriptor_space space;
@@ -74,10 +91,12 @@ static physd_status receive(int socket, void *bytes, size_t size, welcome_descri
                                  .msg_iovlen = 1,
                                  .msg_control = &space,
                                  .msg_controllen = sizeof space};
+        if (end_ns != NEVER_NS)
+            socket_set_deadline(socket, SO_RCVTIMEO, end_ns);
         const ssize_t got = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
-        if (got < 0 && errno == EINTR)
+        if (got < 0 && errno == EINTR && clock_now_ns() < end_ns)
             continue;
-        if (got < 0 && errno == EAGAIN)
+        if (got < 0 && (errno == EAGAIN || errno == EINTR))
             return error_set(error, PHYSD_TIMEOUT, "the daemon does not answer; is it stopped?");
         if (got <= 0)
             return error_set(error, PHYSD_NO_DAEMON, "the daemon hung up during the handshake");
@@ -92,10 +111,11 @@ static physd_status receive(int socket, void *bytes, size_t size, welcome_descri
 physd_status welcome_receive(int socket, welcome *w, welcome_descriptors *descriptors,
                              physd_error *error) {
     *descriptors = (welcome_descriptors){-1, -1, -1};
-    TRY(receive(socket, &w->greeting, sizeof w->greeting, descriptors, error));
+    const uint64_t end_ns = receive_deadline_ns(socket);
+    TRY(receive(socket, end_ns, &w->greeting, sizeof w->greeting, descriptors, error));
     TRY(greeting_check(w->greeting, "the daemon", error));
-    TRY(receive(socket, (char *)w + sizeof w->greeting, sizeof *w - sizeof w->greeting, descriptors,
-                error));
+    TRY(receive(socket, end_ns, (char *)w + sizeof w->greeting, sizeof *w - sizeof w->greeting,
+                descriptors, error));
     if (w->refusal.status != PHYSD_OK)
         return error_set(error, w->refusal.status, "%.*s", PHYSD_MESSAGE_SIZE - 1,
                          *w->refusal.message ? w->refusal.message

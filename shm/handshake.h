@@ -44,11 +44,15 @@ typedef struct welcome_descriptors {
     int lease; // the client keeps it open for as long as the connection, to keep its seat
 } welcome_descriptors;
 
+// Makes a send or a receive that begins now give up at `end_ns`. `option` is SO_SNDTIMEO or
+// SO_RCVTIMEO. The kernel starts the time-out afresh after a signal, so set it before each try.
+void socket_set_deadline(int socket, int option, uint64_t end_ns);
+
 // Never blocks. `descriptors` is NULL for a refusal.
 bool welcome_send(int socket, const welcome *w, const welcome_descriptors *descriptors);
 
-// Waits as long as the socket's time-out. Returns the daemon's refusal, if it is one. The caller
-// closes the descriptors that are not -1, whatever the status.
+// Waits as long as the socket's time-out, in all. Returns the daemon's refusal, if it is one. The
+// caller closes the descriptors that are not -1, whatever the status.
 physd_status welcome_receive(int socket, welcome *w, welcome_descriptors *descriptors,
                              physd_error *error);
 

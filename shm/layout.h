@@ -18,9 +18,8 @@ typedef struct state_header {
 } state_header;
 
 typedef struct state_layout {
-    uint64_t size;
-    frames_layout frames;
     gauges_layout gauges;
+    frames_layout frames;
 } state_layout;
 
 // The start of a channel. The client can write all of it, so the physics believes none of it.

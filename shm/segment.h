@@ -1,5 +1,5 @@
 // Mappings: sealed memfds to share, and private address space. All are zeroed and sparse: a page
-// costs memory only once it is touched.
+// costs memory only once it is touched. None goes into a core dump, which would touch them all.
 #pragma once
 
 #include "proto/physd_types.h"
@@ -27,8 +27,26 @@ physd_status segment_map(int descriptor, size_t size, segment_access access, seg
 
 physd_status segment_reserve(size_t size, segment *out, physd_error *error);
 
-// Of reserved memory that fills from its start. Beyond 2 MiB it then asks for huge pages, since the
-// faults of small ones take longer than the writing.
+// A range of a memfd that has a mapping of its own, so that it can grow into the range after it.
+typedef struct segment_part {
+    size_t offset, size; // the offset is a multiple of SEGMENT_PART_ALIGNMENT
+    segment *out;
+} segment_part;
+
+enum { SEGMENT_PART_ALIGNMENT = 64 << 10 }; // the largest page
+
+// As above, but they map only these parts, which end with a zeroed one. A failure leaves none.
+physd_status segment_create_parts(const char *name, size_t size, segment_access access,
+                                  const segment_part *parts, int *descriptor, physd_error *error);
+physd_status segment_map_parts(int descriptor, size_t size, segment_access access,
+                               const segment_part *parts, physd_error *error);
+physd_status segment_reserve_parts(const segment_part *parts, physd_error *error);
+
+// Makes it at least this large, which may move it. On failure, returns false and changes nothing.
+bool segment_grow(segment *s, size_t size);
+
+// Asks for huge pages, for memory that fills quickly: the faults of small ones take longer than the
+// writing.
 void segment_expect_floods(segment s);
 
 void segment_release(segment *s);

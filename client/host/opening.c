@@ -1,6 +1,7 @@
 // Opening and closing the host place.
 #include "client/host/host.h"
 
+#include "proto/capacity.h"
 #include "proto/wire.h"
 
 #include <stdlib.h>
@@ -24,11 +25,13 @@ static void destroy(void *context) {
     buffer_release(&h->drives);
     buffer_release(&h->renewed);
     buffer_release(&h->answer);
+    frames_memory_release(&h->sheets.memory);
     space_release(&h->space);
     free(h);
 }
 
 static physd_status complete(physd_options *o, physd_error *error) {
+    const uint32_t bodies = o->max_bodies ? o->max_bodies : DEFAULT_BODIES;
     const struct {
         const char *name;
         uint32_t *value, usual, most;
@@ -36,10 +39,10 @@ static physd_status complete(physd_options *o, physd_error *error) {
         {"rate_hz", &o->rate_hz, 60, 10000},
         {"substeps", &o->substeps, 4, 64},
         {"threads", &o->threads, 1, UINT32_MAX},
-        {"max_bodies", &o->max_bodies, 1 << 16, LIMIT_SLOTS},
-        {"max_contacts", &o->max_contacts, 1 << 19, 8 * LIMIT_SLOTS},
-        {"max_joints", &o->max_joints, 1 << 16, LIMIT_SLOTS},
-        {"max_shapes", &o->max_shapes, 1 << 12, LIMIT_SLOTS},
+        {"max_bodies", &o->max_bodies, bodies, LIMIT_SLOTS},
+        {"max_contacts", &o->max_contacts, default_contacts(bodies), 8 * LIMIT_SLOTS},
+        {"max_joints", &o->max_joints, default_joints(bodies), LIMIT_SLOTS},
+        {"max_shapes", &o->max_shapes, DEFAULT_SHAPES, LIMIT_SLOTS},
     };
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         if (*settings[i].value > settings[i].most)
@@ -118,7 +121,7 @@ physd_status host_place_open(const physd_options *given, physd_connection *c, ph
     TRY(host_adopt_table(options.host, &h->table, error));
     TRY(complete(&options, error));
     reserve(h, &options);
-    out->state = h->sheets.header;
+    out->state = &h->sheets.memory;
     out->welcome = (welcome){.visit = h->peer.visit, .state = h->sheets.layout};
     out->channel = reserve_channel(h, &out->welcome.channel);
     if (h->space.failure.status != PHYSD_OK)

@@ -1,11 +1,8 @@
 #include "client/host/sheets.h"
 
-#include <string.h>
+#include "proto/capacity.h"
 
-enum {
-    LOG_SPAN = 4 << 20,
-    MIN_EVENTS = 1 << 16,
-};
+#include <string.h>
 
 static uint32_t capacity_of(const frame_summary *summary, uint32_t table) {
     const uint32_t capacities[LINK_TABLE_COUNT] = {
@@ -30,14 +27,16 @@ void sheets_reserve(sheets *s, space *from) {
                                .changed = SPACE_ARRAY(from, uint32_t, capacity)};
     }
     frames->events.stride = sizeof(physd_event);
-    frames->events.capacity = (uint32_t)max_u64(MIN_EVENTS, 2 * (uint64_t)s->summary.max_bodies);
+    frames->events.capacity = event_capacity(s->summary.max_bodies);
+    frames->growing_table = LINK_TABLE_LAW_BLOCKS;
+    frames->first_span = first_log_span(s->summary.max_bodies);
     size_t size = sizeof(state_header);
-    frames_lay_out(frames, LOG_SPAN, &size);
     s->layout.gauges = gauges_lay_out(1, &size); // they stay empty
-    s->layout.size = size;
-    s->header = space_array(from, size, 1);
-    if (s->header)
-        s->frames = frame_writer_at(s->header, frames, LOG_SPAN);
+    frames_lay_out(frames, size);
+    if (frames_memory_reserve(&s->memory, frames, &from->failure) != PHYSD_OK)
+        return;
+    s->header = (void *)s->memory.fixed.bytes;
+    s->frames = frame_writer_at(&s->memory, frames);
 }
 
 static void *edit(sheets *s, uint32_t table, uint32_t index) {

@@ -18,11 +18,12 @@ typedef struct sheets {
     frame_summary summary;
     bool changed; // since the last frame
     state_layout layout;
+    frames_memory memory;
     state_header *header;
     frame_writer frames;
 } sheets;
 
-// The capacities come from the summary. A failure sticks in `from`.
+// The capacities come from the summary. A failure sticks in `from`. The caller releases `memory`.
 void sheets_reserve(sheets *s, space *from);
 
 static inline const void *sheets_row(const sheets *s, frame_table table, uint32_t index) {

@@ -36,12 +36,16 @@ static memory_block *allocate_block(size_t bytes) {
         block->array = start + (-(uintptr_t)start & (CACHE_LINE - 1));
         return block;
     }
-    block->array =
-        mmap(NULL, bytes + GUARD_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    // Without MAP_NORESERVE, the kernel refuses a capacity that is larger than the machine.
+    block->array = mmap(NULL, bytes + GUARD_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (block->array == MAP_FAILED) {
         free(block);
         return NULL;
     }
+#ifdef MADV_DONTDUMP // or a core dump would hold the whole capacity
+    madvise(block->array, bytes + GUARD_BYTES, MADV_DONTDUMP);
+#endif
     ASAN_POISON_MEMORY_REGION(block->array + bytes, GUARD_BYTES);
     return block;
 }
@@ -97,7 +101,7 @@ void *memory_hot_array(memory *m, size_t count, size_t size) {
 #ifdef MADV_HUGEPAGE
     enum { HUGE_PAGE = 2 << 20, SMALL_START = 256 << 10 };
     size_t bytes;
-    if (!__builtin_mul_overflow(count, size, &bytes) && bytes > HUGE_PAGE &&
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes > 2 * (size_t)HUGE_PAGE &&
         bytes <= SIZE_MAX / 4) {
         char *block = memory_array(m, bytes + 2 * (size_t)HUGE_PAGE, 1);
         if (!block)

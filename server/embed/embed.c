@@ -1,8 +1,11 @@
 // The embedded place: the daemon's own service, in private memory, run on the caller's thread.
 #include "client/place.h"
 
+#include "client/fork.h"
+#include "proto/capacity.h"
 #include "proto/error.h"
-#include "server/service/service.h"
+#include "proto/float_mode.h"
+#include "server/service/in_process.h"
 #include "shm/clock.h"
 
 #include <fcntl.h>
@@ -10,6 +13,7 @@
 const bool embedded_place_is_linked = true;
 
 static bool serve(void *context) {
+    FLOAT_MODE_SCOPE;
     service *s = context;
     const bell *doorbell = &service_state(s)->doorbell;
     while (!service_is_stopping(s)) {
@@ -27,6 +31,7 @@ static bool serve(void *context) {
 
 // The time is read once, so that ticks slower than the clock cannot keep the caller here.
 static void show(void *context) {
+    FLOAT_MODE_SCOPE;
     service *s = context;
     const uint64_t now_ns = clock_now_ns();
     while (service_keep_time(s, now_ns))
@@ -39,7 +44,13 @@ static bool attach(const place *self, uint64_t number, int descriptor) {
     return own >= 0 && service_attach(self->context, self->peer, number, own);
 }
 
+// The child has a copy of the world, and each call has left its threads idle.
+static void go_on_in_child(void *context) {
+    service_forget_threads(context);
+}
+
 static void destroy(void *context) {
+    fork_unwatch(context);
     service_destroy(context);
 }
 
@@ -54,7 +65,7 @@ static world_config configure(const physd_options *options) {
     config.threads = given_or(options->threads, config.threads);
     config.max_bodies = given_or(options->max_bodies, config.max_bodies);
     config.max_contacts = given_or(options->max_contacts, config.max_contacts);
-    config.max_joints = given_or(options->max_joints, config.max_joints);
+    config.max_joints = given_or(options->max_joints, default_joints(config.max_bodies));
     config.max_shapes = given_or(options->max_shapes, config.max_shapes);
     config.max_table_mib = given_or(options->max_table_mib, config.max_table_mib);
     config.laws = options->laws;
@@ -63,6 +74,7 @@ static world_config configure(const physd_options *options) {
 }
 
 physd_status embedded_place_open(const physd_options *options, place *out, physd_error *error) {
+    FLOAT_MODE_SCOPE;
     const service_config config = {.world = configure(options),
                                    .manual = options->place == PHYSD_PLACE_EMBEDDED,
                                    .io = "none",
@@ -75,15 +87,17 @@ physd_status embedded_place_open(const physd_options *options, place *out, physd
     admission admitted;
     const visitor who = {options->observer ? CLIENT_OBSERVER : CLIENT_DRIVER,
                          .name = options->client_name};
-    const physd_status status = service_admit(s, who, &admitted, &w, error);
+    physd_status status = service_admit(s, who, &admitted, &w, error);
+    if (status == PHYSD_OK)
+        status = fork_watch(s, go_on_in_child, error);
     if (status != PHYSD_OK) {
         service_destroy(s);
         return status;
     }
-    state_header *state = service_state(s);
-    state->lifeline.words[w.lifeline_word] = 1; // it lives for as long as its only reader
+    service_state(s)->lifeline.words[w.lifeline_word] =
+        1; // it lives for as long as its only reader
     *out = (place){.welcome = w,
-                   .state = state,
+                   .state = service_state_memory(s),
                    .channel = admitted.channel,
                    .context = s,
                    .peer = admitted.peer,

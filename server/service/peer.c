@@ -10,7 +10,10 @@
 // Any one part of an answer fits, so only a whole one can fail for want of memory.
 enum { LEAST_BACKLOG_BYTES = 128 << 10 };
 
-static channel_layout lay_out(void) {
+// A private channel's client runs the service itself until its backlog is empty.
+enum { PRIVATE_RING_BYTES = 256 << 10 };
+
+static channel_layout lay_out(bool shared) {
     // A game may turn to its rings only once a frame, so each holds a busy frame's worth: 25,000
     // small orders, 17,000 hits, 170,000 triangles.
     static const uint32_t capacities[CHANNEL_RING_COUNT] = {
@@ -20,9 +23,10 @@ static channel_layout lay_out(void) {
     };
     channel_layout layout;
     size_t size = sizeof(channel_header);
-    for (channel_ring r = 0; r < CHANNEL_RING_COUNT; r++)
-        layout.rings[r] =
-            (section){segment_place(&size, ring_footprint(capacities[r])), 1, capacities[r]};
+    for (channel_ring r = 0; r < CHANNEL_RING_COUNT; r++) {
+        const uint32_t capacity = shared ? capacities[r] : PRIVATE_RING_BYTES;
+        layout.rings[r] = (section){segment_place(&size, ring_footprint(capacity)), 1, capacity};
+    }
     layout.size = size;
     return layout;
 }
@@ -35,7 +39,7 @@ physd_status peer_create(bool observer, peer **out, channel_layout *layout, int 
         peer_free(p);
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for another client");
     }
-    *layout = lay_out();
+    *layout = lay_out(descriptor != NULL);
     const physd_status status =
         descriptor ? segment_create("physd-channel", layout->size, SEGMENT_READ_WRITE, &p->channel,
                                     descriptor, error)

@@ -1,17 +1,14 @@
 #include "server/service/publisher.h"
 
+#include "proto/capacity.h"
 #include "proto/error.h"
+#include "server/world/hosting.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    LOG_SPAN = 4 << 20,   // two frames of some 7,000 awake bodies in a pile
-    MIN_EVENTS = 1 << 16, // that a reader may fall behind by
-    EVENTS_PER_BODY = 2,  // so that a whole world can land at once
-    RUNS_A_TURN = 16,     // that one thread publishes: some 20 microseconds
-};
+enum { RUNS_A_TURN = 16 }; // that one thread publishes: some 20 microseconds
 
 _Static_assert((int)LINK_TABLE_COUNT <= FRAMES_MAX_TABLES && sizeof(physd_event) % 8 == 0,
                "frames can carry these");
@@ -23,14 +20,15 @@ static state_layout lay_out(const world *w) {
     for (frame_table t = 0; t < TABLE_COUNT; t++)
         tables[LINK_TABLE_WORLD + t] =
             (section){.stride = frame_row_size(t), .capacity = world_table_capacity(w, t)};
-    const uint32_t events =
-        (uint32_t)max_u64(MIN_EVENTS, EVENTS_PER_BODY * world_table_capacity(w, TABLE_MOTION));
-    layout.frames.events = (section){.stride = sizeof(physd_event), .capacity = events};
+    const uint32_t bodies = world_table_capacity(w, TABLE_MOTION);
+    layout.frames.events =
+        (section){.stride = sizeof(physd_event), .capacity = event_capacity(bodies)};
+    layout.frames.growing_table = LINK_TABLE_LAW_BLOCKS;
+    layout.frames.first_span = first_log_span(bodies);
 
     size_t size = sizeof(state_header);
-    frames_lay_out(&layout.frames, LOG_SPAN, &size);
     layout.gauges = gauges_lay_out(LINK_SEATS, &size);
-    layout.size = size;
+    frames_lay_out(&layout.frames, size);
     return layout;
 }
 
@@ -55,18 +53,18 @@ physd_status publisher_open(publisher *p, world *w, const service_config *config
     p->descriptor = -1;
     p->layout = lay_out(w);
     p->summary = settings_of(w, config);
-    TRY(config->shared ? segment_create("physd-state", p->layout.size, SEGMENT_READ, &p->segment,
-                                        &p->descriptor, error)
-                       : segment_reserve(p->layout.size, &p->segment, error));
-    p->header = (void *)p->segment.bytes;
-    p->frames = frame_writer_at(p->segment.bytes, &p->layout.frames, LOG_SPAN);
+    const frames_layout *frames = &p->layout.frames;
+    TRY(config->shared ? frames_memory_create(&p->memory, frames, &p->descriptor, error)
+                       : frames_memory_reserve(&p->memory, frames, error));
+    p->header = (void *)p->memory.fixed.bytes;
+    p->frames = frame_writer_at(&p->memory, frames);
     return PHYSD_OK;
 }
 
 void publisher_close(publisher *p) {
     if (p->world && p->descriptor >= 0)
         close(p->descriptor);
-    segment_release(&p->segment);
+    frames_memory_release(&p->memory);
 }
 
 void publisher_set_peer(publisher *p, uint32_t seat, peer_row row) {
@@ -112,6 +110,8 @@ static void summarize(publisher *p) {
 }
 
 void publisher_publish(publisher *p) {
+    if (!frames_reserve_rows(&p->frames, world_law_blocks(p->world)))
+        return; // the changes wait for a later frame
     summarize(p);
     const world_changes changes = world_take_changes(p->world);
     frames_publish_events(&p->frames, changes.events, changes.event_count);

@@ -4,11 +4,10 @@
 #include "proto/link.h"
 #include "server/service/service.h"
 #include "shm/frame_writer.h"
-#include "shm/segment.h"
 
 typedef struct publisher {
     world *world;
-    segment segment;
+    frames_memory memory;
     int descriptor; // or -1
     state_layout layout;
     state_header *header;

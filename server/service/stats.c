@@ -23,7 +23,7 @@ static uint32_t list_capacities(const service *s, world_capacity *out) {
 
 void stats_open(service *s) {
     stats *st = &s->stats;
-    *st = (stats){.segment = s->publisher.segment.bytes, .layout = s->publisher.layout.gauges};
+    *st = (stats){.segment = s->publisher.memory.fixed.bytes, .layout = s->publisher.layout.gauges};
     for (uint32_t i = 0; i < PHYSD_TIMING_BUCKETS; i++)
         st->totals.bounds_ns[i] =
             i < PHYSD_TIMING_BUCKETS - 1 ? bounds_us[i] * NS_PER_US : NEVER_NS;

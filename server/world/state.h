@@ -65,10 +65,12 @@ struct world {
     state_hash hash;
     history history;
     slack slack;
+    workers *no_threads; // a pool of the caller alone, for world_forget_threads
     slot_set unpublished[TABLE_COUNT];
 
     // For answers.
     physd_hit *hits, *unsorted_hits;
+    scratch hit_room; // holds `hits`: one for each body, or each ray of the largest batch so far
     keyed *hit_order, *hit_order_spare;
     physd_moved moved;
     physd_body_id *found;

@@ -1,10 +1,11 @@
 #include "server/world/world.h"
 
-#include "proto/limit.h"
+#include "proto/capacity.h"
 #include "server/dynamics/solver.h"
 #include "server/laws/builtin.h"
 #include "server/laws/traffic/records.h"
 #include "server/math/float_mode.h"
+#include "server/world/hosting.h"
 #include "server/world/state.h"
 
 // ---- Making one ---------------------------------------------------------------------------------
@@ -13,9 +14,9 @@ world_config world_config_defaults(void) {
     return (world_config){.rate_hz = 60,
                           .substeps = 4,
                           .threads = 1,
-                          .max_bodies = 1 << 16,
-                          .max_joints = 1 << 16,
-                          .max_shapes = 1 << 12,
+                          .max_bodies = DEFAULT_BODIES,
+                          .max_joints = default_joints(DEFAULT_BODIES),
+                          .max_shapes = DEFAULT_SHAPES,
                           .max_table_mib = 256};
 }
 
@@ -44,6 +45,13 @@ static physd_status check_config(const world_config *c, physd_error *error) {
     return PHYSD_OK;
 }
 
+static bool reserve_hits(world *w, uint32_t count) {
+    if (!scratch_reserve(&w->hit_room, count * sizeof *w->hits))
+        return false;
+    w->hits = (physd_hit *)(void *)w->hit_room.bytes;
+    return true;
+}
+
 static void reserve(world *w, memory *m) {
     const uint32_t bodies = w->config.max_bodies, joints = w->config.max_joints,
                    shapes = w->config.max_shapes;
@@ -68,13 +76,15 @@ static void reserve(world *w, memory *m) {
     w->hash.shapes = MEMORY_ARRAY(m, uint64_t, shapes);
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
         w->unpublished[table] = slot_set_create(m, world_table_capacity(w, table));
-    w->hits = MEMORY_ARRAY(m, physd_hit, max_u32(bodies, LIMIT_RAYS));
+    m->failed |= !reserve_hits(w, bodies);
     w->unsorted_hits = MEMORY_ARRAY(m, physd_hit, bodies);
     w->hit_order = MEMORY_ARRAY(m, keyed, bodies);
     w->hit_order_spare = MEMORY_ARRAY(m, keyed, bodies);
     w->found = MEMORY_ARRAY(m, physd_body_id, bodies);
     w->found_slots = slot_set_create(m, bodies);
     history_reserve(w, m);
+    if (w->config.threads > 1)
+        m->failed |= !(w->no_threads = workers_create(1));
 }
 
 static physd_status learn_laws(world *w, world **out, physd_error *error) {
@@ -90,8 +100,8 @@ static physd_status learn_laws(world *w, world **out, physd_error *error) {
 
 physd_status world_create(const world_config *config, world **out, physd_error *error) {
     world_config c = *config;
-    if (c.max_contacts == 0) // a few bodies can all be near each other
-        c.max_contacts = max_u32(8 * min_u32(c.max_bodies, LIMIT_SLOTS), 1 << 14);
+    if (c.max_contacts == 0)
+        c.max_contacts = default_contacts(c.max_bodies);
     if (c.max_table_mib == 0)
         c.max_table_mib = world_config_defaults().max_table_mib;
     TRY(check_config(&c, error));
@@ -125,8 +135,21 @@ void world_destroy(world *w) {
     participants_destroy(&w->laws);
     colliders_destroy(&w->laws.colliders);
     simulation_destroy(&w->sim);
+    workers_destroy(w->no_threads);
+    memory_free(&w->hit_room.memory);
     memory own = w->memory;
     memory_free(&own);
+}
+
+// The old pool is left as it is, since destroying it would wait for its threads.
+void world_forget_threads(world *w) {
+    if (w->no_threads)
+        w->sim.workers = w->no_threads;
+    w->no_threads = NULL;
+}
+
+uint32_t world_law_blocks(const world *w) {
+    return (uint32_t)lineup_blocks(&w->laws.lineup);
 }
 
 const char *world_simd(const world *w) {
@@ -155,6 +178,9 @@ static physd_status serve(const request *r, bool apply) {
     static const handler *const tables[] = {
         body_handlers, question_handlers, character_handlers, joint_handlers,     setting_handlers,
         law_handlers,  traffic_handlers,  field_handlers,     checkpoint_handlers};
+    if (r->order->op == OP_ASK_RAYCASTS &&
+        !reserve_hits(r->world, r->order->ask_raycasts.rays.count))
+        return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for the hits");
     for (size_t i = 0; i < sizeof tables / sizeof(const handler *); i++) {
         const handler *h = &tables[i][r->order->op];
         if (!h->apply)

@@ -92,11 +92,13 @@ HOSTED_CONTRACT(events, a_reader_that_falls_too_far_behind_is_told_how_many_it_l
     }
     run_ticks(c, 1);
     const uint64_t dropped = counters_of(c).events_dropped;
-    uint64_t read = 0, tick = 0, out_of_order = 0;
-    for (physd_event event; next_event(c, &event); read++, tick = event.tick)
+    uint64_t read = 0, inferred = 0, tick = 0, out_of_order = 0;
+    for (physd_event event; next_event(c, &event); read++, tick = event.tick) {
+        inferred += event.kind == PHYSD_EVENT_BEGIN && event.normal.y == 0; // for a lost one
         out_of_order += event.tick < tick;
+    }
     cr_assert(dropped > 0 && out_of_order == 0);
-    cr_assert_eq(read + dropped, (uint64_t)2 * CUBES * ROUNDS);
+    cr_assert_eq(read - inferred + dropped, (uint64_t)2 * CUBES * ROUNDS);
 }
 
 HOSTED_CONTRACT(events, an_impact_above_the_threshold_gives_its_impulse) {

@@ -135,11 +135,11 @@ COMMON_CONTRACT(orders, free_slots_are_drawn_from_the_reserved_range) {
     const physd_body_id a = add_cube(c, PHYSD_FREE_SLOT, POINT(0, 4, 0));
     settle(c);
     const physd_body_id b = add_cube(c, PHYSD_FREE_SLOT, POINT(0, 6, 0));
-    cr_assert(a.slot == 102 && b.slot == 100);
+    cr_assert(a.slot == 100 && b.slot == 102);
     EXPECT(c, PHYSD_CAPACITY,
            physd_add_static_box(c, PHYSD_FREE_SLOT, POINT(0, 0, 0), VEC(1, 1, 1), NULL));
     MUST(c, physd_remove(c, b));
-    cr_assert_eq(add_cube(c, PHYSD_FREE_SLOT, POINT(0, 6, 0)).slot, 100);
+    cr_assert_eq(add_cube(c, PHYSD_FREE_SLOT, POINT(0, 6, 0)).slot, 102);
     MUST(c, physd_reserve_slots(c, 65000, 1000));
     expect_refusal(c, PHYSD_OUT_OF_RANGE, physd_last_order(c));
 }

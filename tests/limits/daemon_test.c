@@ -93,7 +93,7 @@ Test(shared, a_scribbler_that_keeps_coming_back_cannot_fill_the_log) {
         physd_close(c, 0, NULL);
     }
     physd_connection *c = connect_to_daemon();
-    while (holdings_of(d.pid).shared_mappings > 2) // the state, and this channel
+    while (holdings_of(d.pid).shared_mappings > 4) // the state's three, and this channel
         catch_up(c);
     disconnect(c);
     daemon_stop(&d);

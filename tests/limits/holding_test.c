@@ -124,8 +124,8 @@ Test(holding, answers_do_not_pile_up_without_end) {
 // To fill the whole store would take seconds.
 Test(holding, an_answer_that_the_connection_has_no_room_for_says_so) {
     physd_connection *c = open_sampler(0);
-    cr_assert_eq(c->tickets.store.capacity, 1 << 30);
-    c->tickets.store.capacity = 100 * sizeof(physd_hit);
+    cr_assert_eq(c->tickets.store.limit, 1 << 30);
+    c->tickets.store.limit = c->tickets.store.capacity = 100 * sizeof(physd_hit);
     const physd_ticket first = ask_rays(c, 60), second = ask_rays(c, 60);
     EXPECT_REFUSED(c, PHYSD_CAPACITY, poll_any(c, second), "1024 MiB");
     MUST(c, poll_any(c, first));

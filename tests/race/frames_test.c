@@ -56,6 +56,6 @@ int main(void) {
     }
     for (int i = 0; i < READERS; i++)
         pthread_join(readers[i], NULL);
-    segment_release(&r.board.memory);
+    frames_memory_release(&r.board.memory);
     return 0;
 }

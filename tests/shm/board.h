@@ -38,7 +38,7 @@ static inline uint64_t board_last_change(uint32_t table, uint32_t index, uint64_
 }
 
 typedef struct board {
-    segment memory;
+    frames_memory memory;
     frames_layout layout;
     frame_writer writer;
     uint64_t frame;
@@ -49,11 +49,14 @@ static inline void board_open(board *b) {
     *b = (board){.layout.events = {.stride = sizeof(board_row), .capacity = BOARD_EVENTS}};
     for (uint32_t t = 0; t < BOARD_TABLES; t++)
         b->layout.tables[t] = (section){.stride = sizeof(board_row), .capacity = BOARD_ROWS};
-    size_t size = 0;
-    frames_lay_out(&b->layout, BOARD_SPAN, &size);
-    if (segment_reserve(size, &b->memory, NULL) != PHYSD_OK)
+    b->layout.growing_table = BOARD_TABLES - 1;
+    b->layout.first_span = BOARD_SPAN;
+    frames_lay_out(&b->layout, 0);
+    // Its readers share these mappings from other threads, so they must never move.
+    if (frames_memory_reserve(&b->memory, &b->layout, NULL) != PHYSD_OK ||
+        !segment_grow(&b->memory.log, b->layout.log.capacity))
         abort();
-    b->writer = frame_writer_at(b->memory.bytes, &b->layout, BOARD_SPAN);
+    b->writer = frame_writer_at(&b->memory, &b->layout);
 }
 
 static inline void board_read_rows(void *context, uint32_t table, const uint32_t *indices,
@@ -96,9 +99,9 @@ typedef struct follower {
     uint32_t summaries_taken, rows_taken; // by the last follow
 } follower;
 
-static inline void follower_open(follower *f, const board *b) {
+static inline void follower_open(follower *f, board *b) {
     *f = (follower){0};
-    if (frame_reader_open(&f->reader, b->memory.bytes, &b->layout, NULL) != PHYSD_OK)
+    if (frame_reader_open(&f->reader, &b->memory, &b->layout, SIZE_MAX, NULL) != PHYSD_OK)
         abort();
 }
 
@@ -117,7 +120,10 @@ static inline void follower_take(void *context, const frame_run *run) {
 
 static inline bool follower_follow(follower *f) {
     f->summaries_taken = f->rows_taken = 0;
-    return frames_follow(&f->reader, follower_take, f);
+    const bool staged = frames_stage(&f->reader);
+    if (staged)
+        frames_hand_on(&f->reader, follower_take, f);
+    return staged;
 }
 
 static inline bool follower_is_whole(const follower *f) {

@@ -14,7 +14,7 @@ static void open_both(void) {
 
 static void close_both(void) {
     frame_reader_close(&f.reader);
-    segment_release(&b.memory);
+    frames_memory_release(&b.memory);
 }
 
 TestSuite(frames, .init = open_both, .fini = close_both, .timeout = 60);
