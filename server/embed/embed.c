@@ -16,6 +16,7 @@ static bool serve(void *context) {
     FLOAT_MODE_SCOPE;
     service *s = context;
     const bell *doorbell = &service_state(s)->doorbell;
+    service_resume_builds(s);
     while (!service_is_stopping(s)) {
         const uint32_t seen = bell_read(doorbell);
         const service_activity activity = service_serve(s);
@@ -44,7 +45,6 @@ static bool attach(const place *self, uint64_t number, int descriptor) {
     return own >= 0 && service_attach(self->context, self->peer, number, own);
 }
 
-// The child has a copy of the world, and each call has left its threads idle.
 static void go_on_in_child(void *context) {
     service_forget_threads(context);
 }

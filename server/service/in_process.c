@@ -7,8 +7,28 @@ frames_memory *service_state_memory(service *s) {
     return &s->publisher.memory;
 }
 
-// Each clerk starts a new thread with its next errand.
+// It starts a new thread with its next errand.
+static void forget_thread(clerk *c) {
+    c->started = false;
+    c->errands = NULL;
+}
+
+// What a builder was in the middle of cannot even be freed.
 void service_forget_threads(service *s) {
-    s->shape_builder.started = s->question_builder.started = s->files.clerk.started = false;
+    forget_thread(&s->shape_builder);
+    forget_thread(&s->question_builder);
+    forget_thread(&s->files.clerk);
     world_forget_threads(s->world);
+    for (delivery *d = s->building.first; d; d = d->next) {
+        if (d->parcel->stage != PARCEL_READY) {
+            d->parcel->arena = (buffer){0};
+            d->parcel->has_shape = false;
+        }
+    }
+}
+
+void service_resume_builds(service *s) {
+    for (delivery *d = s->shape_builder.started ? NULL : s->building.first; d; d = d->next)
+        if (d->parcel->stage != PARCEL_READY)
+            builder_give(&s->shape_builder, d->parcel, PARCEL_PREPARING);
 }

@@ -7,5 +7,9 @@
 // The state segment, which that client reads through the service's own mappings.
 frames_memory *service_state_memory(service *s);
 
-// In the child of a fork, which has none of its threads. No errand may be awaited.
+// In the child of a fork, which has none of its threads. Between calls only a shared shape can be
+// building. This starts no thread, as the child may be about to exec.
 void service_forget_threads(service *s);
+
+// Starts again the builds that the above has cut off, if any.
+void service_resume_builds(service *s);

@@ -61,12 +61,17 @@ Test(process, a_forked_child_cannot_disturb_its_parents_connection) {
     daemon_stop(&d);
 }
 
-// It needs the workers and a builder. Returns the hash, or 0.
-static uint64_t build_and_step(physd_connection *c, const physd_shape_def *mesh, uint32_t slot) {
+// It needs the workers, and waits for the builder. Returns the hash, or 0.
+static uint64_t use_shape_and_step(physd_connection *c, physd_shape_id id) {
+    const physd_shape_def shared = physd_shared(id);
+    physd_body_def floor = physd_body_defaults();
+    floor.type = PHYSD_BODY_STATIC;
+    floor.shape = &shared;
+    physd_body_id body;
     uint64_t hash = 0;
-    if (physd_add_shape(c, slot, mesh, NULL) == PHYSD_OK && physd_step(c, 3) == PHYSD_OK &&
-        physd_sync(c, PATIENCE_MS) == PHYSD_OK &&
-        physd_shape_ready(c, physd_shape_slot(slot)) == PHYSD_OK)
+    if (physd_add_body(c, PHYSD_FREE_SLOT, &floor, &body) == PHYSD_OK &&
+        physd_step(c, 3) == PHYSD_OK && physd_sync(c, PATIENCE_MS) == PHYSD_OK &&
+        physd_has_body(c, body))
         physd_hash(c, &hash, NULL);
     return hash;
 }
@@ -76,14 +81,16 @@ Test(process, an_embedded_world_goes_on_in_a_forked_child) {
     options.place = PHYSD_PLACE_EMBEDDED;
     options.threads = 3;
     physd_connection *c = connect_with(options);
-    const physd_shape_def mesh = make_floor_mesh(40);
+    const physd_shape_def mesh = make_floor_mesh(200);
     for (uint32_t i = 0; i < 3000; i++)
-        add_cube(c, i, POINT(2.0 * i, 0, 0));
-    cr_assert(build_and_step(c, &mesh, 0));
+        add_cube(c, i, POINT(2.0 * i, 1, 0));
+    run_ticks(c, 1);
+    physd_shape_id building;
+    MUST(c, physd_add_shape(c, 0, &mesh, &building));
     int results[2];
     cr_assert_eq(pipe(results), 0);
     const pid_t child = fork_child();
-    const uint64_t hash = build_and_step(c, &mesh, 1);
+    const uint64_t hash = use_shape_and_step(c, building);
     if (child == 0)
         _exit(physd_close(c, 0, NULL) || write(results[1], &hash, sizeof hash) < 0);
     cr_assert_eq(await_child(child), 0);
