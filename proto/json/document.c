@@ -225,7 +225,7 @@ static physd_status scan_value(scan *s, cJSON *value) {
 static physd_status parse(json_document *document, physd_error *error) {
     source *text = document->source;
     if (strlen(text->text) != text->size)
-        return refuse_at(text, text->text + strlen(text->text), "there is a zero byte", error);
+        return refuse_at(text, text->text + strlen(text->text), "this is binary, not text", error);
     const json_flaw flaw = json_relax(text->text);
     if (flaw.at)
         return refuse_at(text, flaw.at, flaw.why, error);

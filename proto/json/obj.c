@@ -13,13 +13,17 @@
 // vertices that come after them.
 typedef enum obj_pass { PASS_COUNT, PASS_VERTICES, PASS_FACES } obj_pass;
 
+// What names a vertex.
+enum { USED_BY_FACE = 1, USED_BY_LINE = 2 };
+
 typedef struct obj_reader {
     const char *next;
     obj_pass pass;
     physd_vec3 *vertices;
     physd_triangle *triangles;
+    uint8_t *uses;
     uint32_t vertex_count, triangle_count; // so far in this pass
-    uint32_t all_vertices;
+    uint32_t all_vertices, all_triangles;
     physd_error *error;
 } obj_reader;
 
@@ -134,11 +138,28 @@ static physd_status count_face(obj_reader *r) {
 
 static physd_status read_face(obj_reader *r) {
     uint32_t corners[LIMIT_FACE_CORNERS], count = 0;
-    for (word w; (w = next_word(r)).length; count++)
+    for (word w; (w = next_word(r)).length; count++) {
         TRY(read_corner(r, w, &corners[count]));
+        r->uses[corners[count]] |= USED_BY_FACE;
+    }
     polygon_triangulate(r->vertices, corners, count, r->triangles + r->triangle_count);
     r->triangle_count += count - 2;
     return PHYSD_OK;
+}
+
+// Lines, curves and the points beside faces are no part of the solid, so a mistake in one does no
+// harm. In a file without faces, points are the solid's own.
+static void mark_line(obj_reader *r, word keyword) {
+    if (word_is(keyword, "curv")) {
+        next_word(r); // the range of its parameter
+        next_word(r);
+    } else if (!word_is(keyword, "l") && !(word_is(keyword, "p") && r->all_triangles)) {
+        return;
+    }
+    uint32_t vertex = 0;
+    for (word w; (w = next_word(r)).length;)
+        if (read_corner(r, w, &vertex) == PHYSD_OK)
+            r->uses[vertex] |= USED_BY_LINE;
 }
 
 // Lines, points and curves have no area. Anything else, such as a free-form surface, might be
@@ -162,9 +183,11 @@ static physd_status read_statement(obj_reader *r) {
     const word keyword = next_word(r);
     if (word_is(keyword, "v"))
         return take_vertex(r);
-    if (!word_is(keyword, "f"))
-        return keyword.length && r->pass == PASS_COUNT ? check_harmless(r, keyword) : PHYSD_OK;
-    return r->pass == PASS_FACES ? read_face(r) : count_face(r);
+    if (word_is(keyword, "f"))
+        return r->pass == PASS_FACES ? read_face(r) : count_face(r);
+    if (r->pass == PASS_FACES)
+        mark_line(r, keyword);
+    return keyword.length && r->pass == PASS_COUNT ? check_harmless(r, keyword) : PHYSD_OK;
 }
 
 // ---- The file -----------------------------------------------------------------------------------
@@ -183,6 +206,23 @@ static physd_status read_pass(obj_reader *r, source *file, obj_pass pass) {
     return PHYSD_OK;
 }
 
+// A wire frame has nothing but lines, so they count.
+static physd_status list_hull_points(const obj_reader *r, arena *memory, physd_array *out) {
+    *out = (physd_array){r->vertices, r->vertex_count, sizeof *r->vertices};
+    if (!memchr(r->uses, USED_BY_LINE, r->vertex_count))
+        return PHYSD_OK;
+    physd_vec3 *points = arena_take(memory, r->vertex_count, sizeof *points, r->error);
+    if (!points)
+        return PHYSD_NO_MEMORY;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < r->vertex_count; i++)
+        if (r->uses[i] != USED_BY_LINE)
+            points[count++] = r->vertices[i];
+    if (count > 0)
+        *out = (physd_array){points, count, sizeof *points};
+    return PHYSD_OK;
+}
+
 static physd_status read_mesh(source *file, arena *memory, obj_mesh *out, physd_error *error) {
     obj_reader r = {.error = error};
     TRY(read_pass(&r, file, PASS_COUNT));
@@ -191,15 +231,17 @@ static physd_status read_mesh(source *file, arena *memory, obj_mesh *out, physd_
         return error_locate(error, file->path, 0);
     }
     r.all_vertices = r.vertex_count;
+    r.all_triangles = r.triangle_count;
+    r.uses = arena_take(memory, r.vertex_count, sizeof *r.uses, error);
     r.vertices = arena_take(memory, r.vertex_count, sizeof *r.vertices, error);
     r.triangles = arena_take(memory, r.triangle_count, sizeof *r.triangles, error);
-    if (!r.vertices || !r.triangles)
+    if (!r.uses || !r.vertices || !r.triangles)
         return PHYSD_NO_MEMORY;
     TRY(read_pass(&r, file, PASS_VERTICES));
     TRY(read_pass(&r, file, PASS_FACES));
-    *out = (obj_mesh){{r.vertices, r.vertex_count, sizeof *r.vertices},
-                      {r.triangles, r.triangle_count, sizeof *r.triangles}};
-    return PHYSD_OK;
+    out->vertices = (physd_array){r.vertices, r.vertex_count, sizeof *r.vertices};
+    out->triangles = (physd_array){r.triangles, r.triangle_count, sizeof *r.triangles};
+    return list_hull_points(&r, memory, &out->hull_points);
 }
 
 physd_status obj_load(const char *path, arena *memory, obj_mesh *out, physd_error *error) {

@@ -5,8 +5,9 @@
 #include "proto/json/arena.h"
 
 typedef struct obj_mesh {
-    physd_array vertices;  // of physd_vec3
-    physd_array triangles; // of physd_triangle, in the order of the faces; may be empty
+    physd_array vertices;    // of physd_vec3
+    physd_array triangles;   // of physd_triangle, in the order of the faces; may be empty
+    physd_array hull_points; // the vertices, less those that only lines and curves name
 } obj_mesh;
 
 // An error names the file and the line.

@@ -9,7 +9,6 @@
 #include "proto/json/words.h"
 #include "proto/limit.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,16 +25,6 @@ physd_status json_refuse(json_reader *r, const cJSON *value, const char *format,
     return PHYSD_INVALID;
 }
 
-// [0,5, 1, 2] has commas with a space after them, and one between digits.
-static bool may_hold_decimal_comma(const char *list) {
-    bool spaced = false, tight = false;
-    for (const char *c = list + (*list == '['); *c && !strchr("[]{\"", *c); c++) {
-        spaced |= c[0] == ',' && c[1] == ' ';
-        tight |= c[0] == ',' && isdigit((uint8_t)c[-1]) && isdigit((uint8_t)c[1]);
-    }
-    return spaced && tight;
-}
-
 physd_status json_expected(json_reader *r, const cJSON *value, const char *wanted) {
     if (cJSON_IsObject(value))
         return json_refuse(r, value, " must be %s (got an object)", wanted);
@@ -43,7 +32,7 @@ physd_status json_expected(json_reader *r, const cJSON *value, const char *wante
     if (cJSON_IsArray(value))
         return json_refuse(r, value, " must be %s (got a list of %d)%s", wanted,
                            cJSON_GetArraySize(value),
-                           may_hold_decimal_comma(spelling) ? COMMA_QUESTION : "");
+                           count_with_decimal_commas(spelling) ? COMMA_QUESTION : "");
     if (cJSON_IsString(value))
         return json_refuse(r, value, " must be %s (got \"%.32s\")%s", wanted, value->valuestring,
                            comma_advice(value->valuestring));
@@ -190,6 +179,23 @@ static physd_status list_keys(json_reader *r, const schema *s, const cJSON *obje
     return PHYSD_OK;
 }
 
+// Most lists have a length that something else fixes, so that decimal commas cannot pass unseen.
+// That of a shape's or a per-body field's samples is free, within the rules of the definition.
+static physd_status check_commas(json_reader *r, const schema *s, const field *f,
+                                 const cJSON *object, void *definition) {
+    const bool per_body = s == &field_def_schema &&
+                          ((const physd_field_def *)definition)->layout == PHYSD_FIELD_PER_BODY;
+    if (!f->max_items || !(per_body || (s == &shape_def_schema && f->kind == FIELD_REAL)))
+        return PHYSD_OK;
+    const cJSON *list = json_member(object, f->name);
+    physd_array *array = (void *)((char *)definition + f->offset);
+    const uint32_t count = array->count;
+    array->count = count_with_decimal_commas(json_spelling(r->document, list));
+    const bool fits = array->count && s->check(definition, &(physd_error){0}) == PHYSD_OK;
+    array->count = count;
+    return fits ? json_refuse(r, list, " " DECIMAL_COMMAS) : PHYSD_OK;
+}
+
 // Sets a bit of `given` for each field that has a key in the object.
 static physd_status read_fields(json_reader *r, const schema *s, const cJSON *object,
                                 uint32_t filled, bool partial, void *out, uint32_t *given) {
@@ -218,6 +224,8 @@ static physd_status read_fields(json_reader *r, const schema *s, const cJSON *ob
         }
         *given |= (uint32_t)(marks != 0) << i;
     }
+    for (uint32_t left = *given; s->check && left; left &= left - 1)
+        TRY(check_commas(r, s, &s->fields[__builtin_ctz(left)], object, out));
     return PHYSD_OK;
 }
 

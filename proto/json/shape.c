@@ -3,6 +3,7 @@
 #include "proto/definitions.h"
 #include "proto/error.h"
 #include "proto/json/obj.h"
+#include "proto/json/words.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -47,7 +48,7 @@ static physd_status read_file(json_reader *r, const cJSON *object, json_extras *
     obj_mesh mesh = {0};
     TRY(read_obj(r, file, &mesh));
     if (out->type == PHYSD_SHAPE_HULL) {
-        out->points = mesh.vertices;
+        out->points = mesh.hull_points;
         return fill(r, object, "points", "the file", extras);
     }
     if (mesh.triangles.count == 0)
@@ -84,9 +85,12 @@ static physd_status count_rows(json_reader *r, const cJSON *rows, uint32_t colum
 
 // Moves `next` on past the items of the rows.
 static physd_status read_items(json_reader *r, const field *f, const cJSON *rows, char **next) {
-    for (const cJSON *row = rows->child; row; row = row->next)
+    for (const cJSON *row = rows->child; row; row = row->next) {
+        if (f->kind == FIELD_REAL && count_with_decimal_commas(json_spelling(r->document, row)))
+            return json_refuse(r, row, " " DECIMAL_COMMAS);
         for (const cJSON *item = row->child; item; item = item->next, *next += field_value_size(f))
             TRY(json_read_value(r, f, item, *next));
+    }
     return PHYSD_OK;
 }
 

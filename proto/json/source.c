@@ -45,34 +45,37 @@ static physd_status read_all(FILE *file, size_t limit, source *out, physd_error 
     return PHYSD_OK;
 }
 
-static physd_status convert_utf16(source *s, const char *encoding, physd_error *error) {
+// `left` is the bytes at the end that make no whole character.
+static physd_status convert_utf16(source *s, const char *encoding, size_t *left,
+                                  physd_error *error) {
     iconv_t converter;
     if (!utf16_open(encoding, &converter))
         return error_set(error, PHYSD_UNSUPPORTED, "this system cannot read %s; save it as UTF-8",
                          encoding);
-    size_t left = s->size;
-    char *text = calloc(utf16_room(left) + 1, 1);
+    *left = s->size;
+    char *text = calloc(utf16_room(*left) + 1, 1);
     if (text) {
-        s->size = utf16_convert(converter, s->text, &left, text);
+        s->size = utf16_convert(converter, s->text, left, text);
         free(s->text);
         s->text = text;
     }
     iconv_close(converter);
-    if (!text)
-        return no_memory(error);
-    return left ? error_set(error, PHYSD_INVALID,
-                            "the file starts as UTF-16 does, but ends within a character")
-                : PHYSD_OK;
+    return text ? PHYSD_OK : no_memory(error);
 }
 
 static physd_status read_text(FILE *file, size_t limit, source *out, physd_error *error) {
     TRY(read_all(file, limit, out, error));
     const char *encoding = out->size >= 2 ? utf16_encoding(out->text) : NULL;
+    size_t left = 0;
     if (encoding)
-        TRY(convert_utf16(out, encoding, error));
+        TRY(convert_utf16(out, encoding, &left, error));
     if (out->size && memchr(out->text, 0, out->size))
+        return error_set(
+            error, PHYSD_INVALID,
+            "the file is binary, not text in UTF-8 or UTF-16; save or export it as text");
+    if (left)
         return error_set(error, PHYSD_INVALID,
-                         "the file has zero bytes, so it is not text in UTF-8 or UTF-16");
+                         "the file starts as UTF-16 does, but ends within a character");
     return PHYSD_OK;
 }
 

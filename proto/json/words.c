@@ -1,10 +1,12 @@
 #include "proto/json/words.h"
 
+#include <fenv.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define SPACE " \t\r\n"
 
 // ---- Characters ---------------------------------------------------------------------------------
 
@@ -78,6 +80,17 @@ static bool is_sign(char c) {
     return c == '-' || c == '+';
 }
 
+// strtod rounds by the thread's mode, which a game may have set. On x86 it asks the x87 unit, whose
+// mode the world's own does not cover, so only the whole environment puts both back as they were.
+static double nearest_double(const char *text) {
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    const double number = strtod(text, NULL);
+    fesetenv(&callers);
+    return number;
+}
+
 // strtod gets the digits without their point, which a locale might spell otherwise.
 const char *scan_number(const char *text, double *out) {
     const char *whole = text + is_sign(*text);
@@ -94,7 +107,7 @@ const char *scan_number(const char *text, double *out) {
     char plain[LIMIT_NUMBER_DIGITS + 32];
     snprintf(plain, sizeof plain, "%.*s%.*se%ld", (int)(whole + before - text), text, (int)after,
              fraction, exponent - (long)after);
-    *out = strtod(plain, NULL);
+    *out = nearest_double(plain);
     return end;
 }
 
@@ -106,6 +119,24 @@ bool spells_number(const char *text, double *out) {
 bool spells_bool(const char *text, bool *out) {
     *out = same_name(text, "true");
     return *out || same_name(text, "false");
+}
+
+uint32_t count_with_decimal_commas(const char *list) {
+    if (*list != '[')
+        return 0;
+    uint32_t count = 0;
+    bool has_fraction = false;
+    const char *c = list;
+    do {
+        c += 1 + strspn(c + 1, SPACE);
+        c += strspn(c, "-" DIGITS);
+        const size_t fraction = *c == ',' ? strspn(c + 1, DIGITS) : 0;
+        has_fraction |= fraction > 0;
+        c += fraction ? 1 + strspn(c + 1, "eE+-" DIGITS) : 0;
+        c += strspn(c, SPACE);
+        count++;
+    } while (*c == ',' && strspn(c + 1, SPACE));
+    return *c == ']' && has_fraction && count > 1 ? count : 0;
 }
 
 const char *comma_advice(const char *text) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 // The bytes of the character at `text`, or 0 if it is not well-formed UTF-8.
@@ -22,7 +23,8 @@ int name_index(const char *word, const char *const *names);
 
 enum { LIMIT_NUMBER_DIGITS = 64 };
 
-// Reads a decimal number such as -1.5e3, in any locale. Returns its end, or NULL if there is none.
+// Reads a decimal number such as -1.5e3, in any locale and rounding mode. Returns its end, or NULL
+// if there is none.
 const char *scan_number(const char *text, double *out);
 
 // Whether the text is one such number, with spaces around it or not.
@@ -30,6 +32,15 @@ bool spells_number(const char *text, double *out);
 
 // Whether it is "true" or "false".
 bool spells_bool(const char *text, bool *out);
+
+// How many numbers a JSON list has if it is spelled with decimal commas, as [0,5, 1, 2,25] is: no
+// point, space between the numbers, and at most one comma within each. Otherwise 0.
+uint32_t count_with_decimal_commas(const char *list);
+
+// The refusal of such a list, where either reading would pass.
+#define DECIMAL_COMMAS                                                                          \
+    "has decimal commas, as in [0,5, 1,5]; write points, or a space after every comma between " \
+    "items"
 
 // What to add to the refusal of a list that has too many numbers.
 #define COMMA_QUESTION "; is a comma meant as a decimal point?"

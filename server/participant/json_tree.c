@@ -151,6 +151,8 @@ static physd_status parse_value(parser *p, json_node *node, uint32_t depth) {
                  : accept(p, "\"")   ? JSON_TEXT
                  : accept(p, "null") ? JSON_NULL
                                      : JSON_NUMBER;
+    if (node->type == JSON_LIST)
+        node->decimal_count = count_with_decimal_commas(p->next - 1);
     if (node->type >= JSON_LIST)
         return parse_children(p, node, depth);
     if (node->type == JSON_TEXT)

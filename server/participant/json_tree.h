@@ -25,6 +25,7 @@ typedef struct json_node {
         };
     };
     uint32_t parent, index; // and its place there
+    uint32_t decimal_count; // of a list that may be spelled with decimal commas, if so read; or 0
     uint8_t type;           // json_type
     bool asked;
 } json_node;

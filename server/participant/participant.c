@@ -20,10 +20,11 @@ static physd_status no_memory(physd_error *error, const char *what) {
 // ---- Making one ---------------------------------------------------------------------------------
 
 static physd_status read_settings(participant *p, const surroundings *where,
-                                  const field_list *fields, physd_error *error) {
+                                  const field_list *fields, bool is_saved, physd_error *error) {
     law_setup setup = {
         .public = {&law_host, {0}, where->h, where->substeps, where->rate_hz, where->max_bodies},
         .law = p,
+        .settings.is_saved = is_saved,
     };
     setup.public.settings =
         settings_open(&setup.settings, (const char *)p->settings->bytes, p->settings->size, fields);
@@ -64,9 +65,9 @@ static size_t write_state(const participant *p, void *bytes, size_t capacity) {
     return out.size;
 }
 
-physd_status participant_create(const physd_law *code, blob *settings_text,
-                                const surroundings *where, const field_list *fields,
-                                participant **out, physd_error *error) {
+static physd_status create(const physd_law *code, blob *settings_text, bool is_saved,
+                           const surroundings *where, const field_list *fields, participant **out,
+                           physd_error *error) {
     memory own = {0};
     participant *p = MEMORY_ARRAY(&own, participant, 1);
     if (!p)
@@ -79,7 +80,7 @@ physd_status participant_create(const physd_law *code, blob *settings_text,
                        .memory = own};
     settings_text->references++;
     participant_touch(p);
-    physd_status status = read_settings(p, where, fields, error);
+    physd_status status = read_settings(p, where, fields, is_saved, error);
     if (status == PHYSD_OK)
         status = read_ports(p, error);
     if (status == PHYSD_OK)
@@ -91,6 +92,18 @@ physd_status participant_create(const physd_law *code, blob *settings_text,
     else
         participant_release(p);
     return status;
+}
+
+physd_status participant_create(const physd_law *code, blob *settings_text,
+                                const surroundings *where, const field_list *fields,
+                                participant **out, physd_error *error) {
+    return create(code, settings_text, false, where, fields, out, error);
+}
+
+physd_status participant_recreate(const physd_law *code, blob *settings_text,
+                                  const surroundings *where, const field_list *fields,
+                                  participant **out, physd_error *error) {
+    return create(code, settings_text, true, where, fields, out, error);
 }
 
 void participant_release(participant *p) {

@@ -117,8 +117,10 @@ static physd_status prepare_law(participants *all, const kept_law *kept, bool sa
     } else {
         const physd_law *code;
         TRY(catalogue_by_kind(all->catalogue, kept->kind, &code, error));
-        TRY(participants_add(all, &all->upcoming, code, kept->settings, error));
-        p = all->upcoming.laws.all[all->upcoming.laws.count - 1];
+        if (participant_recreate(code, kept->settings, &all->where, &all->upcoming.fields, &p,
+                                 error) != PHYSD_OK)
+            return error_prefix(error, "%s: ", code->name);
+        TRY(participants_enlist(all, &all->upcoming, p, error));
     }
     return p->saved == kept->state ? PHYSD_OK : participant_check_state(p, kept->state, error);
 }

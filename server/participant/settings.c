@@ -181,26 +181,20 @@ bool setting_given(physd_setting s) {
 
 // ---- Reading them -------------------------------------------------------------------------------
 
-// As are the numbers of [0,5, 1, 2].
-static bool are_all_whole(physd_setting list) {
-    const json_node *items =
-        ((const settings *)list.document)->tree.nodes.all + node_of(list).first;
-    for (const json_node *item = items; item < items + node_of(list).count; item++)
-        if (item->type != JSON_NUMBER || item->number != floor(item->number))
-            return false;
-    return true;
-}
-
 uint32_t setting_count(physd_setting s, uint32_t min, uint32_t max) {
     if (!is_a(s, JSON_LIST, min > 0))
         return 0;
-    const uint32_t count = node_of(s).count;
-    if (count >= min && count <= max)
+    json_node *list = &((settings *)s.document)->tree.nodes.all[s.node];
+    const uint32_t count = list->count;
+    if (count >= min && count <= max) {
+        if (list->decimal_count < min) // so its commas can only be between items
+            list->decimal_count = 0;
         return count;
+    }
     const char *bound = count < min ? "at least " : "at most ";
     setting_refuse(s, "must have %s%u items (got %u)%s", min == max ? "" : bound,
                    count < min ? min : max, count,
-                   min == max && count > max && are_all_whole(s) ? COMMA_QUESTION : "");
+                   count > max && list->decimal_count ? COMMA_QUESTION : "");
     return 0;
 }
 
@@ -211,7 +205,10 @@ double setting_number(physd_setting s, double fallback, double min, double max, 
     const bool quoted = node.type == JSON_TEXT && spells_number(node.text, &value);
     if (!quoted && !is_a(s, JSON_NUMBER, required))
         return required || setting_given(s) ? min : fallback;
-    if (value > max)
+    const physd_setting list = {s.host, s.document, node.parent};
+    if (!whole && node_of(list).decimal_count && !((const settings *)s.document)->is_saved)
+        setting_refuse(list, DECIMAL_COMMAS);
+    else if (value > max)
         setting_refuse(s, "must be at most %.10g (got %.10g)", max, value);
     else if (value <= 0 && min > 0 && min < 1)
         setting_refuse(s, "must be above 0 (got %.10g)", value);

@@ -10,6 +10,7 @@ enum { SETTINGS_NAMES = 256, SETTINGS_NAME_BYTES = 32 * SETTINGS_NAMES };
 typedef struct settings {
     json_tree tree;
     const field_list *fields;
+    bool is_saved; // a law was once made from this text, so it must read as it did then
     physd_error mistake;
     uint32_t missing;                  // the node that the mistake is the lack of, or 0
     const char *names[SETTINGS_NAMES]; // copies of the keys that were asked for in vain

@@ -16,8 +16,8 @@ static physd_status understudy(const request *r, lineup *l, uint32_t index, blob
     if (!state)
         return error_set(r->error, PHYSD_NO_MEMORY,
                          "there is no memory to try the order on a copy");
-    TRY(participant_create(real->code, real->settings, &r->world->laws.where, &l->fields,
-                           &l->laws.all[index], r->error));
+    TRY(participant_recreate(real->code, real->settings, &r->world->laws.where, &l->fields,
+                             &l->laws.all[index], r->error));
     participant_read_state(l->laws.all[index], state);
     if (real->code->forget_body)
         FOR_EACH_SLOT (slot, slot_set_list(&r->world->rehearsal.removed_bodies))
@@ -91,8 +91,8 @@ static physd_status keep_newest(const request *r, lineup *l) {
     TRY(props_keep(&r->world->rehearsal.props, real, NULL, r->error));
     if (!real->code->order || !real->code->forget_body)
         return PHYSD_OK;
-    TRY(participant_create(real->code, real->settings, &r->world->laws.where, &l->fields, newest,
-                           r->error));
+    TRY(participant_recreate(real->code, real->settings, &r->world->laws.where, &l->fields, newest,
+                             r->error));
     participant_release(real);
     return PHYSD_OK;
 }

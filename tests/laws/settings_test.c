@@ -2,7 +2,9 @@
 #include "tests/laws/law_rig.h"
 
 #include "server/participant/json_tree.h"
+#include "server/world/history.h"
 
+#include <fenv.h>
 #include <stdio.h>
 
 TestSuite(settings, .timeout = 60);
@@ -27,6 +29,11 @@ static void *create(physd_setup *setup) {
     got.total = 0;
     for (uint32_t i = 0, count = physd_read_count(parts, 0, 2); i < count; i++)
         got.total += physd_read_fix3(physd_item(parts, i), "at", PHYSD_REQUIRED, -9, 9).z;
+    const physd_setting weights = physd_key(s, "weights"), slots = physd_key(s, "slots");
+    for (uint32_t i = 0, count = physd_read_count(weights, 0, 9); i < count; i++)
+        got.total += physd_read_fix(physd_item(weights, i), NULL, PHYSD_REQUIRED, 0, 9);
+    for (uint32_t i = 0, count = physd_read_count(slots, 0, 9); i < count; i++)
+        got.total += PHYSD_FIX_ONE * physd_read_u32(physd_item(slots, i), NULL, 0, 0, 9);
     if (got.size == PHYSD_FIX(7))
         physd_refuse_setting(s, "size", "must not be %d", 7);
     if (got.size == PHYSD_FIX(8))
@@ -54,6 +61,40 @@ Test(settings, values_and_defaults_arrive) {
     cr_expect(got.size == PHYSD_FIX(0.1) && got.wind.y == PHYSD_FIX(-2.5) && got.mode == 0);
     cr_expect(!got.open && got.cells == 24 && got.total == PHYSD_FIX(3));
     cr_expect_str_eq(got.name, "\xc3\xa9\"}\xf0\x9f\x98\x80\n");
+    rig_close(&r);
+}
+
+Test(settings, decimal_commas_are_refused_but_not_in_a_law_that_was_saved) {
+    rig r = rig_open_knowing((const physd_law *const[]){&reader, NULL});
+    expect_refusal(&r, rig_try_law(&r, "reader", "{'size': 1, 'weights': [0,5, 1,5]}"),
+                   PHYSD_INVALID, "weights has decimal commas");
+    rig_law(
+        &r, "reader",
+        "{'size': 1, 'weights': [0,1,2, 0,2,3], 'slots': [0,5, 1,5], 'air': {'wind': [0,5, 1]}}");
+    cr_expect(got.total == PHYSD_FIX(19) && got.wind.y == PHYSD_FIX(5));
+
+    moment *m;
+    rig_accepted(&r, world_capture(r.world, false, &m, &r.error));
+    static const char saved[] = "{\"size\": 1, \"weights\": [0,5, 1,5]}";
+    blob_release(m->laws.laws[0].settings);
+    m->laws.laws[0].settings = blob_create(saved, sizeof saved - 1);
+    rig_accepted(&r, world_restore(r.world, m, &r.error));
+    cr_expect(got.total == PHYSD_FIX(11));
+    moment_release(m);
+    rig_close(&r);
+}
+
+Test(settings, the_callers_rounding_mode_changes_no_number) {
+    static const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    rig r = rig_open_knowing((const physd_law *const[]){&reader, NULL});
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+        fesetround(modes[i]);
+        rig_law(&r, "reader", "{'size': 0.1, 'air': {'wind': [0.3, '0.7', -0.1]}}");
+        cr_expect_eq(fegetround(), modes[i]);
+        fesetround(FE_TONEAREST);
+        cr_expect(got.size == PHYSD_FIX(0.1) && got.wind.x == PHYSD_FIX(0.3) &&
+                  got.wind.y == PHYSD_FIX(0.7) && got.wind.z == PHYSD_FIX(-0.1));
+    }
     rig_close(&r);
 }
 
@@ -111,18 +152,18 @@ Test(settings, damaged_text_is_refused_or_read_and_never_overrun) {
         char text[sizeof whole];
         memcpy(text, whole, sizeof whole);
         text[roll_below(&d, sizeof whole - 1)] = "{}[]\",:\\ue.-0\0"[roll_below(&d, 14)];
-        json_tree tree = {0};
+        json_tree parsed = {0};
         const size_t size = i % 2 ? sizeof whole - 1 : roll_below(&d, sizeof whole - 1);
-        refused += json_tree_parse(&tree, text, size, &(physd_error){0}) != PHYSD_OK;
-        json_tree_free(&tree);
+        refused += json_tree_parse(&parsed, text, size, &(physd_error){0}) != PHYSD_OK;
+        json_tree_free(&parsed);
     }
     cr_expect(refused > 4000 && refused < 5000, "%u", refused);
 
     char deep[4096] = "{\"a\":";
     memset(deep + 5, '[', sizeof deep - 5);
-    json_tree tree = {0};
-    cr_expect_eq(json_tree_parse(&tree, deep, sizeof deep, &(physd_error){0}), PHYSD_INVALID);
-    json_tree_free(&tree);
+    json_tree parsed = {0};
+    cr_expect_eq(json_tree_parse(&parsed, deep, sizeof deep, &(physd_error){0}), PHYSD_INVALID);
+    json_tree_free(&parsed);
 }
 
 static void write_nothing(const void *self, physd_writer *out) {

@@ -116,6 +116,52 @@ Test(json, sets_of_64_bits_are_exact_in_every_spelling) {
     }
 }
 
+#define SAMPLED(type, rest) \
+    "{\"shape\":0,\"geometry\":{\"type\":\"" type "\",\"spacing\":1," rest "}}"
+#define PER_BODY(values) "{\"field\":1,\"layout\":\"per_body\",\"values\":" values "}"
+
+Test(json, decimal_commas_are_refused_where_they_would_pass_for_more_numbers) {
+    static const struct {
+        op_code op;
+        const char *text, *refused;
+    } cases[] = {
+        {OP_ADD_SHAPE, SAMPLED("heightfield", "\"heights\":[[0,5, 1,5], [0,5, 1,5]]"),
+         "heights[0]"},
+        {OP_ADD_SHAPE, SAMPLED("heightfield", "\"heights\":[[1, 2, 3], [-0,25, 2]]"), "heights[1]"},
+        {OP_ADD_SHAPE, SAMPLED("heightfield", "\"columns\":2,\"heights\":[0,5, 1,5, 2,5, 3,5]"),
+         "heights"},
+        {OP_ADD_SHAPE, SAMPLED("sdf", "\"distances\":[[[-0,5, 1,5]]]"), "distances[0][0]"},
+        {OP_ADD_SHAPE, SAMPLED("sdf", "\"columns\":2,\"rows\":1,\"distances\":[-0,5, 1,5]"),
+         "distances"},
+        {OP_ADD_FIELD, PER_BODY("[0,5, 1,5]"), "values"},
+        {OP_ADD_FIELD, PER_BODY("[\n0,5,\n1,5e3, /* hot */ 2 ,\n]"), "values"},
+
+        {OP_ADD_FIELD, PER_BODY("[0,5,1,5]"), NULL},
+        {OP_ADD_FIELD, PER_BODY("[0,5]"), NULL},
+        {OP_ADD_FIELD, PER_BODY("[0,1,2, 0,2,3]"), NULL},
+        {OP_ADD_FIELD, PER_BODY("[0,5, 1.5,2]"), NULL},
+        {OP_ADD_FIELD, PER_BODY("[0,5, 1,-5]"), NULL},
+        {OP_ADD_FIELD, "{\"field\":1,\"cell\":1,\"counts\":[2,2,1],\"values\":[0,5, 1,5]}", NULL},
+        {OP_SET_SAMPLES, "{\"field\":1,\"indices\":[0,1, 4,5],\"values\":[0,5, 1,5]}", NULL},
+        {OP_SET_BODY, "{\"body\":1,\"rotation\":[0,0, 0,1]}", NULL},
+        {OP_ADD_AGENT, "{\"agent\":0,\"road\":0,\"route\":[0,1, 2,3]}", NULL},
+        {OP_ADD_SHAPE, SAMPLED("heightfield", "\"columns\":2,\"heights\":[0,0, 1,1]"), NULL},
+        {OP_ADD_SHAPE,
+         SAMPLED("heightfield",
+                 "\"heights\":[[0,0,0,0,0], [0,0,0,0,0]],\"materials\":[[0,1, 2,3]]"),
+         NULL},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        parsed p = {0};
+        const physd_status status = parse(cases[i].op, cases[i].text, &p);
+        char wanted[64];
+        snprintf(wanted, sizeof wanted, "%s has decimal commas", cases[i].refused ?: "");
+        cr_expect(cases[i].refused ? strstr(p.error.message, wanted) != NULL : status == PHYSD_OK,
+                  "%s: %s", cases[i].text, p.error.message);
+        arena_free(&p.memory);
+    }
+}
+
 Test(json, shorthands) {
     parsed p = {0};
     const physd_shape_def *shape =

@@ -126,7 +126,10 @@ Test(scene, a_file_that_cannot_be_one_is_refused) {
     expect_failure("absent.json", PHYSD_IO, "absent.json: cannot read the file: No such file");
     expect_failure(".", PHYSD_IO, "Is a directory");
     cr_assert_eq(truncate(write_file("level.json", "{}"), 8), 0);
-    expect_failure("level.json", PHYSD_INVALID, "it is not text in UTF-8 or UTF-16");
+    expect_failure("level.json", PHYSD_INVALID, "the file is binary, not text in UTF-8 or UTF-16");
+    FILE *file = fopen("level.json", "w"); // that starts as UTF-16 does, and has an odd size
+    cr_assert(file && fwrite("\1\0\0\0\7", 5, 1, file) && !fclose(file));
+    expect_failure("level.json", PHYSD_INVALID, "the file is binary");
     expect_refusal("\xFF\xFE\x20\x20{", "starts as UTF-16 does, but ends within a character");
     cr_assert_eq(truncate("level.json", LIMIT_SCENE_BYTES + 1), 0);
     expect_failure("level.json", PHYSD_INVALID, "larger than the limit of 256 MiB");
@@ -164,4 +167,29 @@ Test(scene, a_named_file_is_relative_to_the_scene) {
                    "level.json:1: bodies[0].shape.file: floor.obj: cannot read the file");
     write_file("floor.obj", "v 0 0 0\n");
     expect_refusal(text, "bodies[0].shape.file has no faces");
+}
+
+Test(scene, a_hull_leaves_out_the_lines_and_curves_of_its_file) {
+#define CORNERS "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
+#define FACES "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+#define FAR "v 50 0 0\nv 0 50 0\n"
+    static const char *const files[] = {
+        CORNERS FACES FAR "l 1 5/1 6\n",
+        FAR "l -2 -1\n" CORNERS "f 3 4 5 6\n",
+        CORNERS FACES FAR "cstype bspline\ndeg 1\ncurv 0 1 -2 -1\nend\n",
+        CORNERS FACES FAR "p 5 6\nl 7 0 x\n",
+        CORNERS FAR "p 1 2 3 4\ncurv 1 2 5 6\n", // a cloud
+        CORNERS "l 1 2 3 4 1\n",                 // a wire frame
+        CORNERS "f 1 2 3\n",
+    };
+    const physd_vec3 corners[] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        write_file("a.obj", files[i]);
+        scene s = must_load(
+            "level.json", "{\"bodies\": [{\"shape\": {\"type\": \"hull\", \"file\": \"a.obj\"}}]}");
+        const physd_array points = s.entries[0].order.add_body.def.shape->points;
+        cr_expect(points.count == 4 && !memcmp(points.items, (const char *)corners, sizeof corners),
+                  "file %zu", i);
+        scene_free(&s);
+    }
 }
