@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 // The file is read three times: to count, for the vertices, and for the faces, which may name
 // vertices that come after them.
 typedef enum obj_pass { PASS_COUNT, PASS_VERTICES, PASS_FACES } obj_pass;
@@ -139,8 +142,10 @@ static physd_status count_face(obj_reader *r) {
 static physd_status read_face(obj_reader *r) {
     uint32_t corners[LIMIT_FACE_CORNERS], count = 0;
     for (word w; (w = next_word(r)).length; count++) {
-        TRY(read_corner(r, w, &corners[count]));
-        r->uses[corners[count]] |= USED_BY_FACE;
+        uint32_t vertex = 0;
+        TRY(read_corner(r, w, &vertex));
+        corners[count] = vertex;
+        r->uses[vertex] |= USED_BY_FACE;
     }
     polygon_triangulate(r->vertices, corners, count, r->triangles + r->triangle_count);
     r->triangle_count += count - 2;
@@ -250,4 +255,30 @@ physd_status obj_load(const char *path, arena *memory, obj_mesh *out, physd_erro
     const physd_status status = read_mesh(&file, memory, out, error);
     free(file.text);
     return status;
+}
+
+// ---- The cache ----------------------------------------------------------------------------------
+
+// A digital search tree on the hash of the path, which needs no balancing and so fits an arena.
+struct obj_cache {
+    obj_cache *children[2];
+    const char *path;
+    obj_mesh mesh;
+};
+
+physd_status obj_load_cached(obj_cache **cache, const char *path, arena *memory, obj_mesh *out,
+                             physd_error *error) {
+    for (uint64_t hash = XXH3_64bits(path, strlen(path)); *cache; hash >>= 1) {
+        if (strcmp((*cache)->path, path) == 0) {
+            *out = (*cache)->mesh;
+            return PHYSD_OK;
+        }
+        cache = &(*cache)->children[hash & 1];
+    }
+    TRY(obj_load(path, memory, out, error));
+    *cache = arena_take(memory, 1, sizeof **cache, error);
+    if (!*cache)
+        return PHYSD_NO_MEMORY;
+    **cache = (obj_cache){.path = path, .mesh = *out};
+    return PHYSD_OK;
 }

@@ -12,3 +12,10 @@ typedef struct obj_mesh {
 
 // An error names the file and the line.
 physd_status obj_load(const char *path, arena *memory, obj_mesh *out, physd_error *error);
+
+// The files that have been read into one arena. NULL is an empty one.
+typedef struct obj_cache obj_cache;
+
+// As obj_load, but reads each path only once. The path must last as long as the cache.
+physd_status obj_load_cached(obj_cache **cache, const char *path, arena *memory, obj_mesh *out,
+                             physd_error *error);

@@ -129,7 +129,9 @@ static void write_members(json_writer *w, const schema *s, const void *object, u
     const uint32_t given = forced | schema_fields_given(s, object, wanted);
     for (uint32_t left = given; left; left &= left - 1) {
         const field *f = &s->fields[__builtin_ctz(left)];
-        if (f->max_items) {
+        if (f->kind == FIELD_BYTE) {
+            json_write_bytes(w, f->name, *(const physd_array *)field_in(f, object));
+        } else if (f->max_items) {
             const physd_array *array = field_in(f, object);
             json_begin_list(w, f->name);
             for (uint32_t i = 0; i < array->count; i++)

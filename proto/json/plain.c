@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
 static physd_status read_double(json_reader *r, const cJSON *value, double limit, double *out) {
     if (!json_number(value, out))
         return json_expected(r, value, "a number");
@@ -46,6 +48,20 @@ static physd_status read_byte(json_reader *r, const cJSON *value, uint8_t *out) 
     return PHYSD_OK;
 }
 
+physd_status json_read_bytes(json_reader *r, const cJSON *value, physd_array *out) {
+    const char *text = value->valuestring;
+    const size_t length = strlen(text);
+    if (strncmp(text, "0x", 2) != 0 || length % 2 || strspn(text + 2, HEX_DIGITS) != length - 2)
+        return json_expected(r, value, "\"0x\" and two hex digits for each byte");
+    uint8_t *bytes = arena_take(r->memory, length / 2, 1, r->error);
+    if (!bytes)
+        return PHYSD_NO_MEMORY;
+    *out = (physd_array){bytes, (uint32_t)(length / 2 - 1), 1};
+    for (const char *pair = text + 2; *pair; pair += 2)
+        *bytes++ = (uint8_t)strtoul((char[]){pair[0], pair[1], 0}, NULL, 16);
+    return PHYSD_OK;
+}
+
 static physd_status read_bool(json_reader *r, const cJSON *value, bool *out) {
     *out = cJSON_IsTrue(value);
     if (cJSON_IsBool(value) || (cJSON_IsString(value) && spells_bool(value->valuestring, out)))
@@ -57,7 +73,7 @@ static physd_status read_bool(json_reader *r, const cJSON *value, bool *out) {
 static const char *parse_u64(const char *text, uint64_t *out) {
     const bool hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
     const char *digits = hex ? text + 2 : text;
-    const size_t count = strspn(digits, hex ? "0123456789abcdefABCDEF" : "0123456789");
+    const size_t count = strspn(digits, hex ? HEX_DIGITS : "0123456789");
     errno = 0;
     *out = strtoull(text, NULL, hex ? 16 : 10);
     return count && !errno ? digits + count : NULL;
@@ -90,8 +106,7 @@ static physd_status read_fix(json_reader *r, const cJSON *value, physd_fix128 *o
         return PHYSD_OK;
     }
     const char *text = cJSON_IsString(value) ? value->valuestring : "";
-    if (strlen(text) != 34 || strncmp(text, "0x", 2) != 0 ||
-        strspn(text + 2, "0123456789abcdefABCDEF") != 32)
+    if (strlen(text) != 34 || strncmp(text, "0x", 2) != 0 || strspn(text + 2, HEX_DIGITS) != 32)
         return json_expected(r, value, "a number within 9.2e18, or \"0x\" and 32 hex digits");
     char high[17] = {0};
     memcpy(high, text + 2, 16);

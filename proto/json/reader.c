@@ -116,6 +116,8 @@ static physd_status read_array(json_reader *r, const field *f, const cJSON *list
                                physd_array *out) {
     if (f->kind == FIELD_BYTE && cJSON_IsObject(list))
         return json_copy_value(r, list, out);
+    if (f->kind == FIELD_BYTE && cJSON_IsString(list))
+        return json_read_bytes(r, list, out);
     const bool single = f->kind == FIELD_ID && json_number(list, &(double){0});
     if (!single && !cJSON_IsArray(list))
         return json_expected(r, list, f->kind == FIELD_ID ? "a slot or a list of slots" : "a list");

@@ -11,7 +11,8 @@ typedef struct json_reader {
     const json_document *document;
     arena *memory; // for what the results point to; they do not point into the document
     physd_error *error;
-    uint32_t depth; // of the definitions being read
+    uint32_t depth;          // of the definitions being read
+    struct obj_cache *files; // that it has read
 } json_reader;
 
 // The part of an object that the caller sees to.

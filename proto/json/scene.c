@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "proto/json/reader.h"
+#include "proto/json/repeats.h"
 #include "proto/json/scene_traffic.h"
 #include "proto/limit.h"
 
@@ -49,6 +50,14 @@ static const section sections[] = {
     {"links", OP_ADD_LINK, SPACE_LINKS},
     {"zones", OP_ADD_ZONE, SPACE_ZONES},
     {"agents", OP_ADD_AGENT, SPACE_AGENTS},
+    {"orders", 0, SPACE_ORDERS},
+};
+
+// None of them fills a slot, so the lists above say all that a world needs room for.
+const op_code scene_named_ops[] = {
+    OP_SET_BODY,    OP_APPLY_IMPULSE,  OP_APPLY_TORQUE_IMPULSE,
+    OP_APPLY_FORCE, OP_MOVE_KINEMATIC, OP_REMOVE_SHAPE,
+    OP_LAW_ORDER,   OP_SET_LAW_STATE,  0,
 };
 
 enum { SECTION_COUNT = sizeof sections / sizeof *sections };
@@ -63,9 +72,17 @@ typedef struct loader {
     json_reader reader;
     scene *scene;
     slots spaces[SPACE_COUNT];
+    repeats from_files;
 } loader;
 
 // ---- Slots --------------------------------------------------------------------------------------
+
+static const section *section_for(op_code op) {
+    const section *s = sections;
+    while (s->op && s->op != op)
+        s++;
+    return s;
+}
 
 static const field *slot_field(const section *s) {
     return &op_describe(s->op)->schema.fields[0];
@@ -75,8 +92,20 @@ static bool is_taken(const slots *space, uint32_t slot) {
     return space->taken[slot / 8] >> slot % 8 & 1;
 }
 
-static void take(slots *space, uint32_t slot) {
+static physd_status open_space(slots *space, physd_error *error) {
+    if (!space->taken)
+        space->taken = calloc(LIMIT_SLOTS / 8, 1);
+    return space->taken
+               ? PHYSD_OK
+               : error_set(error, PHYSD_NO_MEMORY, "there is no memory for the scene's slots");
+}
+
+static void set_aside(slots *space, uint32_t slot) {
     space->taken[slot / 8] |= (uint8_t)(1U << slot % 8);
+}
+
+static void take(slots *space, uint32_t slot) {
+    set_aside(space, slot);
     if (space->end <= slot)
         space->end = slot + 1;
 }
@@ -89,10 +118,7 @@ static physd_status take_named_slots(loader *l, const section *s, const cJSON *l
     if (s->space == SPACE_ORDERS)
         return PHYSD_OK;
     slots *space = &l->spaces[s->space];
-    if (!space->taken)
-        space->taken = calloc(LIMIT_SLOTS / 8, 1);
-    if (!space->taken)
-        return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for the scene's slots");
+    TRY(open_space(space, r->error));
     for (const cJSON *entry = list->child; entry; entry = entry->next) {
         const cJSON *named = json_member(entry, slot_field(s)->name);
         if (!named)
@@ -126,31 +152,102 @@ static physd_status give_free_slot(loader *l, const section *s, const cJSON *ent
 
 // ---- Entries ------------------------------------------------------------------------------------
 
-static order *add_entry(loader *l, const section *s, const cJSON *value, uint32_t index) {
+static scene_entry *add_entry(loader *l, const section *s, const cJSON *value, uint32_t index,
+                              op_code op) {
     scene_entry *entry = &l->scene->entries[l->scene->count++];
     *entry = (scene_entry){.key = s->key, .index = index};
     entry->line = json_line(l->reader.document, value);
-    order_init(&entry->order, s->op);
-    return &entry->order;
+    order_init(&entry->order, op);
+    return entry;
 }
 
 static physd_status read_setting(loader *l, const section *s, const cJSON *value) {
-    order *o = add_entry(l, s, value, SCENE_NO_INDEX);
+    order *o = &add_entry(l, s, value, SCENE_NO_INDEX, s->op)->order;
     const schema *fields = &op_describe(s->op)->schema;
     if (fields->field_count > 1)
         return json_read_order(&l->reader, value, (json_extras){0}, o);
     return json_read_value(&l->reader, fields->fields, value, (char *)o + fields->fields->offset);
 }
 
+static physd_status read_op(json_reader *r, const cJSON *entry, op_code *out) {
+    if (!cJSON_IsObject(entry))
+        return json_expected(r, entry, "an object");
+    const cJSON *name = json_member(entry, "op");
+    if (!name)
+        return json_missing(r, entry, "op", "");
+    const char *names[sizeof scene_named_ops / sizeof *scene_named_ops] = {0};
+    uint32_t i = 0;
+    for (; scene_named_ops[i]; i++)
+        names[i] = op_describe(scene_named_ops[i])->schema.name;
+    TRY(json_read_value(r, &(field){.kind = FIELD_ENUM, .names = names}, name, &i));
+    *out = scene_named_ops[i];
+    return PHYSD_OK;
+}
+
 static physd_status read_list(loader *l, const section *s, const cJSON *list) {
     uint32_t index = 0;
     for (const cJSON *entry = list->child; entry; entry = entry->next) {
-        order *o = add_entry(l, s, entry, index++);
+        op_code op = s->op;
+        if (!op)
+            TRY(read_op(&l->reader, entry, &op));
+        order *o = &add_entry(l, s, entry, index++, op)->order;
         const bool unnamed = s->space != SPACE_ORDERS && cJSON_IsObject(entry) &&
                              !json_member(entry, slot_field(s)->name);
         if (unnamed)
             TRY(give_free_slot(l, s, entry, o));
-        TRY(json_read_order(&l->reader, entry, (json_extras){.filled = unnamed}, o));
+        TRY(json_read_order(&l->reader, entry, (json_extras){s->op ? NULL : "op", unnamed}, o));
+    }
+    return PHYSD_OK;
+}
+
+// ---- Bodies -------------------------------------------------------------------------------------
+
+// A body that names a missing shared shape must not come upon a temporary one.
+static physd_status set_aside_named_shapes(loader *l, const cJSON *bodies) {
+    slots *space = &l->spaces[SPACE_SHAPES];
+    TRY(open_space(space, l->reader.error));
+    for (const cJSON *body = bodies->child; body; body = body->next) {
+        const cJSON *shape = json_member(body, "shape"), *inner = json_member(shape, "shape");
+        double slot = 0;
+        if (shape && json_number(inner ? inner : shape, &slot) && slot >= 0 && slot < LIMIT_SLOTS)
+            set_aside(space, (uint32_t)slot);
+    }
+    return PHYSD_OK;
+}
+
+static physd_status share_shape(loader *l, const section *s, const repeat *run, uint32_t length) {
+    scene_entry *entry = add_entry(l, s, run->shape, run->index, OP_ADD_SHAPE);
+    add_shape_order *o = &entry->order.add_shape;
+    entry->is_temporary = true;
+    TRY(give_free_slot(l, section_for(OP_ADD_SHAPE), run->shape, &entry->order));
+    TRY(json_read_value(&l->reader, schema_field(&op_describe(OP_ADD_SHAPE)->schema, "geometry"),
+                        run->shape, &o->geometry));
+    for (uint32_t i = 0; i < length; i++)
+        repeat_replace(&run[i], o->shape.slot);
+    return PHYSD_OK;
+}
+
+// Bodies keep a shape whose slot is freed, so the world ends up as if each had brought its own.
+static physd_status read_bodies(loader *l, const section *s, const cJSON *list) {
+    const repeats all = l->from_files;
+    scene *out = l->scene;
+    const scene_entry *shared = out->entries + out->count;
+    if (all.count > 1)
+        TRY(set_aside_named_shapes(l, list));
+    for (uint32_t i = 0, length; i < all.count; i += length)
+        if ((length = repeats_run(all, i)) > 1)
+            TRY(share_shape(l, s, &all.all[i], length));
+    scene_entry *bodies = out->entries + out->count;
+    TRY(read_list(l, s, list));
+    for (uint32_t i = 0, length; i < all.count; i += length) {
+        if ((length = repeats_run(all, i)) == 1)
+            continue;
+        for (uint32_t k = i; k < i + length; k++)
+            bodies[all.all[k].index].written_shape = shared->order.add_shape.geometry;
+        scene_entry *removal = &out->entries[out->count++];
+        *removal = *shared;
+        removal->order =
+            (order){.remove_shape = {OP_REMOVE_SHAPE, shared++->order.add_shape.shape}};
     }
     return PHYSD_OK;
 }
@@ -176,6 +273,12 @@ static physd_status check_outline(json_reader *r, const cJSON *root) {
     return json_check_keys(r, root, keys, "scene");
 }
 
+static physd_status read_section(loader *l, const section *s, const cJSON *value) {
+    if (s->space == SPACE_NONE)
+        return read_setting(l, s, value);
+    return s->op == OP_ADD_BODY ? read_bodies(l, s, value) : read_list(l, s, value);
+}
+
 static physd_status read_scene(loader *l, const cJSON *root) {
     TRY(check_outline(&l->reader, root));
     size_t count = 1; // for the law that its traffic may need
@@ -185,6 +288,8 @@ static physd_status read_scene(loader *l, const cJSON *root) {
             TRY(take_named_slots(l, s, value));
         count += s->space == SPACE_NONE ? 1 : (size_t)cJSON_GetArraySize(value);
     }
+    TRY(repeats_find(&l->reader, json_member(root, "bodies"), &l->from_files));
+    count += l->from_files.count; // two or more of them make two entries
     scene *out = l->scene;
     out->path = arena_copy_text(&out->memory, l->reader.document->source->path, l->reader.error);
     out->entries = arena_take(&out->memory, count, sizeof *out->entries, l->reader.error);
@@ -193,7 +298,7 @@ static physd_status read_scene(loader *l, const cJSON *root) {
     for (const section *s = sections; s < sections + SECTION_COUNT; s++) {
         const cJSON *value = json_member(root, s->key);
         if (value)
-            TRY(s->space == SPACE_NONE ? read_setting(l, s, value) : read_list(l, s, value));
+            TRY(read_section(l, s, value));
     }
     out->needs = (scene_needs){.bodies = l->spaces[SPACE_BODIES].end,
                                .shapes = l->spaces[SPACE_SHAPES].end,
@@ -201,21 +306,28 @@ static physd_status read_scene(loader *l, const cJSON *root) {
     return scene_make_room_for_traffic(out, l->reader.error);
 }
 
-physd_status scene_load(const char *path, scene *out, physd_error *error) {
+physd_status scene_read(source *text, scene *out, physd_error *error) {
     *out = (scene){0};
-    source file;
-    TRY(source_read(path, LIMIT_SCENE_BYTES, &file, error));
     json_document document;
-    loader l = {.reader = {&document, &out->memory, error, 0}, .scene = out};
-    physd_status status = json_parse(&file, &document, error);
+    loader l = {.reader = {.document = &document, .memory = &out->memory, .error = error},
+                .scene = out};
+    physd_status status = json_parse(text, &document, error);
     if (status == PHYSD_OK)
         status = read_scene(&l, document.root);
     for (uint32_t i = 0; i < SPACE_COUNT; i++)
         free(l.spaces[i].taken);
     json_free(&document);
-    free(file.text);
     if (status != PHYSD_OK)
         scene_free(out);
+    return status;
+}
+
+physd_status scene_load(const char *path, scene *out, physd_error *error) {
+    *out = (scene){0};
+    source file;
+    TRY(source_read(path, LIMIT_SCENE_BYTES, &file, error));
+    const physd_status status = scene_read(&file, out, error);
+    free(file.text);
     return status;
 }
 
@@ -245,10 +357,14 @@ physd_status scene_blame(const scene *s, uint32_t entry, physd_error *error) {
     return error_locate(error, s->path, e->line);
 }
 
+scene_key scene_key_for(op_code op) {
+    const section *s = section_for(op);
+    return (scene_key){s->key, s->op, s->space != SPACE_NONE, s->space > SPACE_ORDERS};
+}
+
 bool scene_key_at(uint32_t index, scene_key *out) {
     if (index >= SECTION_COUNT)
         return false;
-    const section *s = &sections[index];
-    *out = (scene_key){s->key, s->op, s->space != SPACE_NONE, s->space > SPACE_ORDERS};
+    *out = scene_key_for(sections[index].op);
     return true;
 }

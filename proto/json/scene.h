@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/json/arena.h"
+#include "proto/json/source.h"
 #include "proto/ops.h"
 
 enum { SCENE_VERSION = 1 };
@@ -11,6 +12,10 @@ typedef struct scene_entry {
     const char *key; // of the list or the setting that it came from: "bodies", "gravity"
     uint32_t index;  // in that list, or SCENE_NO_INDEX
     uint32_t line;
+
+    // Bodies with the same shape from a file share it, through a slot that is freed after them.
+    bool is_temporary;                    // it adds or removes such a shared shape
+    const physd_shape_def *written_shape; // of such a body, as the file has it; or NULL
 } scene_entry;
 
 #define SCENE_NO_INDEX UINT32_MAX
@@ -32,6 +37,9 @@ typedef struct scene {
 // Reads the file and those that it names. After a failure there is nothing to free.
 physd_status scene_load(const char *path, scene *out, physd_error *error);
 
+// The same from a text that has a path, and that json_parse may change.
+physd_status scene_read(source *text, scene *out, physd_error *error);
+
 // A zeroed scene is an empty one, and may be freed too.
 void scene_free(scene *s);
 
@@ -51,9 +59,15 @@ physd_status scene_blame(const scene *s, uint32_t entry, physd_error *error);
 // A key of the scene, and the op of its orders. They count from 0; false is past the last.
 typedef struct scene_key {
     const char *name;
-    op_code op;
+    op_code op; // or 0, if each entry names its own
     bool is_list;
     bool gives_slots; // to the entries that leave out their first field
 } scene_key;
 
 bool scene_key_at(uint32_t index, scene_key *out);
+
+// The ops that an entry may name, which end with 0.
+extern const op_code scene_named_ops[];
+
+// The key whose entries are orders of that op.
+scene_key scene_key_for(op_code op);

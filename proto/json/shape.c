@@ -33,7 +33,7 @@ static physd_status read_obj(json_reader *r, const cJSON *file, obj_mesh *out) {
     if (!path)
         return PHYSD_NO_MEMORY;
     snprintf(path, size, "%.*s%s", folder, slash ? beside : "", name);
-    if (obj_load(path, r->memory, out, r->error) == PHYSD_OK)
+    if (obj_load_cached(&r->files, path, r->memory, out, r->error) == PHYSD_OK)
         return PHYSD_OK;
     error_prefix(r->error, ": ");
     return json_blame(r->document, file, r->error);

@@ -26,6 +26,11 @@ static const char *end_of_value(const char *c) {
     return c;
 }
 
+size_t json_spelling_length(const json_document *document, const cJSON *value) {
+    const char *start = json_spelling(document, value);
+    return (size_t)(end_of_value(start) - start);
+}
+
 // For an object that never was text, such as a load script's.
 static physd_status spell_others(json_reader *r, const cJSON *object, const char *const *own,
                                  const char **out) {
@@ -54,7 +59,7 @@ physd_status json_copy_value(json_reader *r, const cJSON *value, physd_array *ou
         *out = (physd_array){start, start ? (uint32_t)strlen(start) : 0, 1};
         return PHYSD_OK;
     }
-    const size_t size = (size_t)(end_of_value(start) - start);
+    const size_t size = json_spelling_length(r->document, value);
     char *copy = arena_take(r->memory, size + 1, 1, r->error);
     if (!copy)
         return PHYSD_NO_MEMORY;
@@ -68,7 +73,7 @@ physd_status json_copy_others(json_reader *r, const cJSON *object, const char *c
     const char *next = json_spelling(r->document, object);
     if (!*next)
         return spell_others(r, object, own, out);
-    char *text = arena_take(r->memory, (size_t)(end_of_value(next) - next) + 1, 1, r->error);
+    char *text = arena_take(r->memory, json_spelling_length(r->document, object) + 1, 1, r->error);
     if (!text)
         return PHYSD_NO_MEMORY;
     char *end = text;

@@ -3,6 +3,9 @@
 
 #include "proto/json/reader.h"
 
+// In bytes, of a value that was parsed.
+size_t json_spelling_length(const json_document *document, const cJSON *value);
+
 // A copy of an object, as it was spelled.
 physd_status json_copy_value(json_reader *r, const cJSON *value, physd_array *out);
 

@@ -130,6 +130,14 @@ void json_write_bits(json_writer *w, const char *key, uint64_t value) {
     json_write_text(w, key, word);
 }
 
+void json_write_bytes(json_writer *w, const char *key, physd_array bytes) {
+    begin_value(w, key);
+    fputs("\"0x", w->stream);
+    for (uint32_t i = 0; i < bytes.count; i++)
+        fprintf(w->stream, "%02x", ((const uint8_t *)bytes.items)[i]);
+    end_value(w, "\"");
+}
+
 // The search starts at the digits that always survive, since %g drops the zeros of a shorter
 // number. No program of ours sets a locale, so the decimal mark is a point.
 static void write_number(json_writer *w, const char *key, double value, bool single) {

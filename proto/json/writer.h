@@ -52,6 +52,8 @@ void json_write_bool(json_writer *w, const char *key, bool value);
 void json_write_count(json_writer *w, const char *key, uint64_t value);
 // As a string of hex digits after "0x", which a reader that has only doubles cannot round.
 void json_write_bits(json_writer *w, const char *key, uint64_t value);
+// Likewise, with two digits for each byte. Only to a stream.
+void json_write_bytes(json_writer *w, const char *key, physd_array bytes);
 // What is not finite is null.
 void json_write_float(json_writer *w, const char *key, float value);
 void json_write_double(json_writer *w, const char *key, double value);

@@ -160,28 +160,35 @@ blob *participant_state(participant *p, recycler *spares) {
     return p->saved;
 }
 
-physd_status participant_check_state(const participant *p, const blob *state, physd_error *error) {
+physd_status participant_check_bytes(const participant *p, physd_reader state, physd_error *error) {
     size_t expected = 0;
-    physd_state_verdict verdict = state->size == 0 ? PHYSD_STATE_OK : PHYSD_STATE_WRONG_LENGTH;
+    physd_state_verdict verdict = state.size == 0 ? PHYSD_STATE_OK : PHYSD_STATE_WRONG_LENGTH;
     if (p->code->check_state)
-        verdict =
-            p->code->check_state(p->self, &(physd_reader){state->bytes, state->size, 0}, &expected);
+        verdict = p->code->check_state(p->self, &state, &expected);
     if (verdict == PHYSD_STATE_OK)
         return PHYSD_OK;
     if (verdict == PHYSD_STATE_WRONG_LENGTH)
         return error_set(error, PHYSD_INVALID,
                          "its state has the wrong length: expected %zu bytes, found %zu", expected,
-                         state->size);
+                         state.size);
     return error_set(error, PHYSD_INVALID, "its state holds an invalid value");
+}
+
+physd_status participant_check_state(const participant *p, const blob *state, physd_error *error) {
+    return participant_check_bytes(p, (physd_reader){state->bytes, state->size, 0}, error);
+}
+
+void participant_read_bytes(participant *p, physd_reader state) {
+    if (p->code->read_state)
+        p->code->read_state(p->self, &state);
+    participant_touch(p);
+    p->fresh = p->publishes_afresh = true;
 }
 
 void participant_read_state(participant *p, blob *state) {
     blob_retain(state);
-    if (p->code->read_state)
-        p->code->read_state(p->self, &(physd_reader){state->bytes, state->size, 0});
-    participant_touch(p);
+    participant_read_bytes(p, (physd_reader){state->bytes, state->size, 0});
     p->saved = state;
-    p->fresh = p->publishes_afresh = true;
 }
 
 // A state that has outgrown its room, when there is no more, counts by its size until there is.

@@ -60,8 +60,14 @@ void participant_touch(participant *p);
 // Borrowed until it is touched. NULL if there is no memory.
 blob *participant_state(participant *p, recycler *spares);
 
+// Only a state that has passed the check may be read. The law keeps the blob, to share with
+// moments.
 physd_status participant_check_state(const participant *p, const blob *state, physd_error *error);
 void participant_read_state(participant *p, blob *state);
+
+// The same for bytes that it only borrows.
+physd_status participant_check_bytes(const participant *p, physd_reader state, physd_error *error);
+void participant_read_bytes(participant *p, physd_reader state);
 
 uint64_t participant_hash(participant *p);
 

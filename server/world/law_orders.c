@@ -194,6 +194,20 @@ physd_status world_law_order(const request *r, uint32_t kind, physd_array bytes)
     return status;
 }
 
+static physd_status set_law_state(const request *r) {
+    const set_law_state_order *o = &r->order->set_law_state;
+    const physd_reader state = {o->state.items, o->state.count, 0};
+    lineup *l;
+    TRY(find_law(r, o->law, &l));
+    participant *p = l->laws.all[o->law];
+    if (participant_check_bytes(p, state, r->error) != PHYSD_OK)
+        return error_prefix(r->error, "%s: ", p->code->name);
+    if (r->world->rehearsal.under_way && p->references > 1)
+        TRY(understudy(r, l, o->law, participant_state(p, NULL)));
+    participant_read_bytes(l->laws.all[o->law], state);
+    return PHYSD_OK;
+}
+
 static physd_status kind_order(const request *r) {
     return world_law_order(r, r->order->kind_order.kind, r->order->kind_order.order);
 }
@@ -235,6 +249,7 @@ const handler law_handlers[OP_END] = {
     [OP_CLEAR_FAULT] = {NULL, clear_fault},
     [OP_LAW_ORDER] = {law_order, law_has_applied},
     [OP_KIND_ORDER] = {kind_order, law_has_applied},
+    [OP_SET_LAW_STATE] = {set_law_state, law_has_applied},
     [OP_ASK_LAW] = {ask_law, law_has_applied},
     [OP_ASK_OBSERVE] = {observe, law_has_applied},
 };

@@ -55,7 +55,7 @@ static physd_status try_document(rig *r, const json_document *document) {
     cr_assert_lt(op, OP_END, "there is no op %s", name);
     order o = order_of(op);
     arena room = {0};
-    json_reader reader = {document, &room, &r->error, 0};
+    json_reader reader = {.document = document, .memory = &room, .error = &r->error};
     physd_status status = json_read_order(&reader, document->root, (json_extras){.key = "op"}, &o);
     if (status == PHYSD_OK)
         status = rig_try(r, &o, &(world_answer){0});

@@ -193,3 +193,40 @@ Test(scene, a_hull_leaves_out_the_lines_and_curves_of_its_file) {
         scene_free(&s);
     }
 }
+
+#define FLOOR(rest) "{\"shape\": {\"type\": \"mesh\", \"file\": \"floor.obj\"" rest "}}"
+
+Test(scene, bodies_that_name_one_file_share_its_shape) {
+    write_file("floor.obj", "v 0 0 0\nv 1 0 0\nv 1 0 1\nv 0 0 1\nf 4 3 2 1\n");
+    scene s = must_load("level.json", "{\"shapes\": [{\"geometry\": " BALL
+                                      "}], \"bodies\": [" FLOOR("") ", " FLOOR(
+                                          ", \"material\": 1") ", {\"shape\": 1}, " FLOOR("") "]}");
+    cr_assert_eq(s.count, 7);
+    const add_shape_order *shared = &s.entries[1].order.add_shape;
+    const scene_entry *bodies = &s.entries[2], *last = &s.entries[6];
+    cr_assert(shared->op == OP_ADD_SHAPE && shared->shape.slot == 2 && s.needs.shapes == 3);
+    for (uint32_t i = 0; i < 4; i += 3)
+        cr_expect(bodies[i].order.add_body.def.shape->shape.slot == 2 &&
+                  bodies[i].written_shape == shared->geometry);
+    cr_expect_eq(bodies[1].order.add_body.def.shape->vertices.items,
+                 shared->geometry->vertices.items);
+    cr_expect(last->order.op == OP_REMOVE_SHAPE && last->order.remove_shape.shape.slot == 2);
+    scene_free(&s);
+    expect_refusal("{\"bodies\": [{\"shape\": 0},\n" FLOOR(", \"radius\": 1") ",\n" FLOOR(
+                       ", \"radius\": 1") "]}",
+                   "level.json:2: bodies[1].shape.radius is not a key");
+}
+
+Test(scene, orders_come_last_and_name_their_ops) {
+    scene s = must_load("level.json", "{\"orders\": [{\"op\": \"setLawState\", \"law\": 0, "
+                                      "\"state\": \"0x00fF\"}], \"bodies\": [{\"shape\": 0}]}");
+    const set_law_state_order *o = &s.entries[1].order.set_law_state;
+    cr_assert(s.count == 2 && o->op == OP_SET_LAW_STATE && o->state.count == 2);
+    cr_expect_arr_eq(o->state.items, "\0\xFF", 2);
+    scene_free(&s);
+    expect_refusal("{\"orders\": [{\"body\": 0}]}", "orders[0].op is missing");
+    expect_refusal("{\"orders\": [{\"op\": \"step\"}]}",
+                   "orders[0].op cannot be \"step\"; the choices");
+    expect_refusal("{\"orders\": [{\"op\": \"set_law_state\", \"law\": 0, \"state\": \"0x0\"}]}",
+                   "orders[0].state must be \"0x\" and two hex digits for each byte");
+}

@@ -10,13 +10,15 @@
 #include <malloc.h>
 
 static void write_section(json_writer *w, scene_key key) {
-    const schema *s = &op_describe(key.op)->schema;
+    const schema *s = key.op ? &op_describe(key.op)->schema : NULL;
     json_begin_tall_object(w, key.name);
     if (key.is_list) {
         json_write_text(w, "type", "array");
         json_begin_tall_object(w, "items");
     }
-    if (key.op == OP_ADD_LAW)
+    if (!s)
+        schema_write_orders(w, scene_named_ops);
+    else if (key.op == OP_ADD_LAW)
         schema_write_reference(w, "", "law");
     else if (!key.is_list && s->field_count == 1)
         schema_write_value(w, s->fields);

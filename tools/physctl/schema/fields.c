@@ -119,7 +119,12 @@ void schema_write_value(json_writer *w, const field *f) {
 
 // Its items are values, or lists like it that are one level less deep.
 static void write_list(json_writer *w, const field *f, uint32_t depth) {
-    json_write_text(w, "type", "array");
+    if (f->kind == FIELD_BYTE) {
+        schema_write_names(w, "type", (const char *[]){"array", "object", "string", NULL});
+        json_write_text(w, "pattern", "^0x[0-9a-fA-F]*$");
+    } else {
+        json_write_text(w, "type", "array");
+    }
     json_write_count(w, "maxItems", f->max_items);
     json_begin_object(w, "items");
     if (depth > 1) {
@@ -169,7 +174,7 @@ static void write_properties(json_writer *w, const schema *s) {
 static uint32_t required_fields(const schema *s) {
     uint32_t required = 0;
     for (uint32_t i = 0; i < s->field_count; i++)
-        required |= (uint32_t)s->fields[i].required << i;
+        required |= (uint32_t)(s->fields[i].required && !s->fields[i].partial) << i;
     return required;
 }
 
@@ -258,6 +263,37 @@ void schema_write_struct(json_writer *w, const schema *s, bool slot) {
     json_write_bool(w, "additionalProperties", false);
     write_required(w, s, required_fields(s) & ~(uint32_t)slot);
     write_variants(w, s);
+}
+
+static void write_order(json_writer *w, const schema *s) {
+    json_begin_tall_object(w, NULL);
+    schema_write_condition(w, "op", s->name);
+    json_begin_tall_object(w, "then");
+    json_begin_tall_object(w, "properties");
+    json_write_bool(w, "op", true);
+    write_properties(w, s);
+    json_end_object(w);
+    json_write_bool(w, "additionalProperties", false);
+    write_required(w, s, required_fields(s));
+    json_end_object(w);
+    json_end_object(w);
+}
+
+void schema_write_orders(json_writer *w, const op_code *ops) {
+    json_write_text(w, "type", "object");
+    schema_write_names(w, "required", (const char *[]){"op", NULL});
+    json_begin_object(w, "properties");
+    json_begin_object(w, "op");
+    json_begin_list(w, "enum");
+    for (const op_code *op = ops; *op; op++)
+        json_write_text(w, NULL, op_describe(*op)->schema.name);
+    json_end_list(w);
+    json_end_object(w);
+    json_end_object(w);
+    json_begin_tall_list(w, "allOf");
+    for (const op_code *op = ops; *op; op++)
+        write_order(w, &op_describe(*op)->schema);
+    json_end_list(w);
 }
 
 void schema_write_definitions(json_writer *w) {

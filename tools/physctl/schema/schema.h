@@ -25,6 +25,9 @@ void schema_write_condition(json_writer *w, const char *key, const char *name);
 // An object with the fields of `s`. The first may be left out if it is a `slot`.
 void schema_write_struct(json_writer *w, const schema *s, bool slot);
 
+// An object that names one of `ops`, which end with 0, under "op", and has its fields.
+void schema_write_orders(json_writer *w, const op_code *ops);
+
 // One value of the field's kind.
 void schema_write_value(json_writer *w, const field *f);
 
