@@ -201,6 +201,7 @@ $(BUILD)/tests/traffic: $(BUILD)/obj/tests/scenes/showcase.o $(BUILD)/obj/tests/
 $(BUILD)/tests/traffic: $(SUPPORT) $(JSON) $(EMBED_LIBRARY) | $(BUILD)/physd $(BUILD)/physctl
 $(BUILD)/tests/traffic: | $(BUILD)/junction $(BUILD)/city
 $(BUILD)/tests/tools: $(BUILD)/obj/tools/physctl/histogram.o $(JSON)
+$(BUILD)/tests/tools: $(addprefix $(BUILD)/obj/tests/,laws/law_rig.o world/rig.o world/crowd.o world/story.o)
 $(BUILD)/tests/tools: | $(BUILD)/physctl $(EXAMPLES)
 $(BUILD)/tests/contract $(BUILD)/tests/tools: | $(TEST_PLUGINS) $(BUILD)/libphysd.so
 

@@ -216,3 +216,9 @@ physd_status export_traffic(physd_reader state, order_visitor *visit, void *cont
     memory_free(&m);
     return status;
 }
+
+uint32_t export_traffic_agent_count(physd_reader state) {
+    state_head head;
+    physd_get(&state, &head, sizeof head);
+    return head.agents;
+}
