@@ -49,7 +49,7 @@ static physd_status reserve(physd_connection *c, const physd_options *options) {
     c->kept.owned_since = SPACE_ARRAY(s, uint32_t, bodies);
     c->sort_keys = SPACE_ARRAY(s, uint64_t, mirror_capacity(&c->mirror, TABLE_TOUCH));
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
-        const uint32_t capacity = mirror_capacity(&c->mirror, slot_kind_describe(kind)->table);
+        const uint32_t capacity = c->mirror.slots[kind].capacity;
         c->slots[kind].issued = SPACE_ARRAY(s, uint32_t, capacity);
         c->names[kind] = names_reserve(s, capacity);
     }

@@ -52,6 +52,7 @@ struct physd_connection {
     uint32_t files_out;  // snapshots and restores that are not answered yet
     uint64_t jump_order; // once a frame reflects this order, it shows the caller's last time jump
     bool group_jumps;
+    jump_reach reach;
 
     // Coming in.
     ring replies;

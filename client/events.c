@@ -81,7 +81,7 @@ static bool take_next(physd_connection *c, results *out) {
             return true;
         }
     }
-    results_add(out, e, c->frames.layout.events.stride);
+    results_add(out, e, sizeof *e);
     r->next++;
     return true;
 }

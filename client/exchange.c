@@ -105,7 +105,8 @@ void connection_update(physd_connection *c) {
         c->place.show(c->place.context);
     }
     const uint64_t serial = c->mirror.summary.serial;
-    follow_frames(c);
+    if (frames_have_news(&c->frames)) // as there are for as long as the mirror is stale
+        follow_frames(c);
     connection_exchange(c);
     if (c->mirror.summary.serial != serial)
         pending_lapse(&c->pending, &c->mirror, connection_row(c).orders);

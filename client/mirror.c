@@ -10,6 +10,13 @@ mirror mirror_reserve(space *s, const frames_layout *layout) {
             m.tables[t] = space_array(s, m.capacities[t], link_row_size(t));
     }
     segment_reserve(SEGMENT_PART_ALIGNMENT, &m.law_blocks, &s->failure);
+    for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
+        const slot_kind_info *info = slot_kind_describe(kind);
+        const uint32_t capacity = mirror_capacity(&m, info->table);
+        m.slots[kind] =
+            (mirror_slots){m.tables[LINK_TABLE_WORLD + info->table], frame_row_size(info->table),
+                           capacity, info->present_bits, SPACE_ARRAY(s, uint64_t, capacity)};
+    }
     const size_t bodies = mirror_capacity(&m, TABLE_MOTION);
     m.bodies = SPACE_ARRAY(s, mirror_body, bodies);
     m.tick_positions = SPACE_ARRAY(s, physd_point, bodies);
@@ -24,16 +31,6 @@ bool mirror_reserve_law_blocks(mirror *m, size_t size) {
         return false;
     m->tables[LINK_TABLE_LAW_BLOCKS] = m->law_blocks.bytes;
     return true;
-}
-
-occupant mirror_occupant(const mirror *m, slot_kind kind, uint32_t slot) {
-    const slot_kind_info *info = slot_kind_describe(kind);
-    const char *row = mirror_row(m, info->table, slot);
-    uint32_t generation;
-    uint16_t bits;
-    memcpy(&generation, row, sizeof generation);
-    memcpy(&bits, row + sizeof generation, sizeof bits);
-    return (occupant){generation, bits & info->present_bits};
 }
 
 void mirror_note_change(mirror *m, uint32_t slot) {
@@ -141,6 +138,8 @@ static void take_motions(mirror *m, const frame_run *run, motion_row *table) {
     for (uint32_t i = 0; i < run->count; i++) {
         const motion_row *row = (const void *)(run_rows(run) + (size_t)i * run->stride);
         motion_row *old = &table[run->indices[i]];
+        if (!(row->flags & MOTION_PRESENT))
+            m->slots[SLOT_BODY].emptied[run->indices[i]] = m->summary.serial;
         if (memcmp((const char *)old, (const char *)row, sizeof *row) == 0) // equal bits
             continue;
         take_motion(m, run->indices[i], old, row);
@@ -172,8 +171,19 @@ static void take_settings(mirror *m, const frame_run *run) {
     }
 }
 
+static void note_emptied(mirror *m, slot_kind kind, const frame_run *run) {
+    mirror_slots *slots = &m->slots[kind];
+    for (uint32_t i = 0; i < run->count; i++)
+        if (!occupant_in_row(slots, run_rows(run) + (size_t)i * run->stride).present)
+            slots->emptied[run->indices[i]] = m->summary.serial;
+}
+
 static void take_plain_rows(mirror *m, const frame_run *run) {
     const size_t size = link_row_size(run->table);
+    if (run->table == LINK_TABLE_WORLD + TABLE_SHAPE)
+        note_emptied(m, SLOT_SHAPE, run);
+    if (run->table == LINK_TABLE_WORLD + TABLE_JOINT)
+        note_emptied(m, SLOT_JOINT, run);
     for (uint32_t i = 0; i < run->count; i++) {
         const uint32_t index = run->indices[i];
         put_result(m->tables[run->table] + index * size, size,

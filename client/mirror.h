@@ -7,6 +7,8 @@
 #include "proto/link.h"
 #include "shm/frames.h"
 
+#include <string.h>
+
 // Each touch has an edge in the list of either body: 2 * touch + 1 in a's, and the next in b's.
 // 0 is none.
 typedef struct touch_edge {
@@ -28,11 +30,20 @@ typedef struct mirror_body {
     physd_quat start_rotation;
 } mirror_body;
 
+// The table that has a row for each slot of a kind.
+typedef struct mirror_slots {
+    const char *rows;
+    uint32_t stride, capacity;
+    uint16_t present_bits; // as in slot_kind_info
+    uint64_t *emptied;     // by slot: the serial of the last frame that brought its row, empty
+} mirror_slots;
+
 typedef struct mirror {
     frame_summary summary;
     char *tables[LINK_TABLE_COUNT];
     uint32_t capacities[LINK_TABLE_COUNT];
     segment law_blocks; // holds that table, as far as the physics has mapped it
+    mirror_slots slots[SLOT_KIND_COUNT];
     uint32_t seats_used;
     uint32_t touches_used; // no later row of them was ever in use
 
@@ -82,4 +93,15 @@ typedef struct occupant {
     bool present;
 } occupant;
 
-occupant mirror_occupant(const mirror *m, slot_kind kind, uint32_t slot);
+static inline occupant occupant_in_row(const mirror_slots *slots, const void *row) {
+    uint32_t generation;
+    uint16_t bits;
+    memcpy(&generation, row, sizeof generation);
+    memcpy(&bits, (const char *)row + sizeof generation, sizeof bits);
+    return (occupant){generation, bits & slots->present_bits};
+}
+
+static inline occupant mirror_occupant(const mirror *m, slot_kind kind, uint32_t slot) {
+    const mirror_slots *slots = &m->slots[kind];
+    return occupant_in_row(slots, slots->rows + (size_t)slot * slots->stride);
+}

@@ -1,6 +1,7 @@
 #include "client/pending.h"
 
 #include "client/rotation.h"
+#include "proto/error.h"
 
 #include <string.h>
 
@@ -34,18 +35,22 @@ static void copy_aspect(physd_body_state *to, const physd_body_state *from, aspe
 pending pending_reserve(space *s, const mirror *m, size_t first_bytes) {
     pending p = {.group_room = space_buffer(s, first_bytes, PENDING_MAX_GROUPS * sizeof *p.groups)};
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
-        const uint32_t capacity = mirror_capacity(m, slot_kind_describe(kind)->table);
+        const uint32_t capacity = m->slots[kind].capacity;
         p.kinds[kind].entries = SPACE_ARRAY(s, pending_slot, capacity);
         p.kinds[kind].entry_of_slot = SPACE_ARRAY(s, uint32_t, capacity);
     }
     return p;
 }
 
-bool pending_make_room_for_group(pending *p) {
+physd_status pending_make_room_for_group(pending *p, physd_error *error) {
+    if (p->group_count == PENDING_MAX_GROUPS)
+        return error_set(error, PHYSD_CAPACITY,
+                         "%d groups are unsettled, which is the limit; call physd_update",
+                         PENDING_MAX_GROUPS);
     if (!buffer_ensure(&p->group_room, (p->group_count + 1) * sizeof *p->groups))
-        return false;
+        return error_set(error, PHYSD_NO_MEMORY, "there is no memory for another group");
     p->groups = (pending_group *)(void *)p->group_room.bytes;
-    return true;
+    return PHYSD_OK;
 }
 
 // ---- Reading ------------------------------------------------------------------------------------
@@ -59,7 +64,7 @@ occupant pending_occupant(const pending *p, const mirror *m, slot_kind kind, uin
 }
 
 bool pending_resolve(const pending *p, const mirror *m, slot_kind kind, any_id *id) {
-    if (id->slot >= mirror_capacity(m, slot_kind_describe(kind)->table))
+    if (id->slot >= m->slots[kind].capacity)
         return false;
     const occupant o = pending_occupant(p, m, kind, id->slot);
     if (!o.present || !generation_matches(id->generation, o.generation))

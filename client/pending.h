@@ -57,8 +57,7 @@ typedef struct pending {
 
 pending pending_reserve(space *s, const mirror *m, size_t first_bytes);
 
-// For one more, if there are fewer than PENDING_MAX_GROUPS.
-bool pending_make_room_for_group(pending *p);
+physd_status pending_make_room_for_group(pending *p, physd_error *error);
 
 // Predicts what an order that was just sent will do.
 void pending_note(pending *p, mirror *m, const order *o, order_subject subject, uint64_t number);

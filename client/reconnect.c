@@ -26,9 +26,7 @@ static physd_status open_successor(physd_connection *c, uint32_t wait_ms, physd_
 }
 
 static uint32_t common_slots(const physd_connection *a, const physd_connection *b, slot_kind kind) {
-    const frame_table table = slot_kind_describe(kind)->table;
-    return (uint32_t)min_u64(mirror_capacity(&a->mirror, table),
-                             mirror_capacity(&b->mirror, table));
+    return (uint32_t)min_u64(a->mirror.slots[kind].capacity, b->mirror.slots[kind].capacity);
 }
 
 // So that no id which the game still holds comes to name one of its later adds.

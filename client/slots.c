@@ -4,7 +4,7 @@
 #include "client/submit.h"
 
 static uint32_t capacity_of(const physd_connection *c, slot_kind kind) {
-    return mirror_capacity(&c->mirror, slot_kind_describe(kind)->table);
+    return c->mirror.slots[kind].capacity;
 }
 
 physd_status slots_check(physd_connection *c, slot_kind kind, uint32_t slot) {
@@ -44,13 +44,41 @@ static slot_cursor *cursor_of(physd_connection *c, slot_kind kind) {
         own.reserved_count ? first + own.reserved_count : UINT32_MAX, capacity_of(c, kind));
     slot_cursor *at = &c->slots[kind].cursor;
     if (at->first != first || at->end != end)
-        *at = (slot_cursor){first, end, .next = first, .unused = first};
+        *at = (slot_cursor){first, end, .next = first};
     return at;
 }
 
-static bool sweep_on(const physd_connection *c, slot_kind kind, slot_cursor *at) {
+static bool is_jumping(const physd_connection *c) {
+    return c->group_jumps || connection_awaits_jump(c);
+}
+
+// A checkpoint that is ordered behind a jump holds what that brings back. Until a frame shows the
+// jump, its reach counts too; from then on, those slots are occupied or newly emptied.
+void slots_note_time(physd_connection *c, const order *o) {
+    jump_reach *r = &c->reach;
+    if (o->op == OP_CHECKPOINT) {
+        const uint32_t id = o->checkpoint.checkpoint;
+        r->checkpoints[id % LIMIT_CHECKPOINTS] = (checkpoint_time){id, c->mirror.summary.serial};
+    } else if (o->op == OP_REWIND) {
+        const checkpoint_time goal = r->checkpoints[o->rewind.checkpoint % LIMIT_CHECKPOINTS];
+        const uint64_t serial = goal.id == o->rewind.checkpoint ? goal.serial : 0;
+        r->serial = is_jumping(c) ? min_u64(r->serial, serial) : serial;
+    } else {
+        r->serial = 0;
+    }
+}
+
+// A slot is free if it has been empty since the frame `since`; UINT64_MAX takes any that is empty.
+static bool is_free(const physd_connection *c, slot_kind kind, uint32_t slot, uint64_t since) {
+    return client_may_add(c, kind, slot) &&
+           (since == UINT64_MAX || (c->mirror.slots[kind].emptied[slot] <= since &&
+                                    !pending_decides(&c->pending, kind, slot) &&
+                                    !mirror_occupant(&c->mirror, kind, slot).present));
+}
+
+static bool sweep_on(const physd_connection *c, slot_kind kind, slot_cursor *at, uint64_t since) {
     for (; at->next < at->end; at->passed++) {
-        if (client_may_add(c, kind, at->next))
+        if (is_free(c, kind, at->next, since))
             return true;
         at->next = (uint32_t)max_u64(at->next + 1, reserved_until(c, kind, at->next));
     }
@@ -60,36 +88,29 @@ static bool sweep_on(const physd_connection *c, slot_kind kind, slot_cursor *at)
 // Starting again keeps the slots in use, and so the memory, in proportion to what is alive. A sweep
 // does that once it has drawn enough to pay for passing the occupied slots again, and enough that
 // none is used often: a slot has only so many generations, and remembers few names.
-static bool draw(const physd_connection *c, slot_kind kind, slot_cursor *at, uint32_t *slot) {
+static bool draw(const physd_connection *c, slot_kind kind, slot_cursor *at, uint64_t since) {
     enum { LEAST_DRAWN = 4096, PASSED_PER_DRAW = 4 };
     const bool is_long_enough = at->drawn >= max_u64(LEAST_DRAWN, at->passed / PASSED_PER_DRAW);
-    bool found = !is_long_enough && sweep_on(c, kind, at);
-    if (!found) {
-        at->next = at->first;
-        at->drawn = at->passed = 0;
-        found = sweep_on(c, kind, at);
-    }
-    *slot = at->next;
-    return found;
+    if (!is_long_enough && sweep_on(c, kind, at, since))
+        return true;
+    at->next = at->first;
+    at->drawn = at->passed = 0;
+    return sweep_on(c, kind, at, since);
 }
 
-static bool draw_unused(const physd_connection *c, slot_kind kind, slot_cursor *at,
-                        uint32_t *slot) {
-    while (at->unused < at->end &&
-           (pending_occupant(&c->pending, &c->mirror, kind, at->unused).generation ||
-            !client_may_add(c, kind, at->unused)))
-        at->unused++;
-    *slot = at->unused;
-    return at->unused < at->end;
-}
-
-// A jump that is on its way may bring back a slot's last occupant, so one that never had any is
-// safer.
+// A jump that is on its way may bring back a slot's last occupant, so one that was empty by then is
+// safer. Once there is none, the search for one waits for the next jump.
 static physd_status find_free(physd_connection *c, slot_kind kind, uint32_t *slot) {
     slot_cursor *at = cursor_of(c, kind);
-    const bool jumps = c->group_jumps || connection_awaits_jump(c);
-    if ((jumps && draw_unused(c, kind, at, slot)) || draw(c, kind, at, slot))
+    bool found = false;
+    if (is_jumping(c) && at->spent_for_jump != c->jump_order + 1) {
+        found = draw(c, kind, at, c->reach.serial);
+        at->spent_for_jump = found ? 0 : c->jump_order + 1;
+    }
+    if (found || draw(c, kind, at, UINT64_MAX)) {
+        *slot = at->next;
         return PHYSD_OK;
+    }
     const slot_kind_info *info = slot_kind_describe(kind);
     if (reservation(c, kind).reserved_count)
         return error_set(&c->error, PHYSD_CAPACITY,

@@ -76,18 +76,9 @@ static physd_status check_for_host(physd_connection *c, const order *o) {
 // ---- Checking and keeping track -----------------------------------------------------------------
 
 static physd_status check_room(physd_connection *c, const order *o, bool is_question) {
-    if (is_question && c->tickets.live == TICKETS_MAX)
-        return error_set(&c->error, PHYSD_CAPACITY,
-                         "%d tickets are out, which is the limit; poll or forget some",
-                         TICKETS_MAX);
-    if (o->op == OP_BEGIN_GROUP && c->pending.group_count == PENDING_MAX_GROUPS)
-        return error_set(&c->error, PHYSD_CAPACITY,
-                         "%d groups are unsettled, which is the limit; call physd_update",
-                         PENDING_MAX_GROUPS);
-    if ((is_question && !tickets_make_room(&c->tickets)) ||
-        (o->op == OP_BEGIN_GROUP && !pending_make_room_for_group(&c->pending)))
-        return error_set(&c->error, PHYSD_NO_MEMORY, "there is no memory to keep track of it");
-    return PHYSD_OK;
+    if (is_question && !tickets_have_room(&c->tickets))
+        return tickets_make_room(&c->tickets, &c->error);
+    return o->op == OP_BEGIN_GROUP ? pending_make_room_for_group(&c->pending, &c->error) : PHYSD_OK;
 }
 
 static void note_add(physd_connection *c, order_subject subject) {
@@ -120,8 +111,10 @@ static void note_link_order(physd_connection *c, const order *o) {
 }
 
 // A jump in a group happens only at the group's end.
-static void note_jump(physd_connection *c, op_code op) {
-    c->group_jumps |= op_jumps(op);
+static void note_jump(physd_connection *c, const order *o) {
+    if (op_jumps(o->op) || o->op == OP_CHECKPOINT)
+        slots_note_time(c, o);
+    c->group_jumps |= op_jumps(o->op);
     if (c->group_jumps && !c->in_group) {
         c->jump_order = c->last_order;
         c->group_jumps = false;
@@ -151,7 +144,7 @@ static physd_status submit(physd_connection *c, order *o) {
         tickets_issue(&c->tickets, c->last_order, info->role);
     else if (info->role == ROLE_LINK)
         note_link_order(c, o);
-    note_jump(c, o->op);
+    note_jump(c, o);
     if (c->place.host)
         host_take(c->place.host, o, c->last_order);
     else

@@ -1,21 +1,36 @@
 #include "client/tickets.h"
 
+#include "proto/error.h"
+
 #include <string.h>
 
 // Less waste than this is not worth closing up.
 enum { SPARE_TICKETS = 1024, SPARE_BYTES = 256 << 10 };
 
 tickets tickets_reserve(space *s, size_t first_bytes) {
-    return (tickets){
+    tickets t = {
         .list_room =
             space_buffer(s, first_bytes, (2 * TICKETS_MAX + SPARE_TICKETS + 1) * sizeof(question)),
         .store = space_buffer(s, first_bytes, (size_t)TICKETS_STORE_MIB << 20),
     };
+    t.list = (question *)(void *)t.list_room.bytes;
+    return t;
 }
 
 void tickets_release(tickets *t) {
     buffer_release(&t->list_room);
     buffer_release(&t->store);
+}
+
+physd_status tickets_make_room(tickets *t, physd_error *error) {
+    if (t->live == TICKETS_MAX)
+        return error_set(error, PHYSD_CAPACITY,
+                         "%d tickets are out, which is the limit; poll or forget some",
+                         TICKETS_MAX);
+    if (!buffer_ensure(&t->list_room, (t->count + 1) * sizeof *t->list))
+        return error_set(error, PHYSD_NO_MEMORY, "there is no memory for another ticket");
+    t->list = (question *)(void *)t->list_room.bytes;
+    return PHYSD_OK;
 }
 
 void tickets_issue(tickets *t, uint64_t number, op_role role) {

@@ -43,14 +43,14 @@ typedef struct tickets {
 tickets tickets_reserve(space *s, size_t first_bytes);
 void tickets_release(tickets *t);
 
-// For one more, if fewer than TICKETS_MAX are live. May move the others.
-static inline bool tickets_make_room(tickets *t) {
-    if (!buffer_ensure(&t->list_room, (t->count + 1) * sizeof *t->list))
-        return false;
-    t->list = (question *)(void *)t->list_room.bytes;
-    return true;
+static inline bool tickets_have_room(const tickets *t) {
+    return t->live < TICKETS_MAX && t->count < t->list_room.capacity / sizeof *t->list;
 }
 
+// For one more. May move the others.
+physd_status tickets_make_room(tickets *t, physd_error *error);
+
+// There must be room.
 void tickets_issue(tickets *t, uint64_t number, op_role role);
 
 // NULL for a number that is no live ticket's.

@@ -99,10 +99,7 @@ static void hand_on_as_one_frame(const frame_reader *r, frame_sink *sink, void *
 
 bool frames_stage(frame_reader *r) {
     r->staged.size = 0;
-    r->staged_end = r->position;
-    r->lapped = r->short_of_memory = false;
-    if (peek(&r->cursors->published) == r->position)
-        return true;
+    r->short_of_memory = false;
     r->staged_end = stage_log(r, r->position);
     r->lapped = !r->staged_end;
     for (uint32_t attempt = 0; attempt < RECOVERY_ATTEMPTS && !r->staged_end; attempt++) {

@@ -20,9 +20,13 @@ physd_status frame_reader_open(frame_reader *r, frames_memory *memory, const fra
                                size_t first_capacity, physd_error *error);
 void frame_reader_close(frame_reader *r);
 
-// Copies all that was published since the last hand-over. Returns false if the writer kept
-// overtaking it, or for want of memory. Else the copied rows of the growing table lie within the
-// size of its mapping.
+static inline bool frames_have_news(const frame_reader *r) {
+    return atomic_load_explicit(&r->cursors->published, memory_order_acquire) != r->position;
+}
+
+// Copies the news: all that was published since the last hand-over. Returns false if the writer
+// kept overtaking it, or for want of memory. Else the copied rows of the growing table lie within
+// the size of its mapping.
 bool frames_stage(frame_reader *r);
 
 // Gets each frame as its summary's run and then its rows' runs. After a lap, all that was missed

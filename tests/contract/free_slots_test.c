@@ -64,6 +64,32 @@ Test(free_slots, a_steady_population_takes_turns_in_a_few_slots) {
     disconnect(c);
 }
 
+// Each frame goes back by two, and adds again without waiting. A slot that the rewind has filled
+// would be refused.
+Test(free_slots, so_does_that_of_a_game_that_rolls_back) {
+    enum { FRAMES = 150, BATCH = 40, LIFE = 3, RING = 4 };
+    const daemon_process d = daemon_start(WORDS("--manual"));
+    physd_connection *c = connect_to_daemon();
+    static uint32_t slots[FRAMES][BATCH];
+    for (uint32_t frame = 0; frame < FRAMES; frame++) {
+        const uint32_t first = frame < 2 ? frame : frame - 2;
+        if (first < frame)
+            MUST(c, physd_rewind(c, first % RING));
+        for (uint32_t at = first; at <= frame; at++) {
+            if (at > first || first == frame)
+                MUST(c, physd_checkpoint(c, at % RING));
+            for (uint32_t i = 0; i < BATCH; i++) {
+                slots[at][i] = replace_body(c, at < LIFE ? PHYSD_FREE_SLOT : slots[at - LIFE][i]);
+                if (slots[at][i] >= SLOTS_IN_USE)
+                    cr_assert_fail("frame %u drew slot %u", frame, slots[at][i]);
+            }
+        }
+        settle(c);
+    }
+    disconnect(c);
+    daemon_stop(&d);
+}
+
 Test(free_slots, the_range_of_another_client_is_passed_over) {
     const daemon_process d = daemon_start(WORDS("--manual"));
     physd_connection *tool = connect_to_daemon();

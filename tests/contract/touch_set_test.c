@@ -151,6 +151,42 @@ Test(touch_set, through_losses_in_a_host) {
     play_in(options, 4);
 }
 
+// The events that are unread, as begins less ends.
+static int64_t read_balance(physd_connection *c) {
+    int64_t balance = 0;
+    physd_event e;
+    for (uint32_t count; physd_contact_events(c, &e, 1, sizeof e, &count) == PHYSD_OK && count;)
+        balance += (e.kind == PHYSD_EVENT_BEGIN) - (e.kind == PHYSD_EVENT_END);
+    return balance;
+}
+
+Test(touch_set, for_a_prompt_reader_of_a_tick_with_more_events_than_are_kept) {
+    enum { SIDE = 130, CUBES = SIDE * SIDE, SENSORS = 4, PAIRS = CUBES * SENSORS };
+    physd_options options = physd_options_defaults();
+    options.place = PHYSD_PLACE_EMBEDDED;
+    options.max_bodies = CUBES + SENSORS;
+    physd_connection *c = connect_with(options);
+    cr_assert_eq(read_balance(c), 0);
+    for (uint32_t i = 0; i < CUBES; i++) {
+        const uint32_t x = i % SIDE, z = i / SIDE;
+        add_cube(c, i, POINT(2.0 * x, 0, 2.0 * z));
+    }
+    const physd_shape_def zone = physd_box(600, 9, 600);
+    physd_body_def def = physd_body_defaults();
+    def.type = PHYSD_BODY_STATIC;
+    def.shape = &zone;
+    def.sensor = true;
+    for (uint32_t i = 0; i < SENSORS; i++)
+        MUST(c, physd_add_body(c, CUBES + i, &def, NULL));
+    run_ticks(c, 1);
+    cr_assert_eq(read_balance(c), PAIRS);
+    cr_assert_gt(counters_of(c).events_dropped, 0);
+    MUST(c, physd_clear(c));
+    settle(c);
+    cr_assert_eq(read_balance(c), -PAIRS);
+    disconnect(c);
+}
+
 Test(touch_set, for_a_late_client_and_through_reconnecting) {
     static game first = {.seed = 5}, late = {.seed = 6};
     daemon_process d = daemon_start(WORDS("--manual", "--max-bodies", "1024"));

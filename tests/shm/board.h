@@ -45,13 +45,17 @@ typedef struct board {
     bool all_change; // in every frame
 } board;
 
-static inline void board_open(board *b) {
+static inline void board_lay_out(board *b) {
     *b = (board){.layout.events = {.stride = sizeof(board_row), .capacity = BOARD_EVENTS}};
     for (uint32_t t = 0; t < BOARD_TABLES; t++)
         b->layout.tables[t] = (section){.stride = sizeof(board_row), .capacity = BOARD_ROWS};
     b->layout.growing_table = BOARD_TABLES - 1;
     b->layout.first_span = BOARD_SPAN;
     frames_lay_out(&b->layout, 0);
+}
+
+static inline void board_open(board *b) {
+    board_lay_out(b);
     // Its readers share these mappings from other threads, so they must never move.
     if (frames_memory_reserve(&b->memory, &b->layout, NULL) != PHYSD_OK ||
         !segment_grow(&b->memory.log, b->layout.log.capacity))
@@ -120,6 +124,8 @@ static inline void follower_take(void *context, const frame_run *run) {
 
 static inline bool follower_follow(follower *f) {
     f->summaries_taken = f->rows_taken = 0;
+    if (!frames_have_news(&f->reader))
+        return true;
     const bool staged = frames_stage(&f->reader);
     if (staged)
         frames_hand_on(&f->reader, follower_take, f);

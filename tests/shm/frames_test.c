@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static board b;
 static follower f;
@@ -28,6 +29,28 @@ static void assert_catches_up(void) {
     cr_assert(follower_follow(&f));
     cr_assert_eq(f.frame, b.frame);
     cr_assert(follower_is_whole(&f), "frame %llu", (unsigned long long)f.frame);
+}
+
+// Each side has mappings of its own here, as a daemon and its client have.
+Test(frames, a_reader_maps_more_as_the_log_and_the_last_table_grow) {
+    close_both();
+    board_lay_out(&b);
+    frames_memory readers = {0};
+    int descriptor;
+    cr_assert_eq(frames_memory_create(&b.memory, &b.layout, &descriptor, NULL), PHYSD_OK);
+    cr_assert_eq(frames_memory_map(&readers, &b.layout, descriptor, NULL), PHYSD_OK);
+    close(descriptor);
+    cr_assert_eq(frame_reader_open(&f.reader, &readers, &b.layout, 1, NULL), PHYSD_OK);
+    b.writer = frame_writer_at(&b.memory, &b.layout);
+    b.all_change = true;
+    cr_assert(frames_reserve_rows(&b.writer, 100 * BOARD_ROWS));
+    for (uint32_t frame = 0; frame < 200; frame++) {
+        board_publish(&b);
+        cr_assert(follower_follow(&f) && follower_is_whole(&f));
+    }
+    cr_assert(readers.log.size > BOARD_SPAN && readers.log.size == b.writer.span);
+    cr_assert_geq(readers.growing.size, 100 * sizeof(board_row) * BOARD_ROWS);
+    frames_memory_release(&readers);
 }
 
 Test(frames, a_reader_catches_up_from_any_distance) {
