@@ -28,6 +28,9 @@ typedef struct tree {
     uint32_t free_node; // 0 for none
     uint32_t marked;    // nodes
     uint32_t wear;      // boxes widened or passed by edits since the last build
+    uint32_t staged;    // entries
+    uint32_t low_items; // the fewest that it has held since it was last built whole
+    uint64_t rebuilt;   // entries, in all builds: the measure of its upkeep
     uint32_t *places;   // by item: its node times TREE_WIDTH, plus its lane
     tree_entry *entries;
     const char *items; // or NULL; what searches should start to fetch, TREE_ITEM_BYTES for each
@@ -46,6 +49,10 @@ void tree_destroy(tree *t);
 void tree_insert(tree *t, uint32_t item, aabb box);
 void tree_remove(tree *t, uint32_t item);
 
+// To insert many at once. Until the commit, the tree only takes removals and moves of its others.
+void tree_stage(tree *t, uint32_t item, aabb box);
+void tree_commit(tree *t);
+
 // For a box near the item's old one. After a jump, remove and insert it.
 void tree_move(tree *t, uint32_t item, aabb box);
 
@@ -63,6 +70,15 @@ typedef struct bunches {
 bool tree_bunch(const aabb *boxes, uint32_t count, uint32_t most, memory *m, bunches *out);
 
 // ---- Queries ------------------------------------------------------------------------------------
+
+typedef struct tree_visitor {
+    bool (*admits)(void *context, aabb box);     // it must admit any box around one that it admits
+    bool (*visit)(void *context, uint32_t item); // false ends the walk
+    void *context;
+} tree_visitor;
+
+// Visits the items whose boxes are admitted. Returns whether it got to the end.
+bool tree_walk(const tree *t, tree_visitor v);
 
 // The items whose boxes overlap a box.
 typedef struct tree_overlap {

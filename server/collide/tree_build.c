@@ -124,9 +124,10 @@ static uint32_t divide(range whole, bool by_heuristic, range parts[TREE_WIDTH]) 
 
 static void adopt(tree *t, uint32_t node, tree_entry entry) {
     node_append(t, node, entry);
-    if (!(entry.child & TREE_LEAF))
-        t->nodes[node].height =
-            (uint8_t)max_u32(t->nodes[node].height, t->nodes[entry.child].height + 1U);
+    const tree_node *child = entry.child & TREE_LEAF ? NULL : &t->nodes[entry.child];
+    tree_node *n = &t->nodes[node];
+    n->items += child ? child->items : 1;
+    n->height = (uint8_t)max_u32(n->height, child ? child->height + 1U : 1);
 }
 
 static void fill_node(tree *t, uint32_t node, range r, uint32_t level) {
@@ -146,12 +147,20 @@ static void fill_node(tree *t, uint32_t node, range r, uint32_t level) {
     }
 }
 
-// Takes a node apart, down to its items and unmarked subtrees. Returns the new count of entries.
+// Each build may push an untouched subtree a level down. Left alone, items that come in order would
+// make a chain of the tree. So, as in a scapegoat tree, a node's height is held to its item count.
+static bool is_too_tall(const tree_node *n) {
+    const uint32_t log2_items = 31 - (uint32_t)__builtin_clz(n->items);
+    return n->height > 2 + log2_items;
+}
+
+// Takes a node apart, down to its items and sound subtrees. Returns the new count of entries.
 static uint32_t take_apart(tree *t, uint32_t node, bool all, uint32_t count) {
     const tree_node *n = &t->nodes[node];
     for (uint32_t lane = 0; lane < n->count; lane++) {
         const uint32_t child = n->children[lane];
-        if (child & TREE_LEAF || !(all || t->nodes[child].marked)) {
+        if (child & TREE_LEAF ||
+            !(all || t->nodes[child].marked || is_too_tall(&t->nodes[child]))) {
             t->entries[count++] = node_entry(n, lane);
         } else {
             count = take_apart(t, child, all, count);
@@ -162,11 +171,15 @@ static uint32_t take_apart(tree *t, uint32_t node, bool all, uint32_t count) {
 }
 
 void tree_rebuild(tree *t, bool all) {
-    const uint32_t count = take_apart(t, 0, all, 0);
+    const uint32_t count = take_apart(t, 0, all, t->staged);
     node_clear(&t->nodes[0]);
     fill_node(t, 0, range_of(t->entries, count), 0);
-    t->marked = t->wear = 0;
-    if (t->nodes[0].height >= TREE_MAX_HEIGHT)
+    const tree_node *root = &t->nodes[0];
+    t->marked = t->wear = t->staged = 0;
+    t->rebuilt += count;
+    t->low_items = count == root->items ? count : min_u32(t->low_items, root->items);
+    // Subtrees that grew one after the other overlap. A whole build at each doubling mends that.
+    if (root->height >= TREE_MAX_HEIGHT || root->items / 2 > t->low_items)
         tree_rebuild(t, true);
 }
 

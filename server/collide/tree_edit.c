@@ -75,6 +75,15 @@ void tree_insert(tree *t, uint32_t item, aabb box) {
         tree_rebuild(t, false);
 }
 
+void tree_stage(tree *t, uint32_t item, aabb box) {
+    t->entries[t->staged++] = (tree_entry){box, item | TREE_LEAF};
+}
+
+void tree_commit(tree *t) {
+    if (t->staged > 0)
+        tree_rebuild(t, false);
+}
+
 void tree_move(tree *t, uint32_t item, aabb box) {
     const uint32_t place = t->places[item];
     node_set_box(&t->nodes[place / TREE_WIDTH], place % TREE_WIDTH, box);

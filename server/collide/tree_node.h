@@ -11,6 +11,7 @@ struct tree_node {
     lanes bounds[2][3]; // min and max, by axis
     uint32_t children[TREE_WIDTH];
     uint32_t place; // in its parent; in a free node, the next free one
+    uint32_t items; // below it, unless it is marked
     uint8_t count;
     uint8_t height; // at least the number of nodes on the longest way down, itself included
     bool marked;

@@ -158,3 +158,49 @@ Test(tree, stays_shallow_for_equal_and_ever_further_boxes) {
     expect_overlaps(&m, aabb_around((vec3){0}, vec3_splat(1e7f)));
     tree_destroy(&m.tree);
 }
+
+// Row by row, as a level is added or restored. Returns the entries rebuilt for each item.
+static double upkeep_of_grid(uint32_t side) {
+    tree t;
+    cr_assert(tree_create(&t, side * side));
+    for (uint32_t z = 0; z < side; z++) {
+        for (uint32_t x = 0; x < side; x++) {
+            const vec3 center = {3 * (float)x, 0, 3 * (float)z};
+            tree_insert(&t, z * side + x, aabb_around(center, vec3_splat(0.5f)));
+            tree_tidy(&t);
+        }
+    }
+    const double upkeep = (double)t.rebuilt / (side * side);
+    tree_destroy(&t);
+    return upkeep;
+}
+
+// From 10,000 items to ten times as many, a logarithm grows by a quarter.
+Test(tree, upkeep_for_each_item_hardly_grows_with_their_number) {
+    const double few = upkeep_of_grid(100), many = upkeep_of_grid(316);
+    cr_expect_lt(many, 1.5 * few, "%.1f for each, after %.1f", many, few);
+}
+
+static bool is_wide(void *context, aabb box) {
+    (void)context;
+    return box.max.x - box.min.x > 3;
+}
+
+static bool count_visit(void *context, uint32_t item) {
+    ((uint8_t *)context)[item]++;
+    return true;
+}
+
+Test(tree, a_walk_visits_just_the_items_that_it_admits) {
+    static model m = {.seed = {7, 8, 9}};
+    for (uint32_t i = 0; i < ITEMS; i++)
+        m.boxes[i] = some_box(&m, 2);
+    cr_assert(tree_build(&m.tree, m.boxes, ITEMS));
+    uint8_t seen[ITEMS] = {0};
+    cr_expect(tree_walk(&m.tree, (tree_visitor){is_wide, count_visit, seen}));
+    uint32_t wrong = 0;
+    for (uint32_t i = 0; i < ITEMS; i++)
+        wrong += seen[i] != is_wide(NULL, m.boxes[i]);
+    cr_expect_eq(wrong, 0);
+    tree_destroy(&m.tree);
+}
