@@ -21,12 +21,22 @@ enum {
 
 // ---- Mass ---------------------------------------------------------------------------------------
 
+static float mass_of(const body *b, const body_quirks *given, float volume) {
+    return given->mass > 0 ? given->mass
+                           : clamp_f(b->density * volume, (float)LIMIT_MASS_MIN, (float)LIMIT_MASS);
+}
+
+float body_mass(const simulation *sim, uint32_t slot) {
+    const body *b = &sim->bodies[slot];
+    return b->type == PHYSD_BODY_DYNAMIC && b->flags & BODY_PARKED
+               ? mass_of(b, &sim->quirks[slot], shape_mass_of(&b->shape).volume)
+               : sim->briefs[slot].mass;
+}
+
 // Gives the body its centre and its response, and returns its mass.
 static float weigh_dynamic(body *b, const body_quirks *given) {
     const shape_mass solid = shape_mass_of(&b->shape);
-    const float mass = given->mass > 0 ? given->mass
-                                       : clamp_f(b->density * solid.volume, (float)LIMIT_MASS_MIN,
-                                                 (float)LIMIT_MASS);
+    const float mass = mass_of(b, given, solid.volume);
     const bool own_inertia = given->inertia.x > 0;
     vec3 moments = own_inertia ? given->inertia : vec3_scale(solid.inertia, mass);
     moments = vec3_max(moments, vec3_splat(vec3_largest(moments) * INERTIA_RATIO_MIN));

@@ -104,6 +104,16 @@ static inline vec3 unlocked_axes(uint32_t locks) {
     return (vec3){locks & 1 ? 0 : 1, locks & 2 ? 0 : 1, locks & 4 ? 0 : 1};
 }
 
+// What nothing may pass through: it is solid, no contact moves it, and it is no character.
+static inline bool body_is_level(const body *b) {
+    return b->type != PHYSD_BODY_DYNAMIC && !(b->flags & (BODY_SENSOR | BODY_CHARACTER));
+}
+
+// It has yet to search, or had to go without some of what it found.
+static inline bool body_lacks_pairs(const body *b) {
+    return b->paired_box.min.x > b->paired_box.max.x;
+}
+
 // By world axis.
 static inline vec3 body_inverse_mass(const body *b) {
     return vec3_scale(unlocked_axes(b->locks), b->inverse_mass);
@@ -146,6 +156,9 @@ void body_park(simulation *sim, uint32_t slot);
 
 // Works out all that follows from its type, its shape and what was given. Returns its mass.
 float body_weigh(body *b, const body_quirks *given);
+
+// 0 unless it is dynamic. A parked body has its mass, though nothing moves it.
+float body_mass(const simulation *sim, uint32_t slot);
 
 void body_set_quirks(simulation *sim, uint32_t slot, const body_quirks *quirks);
 

@@ -3,12 +3,12 @@
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
 
-#include <stdatomic.h>
-
-// ---- Boxes --------------------------------------------------------------------------------------
+uint32_t broad_phase_tree_of(const body *b) {
+    return b->type == PHYSD_BODY_STATIC && !(b->flags & BODY_SENSOR) ? TREE_STATIC : TREE_MOVING;
+}
 
 static tree *tree_of(simulation *sim, const body *b) {
-    return &sim->trees[b->type == PHYSD_BODY_STATIC ? TREE_STATIC : TREE_MOVING];
+    return &sim->trees[broad_phase_tree_of(b)];
 }
 
 // How far `inner` can move before it leaves `outer`; below 0 if it is not inside.
@@ -52,6 +52,13 @@ void broad_phase_forget_pairs(simulation *sim, uint32_t slot) {
     sim->bodies[slot].paired_box = AABB_EMPTY;
     slot_set_add(&sim->boxed, slot);
     slot_set_add(&sim->stirred, slot);
+}
+
+void broad_phase_search_again(simulation *sim, uint32_t slot) {
+    sim->bodies[slot].paired_box = AABB_EMPTY;
+    slot_set_add(&sim->bereft, slot);
+    if (body_is_awake(sim, slot))
+        slot_set_add(&sim->boxed, slot);
 }
 
 void broad_phase_insert(simulation *sim, uint32_t slot) {
@@ -98,85 +105,19 @@ void broad_phase_replace(simulation *sim, uint32_t slot, const body *next) {
     }
     if (from)
         tree_remove(from, slot);
-    if (to) {
-        tree_insert(to, slot, next->box);
-        tree_tidy(to);
-    }
+    if (to)
+        tree_stage(to, slot, next->box);
 }
 
-// ---- Pairs --------------------------------------------------------------------------------------
-
-typedef struct search {
-    simulation *sim;
-    slot_list boxed;
-    _Atomic uint64_t found; // may pass the capacity
-} search;
-
-static void search_tree(search *s, uint32_t slot, const tree *t) {
-    const simulation *sim = s->sim;
-    const body *own = &sim->bodies[slot];
-    tree_overlap query;
-    tree_overlap_begin(&query, t, own->box);
-    for (uint32_t other; tree_overlap_next(&query, &other);) {
-        if (other <= slot && slot_set_has(&sim->boxed, other))
-            continue; // the lower slot reports a pair that both find
-        uint32_t a = slot, b = other;
-        if (aabb_overlaps(own->paired_box, sim->bodies[other].paired_box) ||
-            !pair_is_wanted(sim, &a, &b))
-            continue;
-        const uint64_t index = atomic_fetch_add_explicit(&s->found, 1, memory_order_relaxed);
-        if (index < sim->config.max_contacts)
-            sim->roster.arrivals[index] = (keyed){pair_key(a, b), NO_PAIR};
-    }
+void broad_phase_end_replacing(simulation *sim) {
+    for (uint32_t i = 0; i < TREES; i++)
+        tree_commit(&sim->trees[i]);
 }
 
-static void search_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    search *s = context;
-    for (uint32_t i = begin; i < end; i++) {
-        const uint32_t slot = s->boxed.slots[i];
-        if (!s->sim->bodies[slot].mask)
-            continue;
-        search_tree(s, slot, &s->sim->trees[TREE_MOVING]);
-        if (s->sim->bodies[slot].type != PHYSD_BODY_STATIC)
-            search_tree(s, slot, &s->sim->trees[TREE_STATIC]);
-    }
-}
-
-// For when not all pairs fit. Which do must not depend on threads or on the shape of the tree, so
-// whole bodies are served in order. Returns how many.
-static uint32_t search_while_room(search *s) {
-    s->found = 0;
-    for (uint32_t i = 0; i < s->boxed.count; i++) {
-        const uint64_t before = s->found;
-        search_bodies(s, i, i + 1, 0);
-        if (s->found > s->sim->config.max_contacts) {
-            s->found = before;
-            s->sim->shortages |= SHORT_OF_CONTACTS;
-            return i;
-        }
-    }
-    return s->boxed.count;
-}
-
-void broad_phase_find_pairs(simulation *sim) {
+void broad_phase_update(simulation *sim) {
     FOR_EACH_SLOT (slot, slot_set_take(&sim->nudged))
         if (broad_phase_predict(sim, slot))
             broad_phase_move(sim, slot);
     for (uint32_t i = 0; i < TREES; i++)
         tree_tidy(&sim->trees[i]);
-
-    search s = {.sim = sim, .boxed = slot_set_list(&sim->boxed)};
-    workers_run(sim->workers, search_bodies, &s, 0, s.boxed.count, 64);
-    const uint32_t served =
-        s.found > sim->config.max_contacts ? search_while_room(&s) : s.boxed.count;
-    for (uint32_t i = 0; i < s.boxed.count; i++) {
-        const uint32_t slot = s.boxed.slots[i];
-        sim->bodies[slot].paired_box = i < served ? sim->bodies[slot].box : AABB_EMPTY;
-        if (i < served)
-            slot_set_remove(&sim->boxed, slot);
-        if (!body_is_awake(sim, slot))
-            slot_set_add(&sim->stirred, slot);
-    }
-    roster_update(sim, (uint32_t)s.found);
 }

@@ -40,31 +40,54 @@ static vec3 carried_by(const sweep *obstacle, const sweep *own, float time) {
         center);
 }
 
-// Each obstacle is swept over the whole tick, and slots break ties, so the tree's order is no
-// matter.
-static sweep_stop first_obstacle(const simulation *sim, uint32_t slot, const tree *t) {
-    const body *b = &sim->bodies[slot];
+// Each obstacle is swept over the whole tick, and slots break ties, so their order is no matter.
+static void sweep_against(const simulation *sim, uint32_t slot, uint32_t obstacle_slot,
+                          sweep_stop *stop) {
+    const body *b = &sim->bodies[slot], *other = &sim->bodies[obstacle_slot];
+    uint32_t first = slot, second = obstacle_slot;
+    if (other == b || other->flags & BODY_SENSOR || !outran(other, b, b->extent.inner) ||
+        !pair_is_wanted(sim, &first, &second))
+        return;
+    const sweep own = sweep_of(b, b->center), obstacle = sweep_of(other, b->center);
+    impact hit;
+    if (sweep_impact(&obstacle, &own, depth_allowed(b, other), &hit) &&
+        (hit.time < stop->time || (hit.time == stop->time && obstacle_slot < stop->obstacle)))
+        *stop = (sweep_stop){hit.time, carried_by(&obstacle, &own, hit.time), obstacle_slot};
+}
+
+static aabb swept_box(const body *b) {
     const aabb end = shape_bounds(&b->shape, body_pose(b, b->center));
     const float swing = b->extent.turning * min_f(b->turned, 2);
+    return aabb_at(aabb_sweep(aabb_grow(end, swing), vec3_neg(b->translation)), b->center);
+}
+
+static sweep_stop first_obstacle(const simulation *sim, uint32_t slot, const tree *t) {
     sweep_stop stop = {.time = 1};
-    uint32_t stopper = 0;
     tree_overlap query;
-    tree_overlap_begin(
-        &query, t, aabb_at(aabb_sweep(aabb_grow(end, swing), vec3_neg(b->translation)), b->center));
-    for (uint32_t slot_hit; tree_overlap_next(&query, &slot_hit);) {
-        const body *other = &sim->bodies[slot_hit];
-        uint32_t first = slot, second = slot_hit;
-        if (other == b || other->flags & BODY_SENSOR || !outran(other, b, b->extent.inner) ||
-            !pair_is_wanted(sim, &first, &second))
-            continue;
-        const sweep own = sweep_of(b, b->center), obstacle = sweep_of(other, b->center);
-        impact hit;
-        if (sweep_impact(&obstacle, &own, depth_allowed(b, other), &hit) &&
-            (hit.time < stop.time || (hit.time == stop.time && slot_hit < stopper))) {
-            stop = (sweep_stop){hit.time, carried_by(&obstacle, &own, hit.time)};
-            stopper = slot_hit;
-        }
-    }
+    tree_overlap_begin(&query, t, swept_box(&sim->bodies[slot]));
+    for (uint32_t other; tree_overlap_next(&query, &other);)
+        sweep_against(sim, slot, other, &stop);
+    return stop;
+}
+
+static bool is_in_fast_crowd(const simulation *sim, const body *b) {
+    uint32_t count = 0;
+    tree_overlap query;
+    tree_overlap_begin(&query, &sim->trees[TREE_MOVING], b->box);
+    for (uint32_t other; count <= CROWD_FAST_MAX && tree_overlap_next(&query, &other);)
+        count += slot_set_has(&sim->fast, other);
+    return count > CROWD_FAST_MAX;
+}
+
+// If each of a crowd of fast bodies were swept against all the others, that would be N^2 sweeps.
+static sweep_stop first_moving_obstacle(const simulation *sim, uint32_t slot) {
+    const body *b = &sim->bodies[slot];
+    if (!is_in_fast_crowd(sim, b))
+        return first_obstacle(sim, slot, &sim->trees[TREE_MOVING]);
+    sweep_stop stop = {.time = 1};
+    FOR_EACH_EDGE (e, sim->pairs.edges, b->pairs)
+        if (sim->bodies[sim->pairs.edges[e].other].type != PHYSD_BODY_STATIC)
+            sweep_against(sim, slot, sim->pairs.edges[e].other, &stop);
     return stop;
 }
 
@@ -84,13 +107,23 @@ static bool can_be_stopped(const simulation *sim, uint32_t slot) {
     return body_responds(sim, slot) && !(sim->bodies[slot].flags & BODY_SENSOR);
 }
 
+void continuous_hold(simulation *sim) {
+    FOR_EACH_SLOT (slot, slot_set_take(&sim->held)) {
+        body *b = &sim->bodies[slot];
+        if (!body_is_awake(sim, slot) || !body_responds(sim, slot))
+            continue;
+        put_back(b, (sweep_stop){.time = 0});
+        b->velocity = b->angular_velocity = (vec3){0};
+        b->calm_ticks = 0; // asleep, it would not try again
+    }
+}
+
 // All are swept before any is put back, so that two fast bodies stop at each other.
 void continuous_sweep_fast(simulation *sim) {
     const slot_list fast = slot_set_list(&sim->fast);
     for (uint32_t i = 0; i < fast.count; i++) {
         const bool swept = body_is_awake(sim, fast.slots[i]) && can_be_stopped(sim, fast.slots[i]);
-        sim->stops[i] = swept ? first_obstacle(sim, fast.slots[i], &sim->trees[TREE_MOVING])
-                              : (sweep_stop){.time = 1};
+        sim->stops[i] = swept ? first_moving_obstacle(sim, fast.slots[i]) : (sweep_stop){.time = 1};
     }
     for (uint32_t i = 0; i < fast.count; i++)
         put_back(&sim->bodies[fast.slots[i]], sim->stops[i]);

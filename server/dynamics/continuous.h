@@ -9,7 +9,11 @@
 typedef struct sweep_stop {
     float time;
     vec3 carried; // the rest of the tick's motion of what it hit
+    uint32_t obstacle;
 } sweep_stop;
+
+// Takes the held bodies back to where they began the tick, and stops them.
+void continuous_hold(simulation *sim);
 
 // The `fast` bodies, against those that move.
 void continuous_sweep_fast(simulation *sim);

@@ -69,13 +69,23 @@ void drive_force(simulation *sim, uint32_t slot, vec3 force, vec3 torque, uint32
         add_load(sim, slot, force, torque);
 }
 
-// Keeps the forces that have ticks left and are not on the body `dropped`.
-static void sift_lasting_forces(simulation *sim, uint32_t dropped) {
+static void sift_lasting_forces(simulation *sim) {
+    dropped_forces *dropped = &sim->dropped_forces;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < sim->lasting_force_count; i++)
-        if (sim->lasting_forces[i].ticks_left > 0 && sim->lasting_forces[i].slot != dropped)
-            sim->lasting_forces[kept++] = sim->lasting_forces[i];
+    for (uint32_t i = 0; i < sim->lasting_force_count; i++) {
+        const lasting_force *f = &sim->lasting_forces[i];
+        const bool is_dropped =
+            slot_set_has(&dropped->slots, f->slot) && i < dropped->below[f->slot];
+        if (f->ticks_left > 0 && !is_dropped)
+            sim->lasting_forces[kept++] = *f;
+    }
     sim->lasting_force_count = kept;
+    slot_set_clear(&dropped->slots);
+}
+
+void drive_forget_dropped(simulation *sim) {
+    if (sim->dropped_forces.slots.count > 0)
+        sift_lasting_forces(sim);
 }
 
 vec3 drive_expected_velocity(const simulation *sim, uint32_t slot) {
@@ -140,16 +150,20 @@ void drive_cancel(simulation *sim, uint32_t slot) {
     if (slot_set_has(&sim->loaded, slot))
         sim->loads[slot] = (load){0};
     slot_set_remove(&sim->loaded, slot);
-    sift_lasting_forces(sim, slot);
+    if (sim->lasting_force_count > 0) {
+        slot_set_add(&sim->dropped_forces.slots, slot);
+        sim->dropped_forces.below[slot] = sim->lasting_force_count;
+    }
 }
 
 void drive_begin_tick(simulation *sim) {
+    drive_forget_dropped(sim);
     for (uint32_t i = 0; i < sim->lasting_force_count; i++) {
         lasting_force *lasting = &sim->lasting_forces[i];
         add_load(sim, lasting->slot, lasting->force, lasting->torque);
         lasting->ticks_left--;
     }
-    sift_lasting_forces(sim, UINT32_MAX);
+    sift_lasting_forces(sim);
     FOR_EACH_SLOT (slot, slot_set_list(&sim->loaded))
         sim->loads[slot] = within(sim, slot, sim->loads[slot], ACCELERATION_MAX);
 }

@@ -1,6 +1,7 @@
 // What a game does to move bodies: impulses, forces and kinematic moves.
 #pragma once
 
+#include "server/base/slot_set.h"
 #include "server/math/vec.h"
 
 typedef struct simulation simulation;
@@ -16,6 +17,12 @@ typedef struct lasting_force {
     uint32_t slot, ticks_left;
     vec3 force, torque;
 } lasting_force;
+
+// Dropping a body's lasting forces only notes that, and one pass then takes out all that were.
+typedef struct dropped_forces {
+    slot_set slots;
+    uint32_t *below; // by slot: its forces before this index are dropped
+} dropped_forces;
 
 typedef struct kinematic_target {
     point position;
@@ -34,6 +41,9 @@ void drive_to(simulation *sim, uint32_t slot, kinematic_target target);
 
 // Drops a body's forces and its target.
 void drive_cancel(simulation *sim, uint32_t slot);
+
+// Takes the dropped forces out of the lasting ones. It must come before they are read or replaced.
+void drive_forget_dropped(simulation *sim);
 
 // A body's velocity once the forces given so far have acted for a tick.
 vec3 drive_expected_velocity(const simulation *sim, uint32_t slot);

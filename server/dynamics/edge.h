@@ -4,6 +4,7 @@
 // list, so zeroed memory is an empty one.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -32,6 +33,15 @@ static inline void edge_unlink(edge *edges, uint32_t *list, uint32_t index) {
     const edge e = edges[index];
     edges[e.next].previous = e.previous;
     *(e.previous ? &edges[e.previous].next : list) = e.next;
+}
+
+// Whether the first list is no longer than the second, at the cost of the shorter.
+static inline bool edges_are_fewer(const edge *edges, uint32_t list, uint32_t other_list) {
+    while (list && other_list) {
+        list = edges[list].next;
+        other_list = edges[other_list].next;
+    }
+    return !list;
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)

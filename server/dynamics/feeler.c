@@ -18,41 +18,47 @@ static aabb capsule_bounds(const feeler *f) {
 
 // ---- What it can feel ---------------------------------------------------------------------------
 
+static bool is_solid_to(const feeler *f, uint32_t slot) {
+    const body *b = &f->sim->bodies[slot], *self = &f->sim->bodies[f->self];
+    return slot != f->self && b->layer & self->mask && b->mask & self->layer &&
+           !(b->flags & (BODY_SENSOR | BODY_PARKED));
+}
+
+// Goes over a list of bodies, and then over the trees below `trees_left`.
 typedef struct obstacles {
     const feeler *feeler;
     aabb box;
-    bool are_known; // as the feeler's neighbours
-    uint32_t taken; // of those
-    physd_filter filter;
-    nearby walk;
+    slot_list listed;
+    uint32_t trees_left;
+    tree_overlap walk;
 } obstacles;
+
+_Static_assert(TREE_STATIC == 0, "it is the one that is left in a crowd");
 
 INLINE void obstacles_begin(obstacles *o, const feeler *f, aabb around, point center) {
     o->feeler = f;
     o->box = aabb_at(around, center);
-    o->are_known = f->neighbours.are_known && aabb_contains(f->neighbours.box, o->box);
-    o->taken = 0;
-    if (!o->are_known) {
-        o->filter = (physd_filter){.mask = f->sim->bodies[f->self].mask};
-        nearby_begin(&o->walk, f->sim, o->box, &o->filter);
-    }
+    const bool are_known = f->neighbours.are_known && aabb_contains(f->neighbours.box, o->box);
+    o->listed = are_known ? (slot_list){f->neighbours.slots, f->neighbours.count}
+                          : (slot_list){f->crowd.slots, f->crowd.count};
+    o->trees_left = are_known ? 0 : f->crowd.is_crowded ? 1 : TREES;
+    o->walk.depth = 0;
 }
 
 // The next body that it would collide with, if it were not being carried.
 static bool next_solid(obstacles *o, uint32_t *slot) {
-    const feeler *f = o->feeler;
-    const body *bodies = f->sim->bodies;
-    if (o->are_known) {
-        while (o->taken < f->neighbours.count)
-            if (aabb_overlaps(bodies[ *slot = f->neighbours.slots[o->taken++]].box, o->box))
-                return true;
-        return false;
-    }
-    while (nearby_next(&o->walk, slot))
-        if (*slot != f->self && bodies[*slot].mask & bodies[f->self].layer &&
-            !(bodies[*slot].flags & BODY_PARKED))
+    const simulation *sim = o->feeler->sim;
+    while (o->listed.count > 0)
+        if (aabb_overlaps(sim->bodies[ *slot = o->listed.slots[--o->listed.count]].box, o->box))
             return true;
-    return false;
+    for (;;) {
+        while (tree_overlap_next(&o->walk, slot))
+            if (is_solid_to(o->feeler, *slot))
+                return true;
+        if (o->trees_left == 0)
+            return false;
+        tree_overlap_begin(&o->walk, &sim->trees[--o->trees_left], o->box);
+    }
 }
 
 static bool rides_along(const feeler *f, uint32_t slot) {
@@ -67,30 +73,96 @@ static bool obstacles_next(obstacles *o, uint32_t *slot) {
     return false;
 }
 
-void feeler_expect(feeler *f, point center, float distance) {
+// For the moving bodies in a box whose own boxes are at least so wide.
+typedef struct crowd_search {
+    feeler *feeler;
+    aabb box;
+    float width;
+} crowd_search;
+
+static float width_of(aabb box) {
+    return max_f(box.max.x - box.min.x, box.max.z - box.min.z);
+}
+
+static bool is_wide_and_near(void *context, aabb box) {
+    const crowd_search *s = context;
+    return aabb_overlaps(box, s->box) && width_of(box) >= s->width;
+}
+
+static bool add_to_crowd(void *context, uint32_t slot) {
+    feeler *f = ((crowd_search *)context)->feeler;
+    if (!is_solid_to(f, slot))
+        return true;
+    if (f->crowd.count == MAX_CROWD)
+        return false;
+    f->crowd.slots[f->crowd.count++] = slot;
+    return true;
+}
+
+static bool list_crowd(crowd_search s) {
+    s.feeler->crowd.count = 0;
+    return tree_walk(&s.feeler->sim->trees[TREE_MOVING],
+                     (tree_visitor){is_wide_and_near, add_to_crowd, &s});
+}
+
+static void look_for_crowd(feeler *f, point center, float distance) {
+    const aabb capsule = capsule_bounds(f);
+    const aabb close = aabb_at(aabb_grow(capsule, min_f(distance, f->settings.radius)), center);
+    f->crowd.is_crowded = !list_crowd((crowd_search){f, close, 0});
+    f->crowd.count = 0;
+    const float reach = distance + f->settings.height + f->settings.snap_distance;
+    crowd_search wide = {f, aabb_at(aabb_grow(capsule, reach), center), 2 * width_of(close)};
+    while (f->crowd.is_crowded && !list_crowd(wide))
+        wide.width *= 2;
+}
+
+static bool list_neighbours(feeler *f, point center, float distance) {
     const aabb level = aabb_grow(capsule_bounds(f), distance + 4 * CHARACTER_SKIN);
     neighbours *n = &f->neighbours;
-    n->are_known = false;
     obstacles near;
     obstacles_begin(&near, f, aabb_sweep(level, (vec3){0, -f->settings.snap_distance, 0}), center);
     n->box = near.box;
     n->count = 0;
     for (uint32_t slot; next_solid(&near, &slot); n->slots[n->count++] = slot)
         if (n->count == MAX_NEIGHBOURS)
-            return;
-    n->are_known = true;
+            return false;
+    return n->are_known = true;
+}
+
+void feeler_expect(feeler *f, point center, float distance) {
+    if (list_neighbours(f, center, distance))
+        return;
+    look_for_crowd(f, center, distance);
+    if (f->crowd.is_crowded)
+        list_neighbours(f, center, distance);
 }
 
 // ---- Touch --------------------------------------------------------------------------------------
 
-INLINE void insert_surface(surfaces *list, const surface *s) {
-    uint32_t at = list->count;
+// Where there is no room for all, those of the level stay, and then those of the lowest slots.
+static uint64_t rank_of(const simulation *sim, const surface *s) {
+    return (uint64_t)!body_is_level(&sim->bodies[s->slot]) << 32 | s->slot;
+}
+
+// False if all that are there outrank `s`.
+static bool make_room(const simulation *sim, surfaces *list, const surface *s) {
+    surface *worst = list->all, *end = list->all + list->count;
+    for (surface *other = list->all; other < end; other++)
+        worst = rank_of(sim, other) >= rank_of(sim, worst) ? other : worst;
+    if (rank_of(sim, s) >= rank_of(sim, worst))
+        return false;
+    memmove(worst, worst + 1, (size_t)(end - worst - 1) * sizeof *worst);
+    list->count--;
+    return true;
+}
+
+INLINE void insert_surface(const simulation *sim, surfaces *list, const surface *s) {
+    if (list->count == MAX_SURFACES && !make_room(sim, list, s))
+        return;
+    uint32_t at = list->count++;
     for (; at > 0 && list->all[at - 1].slot > s->slot; at--)
-        if (at < MAX_SURFACES)
-            list->all[at] = list->all[at - 1];
-    if (at < MAX_SURFACES)
-        list->all[at] = *s;
-    list->count = min_u32(list->count + 1, MAX_SURFACES);
+        list->all[at] = list->all[at - 1];
+    list->all[at] = *s;
 }
 
 static surface surface_of(const manifold *m, point center, uint32_t slot) {
@@ -125,7 +197,7 @@ static void feel_body(const feeler *f, point center, float reach, uint32_t slot,
     // NOLINTNEXTLINE(*-memory-comparison,cert-exp42-c,cert-flp37-c): the bits must be equal
     if (impresses && memcmp(&now, &last->setting, sizeof now) == 0) {
         for (uint32_t i = 0; i < last->count; i++)
-            insert_surface(out, &last->surfaces[i]);
+            insert_surface(f->sim, out, &last->surfaces[i]);
         return;
     }
     const shape capsule = capsule_less(f, 0);
@@ -139,7 +211,7 @@ static void feel_body(const feeler *f, point center, float reach, uint32_t slot,
     }
     for (uint32_t i = 0; i < count; i++) {
         const surface s = surface_of(&manifolds[i], center, slot);
-        insert_surface(out, &s);
+        insert_surface(f->sim, out, &s);
         if (is_kept)
             last->surfaces[i] = s;
     }

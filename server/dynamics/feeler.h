@@ -4,7 +4,7 @@
 #include "server/dynamics/cone.h"
 #include "server/dynamics/simulation.h"
 
-enum { MAX_NEIGHBOURS = 16 };
+enum { MAX_NEIGHBOURS = 16, MAX_CROWD = 32 };
 
 // All bodies in a box. They spare each question within it the search of the trees.
 typedef struct neighbours {
@@ -14,6 +14,14 @@ typedef struct neighbours {
     uint32_t slots[MAX_NEIGHBOURS];
 } neighbours;
 
+// Among more than MAX_CROWD moving bodies, a character feels only the widest few of them, and the
+// static ones. So it still has its ground and its walls, and can walk out of the crowd.
+typedef struct crowd_feel {
+    bool is_crowded;
+    uint32_t count;
+    uint32_t slots[MAX_CROWD];
+} crowd_feel;
+
 typedef struct feeler {
     const simulation *sim;
     uint32_t self;
@@ -21,9 +29,10 @@ typedef struct feeler {
     bool carried; // it then feels neither its carrier, nor dynamic bodies, nor characters
     uint32_t carrier;
     neighbours neighbours;
+    crowd_feel crowd;
 } feeler;
 
-// Notes the neighbours for a move of this length. No body may change while it has them.
+// Once: notes the neighbours for a move of this length. No body may change while it has them.
 void feeler_expect(feeler *f, point center, float distance);
 
 typedef struct surface {
@@ -36,7 +45,7 @@ typedef struct surface {
 
 enum { MAX_SURFACES = CONE_PLANES };
 
-// By slot. Should there be more than fit, the lowest slots count.
+// By slot.
 typedef struct surfaces {
     surface all[MAX_SURFACES];
     uint32_t count;

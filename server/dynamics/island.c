@@ -12,6 +12,8 @@ static void rouse(simulation *sim, uint32_t slot) {
     slot_set_add(&sim->awake, slot);
     slot_set_add(&sim->stirred, slot);
     slot_set_add(&sim->changed[TABLE_MOTION], slot);
+    if (body_lacks_pairs(b))
+        slot_set_add(&sim->boxed, slot);
     if (b->type == PHYSD_BODY_KINEMATIC)
         slot_set_add(&sim->kinematic, slot);
     FOR_EACH_EDGE (e, sim->joint_edges, b->joints)
@@ -92,7 +94,8 @@ static void list_ties_and_wake(simulation *sim) {
             wake_tied(sim);
         if (sim->stirred.count == 0)
             return;
-        roster_add_woken(sim); // their contacts are as they left them, and need no work
+        roster_list_stirred(sim); // their contacts are as they left them, and need no work
+        slot_set_clear(&sim->stirred);
     }
 }
 
@@ -176,6 +179,8 @@ static void lull(simulation *sim, uint32_t slot, uint32_t root_slot) {
     sim->briefs[slot].horizon = b->travel;
     slot_set_remove(&sim->awake, slot);
     slot_set_remove(&sim->kinematic, slot);
+    if (body_lacks_pairs(b)) // searching would wake it
+        slot_set_remove(&sim->boxed, slot);
     sim->roster.has_idle = true;
 }
 

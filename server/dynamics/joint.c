@@ -182,11 +182,12 @@ static void wake_ends(simulation *sim, uint32_t slot) {
     slot_set_add(&sim->changed[TABLE_LOAD], slot);
 }
 
-// After a change in whether the ends collide. A static end may have very many pairs.
+// After a change in whether the ends collide. One end may have very many pairs, so the other looks.
 static void refilter(simulation *sim, const joint *j) {
-    const uint32_t slot = j->ends[sim->bodies[j->ends[1].body].type != PHYSD_BODY_STATIC].body;
-    pairs_prune(sim, slot, false);
-    broad_phase_forget_pairs(sim, slot);
+    const uint32_t a = j->ends[0].body, b = j->ends[1].body;
+    const bool by_a = edges_are_fewer(sim->pairs.edges, sim->bodies[a].pairs, sim->bodies[b].pairs);
+    pairs_prune(sim, by_a ? a : b, false);
+    broad_phase_forget_pairs(sim, sim->bodies[b].type != PHYSD_BODY_STATIC ? b : a);
 }
 
 void joint_change(simulation *sim, uint32_t slot, const physd_joint_def *def, uint32_t changes) {
@@ -223,8 +224,11 @@ bool joint_is_driven(const simulation *sim, uint32_t slot) {
 }
 
 bool joints_keep_apart(const simulation *sim, uint32_t a, uint32_t b) {
-    FOR_EACH_EDGE (e, sim->joint_edges, sim->bodies[b].joints)
-        if (sim->joint_edges[e].other == a && !sim->joint_controls[edge_item(e)].settings.collide)
+    const bool by_a =
+        edges_are_fewer(sim->joint_edges, sim->bodies[a].joints, sim->bodies[b].joints);
+    FOR_EACH_EDGE (e, sim->joint_edges, sim->bodies[by_a ? a : b].joints)
+        if (sim->joint_edges[e].other == (by_a ? b : a) &&
+            !sim->joint_controls[edge_item(e)].settings.collide)
             return true;
     return false;
 }

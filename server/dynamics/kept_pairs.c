@@ -3,6 +3,7 @@
 // that has no contact, or write one that is as it was.
 #include "server/dynamics/kept.h"
 
+#include "server/dynamics/broad_phase.h"
 #include "server/math/lanes.h"
 
 void keep_note_pairs(const simulation *sim, slot_set *changed) {
@@ -131,8 +132,8 @@ void put_back_sift_pairs(keeper *k, uint32_t slot, const kept_body *kept) {
 }
 
 static void rewrite_pair(simulation *sim, roster_entry *e, bool listed) {
-    if (e->pair == NO_PAIR && !pair_create(sim, e->a, e->b, &e->pair))
-        __builtin_trap(); // the caller has seen to the capacity
+    if (e->pair == NO_PAIR)
+        e->pair = pair_create(sim, e->a, e->b);
     pair *p = &sim->pairs.all[e->pair];
     p->cache = e->cache;
     p->expiry = e->expiry;
@@ -165,6 +166,7 @@ void put_back_pairs(keeper *k, uint32_t slot, const kept_body *kept) {
 }
 
 void put_back_end(keeper *k) {
+    broad_phase_end_replacing(k->sim);
     keeper_finish(k);
     roster_turn_over(&k->sim->roster, k->listed);
     slot_set_add_all(&k->sim->changed[TABLE_TOUCH], &k->sim->roster.touching);

@@ -330,8 +330,7 @@ static void escape(mover *m) {
 
 void mover_begin(mover *m, feeler f, point center, float distance) {
     m->feeler = f;
-    if (distance > 0)
-        feeler_expect(&m->feeler, center, distance);
+    feeler_expect(&m->feeler, center, distance);
     m->ground_cosine =
         trig_sin_cos(f.settings.max_slope_degrees * (PI / 180)).cos - CHARACTER_SLOPE_SLACK;
     m->hit_wall = m->hit_ceiling = false;

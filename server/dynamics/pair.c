@@ -6,11 +6,9 @@
 
 #include <string.h>
 
-static bool pool_has_room(const index_pool *pool) {
-    return pool->returned_count > 0 || pool->used < pool->capacity;
-}
-
 static uint32_t pool_take(index_pool *pool) {
+    if (pool_room(pool) == 0)
+        __builtin_trap();
     return pool->returned_count > 0 ? pool->returned[--pool->returned_count] : pool->used++;
 }
 
@@ -18,13 +16,9 @@ static void pool_return(index_pool *pool, uint32_t index) {
     pool->returned[pool->returned_count++] = index;
 }
 
-// The body with the higher rank is the pair's b.
-static uint32_t rank(const body *b) {
-    return b->flags & BODY_SENSOR ? 0 : b->type == PHYSD_BODY_DYNAMIC ? 2 : 1;
-}
-
 static bool comes_first(const body *a, uint32_t slot_a, const body *b, uint32_t slot_b) {
-    return rank(a) < rank(b) || (rank(a) == rank(b) && slot_a < slot_b);
+    const pair_role first = pair_role_of(a), second = pair_role_of(b);
+    return first < second || (first == second && slot_a < slot_b);
 }
 
 static bool can_meet(const body *a, const body *b) {
@@ -48,25 +42,20 @@ bool pair_is_wanted(const simulation *sim, uint32_t *a, uint32_t *b) {
            !joints_keep_apart(sim, *a, *b);
 }
 
-bool pair_create(simulation *sim, uint32_t a, uint32_t b, uint32_t *id) {
+uint32_t pair_create(simulation *sim, uint32_t a, uint32_t b) {
     pair_table *table = &sim->pairs;
     body *first = &sim->bodies[a], *second = &sim->bodies[b];
-    const bool sensor = first->flags & BODY_SENSOR;
-    const bool needs_extra =
-        !sensor && !(shape_is_convex(&first->shape) && shape_is_convex(&second->shape));
-    if (!pool_has_room(&table->pool) || (needs_extra && !pool_has_room(&table->extra_pool)))
-        return false;
-    *id = pool_take(&table->pool);
-    pair *p = &table->all[*id];
+    const uint32_t id = pool_take(&table->pool);
+    pair *p = &table->all[id];
     memset(p, 0, offsetof(pair, first)); // most pairs never get a contact
     p->a = a;
     p->b = b;
-    p->extra = needs_extra ? 1 + pool_take(&table->extra_pool) : 0;
+    p->extra = pair_needs_extra(first, second) ? 1 + pool_take(&table->extra_pool) : 0;
     p->expiry = -1;
-    p->sensor = sensor;
-    edge_link(table->edges, &first->pairs, edge_of(*id, 0), b);
-    edge_link(table->edges, &second->pairs, edge_of(*id, 1), a);
-    return true;
+    p->sensor = first->flags & BODY_SENSOR;
+    edge_link(table->edges, &first->pairs, edge_of(id, 0), b);
+    edge_link(table->edges, &second->pairs, edge_of(id, 1), a);
+    return id;
 }
 
 void pair_destroy(simulation *sim, uint32_t id) {

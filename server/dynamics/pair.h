@@ -61,6 +61,10 @@ typedef struct index_pool {
     uint32_t returned_count, used, capacity;
 } index_pool;
 
+static inline uint32_t pool_room(const index_pool *p) {
+    return p->capacity - p->used + p->returned_count;
+}
+
 typedef struct pair_table {
     pair *all;
     edge *edges;
@@ -78,14 +82,33 @@ static inline uint64_t pair_key(uint32_t a, uint32_t b) {
     return (uint64_t)b << 32 | a;
 }
 
+// The body with the later role is the pair's b.
+typedef enum pair_role { PAIR_SENSOR, PAIR_IMMOVABLE, PAIR_DYNAMIC } pair_role;
+
+static inline pair_role pair_role_of(const body *b) {
+    return b->flags & BODY_SENSOR          ? PAIR_SENSOR
+           : b->type == PHYSD_BODY_DYNAMIC ? PAIR_DYNAMIC
+                                           : PAIR_IMMOVABLE;
+}
+
+// A bit for each role that this one can pair with.
+static inline uint32_t pair_roles_met_by(pair_role role) {
+    return role == PAIR_DYNAMIC ? UINT32_MAX : ~(1U << role);
+}
+
+// Whether a pair of these may have more than one contact.
+static inline bool pair_needs_extra(const body *a, const body *b) {
+    return !(a->flags & BODY_SENSOR) && !(shape_is_convex(&a->shape) && shape_is_convex(&b->shape));
+}
+
 // Whether two bodies are to be a pair when they are near; if so, puts them in the pair's order.
 bool pair_is_wanted(const simulation *sim, uint32_t *a, uint32_t *b);
 
 // Whether their types allow them to be a pair, in this order.
 bool pair_roles_fit(const body *a, uint32_t slot_a, const body *b, uint32_t slot_b);
 
-// False if there is no room.
-bool pair_create(simulation *sim, uint32_t a, uint32_t b, uint32_t *id);
+// Returns its index. The caller has seen to it that there is room.
+uint32_t pair_create(simulation *sim, uint32_t a, uint32_t b);
 
 // Ends its touch, if it has one.
 void pair_destroy(simulation *sim, uint32_t id);

@@ -1,6 +1,5 @@
 #include "server/dynamics/roster.h"
 
-#include "server/dynamics/broad_phase.h"
 #include "server/dynamics/simulation.h"
 
 // As many pairs may be found as may be woken.
@@ -42,6 +41,15 @@ static uint32_t place_of(const roster *r, uint32_t low, uint64_t key) {
     return low;
 }
 
+static bool is_at(const roster *r, uint32_t place, uint64_t key) {
+    return place < r->count && entry_key(&r->entries[place]) == key &&
+           r->entries[place].pair != NO_PAIR;
+}
+
+bool roster_has(const roster *r, uint64_t key) {
+    return is_at(r, place_of(r, 0, key), key);
+}
+
 // ---- Leaving ------------------------------------------------------------------------------------
 
 static void strike_at(roster *r, uint32_t index) {
@@ -55,15 +63,11 @@ void roster_strike(roster *r, uint32_t a, uint32_t b) {
     strike_at(r, place_of(r, 0, pair_key(a, b)));
 }
 
-static bool is_active(const simulation *sim, uint32_t slot) {
-    return body_is_awake(sim, slot) || slot_set_has(&sim->stirred, slot);
-}
-
 static void strike_idle(simulation *sim) {
     roster *r = &sim->roster;
     for (uint32_t i = 0; i < r->count; i++) {
         const roster_entry *e = &r->entries[i];
-        if (e->pair == NO_PAIR || is_active(sim, e->b) || is_active(sim, e->a))
+        if (e->pair == NO_PAIR || body_is_active(sim, e->b) || body_is_active(sim, e->a))
             continue;
         roster_note_listed(sim, e->pair, false);
         slot_set_add(&sim->bereft, e->b);
@@ -89,18 +93,11 @@ static uint32_t gather_stirred(simulation *sim, uint32_t count) {
 // Any pair that was found again belongs to an awake or stirred body, and so is in the roster or
 // arrives too. That is why no table of all pairs is needed to tell the new ones.
 static uint32_t create_found(simulation *sim, uint64_t key, uint32_t place) {
-    const roster_entry *next = &sim->roster.entries[place];
-    if (place < sim->roster.count && entry_key(next) == key && next->pair != NO_PAIR)
+    if (is_at(&sim->roster, place, key))
         return NO_PAIR;
-    const uint32_t a = (uint32_t)key, b = (uint32_t)(key >> 32);
-    uint32_t id;
-    if (pair_create(sim, a, b, &id)) {
-        roster_note_listed(sim, id, true);
-        return id;
-    }
-    sim->shortages |= SHORT_OF_CONTACTS;
-    broad_phase_forget_pairs(sim, b); // so that it tries again
-    return NO_PAIR;
+    const uint32_t id = pair_create(sim, (uint32_t)key, (uint32_t)(key >> 32));
+    roster_note_listed(sim, id, true);
+    return id;
 }
 
 // Leaves each arrival as the entry that it goes before, and its pair. Returns how many there are.
@@ -155,9 +152,9 @@ void roster_turn_over(roster *r, uint32_t count) {
     r->has_struck = false;
 }
 
-static void merge_arrivals(simulation *sim, uint32_t candidates) {
+static void merge_arrivals(simulation *sim, uint32_t count) {
     roster *r = &sim->roster;
-    const uint32_t arrivals = place_arrivals(sim, candidates), blocks = roster_block_count(r);
+    const uint32_t arrivals = place_arrivals(sim, count), blocks = roster_block_count(r);
     if (arrivals == 0 && !r->has_struck)
         return;
     uint32_t struck = 0, arrived = 0;
@@ -172,14 +169,16 @@ static void merge_arrivals(simulation *sim, uint32_t candidates) {
     roster_turn_over(r, r->count - struck + arrivals);
 }
 
-void roster_update(simulation *sim, uint32_t found) {
+void roster_update(simulation *sim) {
+    const uint32_t found = (uint32_t)sim->candidates.count;
+    for (uint32_t i = 0; i < found; i++)
+        sim->roster.arrivals[i] = sim->candidates.all[i];
     if (sim->roster.has_idle)
         strike_idle(sim);
     merge_arrivals(sim, gather_stirred(sim, found));
     sim->roster.has_idle = slot_set_take(&sim->stirred).count > 0; // the idle get one look
 }
 
-void roster_add_woken(simulation *sim) {
+void roster_list_stirred(simulation *sim) {
     merge_arrivals(sim, gather_stirred(sim, 0));
-    slot_set_clear(&sim->stirred);
 }

@@ -59,12 +59,14 @@ static inline uint32_t roster_block_end(const roster *r, uint32_t block) {
     return min_u32((block + 1) * ROSTER_BLOCK, r->count);
 }
 
-// Adds the pairs of the bodies that were stirred, and creates the `found` pairs whose keys stand
-// in `arrivals`, unless they exist. Drops the entries that no longer belong.
-void roster_update(simulation *sim, uint32_t found);
+// Adds the pairs of the bodies that were stirred, and creates those of the candidates that do not
+// exist. Drops the entries that no longer belong.
+void roster_update(simulation *sim);
 
-// Within a tick: adds the pairs of the bodies that were stirred, and drops none.
-void roster_add_woken(simulation *sim);
+// Only adds the pairs of the bodies that were stirred.
+void roster_list_stirred(simulation *sim);
+
+bool roster_has(const roster *r, uint64_t key);
 
 // Blanks the entry of a listed pair.
 void roster_strike(roster *r, uint32_t a, uint32_t b);

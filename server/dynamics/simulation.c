@@ -19,11 +19,14 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->calm_motions = MEMORY_ARRAY(m, calm_motion, count);
     sim->loads = MEMORY_ARRAY(m, load, count);
     sim->lasting_forces = MEMORY_ARRAY(m, lasting_force, count);
+    sim->dropped_forces.below = MEMORY_ARRAY(m, uint32_t, count);
     sim->targets = MEMORY_ARRAY(m, kinematic_target, count);
     sim->characters = MEMORY_ARRAY(m, character, count);
     sim->impressions = MEMORY_ARRAY(m, impression, count);
     sim->stops = MEMORY_WORK_ARRAY(m, sweep_stop, count);
     sim->islands.nodes = MEMORY_WORK_ARRAY(m, island_node, count);
+    sim->crowded = MEMORY_WORK_ARRAY(m, uint32_t, count);
+    sim->degrees = MEMORY_WORK_ARRAY(m, uint32_t, count);
     slot_set *const sets[] = {
         &sim->present,
         &sim->awake,
@@ -34,9 +37,13 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
         &sim->reshapable,
         &sim->unsampled,
         &sim->loaded,
+        &sim->dropped_forces.slots,
         &sim->kinematic,
         &sim->present_characters,
         &sim->bereft,
+        &sim->crowd.members,
+        &sim->bystanders,
+        &sim->held,
         &sim->changed[TABLE_MOTION],
         &sim->changed[TABLE_BODY],
     };
@@ -110,6 +117,9 @@ void simulation_destroy(simulation *sim) {
         tree_destroy(&sim->trees[i]);
     groups_destroy(&sim->groups);
     lockstep_destroy(&sim->lockstep);
+    memory_free(&sim->candidates.room.memory);
+    memory_free(&sim->crowd.room.memory);
+    memory_free(&sim->claims.memory);
     memory_free(&sim->memory);
 }
 

@@ -6,7 +6,9 @@
 #include "server/base/workers.h"
 #include "server/collide/tree.h"
 #include "server/dynamics/body.h"
+#include "server/dynamics/candidates.h"
 #include "server/dynamics/character.h"
+#include "server/dynamics/crowd.h"
 #include "server/dynamics/drive.h"
 #include "server/dynamics/group.h"
 #include "server/dynamics/island.h"
@@ -68,11 +70,21 @@ struct simulation {
     slot_set loaded;
     lasting_force *lasting_forces; // at most max_bodies
     uint32_t lasting_force_count;
+    dropped_forces dropped_forces;
     kinematic_target *targets; // by slot, for BODY_STEERED
     slot_set kinematic;        // the awake ones
 
     pair_table pairs;
     roster roster;
+
+    // For a tick's search for pairs.
+    candidates candidates;
+    crowd crowd;
+    uint32_t *crowded;   // slots, as the threads come upon them
+    slot_set bystanders; // they overlap the crowd
+    scratch claims;      // on the room for pairs, when that runs out
+    uint32_t *degrees;   // by slot: its claims
+    slot_set held;       // they lack a pair with the level, so they stand still
 
     joint *joints;
     joint_controls *joint_controls;
@@ -127,4 +139,9 @@ static inline bool body_responds(const simulation *sim, uint32_t slot) {
 }
 static inline bool body_is_awake(const simulation *sim, uint32_t slot) {
     return slot_set_has(&sim->awake, slot);
+}
+
+// Whether its pairs belong in the roster.
+static inline bool body_is_active(const simulation *sim, uint32_t slot) {
+    return body_is_awake(sim, slot) || slot_set_has(&sim->stirred, slot);
 }

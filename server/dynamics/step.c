@@ -2,6 +2,7 @@
 #include "server/dynamics/broad_phase.h"
 #include "server/dynamics/continuous.h"
 #include "server/dynamics/narrow_phase.h"
+#include "server/dynamics/pair_search.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/touch.h"
 #include "server/dynamics/tuning.h"
@@ -86,7 +87,7 @@ void simulation_step(simulation *sim) {
 
     drive_begin_tick(sim);
     characters_begin_tick(sim);
-    broad_phase_find_pairs(sim);
+    pair_search_run(sim);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_PAIRS);
 
     narrow_phase_update(sim);
@@ -102,6 +103,7 @@ void simulation_step(simulation *sim) {
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_SOLVE);
 
     drive_end_tick(sim);
+    continuous_hold(sim);
     continuous_sweep_fast(sim);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_SWEEP);
 

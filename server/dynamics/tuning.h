@@ -35,6 +35,31 @@
 #define TOUCH_BEGIN_GAP 0.0005f
 #define TOUCH_END_GAP 0.002f
 
+// ---- Crowds -------------------------------------------------------------------------------------
+
+// A body is crowded if its box overlaps more than this many others. In a close packing a cube has
+// 26 neighbours, and a rod has more in proportion to its length over its thickness.
+#define CROWD_LIMIT_MIN 64
+#define CROWD_LIMIT_MAX 256
+#define CROWD_PER_SLENDERNESS 32.f
+
+// With half the least of those, it is crowded too if more than this many have their centres within
+// this many half thicknesses of its own. Solid bodies keep 2 apart, and deep overlaps cost the
+// most.
+#define CROWD_BURIED_COUNT 4
+#define CROWD_BURIED_REACH 1.75f
+
+// A crowded body picks up to this many of the largest around it. If there are more of its own size,
+// it also picks the nearest: its limit over this ratio.
+#define CROWD_LARGEST 16
+#define CROWD_PICK_RATIO 8
+
+// In half thicknesses. A pair that bears a load, and overlaps by less, stays without being picked.
+#define CROWD_RESTING_DEPTH 0.1f
+
+// A `fast` body among more than this many others is swept only against the bodies of its pairs.
+#define CROWD_FAST_MAX 16
+
 // ---- Solving ------------------------------------------------------------------------------------
 
 // Constraints are stiff, damped springs (Catto, "Soft Constraints", 2011). Their frequencies are in

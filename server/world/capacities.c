@@ -4,7 +4,7 @@
 #include <string.h>
 
 static uint32_t in_use(const index_pool *pool) {
-    return pool->used - pool->returned_count;
+    return pool->capacity - pool_room(pool);
 }
 
 uint32_t world_capacities(const world *w, world_capacity *out) {

@@ -88,7 +88,7 @@ static body_row body_row_of(const simulation *sim, uint32_t slot) {
         .layer = b->layer,
         .mask = b->mask,
         .user = b->user,
-        .mass = sim->briefs[slot].mass,
+        .mass = body_mass(sim, slot),
         .type = b->type,
         .shape = (uint8_t)b->shape.type,
         .sensor = !!(b->flags & BODY_SENSOR),

@@ -79,6 +79,7 @@ static void digest_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
 void world_digest_changes(world *w) {
     simulation *sim = &w->sim;
     state_hash *hash = &w->hash;
+    drive_forget_dropped(sim);
     history_note_changes(w);
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
         slot_set_add_all(&w->unpublished[table], &sim->changed[table]);

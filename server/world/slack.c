@@ -34,8 +34,13 @@ static bool shed(world *w, uint32_t step) {
     case 2:
         shed_calm_motions(sim);
         return true;
+    case 3:
+        memory_shed(sim->candidates.room.bytes, sim->candidates.room.capacity);
+        memory_shed(sim->crowd.room.bytes, sim->crowd.room.capacity);
+        memory_shed(sim->claims.bytes, sim->claims.capacity);
+        return true;
     default:
-        step -= 3;
+        step -= 4;
         return memory_shed_work(&sim->memory, &step) || memory_shed_work(&w->memory, &step) ||
                memory_shed_work(&sim->trees[TREE_MOVING].edit_memory, &step);
     }

@@ -1,4 +1,5 @@
 // What drives a body outlasts the changes that have nothing to do with it.
+#include "server/world/state.h"
 #include "tests/world/rig.h"
 
 TestSuite(drive, .timeout = 120);
@@ -42,5 +43,59 @@ Test(drive, a_force_ends_with_its_body_or_with_a_change_of_type) {
     rig_step(&r, 10);
     expect_near(rig_body(&r, changed).velocity.x, 0, 0);
     expect_near(rig_body(&r, replaced).velocity.x, 0, 0);
+    rig_close(&r);
+}
+
+// Were they taken out at each removal, removing all bodies would go over the forces N times.
+Test(drive, the_forces_of_removed_bodies_go_in_one_pass_and_leave_room_for_new_ones) {
+    enum { BODIES = 64 };
+    world_config config = world_config_defaults();
+    config.max_bodies = BODIES;
+    rig r = rig_open_with(config);
+    for (uint32_t i = 0; i < BODIES; i++)
+        push_for_ten_ticks(&r, rig_add(&r, dynamic_at(CUBE, 0, 0, 2 * i)));
+    for (uint32_t slot = 0; slot < BODIES; slot += 2)
+        rig_remove(&r, slot);
+    cr_expect_eq(r.world->sim.lasting_force_count, BODIES);
+    for (uint32_t slot = 0; slot < BODIES; slot += 2) {
+        const order successor = order_to_add(slot, dynamic_at(CUBE, 0, 0, 2 * slot));
+        rig_do(&r, &successor);
+        push_for_ten_ticks(&r, slot);
+    }
+    rig_step(&r, 20);
+    for (uint32_t slot = 0; slot < BODIES; slot++)
+        expect_near(rig_body(&r, slot).velocity.x, 6 * 10 * DT, 1e-5);
+    rig_close(&r);
+}
+
+Test(drive, a_new_force_in_the_slot_of_a_removed_body_acts_alone_and_is_kept) {
+    rig r = rig_open(), plain = rig_open();
+    push_for_ten_ticks(&plain, rig_add(&plain, dynamic_at(CUBE, 0, 0, 0)));
+    push_for_ten_ticks(&r, rig_add(&r, dynamic_at(CUBE, 0, 0, 0)));
+    rig_remove(&r, --r.bodies);
+    push_for_ten_ticks(&r, rig_add(&r, dynamic_at(CUBE, 0, 0, 0)));
+    expect_snapshot_reads(&r);
+    cr_expect_eq(rig_hash(&r), rig_hash(&plain));
+    rig_step(&r, 20);
+    expect_near(rig_body(&r, 0).velocity.x, 6 * 10 * DT, 1e-5);
+    rig_close(&r);
+    rig_close(&plain);
+}
+
+Test(drive, a_parked_body_keeps_its_mass_though_nothing_moves_it) {
+    rig r = rig_open();
+    rig_do(&r, &(order){.set_bounds = {OP_SET_BOUNDS, {-9, -9, -9}, {9, 9, 9}}});
+    physd_body_def def = dynamic_at(BOX(1, 2, 3), 20, 0, 0);
+    def.density = 500;
+    const uint32_t slots[] = {rig_add(&r, def), rig_add(&r, dynamic_at(CUBE, 30, 0, 0))};
+    rig_set(&r, slots[0], PHYSD_SET_BODY_DENSITY, def);
+    rig_step(&r, 1);
+    rig_impulse(&r, slots[0], (vec3){100, 0, 0});
+    body_row rows[2];
+    world_read_rows(r.world, TABLE_BODY, slots, 2, rows);
+    cr_expect(rig_body(&r, slots[0]).flags & rig_body(&r, slots[1]).flags & MOTION_PARKED);
+    expect_near(rows[0].mass, 3000, 0.01);
+    expect_near(rows[1].mass, 1, 0);
+    expect_near(rig_body(&r, slots[0]).velocity.x, 0, 0);
     rig_close(&r);
 }

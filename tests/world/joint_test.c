@@ -391,3 +391,25 @@ Test(joint, a_heavy_body_that_only_comes_near_puts_little_load_on_a_bridge) {
     expect_below(most / at_rest, 2);
     rig_close(&r);
 }
+
+// The hub has more pairs and more joints than any spoke, and is the first body of half the joints.
+Test(joint, a_hub_collides_with_just_the_spokes_that_are_not_jointed_to_it) {
+    enum { SPOKES = 12 };
+    rig r = rig_open();
+    rig_gravity(&r, (vec3){0});
+    const uint32_t hub = rig_add(&r, dynamic_at(BOX(50, 1, 50), 0, 0, 0));
+    for (uint32_t i = 0; i < SPOKES; i++)
+        rig_add(&r, dynamic_at(CUBE, 2 * i, 1, 0));
+    rig_step(&r, 1);
+    cr_expect_eq(world_summarize(r.world).contacts, SPOKES);
+    for (uint32_t spoke = 1; spoke <= SPOKES; spoke++)
+        rig_join(&r, joint_between(PHYSD_JOINT_FIXED, spoke % 2 ? hub : spoke,
+                                   spoke % 2 ? spoke : hub, (point){0}, (vec3){1, 0, 0}));
+    rig_step(&r, 1);
+    cr_expect_eq(world_summarize(r.world).contacts, 0);
+    for (uint32_t slot = 0; slot < SPOKES / 2; slot++)
+        rig_do(&r, &(order){.remove_joint = {OP_REMOVE_JOINT, {slot, PHYSD_ANY_GENERATION}}});
+    rig_step(&r, 1);
+    cr_expect_eq(world_summarize(r.world).contacts, SPOKES / 2);
+    rig_close(&r);
+}

@@ -80,8 +80,8 @@ uint32_t rig_count(rig *r, physd_event_kind kind, uint32_t one, uint32_t other);
 // The last event of a kind; it must exist.
 physd_event rig_last(rig *r, physd_event_kind kind);
 
-static inline bool is_asleep(motion_row body) {
-    return body.flags & MOTION_ASLEEP;
+static inline bool is_asleep(motion_row row) {
+    return row.flags & MOTION_ASLEEP;
 }
 static inline double distance_between(point a, point b) {
     return (double)vec3_length(point_sub(a, b));

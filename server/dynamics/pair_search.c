@@ -1,0 +1,163 @@
+#include "server/dynamics/pair_search.h"
+
+#include "server/dynamics/broad_phase.h"
+#include "server/dynamics/pair_budget.h"
+#include "server/dynamics/simulation.h"
+#include "server/dynamics/tuning.h"
+
+#include <stdatomic.h>
+
+// ---- One body -----------------------------------------------------------------------------------
+
+static void report(simulation *sim, uint32_t a, uint32_t b) {
+    if (!aabb_overlaps(sim->bodies[a].paired_box, sim->bodies[b].paired_box) &&
+        pair_is_wanted(sim, &a, &b))
+        candidates_add(&sim->candidates, a, b);
+}
+
+// There is no limit to these. If the level's body is new too, the other reports their pair.
+static void search_across_trees(simulation *sim, uint32_t slot) {
+    const bool is_static = broad_phase_tree_of(&sim->bodies[slot]) == TREE_STATIC;
+    tree_overlap query;
+    tree_overlap_begin(&query, &sim->trees[is_static ? TREE_MOVING : TREE_STATIC],
+                       sim->bodies[slot].box);
+    for (uint32_t other; tree_overlap_next(&query, &other);)
+        if (!is_static || !slot_set_has(&sim->boxed, other))
+            report(sim, slot, other);
+}
+
+typedef struct neighbourhood {
+    uint32_t count;
+    uint32_t slots[CROWD_LIMIT_MAX];
+} neighbourhood;
+
+// Bodies that are solid cannot be so near to each other, so these were put there.
+static bool is_buried(const simulation *sim, const body *b, const neighbourhood *near) {
+    uint32_t deep = 0;
+    for (uint32_t i = 0; i < near->count; i++) {
+        const body *other = &sim->bodies[near->slots[i]];
+        const float reach = CROWD_BURIED_REACH * min_f(b->extent.inner, other->extent.inner);
+        deep += vec3_length_squared(point_sub(other->center, b->center)) < reach * reach;
+    }
+    return deep > CROWD_BURIED_COUNT;
+}
+
+// False if the body is crowded. That depends only on the whole set, and not on the tree's order.
+static bool find_neighbours(const simulation *sim, uint32_t slot, neighbourhood *near) {
+    const body *b = &sim->bodies[slot];
+    const uint32_t limit = crowd_limit(b);
+    tree_overlap query;
+    tree_overlap_begin(&query, &sim->trees[TREE_MOVING], b->box);
+    near->count = 0;
+    for (uint32_t other; tree_overlap_next(&query, &other);) {
+        if (other == slot)
+            continue;
+        if (near->count == limit)
+            return false;
+        near->slots[near->count++] = other;
+    }
+    return near->count <= CROWD_LIMIT_MIN / 2 || !is_buried(sim, b, near);
+}
+
+// ---- Many bodies --------------------------------------------------------------------------------
+
+typedef struct search {
+    simulation *sim;
+    slot_list slots;
+    bool around_crowd; // only pairs with its members are missing
+    _Atomic uint32_t crowded_count;
+} search;
+
+static void search_moving(search *s, uint32_t slot) {
+    simulation *sim = s->sim;
+    neighbourhood near;
+    if (!find_neighbours(sim, slot, &near)) {
+        sim->crowded[atomic_fetch_add_explicit(&s->crowded_count, 1, memory_order_relaxed)] = slot;
+        return;
+    }
+    for (uint32_t i = 0; i < near.count; i++) {
+        const uint32_t other = near.slots[i];
+        if (s->around_crowd ? slot_set_has(&sim->crowd.members, other)
+                            : other > slot || !slot_set_has(&sim->boxed, other))
+            report(sim, slot, other); // the lower slot reports a pair that both find
+    }
+}
+
+static void search_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    search *s = context;
+    for (uint32_t i = begin; i < end; i++) {
+        const uint32_t slot = s->slots.slots[i];
+        const body *b = &s->sim->bodies[slot];
+        if (!b->mask || b->flags & BODY_PARKED)
+            continue;
+        if (broad_phase_tree_of(b) == TREE_MOVING)
+            search_moving(s, slot);
+        if (!s->around_crowd && (b->type != PHYSD_BODY_STATIC || !(b->flags & BODY_SENSOR)))
+            search_across_trees(s->sim, slot);
+    }
+}
+
+// Returns whether any of them has joined the crowd.
+static bool search_slots(simulation *sim, slot_list slots, bool around_crowd) {
+    search s = {sim, slots, around_crowd, 0};
+    workers_run(sim->workers, search_bodies, &s, 0, slots.count, 64);
+    FOR_EACH_SLOT (slot, ((slot_list){sim->crowded, s.crowded_count}))
+        slot_set_add(&sim->crowd.members, slot);
+    return s.crowded_count > 0;
+}
+
+static bool reaches_crowd(void *context, aabb box) {
+    return crowd_overlaps(&((const simulation *)context)->crowd, box);
+}
+
+static bool note_bystander(void *context, uint32_t slot) {
+    simulation *sim = context;
+    if (!slot_set_has(&sim->crowd.members, slot))
+        slot_set_add(&sim->bystanders, slot);
+    return true;
+}
+
+// A crowded body has reported nothing that moves, so the bodies around it search in its place.
+// False if there is no memory.
+static bool search_all(simulation *sim, slot_list boxed) {
+    slot_set_clear(&sim->crowd.members);
+    sim->crowd.count = 0;
+    if (!search_slots(sim, boxed, false))
+        return true;
+    if (!crowd_build(sim))
+        return false;
+    tree_walk(&sim->trees[TREE_MOVING], (tree_visitor){reaches_crowd, note_bystander, sim});
+    if (search_slots(sim, slot_set_take(&sim->bystanders), true) && !crowd_build(sim))
+        return false;
+    crowd_pick(sim);
+    return true;
+}
+
+static bool find_candidates(simulation *sim, slot_list boxed) {
+    candidates *found = &sim->candidates;
+    for (uint64_t expected = 4 * (uint64_t)boxed.count;; expected = found->count) {
+        if (!candidates_reset(found, expected) || !search_all(sim, boxed))
+            return false;
+        if (found->count <= found->capacity)
+            return true;
+    }
+}
+
+void pair_search_run(simulation *sim) {
+    broad_phase_update(sim);
+    const slot_list boxed = slot_set_list(&sim->boxed);
+    FOR_EACH_SLOT (slot, boxed)
+        if (!body_is_awake(sim, slot))
+            slot_set_add(&sim->stirred, slot);
+    if (find_candidates(sim, boxed)) {
+        FOR_EACH_SLOT (slot, boxed)
+            sim->bodies[slot].paired_box = sim->bodies[slot].box;
+        slot_set_clear(&sim->boxed);
+        crowd_end_search(sim);
+        pair_budget_enforce(sim);
+    } else {
+        pair_budget_defer(sim, boxed);
+    }
+    roster_update(sim);
+}
