@@ -48,6 +48,9 @@ extern const engine our_engine;
 
 physd_connection *our_connection(void *world);
 
+// An empty embedded world, with room for at least so many.
+physd_connection *must_embed(uint32_t threads, uint32_t bodies, uint32_t joints);
+
 // Adds the stage's bodies and joints to an empty world.
 void set_stage(physd_connection *c, const stage *s);
 
@@ -55,6 +58,8 @@ void set_stage(physd_connection *c, const stage *s);
 
 void measure_threads(const settings *set);
 void measure_scale(const settings *set);
+void measure_growth(const settings *set);
+void measure_heaps(const settings *set);
 void measure_memory(const settings *set);
 void measure_rollback(const settings *set);
 void measure_laws(const settings *set);

@@ -18,6 +18,8 @@ static const struct measurement {
 } measurements[] = {
     {"threads", measure_threads},
     {"scale", measure_scale},
+    {"growth", measure_growth},
+    {"heaps", measure_heaps},
     {"memory", measure_memory},
     {"rollback", measure_rollback},
     {"laws", measure_laws},

@@ -71,20 +71,25 @@ physd_connection *our_connection(void *world) {
     return ((our_world *)world)->c;
 }
 
-static void *create(const stage *s, uint32_t threads) {
+physd_connection *must_embed(uint32_t threads, uint32_t bodies, uint32_t joints) {
     enum { USUAL_BODIES = 1 << 16 };
-    memory m = {0};
-    our_world *w = must_allocate(&m, 1, sizeof *w);
-    *w = (our_world){.stage = s, .memory = m};
     physd_options options = physd_options_defaults();
     options.place = PHYSD_PLACE_EMBEDDED;
     options.rate_hz = STAGE_RATE_HZ;
     options.threads = threads;
-    options.max_bodies = s->body_count > USUAL_BODIES ? s->body_count : 0;
-    options.max_joints = s->joint_count;
+    options.max_bodies = bodies > USUAL_BODIES ? bodies : 0;
+    options.max_joints = joints;
+    physd_connection *c;
     physd_error error;
-    if (physd_connect(&options, &w->c, &error) != PHYSD_OK)
+    if (physd_connect(&options, &c, &error) != PHYSD_OK)
         die("%s", error.message);
+    return c;
+}
+
+static void *create(const stage *s, uint32_t threads) {
+    memory m = {0};
+    our_world *w = must_allocate(&m, 1, sizeof *w);
+    *w = (our_world){must_embed(threads, s->body_count, s->joint_count), s, m};
     set_stage(w->c, s);
     return w;
 }
