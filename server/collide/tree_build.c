@@ -124,10 +124,10 @@ static uint32_t divide(range whole, bool by_heuristic, range parts[TREE_WIDTH]) 
 
 static void adopt(tree *t, uint32_t node, tree_entry entry) {
     node_append(t, node, entry);
-    const tree_node *child = entry.child & TREE_LEAF ? NULL : &t->nodes[entry.child];
+    const bool is_item = entry.child & TREE_LEAF;
     tree_node *n = &t->nodes[node];
-    n->items += child ? child->items : 1;
-    n->height = (uint8_t)max_u32(n->height, child ? child->height + 1U : 1);
+    n->items += is_item ? 1 : t->nodes[entry.child].items;
+    n->height = (uint8_t)max_u32(n->height, is_item ? 1 : t->nodes[entry.child].height + 1U);
 }
 
 static void fill_node(tree *t, uint32_t node, range r, uint32_t level) {

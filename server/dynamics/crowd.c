@@ -35,6 +35,7 @@ static uint32_t size_class(const body *b) {
 }
 
 // The class, and then the Morton code of the centre, in cells a sixteenth as large as the class.
+// The offset puts the origin, where most happens, on no border between large cells.
 static uint64_t sort_key(const body *b) {
     const double scale = ldexp(16, -ilogbf(b->extent.outer));
     const double center[3] = {b->center.x, b->center.y, b->center.z};
@@ -110,7 +111,7 @@ typedef struct search {
     uint32_t own, start, limit;
     uint32_t box, roles;
     uint32_t count;
-    keyed found[CROWD_LIMIT_MAX]; // the value is the leaf
+    keyed found[CROWD_LIMIT_MAX]; // the value is the leaf; the second half is for sorting
 } search;
 
 static void search_below(search *s, uint32_t node, uint32_t first, uint32_t width) {
@@ -159,6 +160,13 @@ static bool pick_largest(simulation *sim, search *s) {
     return own->size_class < cut;
 }
 
+// Rises with the distance from `b`'s centre to `other`, in steps of a thousandth of `b`'s radius.
+static uint64_t gap_rank(const body *b, const body *other) {
+    enum { RADII = 16, STEPS = 1024 }; // either way
+    const float gap = vec3_length(point_sub(other->center, b->center)) - other->extent.inner;
+    return (uint64_t)((clamp_f(gap / b->extent.outer, -RADII, RADII) + RADII) * STEPS);
+}
+
 // Equal distances go by the order of the leaves, so that not all of a heap pick the same few.
 static void pick_nearest(simulation *sim, search *s) {
     const uint32_t slot = s->crowd->leaves[s->own].slot;
@@ -166,11 +174,9 @@ static void pick_nearest(simulation *sim, search *s) {
     const uint32_t limit = crowd_limit(b), picks = limit / CROWD_PICK_RATIO;
     search_from(s, s->own, BOX_TIGHT, limit / 2);
     for (uint32_t i = 0; i < s->count; i++) {
-        const body *other = &sim->bodies[found_leaf(s, i)->slot];
-        const float gap = vec3_length(point_sub(other->center, b->center)) - other->extent.inner;
-        const uint64_t steps = (uint64_t)(clamp_f(gap / b->extent.outer + 16, 0, 64) * 1024);
         const uint32_t leaf = (uint32_t)s->found[i].value;
-        s->found[i].key = steps << 32 | (max_u32(leaf, s->own) - min_u32(leaf, s->own));
+        s->found[i].key = gap_rank(b, &sim->bodies[found_leaf(s, i)->slot]) << 32 |
+                          (max_u32(leaf, s->own) - min_u32(leaf, s->own));
     }
     sort_keyed(s->found, s->found + CROWD_LIMIT_MAX / 2, s->count);
     for (uint32_t i = 0; i < min_u32(s->count, picks); i++)

@@ -15,7 +15,7 @@ static void report(simulation *sim, uint32_t a, uint32_t b) {
         candidates_add(&sim->candidates, a, b);
 }
 
-// There is no limit to these. If the level's body is new too, the other reports their pair.
+// There is no limit to these. If both bodies search, the moving one reports their pair.
 static void search_across_trees(simulation *sim, uint32_t slot) {
     const bool is_static = broad_phase_tree_of(&sim->bodies[slot]) == TREE_STATIC;
     tree_overlap query;
@@ -134,10 +134,13 @@ static bool search_all(simulation *sim, slot_list boxed) {
     return true;
 }
 
+// A search that outgrows the list is run again. Only static bodies that lie in each other by the
+// hundred can pass `most`, and their pairs could then take any amount of memory.
 static bool find_candidates(simulation *sim, slot_list boxed) {
     candidates *found = &sim->candidates;
-    for (uint64_t expected = 4 * (uint64_t)boxed.count;; expected = found->count) {
-        if (!candidates_reset(found, expected) || !search_all(sim, boxed))
+    const uint64_t most = sim->config.max_contacts + (uint64_t)CROWD_LIMIT_MAX * sim->present.count;
+    for (uint64_t expected = 4 * min_u32(boxed.count, sim->awake.count);; expected = found->count) {
+        if (!candidates_reset(found, expected) || !search_all(sim, boxed) || found->count > most)
             return false;
         if (found->count <= found->capacity)
             return true;

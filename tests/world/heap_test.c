@@ -159,18 +159,24 @@ Test(heap, comes_apart_and_every_touch_that_begins_ends) {
     rig_close(&r);
 }
 
+enum { DICE_SIDE = 7, DICE_LAYER = DICE_SIDE * DICE_SIDE, DICE = 4 * DICE_LAYER };
+
 // With a margin of 2 cm, each of these has over a hundred neighbours.
-Test(heap, a_packed_block_of_dice_stands_and_sleeps) {
-    enum { SIDE = 7, LAYERS = 4, DICE = SIDE * SIDE * LAYERS };
-    const float size = 0.016f;
+static rig open_block_of_dice(void) {
     rig r = rig_open();
     for (uint32_t i = 0; i < DICE; i++) {
-        const uint32_t x = i % SIDE, z = i / SIDE % SIDE, y = i / SIDE / SIDE;
-        rig_add(&r, dynamic_at(BOX(size, size, size), 0.0165 * x, 0.016 * y + 0.008, 0.0165 * z));
+        const uint32_t x = i % DICE_SIDE, z = i % DICE_LAYER / DICE_SIDE, y = i / DICE_LAYER;
+        rig_add(&r,
+                dynamic_at(BOX(0.016f, 0.016f, 0.016f), 0.0165 * x, 0.016 * y + 0.008, 0.0165 * z));
     }
     rig_add_floor(&r);
+    return r;
+}
+
+Test(heap, a_packed_block_of_dice_stands_and_sleeps) {
+    rig r = open_block_of_dice();
     rig_step(&r, 120);
-    cr_expect_gt(lowest_of(&r, DICE - SIDE * SIDE, SIDE * SIDE), 0.9 * (LAYERS - 0.5) * 0.016);
+    cr_expect_gt(lowest_of(&r, DICE - DICE_LAYER, DICE_LAYER), 0.9 * 3.5 * 0.016);
     cr_expect_eq(world_summarize(r.world).awake, 0);
     rig_close(&r);
 }
@@ -321,23 +327,43 @@ static void copy_by_snapshot(rig *from, rig *to) {
     free(bytes);
 }
 
+// `other` and `copy` get to the same tick as `plain`, by a rewind and by a snapshot.
+static void expect_same_leg(rig *plain, rig *other, rig *copy, uint32_t ticks) {
+    copy_by_snapshot(other, copy);
+    rig_checkpoint(other, OP_CHECKPOINT, 0);
+    const uint64_t expected = run_digest(plain, ticks);
+    cr_assert_eq(run_digest(copy, ticks), expected);
+    run_digest(other, ticks / 3);
+    rig_checkpoint(other, OP_REWIND, 0);
+    cr_assert_eq(run_digest(other, ticks), expected);
+}
+
 Test(heap, owes_nothing_to_threads_the_order_of_adding_or_a_jump_in_time) {
-    enum { LEGS = 8, TICKS = 10 };
     const uint32_t rooms[] = {0, 3 * MIXED, MIXED / 2};
     for (uint32_t i = 0; i < sizeof rooms / sizeof *rooms; i++) {
         rig plain = open_mixed_heap(rooms[i], 1, false), other = open_mixed_heap(rooms[i], 3, true),
             copy = open_with_room(rooms[i], 1);
-        for (uint32_t leg = 0; leg < LEGS; leg++) {
-            copy_by_snapshot(&other, &copy);
-            rig_checkpoint(&other, OP_CHECKPOINT, 0);
-            const uint64_t expected = run_digest(&plain, TICKS);
-            cr_assert_eq(run_digest(&copy, TICKS), expected, "room %u, leg %u", rooms[i], leg);
-            run_digest(&other, 1 + leg % 4);
-            rig_checkpoint(&other, OP_REWIND, 0);
-            cr_assert_eq(run_digest(&other, TICKS), expected, "room %u, leg %u", rooms[i], leg);
-        }
+        for (uint32_t leg = 0; leg < 8; leg++)
+            expect_same_leg(&plain, &other, &copy, 10);
         rig_close(&plain);
         rig_close(&other);
         rig_close(&copy);
     }
+}
+
+Test(heap, that_sleeps_and_is_woken_goes_on_the_same_after_a_jump_in_time) {
+    rig plain = open_block_of_dice(), other = open_block_of_dice(), copy = rig_open();
+    uint32_t legs_asleep = 0;
+    for (uint32_t leg = 0; leg < 12; leg++) {
+        if (world_summarize(plain.world).awake == 0 && legs_asleep++ % 2) {
+            const physd_body_def lid = dynamic_at(BOX(0.1f, 0.01f, 0.1f), 0.05, 0.1, 0.05);
+            rig_add(&plain, lid);
+            rig_add(&other, lid);
+        }
+        expect_same_leg(&plain, &other, &copy, 20);
+    }
+    cr_expect_geq(legs_asleep, 2);
+    rig_close(&plain);
+    rig_close(&other);
+    rig_close(&copy);
 }
