@@ -232,10 +232,10 @@ static void destroy_unpicked(simulation *sim) {
 void crowd_end_search(simulation *sim) {
     const crowd *c = &sim->crowd;
     bool some_left_out = false;
-    for (const crowd_leaf *leaf = c->leaves; leaf < c->leaves + c->count; leaf++) {
-        if (leaf->left_some_out)
-            broad_phase_search_again(sim, leaf->slot);
-        some_left_out |= leaf->left_some_out;
+    for (uint32_t i = 0; i < c->count; i++) {
+        if (c->leaves[i].left_some_out)
+            broad_phase_search_again(sim, c->leaves[i].slot);
+        some_left_out |= c->leaves[i].left_some_out;
     }
     if (some_left_out)
         destroy_unpicked(sim);

@@ -139,7 +139,8 @@ static bool search_all(simulation *sim, slot_list boxed) {
 static bool find_candidates(simulation *sim, slot_list boxed) {
     candidates *found = &sim->candidates;
     const uint64_t most = sim->config.max_contacts + (uint64_t)CROWD_LIMIT_MAX * sim->present.count;
-    for (uint64_t expected = 4 * min_u32(boxed.count, sim->awake.count);; expected = found->count) {
+    const uint32_t guess = 1 + 4 * min_u32(boxed.count, sim->awake.count);
+    for (uint64_t expected = guess;; expected = found->count) {
         if (!candidates_reset(found, expected) || !search_all(sim, boxed) || found->count > most)
             return false;
         if (found->count <= found->capacity)
