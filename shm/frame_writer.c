@@ -76,7 +76,7 @@ static void log_run(const frame_writer *w, uint64_t position, const frame_run *r
 }
 
 static void table_run(const frame_writer *w, const frame_run *run, uint64_t stamp) {
-    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): no run is empty
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): no run is empty
     char *table = frames_table(w->memory, &w->layout, run->table);
     _Atomic uint64_t *stamps =
         (void *)(w->memory->fixed.bytes + w->layout.stamps[run->table].offset);
