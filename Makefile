@@ -140,7 +140,7 @@ $(BUILD)/shooting_range_ode: $(SHOOTING_RANGE) $(ODE_HOST) $(BUILD)/libphysd.a
 
 # Plug-ins: the example, and those that the tests load.
 $(BUILD)/buoyancy.so: $(BUILD)/obj/tools/examples/laws/buoyancy.o
-TEST_PLUGINS := $(addprefix $(BUILD)/,flawed.so future.so stack.so)
+TEST_PLUGINS := $(addprefix $(BUILD)/,crash.so flawed.so future.so stack.so)
 $(TEST_PLUGINS): $(BUILD)/%.so: $(BUILD)/obj/tests/laws/plugins/%.o
 	$(STEP) $(LINK) -shared $^ -o $@
 $(BUILD)/obj/tools/examples/laws/%.o: LANGUAGE += -iquote proto
@@ -178,7 +178,7 @@ race: $(RACES) ## only the race tests, for SANITIZE=-fsanitize=thread
 	$(call run_all,$(RACES))
 
 kills: $(BUILD)/tests/journal ## kill a journaling daemon 100 times, and check each recovery
-	PHYSD_TEST_KILLS=100 $< --filter 'recovery/comes_back*' --verbose
+	PHYSD_TEST_KILLS=100 $< --filter 'crashes/kills*' --verbose
 
 .PHONY: soak
 soak: $(BUILD)/tests/limits ## churn a daemon for ten minutes, and check that its memory is flat
@@ -195,7 +195,7 @@ $(BUILD)/tests/contract: | $(BUILD)/shooting_range_embedded $(BUILD)/shooting_ra
 $(BUILD)/tests/contract: private HOST_LIBS := -lode
 $(BUILD)/tests/daemon: $(BUILD)/obj/server/daemon/gate.o | $(BUILD)/physctl
 $(BUILD)/tests/journal: $(SUPPORT) $(BUILD)/obj/tests/tools/run.o $(EMBED_LIBRARY) | \
-                        $(BUILD)/physd $(BUILD)/physctl $(BUILD)/rollback
+                        $(BUILD)/physd $(BUILD)/physctl $(BUILD)/rollback $(TEST_PLUGINS)
 $(BUILD)/tests/scenes: $(EXAMPLE_PARTS) $(SUPPORT) $(JSON) $(BUILD)/libphysd-embed.a
 $(BUILD)/tests/traffic: $(BUILD)/obj/tests/scenes/showcase.o $(BUILD)/obj/tests/tools/run.o
 $(BUILD)/tests/traffic: $(SUPPORT) $(JSON) $(EMBED_LIBRARY) | $(BUILD)/physd $(BUILD)/physctl
@@ -261,7 +261,7 @@ ALL_CFLAGS += -fno-sanitize-coverage=stack-depth,indirect-calls $(STEERING)
 endif
 
 FUZZED := $(call objects,tests/fuzz) $(BUILD)/obj/tests/proto/samples.o $(JSON) $(EMBED_LIBRARY) \
-          $(addprefix $(BUILD)/obj/server/daemon/,gate.o io_poll.o lobby.o log.o origin.o)
+          $(addprefix $(BUILD)/obj/server/daemon/,gate.o io_poll.o lease.o lobby.o log.o origin.o)
 PORT := port.o port_%.o connection.o forms.o lines.o mention.o statistics.o histogram.o figures.o
 
 $(BUILD)/fuzzers/port: $(filter $(addprefix $(BUILD)/obj/tools/physctl/,$(PORT)),$(call objects,tools/physctl))

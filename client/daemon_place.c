@@ -109,6 +109,7 @@ static physd_status shake_hands(daemon_place *d, const physd_options *options, f
         .role = options->observer ? CLIENT_OBSERVER : CLIENT_DRIVER,
         .former_seat = former.seat,
         .orders = former.orders,
+        .former_world = former.world,
     };
     snprintf(h.name, sizeof h.name, "%s", options->client_name);
     send(d->socket, &h, sizeof h, MSG_NOSIGNAL); // if this fails, what comes back says why

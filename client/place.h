@@ -27,7 +27,8 @@ typedef struct place {
 // What a connection tells a new daemon of its time with an earlier one. Zeroed if it had none.
 typedef struct former_visit {
     uint64_t orders; // that it gave
-    uint32_t seat;   // plus 1
+    uint64_t world;
+    uint32_t seat; // plus 1
 } former_visit;
 
 // Opens the place that the options ask for, and notes why if that is not the daemon.

@@ -14,7 +14,7 @@ static physd_status open_successor(physd_connection *c, uint32_t wait_ms, physd_
     options.place = PHYSD_PLACE_DAEMON;
     options.name = c->kept.name;
     options.client_name = c->kept.client_name;
-    const former_visit former = {c->last_order, c->place.welcome.seat + 1};
+    const former_visit former = {c->last_order, c->place.welcome.world, c->place.welcome.seat + 1};
     const uint64_t end_ns = clock_now_ns() + wait_ms * NS_PER_MS;
     for (;;) {
         const physd_status status = connection_open(&options, former, out, &c->error);
@@ -72,7 +72,8 @@ static physd_status replace(physd_connection *c, uint32_t wait_ms, physd_reunion
     *reunion = (physd_reunion){
         .tick = now->tick,
         .last_tick = c->mirror.summary.tick,
-        .orders_lost = c->last_order - connection_row(c).orders,
+        .orders_lost =
+            c->last_order - max_u64(connection_row(c).orders, next->place.welcome.orders_taken),
         .same_world = next->place.welcome.world == c->place.welcome.world,
     };
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {

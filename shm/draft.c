@@ -51,7 +51,7 @@ physd_status draft_open(draft *d, int base, const char *path, physd_error *error
     if (!*d->name || (replaces && !S_ISREG(old.st_mode)))
         return error_set(error, PHYSD_INVALID, "this is not the name of a regular file");
 
-    const mode_t mode = replaces ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
+    const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
     if (access(path_of(d->folder).text, F_OK) == 0) // naming the file will need /proc
         d->descriptor = openat(d->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
     if (d->descriptor >= 0)

@@ -24,6 +24,7 @@ typedef struct hello {
     char name[PHYSD_CLIENT_NAME_SIZE];
     uint32_t former_seat; // plus 1, if it is reconnecting; else 0
     uint64_t orders;      // that it gave before it had to reconnect; the numbers go on from there
+    uint64_t former_world;
 } hello;
 
 // It only grows at its end, and a client reads as much of it as it knows.
@@ -33,7 +34,9 @@ typedef struct welcome {
     uint64_t features;   // that both sides know
     uint64_t visit;      // tells this client from all that had its seat before
     uint64_t world;      // tells this world from all others; a recovery keeps it
-    uint32_t seat;       // its row in the table of peers
+    uint64_t
+        orders_taken; // from this client, by an earlier daemon whose journal this one has recovered
+    uint32_t seat;    // its row in the table of peers
     uint32_t lifeline_word;
     state_layout state;
     channel_layout channel;

@@ -1,6 +1,7 @@
 #include "server/daemon/listener.h"
 
 #include "proto/error.h"
+#include "server/daemon/lease.h"
 #include "shm/descriptor.h"
 
 #include <errno.h>
@@ -33,10 +34,19 @@ static bool is_still_linked(int lock) {
     return fstat(lock, &file) != 0 || file.st_nlink > 0;
 }
 
+static physd_status name_in_use(const listener *l, physd_error *error) {
+    return error_set(error, PHYSD_NAME_IN_USE,
+                     "the name \"%s\" is in use by a running daemon; stop that one, or pick "
+                     "another with --name",
+                     l->address.name);
+}
+
+// The sticky bit tells systemd-tmpfiles to leave a file alone, however old it is.
 static physd_status take_lock(listener *l, physd_error *error) {
     while (l->lock < 0) {
-        const int lock = openat(l->folder, name_with(l, ADDRESS_LOCK_SUFFIX).text,
-                                O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+        const int lock =
+            openat(l->folder, name_with(l, ADDRESS_LOCK_SUFFIX).text,
+                   O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_ISVTX | S_IRUSR | S_IWUSR);
         if (lock < 0)
             return failed_to(l, "make a lock file", error);
         const int cause = flock(lock, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
@@ -45,14 +55,19 @@ static physd_status take_lock(listener *l, physd_error *error) {
         else
             close(lock);
         if (cause == EWOULDBLOCK)
-            return error_set(error, PHYSD_NAME_IN_USE,
-                             "the name \"%s\" is in use by a running daemon; stop that one, or "
-                             "pick another with --name",
-                             l->address.name);
+            return name_in_use(l, error);
         if ((errno = cause))
             return failed_to(l, "lock a file", error);
     }
     return PHYSD_OK;
+}
+
+// Someone may remove the lock file even so, but not a lock on the folder.
+static physd_status take_lease(listener *l, physd_error *error) {
+    const leases all = leases_in(l->folder, l->address.name);
+    if (lease_is_held(&all, LEASE_OF_DAEMON))
+        return name_in_use(l, error);
+    return lease_grant(&all, LEASE_OF_DAEMON, &l->lease, error);
 }
 
 physd_status listener_prepare(listener *l, const char *name, const char *group,
@@ -81,15 +96,21 @@ static physd_status set_access(const listener *l, const char *name, mode_t mode,
 }
 
 physd_status listener_claim(listener *l, physd_error *error) {
-    l->folder = l->lock = l->socket = -1;
+    l->folder = l->lock = l->lease = l->socket = -1;
     const bool is_new = mkdir(l->address.folder, S_IRWXU) == 0;
     if (!is_new && errno != EEXIST)
         return error_set(error, PHYSD_IO, "cannot make the socket folder %s: %s", l->address.folder,
                          strerror(errno));
-    TRY(address_open_folder(&l->address, &l->folder, error));
+    int found;
+    TRY(address_open_folder(&l->address, &found, error));
+    l->folder = openat(found, ".", O_RDONLY | O_CLOEXEC); // as one that can be locked
+    close(found);
+    if (l->folder < 0)
+        return failed_to(l, "read", error);
     if (is_new)
         TRY(set_access(l, ".", S_IRWXU, S_IRGRP | S_IXGRP, error));
-    return take_lock(l, error);
+    TRY(take_lock(l, error));
+    return take_lease(l, error);
 }
 
 physd_status listener_listen(listener *l, physd_error *error) {
@@ -106,7 +127,7 @@ physd_status listener_listen(listener *l, physd_error *error) {
         return status;
     }
     l->socket = bound;
-    TRY(set_access(l, name.text, S_IRUSR | S_IWUSR, S_IRGRP | S_IWGRP, error));
+    TRY(set_access(l, name.text, S_ISVTX | S_IRUSR | S_IWUSR, S_IRGRP | S_IWGRP, error));
     if (listen(bound, SOMAXCONN) != 0)
         return failed_to(l, "listen on a socket", error);
     return PHYSD_OK;
@@ -122,7 +143,8 @@ static void remove_file(listener *l, int *descriptor, const char *suffix) {
 
 void listener_close(listener *l) {
     remove_file(l, &l->socket, ADDRESS_SOCKET_SUFFIX);
+    close_if_open(l->lease);
     remove_file(l, &l->lock, ADDRESS_LOCK_SUFFIX);
     close_if_open(l->folder);
-    l->folder = -1;
+    l->folder = l->lease = -1;
 }

@@ -8,7 +8,7 @@
 typedef struct listener {
     address address;
     gate gate;
-    int folder, lock, socket; // or -1
+    int folder, lock, lease, socket; // or -1
 } listener;
 
 // Touches no file. Either may be NULL.

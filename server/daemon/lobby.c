@@ -3,6 +3,8 @@
 #include "proto/error.h"
 #include "proto/version.h"
 #include "server/daemon/log.h"
+#include "shm/clock.h"
+#include "shm/descriptor.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,6 +14,38 @@
 enum { REST_MS = 100 };
 
 _Static_assert(LOBBY_GUESTS + 8 < IO_MAX_REQUESTS, "each guest has a request under way");
+
+// ---- Seats --------------------------------------------------------------------------------------
+
+// A client that reconnects gets its own seat again, and with it what is held there.
+static physd_status choose_seat(const lobby *l, const hello *h, uint32_t *out, physd_error *error) {
+    *out = h->former_seat - 1;
+    const seat_state own = *out < LINK_SEATS ? service_seat(l->service, *out) : SEAT_TAKEN;
+    if (own == SEAT_FREE ||
+        (own == SEAT_HELD && h->former_world == l->world && h->role == CLIENT_DRIVER))
+        return PHYSD_OK;
+    for (*out = 0; *out < LINK_SEATS; ++*out)
+        if (service_seat(l->service, *out) == SEAT_FREE && !lease_is_held(&l->leases, *out))
+            return PHYSD_OK;
+    return error_set(error, PHYSD_CAPACITY, "the world already has its limit of %d clients",
+                     LINK_SEATS);
+}
+
+// The kernel does not say when a lock ends, so this looks.
+static void check_leases(lobby *l) {
+    const uint64_t now_ns = clock_now_ns();
+    if (now_ns < l->lease_check_ns)
+        return;
+    l->lease_check_ns = NEVER_NS;
+    for (uint32_t seat = 0; seat < LINK_SEATS; seat++) {
+        if (service_seat(l->service, seat) != SEAT_HELD)
+            continue;
+        if (lease_is_held(&l->leases, seat))
+            l->lease_check_ns = now_ns + REST_MS * NS_PER_MS;
+        else
+            service_give_up_seat(l->service, seat);
+    }
+}
 
 // ---- One guest ----------------------------------------------------------------------------------
 
@@ -42,8 +76,8 @@ static physd_status check_guest(const lobby *l, const guest *g, visitor *out, ph
         return error_set(error, PHYSD_INVALID, "no client can have given that many orders");
     if (g->hello.role > CLIENT_OBSERVER)
         return error_set(error, PHYSD_UNSUPPORTED, "there is no role %u", g->hello.role);
-    *out = (visitor){g->hello.role, (uint32_t)process, g->hello.name, g->hello.orders};
-    return PHYSD_OK;
+    *out = (visitor){g->hello.role, (uint32_t)process, g->hello.name, .orders = g->hello.orders};
+    return choose_seat(l, &g->hello, &out->seat, error);
 }
 
 static void greet(lobby *l, guest *g) {
@@ -53,18 +87,23 @@ static void greet(lobby *l, guest *g) {
                  .lifeline_word = l->lifeline_word};
     admission admitted;
     visitor who = {0};
+    int lease = -1;
     if (check_guest(l, g, &who, &w.refusal) != PHYSD_OK ||
+        lease_grant(&l->leases, who.seat, &lease, &w.refusal) != PHYSD_OK ||
         service_admit(l->service, who, &admitted, &w, &w.refusal) != PHYSD_OK) {
         log_rationed(LOG_VISITS, "refused a client: %s", w.refusal.message);
         welcome_send(g->request.descriptor, &w, NULL);
         show_out(g);
-        return;
+    } else {
+        g->peer = admitted.peer;
+        admitted.descriptors.lease = lease;
+        if (g->hello.former_world != l->world || g->hello.former_seat != who.seat + 1)
+            w.orders_taken = 0;
+        if (!welcome_send(g->request.descriptor, &w, &admitted.descriptors))
+            show_out(g);
+        close(admitted.descriptors.channel);
     }
-    g->peer = admitted.peer;
-    admitted.descriptors.lease = admitted.descriptors.channel;
-    if (!welcome_send(g->request.descriptor, &w, &admitted.descriptors))
-        show_out(g);
-    close(admitted.descriptors.channel);
+    close_if_open(lease);
 }
 
 // After the hello only attachments should come. Anything else ends the visit as a hang-up would.
@@ -129,14 +168,16 @@ static void accepted(lobby *l, int result) {
 
 void lobby_open(lobby *l, int listening_socket) {
     l->accepting = (io_request){.verb = IO_ACCEPT, .descriptor = listening_socket};
+    check_leases(l);
     l->io->start(l->io, &l->accepting);
 }
 
 int lobby_timeout_ms(const lobby *l) {
-    return l->resting ? REST_MS : -1;
+    return l->resting || l->lease_check_ns != NEVER_NS ? REST_MS : -1;
 }
 
 void lobby_handle(lobby *l, io_request *done) {
+    check_leases(l);
     if (done == &l->accepting) {
         accepted(l, done->result);
         return;

@@ -5,6 +5,7 @@
 #include "proto/link.h"
 #include "server/daemon/gate.h"
 #include "server/daemon/io.h"
+#include "server/daemon/lease.h"
 #include "server/service/service.h"
 
 typedef struct guest {
@@ -18,17 +19,19 @@ typedef struct guest {
 
 enum { LOBBY_GUESTS = LINK_SEATS + 64 }; // those past the seats are there to be told why not
 
-// It begins zeroed, but for the first five members.
+// It begins zeroed, but for the first six members.
 typedef struct lobby {
     io *io;
     service *service;
     gate gate;
+    leases leases;
     uint64_t world; // its identity
     uint32_t lifeline_word;
 
     io_request accepting;
     bool resting; // accepting failed, as for want of descriptors, and is to be tried again
     int last_failure;
+    uint64_t lease_check_ns; // when those of the held seats are looked at next; or NEVER_NS
     guest guests[LOBBY_GUESTS];
 } lobby;
 

@@ -2,7 +2,6 @@
 #include "proto/error.h"
 #include "proto/version.h"
 #include "server/daemon/flags.h"
-#include "server/daemon/last_words.h"
 #include "server/daemon/listener.h"
 #include "server/daemon/lobby.h"
 #include "server/daemon/log.h"
@@ -99,10 +98,7 @@ static physd_status load_world(server *s) {
     if (status == PHYSD_INVALID) // a flag's value
         s->failure_status = EXIT_USAGE;
     TRY(status);
-    TRY(origin_load(&s->origin, &s->flags, s->service, config.open_disk, &s->error));
-    if (s->flags.journal)
-        last_words_arrange(s->service);
-    return PHYSD_OK;
+    return origin_load(&s->origin, &s->flags, s->service, config.open_disk, &s->error);
 }
 
 static physd_status start(server *s) {
@@ -120,6 +116,8 @@ static physd_status start(server *s) {
     s->lobby->io = s->io;
     s->lobby->service = s->service;
     s->lobby->gate = s->listener.gate;
+    s->lobby->leases = s->flags.journal ? leases_in(s->origin.journal_lock, "")
+                                        : leases_in(s->listener.folder, s->listener.address.name);
     s->lobby->world = s->origin.world;
     TRY(lifeline_hold(&service_state(s->service)->lifeline, &s->lobby->lifeline_word, &s->error));
     s->holds_lifeline = true;
@@ -146,13 +144,17 @@ static physd_status start(server *s) {
 static bool take_news(server *s) {
     eventfd_read(s->news, &(eventfd_t){0});
     lobby_see_off(s->lobby);
-    physd_error shortage;
-    if (service_next_shortage(s->service, &shortage))
-        log_line("%s", shortage.message);
-    physd_error halt;
-    if (service_next_halt(s->service, &halt))
-        log_rationed(LOG_FAULTS, "%s%s",
-                     halt.status == PHYSD_INVALID ? "no tick can run: " : "fault: ", halt.message);
+    physd_error notice;
+    for (notice_kind kind = 0; kind < NOTICE_KINDS; kind++) {
+        if (!service_next_notice(s->service, kind, &notice))
+            continue;
+        if (kind == NOTICE_HALT)
+            log_rationed(LOG_FAULTS, "%s: %s",
+                         notice.status == PHYSD_INVALID ? "no tick can run" : "fault",
+                         notice.message);
+        else
+            log_line("%s", notice.message);
+    }
     return atomic_load(&s->ticker.ended);
 }
 
@@ -180,15 +182,15 @@ static void serve(server *s) {
 // ---- Taking down --------------------------------------------------------------------------------
 
 // The journal and the name are given up first, so that a client which sees the end can start the
-// next daemon.
-static void stop(server *s) {
+// next daemon. Returns whether the journal, if there is one, has saved the world.
+static bool stop(server *s) {
     if (s->ticks && !s->flags.game)
         manager_tell("STOPPING=1");
     if (s->ticks)
         ticker_stop(&s->ticker);
-    last_words_arrange(NULL);
-    if (s->service)
-        service_end_journal(s->service);
+    const bool saved = !s->service || service_end_journal(s->service, &s->error) == PHYSD_OK;
+    if (!saved)
+        log_line("%s: %s", s->flags.journal, s->error.message);
     origin_unlock(&s->origin);
     listener_close(&s->listener);
     if (s->ticks)
@@ -201,6 +203,7 @@ static void stop(server *s) {
     if (s->service)
         service_destroy(s->service);
     origin_close(&s->origin);
+    return saved;
 }
 
 static int run(server *s) {
@@ -209,9 +212,9 @@ static int run(server *s) {
         serve(s);
     else
         log_line("%s", s->error.message);
-    stop(s);
+    const bool saved = stop(s);
     log_counts(true);
-    return started ? EXIT_SUCCESS : s->failure_status;
+    return !started ? s->failure_status : saved ? EXIT_SUCCESS : EXIT_UNSAVED;
 }
 
 int main(int count, char **arguments) {
@@ -236,7 +239,8 @@ int main(int count, char **arguments) {
     }
     manager_find();
     int exit_status = EXIT_FAILURE;
-    if (s.flags.game && !supervise(s.flags.game, s.listener.address.name, &exit_status))
+    if (s.flags.game &&
+        !supervise(s.flags.game, s.listener.address.name, &s.origin.is_restart, &exit_status))
         return exit_status;
     return run(&s);
 }

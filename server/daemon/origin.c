@@ -4,12 +4,10 @@
 #include "proto/wire.h"
 #include "server/daemon/log.h"
 #include "server/host/snapshot_file.h"
-#include "shm/clock.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -53,7 +51,7 @@ static physd_status read_journal(origin *o, const flags *f, physd_error *error) 
     if (o->is_recovered) {
         scene_free(&o->scene);
         moment_release(o->moment);
-        o->moment = o->recovery.moment;
+        o->moment = moment_retain(o->recovery.moment);
     }
     return PHYSD_OK;
 }
@@ -77,13 +75,6 @@ static const char *source_of(const origin *o, const flags *f) {
     return o->has_reel ? f->replay : o->is_recovered ? f->journal : f->scene;
 }
 
-static uint64_t new_identity(void) {
-    uint64_t identity;
-    if (getrandom(&identity, sizeof identity, GRND_NONBLOCK) != sizeof identity)
-        identity = clock_now_ns();
-    return identity | 1;
-}
-
 physd_status origin_read(origin *o, const flags *f, physd_error *error) {
     if (f->scene && path_is_snapshot(f->scene))
         TRY(snapshot_load_path(AT_FDCWD, f->scene, &o->moment, NULL, error));
@@ -93,7 +84,7 @@ physd_status origin_read(origin *o, const flags *f, physd_error *error) {
         return error_locate(error, f->journal, 0);
     if (f->replay && read_reel(o, f, error) != PHYSD_OK)
         return error_locate(error, f->replay, 0);
-    o->world = o->recovery.world ? o->recovery.world : new_identity();
+    o->world = o->recovery.world ? o->recovery.world : random_identity();
 
     const world_config former = former_config(o);
     if (!former.rate_hz || ((!f->sets_rate || f->world.rate_hz == former.rate_hz) &&
@@ -117,6 +108,10 @@ void origin_configure(const origin *o, service_config *config) {
         config_make_room(c, former_config(o));
     if (o->has_reel)
         catalog_configure(&o->reel.catalog, c);
+    // Whoever gives --manual wants a paused world, but a supervisor only repeats the flags.
+    const journal_note *set = notes_find(&o->recovery.notes, note_key(RECORD_MANUAL, 0));
+    if (set && set->content.size)
+        config->manual = set->content.bytes[0] || (config->manual && !o->is_restart);
     config->manual |= o->recovery.crashed_here_before;
 }
 
@@ -130,8 +125,8 @@ static void announce(const origin *o, const flags *f) {
         log_line("%s: %s at tick %" PRIu64 ", hash %016" PRIx64, f->journal,
                  o->recovery.crashed ? "recovered from a crash" : "going on", info.tick, info.hash);
     if (o->recovery.crashed_here_before)
-        log_line("%s: this is the second crash at that tick, so the world is paused; `physctl "
-                 "resume` starts it",
+        log_line("%s: this is the second crash at that tick, so the world is paused, and any group "
+                 "that was due is dropped; `physctl resume` starts it",
                  f->journal);
 }
 
@@ -153,6 +148,8 @@ static void let_go_of_sources(origin *o) {
     scene_free(&o->scene);
     moment_release(o->moment);
     o->moment = NULL;
+    moment_release(o->recovery.moment);
+    o->recovery.moment = NULL;
 }
 
 physd_status origin_load(origin *o, const flags *f, service *s, disk_opener *open_disk,
@@ -162,16 +159,16 @@ physd_status origin_load(origin *o, const flags *f, service *s, disk_opener *ope
         .path = f->journal,
         .budget_bytes = (uint64_t)f->journal_mib << 20,
         .chapter_ticks = f->journal_ticks,
-        .origin = o->is_recovered ? ORIGIN_RECOVERED : ORIGIN_STARTED,
+        .recovery = o->is_recovered ? &o->recovery : NULL,
         .scene = o->recovery.scene,
         .world = o->world,
-        .crash_tick = o->recovery.crashed ? moment_describe(o->moment).tick + 1 : 0,
         .open_disk = open_disk,
         .report = report,
     };
     let_go_of_sources(o);
     if (f->journal && service_record(s, &journal, error) != PHYSD_OK)
         return error_locate(error, f->journal, 0);
+    recovery_free(&o->recovery);
     return PHYSD_OK;
 }
 
@@ -183,6 +180,7 @@ void origin_unlock(origin *o) {
 
 void origin_close(origin *o) {
     let_go_of_sources(o);
+    recovery_free(&o->recovery);
     if (o->has_reel)
         reel_close(&o->reel);
 }

@@ -5,8 +5,9 @@
 #include "server/daemon/flags.h"
 #include "server/service/service.h"
 
-// It begins zeroed.
+// It begins zeroed, but for the first member.
 typedef struct origin {
+    bool is_restart; // by the supervisor, after a crash
     scene scene;
     moment *moment; // of a snapshot or a recovery, in place of the scene
     recovery recovery;

@@ -30,6 +30,7 @@ typedef struct supervisor {
     pid_t daemon, game; // while they run; or 0
     bool has_game;      // or had
     bool ending;        // the exit status is known, and the daemon has been told to stop
+    bool is_unsaved;
     int exit_status;
 
     uint64_t start_ns; // of the daemon: past while it runs, and else to come, or NEVER_NS
@@ -108,7 +109,8 @@ static void plan_restart(supervisor *s, const char *cause) {
 static void mourn_daemon(supervisor *s, int status) {
     const char *cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it failed";
     s->daemon = 0;
-    if (status != 0 && s->game) {
+    s->is_unsaved = shell_status(status) == EXIT_UNSAVED;
+    if (status != 0 && !s->is_unsaved && s->game) {
         plan_restart(s, cause);
         return;
     }
@@ -126,7 +128,7 @@ static bool fork_daemon(supervisor *s) {
     s->daemon = fork();
     if (s->daemon < 0) {
         log_line("cannot start the daemon: %s", strerror(errno));
-        mourn_daemon(s, W_EXITCODE(EXIT_FAILURE, 0));
+        mourn_daemon(s, EXIT_FAILURE << 8); // the wait status of an exit with that code
         return false;
     }
     if (s->daemon > 0)
@@ -185,15 +187,16 @@ static void catch_signals(supervisor *s) {
     sigprocmask(SIG_BLOCK, &blocked, &s->inherited_mask);
 }
 
-bool supervise(char *const *game, const char *world_name, int *exit_status) {
+bool supervise(char *const *game, const char *world_name, bool *is_restart, int *exit_status) {
     supervisor s = {.words = game, .world_name = world_name};
     catch_signals(&s);
     while (!s.ending || s.daemon) {
+        *is_restart = s.has_game;
         if (s.daemon || s.start_ns > clock_now_ns())
             take_signal(&s);
         else if (fork_daemon(&s))
             return true;
     }
-    *exit_status = s.exit_status;
+    *exit_status = s.is_unsaved && s.exit_status == 0 ? EXIT_UNSAVED : s.exit_status;
     return false;
 }

@@ -1,19 +1,7 @@
 #include "server/host/clerk.h"
 
+#include "server/base/thread.h"
 #include "shm/clock.h"
-
-#include <signal.h>
-
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
-    sigset_t all, callers;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &callers);
-    const bool started = pthread_create(thread, NULL, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
-    if (started)
-        pthread_setname_np(*thread, name);
-    return started;
-}
 
 static void do_errand(clerk *c, errand *e) {
     e->run(e, atomic_load(&c->stopping));
@@ -46,7 +34,7 @@ static void *run(void *argument) {
 }
 
 void clerk_give(clerk *c, errand *e) {
-    if (!c->started && !(c->started = thread_start(&c->thread, c->name, run, c))) {
+    if (!c->started && !(c->started = thread_create(&c->thread, c->name, run, c))) {
         do_errand(c, e); // a late tick is better than a lost order
         return;
     }

@@ -28,6 +28,3 @@ void clerk_give(clerk *c, errand *e);
 
 // Returns when all errands have been run, those that had not begun with `stopping` set.
 void clerk_stop(clerk *c);
-
-// Starts a thread that blocks every signal, so that a game's handlers never run on it.
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

@@ -31,8 +31,10 @@ disk *disk_open_plain(void) {
 }
 
 static physd_status failure(const char *verb, int cause, physd_error *error) {
-    return error_set(error, PHYSD_IO, "cannot %s the file: %s", verb,
-                     cause == EBADF ? "it is not open for that" : strerror(cause));
+    error_set(error, PHYSD_IO, "cannot %s the file: %s", verb,
+              cause == EBADF ? "it is not open for that" : strerror(cause));
+    errno = cause;
+    return PHYSD_IO;
 }
 
 physd_status disk_write(disk *d, int file, const void *bytes, size_t size, uint64_t offset,

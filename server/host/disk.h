@@ -19,7 +19,7 @@ struct disk {
 typedef disk *disk_opener(void);
 disk *disk_open_plain(void);
 
-// Writes all of it, or fails.
+// Writes all of it, or fails. These two set errno as well.
 physd_status disk_write(disk *d, int file, const void *bytes, size_t size, uint64_t offset,
                         physd_error *error);
 physd_status disk_sync(disk *d, int file, physd_error *error);

@@ -44,15 +44,20 @@ physd_status snapshot_store(disk *d, int file, const moment *m, physd_saved *sav
 }
 
 // Its start is looked at first, so that a huge file of another kind is refused at once.
+physd_status snapshot_load_into(int file, buffer *content, moment **out, physd_saved *saved,
+                                physd_error *error) {
+    TRY(file_read(file, TELLING_BYTES, content, error));
+    if (snapshot_is_one(content->bytes, content->size))
+        TRY(file_read(file, UINT64_MAX, content, error));
+    TRY(snapshot_read(content->bytes, content->size, out, error));
+    if (saved)
+        *saved = describe(*out, content->size);
+    return PHYSD_OK;
+}
+
 physd_status snapshot_load(int file, moment **out, physd_saved *saved, physd_error *error) {
     buffer content = {0};
-    physd_status status = file_read(file, TELLING_BYTES, &content, error);
-    if (status == PHYSD_OK && snapshot_is_one(content.bytes, content.size))
-        status = file_read(file, UINT64_MAX, &content, error);
-    if (status == PHYSD_OK)
-        status = snapshot_read(content.bytes, content.size, out, error);
-    if (status == PHYSD_OK && saved)
-        *saved = describe(*out, content.size);
+    const physd_status status = snapshot_load_into(file, &content, out, saved, error);
     buffer_release(&content);
     return status;
 }

@@ -11,6 +11,10 @@ physd_status snapshot_store(disk *d, int file, const moment *m, physd_saved *sav
 // The caller releases the moment. `saved` may be NULL.
 physd_status snapshot_load(int file, moment **out, physd_saved *saved, physd_error *error);
 
+// The same, and leaves the file's bytes in `content`, which is the caller's to release.
+physd_status snapshot_load_into(int file, buffer *content, moment **out, physd_saved *saved,
+                                physd_error *error);
+
 // The same for a path from `folder`, which may be AT_FDCWD. The message names the path.
 physd_status snapshot_load_path(int folder, const char *path, moment **out, physd_saved *saved,
                                 physd_error *error);

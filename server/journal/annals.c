@@ -10,13 +10,17 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 // A write is enough to outlast the daemon. This is for outlasting the machine.
 #define SYNC_EVERY_NS (500 * NS_PER_MS)
 
-enum { LOG_ENDS_BYTES = 4096 }; // more than a closing and the next opening take
+enum {
+    LOG_ENDS_BYTES = 4096, // more than a closing and the next opening take
+    MIN_TAIL_BYTES = 256 << 10,
+    MAX_TAIL_BYTES = 4 << 20, // a round of the scribe's, at a million orders a second
+};
 
 // What the clerk does for a chapter: syncs its log, and writes its snapshot if there is one.
 struct filing {
@@ -27,6 +31,7 @@ struct filing {
     int log;       // the filing's own, or -1
     moment *start; // or NULL
     bool is_snapshot;
+    bool disk_was_full; // then it keeps `start`, for another try
     physd_saved saved;
     physd_error outcome;
     _Atomic bool done;
@@ -60,6 +65,33 @@ static void remove_chapter(annals *a, uint32_t index) {
     catalog_forget(&a->catalog, index, 1);
 }
 
+// Removes the oldest chapter if a later one stands alone, and returns the bytes that it took.
+static uint64_t prune(annals *a) {
+    const catalog *c = &a->catalog;
+    uint32_t later = 1;
+    while (later < catalog_count(c) && !chapter_stands_alone(catalog_at(c, later)))
+        later++;
+    if (later >= catalog_count(c))
+        return 0;
+    const uint64_t bytes = catalog_at(c, 0)->log_bytes + catalog_at(c, 0)->snapshot_bytes;
+    remove_chapter(a, 0);
+    return max_u64(bytes, 1);
+}
+
+// Of the call that has just failed.
+static bool disk_is_full(void) {
+    return errno == ENOSPC || errno == EDQUOT;
+}
+
+// Others may fill the disk at any time, and a quota does not show in its free space.
+static physd_status write_making_room(annals *a, int file, const void *bytes, size_t size,
+                                      uint64_t offset, physd_error *error) {
+    while (disk_write(a->disk, file, bytes, size, offset, error) != PHYSD_OK)
+        if (!disk_is_full() || !prune(a))
+            return error->status;
+    return PHYSD_OK;
+}
+
 // ---- The clerk's work ---------------------------------------------------------------------------
 
 static physd_status write_snapshot(filing *f, disk *d) {
@@ -70,6 +102,7 @@ static physd_status write_snapshot(filing *f, disk *d) {
         status = snapshot_store(d, file.descriptor, f->start, &f->saved, &f->outcome);
     if (status == PHYSD_OK)
         status = draft_publish(&file, &f->outcome);
+    f->disk_was_full = status == PHYSD_IO && disk_is_full();
     draft_close(&file);
     return status == PHYSD_OK ? PHYSD_OK : error_locate(&f->outcome, name.text, 0);
 }
@@ -84,7 +117,8 @@ static void file_away(errand *self, bool stopping) {
         write_snapshot(f, d);
     d->close(d);
     close(f->log);
-    moment_release(f->start);
+    if (!f->disk_was_full)
+        moment_release(f->start);
     atomic_store(&f->done, true);
 }
 
@@ -114,6 +148,11 @@ static bool give_filing(annals *a, moment *start) {
 
 // ---- The budget ---------------------------------------------------------------------------------
 
+// There are two snapshots for a while, since the old goes only when the new is whole.
+static uint64_t least_room(const annals *a, uint64_t snapshot_bytes) {
+    return 2 * (snapshot_bytes + annals_log_limit(a)) + a->tail_bytes;
+}
+
 static void note_snapshot(annals *a, chapter *ch, uint64_t bytes) {
     ch->snapshot_bytes = bytes;
     if (a->log < 0)
@@ -122,13 +161,11 @@ static void note_snapshot(annals *a, chapter *ch, uint64_t bytes) {
         a->config.report(a->config.path, "ticks are being recorded again");
     a->summary.state = PHYSD_JOURNAL_RECORDING;
 
-    // There are two snapshots for a while, since the old goes only when the new is whole.
-    const uint64_t needed = 2 * (bytes + journal_log_limit(&a->config));
     physd_error trouble = {0};
-    if (needed > a->config.budget_bytes) {
+    if (least_room(a, bytes) > a->config.budget_bytes) {
         error_set(&trouble, PHYSD_CAPACITY,
                   "snapshots of %.1f MiB do not fit in the budget; raise --journal-budget to %llu",
-                  (double)bytes / (1 << 20), (unsigned long long)(3 * bytes >> 20) + 1);
+                  (double)bytes / (1 << 20), (unsigned long long)(4 * bytes >> 20) + 1);
         note_trouble(a, &trouble, PHYSD_JOURNAL_RECORDING);
     }
     a->summary.trouble = trouble;
@@ -154,39 +191,51 @@ static void note_filing(annals *a, const filing *f) {
     }
 }
 
+// Only the newest chapter's snapshot is ever under way.
+static bool tries_again(annals *a, filing *f) {
+    if (!f->disk_was_full)
+        return false;
+    uint64_t freed = 0;
+    for (uint64_t more = 1; more && freed <= f->saved.bytes; freed += more)
+        more = prune(a);
+    if (freed && a->log >= 0 && give_filing(a, f->start))
+        return true;
+    moment_release(f->start);
+    return false;
+}
+
 static void note_filings(annals *a) {
     for (filing *f; (f = a->filings) && atomic_load(&f->done); free(f)) {
         a->filings = f->next;
+        if (tries_again(a, f))
+            continue;
         note_filing(a, f);
         a->chapters_done += f->is_snapshot;
     }
 }
 
-// The oldest chapters go while a later one stands alone, until `more` bytes will fit besides the
-// snapshots that are being written, and the next. Each of those is taken to be like the newest.
+// Prunes until `more` bytes will fit besides the snapshots that are being written, and the next.
+// Each of those is taken to be like the newest. Returns whether they fit in the budget.
 static bool keep_to_budget(annals *a, uint64_t more) {
     const catalog *c = &a->catalog;
-    uint64_t total = 0, snapshot_bytes = 0, needed_from = 0;
+    uint64_t total = a->tail_bytes, snapshot_bytes = 0;
     for (uint32_t i = 0; i < catalog_count(c); i++) {
         const chapter *ch = catalog_at(c, i);
         total += ch->log_bytes + ch->snapshot_bytes;
-        if (chapter_stands_alone(ch)) {
-            needed_from = ch->number;
-            snapshot_bytes = ch->snapshot_bytes;
-        }
+        snapshot_bytes = chapter_stands_alone(ch) ? ch->snapshot_bytes : snapshot_bytes;
     }
+    struct statvfs volume;
+    a->room = a->config.budget_bytes;
+    if (fstatvfs(c->folder, &volume) == 0 && volume.f_blocks)
+        a->room = min_u64(a->room, total + (uint64_t)volume.f_bavail * volume.f_frsize);
     more += snapshot_bytes + LOG_ENDS_BYTES;
     for (const filing *f = a->filings; f; f = f->next)
         more += f->is_snapshot ? snapshot_bytes : 0;
-    while (total + more > a->config.budget_bytes && needed_from &&
-           catalog_at(c, 0)->number < needed_from) {
-        total -= catalog_at(c, 0)->log_bytes + catalog_at(c, 0)->snapshot_bytes;
-        remove_chapter(a, 0);
-    }
+    for (uint64_t freed = 1; freed && total + more > a->room; total -= min_u64(freed, total))
+        freed = prune(a);
     a->summary.bytes = total;
     // A budget that is too small for the world is exceeded, but by no more than it must be.
-    return total + more <=
-           max_u64(a->config.budget_bytes, 2 * (snapshot_bytes + journal_log_limit(&a->config)));
+    return total + more <= max_u64(a->config.budget_bytes, least_room(a, snapshot_bytes));
 }
 
 static bool make_room(annals *a, uint64_t bytes) {
@@ -194,7 +243,7 @@ static bool make_room(annals *a, uint64_t bytes) {
         const uint32_t seen = bell_read(a->clerk.finished);
         note_filings(a);
         const bool fits = keep_to_budget(a, bytes);
-        if (fits || !a->filings)
+        if ((fits && a->summary.bytes + bytes <= a->room) || !a->filings)
             return fits;
         bell_wait(a->clerk.finished, seen, NEVER_NS);
     }
@@ -205,14 +254,13 @@ static bool make_room(annals *a, uint64_t bytes) {
 static void put(annals *a, const void *bytes, size_t size) {
     if (a->log < 0)
         return;
-    chapter *ch = last_chapter(a);
     physd_error error;
-    if (disk_write(a->disk, a->log, bytes, size, ch->log_bytes, &error) != PHYSD_OK) {
-        error_locate(&error, log_name(ch->number).text, 0);
+    if (write_making_room(a, a->log, bytes, size, last_chapter(a)->log_bytes, &error) != PHYSD_OK) {
+        error_locate(&error, log_name(last_chapter(a)->number).text, 0);
         annals_lose_log(a, error);
         return;
     }
-    ch->log_bytes += size;
+    last_chapter(a)->log_bytes += size;
     a->unsynced = true;
 }
 
@@ -234,90 +282,82 @@ void annals_append(annals *a, void *block, size_t size, uint64_t last_tick) {
         last_chapter(a)->last.tick = last_tick;
 }
 
-static void close_log(annals *a, bool is_whole) {
+static void close_log(annals *a) {
     struct {
         char header[LOG_BLOCK_HEADER_SIZE];
         record_header closing;
     } block = {.closing.kind = RECORD_CLOSING};
-    if (is_whole)
-        append(a, &block, sizeof block);
+    append(a, &block, sizeof block);
     if (a->log < 0)
         return;
-    last_chapter(a)->closed = is_whole;
+    last_chapter(a)->closed = true;
     give_filing(a, NULL);
     close(a->log);
     a->log = -1;
 }
 
-static opening opening_for(const annals *a, const moment *start, chapter_origin origin,
-                           uint32_t epoch) {
+static opening opening_for(const annals *a, const moment *start, uint32_t epoch) {
     const moment_info info = moment_describe(start);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return (opening){
-        .origin = origin,
-        .revision = ENGINE_REVISION,
-        .tick = info.tick,
-        .hash = info.hash,
-        .scene = a->config.scene,
-        .world = a->config.world,
-        .crash_tick = a->config.crash_tick,
-        .unix_ms = (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / NS_PER_MS,
-        .epoch = epoch,
-        .rate_hz = info.config.rate_hz,
-        .substeps = info.config.substeps,
-        .max_bodies = info.config.max_bodies,
-        .max_contacts = info.config.max_contacts,
-        .max_joints = info.config.max_joints,
-        .max_shapes = info.config.max_shapes,
-        .max_table_mib = info.config.max_table_mib,
-    };
+    opening o = a->next;
+    if (o.origin == ORIGIN_CONTINUED && !(catalog_count(&a->catalog) && last_chapter(a)->closed &&
+                                          last_chapter(a)->number + 1 == a->next_number))
+        o.origin = ORIGIN_RESUMED;
+    o.tick = info.tick;
+    o.hash = info.hash;
+    o.unix_ms = (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / NS_PER_MS;
+    o.epoch = epoch;
+    o.rate_hz = info.config.rate_hz;
+    o.substeps = info.config.substeps;
+    o.max_bodies = info.config.max_bodies;
+    o.max_contacts = info.config.max_contacts;
+    o.max_joints = info.config.max_joints;
+    o.max_shapes = info.config.max_shapes;
+    o.max_table_mib = info.config.max_table_mib;
+    return o;
 }
 
-static bool open_log(annals *a, chapter *ch, moment *start) {
-    const file_name name = log_name(ch->number);
-    a->log =
-        openat(a->catalog.folder, name.text, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
-    const bool made = a->log >= 0;
-    int cause = errno;
+static void lose_to_errno(annals *a, uint64_t number) {
+    physd_error error;
+    error_set(&error, PHYSD_IO, "%s: cannot make the file: %s", log_name(number).text,
+              strerror(errno));
+    annals_lose_log(a, error);
+}
+
+void annals_begin_log(annals *a, const moment *start, uint32_t epoch) {
+    make_room(a, 0); // a snapshot is written even without, since only it can make any
+    close_log(a);
     struct {
         char preamble[LOG_PREAMBLE_SIZE], header[LOG_BLOCK_HEADER_SIZE];
         record_header record;
         opening opening;
-    } first = {.record = {RECORD_OPENING, sizeof(opening)}, .opening = ch->opening};
+    } first = {.record = {RECORD_OPENING, sizeof(opening)},
+               .opening = opening_for(a, start, epoch)};
     log_put_preamble(first.preamble);
     log_seal_block((char *)&first + LOG_PREAMBLE_SIZE, sizeof first - LOG_PREAMBLE_SIZE,
                    LOG_PREAMBLE_SIZE);
+    const uint64_t number = a->next_number++;
+    a->next.origin = ORIGIN_CONTINUED;
+    chapter *ch = buffer_extend(&a->catalog.chapters, sizeof *ch);
+    if (ch)
+        *ch = (chapter){number, .opening = first.opening, .last.tick = first.opening.tick};
+    const int flags = O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC;
+    while (ch && (a->log = openat(a->catalog.folder, log_name(number).text, flags, 0666)) < 0 &&
+           disk_is_full() && prune(a))
+        continue;
+    if (a->log < 0)
+        lose_to_errno(a, number);
     put(a, &first, sizeof first);
-    if (made && a->log < 0)
-        return false;
-    if (made && give_filing(a, start))
-        return true;
-    cause = made ? errno : cause;
-    physd_error error;
-    error_set(&error, PHYSD_IO, "%s: cannot make the file: %s", name.text, strerror(cause));
-    annals_lose_log(a, error);
-    return false;
 }
 
-void annals_begin_chapter(annals *a, moment *start, chapter_origin origin, uint32_t epoch) {
-    make_room(a, 0); // a snapshot is written even without, since only it can make any
-    close_log(a, origin != ORIGIN_RESUMED);
-    if (origin == ORIGIN_CONTINUED && !(catalog_count(&a->catalog) && last_chapter(a)->closed &&
-                                        last_chapter(a)->number + 1 == a->next_number))
-        origin = ORIGIN_RESUMED;
-    chapter *ch = buffer_extend(&a->catalog.chapters, sizeof *ch);
-    if (ch) {
-        *ch = (chapter){a->next_number++, .opening = opening_for(a, start, origin, epoch)};
-        ch->last.tick = ch->opening.tick;
-        if (open_log(a, ch, start))
-            return;
+void annals_begin_snapshot(annals *a, moment *start) {
+    if (a->log >= 0 && give_filing(a, start))
+        return;
+    if (a->log >= 0)
+        lose_to_errno(a, last_chapter(a)->number);
+    if (catalog_count(&a->catalog) && last_chapter(a)->number + 1 == a->next_number)
         remove_chapter(a, catalog_count(&a->catalog) - 1);
-    } else {
-        physd_error error;
-        error_set(&error, PHYSD_NO_MEMORY, "there is no memory for another chapter");
-        annals_lose_log(a, error);
-    }
     moment_release(start);
     a->chapters_done++;
 }
@@ -341,7 +381,7 @@ static void summarize_ticks(annals *a) {
 
 uint32_t annals_tend(annals *a) {
     note_filings(a);
-    keep_to_budget(a, journal_log_limit(&a->config));
+    keep_to_budget(a, annals_log_limit(a));
     summarize_ticks(a);
     if (a->log >= 0 && a->unsynced && !a->filings && clock_now_ns() > a->synced_ns + SYNC_EVERY_NS)
         give_filing(a, NULL);
@@ -352,23 +392,69 @@ uint32_t annals_tend(annals *a) {
 
 // ---- Opening and closing ------------------------------------------------------------------------
 
-physd_status annals_open(annals *a, const journal_config *config, bell *finished,
+// If this fails, those records are in the running world alone, until its next snapshot.
+static void complete_log(annals *a, const rescue *r) {
+    const file_name name = log_name(r->chapter);
+    const int file = openat(a->catalog.folder, name.text, O_WRONLY | O_CLOEXEC);
+    physd_error error;
+    if (file < 0 || ftruncate(file, (off_t)r->offset) != 0)
+        error_set(&error, PHYSD_IO, "cannot complete the file: %s", strerror(errno));
+    else if (write_making_room(a, file, r->block.bytes, r->block.size, r->offset, &error) ==
+             PHYSD_OK)
+        error.status = disk_sync(a->disk, file, &error);
+    close_if_open(file);
+    if (error.status != PHYSD_OK) {
+        error_locate(&error, name.text, 0);
+        note_trouble(a, &error, PHYSD_JOURNAL_FAILING);
+    }
+    for (uint32_t i = 0; i < catalog_count(&a->catalog); i++)
+        if (catalog_at(&a->catalog, i)->number == r->chapter)
+            catalog_at(&a->catalog, i)->log_bytes = r->offset + r->block.size;
+}
+
+static physd_status open_tail(annals *a, tail *t, physd_error *error) {
+    uint64_t capacity = MAX_TAIL_BYTES;
+    while (capacity > MIN_TAIL_BYTES && capacity > a->config.budget_bytes / 8)
+        capacity /= 2;
+    a->tail_bytes = tail_file_size(capacity);
+    while (!tail_open(t, a->catalog.folder, capacity, random_identity()))
+        if (!disk_is_full() || !prune(a))
+            return error_set(error, PHYSD_IO, TAIL_NAME ": cannot make the file, of %.1f MiB: %s",
+                             (double)a->tail_bytes / (1 << 20), strerror(errno));
+    return PHYSD_OK;
+}
+
+physd_status annals_open(annals *a, const journal_config *config, tail *t, bell *finished,
                          physd_error *error) {
+    const recovery *r = config->recovery;
     *a = (annals){.config = *config,
                   .disk = config->open_disk(),
                   .log = -1,
+                  .next = {.origin = r ? ORIGIN_RECOVERED : ORIGIN_STARTED,
+                           .revision = ENGINE_REVISION,
+                           .scene = config->scene,
+                           .world = config->world,
+                           .crash_tick = r && r->crashed ? r->tick + 1 : 0,
+                           .generation_floor = r ? r->generation_floor : 0},
                   .summary.state = PHYSD_JOURNAL_RECORDING,
                   .clerk = {.name = "physd-annals", .finished = finished}};
     TRY(catalog_open(&a->catalog, config->path, error));
     a->next_number = catalog_count(&a->catalog) ? last_chapter(a)->number + 1 : 1;
+    if (r && r->rescue.block.size)
+        complete_log(a, &r->rescue);
+    TRY(open_tail(a, t, error));
+    if (!r || r->has_gap)
+        memset(t->file->orders, 0, sizeof t->file->orders);
     return PHYSD_OK;
 }
 
-void annals_close(annals *a) {
-    close_log(a, true);
+void annals_close(annals *a, bool tail_is_spent) {
+    close_log(a);
     clerk_stop(&a->clerk);
     if (a->filings)
         annals_tend(a);
+    if (tail_is_spent && a->summary.state != PHYSD_JOURNAL_FAILING)
+        unlinkat(a->catalog.folder, TAIL_NAME, 0);
     catalog_close(&a->catalog);
     a->disk->close(a->disk);
 }

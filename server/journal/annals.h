@@ -5,23 +5,17 @@
 #include "proto/link.h"
 #include "server/host/clerk.h"
 #include "server/host/disk.h"
-#include "server/journal/catalog.h"
 #include "server/journal/recovery.h"
 
 typedef struct journal_config {
     const char *path; // of a folder that is claimed
     uint64_t budget_bytes;
     uint32_t chapter_ticks;
-    chapter_origin origin;             // of the first chapter
-    uint64_t scene, crash_tick, world; // as in an opening
+    recovery *recovery;    // or NULL for a new journal; its notes are taken over
+    uint64_t scene, world; // as in an opening
     disk_opener *open_disk;
     journal_reporter *report;
 } journal_config;
-
-// A log is ended at this size, so that the budget can be kept in small steps.
-static inline uint64_t journal_log_limit(const journal_config *config) {
-    return min_u64(config->budget_bytes / 8, 64 << 20);
-}
 
 typedef struct filing filing;
 
@@ -31,6 +25,9 @@ typedef struct annals {
     disk *disk;
     int log; // the last chapter's; or -1, and then what is appended is lost
     uint64_t next_number;
+    opening next;        // what its next opening will say besides the moment
+    uint64_t tail_bytes; // of that file
+    uint64_t room;       // the budget, or what the disk has for the journal if that is less
     journal_summary summary;
 
     clerk clerk;     // for what would keep the log waiting: snapshots, and syncing
@@ -40,15 +37,23 @@ typedef struct annals {
     uint32_t chapters_done; // whose snapshots were written or given up since the last tending
 } annals;
 
-// `finished` is rung when there is something to tend. It must be closed even after a failure.
-physd_status annals_open(annals *a, const journal_config *config, bell *finished,
+// Completes the last daemon's log from its tail, and then opens the tail for this one. `finished`
+// is rung when there is something to tend. It must be closed even after a failure.
+physd_status annals_open(annals *a, const journal_config *config, tail *t, bell *finished,
                          physd_error *error);
 
-// Closes the log, and waits for the snapshots.
-void annals_close(annals *a);
+// Closes the log, and waits for the snapshots. A spent tail is removed, unless the log is lost.
+void annals_close(annals *a, bool tail_is_spent);
 
-// Takes the moment. Each call is counted by one annals_tend, once its snapshot is done with.
-void annals_begin_chapter(annals *a, moment *start, chapter_origin origin, uint32_t epoch);
+// A log is ended at this size, so that room can be made in small steps.
+static inline uint64_t annals_log_limit(const annals *a) {
+    return max_u64(min_u64(a->room / 8, 64 << 20), 64 << 10);
+}
+
+// A chapter begins with these two, between which its notes are appended. The second takes the
+// moment, and is counted by one annals_tend once the snapshot is done with.
+void annals_begin_log(annals *a, const moment *start, uint32_t epoch);
+void annals_begin_snapshot(annals *a, moment *start);
 
 // `block` starts with room for its header. `last_tick` is that of its last frame. If the budget is
 // full, it waits for the snapshots that can make room, and failing that loses the log.

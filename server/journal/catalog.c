@@ -31,14 +31,33 @@ file_name snapshot_name(uint64_t number) {
     return name_with(number, "snapshot");
 }
 
-physd_status catalog_read_log(const catalog *c, const chapter *ch, uint64_t limit, buffer *out,
+static physd_status read_file(const catalog *c, const char *name, uint64_t limit, buffer *out,
                               physd_error *error) {
-    const file_name name = log_name(ch->number);
-    const int file = openat(c->folder, name.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int file = openat(c->folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const physd_status status = file < 0 ? error_set(error, PHYSD_IO, "%s", strerror(errno))
                                          : file_read(file, limit, out, error);
     close_if_open(file);
-    return status == PHYSD_OK ? PHYSD_OK : error_locate(error, name.text, 0);
+    return status == PHYSD_OK ? PHYSD_OK : error_locate(error, name, 0);
+}
+
+physd_status catalog_read_log(const catalog *c, const chapter *ch, uint64_t limit, buffer *out,
+                              physd_error *error) {
+    const rescue *r = &c->rescue;
+    const bool goes_on = r->block.size && r->chapter == ch->number;
+    TRY(read_file(c, log_name(ch->number).text, goes_on ? r->offset : limit, out, error));
+    if (!goes_on)
+        return PHYSD_OK;
+    void *rest = buffer_extend(out, r->block.size);
+    if (!rest)
+        return error_set(error, PHYSD_NO_MEMORY, "there is no memory to read the tail");
+    memcpy(rest, r->block.bytes, r->block.size);
+    return PHYSD_OK;
+}
+
+physd_status catalog_read_tail(catalog *c, physd_error *error) {
+    if (faccessat(c->folder, TAIL_NAME, F_OK, 0) != 0)
+        return PHYSD_OK;
+    return read_file(c, TAIL_NAME, UINT64_MAX, &c->tail, error);
 }
 
 physd_status catalog_read_snapshot(const catalog *c, const chapter *ch, moment **out,
@@ -116,6 +135,8 @@ void catalog_close(catalog *c) {
     close_if_open(c->folder);
     buffer_release(&c->chapters);
     buffer_release(&c->runs);
+    buffer_release(&c->tail);
+    buffer_release(&c->rescue.block);
     c->folder = -1;
 }
 
@@ -141,85 +162,8 @@ void catalog_configure(const catalog *c, world_config *config) {
     }
 }
 
-// ---- Surveying ----------------------------------------------------------------------------------
-
 bool catalog_continues(const catalog *c, uint32_t index) {
     const chapter *ch = catalog_at(c, index);
     return index > 0 && ch->opening.origin == ORIGIN_CONTINUED && ch[-1].closed &&
            ch[-1].number + 1 == ch->number;
-}
-
-static physd_status note_tick(catalog *c, uint64_t tick, uint64_t *steps, physd_error *error) {
-    tick_run *last = c->runs.size ? (tick_run *)(void *)(c->runs.bytes + c->runs.size) - 1 : NULL;
-    if (!last || last->first_tick + last->count != tick) {
-        if (!(last = buffer_extend(&c->runs, sizeof *last)))
-            return error_set(error, PHYSD_NO_MEMORY, "there is no memory to index the journal");
-        *last = (tick_run){.first_tick = tick, .steps = *steps};
-    }
-    last->count++;
-    ++*steps;
-    return PHYSD_OK;
-}
-
-// While the clock runs, the orders after the last tick are at most a tick's worth. A recovery
-// leaves them out, and so comes back with the very hash that its tick had.
-static physd_status survey(catalog *c, chapter *ch, buffer *log, uint64_t *steps,
-                           physd_error *error) {
-    TRY(catalog_read_log(c, ch, UINT64_MAX, log, error));
-    ch->steps = *steps;
-    log_cursor at = {0};
-    log_record r;
-    physd_status status;
-    while ((status = log_next(log, &at, &r, error)) == PHYSD_OK) {
-        ch->end = at.offset;
-        ch->closed = r.kind == RECORD_CLOSING;
-        if (r.kind == RECORD_OPENING)
-            ch->framed = ch->settled = at.offset;
-        if (r.kind != RECORD_FRAME)
-            continue;
-        record_copy(&r, &ch->last, sizeof ch->last);
-        ch->framed = at.offset;
-        if (ch->last.flags & (FRAME_STEPPED | FRAME_PAUSED))
-            ch->settled = at.offset;
-        if (ch->last.flags & FRAME_STEPPED)
-            TRY(note_tick(c, ch->last.tick, steps, error));
-    }
-    ch->is_damaged = status != PHYSD_GONE;
-    return PHYSD_OK;
-}
-
-// A power cut may leave any rubbish at a log's end, and then the next chapter is a recovery.
-static void note_flaw(catalog *c, uint32_t index) {
-    const chapter *ch = catalog_at(c, index);
-    const bool is_last = index + 1 == catalog_count(c);
-    const chapter_origin next = is_last ? 0 : ch[1].opening.origin;
-    const bool damaged = ch->is_damaged && next != ORIGIN_RECOVERED;
-    const bool incomplete = ch->end && next == ORIGIN_CONTINUED && !catalog_continues(c, index + 1);
-    if (c->flaw.status != PHYSD_OK || !(damaged || incomplete))
-        return;
-    if (!ch->end)
-        error_set(&c->flaw, PHYSD_INVALID, "%s is missing, or damaged at its start",
-                  log_name(ch->number).text);
-    else
-        error_set(&c->flaw, PHYSD_INVALID, "what follows tick %llu of %s is %s",
-                  (unsigned long long)ch->last.tick, log_name(ch->number).text,
-                  damaged ? "damaged" : "missing");
-}
-
-physd_status catalog_survey(catalog *c, physd_error *error) {
-    buffer log = {0};
-    uint64_t steps = 0;
-    physd_status status = PHYSD_OK;
-    for (uint32_t i = 0; status == PHYSD_OK && i < catalog_count(c);) {
-        const bool playable = chapter_stands_alone(catalog_at(c, i)) || catalog_continues(c, i);
-        if (playable)
-            status = survey(c, catalog_at(c, i), &log, &steps, error);
-        note_flaw(c, i);
-        if (playable)
-            i++;
-        else
-            catalog_forget(c, i, 1);
-    }
-    buffer_release(&log);
-    return status;
 }

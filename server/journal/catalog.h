@@ -2,7 +2,7 @@
 // world and a log of what happened to it next.
 #pragma once
 
-#include "server/journal/log.h"
+#include "server/journal/tail.h"
 #include "server/world/moment.h"
 
 typedef struct chapter {
@@ -11,13 +11,13 @@ typedef struct chapter {
     opening opening;                    // zeroed if it cannot be read
 
     // What a survey finds.
-    size_t end;      // of the last record that can be read
-    size_t framed;   // of the last frame, or of the opening
-    size_t settled;  // of the last frame that a recovery may come back at
-    uint64_t steps;  // the ticks that were run before it, since the survey's first chapter
-    frame_note last; // its last frame, or its opening as one
-    bool closed;     // nothing is missing at its end
-    bool is_damaged; // rather than cut, as by a crash
+    size_t end;       // of the last record that can be read
+    size_t committed; // of the last one that is known to have taken effect
+    tail_mark mark;   // the last, or zeroed
+    uint64_t steps;   // the ticks that were run before it, since the survey's first chapter
+    frame_note last;  // its last frame, or its opening as one
+    bool closed;      // nothing is missing at its end
+    bool is_damaged;  // rather than cut, as by a crash
 } chapter;
 
 // Ticks that were run one after the other.
@@ -26,12 +26,24 @@ typedef struct tick_run {
     uint64_t steps; // as in a chapter
 } tick_run;
 
+// What a crash left in the tail, as the block with which its chapter's log would have gone on.
+typedef struct rescue {
+    uint64_t chapter; // its number
+    size_t offset;
+    buffer block; // empty if there is none
+} rescue;
+
 typedef struct catalog {
     const char *path; // borrowed
     int folder;       // or -1
     buffer chapters;  // ascending
     buffer runs;      // of the chapters that were surveyed
     physd_error flaw; // the first that the survey found, of those that no crash leaves
+
+    // What the survey finds of the journal's end.
+    buffer tail; // the file, if there is one
+    rescue rescue;
+    chapter latest; // the last in which anything happened, even if it cannot be played
 } catalog;
 
 // Lists the folder, and reads the openings. It must be closed even after a failure.
@@ -56,7 +68,8 @@ bool catalog_continues(const catalog *c, uint32_t index);
 // Takes chapters out of the catalog, and leaves their files.
 void catalog_forget(catalog *c, uint32_t first, uint32_t count);
 
-// Reads all logs through, and forgets the chapters that neither stand alone nor continue another.
+// Reads the logs and the tail, and forgets the chapters that neither stand alone nor continue
+// another.
 physd_status catalog_survey(catalog *c, physd_error *error);
 
 // Gives `config` the journal's rate and substeps, and the capacities that its chapters had.
@@ -71,8 +84,9 @@ typedef struct file_name {
 file_name log_name(uint64_t number);
 file_name snapshot_name(uint64_t number);
 
-// Up to `limit` bytes of it.
+// Up to `limit` bytes of it. After a survey, it goes on with what was rescued.
 physd_status catalog_read_log(const catalog *c, const chapter *ch, uint64_t limit, buffer *out,
                               physd_error *error);
+physd_status catalog_read_tail(catalog *c, physd_error *error);
 physd_status catalog_read_snapshot(const catalog *c, const chapter *ch, moment **out,
                                    physd_error *error);

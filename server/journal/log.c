@@ -22,12 +22,25 @@ typedef struct block_header {
 static const preamble ours = {"physdlog", LOG_VERSION, ~(uint32_t)LOG_VERSION};
 
 _Static_assert(sizeof(preamble) == LOG_PREAMBLE_SIZE &&
-                   sizeof(block_header) == LOG_BLOCK_HEADER_SIZE && sizeof(opening) == 88 &&
+                   sizeof(block_header) == LOG_BLOCK_HEADER_SIZE && sizeof(opening) == 96 &&
                    sizeof(frame_note) == 24 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "these lie in files as they do in memory, with no hidden padding");
 
 void log_put_preamble(void *out) {
     memcpy(out, &ours, sizeof ours);
+}
+
+physd_status log_add_record(buffer *block, record_kind kind, uint64_t key, const void *bytes,
+                            size_t size, physd_error *error) {
+    const size_t key_size = key ? sizeof key : 0;
+    const record_header header = {kind, (uint32_t)(key_size + size)};
+    char *record = buffer_extend(block, sizeof header + header.size);
+    if (!record)
+        return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a block of the log");
+    memcpy(record, &header, sizeof header);
+    memcpy(record + sizeof header, &key, key_size);
+    memcpy(record + sizeof header + key_size, bytes, size);
+    return PHYSD_OK;
 }
 
 // With its place for a seed, a block that was moved or repeated does not pass.
@@ -89,16 +102,24 @@ physd_status log_next(const buffer *log, log_cursor *at, log_record *out, physd_
         TRY(pass_preamble(log, at, error));
     if (at->offset == at->block_end)
         TRY(enter_block(log, at, error));
-    record_header header;
-    const size_t left = at->block_end - at->offset;
-    if (left < sizeof header)
+    log_record rest = {.size = at->block_end - at->offset, .bytes = log->bytes + at->offset};
+    if (!record_take(&rest, out))
         return damaged(at->offset, error);
-    memcpy(&header, log->bytes + at->offset, sizeof header);
-    if (header.size > left - sizeof header || header.size % sizeof(uint32_t))
-        return damaged(at->offset, error);
-    *out = (log_record){header.kind, header.size, log->bytes + at->offset + sizeof header};
-    at->offset += sizeof header + header.size;
+    at->offset = at->block_end - rest.size;
     return PHYSD_OK;
+}
+
+bool record_take(log_record *row, log_record *out) {
+    record_header header;
+    if (row->size < sizeof header)
+        return false;
+    memcpy(&header, row->bytes, sizeof header);
+    if (header.size > row->size - sizeof header || header.size % sizeof(uint32_t))
+        return false;
+    *out = (log_record){header.kind, header.size, row->bytes + sizeof header};
+    row->bytes += sizeof header + header.size;
+    row->size -= sizeof header + header.size;
+    return true;
 }
 
 void record_copy(const log_record *r, void *out, size_t size) {

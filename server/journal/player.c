@@ -3,12 +3,14 @@
 #include "proto/check.h"
 #include "proto/error.h"
 #include "server/host/unpack.h"
+#include "server/world/snapshot.h"
 
 #include <inttypes.h>
 
 void player_free(player *p) {
     buffer_release(&p->log);
     buffer_release(&p->arena);
+    notes_clear(&p->notes);
 }
 
 static const chapter *chapter_in_hand(const player *p) {
@@ -38,7 +40,7 @@ static void compare(player *p, uint64_t tick, uint64_t hash) {
 }
 
 static void note_refusal(player *p, const physd_error *refusal) {
-    if (!is_comparing(p))
+    if (!is_comparing(p) || p->at.cursor.offset > chapter_in_hand(p)->committed)
         return;
     p->differing_tick = world_summarize(p->world).tick;
     p->differs_by_refusing = true;
@@ -66,7 +68,9 @@ static physd_status play_order(player *p, const log_record *r, physd_error *erro
     order o;
     TRY(read_order(p, r->bytes, r->size, &o, error));
     const physd_status status = order_build_and_apply(p->world, &o, error);
-    return status == PHYSD_PENDING ? error_set(error, status, "its shape is not built") : status;
+    if (status == PHYSD_PENDING)
+        return error_set(error, status, "its shape is not built");
+    return op_changes_world(op_describe(o.op)) ? status : PHYSD_OK;
 }
 
 static physd_status play_shape(player *p, const log_record *r, physd_error *error) {
@@ -83,28 +87,63 @@ static physd_status play_shape(player *p, const log_record *r, physd_error *erro
         TRY(read_order(p, r->bytes + sizeof id, r->size - sizeof id, &o, error));
         TRY(order_build_shape(&o, &made, &built, error));
     }
-    world_finish_shape(p->world, id, built ? &made : NULL);
+    const physd_status status = world_finish_shape(p->world, id, built ? &made : NULL, error);
     if (built)
         shape_release(&made);
+    return status;
+}
+
+static physd_status play_restore(player *p, const log_record *r, physd_error *error) {
+    moment *m = NULL;
+    TRY(snapshot_read(r->bytes, r->size, &m, error));
+    const physd_status status = world_restore(p->world, m, error);
+    moment_release(m);
+    return status;
+}
+
+static physd_status play_group(player *p, log_record group, physd_error *error) {
+    for (log_record r; record_take(&group, &r);)
+        if (r.kind == RECORD_ORDER && r.size)
+            TRY(play_order(p, &r, error));
     return PHYSD_OK;
 }
 
-// Fails only for want of memory, which says nothing of the journal, and leaves the player nowhere.
 // Kinds that a later release adds are passed over.
+static physd_status play_change(player *p, log_record r, physd_error *error) {
+    if (r.kind == RECORD_RECALL) {
+        const journal_note *n = notes_find(&p->notes, record_key(&r));
+        if (!n)
+            return error_set(error, PHYSD_NOT_FOUND, "the log lacks the order");
+        r = note_record(n);
+    }
+    switch (r.kind) {
+    case RECORD_ORDER:
+        return play_order(p, &r, error);
+    case RECORD_GROUP:
+        return play_group(p, r, error);
+    case RECORD_SHAPE_CLAIMED:
+    case RECORD_SHAPE_BUILT:
+        return play_shape(p, &r, error);
+    case RECORD_RESTORE:
+        return play_restore(p, &r, error);
+    default:
+        return PHYSD_OK;
+    }
+}
+
+// Fails only for want of memory, which says nothing of the journal, and leaves the player nowhere.
 static physd_status play(player *p, const log_record *r, bool *ends_tick, physd_error *error) {
     physd_error refusal;
     physd_status status = PHYSD_OK;
-    if (r->kind == RECORD_ORDER) {
-        status = play_order(p, r, &refusal);
-    } else if (r->kind == RECORD_SHAPE_CLAIMED || r->kind == RECORD_SHAPE_BUILT) {
-        status = play_shape(p, r, &refusal);
-    } else if (r->kind == RECORD_STEP) {
+    if (r->kind == RECORD_STEP) {
         status = world_step(p->world, &refusal); // whatever else ran short did so then too
     } else if (r->kind == RECORD_FRAME) {
         frame_note frame;
         record_copy(r, &frame, sizeof frame);
         compare(p, frame.tick, frame.hash);
         *ends_tick = frame.flags & FRAME_STEPPED;
+    } else {
+        status = play_change(p, *r, &refusal);
     }
     if (status == PHYSD_NO_MEMORY) {
         p->at.cursor = (log_cursor){0};
@@ -146,7 +185,7 @@ static physd_status next_chapter(player *p, physd_error *error) {
     if (next == catalog_count(p->catalog))
         return error_set(error, PHYSD_GONE, "the journal ends here");
     if (!catalog_continues(p->catalog, next) ||
-        (!is_comparing(p) && p->extent != PLAY_SETTLED &&
+        (!is_comparing(p) && p->purpose != PLAY_RECOVER &&
          chapter_stands_alone(catalog_at(p->catalog, next))))
         return player_enter(p, next, error);
     turn_to(p, next);
@@ -155,24 +194,43 @@ static physd_status next_chapter(player *p, physd_error *error) {
 
 static size_t end_of_play(const player *p) {
     const chapter *ch = chapter_in_hand(p);
-    if (p->extent == PLAY_ALL || ch->closed)
-        return ch->end;
-    return p->extent == PLAY_FRAMED ? ch->framed : ch->settled;
+    return p->purpose == PLAY_CHECK ? ch->end : ch->committed;
+}
+
+static physd_status follow_notes(const player *p, bool forgets, notes *all, physd_error *error) {
+    log_cursor at = {0};
+    for (log_record r; at.offset < end_of_play(p) && log_next(&p->log, &at, &r, NULL) == PHYSD_OK;)
+        if (forgets || r.kind != RECORD_FORGET)
+            TRY(notes_follow(all, &r, error));
+    return PHYSD_OK;
+}
+
+static physd_status load_log(player *p, physd_error *error) {
+    const chapter *ch = chapter_in_hand(p);
+    if (p->loaded == ch->number + 1)
+        return PHYSD_OK;
+    p->loaded = 0;
+    notes_clear(&p->notes);
+    TRY(catalog_read_log(p->catalog, ch, UINT64_MAX, &p->log, error));
+    TRY(follow_notes(p, false, &p->notes, error));
+    world_set_generation_floor(p->world, ch->opening.generation_floor);
+    p->loaded = ch->number + 1;
+    return PHYSD_OK;
+}
+
+physd_status player_notes(player *p, notes *out, physd_error *error) {
+    TRY(load_log(p, error));
+    return follow_notes(p, true, out, error);
 }
 
 static physd_status next_record(player *p, log_record *out, physd_error *error) {
     while (p->at.cursor.offset >= end_of_play(p))
         TRY(next_chapter(p, error));
-    const chapter *ch = chapter_in_hand(p);
-    if (p->loaded != ch->number + 1) {
-        p->loaded = 0;
-        TRY(catalog_read_log(p->catalog, ch, UINT64_MAX, &p->log, error));
-        p->loaded = ch->number + 1;
-    }
+    TRY(load_log(p, error));
     if (log_next(&p->log, &p->at.cursor, out, error) == PHYSD_OK)
         return PHYSD_OK;
     return error_set(error, PHYSD_IO, "%s has changed while it was played",
-                     log_name(ch->number).text);
+                     log_name(chapter_in_hand(p)->number).text);
 }
 
 physd_status player_advance(player *p, physd_error *error) {
@@ -188,7 +246,7 @@ physd_status player_advance(player *p, physd_error *error) {
 physd_status player_run(player *p, uint64_t steps, physd_error *error) {
     physd_status status = PHYSD_OK;
     while (status == PHYSD_OK && p->at.steps < steps &&
-           (p->difference.status == PHYSD_OK || p->extent != PLAY_ALL)) {
+           (p->difference.status == PHYSD_OK || p->purpose != PLAY_CHECK)) {
         status = player_advance(p, error);
         world_take_changes(p->world);
     }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "server/journal/catalog.h"
+#include "server/journal/notes.h"
 
-// How far into each chapter to go.
-typedef enum play_extent {
-    PLAY_ALL,     // also what came after its last frame, which may be what crashed the daemon
-    PLAY_FRAMED,  // to its last frame
-    PLAY_SETTLED, // as a recovery does
-} play_extent;
+typedef enum play_purpose {
+    PLAY_CHECK, // it also plays what a daemon was attempting as it died, which may have killed it
+    PLAY_SERVE,
+    PLAY_RECOVER, // it takes up no snapshot on its way
+} play_purpose;
 
 typedef struct play_position {
     uint32_t chapter;
@@ -20,7 +20,7 @@ typedef struct play_position {
 typedef struct player {
     const catalog *catalog;
     world *world;
-    play_extent extent;
+    play_purpose purpose;
 
     play_position at;
     uint64_t compared;        // hashes
@@ -31,6 +31,7 @@ typedef struct player {
 
     uint64_t loaded; // the number of the chapter whose log this is, plus 1
     buffer log, arena;
+    notes notes; // all of that log's, also those that it forgets, since a seek may go back
 } player;
 
 void player_free(player *p);
@@ -44,8 +45,12 @@ physd_status player_enter_by(player *p, uint32_t index, const moment *start, phy
 physd_status player_advance(player *p, physd_error *error);
 
 // For a world that nobody watches: advances until `steps` or the end, and drops the events.
-// PLAY_ALL is for checking, and so stops at a difference too.
+// PLAY_CHECK stops at a difference too.
 physd_status player_run(player *p, uint64_t steps, physd_error *error);
+
+// The notes that are kept at its chapter's end. `out` begins zeroed, and must be cleared even after
+// a failure.
+physd_status player_notes(player *p, notes *out, physd_error *error);
 
 // Says what it means that there is an `other_revision`.
 void player_explain_revision(const player *p, physd_error *out);

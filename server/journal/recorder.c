@@ -3,129 +3,125 @@
 #include "proto/error.h"
 #include "server/journal/scribe.h"
 #include "shm/clock.h"
-#include "shm/segment.h"
-#include "shm/sender.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    RING_BYTES = 4 << 20,      // a round of the scribe's, at a million orders a second
-    BACKLOG_BYTES = 256 << 20, // address space, for when the disk stalls
-    COPIED_BYTES = 32 << 10,   // a longer record is handed over instead
-    LEFT_BYTES = 256,          // in its place
-    MAX_BULK_BYTES = 1 << 30,  // of those that wait
-    MAX_CHAPTERS = 8,          // whose snapshots wait
-};
+// Orders wait this long for a disk that takes nothing. Then the game matters more than its journal.
+#define PATIENCE_NS (5 * NS_PER_S)
+
+enum { MAX_OVERFLOW = 256 << 20 }; // past this, orders wait again
 
 struct recorder {
     world *world;
-    journal_config config;
-    segment memory;
-    sender entries;
+    uint32_t ticks_per_chapter;
     scribe scribe;
 
-    chapter_origin gap; // if it is not 0, nothing is recorded until a chapter of this origin
-    uint64_t chapter_ticks, chapter_bytes;
+    bool in_transaction;
     bool unframed, stepped; // since the last frame: anything was recorded, and a step was
-    bool paused;            // as of the last frame
-    bool showed_gap;
-    bool lacks_memory; // which is why there is a gap, if there is one
-    bool is_prepared;  // the next chapter's capture will be quick
+    uint64_t chapter_ticks, chapter_start;
+    bool is_prepared; // the next chapter's capture will be quick
+
+    uint64_t stuck_at, stuck_ns; // where the log last ended while orders waited, and since when
+    bool is_stalled;             // for longer than the patience
+    bool is_broken;              // a record was lost for want of memory, so none may follow it
+    bool showed_own_trouble;
 };
 
-// ---- Entries ------------------------------------------------------------------------------------
+// ---- Room ---------------------------------------------------------------------------------------
 
-static bool put(recorder *r, uint32_t kind, const void *first, size_t first_size, const void *rest,
-                size_t rest_size) {
-    const record_header header = {kind, (uint32_t)(first_size + rest_size)};
-    const size_t size = sizeof header + header.size;
-    size_t room;
-    char *entry = sender_room(&r->entries, &room);
-    const bool fits = size <= room, was_behind = r->entries.queued;
-    if (!fits && !(entry = sender_queue(&r->entries, size))) {
-        r->gap = ORIGIN_RESUMED;
-        return false;
+static bool runs_out_of_patience(recorder *r) {
+    const uint64_t released = atomic_load(&r->scribe.tail.released), now_ns = clock_now_ns();
+    if (!r->stuck_ns || r->stuck_at != released) {
+        r->stuck_at = released;
+        r->stuck_ns = now_ns;
     }
-    memcpy(entry, &header, sizeof header);
-    if (first_size)
-        memcpy(entry + sizeof header, first, first_size);
-    if (rest_size)
-        memcpy(entry + sizeof header + first_size, rest, rest_size);
-    if (fits)
-        sender_commit(&r->entries, size);
-    else if (!was_behind)
-        sender_flush(&r->entries); // it may be only that the ring's end is near
-    r->chapter_bytes += size;
-    r->unframed = true;
-    return true;
+    return now_ns - r->stuck_ns > PATIENCE_NS;
 }
 
-static void hand_over(recorder *r, bulk_entry *entry, buffer *record) {
-    buffer left = {0};
-    r->lacks_memory = !buffer_grow(&left, LEFT_BYTES);
-    entry->rest = *record;
-    const bool has_room = atomic_fetch_add(&r->scribe.bulk_bytes, record->size) < MAX_BULK_BYTES;
-    if (has_room && !r->lacks_memory && put(r, ENTRY_BULK, entry, sizeof *entry, NULL, 0)) {
-        r->chapter_bytes += record->size;
-        *record = left;
+// Anyone may fill half of the tail. The next quarter is shared out, and the last is for the ticks.
+bool recorder_has_room(recorder *r, uint64_t *used) {
+    enum { SHARES = 8 };
+    if (!r)
+        return true;
+    const tail *t = &r->scribe.tail;
+    const uint64_t backlog = tail_backlog(t), quarter = t->file->capacity / 4;
+    if (backlog > quarter && !atomic_exchange(&r->scribe.is_urged, true))
+        bell_ring(&r->scribe.work);
+    if (backlog < 2 * quarter && used)
+        *used = 0;
+    if (used ? backlog < 3 * quarter && *used < quarter / SHARES : backlog < 7 * quarter / 2)
+        return true;
+    r->is_stalled = r->is_stalled || runs_out_of_patience(r);
+    return r->is_stalled && t->overflow.size < MAX_OVERFLOW;
+}
+
+uint64_t recorder_bytes(const recorder *r) {
+    return r ? r->scribe.tail.end : 0;
+}
+
+// ---- Records ------------------------------------------------------------------------------------
+
+void recorder_attempt(recorder *r, record_kind kind, uint64_t key, const void *bytes, size_t size) {
+    if (!r)
         return;
+    r->is_broken = r->is_broken || !tail_append(&r->scribe.tail, kind, key, bytes, size);
+    r->in_transaction = true;
+    r->stepped |= kind == RECORD_STEP;
+}
+
+void recorder_retract(recorder *r) {
+    if (r && !r->is_broken)
+        tail_retract(&r->scribe.tail);
+}
+
+void recorder_commit(recorder *r) {
+    if (!r)
+        return;
+    tail *t = &r->scribe.tail;
+    r->in_transaction = false;
+    if (r->is_broken) {
+        t->file->seen = UINT64_MAX;
+    } else if (t->last) {
+        tail_commit(t);
+        t->file->seen = t->end;
+        r->unframed = true;
     }
-    buffer_release(&left);
-    atomic_fetch_sub(&r->scribe.bulk_bytes, record->size);
-    r->gap = ORIGIN_RESUMED;
 }
 
-static void put_record(recorder *r, bulk_entry head, buffer *record) {
-    if (!r || r->gap)
-        return;
-    if (record->size > COPIED_BYTES)
-        hand_over(r, &head, record);
-    else
-        put(r, head.kind, head.prefix, head.prefix_size, record->bytes, record->size);
+void recorder_put(recorder *r, record_kind kind, uint64_t key, const void *bytes, size_t size) {
+    const bool stands_alone = r && !r->in_transaction;
+    recorder_attempt(r, kind, key, bytes, size);
+    if (stands_alone)
+        recorder_commit(r);
 }
 
-void recorder_order(recorder *r, buffer *record) {
-    put_record(r, (bulk_entry){.kind = RECORD_ORDER}, record);
+void recorder_set_taken(recorder *r, uint32_t seat, uint64_t number) {
+    if (r)
+        r->scribe.tail.file->orders[seat] = number;
 }
 
-void recorder_shape(recorder *r, record_kind kind, physd_shape_id id, buffer *record) {
-    bulk_entry head = {.kind = kind, .prefix_size = sizeof id};
-    memcpy(head.prefix, &id, sizeof id);
-    put_record(r, head, record ? record : &(buffer){0});
-}
-
-void recorder_step(recorder *r) {
-    if (!r || r->gap)
-        return;
-    put(r, RECORD_STEP, NULL, 0, NULL, 0);
-    r->stepped = true;
-    r->chapter_ticks++;
-}
-
-void recorder_restored(recorder *r) {
-    if (r && !r->gap)
-        r->gap = ORIGIN_RESTORED;
+uint64_t recorder_taken(const recorder *r, uint32_t seat) {
+    return r ? r->scribe.tail.file->orders[seat] : 0;
 }
 
 // ---- Chapters -----------------------------------------------------------------------------------
 
-static void begin_chapter(recorder *r) {
-    chapter_entry entry = {.origin = r->gap ? r->gap : ORIGIN_CONTINUED,
-                           .epoch = world_summarize(r->world).epoch};
-    r->lacks_memory = world_capture(r->world, true, &entry.start, &(physd_error){0}) != PHYSD_OK;
-    if (r->lacks_memory)
-        return; // there may be memory by the next frame
-    atomic_fetch_add(&r->scribe.chapters, 1);
-    if (!put(r, ENTRY_CHAPTER, &entry, sizeof entry, NULL, 0)) {
-        atomic_fetch_sub(&r->scribe.chapters, 1);
+static physd_status begin_chapter(recorder *r, physd_error *error) {
+    scribe *s = &r->scribe;
+    chapter_entry entry = {.epoch = world_summarize(r->world).epoch};
+    TRY(world_capture(r->world, true, &entry.start, error));
+    if (r->is_broken || !tail_append(&s->tail, ENTRY_CHAPTER, 0, &entry, sizeof entry)) {
         moment_release(entry.start);
-        return;
+        return error_set(error, PHYSD_NO_MEMORY, "there was no memory for a record");
     }
-    atomic_store(&r->scribe.wants_chapter, false);
-    r->chapter_ticks = r->chapter_bytes = r->gap = 0;
-    r->unframed = r->stepped = r->is_prepared = false;
-    bell_ring(&r->scribe.work);
+    atomic_fetch_add(&s->chapters, 1);
+    atomic_store(&s->wants_chapter, false);
+    tail_commit(&s->tail);
+    r->chapter_ticks = 0;
+    r->chapter_start = s->tail.end;
+    r->is_prepared = false;
+    bell_ring(&s->work);
+    return PHYSD_OK;
 }
 
 // Does a slice of the next capture, and says whether that was the last.
@@ -137,44 +133,43 @@ static bool prepare(recorder *r) {
 }
 
 static bool chapter_is_due(const recorder *r) {
-    const uint32_t waiting = atomic_load(&r->scribe.chapters);
-    if (r->gap)
-        return waiting < MAX_CHAPTERS && (r->gap != ORIGIN_RESUMED || !r->entries.queued);
-    return waiting == 0 && (r->chapter_ticks >= r->config.chapter_ticks ||
-                            r->chapter_bytes >= journal_log_limit(&r->config) ||
-                            atomic_load(&r->scribe.wants_chapter));
+    const scribe *s = &r->scribe;
+    return !r->is_broken && atomic_load(&s->chapters) == 0 &&
+           (r->chapter_ticks >= r->ticks_per_chapter || atomic_load(&s->wants_chapter) ||
+            s->tail.end - r->chapter_start >= atomic_load(&s->log_limit));
 }
 
-void recorder_frame(recorder *r, const frame_summary *frame, bool paused) {
+void recorder_frame(recorder *r, const frame_summary *frame) {
     if (!r)
         return;
     const frame_note note = {frame->tick, frame->hash, frame->epoch,
-                             (r->stepped ? FRAME_STEPPED : 0) | (paused ? FRAME_PAUSED : 0)};
-    if (!r->gap && (r->unframed || (paused && !r->paused)))
-        put(r, RECORD_FRAME, &note, sizeof note, NULL, 0);
-    r->paused = paused;
+                             r->stepped ? FRAME_STEPPED : 0};
+    if (r->unframed)
+        recorder_put(r, RECORD_FRAME, 0, &note, sizeof note);
+    r->scribe.tail.file->tick = frame->tick;
+    r->chapter_ticks += r->stepped;
     r->unframed = r->stepped = false;
-    // A snapshot is a place that a recovery may come back at, and not every frame is one.
-    if (chapter_is_due(r) && (r->gap || (note.flags && prepare(r))))
-        begin_chapter(r);
+    if (chapter_is_due(r) && prepare(r))
+        begin_chapter(r, &(physd_error){0}); // without memory, the next frame tries again
 }
 
 // ---- Keeping up ---------------------------------------------------------------------------------
 
 static bool take_news(recorder *r, journal_summary *summary) {
     scribe *s = &r->scribe;
-    if (!(atomic_load(&s->has_news) || r->showed_gap != (r->gap != 0)) ||
+    const bool has_own_trouble = r->is_broken || r->is_stalled;
+    if (!(atomic_load(&s->has_news) || r->showed_own_trouble != has_own_trouble) ||
         pthread_mutex_trylock(&s->summary_lock) != 0)
         return false;
     atomic_store(&s->has_news, false);
     *summary = s->summary;
     pthread_mutex_unlock(&s->summary_lock);
-    r->showed_gap = r->gap;
-    if (r->gap) {
+    r->showed_own_trouble = has_own_trouble;
+    if (has_own_trouble) {
         summary->state = PHYSD_JOURNAL_FAILING;
-        error_set(&summary->trouble, r->lacks_memory ? PHYSD_NO_MEMORY : PHYSD_IO,
+        error_set(&summary->trouble, r->is_broken ? PHYSD_NO_MEMORY : PHYSD_IO,
                   "ticks are not being recorded: %s",
-                  r->lacks_memory ? "there is no memory for it" : "the disk does not keep up");
+                  r->is_broken ? "there was no memory for one" : "the disk does not keep up");
     }
     return true;
 }
@@ -182,48 +177,28 @@ static bool take_news(recorder *r, journal_summary *summary) {
 bool recorder_poll(recorder *r, journal_summary *summary) {
     if (!r)
         return false;
-    if (r->entries.queued && sender_flush(&r->entries))
+    tail *t = &r->scribe.tail;
+    if (!r->is_broken)
+        tail_flush(t);
+    r->is_stalled &= t->stored < t->end || atomic_load(&t->released) == r->stuck_at;
+    if (t->stored < t->end && !atomic_exchange(&r->scribe.is_urged, true))
         bell_ring(&r->scribe.work);
     const bool news = take_news(r, summary);
-    const bool may_begin = chapter_is_due(r) && (r->gap || prepare(r));
-    return r->paused && (news || may_begin); // while the clock runs, a frame comes anyway
-}
-
-void recorder_salvage(recorder *r) {
-    if (!r)
-        return;
-    const uint32_t before = atomic_load(&r->scribe.rounds);
-    const uint64_t end_ns = clock_now_ns() + NS_PER_S;
-    while (atomic_load(&r->scribe.rounds) - before < 2 && clock_now_ns() < end_ns) {
-        bell_ring(&r->scribe.work);
-        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
-    }
+    return (chapter_is_due(r) && prepare(r)) || news;
 }
 
 // ---- Opening and closing ------------------------------------------------------------------------
 
-static void destroy(recorder *r) {
-    buffer_release(&r->entries.backlog);
-    segment_release(&r->memory);
-    free(r);
-}
-
-static physd_status set_up(recorder *r, bell *doorbell, physd_error *error) {
-    TRY(segment_reserve(ring_footprint(RING_BYTES), &r->memory, error));
-    TRY(buffer_reserve(&r->entries.backlog, BACKLOG_BYTES, error));
-    r->entries.ring = r->scribe.entries = ring_at(r->memory.bytes, RING_BYTES);
-    r->scribe.doorbell = doorbell;
-    return scribe_start(&r->scribe, &r->config, error);
-}
-
 static void await_scribe(recorder *r) {
+    scribe *s = &r->scribe;
     for (;;) {
-        const uint32_t seen = bell_read(r->scribe.doorbell);
-        sender_flush(&r->entries);
-        if (!r->entries.queued && atomic_load(&r->scribe.chapters) == 0)
+        const uint32_t seen = bell_read(s->doorbell);
+        if (!r->is_broken)
+            tail_flush(&s->tail);
+        if (r->is_broken || (tail_backlog(&s->tail) == 0 && atomic_load(&s->chapters) == 0))
             return;
-        bell_ring(&r->scribe.work);
-        bell_wait(r->scribe.doorbell, seen, clock_now_ns() + 10 * NS_PER_MS);
+        bell_ring(&s->work);
+        bell_wait(s->doorbell, seen, clock_now_ns() + NS_PER_MS);
     }
 }
 
@@ -233,27 +208,32 @@ physd_status recorder_open(const journal_config *config, world *w, bell *doorbel
     if (!r)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for the journal");
     r->world = w;
-    r->config = *config;
-    r->gap = config->origin;
-    r->paused = true; // an opening says all that a first frame would
-    const physd_status status = set_up(r, doorbell, error);
-    if (status != PHYSD_OK) {
-        destroy(r);
-        return status;
+    r->ticks_per_chapter = config->chapter_ticks;
+    r->scribe.doorbell = doorbell;
+    if (scribe_start(&r->scribe, config, error) != PHYSD_OK) {
+        free(r);
+        return error->status;
     }
-    begin_chapter(r);
+    if (begin_chapter(r, error) != PHYSD_OK) {
+        recorder_close(r, &(journal_summary){0});
+        return error->status;
+    }
     await_scribe(r);
     *out = r;
     return PHYSD_OK;
 }
 
-void recorder_close(recorder *r) {
+void recorder_close(recorder *r, journal_summary *summary) {
     if (!r)
         return;
+    scribe *s = &r->scribe;
     await_scribe(r);
-    if (r->gap || r->chapter_bytes)
-        begin_chapter(r);
+    r->is_stalled = false;
+    take_news(r, summary);
+    if (s->tail.end > r->chapter_start || summary->state == PHYSD_JOURNAL_FAILING)
+        begin_chapter(r, &(physd_error){0}); // without memory, the log has to do
     await_scribe(r);
-    scribe_stop(&r->scribe);
-    destroy(r);
+    scribe_stop(s, !r->is_broken);
+    take_news(r, summary);
+    free(r);
 }

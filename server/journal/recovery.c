@@ -2,25 +2,63 @@
 
 #include "proto/error.h"
 #include "server/journal/player.h"
+#include "shm/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Clients may have seen jumps that a crash kept out of the journal.
-enum { UNRECORDED_JUMPS = 1 << 10 };
+// A power cut or a full disk may have kept this many out of the journal, after clients saw them.
+enum {
+    UNRECORDED_JUMPS = 1 << 10,
+    UNRECORDED_GENERATIONS = 1 << 14, // of one slot
+};
+
+uint64_t random_identity(void) {
+    uint64_t identity;
+    if (getrandom(&identity, sizeof identity, GRND_NONBLOCK) != sizeof identity)
+        identity = clock_now_ns();
+    return identity | 1;
+}
 
 physd_status journal_claim(const char *path, int *lock, physd_error *error) {
-    if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST)
+    if (mkdir(path, 0777) != 0 && errno != EEXIST)
         return error_set(error, PHYSD_IO, "cannot make the journal's folder: %s", strerror(errno));
     *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*lock < 0 || access(path, W_OK) != 0)
         return error_set(error, PHYSD_IO, "cannot use the journal's folder: %s", strerror(errno));
     if (flock(*lock, LOCK_EX | LOCK_NB) != 0)
         return error_set(error, PHYSD_NAME_IN_USE, "another daemon is writing this journal");
+    return PHYSD_OK;
+}
+
+// Zeroed if there is no tail.
+static const tail_header *tail_of(const catalog *c) {
+    static const tail_header none;
+    return c->tail.size < sizeof none ? &none : (const void *)c->tail.bytes;
+}
+
+// A journal without a snapshot holds no world only if its first daemon died before it was ready.
+static physd_status check_unused(catalog *c, journal_reporter *report, physd_error *error) {
+    const uint32_t count = catalog_count(c);
+    bool had_snapshot = false;
+    for (uint32_t i = 0; i < count; i++) {
+        const chapter *ch = catalog_at(c, i);
+        had_snapshot |= ch->opening.origin > ORIGIN_STARTED ||
+                        faccessat(c->folder, snapshot_name(ch->number).text, F_OK, 0) == 0;
+    }
+    TRY(catalog_survey(c, error));
+    if (had_snapshot || c->latest.number || tail_of(c)->seen)
+        return error_set(error, PHYSD_INVALID,
+                         "the journal's snapshots are missing or empty, so its world cannot be "
+                         "recovered; put them back, or move the folder away to start afresh");
+    if (count)
+        report(c->path, "the journal has no snapshot and no tick, so the world starts afresh");
     return PHYSD_OK;
 }
 
@@ -48,7 +86,7 @@ static physd_status find_start(catalog *c, journal_reporter *report, moment **ou
     return any ? error_set(error, PHYSD_INVALID,
                            "no chapter of the journal can be read; move the folder away to start "
                            "afresh")
-               : PHYSD_OK;
+               : check_unused(c, report, error);
 }
 
 static physd_status keep_only_continuations(catalog *c, physd_error *error) {
@@ -77,8 +115,8 @@ static physd_status judge(const player *p, journal_reporter *report, physd_error
 }
 
 static physd_status play_to_the_end(const catalog *c, const moment *start, world_config config,
-                                    journal_reporter *report, moment **out, physd_error *error) {
-    player p = {.catalog = c, .extent = PLAY_SETTLED};
+                                    journal_reporter *report, recovery *out, physd_error *error) {
+    player p = {.catalog = c, .purpose = PLAY_RECOVER};
     catalog_configure(c, &config);
     TRY(world_create(&config, &p.world, error));
     physd_status status = player_enter_by(&p, 0, start, error);
@@ -87,26 +125,60 @@ static physd_status play_to_the_end(const catalog *c, const moment *start, world
     if (status == PHYSD_OK)
         status = judge(&p, report, error);
     if (status == PHYSD_OK)
-        status = world_capture(p.world, true, out, error);
+        status = player_notes(&p, &out->notes, error);
+    if (status == PHYSD_OK)
+        status = world_capture(p.world, true, &out->moment, error);
     player_free(&p);
     world_destroy(p.world);
     return status;
+}
+
+// Clients saw more than the `last` chapter has if the tail says so, or else a later log does.
+static bool report_gap(const catalog *c, const chapter *last, uint64_t tick,
+                       journal_reporter *report) {
+    const tail_header *t = tail_of(c);
+    const bool has_all_of_tail =
+        t->identity && t->identity == last->mark.identity && t->seen <= last->mark.position;
+    if (has_all_of_tail || (!t->seen && c->latest.number <= last->number))
+        return false;
+    physd_error gap;
+    error_set(&gap, PHYSD_GONE,
+              "the journal has a gap: the world had got to tick %" PRIu64
+              ", and what happened after tick %" PRIu64 " is lost",
+              t->seen ? t->tick : c->latest.last.tick, tick);
+    report(c->path, gap.message);
+    return true;
 }
 
 static physd_status recover(catalog *c, const moment *start, world_config config,
                             journal_reporter *report, recovery *out, physd_error *error) {
     const chapter newest = *catalog_at(c, catalog_count(c) - 1);
     TRY(keep_only_continuations(c, error));
-    TRY(play_to_the_end(c, start, config, report, &out->moment, error));
+    TRY(play_to_the_end(c, start, config, report, out, error));
     const chapter *last = catalog_at(c, catalog_count(c) - 1);
+    out->tick = moment_describe(out->moment).tick;
     out->scene = last->opening.scene;
     out->world = last->opening.world;
-    out->crashed = !last->closed || last->number != newest.number;
-    out->crashed_here_before =
-        out->crashed && last->opening.crash_tick == moment_describe(out->moment).tick + 1;
+    out->has_gap = report_gap(c, last, out->tick, report);
+    out->crashed = !last->closed || last->number != newest.number || out->has_gap;
+    out->crashed_here_before = out->crashed && last->opening.crash_tick == out->tick + 1;
     out->epoch = (uint32_t)max_u64(last->last.epoch, newest.opening.epoch) +
                  (out->crashed ? UNRECORDED_JUMPS : 1);
+    out->generation_floor =
+        generation_latest(last->opening.generation_floor, newest.opening.generation_floor);
+    if (out->crashed)
+        out->generation_floor = moment_latest_generation(out->moment, out->generation_floor) +
+                                (UNRECORDED_GENERATIONS << ID_TAG_BITS);
+    out->rescue = c->rescue;
+    c->rescue = (rescue){0};
     return PHYSD_OK;
+}
+
+void recovery_free(recovery *r) {
+    moment_release(r->moment);
+    r->moment = NULL;
+    notes_clear(&r->notes);
+    buffer_release(&r->rescue.block);
 }
 
 physd_status journal_recover(const char *path, uint64_t scene, world_config config,

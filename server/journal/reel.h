@@ -14,7 +14,7 @@ typedef struct bookmark {
 typedef struct reel {
     catalog catalog;
     uint64_t first_tick, last_tick, bytes;
-    player player; // it needs its world and its extent before it can be moved
+    player player; // it needs its world and its purpose before it can be moved
     bookmark bookmarks[REEL_BOOKMARKS];
 } reel;
 

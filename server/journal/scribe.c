@@ -1,11 +1,12 @@
 #include "server/journal/scribe.h"
 
 #include "proto/error.h"
+#include "server/base/thread.h"
 #include "shm/clock.h"
 
 #include <string.h>
 
-// The ticking thread makes no system call for an entry, so this one looks. A crash loses this much.
+// The tick thread makes no system call for an entry, so this one looks.
 #define ROUND_NS (50 * NS_PER_MS)
 // Between attempts to begin a new log. Each costs a snapshot, so they grow rarer.
 #define FIRST_PAUSE_NS (250 * NS_PER_MS)
@@ -15,78 +16,78 @@ enum { BLOCK_BYTES = 256 << 10 }; // a block is ended once it is longer
 
 // ---- Blocks -------------------------------------------------------------------------------------
 
-// The start of an entry that is still arriving moves to the next block.
-static void write_block(scribe *s) {
-    if (s->whole == LOG_BLOCK_HEADER_SIZE)
-        return;
-    annals_append(&s->annals, s->block.bytes, s->whole, s->last_tick);
-    const size_t begun = s->block.size - s->whole;
-    memmove(s->block.bytes + LOG_BLOCK_HEADER_SIZE, s->block.bytes + s->whole, begun);
-    s->whole = LOG_BLOCK_HEADER_SIZE;
-    s->block.size = s->whole + begun;
-}
-
-// It makes a block of its own, in the memory that it came in.
-static void write_bulk(scribe *s, bulk_entry *e) {
-    const size_t size = e->rest.size, start = LOG_BLOCK_HEADER_SIZE + sizeof(record_header);
-    const record_header header = {e->kind, (uint32_t)(e->prefix_size + size)};
-    if (buffer_extend(&e->rest, start + e->prefix_size)) {
-        char *block = e->rest.bytes;
-        memmove(block + start + e->prefix_size, block, size);
-        memcpy(block + LOG_BLOCK_HEADER_SIZE, &header, sizeof header);
-        memcpy(block + start, e->prefix, e->prefix_size);
-        annals_append(&s->annals, block, e->rest.size, s->last_tick);
-    } else {
-        physd_error error;
-        error_set(&error, PHYSD_NO_MEMORY, "there is no memory for a large order");
+// A record that cannot be written ends the log, since none may follow it.
+static void add_record(scribe *s, record_kind kind, uint64_t key, const void *bytes, size_t size) {
+    physd_error error;
+    if (log_add_record(&s->block, kind, key, bytes, size, &error) != PHYSD_OK)
         annals_lose_log(&s->annals, error);
-    }
-    buffer_release(&e->rest);
-    atomic_fetch_sub(&s->bulk_bytes, size);
 }
 
-static void take_entry(scribe *s) {
-    record_header header;
-    memcpy(&header, s->block.bytes + s->whole, sizeof header);
-    const log_record entry = {header.kind, header.size, s->block.bytes + s->whole + sizeof header};
-    union {
-        frame_note frame;
-        chapter_entry chapter;
-        bulk_entry bulk;
-    } content;
-    record_copy(&entry, &content, sizeof content);
-    if (header.kind < ENTRY_CHAPTER) {
-        s->whole = s->block.size;
-        if (header.kind == RECORD_FRAME)
-            s->last_tick = content.frame.tick;
-        if (s->whole > BLOCK_BYTES)
-            write_block(s);
-        return;
-    }
-    s->block.size = s->whole;
+static void write_block(scribe *s) {
+    annals_append(&s->annals, s->block.bytes, s->block.size, s->last_tick);
+    s->block.size = LOG_BLOCK_HEADER_SIZE;
+}
+
+// Between transactions.
+static void write_marked_block(scribe *s, uint64_t position) {
+    const tail_mark mark = {s->tail.file->identity, position};
+    add_record(s, RECORD_MARK, 0, &mark, sizeof mark);
     write_block(s);
-    if (header.kind == ENTRY_BULK) {
-        write_bulk(s, &content.bulk);
-        return;
+    atomic_store_explicit(&s->tail.released, position, memory_order_release);
+}
+
+static void restate(scribe *s, const journal_note *n) {
+    const buffer *content = &n->content;
+    for (size_t done = 0; done < content->size; done += BLOCK_BYTES) {
+        add_record(s, done ? RECORD_NOTE_MORE : RECORD_NOTE, n->key, content->bytes + done,
+                   min_u64(content->size - done, BLOCK_BYTES));
+        if (s->block.size > BLOCK_BYTES)
+            write_block(s);
     }
-    const chapter_entry *e = &content.chapter;
-    s->last_tick = moment_describe(e->start).tick;
-    annals_begin_chapter(&s->annals, e->start, e->origin, e->epoch);
+}
+
+static void begin_chapter(scribe *s, const log_record *r) {
+    chapter_entry e;
+    record_copy(r, &e, sizeof e);
+    if (s->block.size > LOG_BLOCK_HEADER_SIZE)
+        write_marked_block(s, s->position - sizeof(tail_entry) - sizeof e);
+    s->last_tick = moment_describe(e.start).tick;
+    annals_begin_log(&s->annals, e.start, (uint32_t)e.epoch);
+    for (const journal_note *n = s->notes.first; n && s->annals.log >= 0; n = n->next)
+        restate(s, n);
+    write_marked_block(s, s->position);
+    annals_begin_snapshot(&s->annals, e.start);
+}
+
+static void take_record(scribe *s, const log_record *r) {
+    add_record(s, r->kind, 0, r->bytes, r->size);
+    physd_error error;
+    physd_status status = notes_follow(&s->notes, r, &error);
+    if (r->kind == RECORD_RECALL && !notes_find(&s->notes, record_key(r)))
+        status = error_set(&error, PHYSD_NO_MEMORY, "there was no memory to keep an order");
+    if (status != PHYSD_OK)
+        annals_lose_log(&s->annals, error);
+    if (r->kind == RECORD_FRAME)
+        memcpy(&s->last_tick, r->bytes + offsetof(frame_note, tick), sizeof s->last_tick);
 }
 
 // ---- Rounds -------------------------------------------------------------------------------------
 
-// Returns whether there was more than one round should take.
-static bool drain(scribe *s) {
-    const uint64_t start = s->entries.position;
-    ring_receipt receipt;
-    do {
-        receipt = ring_receive(&s->entries, &s->block);
-        if (receipt == RING_WHOLE)
-            take_entry(s);
-    } while (receipt != RING_NOTHING && s->entries.position - start < s->entries.capacity);
-    write_block(s);
-    return receipt != RING_NOTHING;
+static void drain(scribe *s) {
+    const uint64_t end = atomic_load_explicit(&s->tail.readable, memory_order_acquire);
+    while (s->position < end) {
+        const tail_entry *e = tail_next(s->tail.file, &s->position);
+        const log_record r = {e->record.kind, e->record.size, (const char *)(e + 1)};
+        if (e->record.kind == ENTRY_CHAPTER) {
+            begin_chapter(s, &r);
+            continue;
+        }
+        take_record(s, &r);
+        if (tail_entry_commits(e) && (s->block.size > BLOCK_BYTES || s->position == end))
+            write_marked_block(s, s->position);
+    }
+    // The rest of a transaction that has overflowed can come only if its start makes room.
+    atomic_store_explicit(&s->tail.released, end, memory_order_release);
 }
 
 static void plan_retry(scribe *s) {
@@ -117,44 +118,55 @@ static void tell_news(scribe *s, uint32_t chapters_done) {
         bell_ring(s->doorbell);
 }
 
+// A long note would be written again with each chapter, were a log no longer than its notes.
 static void *run(void *argument) {
     scribe *s = argument;
-    for (;;) {
+    for (bool stopping = false; !stopping;) {
         const uint32_t seen = bell_read(&s->work);
-        const bool stopping = atomic_load(&s->stopping);
-        const bool more = drain(s);
-        atomic_fetch_add(&s->rounds, 1);
-        tell_news(s, annals_tend(&s->annals));
+        stopping = atomic_load(&s->stopping);
+        const bool was_urged = atomic_exchange(&s->is_urged, false);
+        drain(s);
+        if (was_urged)
+            bell_ring(s->doorbell);
+        const uint32_t chapters_done = annals_tend(&s->annals);
+        atomic_store(&s->log_limit, annals_log_limit(&s->annals) + 2 * s->notes.bytes);
+        tell_news(s, chapters_done);
         plan_retry(s);
-        if (more)
-            continue;
-        if (stopping)
-            break;
-        bell_wait(&s->work, seen, clock_now_ns() + ROUND_NS);
+        tail_prefault(&s->tail);
+        if (!stopping)
+            bell_wait(&s->work, seen, clock_now_ns() + ROUND_NS);
     }
-    annals_close(&s->annals);
     return NULL;
+}
+
+static void close_files(scribe *s, bool tail_is_spent) {
+    annals_close(&s->annals, tail_is_spent);
+    tell_news(s, 0);
+    tail_close(&s->tail);
+    notes_clear(&s->notes);
+    buffer_release(&s->block);
 }
 
 physd_status scribe_start(scribe *s, const journal_config *config, physd_error *error) {
     s->summary_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     s->pause_ns = FIRST_PAUSE_NS;
-    s->block.size = s->whole = LOG_BLOCK_HEADER_SIZE;
-    physd_status status = annals_open(&s->annals, config, &s->work, error);
-    // No entry is longer than a fragment, so the block never has to grow.
-    if (status == PHYSD_OK && !(buffer_grow(&s->block, BLOCK_BYTES + 2 * RING_MAX_FRAGMENT) &&
-                                thread_start(&s->thread, "physd-journal", run, s)))
-        status = error_set(error, PHYSD_NO_MEMORY, "there is no memory for the journal's thread");
-    if (status != PHYSD_OK) {
-        annals_close(&s->annals);
-        buffer_release(&s->block);
+    s->block.size = LOG_BLOCK_HEADER_SIZE;
+    if (config->recovery) {
+        s->notes = config->recovery->notes;
+        config->recovery->notes = (notes){0};
     }
+    physd_status status = annals_open(&s->annals, config, &s->tail, &s->work, error);
+    if (status == PHYSD_OK && !(buffer_grow(&s->block, 2 * (size_t)BLOCK_BYTES) &&
+                                thread_create(&s->thread, "physd-journal", run, s)))
+        status = error_set(error, PHYSD_NO_MEMORY, "there is no memory for the journal's thread");
+    if (status != PHYSD_OK)
+        close_files(s, false);
     return status;
 }
 
-void scribe_stop(scribe *s) {
+void scribe_stop(scribe *s, bool tail_is_whole) {
     atomic_store(&s->stopping, true);
     bell_ring(&s->work);
     pthread_join(s->thread, NULL);
-    buffer_release(&s->block);
+    close_files(s, tail_is_whole);
 }

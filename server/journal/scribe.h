@@ -1,47 +1,35 @@
-// The journal's thread. It takes entries out of the recorder's ring, and puts them in the annals.
+// The journal's thread. It takes entries out of the tail, and puts them in the annals.
 #pragma once
 
 #include "server/journal/annals.h"
-#include "shm/ring.h"
 
-// An entry is a record as it will lie in the log, or else one of these, under the same header.
-typedef enum entry_kind {
-    ENTRY_CHAPTER = 0x100, // a chapter_entry
-    ENTRY_BULK,            // a bulk_entry
-} entry_kind;
+// An entry is a record as it will lie in the log, or else this one.
+enum { ENTRY_CHAPTER = RECORD_PRIVATE };
 
 typedef struct chapter_entry {
     moment *start;
-    chapter_origin origin;
-    uint32_t epoch;
+    uint64_t epoch;
 } chapter_entry;
 
-// A record that is too long for the ticking thread to copy.
-typedef struct bulk_entry {
-    record_kind kind;
-    uint32_t prefix_size;
-    char prefix[8];
-    buffer rest;
-} bulk_entry;
-
-// It begins zeroed, but for the first two members.
+// It begins zeroed, but for the first member.
 typedef struct scribe {
-    ring entries;
-    bell *doorbell; // rung when there is news
+    bell *doorbell; // rung when there is news, or room
 
+    tail tail;
     bell work;
     _Atomic bool stopping;
+    _Atomic bool is_urged;        // the tail is filling, so the recorder may be waiting for room
     _Atomic bool wants_chapter;   // its log is lost, and it is ready to try another
     _Atomic uint32_t chapters;    // whose snapshots are not written yet; the recorder counts up
-    _Atomic uint64_t bulk_bytes;  // likewise
-    _Atomic uint32_t rounds;      // each of which wrote all that the ring held when it began
+    _Atomic uint64_t log_limit;   // the bytes of entries after which a chapter should end
     pthread_mutex_t summary_lock; // the recorder only ever tries it
     journal_summary summary;
     _Atomic bool has_news; // in `summary`
 
     annals annals;
+    notes notes;
     buffer block;
-    size_t whole; // of `block`, the part that holds whole records
+    uint64_t position; // in the tail, of the next entry
     uint64_t last_tick;
     uint64_t retry_ns, pause_ns;
     pthread_t thread;
@@ -50,5 +38,6 @@ typedef struct scribe {
 // After a failure there is nothing to stop.
 physd_status scribe_start(scribe *s, const journal_config *config, physd_error *error);
 
-// Returns when all that is in the ring is on the disk.
-void scribe_stop(scribe *s);
+// Returns when all that is in the tail is on the disk. Unless that failed, or the tail lacked some
+// of what happened, the tail's file is then removed.
+void scribe_stop(scribe *s, bool tail_is_whole);

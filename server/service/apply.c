@@ -31,20 +31,47 @@ void apply_answer(const service *s, peer *to, uint64_t number, world_answer answ
     send_part(s, to, number, answer, 0, answer.count);
 }
 
-physd_status apply_parcel(service *s, peer *client, parcel *p, physd_error *error) {
-    const op_info *info = op_describe(p->order.op);
-    world_answer answer = {0};
+static physd_status carry_out(service *s, peer *client, const parcel *p, world_answer *answer,
+                              physd_error *error) {
     TRY(roster_check_slot(s, client, &p->order, error));
-    TRY(world_apply(s->world, &p->order, parcel_shape(p), &answer, error));
-    if (op_is_question(info)) {
-        apply_answer(s, client, p->number, answer);
-        sights_note(s, &p->order, answer);
-    }
+    TRY(world_apply(s->world, &p->order, parcel_shape(p), answer, error));
     estate_note(s, client, &p->order);
     if (op_jumps(p->order.op))
         service_note_jump(s);
-    if (s->recorder && op_changes_world(info))
-        recorder_order(s->recorder, &p->record);
+    return PHYSD_OK;
+}
+
+static void answer_if_asked(service *s, peer *client, const parcel *p, world_answer answer) {
+    if (!op_is_question(op_describe(p->order.op)))
+        return;
+    apply_answer(s, client, p->number, answer);
+    sights_note(s, &p->order, answer);
+}
+
+physd_status apply_in_group(service *s, peer *client, parcel *p, physd_error *error) {
+    world_answer answer = {0};
+    TRY(carry_out(s, client, p, &answer, error));
+    answer_if_asked(s, client, p, answer);
+    return PHYSD_OK;
+}
+
+physd_status apply_alone(service *s, peer *client, parcel *p, physd_error *error) {
+    const op_info *info = op_describe(p->order.op);
+    if (!s->recorder || !op_is_recorded(info))
+        return apply_in_group(s, client, p, error);
+    if (p->note.key)
+        recording_recall(s, p->note);
+    else
+        recorder_attempt(s->recorder, RECORD_ORDER, 0, p->record.bytes, p->record.size);
+    world_answer answer = {0};
+    const physd_status status = carry_out(s, client, p, &answer, error);
+    if (status != PHYSD_OK || !op_changes_world(info))
+        recorder_retract(s->recorder);
+    recorder_commit(s->recorder);
+    TRY(status);
+    if (client)
+        recorder_set_taken(s->recorder, client->seat, p->number);
+    answer_if_asked(s, client, p, answer);
     return PHYSD_OK;
 }
 

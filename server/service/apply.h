@@ -5,11 +5,13 @@
 #include "server/service/service.h"
 
 // Applies the order and sends its answer, if it has one. `client` may be NULL. The caller reports a
-// refusal; PHYSD_PENDING means that a shared shape is not built yet. Once it is applied, the
-// journal may have taken its record, and with it all that the order points to.
-physd_status apply_parcel(service *s, peer *client, parcel *p, physd_error *error);
+// refusal; PHYSD_PENDING means that a shared shape is not built yet. The journal has the group.
+physd_status apply_in_group(service *s, peer *client, parcel *p, physd_error *error);
 
-// The same for the next slice of an ask_raycasts, counted in the parcel's `done`.
+// The same, and records it. If it is long, the journal has it in the parcel's note.
+physd_status apply_alone(service *s, peer *client, parcel *p, physd_error *error);
+
+// Answers the next slice of an ask_raycasts, counted in the parcel's `done`.
 physd_status apply_some_rays(service *s, peer *client, parcel *p, physd_error *error);
 
 // Sends the part of an answer of `total` items that starts at the parcel's `done`.

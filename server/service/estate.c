@@ -5,22 +5,40 @@
 #include "server/service/apply.h"
 #include "server/service/parts.h"
 
-enum { SLOTS_IN_BATCH = 32 };
+enum { SLOTS_IN_BATCH = 32, SLOT_BITS = 24 };
 
 static uint32_t *since_of(const estate *e, uint32_t slot) {
     return (uint32_t *)(void *)e->since.bytes + slot;
 }
 
-static void own(estate *e, uint32_t slot, uint32_t generation) {
+// `generation` is 0 to own nothing there.
+static void own(service *s, peer *p, uint32_t slot, uint32_t generation) {
+    estate *e = &p->estate;
+    if (*since_of(e, slot) == generation)
+        return;
     *since_of(e, slot) = generation;
+    recorder_put(s->recorder, generation ? RECORD_NOTE : RECORD_FORGET,
+                 note_key(RECORD_OWNED, (uint64_t)p->seat << SLOT_BITS | slot), &generation,
+                 generation ? sizeof generation : 0);
+    if (!generation)
+        return;
     e->first = estate_is_settled(e) || slot < e->first ? slot : e->first;
     e->end = slot < e->end ? e->end : slot + 1;
+}
+
+static uint32_t slots_of(const service *s) {
+    return world_table_capacity(s->world, TABLE_MOTION);
+}
+
+physd_status estate_open(const service *s, estate *e, physd_error *error) {
+    return e->since.bytes ? PHYSD_OK
+                          : segment_reserve(slots_of(s) * sizeof(uint32_t), &e->since, error);
 }
 
 // Its generation, or 0 for none.
 static uint32_t occupant_of(const service *s, uint32_t slot) {
     motion_row row = {0};
-    if (slot < world_table_capacity(s->world, TABLE_MOTION))
+    if (slot < slots_of(s))
         world_read_rows(s->world, TABLE_MOTION, &slot, 1, &row);
     return row.flags & MOTION_PRESENT ? row.generation : 0;
 }
@@ -28,30 +46,53 @@ static uint32_t occupant_of(const service *s, uint32_t slot) {
 physd_status estate_serve(service *s, peer *p, const order *o, physd_error *error) {
     estate *e = &p->estate;
     TRY(replay_admits(s, OP_REMOVE, error));
-    if (!e->since.bytes)
-        TRY(segment_reserve(world_table_capacity(s->world, TABLE_MOTION) * sizeof(uint32_t),
-                            &e->since, error));
+    TRY(estate_open(s, e, error));
     if (o->op == OP_OWN_NEW_BODIES) {
         e->takes_new_bodies = o->own_new_bodies.own;
+        recording_seat(s, p);
         return PHYSD_OK;
     }
     const physd_body_id body = o->own_body.body;
     const uint32_t occupant = occupant_of(s, body.slot);
     if (!occupant || !generation_matches(body.generation, occupant))
         return error_set(error, PHYSD_NOT_FOUND, "slot %u holds no such body to own", body.slot);
-    own(e, body.slot, occupant);
+    own(s, p, body.slot, occupant);
     return PHYSD_OK;
 }
 
-void estate_note(const service *s, peer *p, const order *o) {
-    if (!p || !p->estate.since.bytes || (o->op != OP_ADD_BODY && o->op != OP_ADD_CHARACTER))
+physd_status estate_resume(service *s, const journal_note *n, physd_error *error) {
+    const uint32_t slot = n->key & ((1U << SLOT_BITS) - 1);
+    if (slot >= slots_of(s))
+        return PHYSD_GONE;
+    const log_record r = note_record(n);
+    uint32_t since;
+    record_copy(&r, &since, sizeof since);
+    peer *p;
+    TRY(roster_hold_seat(s, note_number(n->key) >> SLOT_BITS, &p, error));
+    own(s, p, slot, since);
+    return PHYSD_OK;
+}
+
+static bool adds_body(const peer *p, const order *o) {
+    return p && p->estate.since.bytes && (o->op == OP_ADD_BODY || o->op == OP_ADD_CHARACTER);
+}
+
+void estate_foresee(service *s, peer *p, const order *o) {
+    if (!adds_body(p, o) || !p->estate.takes_new_bodies)
         return;
-    const uint32_t slot = order_subject_of(o).id.slot;
-    uint32_t *since = since_of(&p->estate, slot);
+    const any_id id = order_subject_of(o).id;
+    if (id.slot < slots_of(s) && !*since_of(&p->estate, id.slot))
+        own(s, p, id.slot, id.generation);
+}
+
+void estate_note(service *s, peer *p, const order *o) {
+    if (!adds_body(p, o))
+        return;
+    const uint32_t slot = order_subject_of(o).id.slot, occupant = occupant_of(s, slot);
     if (!p->estate.takes_new_bodies)
-        *since = 0;
-    else if (!*since || !generation_is_owned(occupant_of(s, slot), *since, p->seat + 1))
-        own(&p->estate, slot, occupant_of(s, slot));
+        own(s, p, slot, 0);
+    else if (!generation_is_owned(occupant, *since_of(&p->estate, slot), p->seat + 1))
+        own(s, p, slot, occupant);
 }
 
 static void remove_body(service *s, physd_body_id body) {
@@ -59,7 +100,7 @@ static void remove_body(service *s, physd_body_id body) {
     parcel item = {.order.remove = {OP_REMOVE, body}};
     const size_t size = order_encode(&item.order, record, sizeof record);
     item.record = (buffer){(char *)record, size, sizeof record, .reserved = true};
-    apply_parcel(s, NULL, &item, &(physd_error){0});
+    apply_alone(s, NULL, &item, &(physd_error){0});
     s->changed = true;
 }
 
@@ -71,7 +112,9 @@ void estate_settle(service *s, peer *p, uint64_t until_ns) {
         const uint32_t occupant = since ? occupant_of(s, slot) : 0;
         if (occupant && generation_is_owned(occupant, since, p->seat + 1))
             remove_body(s, (physd_body_id){slot, occupant});
-        if (e->first % SLOTS_IN_BATCH == 0 && clock_now_ns() >= until_ns)
+        own(s, p, slot, 0);
+        if (e->first % SLOTS_IN_BATCH == 0 &&
+            (clock_now_ns() >= until_ns || !recording_has_room(s, NULL)))
             return;
     }
 }

@@ -23,6 +23,8 @@ struct file_job {
     int descriptor;
     disk_opener *open_disk;
     moment *moment;
+    buffer content; // of a file that was read, for the journal
+    note_draft note;
     physd_saved saved;
     physd_error outcome;
     _Atomic bool done;
@@ -76,7 +78,8 @@ static void do_job(errand *self, bool stopping) {
     if (job->outcome.status == PHYSD_OK && !job->restores)
         store(job);
     else if (job->outcome.status == PHYSD_OK && !stopping)
-        snapshot_load(job->descriptor, &job->moment, &job->saved, &job->outcome);
+        snapshot_load_into(job->descriptor, &job->content, &job->moment, &job->saved,
+                           &job->outcome);
     close_if_open(job->descriptor);
     atomic_store(&job->done, true);
 }
@@ -84,6 +87,7 @@ static void do_job(errand *self, bool stopping) {
 static void dispose(errand *self, bool stopping) {
     (void)stopping;
     moment_release(((file_job *)self)->moment);
+    buffer_release(&((file_job *)self)->content);
     free(self);
 }
 
@@ -142,7 +146,7 @@ static void conclude(service *s, file_job *job) {
     if (!p)
         return;
     if (job->restores && job->outcome.status == PHYSD_OK &&
-        service_jump_to(s, job->moment, &job->outcome) == PHYSD_OK)
+        service_jump_to(s, job->moment, job->note, &job->outcome) == PHYSD_OK)
         service_publish(s);
     if (job->outcome.status == PHYSD_OK)
         apply_answer(s, p, job->number, (world_answer){&job->saved, 1, sizeof job->saved});
@@ -159,10 +163,17 @@ static file_job *dequeue(file_desk *desk) {
     return job;
 }
 
+static bool is_ready(service *s, file_job *job) {
+    return atomic_load(&job->done) &&
+           (!job->restores || !job->client || job->outcome.status != PHYSD_OK ||
+            recording_copy(s, NULL, &job->note, RECORD_RESTORE, NULL, &job->content));
+}
+
 void files_deliver(service *s) {
-    while (s->files.first && atomic_load(&s->files.first->done)) {
+    while (s->files.first && is_ready(s, s->files.first)) {
         file_job *job = dequeue(&s->files);
         conclude(s, job);
+        recording_forget(s, &job->note);
         job->errand.run = dispose;
         clerk_give(&s->files.clerk, &job->errand);
     }

@@ -20,7 +20,7 @@ static delivery *dequeue(delivery_queue *queue) {
 static physd_status claim_slot(service *s, physd_shape_id id, physd_error *error) {
     TRY(replay_admits(s, OP_ADD_SHAPE, error));
     TRY(claim_shape_slot(s->world, id, error));
-    recorder_shape(s->recorder, RECORD_SHAPE_CLAIMED, id, NULL);
+    recorder_put(s->recorder, RECORD_SHAPE_CLAIMED, 0, &id, sizeof id);
     return PHYSD_OK;
 }
 
@@ -43,9 +43,13 @@ physd_status freight_expect(service *s, peer *p, uint64_t number, const freight_
     return error->status;
 }
 
-static void finish(service *s, delivery *d, const shape *built) {
-    world_finish_shape(s->world, d->shape, built);
-    recorder_shape(s->recorder, RECORD_SHAPE_BUILT, d->shape, built ? &d->parcel->record : NULL);
+void freight_give_up(service *s, physd_shape_id id) {
+    world_finish_shape(s->world, id, NULL, NULL);
+    recorder_put(s->recorder, RECORD_SHAPE_BUILT, 0, &id, sizeof id);
+}
+
+static void dispose(service *s, delivery *d) {
+    recording_forget(s, &d->parcel->note);
     s->changed = true;
     service_discard(s, d->parcel);
     free(d);
@@ -67,19 +71,42 @@ bool freight_receive(service *s, peer *p) {
     return true;
 }
 
-static void deliver(service *s, delivery *d) {
-    const parcel *p = d->parcel;
+// Returns false if it has to be called again.
+static bool deliver(service *s, delivery *d) {
+    parcel *p = d->parcel;
+    if (!recording_copy(s, NULL, &p->note, RECORD_SHAPE_BUILT, &d->shape, &p->record) ||
+        atomic_load(&p->stage) != PARCEL_READY)
+        return false;
+    if (p->has_shape && world_finish_shape(s->world, d->shape, &p->shape, &p->fault) == PHYSD_OK) {
+        recorder_put(s->recorder, RECORD_RECALL, p->note.key, NULL, 0);
+        return true;
+    }
+    freight_give_up(s, d->shape);
     if (p->fault.status != PHYSD_OK)
         peer_refuse(d->client, d->number, &p->fault);
-    else if (!p->has_shape && d->client)
+    else if (d->client)
         peer_drop(d->client, "it sent freight that holds no large shape");
-    finish(s, d, parcel_shape(p));
+    return true;
 }
 
 // The builder finishes them in the order given.
 void freight_deliver(service *s) {
-    while (s->building.first && atomic_load(&s->building.first->parcel->stage) == PARCEL_READY)
-        deliver(s, dequeue(&s->building));
+    while (s->building.first && deliver(s, s->building.first))
+        dispose(s, dequeue(&s->building));
+}
+
+void freight_finish(service *s) {
+    const bell *doorbell = &s->publisher.header->doorbell;
+    for (uint32_t i = 0; i < s->roster.count; i++)
+        while (s->roster.seated[i]->arriving.first && freight_receive(s, s->roster.seated[i]))
+            continue;
+    for (;;) {
+        const uint32_t seen = bell_read(doorbell);
+        freight_deliver(s);
+        if (!s->building.first)
+            return;
+        bell_wait(doorbell, seen, NEVER_NS);
+    }
 }
 
 bool freight_is_under_way(const service *s, const peer *p) {
@@ -104,8 +131,10 @@ bool freight_brings(const service *s, physd_shape_id id) {
 }
 
 static void abandon(service *s, delivery_queue *queue) {
-    while (queue->first)
-        finish(s, dequeue(queue), NULL);
+    while (queue->first) {
+        freight_give_up(s, queue->first->shape);
+        dispose(s, dequeue(queue));
+    }
 }
 
 void freight_forget_peer(service *s, peer *p) {

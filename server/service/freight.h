@@ -30,6 +30,12 @@ bool freight_receive(service *s, peer *p);
 // Hands the shapes that are built to the world.
 void freight_deliver(service *s);
 
+// Before a stop: waits for all that have wholly come, and hands them over.
+void freight_finish(service *s);
+
+// Frees the slot of a shape that nobody will finish.
+void freight_give_up(service *s, physd_shape_id id);
+
 // Whether any shape of this client's is arriving or being built, and whether this shape is.
 bool freight_is_under_way(const service *s, const peer *p);
 bool freight_brings(const service *s, physd_shape_id id);

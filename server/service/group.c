@@ -5,10 +5,6 @@
 #include "server/service/apply.h"
 #include "server/service/parts.h"
 
-#include <stdlib.h>
-
-enum { MAX_SPARE_GROUPS = 1024 };
-
 // ---- Holding ------------------------------------------------------------------------------------
 
 // An op that this release does not know may be a question too.
@@ -23,7 +19,7 @@ static void tell_ticket(const group *g, const parcel *item) {
         peer_refuse(g->client, item->number, &g->fault);
 }
 
-static void empty(service *s, group *g) {
+void group_empty(service *s, group *g) {
     for (parcel *item = g->first, *next; item; item = next) {
         next = item->next;
         tell_ticket(g, item);
@@ -34,6 +30,7 @@ static void empty(service *s, group *g) {
         g->client->held.bytes -= g->burden.bytes;
         g->client->held.questions -= g->burden.questions;
     }
+    recording_forget(s, &g->note);
     g->first = g->last = NULL;
     g->burden = (burden){0};
 }
@@ -43,7 +40,7 @@ static burden sum_of(burden a, burden b) {
 }
 
 static physd_status take_on(group *g, burden more, physd_error *error) {
-    const burden held = sum_of(g->client->held, more);
+    const burden held = sum_of(g->client ? g->client->held : g->burden, more);
     if (held.groups > LIMIT_GROUPS)
         return error_set(error, PHYSD_CAPACITY,
                          "at most %d groups of a client may wait; give it nearer to its tick",
@@ -56,7 +53,8 @@ static physd_status take_on(group *g, burden more, physd_error *error) {
         return error_set(error, PHYSD_CAPACITY,
                          "a client's groups may hold at most %d questions and rays; split this one",
                          LIMIT_GROUP_QUESTIONS);
-    g->client->held = held;
+    if (g->client)
+        g->client->held = held;
     g->burden = sum_of(g->burden, more);
     return PHYSD_OK;
 }
@@ -79,6 +77,26 @@ void group_begin(peer *p, uint64_t number, const begin_group_order *o) {
     p->group = (group){.client = p, .number = number, .tick = o->tick, .has_tick = o->has_tick};
 }
 
+bool group_record(service *s, peer *p) {
+    const parcel *item = p->parcel;
+    const buffer bytes = {item->record.bytes, .size = op_is_recorded(op_describe(item->order.op))
+                                                          ? item->record.size
+                                                          : 0};
+    const record_header header = {RECORD_ORDER, (uint32_t)bytes.size};
+    if (p->group.fault.status != PHYSD_OK)
+        return true;
+    if (!recording_copy(s, p, &p->group.note, RECORD_GROUP, &header, &bytes))
+        return false;
+    p->group.note.done = 0;
+    estate_foresee(s, p, &item->order);
+    return true;
+}
+
+static void append(group *g, parcel *item) {
+    *(g->last ? &g->last->next : &g->first) = item;
+    g->last = item;
+}
+
 static physd_status keep(service *s, peer *p, parcel *item, physd_error *error) {
     group *g = &p->group;
     TRY(take_on(g, burden_of(item), error));
@@ -86,8 +104,7 @@ static physd_status keep(service *s, peer *p, parcel *item, physd_error *error) 
     if (!next)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to keep the order");
     p->parcel = next;
-    *(g->last ? &g->last->next : &g->first) = item;
-    g->last = item;
+    append(g, item);
     return PHYSD_OK;
 }
 
@@ -97,7 +114,7 @@ void group_add(service *s, peer *p) {
     if (g->fault.status == PHYSD_OK &&
         (item->fault.status != PHYSD_OK || keep(s, p, item, &item->fault) != PHYSD_OK)) {
         fail(g, item, &item->fault);
-        empty(s, g);
+        group_empty(s, g);
     }
     tell_ticket(g, item);
 }
@@ -123,7 +140,7 @@ static void apply_all(service *s, group *g) {
     physd_error error;
     world_pass_rehearsal(s->world);
     for (parcel *item = g->first; item; item = item->next) {
-        if (apply_parcel(s, g->client, item, &error) == PHYSD_OK)
+        if (apply_in_group(s, g->client, item, &error) == PHYSD_OK)
             continue;
         if (item == g->first && !may_have_ticket(item)) { // nothing has changed yet
             fail(g, item, &error);
@@ -138,142 +155,120 @@ static void apply_all(service *s, group *g) {
     }
 }
 
-// Returns false, having done nothing, if the group has to wait for a shape.
-static bool settle(service *s, group *g) {
-    const physd_status status = g->fault.status == PHYSD_OK ? rehearse(s, g) : PHYSD_GONE;
+// Returns PHYSD_PENDING, having done nothing, if the group has to wait for a shape.
+static physd_status try_out(service *s, group *g) {
+    if (g->note.key)
+        recording_recall(s, g->note);
+    const physd_status status = rehearse(s, g);
     if (status == PHYSD_OK)
         apply_all(s, g);
     world_end_rehearsal(s->world);
-    if (status == PHYSD_PENDING)
-        return false;
+    if (g->note.key && (status == PHYSD_PENDING || g->fault.status != PHYSD_OK))
+        recorder_retract(s->recorder);
+    return status;
+}
+
+static void conclude(service *s, group *g) {
     if (g->fault.order)
         peer_refuse(g->client, g->fault.order, &g->fault);
-    empty(s, g);
+    group_empty(s, g);
 
     const uint64_t serial = s->publisher.summary.serial + 1;
     const reply head = {
         .kind = REPLY_SETTLED, .order = g->number, .count = 1, .total = 1, .stride = sizeof serial};
     peer_reply(g->client, &head, &serial);
     s->changed = true;
-    return true;
+}
+
+bool group_settle(service *s, group *g) {
+    peer *p = s->recorder ? g->client : NULL;
+    if (p)
+        p->holds_replies = true;
+    const bool is_settled = g->fault.status != PHYSD_OK || try_out(s, g) != PHYSD_PENDING;
+    if (is_settled)
+        conclude(s, g);
+    recorder_commit(s->recorder);
+    if (p) {
+        p->holds_replies = false;
+        peer_flush(p);
+    }
+    return is_settled;
 }
 
 // ---- Waiting for a tick -------------------------------------------------------------------------
 
-static group *take_spare(service *s) {
-    group *g = s->spare_groups;
-    if (!g)
-        return malloc(sizeof *g);
-    s->spare_groups = g->next;
-    s->spare_group_count--;
-    return g;
-}
-
-static bool put_aside(service *s, group *g) {
-    physd_error error;
-    const physd_status status = take_on(g, (burden){.groups = 1, .bytes = sizeof *g}, &error);
-    group *early = status == PHYSD_OK ? take_spare(s) : NULL;
-    if (!early) {
-        if (status == PHYSD_OK)
-            error_set(&error, PHYSD_NO_MEMORY, "there is no memory to keep it until its tick");
-        fail(g, NULL, &error);
-        return false;
-    }
-    // Ticks mostly come in order, and then there is nothing to search.
-    group *newest = s->newest_early;
-    group **link = newest && newest->tick <= g->tick ? &newest->next : &s->early_groups;
-    while (*link && (*link)->tick <= g->tick)
-        link = &(*link)->next;
-    *early = *g;
-    early->next = *link;
-    *link = s->newest_early = early;
-    return true;
+static physd_status put_aside(service *s, group *g, physd_error *error) {
+    TRY(take_on(g, (burden){.groups = 1, .bytes = sizeof *g}, error));
+    return schedule_add(s, g, error);
 }
 
 bool group_end(service *s, peer *p, const end_group_order *o) {
     group *g = &p->group;
     if (o->cancel) // with no number: the client needs no telling
         error_set(&g->fault, PHYSD_GONE, "the question's group was cancelled");
-    const bool early =
-        g->fault.status == PHYSD_OK && g->has_tick && g->tick > s->publisher.summary.tick;
-    if (!(early && put_aside(s, g)) && !settle(s, g))
+    physd_error error;
+    bool waits = g->fault.status == PHYSD_OK && g->has_tick && g->tick > s->publisher.summary.tick;
+    if (waits && put_aside(s, g, &error) != PHYSD_OK) {
+        fail(g, NULL, &error);
+        waits = false;
+    }
+    if (!waits && !group_settle(s, g))
         return false;
     *g = (group){0};
     return true;
 }
 
-static void drop_early(service *s, group **link) {
-    group *g = *link;
-    *link = g->next;
-    if (s->newest_early == g)
-        s->newest_early = NULL;
-    if (s->spare_group_count == MAX_SPARE_GROUPS) {
-        free(g);
-        return;
-    }
-    g->next = s->spare_groups;
-    s->spare_groups = g;
-    s->spare_group_count++;
-}
-
-void groups_apply_due(service *s) {
-    s->jumped = false;
-    group **link = &s->early_groups;
-    while (*link && (*link)->tick <= s->publisher.summary.tick) {
-        group *g = *link;
-        if (settle(s, g))
-            drop_early(s, link);
-        else
-            link = &g->next;
-    }
-}
-
-// Those for the furthest ticks go, so that no client can crowd out what another left for soon.
-static void limit_orphans(service *s, peer *newest) {
-    uint64_t bytes = 0, lost = 0, first_tick = 0;
-    for (group **link = &s->early_groups, *g; (g = *link);) {
-        bytes += g->client ? 0 : g->burden.bytes;
-        if (g->client || bytes <= (uint64_t)LIMIT_ORPHAN_MIB << 20) {
-            link = &g->next;
-            continue;
-        }
-        first_tick = lost++ ? first_tick : g->tick;
-        empty(s, g);
-        drop_early(s, link);
-    }
-    if (lost && newest->dropped.status == PHYSD_OK)
-        error_set(&newest->dropped, PHYSD_CAPACITY,
-                  "client %llu has left, and the waiting groups of such clients may hold %d MiB; "
-                  "dropped %llu of them, from tick %llu on",
-                  (unsigned long long)newest->row.visit, LIMIT_ORPHAN_MIB, (unsigned long long)lost,
-                  (unsigned long long)first_tick);
-}
-
 void groups_forget_peer(service *s, peer *p) {
     p->group.client = NULL;
-    empty(s, &p->group);
-    if (p->held.groups == 0)
-        return;
-    p->held = (burden){0};
-    for (group **link = &s->early_groups, *g; (g = *link);) {
-        const bool is_its = g->client == p;
-        if (is_its)
-            g->client = NULL;
-        if (is_its && p->estate.takes_new_bodies) { // nobody would be left to own what it adds
-            empty(s, g);
-            drop_early(s, link);
-        } else {
-            link = &g->next;
-        }
-    }
-    limit_orphans(s, p);
+    group_empty(s, &p->group);
+    schedule_forget_peer(s, p);
 }
 
-void groups_free(service *s) {
-    while (s->early_groups) {
-        empty(s, s->early_groups);
-        drop_early(s, &s->early_groups);
-    }
-    while (s->spare_groups)
-        free(take_spare(s));
+// ---- After a restart ----------------------------------------------------------------------------
+
+static physd_status resume_order(service *s, group *g, const log_record *r, uint64_t number,
+                                 physd_error *error) {
+    parcel *item = parcel_take(&s->parcels);
+    if (item)
+        append(g, item);
+    void *copy = item ? buffer_extend(&item->record, r->size) : NULL;
+    if (!copy)
+        return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a waiting group");
+    memcpy(copy, r->bytes, r->size);
+    item->number = number;
+    parcel_prepare(item);
+    if (item->fault.status != PHYSD_OK)
+        return (*error = item->fault).status;
+    if (!op_is_recorded(op_describe(item->order.op)))
+        return error_set(error, PHYSD_INVALID, "a waiting group holds an order that none may");
+    return take_on(g, burden_of(item), error);
+}
+
+static physd_status resume_orders(service *s, group *g, log_record row, physd_error *error) {
+    uint64_t number = g->number + 1;
+    for (log_record r; record_take(&row, &r); number++)
+        if (r.kind == RECORD_ORDER && r.size)
+            TRY(resume_order(s, g, &r, number, error));
+    return put_aside(s, g, error);
+}
+
+physd_status group_resume(service *s, const journal_note *n, uint64_t first_tick,
+                          physd_error *error) {
+    waiting_record waiting = {0};
+    for (log_record row = note_record(n), r; record_take(&row, &r);)
+        if (r.kind == RECORD_WAITING)
+            record_copy(&r, &waiting, sizeof waiting);
+    if (!waiting.arrival || waiting.tick < first_tick)
+        return PHYSD_GONE;
+    group g = {.number = waiting.number,
+               .tick = waiting.tick,
+               .arrival = waiting.arrival,
+               .has_tick = true,
+               .note.key = n->key};
+    if (waiting.seat)
+        TRY(roster_hold_seat(s, waiting.seat - 1, &g.client, error));
+    if (resume_orders(s, &g, note_record(n), error) == PHYSD_OK)
+        return PHYSD_OK;
+    group_empty(s, &g);
+    return error->status;
 }

@@ -10,17 +10,22 @@ typedef struct burden {
 } burden;
 
 typedef struct group {
-    struct group *next; // among the early ones
+    struct group *next; // in a list of the schedule's
     peer *client;       // NULL once it has left; a group that it finished still applies
     uint64_t number;    // of its begin_group
     uint64_t tick;
+    uint64_t arrival; // in the schedule
     bool has_tick;
+    note_draft note;
     parcel *first, *last;
     burden burden;
     physd_error fault; // the first, with the number to report it under
 } group;
 
 void group_begin(peer *p, uint64_t number, const begin_group_order *o);
+
+// Copies the peer's parcel into the journal's note of its open group, as recording_copy does.
+bool group_record(service *s, peer *p);
 
 // Takes the peer's parcel into its open group, and leaves it another.
 void group_add(service *s, peer *p);
@@ -29,9 +34,16 @@ void group_add(service *s, peer *p);
 // nothing, if it needs a shared shape that is not built yet.
 bool group_end(service *s, peer *p, const end_group_order *o);
 
-// Applies the early groups whose tick has come.
-void groups_apply_due(service *s);
+// The same for a group whose tick has come.
+bool group_settle(service *s, group *g);
 
-// Its finished groups still apply, if there is room for them.
+// Lets go of all that it holds.
+void group_empty(service *s, group *g);
+
+// Puts a group from a journal aside again. PHYSD_GONE means that it was never finished, or is for a
+// tick before `first_tick`.
+physd_status group_resume(service *s, const journal_note *n, uint64_t first_tick,
+                          physd_error *error);
+
+// Its open group goes, and those that it has finished are left to the schedule.
 void groups_forget_peer(service *s, peer *p);
-void groups_free(service *s);

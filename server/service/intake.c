@@ -46,9 +46,12 @@ static void prepare(intake *in, parcel *item) {
 static void finish_order(intake *in) {
     peer *p = in->peer;
     p->taken++;
+    if (!p->group.number)
+        recorder_set_taken(in->service->recorder, p->seat, p->taken);
+    recording_forget(in->service, &p->parcel->note);
     in->service->changed = true;
     if (in->service->jumped)
-        groups_apply_due(in->service);
+        schedule_apply_due(in->service);
     parcel *smaller =
         parcel_footprint(p->parcel) > KEPT_FOOTPRINT ? parcel_take(&in->service->parcels) : NULL;
     if (smaller) {
@@ -111,6 +114,8 @@ static physd_status carry_out(intake *in, parcel *item, physd_error *error) {
         return files_serve(s, p, item, error);
     case OP_SET_MANUAL_STEPPING:
         pace_set_manual(&s->pace, o->set_manual_stepping.manual);
+        recorder_put(s->recorder, RECORD_NOTE, note_key(RECORD_MANUAL, 0),
+                     &(uint32_t){s->pace.manual}, sizeof(uint32_t));
         return PHYSD_OK;
     case OP_BEGIN_GROUP:
         group_begin(p, item->number, &o->begin_group);
@@ -138,7 +143,7 @@ static physd_status carry_out(intake *in, parcel *item, physd_error *error) {
         return apply_some_rays(s, p, item, error);
     default:
         in->work += op_is_question(op_describe(o->op)) ? WORK_QUESTION : 0;
-        return apply_parcel(s, p, item, error);
+        return apply_alone(s, p, item, error);
     }
 }
 
@@ -147,6 +152,19 @@ static bool has_pieces_left(const parcel *item) {
     return (o->op == OP_STEP && item->done < o->step.ticks) ||
            (o->op == OP_ASK_SHAPE && item->has_shape) ||
            (o->op == OP_ASK_RAYCASTS && item->done < o->ask_raycasts.rays.count);
+}
+
+// Says whether the journal is ready for the order, and works towards that.
+static bool ready_journal(intake *in, parcel *item) {
+    service *s = in->service;
+    peer *p = in->peer;
+    const op_info *info = op_describe(item->order.op);
+    if (p->group.number && item->order.op != OP_END_GROUP)
+        return group_record(s, p);
+    if (op_is_recorded(info) && item->record.size > RECORDER_PIECE &&
+        !recording_copy(s, p, &item->note, RECORD_ORDER, NULL, &item->record))
+        return false;
+    return (op_is_question(info) && !op_is_recorded(info)) || recording_has_room(s, p);
 }
 
 static service_activity take(intake *in, parcel *item) {
@@ -160,6 +178,8 @@ static service_activity take(intake *in, parcel *item) {
         status = link_admits(item->order.op, p->observer, p->group.number, &item->fault);
     if (status == PHYSD_OK && in->service->replay.reel && item->order.op != OP_RESTORE)
         status = replay_admits(in->service, item->order.op, &item->fault);
+    if (status == PHYSD_OK && in->service->recorder && !ready_journal(in, item))
+        return SERVICE_BUILDING;
 
     if (p->group.number && !(status == PHYSD_OK && item->order.op == OP_END_GROUP)) {
         group_add(in->service, p);
@@ -217,13 +237,15 @@ service_activity intake_serve(service *s, peer *p, uint64_t until_ns) {
     intake in = {.service = s, .peer = p};
     bool progressed = false;
     service_activity activity;
-    do
+    do {
+        const uint64_t recorded = recorder_bytes(s->recorder);
         activity = serve_batch(&in, &progressed);
-    while (activity == SERVICE_BUSY && clock_now_ns() < until_ns);
+        p->journal_bytes += recorder_bytes(s->recorder) - recorded;
+    } while (activity == SERVICE_BUSY && clock_now_ns() < until_ns);
 
     // Freight that a departed client never finished sending would be waited for in vain.
     p->finished |= p->gone && !progressed && (activity == SERVICE_IDLE || p->arriving.first);
-    if (p->finished && !estate_is_settled(&p->estate)) {
+    if (p->finished && !estate_is_settled(&p->estate) && recording_has_room(s, NULL)) {
         estate_settle(s, p, until_ns);
         progressed = true;
     }

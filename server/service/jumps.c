@@ -10,22 +10,25 @@ void service_note_jump(service *s) {
     s->changed = s->jumped = true;
 }
 
-static void land(service *s) {
-    for (uint32_t slot = 0; slot < world_table_capacity(s->world, TABLE_SHAPE); slot++) {
-        shape_row row;
-        world_read_rows(s->world, TABLE_SHAPE, &slot, 1, &row);
-        const physd_shape_id id = {slot, row.generation};
-        if (row.state == SHAPE_BUILDING && !freight_brings(s, id))
-            world_finish_shape(s->world, id, NULL);
-    }
-    service_note_jump(s);
-    recorder_restored(s->recorder);
+static void give_up_unless_coming(void *context, physd_shape_id id) {
+    if (!freight_brings(context, id))
+        freight_give_up(context, id);
 }
 
-physd_status service_jump_to(service *s, const moment *m, physd_error *error) {
-    TRY(world_restore(s->world, m, error));
-    land(s);
-    return PHYSD_OK;
+static void land(service *s) {
+    world_each_unfinished_shape(s->world, give_up_unless_coming, s);
+    service_note_jump(s);
+}
+
+physd_status service_jump_to(service *s, const moment *m, note_draft file, physd_error *error) {
+    recording_recall(s, file);
+    const physd_status status = world_restore(s->world, m, error);
+    if (status == PHYSD_OK)
+        land(s);
+    else
+        recorder_retract(s->recorder);
+    recorder_commit(s->recorder);
+    return status;
 }
 
 physd_status service_load_moment(service *s, const moment *m, uint32_t epoch, physd_error *error) {

@@ -3,6 +3,7 @@
 
 #include "server/host/clerk.h"
 #include "server/host/unpack.h"
+#include "server/service/recording.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -22,6 +23,7 @@ typedef struct parcel {
     uint32_t done; // of an order that takes several turns: ticks run, or items answered
     buffer record;
     buffer arena;
+    note_draft note; // in the journal, of a record that is long or is freight
 
     order order;       // points into the two buffers; its op is 0 if the record names none
     physd_error fault; // of status PHYSD_OK for an order that passed its check

@@ -6,6 +6,7 @@
 #include "server/service/publisher.h"
 #include "server/service/replay.h"
 #include "server/service/roster.h"
+#include "server/service/schedule.h"
 #include "server/service/sights.h"
 #include "server/service/stats.h"
 #include "shm/pace.h"
@@ -20,14 +21,12 @@ struct service {
     parcel_pool parcels;
     clerk shape_builder;
     clerk question_builder; // so that a large question never waits behind a mesh
-    group *early_groups;    // by tick, then by arrival
-    group *newest_early;    // the one that was put aside last, while it still waits
-    group *spare_groups;    // so that a steady flow of early ones allocates nothing
-    uint32_t spare_group_count;
+    schedule schedule;
     delivery_queue building; // shared shapes that have arrived
     cast_log casts;
     file_desk files;
-    recorder *recorder; // or NULL
+    recorder *recorder;  // or NULL
+    uint64_t note_count; // of those that are numbered as they come
     replay replay;
 
     uint64_t tick_ns;      // how long the last tick took
@@ -35,14 +34,15 @@ struct service {
     uint64_t busy_ns;      // when a client last gave any work
     bool changed;          // since the last frame
     bool stopping;
-    bool jumped; // since the early groups were last looked at
+    bool jumped; // since the waiting groups were last looked at
 
-    _Atomic bool shortage_unread; // while it is set, `shortage` is the host's
-    physd_error shortage;
+    bool halted; // the last tick was refused, or raised a fault
 
-    bool halted;              // the last tick was refused, or raised a fault
-    _Atomic bool halt_unread; // while it is set, `halt` is the host's
-    physd_error halt;
+    struct notice {
+        _Atomic bool unread; // while it is set, the message is the host's
+        physd_error message;
+    } notices[NOTICE_KINDS];
+    uint64_t overrun_notice_ns; // when the last of that kind was
 };
 
 // Runs one tick, applies the groups that waited for it, and publishes its frame. It fails as
@@ -53,7 +53,8 @@ physd_status service_tick(service *s, uint64_t planned_ns, physd_error *error);
 void service_note_jump(service *s);
 
 // Restores a moment, and frees the slots of shapes that it left building and no one will finish.
-physd_status service_jump_to(service *s, const moment *m, physd_error *error);
+// The journal has the snapshot in `file`.
+physd_status service_jump_to(service *s, const moment *m, note_draft file, physd_error *error);
 
 // Lets go of a parcel, without making this thread unmap a large one.
 void service_discard(service *s, parcel *p);

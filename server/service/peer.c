@@ -117,7 +117,7 @@ void peer_reply(peer *p, const reply *head, const void *items) {
     const size_t size = sizeof *head + items_size;
     size_t room;
     char *record = sender_room(&p->replies, &room);
-    const bool fits = size <= room;
+    const bool fits = size <= room && !p->holds_replies;
     if (!fits && !(record = queue_reply(p, head, size)))
         return;
     memcpy(record, head, sizeof *head);
@@ -125,7 +125,7 @@ void peer_reply(peer *p, const reply *head, const void *items) {
         memcpy(record + sizeof *head, items, items_size);
     if (fits)
         sender_commit(&p->replies, size);
-    if (p->replies.queued)
+    if (p->replies.queued && !p->holds_replies)
         peer_flush(p);
     p->has_news = true;
 }

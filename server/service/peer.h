@@ -13,6 +13,7 @@
 struct peer {
     peer *next; // among the arrivals or the departures
     uint32_t seat;
+    bool is_seated;
     bool observer;
     _Atomic bool hung_up; // with the mailbox, all that the host writes once the peer is admitted
 
@@ -33,6 +34,13 @@ struct peer {
     estate estate;
     mailbox mailbox;
     uint64_t awaited_file; // the order that its later ones wait behind, or 0
+    note_draft seat_note;
+    uint64_t journal_bytes; // for recorder_has_room
+    bool holds_replies;     // until the journal has what they tell of
+
+    // The host's, until it puts the peer among the arrivals.
+    physd_client_info arrival;
+    int channel_descriptor; // until its client has it; or -1
 
     bool gone;           // it takes no more replies: it has hung up, or was dropped
     bool finished;       // and no more of its orders count

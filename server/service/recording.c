@@ -1,25 +1,138 @@
-// The start and the end of a service's journal.
-#include "server/service/parts.h"
+#include "server/service/recording.h"
 
 #include "proto/error.h"
+#include "server/service/parts.h"
+
+enum { PIECES_A_TURN = 16 }; // about a tenth of a millisecond
+
+// ---- Notes --------------------------------------------------------------------------------------
+
+bool recording_has_room(service *s, peer *p) {
+    return recorder_has_room(s->recorder, p ? &p->journal_bytes : &(uint64_t){0}) || s->stopping;
+}
+
+static void copy_piece(service *s, note_draft *note, record_kind kind, const void *head,
+                       const char *bytes, size_t size) {
+    char piece[sizeof(uint64_t) + RECORDER_PIECE];
+    if (head) {
+        memcpy(piece, head, sizeof(uint64_t));
+        memcpy(piece + sizeof(uint64_t), bytes, size);
+    }
+    const bool begins = !note->key;
+    if (begins)
+        note->key = note_key(kind, ++s->note_count);
+    recorder_put(s->recorder, begins ? RECORD_NOTE : RECORD_NOTE_MORE, note->key,
+                 head ? piece : bytes, size + (head ? sizeof(uint64_t) : 0));
+}
+
+bool recording_copy(service *s, peer *p, note_draft *note, record_kind kind, const void *head,
+                    const buffer *bytes) {
+    const size_t size = bytes->size & -sizeof(uint32_t); // only a malformed record has more
+    if (!s->recorder || (note->done && note->done == size))
+        return true;
+    for (uint32_t i = 0; i < PIECES_A_TURN; i++) {
+        if (!recording_has_room(s, p))
+            return false;
+        const size_t piece = min_u64(size - note->done, RECORDER_PIECE);
+        copy_piece(s, note, kind, note->done ? NULL : head, bytes->bytes + note->done, piece);
+        note->done += piece;
+        if (note->done == size)
+            return true;
+    }
+    bell_ring(&s->publisher.header->doorbell); // so that the next turn comes at once
+    return false;
+}
+
+void recording_recall(service *s, note_draft note) {
+    recorder_attempt(s->recorder, RECORD_RECALL, note.key, NULL, 0);
+}
+
+void recording_forget(service *s, note_draft *note) {
+    if (note->key)
+        recorder_put(s->recorder, RECORD_FORGET, note->key, NULL, 0);
+    *note = (note_draft){0};
+}
+
+void recording_seat(service *s, peer *p) {
+    const seat_record seat = {p->row.reserved_first, p->row.reserved_count,
+                              p->estate.takes_new_bodies};
+    p->seat_note.key = note_key(RECORD_SEAT, p->seat);
+    recorder_put(s->recorder, RECORD_NOTE, p->seat_note.key, &seat, sizeof seat);
+}
+
+// ---- The start ----------------------------------------------------------------------------------
+
+static physd_status resume_seat(service *s, const journal_note *n, physd_error *error) {
+    const log_record r = note_record(n);
+    seat_record seat;
+    record_copy(&r, &seat, sizeof seat);
+    peer *p;
+    TRY(roster_hold_seat(s, note_number(n->key), &p, error));
+    p->seat_note.key = n->key;
+    p->row.reserved_first = seat.reserved_first;
+    p->row.reserved_count = seat.reserved_count;
+    p->estate.takes_new_bodies = seat.owns_new_bodies;
+    return PHYSD_OK;
+}
+
+// PHYSD_GONE means that the note is of no more use, as that of an order which had not all come.
+static physd_status resume(service *s, const journal_note *n, const recovery *r,
+                           physd_error *error) {
+    switch (note_record(n).kind) {
+    case RECORD_SEAT:
+        return resume_seat(s, n, error);
+    case RECORD_OWNED:
+        return estate_resume(s, n, error);
+    case RECORD_GROUP:
+        // After a second crash, one that is due may be the cause.
+        return group_resume(s, n, r->crashed_here_before ? r->tick + 1 : 0, error);
+    case RECORD_MANUAL:
+        return PHYSD_OK;
+    default:
+        return PHYSD_GONE;
+    }
+}
+
+static physd_status resume_all(service *s, recovery *r, physd_error *error) {
+    world_set_generation_floor(s->world, r->generation_floor);
+    for (journal_note *n = r->notes.first, *next; n; n = next) {
+        next = n->next;
+        s->note_count = max_u64(s->note_count, note_number(n->key));
+        const physd_status status = resume(s, n, r, error);
+        if (status == PHYSD_GONE)
+            notes_forget(&r->notes, n);
+        else
+            TRY(status);
+    }
+    return PHYSD_OK;
+}
 
 physd_status service_record(service *s, const journal_config *config, physd_error *error) {
+    if (config->recovery)
+        TRY(resume_all(s, config->recovery, error));
     TRY(recorder_open(config, s->world, &s->publisher.header->doorbell, &s->recorder, error));
     recorder_poll(s->recorder, &s->publisher.summary.journal);
     return PHYSD_OK;
 }
 
-void service_end_journal(service *s) {
+// ---- The end ------------------------------------------------------------------------------------
+
+physd_status service_end_journal(service *s, physd_error *error) {
+    if (!s->recorder)
+        return PHYSD_OK;
+    s->stopping = true;
+    freight_finish(s);
     // The next run must not find the bodies of a game that ended a moment before its daemon.
     for (uint32_t i = 0; i < s->roster.count; i++)
         if (atomic_load(&s->roster.seated[i]->hung_up))
             estate_settle(s, s->roster.seated[i], NEVER_NS);
-    if (s->recorder)
-        service_publish(s);
-    recorder_close(s->recorder);
+    service_publish(s);
+    journal_summary *journal = &s->publisher.summary.journal;
+    recorder_close(s->recorder, journal);
     s->recorder = NULL;
-}
-
-void service_salvage(service *s) {
-    recorder_salvage(s->recorder);
+    s->changed = true;
+    if (journal->state != PHYSD_JOURNAL_FAILING)
+        return PHYSD_OK;
+    *error = journal->trouble;
+    return error_prefix(error, "the world could not be saved: ");
 }

@@ -90,7 +90,7 @@ physd_status replay_seek(service *s, parcel *item, physd_error *error) {
 
 physd_status service_load_reel(service *s, reel *r, reel_goal goal, physd_error *error) {
     r->player.world = s->world;
-    r->player.extent = PLAY_FRAMED;
+    r->player.purpose = PLAY_SERVE;
     s->replay.reel = r;
     s->pace.manual = true;
     TRY(begin_seek(s, goal, error));

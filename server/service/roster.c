@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "server/service/parts.h"
+#include "shm/descriptor.h"
 
 #include <string.h>
 
@@ -21,29 +22,57 @@ static peer *pop(peer *_Atomic *list) {
 
 // ---- The host's side ----------------------------------------------------------------------------
 
+static physd_status create_peer(service *s, uint32_t seat, bool observer, peer **out,
+                                physd_error *error) {
+    int channel = -1;
+    TRY(peer_create(observer, out, &s->roster.layout, s->config.shared ? &channel : NULL, error));
+    (*out)->seat = seat;
+    (*out)->channel_descriptor = channel;
+    s->roster.seat_taken[seat] = true;
+    return PHYSD_OK;
+}
+
+physd_status roster_hold_seat(service *s, uint64_t seat, peer **out, physd_error *error) {
+    roster *r = &s->roster;
+    if (seat >= LINK_SEATS)
+        return error_set(error, PHYSD_INVALID, "the journal names a seat that no world has");
+    if (!r->held[seat]) {
+        TRY(create_peer(s, (uint32_t)seat, false, &r->held[seat], error));
+        push(&r->arrivals, r->held[seat]);
+        roster_seat_arrivals(s);
+    }
+    *out = r->held[seat];
+    return estate_open(s, &(*out)->estate, error);
+}
+
+seat_state service_seat(const service *s, uint32_t seat) {
+    return s->roster.held[seat] ? SEAT_HELD : s->roster.seat_taken[seat] ? SEAT_TAKEN : SEAT_FREE;
+}
+
+void service_give_up_seat(service *s, uint32_t seat) {
+    service_hang_up(s, s->roster.held[seat]);
+    s->roster.held[seat] = NULL;
+}
+
 physd_status service_admit(service *s, visitor who, admission *out, welcome *w,
                            physd_error *error) {
     roster *r = &s->roster;
-    uint32_t seat = 0;
-    while (seat < LINK_SEATS && r->seat_taken[seat])
-        seat++;
-    if (seat == LINK_SEATS)
-        return error_set(error, PHYSD_CAPACITY, "the world already has its limit of %d clients",
-                         LINK_SEATS);
-    *out = (admission){.descriptors = {s->publisher.descriptor, -1, -1}};
-    TRY(peer_create(who.role == CLIENT_OBSERVER, &out->peer, &w->channel,
-                    s->config.shared ? &out->descriptors.channel : NULL, error));
-    physd_client_info *info = &out->peer->info;
-    *info = (physd_client_info){.pid = who.pid, .observer = out->peer->observer};
+    peer *p = r->held[who.seat];
+    if (!p)
+        TRY(create_peer(s, who.seat, who.role == CLIENT_OBSERVER, &p, error));
+    r->held[who.seat] = NULL;
+    p->arrival = (physd_client_info){
+        .id = ++r->visits, .pid = who.pid, .observer = p->observer, .orders = who.orders};
     if (who.name)
-        memcpy(info->name, who.name, strnlen(who.name, sizeof info->name - 1));
-    r->seat_taken[seat] = true;
-    w->seat = out->peer->seat = seat;
-    w->visit = out->peer->row.visit = ++r->visits;
-    out->peer->taken = out->peer->row.orders = who.orders;
+        memcpy(p->arrival.name, who.name, strnlen(who.name, sizeof p->arrival.name - 1));
+    w->seat = who.seat;
+    w->visit = p->arrival.id;
+    w->orders_taken = min_u64(recorder_taken(s->recorder, who.seat), who.orders);
     w->state = s->publisher.layout;
-    out->channel = out->peer->channel.bytes;
-    push(&r->arrivals, out->peer);
+    w->channel = r->layout;
+    *out = (admission){p, p->channel.bytes, {s->publisher.descriptor, p->channel_descriptor, -1}};
+    p->channel_descriptor = -1;
+    push(&r->arrivals, p);
     bell_ring(&s->publisher.header->doorbell);
     return PHYSD_OK;
 }
@@ -62,6 +91,7 @@ peer *service_next_departure(service *s, physd_error *reason) {
 
 void service_release(service *s, peer *departed) {
     s->roster.seat_taken[departed->seat] = false;
+    close_if_open(departed->channel_descriptor);
     peer_free(departed);
 }
 
@@ -70,7 +100,13 @@ void service_release(service *s, peer *departed) {
 void roster_seat_arrivals(service *s) {
     roster *r = &s->roster;
     for (peer *p; (p = pop(&r->arrivals));) {
-        r->seated[r->count++] = p;
+        if (!p->is_seated)
+            r->seated[r->count++] = p;
+        p->is_seated = true;
+        p->info = p->arrival;
+        p->row.visit = p->arrival.id;
+        p->taken = p->row.orders = p->arrival.orders;
+        recorder_set_taken(s->recorder, p->seat, p->taken);
         s->changed = true;
     }
 }
@@ -81,6 +117,8 @@ static void unseat(service *s, uint32_t index) {
     groups_forget_peer(s, p);
     freight_forget_peer(s, p);
     files_forget_peer(s, p);
+    recording_forget(s, &p->parcel->note);
+    recording_forget(s, &p->seat_note);
     publisher_set_peer(&s->publisher, p->seat, (peer_row){0});
     s->changed = true;
     r->seated[index] = r->seated[--r->count];
@@ -103,7 +141,7 @@ void roster_free(service *s) {
     while (s->roster.count)
         unseat(s, 0);
     for (peer *p; (p = pop(&s->roster.departures));)
-        peer_free(p);
+        service_release(s, p);
 }
 
 // ---- Reserved slots -----------------------------------------------------------------------------
@@ -132,8 +170,7 @@ physd_status roster_check_slot(const service *s, const peer *client, const order
     return check_range(&s->roster, client, subject.id.slot, 1, error);
 }
 
-physd_status roster_reserve(const service *s, peer *p, const reserve_slots_order *o,
-                            physd_error *error) {
+physd_status roster_reserve(service *s, peer *p, const reserve_slots_order *o, physd_error *error) {
     const uint32_t capacity = s->publisher.summary.max_bodies;
     if (o->first + o->count > capacity)
         return error_set(error, PHYSD_OUT_OF_RANGE,
@@ -142,5 +179,6 @@ physd_status roster_reserve(const service *s, peer *p, const reserve_slots_order
     TRY(check_range(&s->roster, p, o->first, o->count, error));
     p->row.reserved_first = o->first;
     p->row.reserved_count = o->count;
+    recording_seat(s, p);
     return PHYSD_OK;
 }

@@ -44,7 +44,7 @@ void service_destroy(service *s) {
     clerk_stop(&s->shape_builder);
     clerk_stop(&s->question_builder);
     roster_free(s);
-    groups_free(s);
+    schedule_free(s);
     freight_free(s);
     files_free(s);
     parcel_pool_free(&s->parcels);
@@ -69,18 +69,11 @@ bool service_is_stopping(const service *s) {
     return s->stopping;
 }
 
-bool service_next_halt(service *s, physd_error *out) {
-    if (!atomic_load(&s->halt_unread))
+bool service_next_notice(service *s, notice_kind kind, physd_error *out) {
+    struct notice *n = &s->notices[kind];
+    if (!atomic_load(&n->unread))
         return false;
-    *out = s->halt;
-    atomic_store(&s->halt_unread, false);
-    return true;
-}
-
-bool service_next_shortage(service *s, physd_error *out) {
-    if (!atomic_load(&s->shortage_unread))
-        return false;
-    *out = s->shortage;
-    atomic_store(&s->shortage_unread, false);
+    *out = n->message;
+    atomic_store(&n->unread, false);
     return true;
 }

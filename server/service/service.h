@@ -15,7 +15,7 @@ typedef struct service_config {
     bool shared;    // in memfds, for other processes
     const char *io; // for the status to show
     disk_opener *open_disk;
-    // Tells the host of a departure or a shortage, from the thread that runs the turns. It must
+    // Tells the host of a departure or a notice, from the thread that runs the turns. It must
     // not block. May be NULL.
     void (*notify)(void *context);
     void *context;
@@ -32,14 +32,12 @@ physd_status service_load_moment(service *s, const moment *m, uint32_t epoch, ph
 // Or else plays a journal, which it borrows, from this goal.
 physd_status service_load_reel(service *s, reel *r, reel_goal goal, physd_error *error);
 
-// Records all that happens from here on. Call it between loading and starting.
+// Records all that happens from here on. Call it between loading and starting. After a recovery it
+// first takes up what the clients had left with the last daemon, and holds their seats.
 physd_status service_record(service *s, const journal_config *config, physd_error *error);
 
-// Returns when the journal is on the disk. No turn may be running, or run again.
-void service_end_journal(service *s);
-
-// For a process that is about to die, as recorder_salvage.
-void service_salvage(service *s);
+// Returns when the journal is on the disk, or fails. No turn may be running, or run again.
+physd_status service_end_journal(service *s, physd_error *error);
 
 // Starts the clock and publishes the first frame.
 void service_start(service *s);
@@ -65,9 +63,22 @@ typedef struct visitor {
     uint32_t pid;     // or 0
     const char *name; // or NULL; it needs no closing zero if it fills PHYSD_CLIENT_NAME_SIZE
     uint64_t orders;  // that it has given already, to an earlier daemon
+    uint32_t seat;
 } visitor;
 
-// Gives a new client a seat and a channel, and fills in all of the welcome that says where.
+typedef enum seat_state {
+    SEAT_FREE,
+    SEAT_TAKEN,
+    SEAT_HELD, // with what its client left with an earlier daemon
+} seat_state;
+
+seat_state service_seat(const service *s, uint32_t seat);
+
+// The client of a held seat will not come back. It leaves as any other does.
+void service_give_up_seat(service *s, uint32_t seat);
+
+// Gives a client its seat, which is not taken, and a channel, and fills in all of the welcome that
+// says where.
 physd_status service_admit(service *s, visitor who, admission *out, welcome *w, physd_error *error);
 
 // Takes over the descriptor, or -1 for one that was lost, that goes with the client's order of that
@@ -81,17 +92,21 @@ void service_hang_up(service *s, peer *p);
 peer *service_next_departure(service *s, physd_error *reason);
 void service_release(service *s, peer *departed);
 
-// Takes the report of a capacity that has newly run out, if there is one.
-bool service_next_shortage(service *s, physd_error *out);
+typedef enum notice_kind {
+    NOTICE_SHORTAGE, // a capacity has newly run out
+    NOTICE_HALT,     // why ticks have stopped: a fault, or a law whose step does not fit
+    NOTICE_OVERRUN,  // the loop does not keep its rate
+    NOTICE_KINDS,
+} notice_kind;
 
-// Likewise, why the world has stopped ticking: a fault, or a law whose step does not fit.
-bool service_next_halt(service *s, physd_error *out);
+// Takes the notice of that kind, if there is one.
+bool service_next_notice(service *s, notice_kind kind, physd_error *out);
 
 // ---- Turns --------------------------------------------------------------------------------------
 
 typedef enum service_activity {
     SERVICE_IDLE,     // only a client or the clock can bring more work
-    SERVICE_BUILDING, // an order waits for a builder, which will ring the doorbell
+    SERVICE_BUILDING, // an order waits for a builder or the journal, which will ring the doorbell
     SERVICE_BUSY,     // something was done, so there may be more
 } service_activity;
 

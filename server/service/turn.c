@@ -13,6 +13,7 @@
 #define BUSY_NAP_NS NS_PER_MS
 #define QUIET_NAP_NS (3 * NS_PER_MS)
 #define QUIET_AFTER_NS NS_PER_S
+#define OVERRUN_QUIET_NS (30 * NS_PER_S) // between two notices
 
 enum { SHORTAGE_QUIET_TICKS = 600 }; // after which a shortage is news again
 
@@ -25,14 +26,14 @@ static void publish(service *s) {
         if (!p->replies.queued)
             p->row.orders = p->taken;
         publisher_set_peer(&s->publisher, p->seat, p->row);
-        summary->clients += !p->gone;
+        summary->clients += !p->gone && p->row.visit;
         p->has_news = true;
     }
     summary->deadline_ns = s->pace.manual ? 0 : pace_deadline_ns(&s->pace);
     summary->overruns = s->pace.overruns;
     stats_show(s);
     publisher_publish(&s->publisher);
-    recorder_frame(s->recorder, summary, s->pace.manual || s->halted);
+    recorder_frame(s->recorder, summary);
     s->published_ns = clock_now_ns();
     s->changed = false;
 }
@@ -48,17 +49,36 @@ void service_start(service *s) {
     publish(s);
 }
 
+static void post_notice(service *s, notice_kind kind, const physd_error *message) {
+    struct notice *n = &s->notices[kind];
+    if (atomic_load(&n->unread))
+        return;
+    n->message = *message;
+    atomic_store(&n->unread, true);
+    service_notify(s);
+}
+
+static void report_overrun(service *s, uint64_t now_ns) {
+    if (s->overrun_notice_ns && now_ns < s->overrun_notice_ns + OVERRUN_QUIET_NS)
+        return;
+    s->overrun_notice_ns = now_ns;
+    physd_error message;
+    error_set(&message, PHYSD_LATE,
+              "the world does not keep its rate of %u Hz: %llu ticks are given up so far, and the "
+              "last one took %.1f ms; `physctl top` shows where the time goes",
+              s->pace.rate_hz, (unsigned long long)s->stats.totals.skipped,
+              (double)s->tick_ns / NS_PER_MS);
+    post_notice(s, NOTICE_OVERRUN, &message);
+}
+
 static void report_shortage(service *s, const physd_error *shortage) {
     frame_summary *summary = &s->publisher.summary;
     const bool is_news =
         !summary->shortage_tick || summary->tick - summary->shortage_tick > SHORTAGE_QUIET_TICKS;
     summary->shortage = *shortage;
     summary->shortage_tick = summary->tick;
-    if (is_news && !atomic_load(&s->shortage_unread)) {
-        s->shortage = *shortage;
-        atomic_store(&s->shortage_unread, true);
-        service_notify(s);
-    }
+    if (is_news)
+        post_notice(s, NOTICE_SHORTAGE, shortage);
 }
 
 static physd_status step(service *s, physd_error *shortage) {
@@ -66,18 +86,17 @@ static physd_status step(service *s, physd_error *shortage) {
         replay_step(s);
         return PHYSD_OK;
     }
-    recorder_step(s->recorder);
+    recorder_attempt(s->recorder, RECORD_STEP, 0, NULL, 0);
     s->publisher.summary.tick++;
-    return world_step(s->world, shortage);
+    const physd_status status = world_step(s->world, shortage);
+    recorder_commit(s->recorder);
+    return status;
 }
 
 // The host hears once of each time that the world comes to a stop.
 static physd_status note_halt(service *s, physd_status status, const physd_error *reason) {
-    if (status != PHYSD_OK && !s->halted && !atomic_load(&s->halt_unread)) {
-        s->halt = *reason;
-        atomic_store(&s->halt_unread, true);
-        service_notify(s);
-    }
+    if (status != PHYSD_OK && !s->halted)
+        post_notice(s, NOTICE_HALT, reason);
     s->halted = status != PHYSD_OK;
     return status;
 }
@@ -95,7 +114,7 @@ physd_status service_tick(service *s, uint64_t planned_ns, physd_error *error) {
     atomic_store_explicit(&header->steps, summary->steps, memory_order_relaxed);
     if (status == PHYSD_CAPACITY || status == PHYSD_NO_MEMORY)
         report_shortage(s, error);
-    groups_apply_due(s);
+    schedule_apply_due(s);
     publish(s);
     stats_end_tick(s);
 
@@ -121,8 +140,9 @@ static service_activity serve(service *s, uint64_t now_ns) {
     roster_seat_arrivals(s);
     freight_deliver(s);
     files_deliver(s);
-    groups_apply_due(s);
-    s->changed |= recorder_poll(s->recorder, &s->publisher.summary.journal);
+    schedule_apply_due(s);
+    if (recorder_poll(s->recorder, &s->publisher.summary.journal))
+        s->changed |= s->pace.manual || s->halted; // while the clock runs, a frame comes anyway
 
     service_activity most = replay_work(s) ? SERVICE_BUSY : SERVICE_IDLE;
     for (uint32_t i = 0; i < s->roster.count; i++) {
@@ -147,9 +167,12 @@ service_activity service_serve(service *s) {
 bool service_keep_time(service *s, uint64_t now_ns) {
     if (now_ns < pace_deadline_ns(&s->pace) || s->stopping || s->replay.seeking)
         return false;
+    const uint64_t overruns = s->pace.overruns;
     stats_tick_due(&s->stats, pace_deadline_ns(&s->pace));
     service_tick(s, pace_advance(&s->pace, now_ns), &(physd_error){0});
     stats_tick_due(&s->stats, 0); // a faulted world ran none
+    if (s->pace.overruns > overruns && !s->halted)
+        report_overrun(s, now_ns);
     return true;
 }
 

@@ -28,6 +28,7 @@ typedef struct moment_needs {
 
 struct moment {
     atomic_uint references;
+    moment *original; // if not NULL, all but the shelf of shapes is borrowed from that
     moment_info info;
     moment_needs needs;
     environment environment;
@@ -72,6 +73,10 @@ void history_note_changes(world *w);
 
 // Completes `unkept`, once the changes are noted.
 void history_list_unkept(world *w);
+
+// As world_finish_shape, for the checkpoints.
+physd_status history_finish_shape(history *h, physd_shape_id id, const shape *built,
+                                  physd_error *error);
 
 // As world_restore, for a moment of this world's own whose laws have been prepared.
 void history_go_to(world *w, const moment *m);

@@ -21,6 +21,12 @@ moment *moment_retain(const moment *m) {
 void moment_release_to(moment *m, recycler *spares) {
     if (!m || atomic_fetch_sub_explicit(&m->references, 1, memory_order_acq_rel) > 1)
         return;
+    if (m->original) {
+        shelf_release(m->shelves[SHELF_SHAPES], spares);
+        moment_release_to(m->original, spares);
+        recycler_give(spares, m);
+        return;
+    }
     for (uint32_t kind = 0; kind < SHELVES; kind++)
         shelf_release(m->shelves[kind], spares);
     for (uint32_t i = 0; i < m->checkpoint_count; i++)
@@ -37,6 +43,18 @@ void moment_release(moment *m) {
 
 moment_info moment_describe(const moment *m) {
     return m->info;
+}
+
+static void note_generation(void *latest, uint32_t slot, const record *r) {
+    (void)slot;
+    *(uint32_t *)latest =
+        generation_latest(*(uint32_t *)latest, generation_latest(r->generation, r->spent));
+}
+
+uint32_t moment_latest_generation(const moment *m, uint32_t least) {
+    for (uint32_t kind = 0; kind < SHELVES; kind++)
+        shelf_visit(m->shelves[kind], note_generation, &least);
+    return least;
 }
 
 // ---- A world's history --------------------------------------------------------------------------

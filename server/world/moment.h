@@ -45,6 +45,9 @@ typedef struct moment_info {
 
 moment_info moment_describe(const moment *m);
 
+// Of all that its slots have had, and `least`.
+uint32_t moment_latest_generation(const moment *m, uint32_t least);
+
 typedef physd_status order_visitor(void *context, const order *o, physd_error *error);
 
 // The orders that make an empty world like this one, but for its tick, its sleep, the state of its

@@ -180,8 +180,9 @@ physd_status find_shape(const request *r, physd_shape_id id, shared_shape *view)
 static uint32_t generation_for(const request *r, shelf_kind kind, any_id asked, uint32_t last) {
     if (asked.generation != PHYSD_ANY_GENERATION)
         return asked.generation;
-    return generation_after(history_newest(&r->world->history, kind, asked.slot, last),
-                            ID_TAG_WORLD);
+    const history *h = &r->world->history;
+    const uint32_t newest = history_newest(h, kind, asked.slot, last);
+    return generation_after(generation_latest(newest, h->generation_floor), ID_TAG_WORLD);
 }
 
 physd_status claim_body(const request *r, physd_body_id id, uint32_t *generation) {

@@ -55,16 +55,18 @@ static void restore_materials(simulation *sim, shelf from, slot_list slots) {
     }
 }
 
-// A shape that was being built stays as far as it has got. If it has been removed since, no one
-// will finish it, unless the moment is a journal's: those come with their checkpoints.
+// A shape that a snapshot has as being built stays as far as it has got. But a journal's snapshot,
+// which comes with its checkpoints, is followed by the record of how the building ended.
 shared_shape history_shape_at(const world *w, const moment *m, uint32_t slot) {
     const record *r = shelf_get(m->shelves[SHELF_SHAPES], slot);
     const uint32_t *state = record_contents(r);
-    if (state && (*state == SHAPE_READY || m->checkpoints))
-        return (shared_shape){r->shape, {r->generation, *state}};
-    if (state && w->shapes[slot].row.generation == r->generation)
-        return w->shapes[slot];
-    return (shared_shape){.row.generation = r ? r->generation : 0};
+    const shared_shape *now = &w->shapes[slot];
+    if (!state)
+        return (shared_shape){.row.generation = r ? r->generation : 0};
+    if (*state == SHAPE_BUILDING && !m->checkpoints && now->row.state == SHAPE_READY &&
+        now->row.generation == r->generation)
+        return *now;
+    return (shared_shape){r->shape, {r->generation, *state}};
 }
 
 static void restore_shape(world *w, const moment *m, uint32_t slot) {
@@ -77,7 +79,8 @@ static void restore_shape(world *w, const moment *m, uint32_t slot) {
     *shared = next;
     slot_set_put(&w->present_shapes, slot, next.row.state != SHAPE_ABSENT);
     slot_set_add(&w->sim.changed[TABLE_SHAPE], slot);
-    if (next.row.state == SHAPE_READY && *(const uint32_t *)r->contents == SHAPE_BUILDING)
+    if (next.row.state == SHAPE_READY &&
+        (r->finished_later || *(const uint32_t *)r->contents == SHAPE_BUILDING))
         world_announce_shape(w, slot);
 }
 
@@ -132,6 +135,10 @@ static void adopt_shelves(world *w, const moment *m) {
 void world_begin_epoch(world *w, uint32_t epoch) {
     w->sim.epoch = epoch;
     simulation_raise(&w->sim, (physd_event){.kind = PHYSD_EVENT_TIME_JUMP});
+}
+
+void world_set_generation_floor(world *w, uint32_t generation) {
+    w->history.generation_floor = generation;
 }
 
 void history_go_to(world *w, const moment *m) {

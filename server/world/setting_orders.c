@@ -53,20 +53,28 @@ void world_announce_shape(world *w, uint32_t slot) {
                                             .subject = {slot, w->shapes[slot].row.generation}});
 }
 
-void world_finish_shape(world *w, physd_shape_id id, const shape *built) {
-    shared_shape *shared = &w->shapes[id.slot];
-    if (shared->row.state != SHAPE_BUILDING ||
-        !generation_matches(id.generation, shared->row.generation))
-        return;
-    if (!built) {
-        release_shape(w, id.slot);
-        return;
-    }
+static void complete_shape(world *w, uint32_t slot, const shape *built) {
     shape_retain(built);
-    shared->shape = *built;
-    shared->row.state = SHAPE_READY;
-    slot_set_add(&w->sim.changed[TABLE_SHAPE], id.slot);
-    world_announce_shape(w, id.slot);
+    w->shapes[slot].shape = *built;
+    w->shapes[slot].row.state = SHAPE_READY;
+    slot_set_add(&w->sim.changed[TABLE_SHAPE], slot);
+    world_announce_shape(w, slot);
+}
+
+physd_status world_finish_shape(world *w, physd_shape_id id, const shape *built,
+                                physd_error *error) {
+    const shared_shape *shared = &w->shapes[id.slot];
+    const bool is_here = generation_matches(id.generation, shared->row.generation);
+    if (!built && is_here && shared->row.state == SHAPE_READY) // only a checkpoint lacks it
+        built = &shared->shape;
+    TRY(history_finish_shape(&w->history, id, built, error));
+    if (!is_here || shared->row.state != SHAPE_BUILDING)
+        return PHYSD_OK;
+    if (built)
+        complete_shape(w, id.slot, built);
+    else
+        release_shape(w, id.slot);
+    return PHYSD_OK;
 }
 
 static physd_status shared_shape_for(const request *r, shared_shape *out) {
@@ -101,7 +109,7 @@ static void add_shape(const request *r) {
     slot_set_add(&w->present_shapes, slot);
     slot_set_add(&w->sim.changed[TABLE_SHAPE], slot);
     if (added.row.state == SHAPE_READY)
-        world_finish_shape(w, (physd_shape_id){slot, added.row.generation}, &added.shape);
+        complete_shape(w, slot, &added.shape);
 }
 
 static physd_status check_remove_shape(const request *r) {

@@ -18,6 +18,7 @@ typedef struct record {
     uint32_t generation; // of the occupant, or of the last one
     uint32_t spent;      // the newest generation that an abandoned future gave the slot, or 0
     bool present;        // if not, it has no contents
+    bool finished_later; // a shared shape that was still being built when its moment was captured
     shape shape;         // that the contents use; the record holds a reference to it
     _Alignas(64) char contents[];
 } record;

@@ -61,9 +61,18 @@ void world_pass_rehearsal(world *w);
 // After any rehearsal, whether or not its orders were applied.
 void world_end_rehearsal(world *w);
 
-// Completes an add_shape; NULL frees the slot, for a shape that could not be built. Does nothing
-// if the shape was removed meanwhile.
-void world_finish_shape(world *w, physd_shape_id id, const shape *built);
+// Completes an add_shape, in the world and in each checkpoint that has it. NULL frees the slot, for
+// a shape that could not be built. If it fails for want of memory, it can be called again.
+physd_status world_finish_shape(world *w, physd_shape_id id, const shape *built,
+                                physd_error *error);
+
+// Visits the shapes that are not complete in the world, or in a checkpoint. `visit` may finish
+// them.
+void world_each_unfinished_shape(world *w, void (*visit)(void *context, physd_shape_id id),
+                                 void *context);
+
+// After a recovery: every generation that is made from now on follows this one.
+void world_set_generation_floor(world *w, uint32_t generation);
 
 // ---- Time ---------------------------------------------------------------------------------------
 

@@ -69,12 +69,12 @@ Test(handshake, a_client_names_a_daemon_of_another_version) {
         const int line = accept(door, NULL, NULL);
         hello h;
         _exit(read(line, &h, sizeof h) != sizeof h ||
-              write(line, &(greeting){HANDSHAKE_MAGIC, 2}, sizeof(greeting)) < 0);
+              write(line, &(greeting){HANDSHAKE_MAGIC, 99}, sizeof(greeting)) < 0);
     }
     physd_connection *c;
     physd_error error;
     cr_assert_eq(physd_connect(NULL, &c, &error), PHYSD_WRONG_VERSION);
-    assert_contains(error.message, "the daemon speaks protocol version 2, not 1");
+    assert_contains(error.message, "the daemon speaks protocol version 99, not 2");
     cr_assert_eq(await_child(mock), 0);
 }
 

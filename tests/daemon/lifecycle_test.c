@@ -221,3 +221,17 @@ Test(lifecycle, a_game_outlives_a_world_that_is_stopped) {
     kill(d.pid, SIGTERM);
     cr_assert_eq(await_child(d.pid), 8);
 }
+
+// systemd-tmpfiles removes old files, but for those with the sticky bit.
+Test(lifecycle, a_name_outlasts_the_cleaning_of_its_folder) {
+    const daemon_process d = daemon_start(WORDS("--manual"));
+    struct stat file;
+    for (const char *const *name = WORDS("default.lock", "default.sock"); *name; name++)
+        cr_assert(stat(private_path(*name).text, &file) == 0 && file.st_mode & S_ISVTX);
+    cr_assert_eq(unlink(private_path("default.lock").text), 0);
+    const daemon_process second = daemon_spawn(WORDS("--manual"), NULL);
+    cr_assert_str_empty(daemon_read_line(&second).bytes);
+    assert_contains(daemon_log(&second).bytes, "is in use by a running daemon");
+    disconnect(connect_to_daemon());
+    daemon_stop(&d);
+}

@@ -46,6 +46,7 @@ Test(pace, a_daemon_that_was_stopped_slips_and_counts_it) {
     const uint64_t periods = (after.planned_ns - before.planned_ns) / (10 * NS_PER_MS);
     cr_assert_gt(world_of(c).overruns, overruns);
     cr_assert_geq(periods - (after.tick - before.tick), 25, "the missed ticks were not run");
+    daemon_await_log(&d, "the world does not keep its rate of 100 Hz: ");
     disconnect(c);
     daemon_stop(&d);
 }

@@ -35,7 +35,7 @@ bool stage_open(stage *s, const flags *f, bool shared) {
 
 void stage_close(stage *s) {
     if (s->service) {
-        service_end_journal(s->service);
+        service_end_journal(s->service, &s->refusal);
         service_destroy(s->service);
     }
     origin_unlock(&s->origin);
@@ -58,8 +58,10 @@ void actor_enter(actor *a, const stage *s, client_role role) {
     admission admitted;
     welcome w = {0};
     physd_error error;
-    REQUIRE(service_admit(s->service, (visitor){.role = role}, &admitted, &w, &error) == PHYSD_OK,
-            "%s", error.message);
+    visitor who = {.role = role};
+    while (service_seat(s->service, who.seat) != SEAT_FREE)
+        who.seat++;
+    REQUIRE(service_admit(s->service, who, &admitted, &w, &error) == PHYSD_OK, "%s", error.message);
     *a = (actor){.peer = admitted.peer,
                  .channel = admitted.channel,
                  .layout = w.channel,

@@ -2,9 +2,12 @@
 #include "tests/journal/playroom.h"
 
 #include "proto/json/scene.h"
+#include "server/journal/notes.h"
 #include "server/world/snapshot.h"
 
+#include <dirent.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 JOURNAL_SUITE(kept);
@@ -84,7 +87,7 @@ Test(kept, a_snapshot_of_each_version_has_every_section_and_goes_on) {
     }
 }
 
-// A bit for each record_kind in the log.
+// A bit for each record_kind in the log, or in one of its notes.
 static uint32_t kinds_in(const catalog *c, const chapter *ch, uint32_t version) {
     buffer log = {0};
     physd_error error;
@@ -93,7 +96,8 @@ static uint32_t kinds_in(const catalog *c, const chapter *ch, uint32_t version) 
     uint32_t kinds = 0;
     log_cursor at = {0};
     for (log_record r; log_next(&log, &at, &r, &error) == PHYSD_OK;)
-        kinds |= 1U << r.kind;
+        kinds |= 1U << r.kind | (r.kind == RECORD_NOTE)
+                                    << (record_key(&r) >> NOTE_NUMBER_BITS & 31);
     buffer_release(&log);
     return kinds;
 }
@@ -108,10 +112,56 @@ Test(kept, a_journal_of_each_version_has_every_kind_of_record_and_plays) {
         for (uint32_t i = 0; i < catalog_count(&c); i++)
             kinds |= kinds_in(&c, catalog_at(&c, i), version);
         catalog_close(&c);
-        for (uint32_t kind = RECORD_OPENING; kind <= RECORD_CLOSING; kind++)
+        kinds |= 1U << RECORD_WAITING; // it lies within a group, which the next test sees apply
+        for (uint32_t kind = 1; kind <= (version == 1 ? RECORD_CLOSING : RECORD_MANUAL); kind++)
             cr_assert(kinds & 1U << kind, "%s lacks records of kind %u", folder.text, kind);
         physctl(0, WORDS("replay", folder.text));
     }
+}
+
+static void copy_to_journal(path folder) {
+    cr_assert_eq(mkdir(journal_path(), S_IRWXU), 0);
+    DIR *listing = opendir(folder.text);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        path from;
+        file_name to;
+        if (snprintf(from.text, sizeof from.text, "%s/%s", folder.text, entry->d_name) > 0 &&
+            snprintf(to.text, sizeof to.text, "%s", entry->d_name) > 2) // neither . nor ..
+            write_whole(journal_file(to), read_whole(from));
+    }
+    closedir(listing);
+}
+
+// Without its last chapter and the closing before that, it is what a crash would have left.
+Test(kept, a_daemon_recovers_from_a_journal_of_version_1) {
+    copy_to_journal(kept_file("journal/", 1, ""));
+    cr_assert(unlink(journal_file(log_name(3)).text) == 0 &&
+              unlink(journal_file(snapshot_name(3)).text) == 0);
+    buffer log = read_whole(journal_file(log_name(2)));
+    log.size -= LOG_BLOCK_HEADER_SIZE + sizeof(record_header);
+    write_whole(journal_file(log_name(2)), log);
+    const daemon_process d = START_JOURNALING(NULL);
+    assert_contains(daemon_log(&d).bytes, "recovered from a crash at tick 60");
+    physd_connection *c = connect_to_daemon();
+    cr_assert_float_eq(state_of(c, physd_slot(1)).velocity.x, 3, 1e-5); // 6 N s on 2 kg
+    disconnect(c);
+    daemon_stop(&d);
+}
+
+Test(kept, a_daemon_recovers_from_a_journal_of_version_2) {
+    copy_to_journal(kept_file("journal/", 2, ""));
+    const daemon_process d = daemon_start(WORDS("--journal", journal_path()));
+    physd_connection *c = connect_to_daemon();
+    cr_assert(world_of(c).manual && frame_of(c).tick == 60);
+    cr_assert_float_eq(state_of(c, physd_slot(1)).velocity.x, 3, 1e-5);
+    cr_assert(physd_has_body(c, physd_slot(2)), "it was restored");
+    cr_assert(physd_has_body(c, physd_slot(4)), "it was in the tail");
+    cr_assert_not(physd_has_body(c, physd_slot(5)));
+    run_ticks(c, 10);
+    cr_assert(physd_has_body(c, physd_slot(5)), "its group was waiting");
+    cr_assert_not(physd_has_body(c, physd_slot(8)), "its owner has gone");
+    disconnect(c);
+    daemon_stop(&d);
 }
 
 Test(kept, a_scene_of_each_version_opens) {

@@ -69,6 +69,13 @@ void crash(const daemon_process *d, physd_connection *c) {
     physd_close(c, 0, NULL);
 }
 
+physd_reunion rejoin(physd_connection *c) {
+    physd_reunion reunion;
+    MUST(c, physd_reconnect(c, PATIENCE_MS, &reunion, sizeof reunion));
+    cr_assert(reunion.same_world);
+    return reunion;
+}
+
 uint64_t hash_in(const char *json) {
     static const char key[] = "\"hash\": \"";
     assert_contains(json, key);

@@ -33,6 +33,9 @@ void await_recorded(physd_connection *c, uint64_t tick);
 // With SIGKILL, and closes the connection, which may be NULL.
 void crash(const daemon_process *d, physd_connection *c);
 
+// Reconnects, and asserts that the world is the same.
+physd_reunion rejoin(physd_connection *c);
+
 // Under the key "hash".
 uint64_t hash_in(const char *json);
 

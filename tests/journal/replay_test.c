@@ -150,12 +150,12 @@ Test(replays, a_log_with_any_byte_flipped_or_cut_anywhere_is_found_out) {
     fclose(stream);
     assert_says(replay(1, NULL, NULL).errors.bytes, "00000003.log is ");
 
-    memcpy(log.bytes + 8, (uint32_t[]){2, ~2U}, 8);
+    memcpy(log.bytes + 8, (uint32_t[]){9, ~9U}, 8);
     write_whole(file, log);
-    assert_says(replay(1, NULL, NULL).errors.bytes, "is of version 2");
+    assert_says(replay(1, NULL, NULL).errors.bytes, "is of version 9");
     const daemon_process d = daemon_spawn(WORDS("--journal", journal_path()), NULL);
     cr_assert_eq(await_child(d.pid), 1);
-    assert_contains(daemon_log(&d).bytes, "is of version 2");
+    assert_contains(daemon_log(&d).bytes, "is of version 9");
 }
 
 static void mark_with_another_engine(record_kind kind, void *content) {

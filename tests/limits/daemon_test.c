@@ -133,27 +133,6 @@ Test(shared, of_what_departed_clients_left_for_later_ticks_the_furthest_goes) {
     daemon_stop(&d);
 }
 
-Test(shared, a_waiting_group_goes_with_its_daemon_and_can_be_given_again) {
-    const path folder = private_path("journal");
-    const char *const *flags = WORDS("--manual", "--max-bodies", "16", "--journal", folder.text);
-    daemon_process d = daemon_start(flags);
-    physd_connection *c = connect_to_daemon();
-    add_cube_at_tick(c, 0, 1, 0);
-    add_cube_at_tick(c, 1, 2, 0);
-    run_ticks(c, 1);
-    daemon_stop(&d);
-    d = daemon_start(flags);
-    physd_reunion reunion;
-    MUST(c, physd_reconnect(c, PATIENCE_MS, &reunion, sizeof reunion));
-    cr_assert(reunion.same_world && reunion.tick == 1);
-    cr_assert(physd_has_body(c, physd_slot(0)) && !physd_has_body(c, physd_slot(1)));
-    add_cube_at_tick(c, 1, 2, 0);
-    run_ticks(c, 1);
-    cr_assert_eq(world_of(c).bodies, 2);
-    disconnect(c);
-    daemon_stop(&d);
-}
-
 // ---- The disk -----------------------------------------------------------------------------------
 
 static off_t bytes_in(const daemon_process *d, const char *folder) {

@@ -124,7 +124,7 @@ static bool try_recovering(trap t, void *context) {
         require_cause(t, &error);
     else
         REQUIRE(t, found.moment && moment_describe(found.moment).hash == *(uint64_t *)context, "");
-    moment_release(found.moment);
+    recovery_free(&found);
     return sprung;
 }
 

@@ -84,14 +84,13 @@ physd_status begin_journal(physd_connection *c, const char *folder, uint32_t cha
     const journal_config config = {.path = folder,
                                    .budget_bytes = 64 << 20,
                                    .chapter_ticks = chapter_ticks,
-                                   .origin = ORIGIN_STARTED,
                                    .open_disk = disk_open_plain,
                                    .report = report};
     return service_record(c->place.context, &config, error);
 }
 
 void end_journal(physd_connection *c) {
-    service_end_journal(c->place.context);
+    service_end_journal(c->place.context, &(physd_error){0});
 }
 
 void require_cause(trap t, const physd_error *error) {

@@ -86,7 +86,7 @@ static bool was_refused(physd_connection *c) {
 }
 
 static run record_run(physd_connection *c, float gravity) {
-    static const physd_fix128 values[3000]; // a record that is handed over, and not copied
+    static const physd_fix128 values[3000]; // a record that goes into a note
     run r = {.hashes[0] = frame_of(c).hash};
     if (begin_journal(c, private_path("journal").text, 1, count_report, &r.refusal) != PHYSD_OK)
         return r;
@@ -116,29 +116,42 @@ static physd_connection *open_warm_world(void) {
     return c;
 }
 
-static uint64_t recovered_hash(trap t) {
+static void expect_only_gaps(const char *folder, const char *message) {
+    (void)folder;
+    assert_contains(message, "the journal has a gap");
+}
+
+static uint64_t recovered_hash(trap t, bool *has_gap) {
     recovery found;
     physd_error error = {0};
-    journal_recover(private_path("journal").text, 0, small_config(), count_report, &found, &error);
+    journal_recover(private_path("journal").text, 0, small_config(), expect_only_gaps, &found, &error);
     REQUIRE(t, found.moment, error.message);
     const uint64_t hash = moment_describe(found.moment).hash;
-    moment_release(found.moment);
+    *has_gap = found.has_gap;
+    recovery_free(&found);
     return hash;
 }
 
+// Its two chapters are kept in a folder of their own, and each try gets links to their files.
 typedef struct earlier_run {
-    char last_file[sizeof(file_name)];
-    uint64_t chapters, digest, hash;
+    uint64_t digest, hash;
     run next; // as it goes when nothing fails
 } earlier_run;
 
-static void remove_chapters_after(uint64_t last) {
+static void start_from_earlier_run(void) {
     const int folder = open(private_path("journal").text, O_RDONLY | O_CLOEXEC);
-    for (uint64_t number = last + 1; number < last + 16; number++) {
-        unlinkat(folder, log_name(number).text, 0);
-        unlinkat(folder, snapshot_name(number).text, 0);
+    const int earlier = open(private_path("earlier").text, O_RDONLY | O_CLOEXEC);
+    for (uint64_t number = 1; number < 18; number++) {
+        const file_name names[] = {log_name(number), snapshot_name(number)};
+        for (uint32_t i = 0; i < 2; i++) {
+            unlinkat(folder, names[i].text, 0);
+            if (number <= 2)
+                linkat(earlier, names[i].text, folder, names[i].text, 0);
+        }
     }
+    unlinkat(folder, TAIL_NAME, 0);
     close(folder);
+    close(earlier);
 }
 
 // The world goes on as it would have. What the journal then recovers is a state that there truly
@@ -157,15 +170,22 @@ static bool try_journal(trap t, void *context) {
         require_cause(t, &r.refusal);
     else
         REQUIRE(t, memcmp(r.hashes, earlier->next.hashes, sizeof r.hashes) == 0, "");
-    const uint64_t hash = recovered_hash(t);
+    bool has_gap;
+    const uint64_t hash = recovered_hash(t, &has_gap);
+    REQUIRE(t, has_gap == (hash != r.hashes[2] && r.refusal.status == PHYSD_OK),
+            "a loss is not named, or one is that there was not");
     REQUIRE(t, vague_troubles == 0, "a report does not name the cause");
     REQUIRE(t,
             hash == r.hashes[2] ||
                 (told && (hash == r.hashes[1] || hash == r.hashes[0] || hash == earlier->hash)),
             "it recovers another world");
-    REQUIRE(t, folder_digest(folder.text, earlier->last_file) == earlier->digest, "");
-    remove_chapters_after(earlier->chapters);
-    REQUIRE(t, folder_digest(folder.text, "~") == earlier->digest, "litter is left");
+    REQUIRE(t,
+            t.kind == TRAP_WRITE ||
+                folder_digest(folder.text, snapshot_name(2).text) == earlier->digest,
+            "only a full disk may cost earlier chapters");
+    start_from_earlier_run();
+    REQUIRE(t, folder_digest(folder.text, "~") == earlier->digest,
+            "litter is left, or an earlier file has changed");
     return sprung;
 }
 
@@ -180,12 +200,13 @@ static run record_untroubled_run(float gravity) {
 Test(saving, a_journal) {
     const path folder = private_path("journal");
     cr_assert_eq(mkdir(folder.text, S_IRWXU), 0);
-    earlier_run earlier = {.hash = record_untroubled_run(-1).hashes[2], .chapters = 2};
-    remove_chapters_after(earlier.chapters);
-    memcpy(earlier.last_file, snapshot_name(earlier.chapters).text, sizeof earlier.last_file);
+    earlier_run earlier = {.hash = record_untroubled_run(-1).hashes[2]};
+    cr_assert(rename(folder.text, private_path("earlier").text) == 0 &&
+              mkdir(folder.text, S_IRWXU) == 0);
+    start_from_earlier_run();
     earlier.digest = folder_digest(folder.text, "~");
     earlier.next = record_untroubled_run(-2);
-    remove_chapters_after(earlier.chapters);
+    start_from_earlier_run();
     starve_and_fill_up(try_journal, &earlier);
 }
 

@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-enum { TICKS = 400, BODIES = 8, LARGE_HULL = 4000 }; // so many points are handed over, not copied
+enum { TICKS = 400, BODIES = 8, LARGE_HULL = 1300 }; // it all but fills a record
 
 static void ignore(const char *path, const char *message) {
     (void)path, (void)message;
@@ -19,7 +19,7 @@ static void give(world *w, recorder *r, const order *o) {
     CHECK(order_build_and_apply(w, o, &(physd_error){0}) == PHYSD_OK);
     CHECK(buffer_extend(&record, order_encode(o, NULL, 0)));
     order_encode(o, record.bytes, record.size);
-    recorder_order(r, &record);
+    recorder_put(r, RECORD_ORDER, 0, record.bytes, record.size);
     buffer_release(&record);
 }
 
@@ -42,7 +42,6 @@ static uint64_t record_run(world *w, const char *folder) {
     const journal_config config = {.path = folder,
                                    .budget_bytes = 1 << 30,
                                    .chapter_ticks = 10,
-                                   .origin = ORIGIN_STARTED,
                                    .open_disk = disk_open_plain,
                                    .report = ignore};
     bell doorbell = {0};
@@ -52,16 +51,16 @@ static uint64_t record_run(world *w, const char *folder) {
     frame_summary frame = {0};
     for (uint32_t tick = 0; tick < TICKS; tick++) {
         replace_body(w, r, tick);
-        recorder_step(r);
+        recorder_put(r, RECORD_STEP, 0, NULL, 0);
         CHECK(world_step(w, &error) == PHYSD_OK);
         frame.tick = world_summarize(w).tick;
         frame.hash = world_summarize(w).hash;
-        recorder_frame(r, &frame, false);
+        recorder_frame(r, &frame);
         recorder_poll(r, &frame.journal);
         CHECK(frame.journal.state != PHYSD_JOURNAL_FAILING);
         usleep(200);
     }
-    recorder_close(r);
+    recorder_close(r, &frame.journal);
     return frame.hash;
 }
 

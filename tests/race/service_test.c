@@ -51,11 +51,11 @@ static void ask_many_rays(sender *orders, ring *replies) {
     buffer_release(&record);
 }
 
-static void visit(service *s, bool last) {
+static void visit(service *s, uint32_t seat, bool last) {
     admission admitted;
     welcome w;
     physd_error error;
-    CHECK(service_admit(s, (visitor){.role = CLIENT_DRIVER}, &admitted, &w, &error) == PHYSD_OK);
+    CHECK(service_admit(s, (visitor){.seat = seat}, &admitted, &w, &error) == PHYSD_OK);
     sender orders = {.ring = channel_ring_at(admitted.channel, &w.channel, CHANNEL_ORDERS)};
     ring replies = channel_ring_at(admitted.channel, &w.channel, CHANNEL_ANSWERS);
     ask_many_rays(&orders, &replies);
@@ -79,8 +79,8 @@ int main(void) {
     service_start(s);
     pthread_t ticks;
     CHECK(pthread_create(&ticks, NULL, run_turns, s) == 0);
-    for (int i = 1; i <= VISITS; i++)
-        visit(s, i == VISITS);
+    for (uint32_t i = 1; i <= VISITS; i++)
+        visit(s, i, i == VISITS);
     pthread_join(ticks, NULL);
     service_destroy(s);
     return 0;

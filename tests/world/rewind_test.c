@@ -147,12 +147,41 @@ Test(rewind, a_shape_that_was_being_built_is_not_left_unfinished) {
     cr_expect_eq(rig_try(&r, &use, NULL), PHYSD_PENDING);
     shape built;
     cr_assert_eq(shape_create(gem, &built, &r.error), PHYSD_OK);
-    world_finish_shape(r.world, id, &built);
+    cr_assert_eq(world_finish_shape(r.world, id, &built, &r.error), PHYSD_OK);
     shape_release(&built);
     rig_checkpoint(&r, OP_REWIND, 1);
     cr_expect_eq(rig_try(&r, &use, NULL), PHYSD_OK);
     rig_do(&r, &(order){.remove_shape = {OP_REMOVE_SHAPE, id}});
     rig_checkpoint(&r, OP_REWIND, 1);
-    cr_expect_eq(rig_try(&r, &use, NULL), PHYSD_NOT_FOUND);
+    cr_expect_eq(rig_try(&r, &use, NULL), PHYSD_OK);
     rig_close(&r);
+}
+
+// Checkpoint 0 is from before the add, and 1 from while the shape was being built. The building
+// ends, well or badly, with the world at either.
+Test(rewind, a_shape_that_was_being_built_is_there_after_going_back_and_forward) {
+    const physd_shape_def *gem = crowd_shape(4);
+    const physd_shape_id id = {0, 5 << 10};
+    const order use = order_to_add(0, dynamic_at(SHAPE(SHARED, .shape = id), 0, 0, 0));
+    for (uint32_t way = 0; way < 4; way++) {
+        const bool succeeds = way & 2;
+        rig r = rig_open();
+        rig_checkpoint(&r, OP_CHECKPOINT, 0);
+        const order add = {.add_shape = {OP_ADD_SHAPE, id, gem}};
+        cr_assert_eq(world_apply(r.world, &add, NULL, NULL, &r.error), PHYSD_OK);
+        rig_checkpoint(&r, OP_CHECKPOINT, 1);
+        rig_checkpoint(&r, OP_REWIND, 0);
+        rig_checkpoint(&r, OP_REWIND, 1);
+        cr_expect_eq(rig_try(&r, &use, NULL), PHYSD_PENDING);
+        rig_checkpoint(&r, OP_REWIND, way & 1);
+        shape built;
+        cr_assert_eq(shape_create(gem, &built, &r.error), PHYSD_OK);
+        cr_assert_eq(world_finish_shape(r.world, id, succeeds ? &built : NULL, &r.error), PHYSD_OK);
+        shape_release(&built);
+        rig_checkpoint(&r, OP_REWIND, 0);
+        cr_expect_eq(rig_try(&r, &use, NULL), PHYSD_NOT_FOUND);
+        rig_checkpoint(&r, OP_REWIND, 1);
+        cr_expect_eq(rig_try(&r, &use, NULL), succeeds ? PHYSD_OK : PHYSD_NOT_FOUND);
+        rig_close(&r);
+    }
 }

@@ -110,7 +110,7 @@ static physd_status check(const invocation *call, reel *r, physd_error *error) {
     config.laws = call->options.laws;
     catalog_configure(&r->catalog, &config);
     player *p = &r->player;
-    p->extent = PLAY_ALL;
+    p->purpose = PLAY_CHECK;
     TRY(world_create(&config, &p->world, error));
     TRY(player_enter(p, 0, error));
     TRY(player_run(p, goal.steps, error));

@@ -22,6 +22,13 @@ physd_status command_stop(const invocation *call, physd_connection *c, physd_err
     if (!has_gone(c))
         return error_set(error, PHYSD_TIMEOUT, "the daemon has not stopped after %u seconds",
                          PATIENCE_MS / 1000);
+    physd_update(c); // its last frame says how its journal ended
+    physd_journal_info journal;
+    physd_journal(c, &journal, sizeof journal);
+    if (journal.state == PHYSD_JOURNAL_FAILING)
+        return error_set(error, PHYSD_IO,
+                         "the daemon has stopped, but could not save the world: %s",
+                         journal.trouble.message);
     puts(call->json ? "{\"ok\": true}" : "stopped");
     return PHYSD_OK;
 }

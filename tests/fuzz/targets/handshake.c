@@ -67,8 +67,10 @@ static int open_house(int folder) {
     const int door = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
     REQUIRE(bind(door, (void *)&house.address, sizeof house.address) == 0 && listen(door, 8) == 0,
             "cannot listen in %s", fence_folder());
-    house.lobby = (lobby){
-        .io = io_on_poll(NULL), .service = house.stage.service, .gate = {geteuid(), GATE_NO_GROUP}};
+    house.lobby = (lobby){.io = io_on_poll(NULL),
+                          .service = house.stage.service,
+                          .gate = {geteuid(), GATE_NO_GROUP},
+                          .leases = leases_in(folder, "fuzz")};
     lobby_open(&house.lobby, door);
     return door;
 }

@@ -1,0 +1,22 @@
+// A client's lease on its seat: a lock on one byte of a folder, held through a descriptor that the
+// client keeps for as long as its connection. The lock outlasts the daemon, and ends with the
+// client, so the next daemon can tell who may still come back. Until then no other client gets that
+// seat, and so none makes the ids that its holder may have made.
+#pragma once
+
+#include "proto/link.h"
+
+enum { LEASE_OF_DAEMON = LINK_SEATS }; // in place of a seat
+
+typedef struct leases {
+    int folder;     // borrowed
+    uint64_t first; // the byte of seat 0
+} leases;
+
+// Worlds that share a folder need different names.
+leases leases_in(int folder, const char *name);
+
+// The descriptor is the caller's to pass on and close.
+physd_status lease_grant(const leases *all, uint32_t seat, int *descriptor, physd_error *error);
+
+bool lease_is_held(const leases *all, uint32_t seat);

@@ -1,0 +1,34 @@
+// A plug-in that kills its process: at once on the order "fault", and in the next tick, by using
+// up its stack, on any other.
+#include "proto/physd_law.h"
+
+#include <signal.h>
+
+static void *create(physd_setup *setup) {
+    return PHYSD_NEW(setup, bool, 1);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static uint64_t descend(const volatile uint64_t *above) {
+    const volatile uint64_t depth = *above + 1;
+    return depth ? descend(&depth) + depth : 0;
+}
+
+static physd_law_result substep(void *is_doomed, physd_substep *step) {
+    (void)step;
+    if (*(bool *)is_doomed)
+        descend(&(uint64_t){0});
+    return PHYSD_LAW_OK;
+}
+
+static physd_status take_order(void *is_doomed, physd_request *request) {
+    if (request->size == sizeof "fault")
+        raise(SIGSEGV);
+    *(bool *)is_doomed = true;
+    return PHYSD_OK;
+}
+
+static const physd_law crash = {PHYSD_LAW_HEAD,   .kind = 0x63726173, .name = "crash",
+                                .create = create, .substep = substep, .order = take_order};
+
+PHYSD_EXPORT_LAWS(&crash);
