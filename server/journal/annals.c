@@ -235,7 +235,10 @@ static bool keep_to_budget(annals *a, uint64_t more) {
         freed = prune(a);
     a->summary.bytes = total;
     // A budget that is too small for the world is exceeded, but by no more than it must be.
-    return total + more <= max_u64(a->config.budget_bytes, least_room(a, snapshot_bytes));
+    uint64_t most = max_u64(a->config.budget_bytes, least_room(a, snapshot_bytes));
+    for (uint32_t i = 0; i < catalog_count(c); i++)
+        most += catalog_at(c, i)->allowance;
+    return total + more <= most;
 }
 
 static bool make_room(annals *a, uint64_t bytes) {
@@ -270,8 +273,15 @@ static void append(annals *a, void *block, size_t size) {
     put(a, block, size);
 }
 
+void annals_allow(annals *a, uint64_t bytes) {
+    if (a->log >= 0)
+        last_chapter(a)->allowance += bytes;
+}
+
+// A log may always begin, since only its chapter's snapshot can make room.
 void annals_append(annals *a, void *block, size_t size, uint64_t last_tick) {
-    if (a->log >= 0 && !make_room(a, size)) {
+    if (a->log >= 0 && !make_room(a, size) &&
+        last_chapter(a)->log_bytes + size > annals_log_limit(a)) {
         physd_error error;
         error_set(&error, PHYSD_CAPACITY,
                   "the orders since the last snapshot fill the budget; raise --journal-budget");
@@ -326,7 +336,7 @@ static void lose_to_errno(annals *a, uint64_t number) {
 }
 
 void annals_begin_log(annals *a, const moment *start, uint32_t epoch) {
-    make_room(a, 0); // a snapshot is written even without, since only it can make any
+    make_room(a, 0);
     close_log(a);
     struct {
         char preamble[LOG_PREAMBLE_SIZE], header[LOG_BLOCK_HEADER_SIZE];
@@ -407,9 +417,11 @@ static void complete_log(annals *a, const rescue *r) {
         error_locate(&error, name.text, 0);
         note_trouble(a, &error, PHYSD_JOURNAL_FAILING);
     }
-    for (uint32_t i = 0; i < catalog_count(&a->catalog); i++)
-        if (catalog_at(&a->catalog, i)->number == r->chapter)
-            catalog_at(&a->catalog, i)->log_bytes = r->offset + r->block.size;
+    // Any later chapter was only begun, and the tail had all of it.
+    while (catalog_count(&a->catalog) && last_chapter(a)->number > r->chapter)
+        remove_chapter(a, catalog_count(&a->catalog) - 1);
+    if (catalog_count(&a->catalog))
+        last_chapter(a)->log_bytes = r->offset + r->block.size;
 }
 
 static physd_status open_tail(annals *a, tail *t, physd_error *error) {

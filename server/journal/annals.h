@@ -55,6 +55,9 @@ static inline uint64_t annals_log_limit(const annals *a) {
 void annals_begin_log(annals *a, const moment *start, uint32_t epoch);
 void annals_begin_snapshot(annals *a, moment *start);
 
+// These bytes of the log are part of the world, so they may pass the budget as a snapshot may.
+void annals_allow(annals *a, uint64_t bytes);
+
 // `block` starts with room for its header. `last_tick` is that of its last frame. If the budget is
 // full, it waits for the snapshots that can make room, and failing that loses the log.
 void annals_append(annals *a, void *block, size_t size, uint64_t last_tick);

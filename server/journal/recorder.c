@@ -24,7 +24,7 @@ struct recorder {
     uint64_t stuck_at, stuck_ns; // where the log last ended while orders waited, and since when
     bool is_stalled;             // for longer than the patience
     bool is_broken;              // a record was lost for want of memory, so none may follow it
-    bool showed_own_trouble;
+    bool showed_own_trouble, has_alarm;
 };
 
 // ---- Room ---------------------------------------------------------------------------------------
@@ -164,6 +164,7 @@ static bool take_news(recorder *r, journal_summary *summary) {
     atomic_store(&s->has_news, false);
     *summary = s->summary;
     pthread_mutex_unlock(&s->summary_lock);
+    r->has_alarm |= has_own_trouble && !r->showed_own_trouble;
     r->showed_own_trouble = has_own_trouble;
     if (has_own_trouble) {
         summary->state = PHYSD_JOURNAL_FAILING;
@@ -172,6 +173,12 @@ static bool take_news(recorder *r, journal_summary *summary) {
                   r->is_broken ? "there was no memory for one" : "the disk does not keep up");
     }
     return true;
+}
+
+bool recorder_take_alarm(recorder *r) {
+    const bool had_alarm = r->has_alarm;
+    r->has_alarm = false;
+    return had_alarm;
 }
 
 bool recorder_poll(recorder *r, journal_summary *summary) {

@@ -51,5 +51,8 @@ uint64_t recorder_taken(const recorder *r, uint32_t seat);
 // After each frame that is published. This is where a chapter may begin.
 void recorder_frame(recorder *r, const frame_summary *frame);
 
+// Whether the summary has just begun to show a trouble that the journal's thread cannot report.
+bool recorder_take_alarm(recorder *r);
+
 // Call it every turn. It brings `summary` up to date, and returns whether a frame is wanted.
 bool recorder_poll(recorder *r, journal_summary *summary);

@@ -23,6 +23,11 @@ static void add_record(scribe *s, record_kind kind, uint64_t key, const void *by
         annals_lose_log(&s->annals, error);
 }
 
+static void allow_unless_group(scribe *s, uint64_t key, size_t size) {
+    if (key >> NOTE_NUMBER_BITS != RECORD_GROUP)
+        annals_allow(&s->annals, size);
+}
+
 static void write_block(scribe *s) {
     annals_append(&s->annals, s->block.bytes, s->block.size, s->last_tick);
     s->block.size = LOG_BLOCK_HEADER_SIZE;
@@ -38,6 +43,7 @@ static void write_marked_block(scribe *s, uint64_t position) {
 
 static void restate(scribe *s, const journal_note *n) {
     const buffer *content = &n->content;
+    allow_unless_group(s, n->key, content->size);
     for (size_t done = 0; done < content->size; done += BLOCK_BYTES) {
         add_record(s, done ? RECORD_NOTE_MORE : RECORD_NOTE, n->key, content->bytes + done,
                    min_u64(content->size - done, BLOCK_BYTES));
@@ -61,6 +67,8 @@ static void begin_chapter(scribe *s, const log_record *r) {
 
 static void take_record(scribe *s, const log_record *r) {
     add_record(s, r->kind, 0, r->bytes, r->size);
+    if (r->kind == RECORD_NOTE || r->kind == RECORD_NOTE_MORE)
+        allow_unless_group(s, record_key(r), sizeof(record_header) + r->size);
     physd_error error;
     physd_status status = notes_follow(&s->notes, r, &error);
     if (r->kind == RECORD_RECALL && !notes_find(&s->notes, record_key(r)))

@@ -96,6 +96,7 @@ typedef enum notice_kind {
     NOTICE_SHORTAGE, // a capacity has newly run out
     NOTICE_HALT,     // why ticks have stopped: a fault, or a law whose step does not fit
     NOTICE_OVERRUN,  // the loop does not keep its rate
+    NOTICE_JOURNAL,  // it is stuck, or has run out of memory
     NOTICE_KINDS,
 } notice_kind;
 

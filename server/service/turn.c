@@ -132,6 +132,15 @@ static uint64_t slice_end_ns(const service *s, uint64_t now_ns) {
     return now_ns + s->tick_ns / 4 / s->roster.count;
 }
 
+static void poll_journal(service *s) {
+    journal_summary *journal = &s->publisher.summary.journal;
+    if (!recorder_poll(s->recorder, journal))
+        return;
+    s->changed |= s->pace.manual || s->halted; // while the clock runs, a frame comes anyway
+    if (recorder_take_alarm(s->recorder))
+        post_notice(s, NOTICE_JOURNAL, &journal->trouble);
+}
+
 static service_activity serve(service *s, uint64_t now_ns) {
     _Atomic uint64_t *loops = &s->publisher.header->loops;
     atomic_store_explicit(loops, atomic_load_explicit(loops, memory_order_relaxed) + 1,
@@ -141,8 +150,7 @@ static service_activity serve(service *s, uint64_t now_ns) {
     freight_deliver(s);
     files_deliver(s);
     schedule_apply_due(s);
-    if (recorder_poll(s->recorder, &s->publisher.summary.journal))
-        s->changed |= s->pace.manual || s->halted; // while the clock runs, a frame comes anyway
+    poll_journal(s);
 
     service_activity most = replay_work(s) ? SERVICE_BUSY : SERVICE_IDLE;
     for (uint32_t i = 0; i < s->roster.count; i++) {

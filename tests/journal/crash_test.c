@@ -124,7 +124,7 @@ Test(crashes, kills_lose_no_answered_order_and_split_no_group) {
 // Returns the orders that the client is told were lost.
 static uint64_t kill_and_restart(daemon_process *d, physd_connection *c) {
     crash(d, NULL);
-    *d = START_JOURNALING(NULL);
+    *d = START_JOURNALING("--journal-budget", "2");
     return rejoin(c).orders_lost;
 }
 
@@ -142,9 +142,9 @@ Test(crashes, an_answered_add_stays_and_is_not_counted_as_lost) {
     daemon_stop(&d);
 }
 
-// Each of these is longer than the tail.
+// Each of these is longer than the tail, and than the budget.
 Test(crashes, large_shapes_orders_groups_and_restores_stay) {
-    daemon_process d = START_JOURNALING(NULL);
+    daemon_process d = START_JOURNALING("--journal-budget", "2");
     physd_connection *c = connect_to_daemon();
     const physd_shape_def mesh = make_floor_mesh(350);
     physd_shape_id shared;
