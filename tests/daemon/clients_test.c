@@ -45,10 +45,12 @@ Test(clients, a_newcomer_sees_the_world_as_it_is_and_no_old_events) {
     physd_connection *c = connect_observer();
     cr_assert(frame_of(c).hash == frame_of(game).hash && world_of(c).clients == 2);
     bool grounded = false;
-    uint32_t count = 1;
+    physd_event events[2];
+    uint32_t count = 0;
     MUST(c, physd_grounded(c, cube, &grounded));
-    MUST(c, physd_contact_events(c, &(physd_event){0}, 1, sizeof(physd_event), &count));
-    cr_assert(grounded && count == 0);
+    MUST(c, physd_contact_events(c, events, 2, sizeof *events, &count));
+    cr_assert(grounded && count == 1);
+    cr_assert(events->kind == PHYSD_EVENT_BEGIN && events->tick == 10000, "for what touches now");
     disconnect(c);
     finish();
 }

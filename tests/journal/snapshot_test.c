@@ -17,8 +17,8 @@ typedef struct tick_story {
 } tick_story;
 
 static void tell(physd_connection *c, tick_story *story) {
-    physd_event skipped;
-    skip_to_event(c, PHYSD_EVENT_TIME_JUMP, &skipped);
+    while (skip_to_event(c, PHYSD_EVENT_TIME_JUMP, &(physd_event){0})) // and the touches after it
+        continue;
     for (tick_story *t = story; t < story + LATER; t++) {
         play(c, 1, NULL);
         t->hash = frame_of(c).hash;
