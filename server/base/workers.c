@@ -1,8 +1,8 @@
 #include "server/base/workers.h"
 
+#include "proto/float_mode.h"
 #include "server/base/memory.h"
 #include "server/base/thread.h"
-#include "server/math/float_mode.h"
 
 #include <sched.h>
 #include <semaphore.h>

@@ -1,7 +1,7 @@
 // Making and sharing shapes, and their size.
 #include "proto/error.h"
+#include "proto/float_mode.h"
 #include "server/collide/part.h"
-#include "server/math/float_mode.h"
 
 bool shape_is_slow_to_build(const physd_shape_def *def) {
     return def->type >= PHYSD_SHAPE_HULL && def->type != PHYSD_SHAPE_SHARED;

@@ -1,8 +1,8 @@
 #include "server/host/plugins.h"
 
 #include "proto/error.h"
+#include "proto/float_mode.h"
 #include "server/laws/builtin.h"
-#include "server/math/float_mode.h"
 
 #include <dlfcn.h>
 #include <errno.h>

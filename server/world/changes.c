@@ -1,7 +1,7 @@
 // What the world tells those who publish it.
+#include "proto/float_mode.h"
 #include "server/collide/outline.h"
 #include "server/dynamics/touch.h"
-#include "server/math/float_mode.h"
 #include "server/world/state.h"
 
 #include <string.h>

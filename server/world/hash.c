@@ -3,7 +3,7 @@
 // It covers what a saved world would hold: bodies, joints, shapes, materials, forces, laws, fields
 // and the environment. It leaves out generations, and the solver's caches, which show in the bodies
 // a tick later.
-#include "server/math/float_mode.h"
+#include "proto/float_mode.h"
 #include "server/world/state.h"
 
 #define XXH_INLINE_ALL

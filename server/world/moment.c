@@ -1,6 +1,6 @@
 // Capturing a world, and the life of a moment.
+#include "proto/float_mode.h"
 #include "proto/limit.h"
-#include "server/math/float_mode.h"
 #include "server/world/state.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // Taking a world to a moment.
-#include "server/math/float_mode.h"
+#include "proto/float_mode.h"
 #include "server/world/state.h"
 
 #include <string.h>

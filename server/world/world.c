@@ -1,10 +1,10 @@
 #include "server/world/world.h"
 
 #include "proto/capacity.h"
+#include "proto/float_mode.h"
 #include "server/dynamics/solver.h"
 #include "server/laws/builtin.h"
 #include "server/laws/traffic/records.h"
-#include "server/math/float_mode.h"
 #include "server/world/hosting.h"
 #include "server/world/state.h"
 

@@ -1,5 +1,5 @@
 // The same orders give the same bits.
-#include "server/math/float_mode.h"
+#include "proto/float_mode.h"
 #include "server/math/lanes.h"
 #include "tests/world/crowd.h"
 

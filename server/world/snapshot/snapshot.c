@@ -2,8 +2,8 @@
 // its difference from the moment before it.
 #include "server/world/snapshot.h"
 
+#include "proto/float_mode.h"
 #include "proto/limit.h"
-#include "server/math/float_mode.h"
 #include "server/world/snapshot/archive.h"
 
 #include <stdlib.h>
