@@ -28,7 +28,10 @@ static inline uint32_t event_capacity(uint32_t bodies) {
     return capacity_within(2 * (uint64_t)bodies, 1 << 16, 2 * LIMIT_SLOTS);
 }
 
+// Such a world starts with a shorter change log, and has shorter rings.
+enum { SMALL_WORLD_BODIES = 256 };
+
 // Of the change log at first. 4 MiB hold two frames of some 7,000 awake bodies in a pile.
 static inline uint32_t first_log_span(uint32_t bodies) {
-    return bodies > 256 ? 4 << 20 : 1 << 20;
+    return bodies > SMALL_WORLD_BODIES ? 4 << 20 : 1 << 20;
 }

@@ -1,9 +1,14 @@
 #include "server/base/slot_set.h"
 
-slot_set slot_set_create(memory *m, uint32_t capacity) {
+slot_set slot_set_create_unlisted(memory *m, uint32_t capacity) {
     slot_set s = {.summary_words = capacity / 4096 + 1};
     s.words = MEMORY_ARRAY(m, uint64_t, (size_t)s.summary_words * 64);
     s.summary = MEMORY_ARRAY(m, uint64_t, s.summary_words);
+    return s;
+}
+
+slot_set slot_set_create(memory *m, uint32_t capacity) {
+    slot_set s = slot_set_create_unlisted(m, capacity);
     s.listed = MEMORY_WORK_ARRAY(m, uint32_t, capacity);
     return s;
 }
@@ -40,6 +45,18 @@ slot_list slot_set_list(slot_set *s) {
         }
     }
     return (slot_list){s->listed, count};
+}
+
+bool slot_set_take_lowest(slot_set *s, uint32_t *slot) {
+    if (s->count == 0)
+        return false;
+    uint32_t top = *slot / 4096;
+    while (!s->summary[top])
+        top++;
+    const uint32_t word = top * 64 + (uint32_t)__builtin_ctzll(s->summary[top]);
+    *slot = word * 64 + (uint32_t)__builtin_ctzll(s->words[word]);
+    slot_set_remove(s, *slot);
+    return true;
 }
 
 slot_list slot_set_take(slot_set *s) {

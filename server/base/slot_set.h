@@ -26,6 +26,12 @@ static inline uint32_t slot_ahead(slot_list list, uint32_t index) {
 
 slot_set slot_set_create(memory *m, uint32_t capacity);
 
+// One that cannot be listed, and so needs only a bit for each slot.
+slot_set slot_set_create_unlisted(memory *m, uint32_t capacity);
+
+// Removes the lowest slot, if there is any. None may be below `*slot`, where the search starts.
+bool slot_set_take_lowest(slot_set *s, uint32_t *slot);
+
 static inline bool slot_set_has(const slot_set *s, uint32_t slot) {
     return s->words[slot / 64] >> slot % 64 & 1;
 }

@@ -1,5 +1,6 @@
 #include "server/daemon/flags.h"
 
+#include "proto/capacity.h"
 #include "proto/error.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static const flag known[] = {
     {"--max-bodies", "N", FLAG_NUMBER, AT(world.max_bodies), "body slots"},
     {"--max-contacts", "N", FLAG_NUMBER, AT(world.max_contacts),
      "pairs of bodies that are close (8 for each body slot)"},
-    {"--max-joints", "N", FLAG_NUMBER, AT(world.max_joints), "joint slots"},
+    {"--max-joints", "N", FLAG_NUMBER, AT(world.max_joints), "joint slots; fewer with few bodies"},
     {"--max-shapes", "N", FLAG_NUMBER, AT(world.max_shapes), "slots for shared shapes"},
     {"--max-table-mib", "N", FLAG_NUMBER, AT(world.max_table_mib),
      "for the tables that laws publish"},
@@ -62,6 +63,7 @@ static physd_status take_flag(char ***word, flags *out, physd_error *error) {
     TRY(flag_take(known, word, out, &f, error));
     out->sets_rate |= f->offset == AT(world.rate_hz);
     out->sets_substeps |= f->offset == AT(world.substeps);
+    out->sets_joints |= f->offset == AT(world.max_joints);
     out->tunes_journal |= f->offset == AT(journal_mib) || f->offset == AT(journal_ticks);
     return PHYSD_OK;
 }
@@ -90,6 +92,8 @@ physd_status flags_parse(char **arguments, flags *out, physd_error *error) {
         else
             out->scene = *word;
     }
+    if (!out->sets_joints)
+        out->world.max_joints = default_joints(out->world.max_bodies);
     if (out->game && !*out->game)
         return error_set(error, PHYSD_INVALID, "-- must be followed by the game to start");
     if (out->io && strcmp(out->io, "io_uring") != 0 && strcmp(out->io, "poll") != 0)

@@ -8,7 +8,7 @@
 
 typedef struct flags {
     world_config world;
-    bool sets_rate, sets_substeps, tunes_journal;
+    bool sets_rate, sets_substeps, sets_joints, tunes_journal;
     const char *scene;            // or a snapshot; or NULL
     const char *name;             // or NULL
     const char *io;               // "io_uring" or "poll"; NULL for the first that works

@@ -41,6 +41,18 @@ typedef struct server {
 
 // ---- Setting up ---------------------------------------------------------------------------------
 
+// Each thread would reserve a heap of 64 MiB, and commonly a stack of 8.
+static void keep_threads_small(void) {
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
+#endif
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 2 << 20);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
+
 // Were one of them closed, a segment could get its number, and the log would be written into it.
 static void fill_standard_descriptors(void) {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
@@ -222,6 +234,7 @@ int main(int count, char **arguments) {
     static lobby guests;
     server s = {.lobby = &guests, .failure_status = EXIT_FAILURE};
     fill_standard_descriptors();
+    keep_threads_small();
     log_open();
     physd_status status = flags_parse(arguments + (count > 0), &s.flags, &s.error);
     if (status == PHYSD_OK && (s.flags.help || s.flags.version)) {

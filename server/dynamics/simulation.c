@@ -1,6 +1,6 @@
 #include "server/dynamics/simulation.h"
 
-#include "proto/limit.h"
+#include "proto/capacity.h"
 #include "server/dynamics/continuous.h"
 #include "server/dynamics/feeler.h"
 #include "server/dynamics/tuning.h"
@@ -91,7 +91,9 @@ bool simulation_create(simulation *sim, const simulation_config *config) {
         lockstep_create(m, config->max_bodies, config->max_contacts, config->max_joints);
     sim->materials = MEMORY_ARRAY(m, material, LIMIT_MATERIALS);
     sim->defined_materials = slot_set_create(m, LIMIT_MATERIALS);
-    sim->events.capacity = 2 * ties + config->max_bodies; // the most that one tick can raise
+    // The most that one tick can raise, or else that a reader can be given.
+    sim->events.capacity =
+        min_u32(2 * ties + config->max_bodies, event_capacity(config->max_bodies));
     sim->events.events = MEMORY_ARRAY(m, physd_event, sim->events.capacity);
     sim->workers = workers_create(config->threads);
     if (m->failed || !sim->workers || !tree_create(&sim->trees[TREE_STATIC], config->max_bodies) ||

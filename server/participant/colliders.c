@@ -11,7 +11,7 @@ enum { MOST_BLOCKS = 1 << 21 };
 #define CENTERED 1e-3
 
 colliders colliders_create(memory *m, uint32_t max_bodies, slot_set *redrawn) {
-    return (colliders){.stale_blocks = slot_set_create(m, MOST_BLOCKS),
+    return (colliders){.stale_blocks = slot_set_create_unlisted(m, MOST_BLOCKS),
                        .disturbed = slot_set_create(m, max_bodies),
                        .redrawn = redrawn,
                        .round = 1};
@@ -208,7 +208,7 @@ static void reshape(colliders *all, simulation *sim, uint32_t slot, const field_
             mark_changes(all, grid, o,
                          slot_set_list(fresh ? &o->field->nonzero : &o->field->reshaped));
 
-    FOR_EACH_SLOT (block, slot_set_take(&all->stale_blocks)) {
+    for (uint32_t block = 0; slot_set_take_lowest(&all->stale_blocks, &block);) {
         const aabb moved = reshape_block(&b->shape, block, overlays, count);
         if (moved.min.x > moved.max.x)
             continue;

@@ -53,7 +53,10 @@ physd_status participants_enlist(const participants *all, lineup *l, participant
 physd_status participants_check_room(const participants *all, const lineup *l, physd_error *error) {
     const uint64_t blocks = lineup_blocks(l);
     if (blocks <= all->max_blocks)
-        return PHYSD_OK;
+        return all->reserve_blocks(all->context, (uint32_t)blocks)
+                   ? PHYSD_OK
+                   : error_set(error, PHYSD_NO_MEMORY,
+                               "there is no memory to publish the laws' tables");
     return error_set(error, PHYSD_CAPACITY,
                      "the laws' tables need %u MiB, and this world has %u; --max-table-mib raises "
                      "that",

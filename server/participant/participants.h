@@ -35,6 +35,8 @@ typedef struct participants {
 
     // Publishing.
     uint32_t max_blocks;
+    bool (*reserve_blocks)(void *context, uint32_t count); // before laws that need so many come
+    void *context;
     bool rearranged; // laws have come or gone since the last frame
     law_table **tables;
     uint32_t table_count, shown_laws;

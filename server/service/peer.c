@@ -1,7 +1,7 @@
 #include "server/service/peer.h"
 
+#include "proto/capacity.h"
 #include "proto/error.h"
-#include "proto/limit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,9 @@ enum { LEAST_BACKLOG_BYTES = 128 << 10 };
 // A private channel's client runs the service itself until its backlog is empty.
 enum { PRIVATE_RING_BYTES = 256 << 10 };
 
-static channel_layout lay_out(bool shared) {
+enum { SMALL_WORLD_RING_BYTES = 1 << 20 };
+
+static channel_layout lay_out(bool shared, uint32_t max_bodies) {
     // A game may turn to its rings only once a frame, so each holds a busy frame's worth: 25,000
     // small orders, 17,000 hits, 170,000 triangles.
     static const uint32_t capacities[CHANNEL_RING_COUNT] = {
@@ -24,22 +26,24 @@ static channel_layout lay_out(bool shared) {
     channel_layout layout;
     size_t size = sizeof(channel_header);
     for (channel_ring r = 0; r < CHANNEL_RING_COUNT; r++) {
-        const uint32_t capacity = shared ? capacities[r] : PRIVATE_RING_BYTES;
+        const uint32_t capacity = !shared                           ? PRIVATE_RING_BYTES
+                                  : max_bodies > SMALL_WORLD_BODIES ? capacities[r]
+                                                                    : SMALL_WORLD_RING_BYTES;
         layout.rings[r] = (section){segment_place(&size, ring_footprint(capacity)), 1, capacity};
     }
     layout.size = size;
     return layout;
 }
 
-physd_status peer_create(bool observer, peer **out, channel_layout *layout, int *descriptor,
-                         physd_error *error) {
+physd_status peer_create(bool observer, uint32_t max_bodies, peer **out, channel_layout *layout,
+                         int *descriptor, physd_error *error) {
     peer *p = calloc(1, sizeof *p);
     if (!p || !(p->parcel = parcel_create()) ||
         !buffer_grow(&p->replies.backlog, LEAST_BACKLOG_BYTES)) {
         peer_free(p);
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for another client");
     }
-    *layout = lay_out(descriptor != NULL);
+    *layout = lay_out(descriptor != NULL, max_bodies);
     const physd_status status =
         descriptor ? segment_create("physd-channel", layout->size, SEGMENT_READ_WRITE, &p->channel,
                                     descriptor, error)

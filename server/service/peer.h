@@ -49,8 +49,8 @@ struct peer {
 };
 
 // `descriptor` is NULL for a channel in private memory.
-physd_status peer_create(bool observer, peer **out, channel_layout *layout, int *descriptor,
-                         physd_error *error);
+physd_status peer_create(bool observer, uint32_t max_bodies, peer **out, channel_layout *layout,
+                         int *descriptor, physd_error *error);
 void peer_free(peer *p);
 
 // Copies the next fragment from one of its rings, or passes over it if `item` is NULL. Drops a peer

@@ -47,6 +47,10 @@ static frame_summary settings_of(const world *w, const service_config *config) {
     return summary;
 }
 
+static bool reserve_law_blocks(void *frames, uint32_t count) {
+    return frames_reserve_rows(frames, count);
+}
+
 physd_status publisher_open(publisher *p, world *w, const service_config *config,
                             physd_error *error) {
     p->world = w;
@@ -58,6 +62,7 @@ physd_status publisher_open(publisher *p, world *w, const service_config *config
                        : frames_memory_reserve(&p->memory, frames, error));
     p->header = (void *)p->memory.fixed.bytes;
     p->frames = frame_writer_at(&p->memory, frames);
+    world_set_law_block_reserver(w, reserve_law_blocks, &p->frames);
     return PHYSD_OK;
 }
 
@@ -110,8 +115,6 @@ static void summarize(publisher *p) {
 }
 
 void publisher_publish(publisher *p) {
-    if (!frames_reserve_rows(&p->frames, world_law_blocks(p->world)))
-        return; // the changes wait for a later frame
     summarize(p);
     const world_changes changes = world_take_changes(p->world);
     frames_publish_events(&p->frames, changes.events, changes.event_count);

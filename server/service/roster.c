@@ -25,7 +25,8 @@ static peer *pop(peer *_Atomic *list) {
 static physd_status create_peer(service *s, uint32_t seat, bool observer, peer **out,
                                 physd_error *error) {
     int channel = -1;
-    TRY(peer_create(observer, out, &s->roster.layout, s->config.shared ? &channel : NULL, error));
+    TRY(peer_create(observer, s->config.world.max_bodies, out, &s->roster.layout,
+                    s->config.shared ? &channel : NULL, error));
     (*out)->seat = seat;
     (*out)->channel_descriptor = channel;
     s->roster.seat_taken[seat] = true;

@@ -4,6 +4,7 @@
 #include "proto/error.h"
 #include "server/participant/participants.h"
 #include "server/world/history.h"
+#include "server/world/hosting.h"
 #include "server/world/props.h"
 #include "server/world/slack.h"
 
@@ -67,6 +68,12 @@ struct world {
     slack slack;
     workers *no_threads; // a pool of the caller alone, for world_forget_threads
     slot_set unpublished[TABLE_COUNT];
+    struct {
+        memory memory; // of their set in `unpublished`
+        uint32_t reserved;
+        law_block_reserver *reserve_in_host; // or NULL
+        void *host;
+    } law_blocks;
 
     // For answers.
     physd_hit *hits, *unsorted_hits;

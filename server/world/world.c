@@ -5,7 +5,6 @@
 #include "server/dynamics/solver.h"
 #include "server/laws/builtin.h"
 #include "server/laws/traffic/records.h"
-#include "server/world/hosting.h"
 #include "server/world/state.h"
 
 // ---- Making one ---------------------------------------------------------------------------------
@@ -52,11 +51,32 @@ static bool reserve_hits(world *w, uint32_t count) {
     return true;
 }
 
+// Their set is empty except while a frame is made, so it can be replaced.
+static bool reserve_law_blocks(void *context, uint32_t count) {
+    world *w = context;
+    if (count <= w->law_blocks.reserved)
+        return true;
+    memory m = {0};
+    const slot_set set = slot_set_create(&m, count);
+    if (m.failed || (w->law_blocks.reserve_in_host &&
+                     !w->law_blocks.reserve_in_host(w->law_blocks.host, count))) {
+        memory_free(&m);
+        return false;
+    }
+    memory_free(&w->law_blocks.memory);
+    w->law_blocks.memory = m;
+    w->law_blocks.reserved = count;
+    w->unpublished[TABLE_LAW_BLOCK] = set;
+    return true;
+}
+
 static void reserve(world *w, memory *m) {
     const uint32_t bodies = w->config.max_bodies, joints = w->config.max_joints,
                    shapes = w->config.max_shapes;
     w->traffic_order = memory_array(m, 1, TRAFFIC_ORDER_BYTES);
     participants_create(&w->laws, m, &w->sim, w->config.max_table_mib);
+    w->laws.reserve_blocks = reserve_law_blocks;
+    w->laws.context = w;
     w->laws.colliders = colliders_create(m, w->config.max_bodies, &w->unpublished[TABLE_BODY]);
     w->shapes = MEMORY_ARRAY(m, shared_shape, shapes);
     w->present_shapes = slot_set_create(m, shapes);
@@ -75,7 +95,8 @@ static void reserve(world *w, memory *m) {
     w->hash.joints = MEMORY_ARRAY(m, uint64_t, joints);
     w->hash.shapes = MEMORY_ARRAY(m, uint64_t, shapes);
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
-        w->unpublished[table] = slot_set_create(m, world_table_capacity(w, table));
+        if (table != TABLE_LAW_BLOCK)
+            w->unpublished[table] = slot_set_create(m, world_table_capacity(w, table));
     m->failed |= !reserve_hits(w, bodies);
     w->unsorted_hits = MEMORY_ARRAY(m, physd_hit, bodies);
     w->hit_order = MEMORY_ARRAY(m, keyed, bodies);
@@ -137,6 +158,7 @@ void world_destroy(world *w) {
     simulation_destroy(&w->sim);
     workers_destroy(w->no_threads);
     memory_free(&w->hit_room.memory);
+    memory_free(&w->law_blocks.memory);
     memory own = w->memory;
     memory_free(&own);
 }
@@ -148,8 +170,9 @@ void world_forget_threads(world *w) {
     w->no_threads = NULL;
 }
 
-uint32_t world_law_blocks(const world *w) {
-    return (uint32_t)lineup_blocks(&w->laws.lineup);
+void world_set_law_block_reserver(world *w, law_block_reserver *reserve_in_host, void *context) {
+    w->law_blocks.reserve_in_host = reserve_in_host;
+    w->law_blocks.host = context;
 }
 
 const char *world_simd(const world *w) {
