@@ -54,7 +54,9 @@ physd_status command_schema(const invocation *call, physd_error *error) {
         laws[i] = &known.kinds[i];
 
     // Laws reserve much and touch little. Left to itself, glibc would clear it all in each survey.
+#ifdef M_MMAP_THRESHOLD
     mallopt(M_MMAP_THRESHOLD, 64 << 10);
+#endif
 
     json_writer w = {.stream = stdout};
     json_begin_tall_object(&w, NULL);
