@@ -120,6 +120,13 @@ static void set_position(const request *r) {
     body_change(&r->world->sim, subject(r).slot, &def, PHYSD_SET_BODY_POSITION, NULL);
 }
 
+static void park(const request *r) {
+    const physd_body_def def = {.position = r->order->park.position};
+    body_change(&r->world->sim, subject(r).slot, &def, PHYSD_SET_BODY_POSITION, NULL);
+    body_park(&r->world->sim, subject(r).slot);
+    slot_set_remove(&r->world->laws.forces.carrying, subject(r).slot);
+}
+
 static physd_status check_remove(const request *r) {
     body_view view;
     TRY(find_body(r, subject(r), "body", &view));
@@ -175,6 +182,18 @@ static void apply_force(const request *r) {
                 moment_of(r, o->force, o->point, o->has_point), o->ticks);
 }
 
+static physd_status check_load(const request *r) {
+    request as_force = *r;
+    as_force.order =
+        &(order){.apply_force = {OP_APPLY_FORCE, subject(r), .ticks = r->order->apply_load.ticks}};
+    return check_force(&as_force);
+}
+
+static void apply_load(const request *r) {
+    const apply_load_order *o = &r->order->apply_load;
+    drive_force(&r->world->sim, o->body.slot, o->force, o->torque, o->ticks);
+}
+
 static physd_status check_kinematic(const request *r) {
     body_view view;
     TRY(find_body(r, subject(r), "body", &view));
@@ -208,4 +227,6 @@ const handler body_handlers[OP_END] = {
     [OP_APPLY_TORQUE_IMPULSE] = {check_exists, apply_torque_impulse},
     [OP_APPLY_FORCE] = {check_force, apply_force},
     [OP_MOVE_KINEMATIC] = {check_kinematic, move_kinematic},
+    [OP_APPLY_LOAD] = {check_load, apply_load},
+    [OP_PARK] = {check_exists, park},
 };

@@ -142,6 +142,14 @@ static void free_spare_slots(exporter *e) {
 
 // ---- Bodies and joints --------------------------------------------------------------------------
 
+// A parked body may lie where no body can be added. The order that parks it takes it there.
+static point place_to_add(const body *b) {
+    const point at = body_position(b);
+    const bool is_far =
+        fabs(at.x) > LIMIT_POSITION || fabs(at.y) > LIMIT_POSITION || fabs(at.z) > LIMIT_POSITION;
+    return is_far && b->flags & BODY_PARKED ? (point){0} : at;
+}
+
 static void give_body(void *context, uint32_t slot, const record *r) {
     exporter *e = context;
     const kept_body *k = record_contents(r);
@@ -154,6 +162,7 @@ static void give_body(void *context, uint32_t slot, const record *r) {
         of_shape = export_shape(e, &r->shape, ids);
     physd_body_def def = export_body(k);
     def.shape = &of_shape;
+    def.position = place_to_add(&k->body);
     give(e, (order){.add_body = {OP_ADD_BODY, body_in(slot), def}});
 }
 
@@ -162,6 +171,7 @@ static void give_character(void *context, uint32_t slot, const record *r) {
     if (!k || !(k->body.flags & BODY_CHARACTER))
         return;
     physd_character_def def = export_character(k);
+    def.position = place_to_add(&k->body);
     give(context, (order){.add_character = {OP_ADD_CHARACTER, body_in(slot), def}});
 }
 
@@ -192,6 +202,17 @@ static void give_body_state(void *context, uint32_t slot, const record *r) {
         give(e, (order){.move_kinematic = {OP_MOVE_KINEMATIC, id, to->position, true, to->rotation,
                                            true, (uint32_t)to->ticks_left}});
     }
+    if (k->body.flags & BODY_PARKED)
+        give(e, (order){.park = {OP_PARK, id, body_position(&k->body)}});
+    if (k->standing & STANDING_LOADED)
+        give(e, (order){.apply_load = {OP_APPLY_LOAD, id, k->load.force, k->load.torque, 1}});
+}
+
+static void give_lasting_forces(exporter *e) {
+    const lasting_force *all = e->moment->lasting_forces;
+    for (const lasting_force *f = all; f < all + e->moment->lasting_force_count; f++)
+        give(e, (order){.apply_load = {OP_APPLY_LOAD, body_in(f->slot), f->force, f->torque,
+                                       f->ticks_left}});
 }
 
 // ---- Laws ---------------------------------------------------------------------------------------
@@ -245,6 +266,7 @@ physd_status moment_each_order(const moment *m, order_visitor *visit, void *cont
     give_laws(&e);
     free_spare_slots(&e);
     shelf_visit(bodies, give_body_state, &e);
+    give_lasting_forces(&e);
     address_map_free(&e.shared);
     address_map_free(&e.seen);
     float_mode_leave(callers);

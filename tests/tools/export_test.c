@@ -138,12 +138,97 @@ static void compare_worlds(world *a, world *b) {
 
 // ---- Worlds -------------------------------------------------------------------------------------
 
+// What the story is too short to come to by itself.
+static void meddle(rig *r, dice *d) {
+    const uint32_t slot = 10 + roll_below(d, 9), walker = 90 + roll_below(d, 4);
+    rig_try_line(r,
+                 "{'op': 'set_body', 'body': %u, 'friction': %g, 'restitution': 0.3, "
+                 "'impact_threshold': 2}",
+                 walker, (double)roll(d, 0, 1));
+    rig_try_line(r,
+                 "{'op': 'apply_force', 'body': %u, 'force': [1, 2, 3], 'point': [0, 0, 0], "
+                 "'ticks': %u}",
+                 slot + 20, 1 + roll_below(d, 3));
+    rig_try_line(r, "{'op': 'set_body', 'body': %u, 'type': 'kinematic'}", slot + 30);
+    rig_try_line(r, "{'op': 'move_kinematic', 'body': %u, 'position': [0, 9, 0], 'ticks': 50}",
+                 slot + 30);
+    rig_try_line(r, "{'op': 'remove', 'body': %u}", slot);
+    rig_line(r,
+             "{'op': 'add_shape', 'shape': 3, 'geometry': {'type': 'hull', 'points': "
+             "[[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, %g]]}}",
+             (double)roll(d, 0.5f, 1));
+    for (uint32_t i = 0; i < 2; i++)
+        rig_try_line(r, "{'op': 'add_body', 'body': %u, 'shape': 3, 'position': [%u, 6, 0]}",
+                     i ? slot + 90 : slot, 2 * i);
+    rig_line(r, "{'op': 'remove_shape', 'shape': 3}");
+}
+
+Test(export, a_random_world_loads_as_itself) {
+    uint32_t flags_seen = 0;
+    for (uint64_t seed = 1; seed <= 24; seed++) {
+        dice d = {seed};
+        rig r = story_open(seed);
+        rig_line(&r, "{'op': 'set_speed_caps', 'max_speed': %g, 'max_angular_speed': %g}",
+                 (double)roll(&d, 3, 40), (double)roll(&d, 3, 40));
+        rig_grid_field(&r, 1, PHYSD_FIELD_REPLACE, (point){-4, -2, -4}, 2, 4, 4, 4);
+        rig_law(&r, "drag_medium",
+                "{'mass': 50, 'velocity': [3, 0, 0], 'bodies': ["
+                "{'body': 10, 'coefficient': 1}, {'body': 11, 'coefficient': 2}]}");
+        rig_law(&r, "heat",
+                "{'temperature_field': 1, 'temperature': 20, 'bodies': ["
+                "{'body': 12, 'heat_capacity': 90, 'conductance': 5, 'temperature': 300}]}");
+        for (uint32_t round = 0; round < 3; round++) {
+            story_run(&r, seed, 1 + roll_below(&d, 40));
+            meddle(&r, &d);
+        }
+        story_run(&r, seed, roll_below(&d, 3));
+        exported e = export_and_load(&r);
+        compare_worlds(r.world, e.copy.world);
+        FOR_EACH_SLOT (slot, slot_set_list(&r.world->sim.present))
+            flags_seen |= r.world->sim.bodies[slot].flags;
+        rig_close(&r);
+        rig_close(&e.copy);
+    }
+    cr_expect_eq(flags_seen, BODY_FLAGS_END - 1);
+}
+
 Test(export, every_built_in_law_comes_back_with_its_state) {
     rig r = rig_open_knowing(NULL);
     rig_load_scene(&r, "tools/scenes/all_laws.json");
     rig_step(&r, 20);
     exported e = export_and_load(&r);
     compare_worlds(r.world, e.copy.world);
+    rig_close(&r);
+    rig_close(&e.copy);
+}
+
+// Nothing touches, so nothing depends on the solver's caches.
+Test(export, what_is_under_way_goes_on_alike) {
+    rig r = rig_open();
+    rig_gravity(&r, (vec3){0});
+    for (uint32_t i = 0; i < 5; i++)
+        rig_add(&r, dynamic_at(CUBE, 0, 0, 10.0 * i));
+    rig_law(&r, "drag_medium",
+            "{'mass': 9, 'velocity': [3, 0, 0], 'bodies': ["
+            "{'body': 0, 'coefficient': 1}, {'body': 1, 'coefficient': 2}]}");
+    rig_line(&r,
+             "{'op': 'set_body', 'body': 2, 'position': [9999999, 0, 0], 'velocity': [400, 0, 0]}");
+    rig_line(&r, "{'op': 'set_body', 'body': 3, 'type': 'kinematic'}");
+    rig_move_kinematic(&r, 3, (point){5, 0, 30}, QUAT_IDENTITY, 25);
+    rig_line(
+        &r,
+        "{'op': 'apply_force', 'body': 4, 'force': [1, 0, 0], 'point': [0, 1, 40], 'ticks': 20}");
+    rig_step(&r, 10);
+    cr_assert_gt(rig_body(&r, 2).position.x, 1e7);
+    rig_remove(&r, 1);
+    rig_line(&r, "{'op': 'add_body', 'body': 1, 'position': [0, 9, 0], 'shape': {'type': 'sphere', "
+                 "'radius': 0.1}}");
+    exported e = export_and_load(&r);
+    rig_step(&r, 20);
+    rig_step(&e.copy, 20);
+    for (uint32_t slot = 0; slot < 5; slot++)
+        compare_body(&r.world->sim.bodies[slot], &e.copy.world->sim.bodies[slot], slot);
+    cr_expect(vec3_is_zero(rig_body(&e.copy, 1).velocity) && rig_body(&e.copy, 3).position.x == 5);
     rig_close(&r);
     rig_close(&e.copy);
 }
