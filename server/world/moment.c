@@ -100,7 +100,6 @@ void history_note_changes(world *w) {
     slot_set_add_all(&unkept[SHELF_BODIES], &sim->changed[TABLE_MOTION]);
     slot_set_add_all(&unkept[SHELF_BODIES], &sim->bereft);
     slot_set_clear(&sim->bereft);
-    keep_note_pending(sim, &unkept[SHELF_BODIES]);
 }
 
 // ---- Capturing ----------------------------------------------------------------------------------
@@ -194,6 +193,7 @@ static bool keep_slots(world *w, shelf_kind kind, slot_list slots) {
 
 void history_list_unkept(world *w) {
     history *h = &w->history;
+    keep_note_pending(&w->sim, &h->unkept[SHELF_BODIES]);
     keep_note_pairs(&w->sim, &h->unkept[SHELF_BODIES]);
     slot_set_add_all(&h->unkept[SHELF_BODIES], &h->ahead);
     slot_set_clear(&h->ahead);

@@ -250,6 +250,7 @@ physd_status world_admit_tick(world *w, physd_error *error) {
 physd_status world_step(world *w, physd_error *error) {
     TRY(world_admit_tick(w, error));
     history_note_changes(w);
+    keep_note_pending(&w->sim, &w->history.unkept[SHELF_BODIES]); // the tick empties those sets
     slack_take_up(w);
     const float_mode callers = float_mode_enter();
     simulation_step(&w->sim);
