@@ -28,12 +28,17 @@ static physd_status take_fingerprint(const origin *o, uint64_t *out, physd_error
     }
     buffer record = {0};
     for (const scene_entry *e = o->scene.entries; e && e < o->scene.entries + o->scene.count; e++) {
+        if (e->is_temporary)
+            continue;
+        order written = e->order;
+        if (e->written_shape)
+            written.add_body.def.shape = e->written_shape;
         record.size = 0;
-        if (!buffer_extend(&record, order_encode(&e->order, NULL, 0))) {
+        if (!buffer_extend(&record, order_encode(&written, NULL, 0))) {
             buffer_release(&record);
             return error_set(error, PHYSD_NO_MEMORY, "there is no memory to compare the scene");
         }
-        order_encode(&e->order, record.bytes, record.size);
+        order_encode(&written, record.bytes, record.size);
         hash = XXH3_64bits_withSeed(record.bytes, record.size, hash);
     }
     buffer_release(&record);
