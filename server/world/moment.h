@@ -47,11 +47,3 @@ moment_info moment_describe(const moment *m);
 
 // Of all that its slots have had, and `least`.
 uint32_t moment_latest_generation(const moment *m, uint32_t least);
-
-typedef physd_status order_visitor(void *context, const order *o, physd_error *error);
-
-// The orders that make an empty world like this one, but for its tick, its sleep, the state of its
-// laws other than traffic, and the forces and moves that are under way. Stops at the first that the
-// visitor refuses.
-physd_status moment_each_order(const moment *m, order_visitor *visit, void *context,
-                               physd_error *error);

@@ -1,4 +1,5 @@
 // Snapshots: what is read back runs as what was written, and nothing else is taken for one.
+#include "server/world/export.h"
 #include "server/world/snapshot.h"
 #include "tests/world/story.h"
 

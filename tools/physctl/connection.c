@@ -5,6 +5,7 @@
 #include "proto/error.h"
 #include "proto/json/scene.h"
 #include "server/host/snapshot_file.h"
+#include "server/world/export.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

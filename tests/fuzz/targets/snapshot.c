@@ -2,6 +2,7 @@
 #include "server/world/snapshot.h"
 #include "proto/check.h"
 #include "server/host/unpack.h"
+#include "server/world/export.h"
 #include "tests/fuzz/script.h"
 #include "tests/fuzz/sections.h"
 #include "tests/fuzz/watch.h"
