@@ -100,6 +100,11 @@ static const law_row *row_of(const physd_connection *c, uint32_t law) {
     return row && row->name[0] ? row : NULL;
 }
 
+uint32_t client_law_settings_hash(const physd_connection *c, uint32_t law) {
+    const law_row *row = row_of(c, law);
+    return row ? row->settings_hash : 0;
+}
+
 physd_status physd_laws(physd_connection *c, physd_law_info *laws, uint32_t capacity, size_t stride,
                         uint32_t *count) {
     results out = results_in(laws, capacity, stride);

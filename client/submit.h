@@ -33,6 +33,9 @@ any_id client_last_added(const physd_connection *c, slot_kind kind, uint32_t slo
 // Whether the id names something, as physd_has_body says of a body.
 bool client_has(const physd_connection *c, slot_kind kind, any_id id);
 
+// As law_row has it; 0 if there is no such law.
+uint32_t client_law_settings_hash(const physd_connection *c, uint32_t law);
+
 // Whether a slot is empty, and reserved by no other client.
 bool client_may_add(const physd_connection *c, slot_kind kind, uint32_t slot);
 

@@ -98,7 +98,7 @@ typedef struct load_row {
 typedef struct law_row {
     uint32_t kind;
     uint32_t first_table, table_count;
-    uint32_t reserved;
+    uint32_t settings_hash; // XXH32 of their text, by which a tool knows a law that it added
     char name[PHYSD_LAW_NAME_SIZE];
 } law_row;
 

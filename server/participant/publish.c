@@ -2,6 +2,9 @@
 // blocks, which lie one table after the other. And a row for each field.
 #include "server/participant/participants.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 static void lay_out(participants *all, slot_set *changed) {
     const law_list *laws = &all->lineup.laws;
     for (uint32_t i = 0; i < max_u32(laws->count, all->shown_laws); i++)
@@ -71,6 +74,7 @@ static law_row law_row_of(const law_list *laws, uint32_t index) {
     const participant *p = laws->all[index];
     row.kind = p->code->kind;
     row.table_count = p->table_count;
+    row.settings_hash = XXH32(p->settings->bytes, p->settings->size, 0);
     for (uint32_t i = 0; i < index; i++)
         row.first_table += laws->all[i]->table_count;
     memcpy(row.name, p->code->name, strlen(p->code->name) + 1);

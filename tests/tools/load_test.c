@@ -282,6 +282,33 @@ Test(load, keeps_what_a_game_added_under_the_numbers_of_groups_that_never_applie
     daemon_stop(&d);
 }
 
+#define MEDIUM(mass) \
+    "{'op': 'add_law', 'type': 'drag_medium', 'mass': " #mass ", 'velocity': [1, 0, 0]}"
+
+Test(load, removes_its_own_laws_wherever_they_stand_among_a_games) {
+    const daemon_process d = daemon_start(WORDS("--manual"));
+    share_world(WORDS(MEDIUM(1), MEDIUM(2)),
+                "c:add_law{type = 'drag_medium', mass = 9, velocity = {1, 0, 0}}\n"
+                "c:add_law{type = 'drag_medium', mass = -1}\n" // which is refused
+                "c:add_road{road = 0, centerline = {{0, 0, 0}, {200, 0, 0}}}\n"
+                "c:add_law{type = 'drag_medium', mass = 8, velocity = {1, 0, 0}}",
+                WORDS(MEDIUM(9), "{'op': 'remove_law', 'law': 0}", MEDIUM(3),
+                      "{'op': 'add_road', 'road': 1, 'centerline': [[0, 0, 9], [200, 0, 9]]}"));
+    const session port = session_open("physctl", WORDS("port"), NULL);
+    const char *const left[][2] = {
+        {"{'op': 'observe', 'law': 0}", "'momentum_x': 2,"},
+        {"{'op': 'laws'}", "'law': 1, 'type': 'traffic'"},
+        {"{'op': 'observe', 'law': 2}", "'momentum_x': 9,"},
+        {"{'op': 'observe', 'law': 3}", "'momentum_x': 3,"},
+        {"{'op': 'observe', 'law': 4}", "there is no law 4"},
+        {"{'op': 'roads'}", "[{'road': 1,"},
+    };
+    for (size_t i = 0; i < sizeof left / sizeof *left; i++)
+        assert_says(session_ask(&port, left[i][0]).bytes, left[i][1]);
+    session_close(&port);
+    daemon_stop(&d);
+}
+
 Test(load, keeps_the_gravity_that_a_game_set_last) {
     const daemon_process d = daemon_start(WORDS("--manual"));
     share_world(WORDS(NULL), "c:set_gravity{gravity = {0, 1, 0}}",

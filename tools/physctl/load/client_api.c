@@ -100,6 +100,8 @@ static physd_status give_order(load *l, client *c, op_code op, json_reader *r) {
     order o;
     order_init(&o, op);
     TRY(json_read_order(r, r->document->root, (json_extras){.key = "op"}, &o));
+    if (op == OP_ADD_LAW)
+        ledger_mark_law(l, &o.add_law, r->memory);
     TRY(port_give(&c->port, &o, false));
     ledger_note_order(l, c, &o);
     return PHYSD_OK;

@@ -1,18 +1,22 @@
 // Hands out free slots to the script's clients, and remembers what they added.
 #include "tools/physctl/load/load.h"
 
+#include "client/physd_traffic.h"
 #include "client/submit.h"
 #include "proto/error.h"
+#include "proto/limit.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 void ledger_open(load *l) {
     // The golden ratio spreads the starting points of generators that share a world.
     const double apart = fmod(0.618 * (double)(client_id(l->observer) - 1), 1);
     ledger *g = &l->ledger;
-    physd_laws(l->observer, NULL, 0, sizeof(physd_law_info), &g->laws_before);
     g->capacity[SLOT_BODY] = l->results.world.max_bodies;
     g->capacity[SLOT_SHAPE] = l->results.world.max_shapes;
     g->capacity[SLOT_JOINT] = l->results.world.max_joints;
@@ -27,6 +31,7 @@ void ledger_free(ledger *g) {
         free(g->last_adds[kind]);
     free(g->claims);
     free(g->deeds);
+    free(g->law_hashes);
 }
 
 // ---- Slots --------------------------------------------------------------------------------------
@@ -82,6 +87,24 @@ void ledger_note(load *l, client *c, slot_kind kind, uint32_t slot) {
 }
 
 // ---- Other orders -------------------------------------------------------------------------------
+
+// A law has no id, and a game may add one just like the script's. So the settings end with a mark
+// that JSON ignores: the time of the launch, in binary, as spaces and tabs.
+void ledger_mark_law(load *l, add_law_order *o, arena *memory) {
+    enum { MARK_BITS = 64 };
+    const char *settings = o->settings ? o->settings : "{}";
+    const size_t size = strlen(settings) + MARK_BITS;
+    char *text = needed(arena_take(memory, size + 1, 1, &(physd_error){0}));
+    char *mark = stpcpy(text, settings);
+    for (uint32_t bit = 0; bit < MARK_BITS; bit++)
+        mark[bit] = l->launched_ns >> bit & 1 ? '\t' : ' ';
+    text[size] = 0;
+    o->settings = text;
+
+    ledger *g = &l->ledger;
+    g->law_hashes = needed(reallocarray(g->law_hashes, g->law_count + 1, sizeof *g->law_hashes));
+    g->law_hashes[g->law_count++] = XXH32(text, size, 0);
+}
 
 // The op that removes what this one adds or removes, if that has a plain number. Else 0.
 static op_code removal_for(op_code op) {
@@ -158,7 +181,9 @@ void ledger_note_order(load *l, const client *c, const order *o) {
     if (l->results.own_daemon)
         return;
     ledger *g = &l->ledger;
-    g->added_laws |= o->op == OP_ADD_LAW || o->op == OP_ADD_ROAD;
+    if (o->op == OP_ADD_ROAD)
+        g->brought_traffic |=
+            physd_find_law(l->observer, PHYSD_TRAFFIC_KIND, &(uint32_t){0}) != PHYSD_OK;
     if (o->op == OP_SET_GRAVITY)
         note_override(l, &g->gravity, o);
     else if (o->op == OP_SET_MANUAL_STEPPING)
@@ -210,12 +235,34 @@ static void remove_numbered(physd_connection *c, const ledger *g, bool fields) {
     }
 }
 
-// Laws have no ids, so those past the number that there was are taken for the script's.
+static bool has_roads(physd_connection *c) {
+    physd_traffic traffic;
+    physd_traffic_tables(c, 1, &traffic, sizeof traffic);
+    for (uint32_t road = 0; road < traffic.road_rows; road++)
+        if (traffic.roads[road].arc_count)
+            return true;
+    return false;
+}
+
+static bool is_marked(const ledger *g, uint32_t settings_hash) {
+    for (uint32_t i = 0; i < g->law_count; i++)
+        if (g->law_hashes[i] == settings_hash)
+            return true;
+    return false;
+}
+
+// From the last down, since removing one renumbers those after it. The traffic law stays for as
+// long as it holds someone else's roads.
 static void remove_laws(physd_connection *c, const ledger *g) {
+    physd_law_info laws[LIMIT_LAWS];
     uint32_t count = 0;
-    physd_laws(c, NULL, 0, sizeof(physd_law_info), &count);
-    while (g->added_laws && count > g->laws_before)
-        physd_remove_law(c, --count);
+    physd_laws(c, laws, LIMIT_LAWS, sizeof *laws, &count);
+    for (uint32_t law = count; law-- > 0;) {
+        const bool marked = is_marked(g, client_law_settings_hash(c, law));
+        if (laws[law].kind == PHYSD_TRAFFIC_KIND ? (marked || g->brought_traffic) && !has_roads(c)
+                                                 : marked)
+            physd_remove_law(c, law);
+    }
 }
 
 static void remove_if_there(physd_connection *c, slot_kind kind, any_id id) {
@@ -249,6 +296,7 @@ static physd_status undo_with(load *l, physd_connection *c) {
     if (g->deed_count)
         qsort(g->deeds, g->deed_count, sizeof *g->deeds, by_thing);
     remove_numbered(c, g, false);
+    TRY(physd_sync(c, undo_timeout_ms(l))); // to see which roads are left
     remove_laws(c, g);
     for (size_t i = g->claim_count; i-- > 0;) // so joints go before their bodies
         remove_if_there(c, g->claims[i].kind, g->claims[i].id);

@@ -127,8 +127,9 @@ typedef struct ledger {
     size_t claim_count, claim_room;
     deed *deeds; // oldest first
     uint32_t deed_count;
-    uint32_t laws_before;
-    bool added_laws;
+    uint32_t *law_hashes; // of the settings of each law that was added
+    uint32_t law_count;
+    bool brought_traffic; // a road was added to a world that had no traffic law
     override gravity, stepping;
 } ledger;
 
@@ -229,6 +230,9 @@ void clients_close(load *l);
 void ledger_open(load *l);
 bool ledger_draw(load *l, const client *c, slot_kind kind, uint32_t *slot);
 void ledger_note(load *l, client *c, slot_kind kind, uint32_t slot);
+
+// Makes a law's settings the script's own, before the order is given. The text lives in `memory`.
+void ledger_mark_law(load *l, add_law_order *o, arena *memory);
 
 // After the client has given it.
 void ledger_note_order(load *l, const client *c, const order *o);
