@@ -7,7 +7,7 @@
 #include "server/world/world.h"
 
 // Raise it with any change that alters the bits of a run, or the meaning of a solver's cache.
-enum { ENGINE_REVISION = 1 };
+enum { ENGINE_REVISION = 2 };
 
 typedef struct moment moment;
 
