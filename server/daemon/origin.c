@@ -143,7 +143,7 @@ static physd_status load_world(origin *o, const flags *f, service *s, physd_erro
         return error_locate(error, f->replay, 0);
     if (!o->moment)
         return PHYSD_OK;
-    if (service_load_moment(s, o->moment, o->is_recovered ? o->recovery.epoch : 1, error))
+    if (service_load_moment(s, o->moment, o->is_recovered ? &o->recovery : NULL, error))
         return error_locate(error, source_of(o, f), 0);
     announce(o, f);
     return PHYSD_OK;

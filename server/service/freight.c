@@ -33,7 +33,7 @@ physd_status freight_expect(service *s, peer *p, uint64_t number, const freight_
     } else if (claim_slot(s, note->shape, error) != PHYSD_OK) {
         service_discard(s, room);
     } else {
-        *d = (delivery){NULL, p, number, note->shape, p->unwanted_freight, room};
+        *d = (delivery){NULL, p, number, note->shape, p->unwanted_freight, .parcel = room};
         p->unwanted_freight = 0;
         enqueue(&p->arriving, d);
         return PHYSD_OK;
@@ -71,28 +71,56 @@ bool freight_receive(service *s, peer *p) {
     return true;
 }
 
-// Returns false if it has to be called again.
-static bool deliver(service *s, delivery *d) {
+physd_status freight_resume(service *s, const journal_note *n, physd_error *error) {
+    const log_record r = note_record(n);
+    physd_shape_id id;
+    record_copy(&r, &id, sizeof id);
+    if (r.size <= sizeof id || id.slot >= world_table_capacity(s->world, TABLE_SHAPE))
+        return PHYSD_OK;
+    delivery *d = malloc(sizeof *d);
+    parcel *p = d ? parcel_with(&s->parcels, r.bytes + sizeof id, r.size - sizeof id) : NULL;
+    if (!p) {
+        free(d);
+        return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a shape");
+    }
+    *d = (delivery){.shape = id, .parcel = p, .is_resumed = true};
+    enqueue(&s->building, d);
+    builder_give(&s->shape_builder, p, PARCEL_PREPARING);
+    return PHYSD_OK;
+}
+
+static bool is_built(const delivery *d) {
+    return atomic_load(&d->parcel->stage) == PARCEL_READY;
+}
+
+static bool copy_to_journal(service *s, delivery *d) {
+    return (!d->is_resumed || is_built(d)) &&
+           recording_copy(s, NULL, &d->parcel->note, RECORD_SHAPE_BUILT, &d->shape,
+                          &d->parcel->record);
+}
+
+static void deliver(service *s, delivery *d) {
     parcel *p = d->parcel;
-    if (!recording_copy(s, NULL, &p->note, RECORD_SHAPE_BUILT, &d->shape, &p->record) ||
-        atomic_load(&p->stage) != PARCEL_READY)
-        return false;
     if (p->has_shape && world_finish_shape(s->world, d->shape, &p->shape, &p->fault) == PHYSD_OK) {
         recorder_put(s->recorder, RECORD_RECALL, p->note.key, NULL, 0);
-        return true;
+        return;
     }
     freight_give_up(s, d->shape);
     if (p->fault.status != PHYSD_OK)
         peer_refuse(d->client, d->number, &p->fault);
     else if (d->client)
         peer_drop(d->client, "it sent freight that holds no large shape");
-    return true;
 }
 
 // The builder finishes them in the order given.
 void freight_deliver(service *s) {
-    while (s->building.first && deliver(s, s->building.first))
+    delivery *unrecorded = s->building.first;
+    while (unrecorded && copy_to_journal(s, unrecorded))
+        unrecorded = unrecorded->next;
+    while (s->building.first != unrecorded && is_built(s->building.first)) {
+        deliver(s, s->building.first);
         dispose(s, dequeue(&s->building));
+    }
 }
 
 void freight_finish(service *s) {

@@ -13,6 +13,7 @@ typedef struct delivery {
     physd_shape_id shape;
     uint64_t unwanted_before; // records that come first, and whose notes were refused
     parcel *parcel;
+    bool is_resumed; // after a crash, which building it may have caused
 } delivery;
 
 // First in, first out. It begins zeroed.
@@ -26,6 +27,9 @@ physd_status freight_expect(service *s, peer *p, uint64_t number, const freight_
 
 // Copies one fragment of an expected record. Returns whether there was one.
 bool freight_receive(service *s, peer *p);
+
+// Builds the shape in a journal's note. Should the daemon die meanwhile, the next does not try.
+physd_status freight_resume(service *s, const journal_note *n, physd_error *error);
 
 // Hands the shapes that are built to the world.
 void freight_deliver(service *s);

@@ -228,13 +228,10 @@ void groups_forget_peer(service *s, peer *p) {
 
 static physd_status resume_order(service *s, group *g, const log_record *r, uint64_t number,
                                  physd_error *error) {
-    parcel *item = parcel_take(&s->parcels);
-    if (item)
-        append(g, item);
-    void *copy = item ? buffer_extend(&item->record, r->size) : NULL;
-    if (!copy)
+    parcel *item = parcel_with(&s->parcels, r->bytes, r->size);
+    if (!item)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a waiting group");
-    memcpy(copy, r->bytes, r->size);
+    append(g, item);
     item->number = number;
     parcel_prepare(item);
     if (item->fault.status != PHYSD_OK)

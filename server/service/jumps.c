@@ -31,9 +31,11 @@ physd_status service_jump_to(service *s, const moment *m, note_draft file, physd
     return status;
 }
 
-physd_status service_load_moment(service *s, const moment *m, uint32_t epoch, physd_error *error) {
+physd_status service_load_moment(service *s, const moment *m, recovery *r, physd_error *error) {
     TRY(world_start_from(s->world, m, error));
+    if (r)
+        TRY(service_resume(s, r, error));
     land(s);
-    world_begin_epoch(s->world, epoch);
+    world_begin_epoch(s->world, r ? r->epoch : 1);
     return PHYSD_OK;
 }

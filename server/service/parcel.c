@@ -93,6 +93,16 @@ parcel *parcel_take(parcel_pool *pool) {
     return p;
 }
 
+parcel *parcel_with(parcel_pool *pool, const void *bytes, size_t size) {
+    parcel *p = parcel_take(pool);
+    if (p && buffer_extend(&p->record, size)) {
+        memcpy(p->record.bytes, bytes, size);
+        return p;
+    }
+    parcel_free(p);
+    return NULL;
+}
+
 void parcel_give_back(parcel_pool *pool, parcel *p) {
     if (pool->footprint + parcel_footprint(p) > POOL_FOOTPRINT) {
         parcel_free(p);

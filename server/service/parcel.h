@@ -75,7 +75,8 @@ typedef struct parcel_pool {
     size_t footprint;
 } parcel_pool;
 
-// NULL for want of memory.
+// Both give NULL for want of memory.
 parcel *parcel_take(parcel_pool *pool);
+parcel *parcel_with(parcel_pool *pool, const void *bytes, size_t size); // as its record
 void parcel_give_back(parcel_pool *pool, parcel *p);
 void parcel_pool_free(parcel_pool *pool);

@@ -56,6 +56,9 @@ void service_note_jump(service *s);
 // The journal has the snapshot in `file`.
 physd_status service_jump_to(service *s, const moment *m, note_draft file, physd_error *error);
 
+// Forgets the notes that it has no more use for.
+physd_status service_resume(service *s, recovery *r, physd_error *error);
+
 // Lets go of a parcel, without making this thread unmap a large one.
 void service_discard(service *s, parcel *p);
 

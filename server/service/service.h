@@ -26,14 +26,14 @@ physd_status service_create(const service_config *config, service **out, physd_e
 // Applies a checked order of ROLE_ORDER, such as a scene's, before the start.
 physd_status service_load(service *s, const order *o, physd_error *error);
 
-// Or else starts from a moment, in this epoch.
-physd_status service_load_moment(service *s, const moment *m, uint32_t epoch, physd_error *error);
+// Or else starts from a moment. If that is a recovery's, it also takes up what clients had left
+// with the last daemon, and holds their seats. `r` is NULL otherwise.
+physd_status service_load_moment(service *s, const moment *m, recovery *r, physd_error *error);
 
 // Or else plays a journal, which it borrows, from this goal.
 physd_status service_load_reel(service *s, reel *r, reel_goal goal, physd_error *error);
 
-// Records all that happens from here on. Call it between loading and starting. After a recovery it
-// first takes up what the clients had left with the last daemon, and holds their seats.
+// Records all that happens from here on. Call it between loading and starting.
 physd_status service_record(service *s, const journal_config *config, physd_error *error);
 
 // Returns when the journal is on the disk, or fails. No turn may be running, or run again.

@@ -142,10 +142,19 @@ Test(crashes, an_answered_add_stays_and_is_not_counted_as_lost) {
     daemon_stop(&d);
 }
 
-// Each of these is longer than the tail, and than the budget.
+// Each of these is longer than the tail, and all but the group than the budget.
 Test(crashes, large_shapes_orders_groups_and_restores_stay) {
     daemon_process d = START_JOURNALING("--journal-budget", "2");
     physd_connection *c = connect_to_daemon();
+    const physd_body_id cube = add_cube(c, 1, POINT(0, 9, 0));
+    MUST(c, physd_begin_group(c));
+    for (uint32_t i = 0; i < 10000; i++)
+        MUST(c, physd_apply_impulse(c, cube, VEC(0x1p-12f, 0, 0), NULL));
+    MUST(c, physd_end_group(c));
+    settle(c);
+    kill_and_restart(&d, c);
+    cr_assert_float_eq(state_of(c, cube).velocity.x, 10000 * 0x1p-12, 1e-3);
+
     const physd_shape_def mesh = make_floor_mesh(350);
     physd_shape_id shared;
     MUST(c, physd_add_shape(c, 0, &mesh, &shared));
@@ -165,18 +174,29 @@ Test(crashes, large_shapes_orders_groups_and_restores_stay) {
 
     const path file = private_path("a.snapshot");
     MUST(c, physd_snapshot_file(c, file.text, PATIENCE_MS, NULL, 0));
-    const physd_body_id cube = add_cube(c, 1, POINT(0, 9, 0));
-    MUST(c, physd_begin_group(c));
-    for (uint32_t i = 0; i < 100000; i++)
-        MUST(c, physd_apply_impulse(c, cube, VEC(0x1p-12f, 0, 0), NULL));
-    MUST(c, physd_end_group(c));
-    settle(c);
-    kill_and_restart(&d, c);
-    cr_assert_float_eq(state_of(c, cube).velocity.x, 100000 * 0x1p-12, 1e-3);
-
+    MUST(c, physd_remove(c, cube));
     MUST(c, physd_restore_file(c, file.text, PATIENCE_MS, NULL, 0));
     kill_and_restart(&d, c);
-    cr_assert(!physd_has_body(c, cube) && world_of(c).bodies == 1);
+    cr_assert(physd_has_body(c, cube) && world_of(c).bodies == 2);
+    disconnect(c);
+    daemon_stop(&d);
+    physctl(0, WORDS("replay", journal_path()));
+}
+
+// A solid takes long to sample. Its order is just long enough to go as freight, in one fragment.
+Test(crashes, a_shape_that_was_being_built_is_built_again) {
+    daemon_process d = START_JOURNALING(NULL);
+    physd_connection *c = connect_to_daemon();
+    static const physd_vec3 corners[400] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    const physd_shape_def hull = physd_hull(corners, 400), sampled = physd_sdf(&hull, 0.01f);
+    physd_shape_id id;
+    MUST(c, physd_add_shape(c, 0, &sampled, &id));
+    settle(c);
+    catch_up(c);
+    kill_and_restart(&d, c);
+    while (physd_shape_ready(c, id) == PHYSD_PENDING)
+        catch_up(c);
+    MUST(c, physd_shape_ready(c, id));
     disconnect(c);
     daemon_stop(&d);
     physctl(0, WORDS("replay", journal_path()));

@@ -1,0 +1,53 @@
+// After a recovery: taking up, from the journal's notes, what clients had left with the last
+// daemon.
+#include "server/service/parts.h"
+
+#include "proto/error.h"
+
+static physd_status resume_seat(service *s, const journal_note *n, physd_error *error) {
+    const log_record r = note_record(n);
+    seat_record seat;
+    record_copy(&r, &seat, sizeof seat);
+    peer *p;
+    TRY(roster_hold_seat(s, note_number(n->key), &p, error));
+    p->seat_note.key = n->key;
+    p->row.reserved_first = seat.reserved_first;
+    p->row.reserved_count = seat.reserved_count;
+    p->estate.takes_new_bodies = seat.owns_new_bodies;
+    return PHYSD_OK;
+}
+
+// PHYSD_GONE means that the note is of no more use, as that of an order which had not all come.
+static physd_status resume(service *s, const journal_note *n, const recovery *r,
+                           physd_error *error) {
+    switch (note_record(n).kind) {
+    case RECORD_SEAT:
+        return resume_seat(s, n, error);
+    case RECORD_OWNED:
+        return estate_resume(s, n, error);
+    case RECORD_GROUP:
+        // After a second crash, one that is due may be the cause.
+        return group_resume(s, n, r->crashed_here_before ? r->tick + 1 : 0, error);
+    case RECORD_SHAPE_BUILT:
+        TRY(freight_resume(s, n, error));
+        return PHYSD_GONE;
+    case RECORD_MANUAL:
+        return PHYSD_OK;
+    default:
+        return PHYSD_GONE;
+    }
+}
+
+physd_status service_resume(service *s, recovery *r, physd_error *error) {
+    world_set_generation_floor(s->world, r->generation_floor);
+    for (journal_note *n = r->notes.first, *next; n; n = next) {
+        next = n->next;
+        s->note_count = max_u64(s->note_count, note_number(n->key));
+        const physd_status status = resume(s, n, r, error);
+        if (status == PHYSD_GONE)
+            notes_forget(&r->notes, n);
+        else
+            TRY(status);
+    }
+    return PHYSD_OK;
+}
