@@ -11,6 +11,7 @@ TestSuite(workers, .timeout = 60);
 typedef struct inheritance {
     cpu_set_t cores;
     sigset_t blocked;
+    stack_t signal_stack;
     atomic_bool noted;
 } inheritance;
 
@@ -21,6 +22,7 @@ static void note_inheritance(void *context, uint32_t begin, uint32_t end, uint32
     if (worker == 1) {
         sched_getaffinity(0, sizeof out->cores, &out->cores);
         pthread_sigmask(SIG_BLOCK, NULL, &out->blocked);
+        sigaltstack(NULL, &out->signal_stack);
         atomic_store(&out->noted, true);
     }
     while (!atomic_load(&out->noted))
@@ -52,4 +54,6 @@ Test(workers, block_signals_but_not_their_own_faults) {
     inspect_worker(&worker);
     cr_expect(sigismember(&worker.blocked, SIGINT) && sigismember(&worker.blocked, SIGALRM));
     cr_expect(!sigismember(&worker.blocked, SIGSEGV) && !sigismember(&worker.blocked, SIGFPE));
+    cr_expect_not(worker.signal_stack.ss_flags & SS_DISABLE,
+                  "a stack overflow could not be handled");
 }
