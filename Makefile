@@ -307,7 +307,7 @@ PEER := $(if $(JOLT_CONFIG),$(BUILD)/bench-jolt.so)
 JOLT_FLAGS = $(shell sed -n 's/^ *INTERFACE_COMPILE_[A-Z]* "\(.*\)"/\1/p' $(JOLT_CONFIG) | \
                  tr ';' '\n' | sed '/[<>]/d; s/^[A-Z]/-D&/')
 
-bench: $(BUILD)/bench $(BUILD)/physd $(PEER) ## time the scenes and the link; BENCH='wall --runs 1'
+bench: $(BUILD)/bench $(BUILD)/physd $(BUILD)/physctl $(PEER) ## time the scenes and the link; BENCH='wall --runs 1'
 	$(BUILD)/bench $(if $(PEER),--peer $(PEER)) $(BENCH)
 
 jolt: ## install the peer that bench compares with, from conda-forge; needs micromamba

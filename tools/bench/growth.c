@@ -3,7 +3,10 @@
 
 #include "shm/clock.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 typedef struct growth_case {
@@ -13,6 +16,8 @@ typedef struct growth_case {
     void (*prepare)(physd_connection *c, uint32_t size);
     void (*run)(physd_connection *c, uint32_t size);
 } growth_case;
+
+static char physctl_path[PATH_MAX];
 
 // ---- The jobs -----------------------------------------------------------------------------------
 
@@ -33,22 +38,23 @@ static void add_level(physd_connection *c, uint32_t size) {
     add_grid(c, size, PHYSD_BODY_STATIC);
 }
 
-static const char *snapshot_path(void) {
+static const char *scratch_path(const char *suffix) {
     static char path[64];
-    snprintf(path, sizeof path, "/tmp/physd-bench-%d.snapshot", getpid());
+    snprintf(path, sizeof path, "/tmp/physd-bench-%d.%s", getpgrp(), suffix);
     return path;
 }
 
 static void save_level_and_clear(physd_connection *c, uint32_t size) {
     add_level(c, size);
-    must(c, physd_snapshot_file(c, snapshot_path(), PHYSD_FOREVER, NULL, 0));
+    must(c, physd_snapshot_file(c, scratch_path("snapshot"), PHYSD_FOREVER, NULL, 0));
     must(c, physd_clear(c));
 }
 
 static void restore(physd_connection *c, uint32_t size) {
     (void)size;
-    const physd_status status = physd_restore_file(c, snapshot_path(), PHYSD_FOREVER, NULL, 0);
-    unlink(snapshot_path());
+    const physd_status status =
+        physd_restore_file(c, scratch_path("snapshot"), PHYSD_FOREVER, NULL, 0);
+    unlink(scratch_path("snapshot"));
     must(c, status);
 }
 
@@ -91,6 +97,61 @@ static void add_hub(physd_connection *c, uint32_t size) {
     }
 }
 
+static void give_groups_out_of_order(physd_connection *c, uint32_t size) {
+    for (uint32_t i = 0; i < size; i++) {
+        must(c, physd_begin_group_at(c, 1 + (uint64_t)i * 7919 % size));
+        must(c, physd_set_gravity(c, (physd_vec3){0, -1, 0}));
+        must(c, physd_end_group(c));
+    }
+}
+
+// ---- Scenes -------------------------------------------------------------------------------------
+
+static FILE *create(const char *suffix) {
+    FILE *file = fopen(scratch_path(suffix), "w");
+    if (!file)
+        die("cannot write %s", scratch_path(suffix));
+    return file;
+}
+
+static void write_scene(uint32_t count, const char *shape) {
+    FILE *out = create("json");
+    for (uint32_t i = 0; i < count; i++)
+        fprintf(out, "%s{\"type\": \"static\", \"position\": [%u, 0, %u], \"shape\": %s}\n",
+                i ? "," : "{\"bodies\": [", i % 300 * 2, i / 300 * 2, shape);
+    fputs("]}\n", out);
+    fclose(out);
+}
+
+static void write_boxes(physd_connection *c, uint32_t size) {
+    (void)c;
+    write_scene(size, "{\"type\": \"box\", \"size\": [1, 1, 1]}");
+}
+
+// The file grows with the bodies, so reading it for each would take a hundred times as long.
+static void write_bodies_of_one_obj(physd_connection *c, uint32_t size) {
+    (void)c;
+    FILE *out = create("obj");
+    for (uint32_t i = 0; i < 20 * size; i++)
+        fprintf(out, "v %u 0 0\nv %u 0 1\nv %u 0 0\nf -3 -2 -1\n", i, i, i + 1);
+    fclose(out);
+    char shape[128];
+    snprintf(shape, sizeof shape, "{\"type\": \"mesh\", \"file\": \"%s\"}", scratch_path("obj"));
+    write_scene(size, shape);
+}
+
+static void check_scene(physd_connection *c, uint32_t size) {
+    (void)c, (void)size;
+    const pid_t child = fork();
+    if (child == 0 && freopen("/dev/null", "w", stdout))
+        execl(physctl_path, "physctl", "check", scratch_path("json"), (char *)NULL);
+    int status = 0;
+    if (child <= 0 || waitpid(child, &status, 0) != child || status != 0)
+        die("%s did not pass the scene", physctl_path);
+    unlink(scratch_path("json"));
+    unlink(scratch_path("obj"));
+}
+
 static const growth_case cases[] = {
     {"adding 600,000 static bodies", "60,000", 60000, NULL, add_level},
     {"restoring 600,000", "60,000", 60000, save_level_and_clear, restore},
@@ -98,6 +159,9 @@ static const growth_case cases[] = {
      rewind_there_and_back},
     {"removing 60,000 under forces", "6,000", 6000, add_pushed_bodies, remove_each},
     {"removing a deck with 1,000 joints", "100", 200, add_hub, remove_each},
+    {"200,000 groups out of order", "20,000", 20000, NULL, give_groups_out_of_order},
+    {"checking 200,000 bodies", "20,000", 20000, write_boxes, check_scene},
+    {"checking 5,000 of one OBJ", "500", 500, write_bodies_of_one_obj, check_scene},
 };
 
 // ---- Timing them --------------------------------------------------------------------------------
@@ -117,6 +181,8 @@ static double time_once(const settings *set, const growth_case *job, uint32_t si
 
 // The target leaves room for a logarithm, and for outgrowing a cache.
 void measure_growth(const settings *set) {
+    snprintf(physctl_path, sizeof physctl_path, "%.*sphysctl",
+             (int)(strlen(set->daemon_path) - strlen("physd")), set->daemon_path);
     for (const growth_case *job = cases; job < cases + sizeof cases / sizeof *cases; job++) {
         double small[MAX_RUNS], large[MAX_RUNS];
         for (uint32_t run = 0; run < set->runs; run++) {

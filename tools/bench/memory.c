@@ -1,4 +1,4 @@
-// The daemon's memory for each sleeping body.
+// The daemon's memory for each sleeping body, and for bodies that come and go.
 #include "tools/bench/bench.h"
 #include "tools/bench/daemon.h"
 
@@ -19,7 +19,28 @@ static double resident_bytes(pid_t pid) {
     return strtod(resident, NULL) * (double)sysconf(_SC_PAGESIZE);
 }
 
+// It replaces the oldest of 1,000 bodies again and again, in free slots of 2,000,000.
+static double resident_after_churn(const settings *set, uint32_t adds) {
+    enum { ALIVE = 1000 };
+    const daemon_link d = start_daemon(set->daemon_path, "--max-bodies", 2000000);
+    physd_body_id ids[ALIVE];
+    for (uint32_t i = 0; i < adds; i++) {
+        if (i >= ALIVE)
+            must(d.c, physd_remove(d.c, ids[i % ALIVE]));
+        must(d.c, physd_add_static_box(d.c, PHYSD_FREE_SLOT, (physd_point){2 * (i % ALIVE), 0, 0},
+                                       (physd_vec3){1, 1, 1}, &ids[i % ALIVE]));
+        if (i % ALIVE == 0)
+            must_settle(d.c);
+    }
+    const double bytes = resident_bytes(d.pid);
+    stop_daemon(d);
+    return bytes;
+}
+
 void measure_memory(const settings *set) {
+    report_figure("memory", (figure){"1,000 alive, of 2,000,000 added", "of 200,000",
+                                     resident_after_churn(set, 2000000),
+                                     resident_after_churn(set, 200000), 1.1, IN_BYTES});
     memory m = {0};
     stage s = {0};
     benchmark_named("sleepers")->build(&s, &m);
