@@ -2,7 +2,7 @@
 // records of a journal. Only its debugging information is used: see types.awk.
 #include "client/physd_host.h"
 #include "proto/physd_law.h"
-#include "server/journal/log.h"
+#include "server/journal/tail.h"
 
 #define FIXED(type) typedef type fixed_##type
 #define GROWS(type) typedef type grows_##type // at its end, as its reader is told its size
@@ -22,10 +22,15 @@ FIXED(physd_writer);
 GROWS(physd_host_body);
 GROWS(physd_host_joint);
 
-// A journal's log.
+// A journal's log and tail.
 FIXED(record_kind);
 FIXED(record_header);
 FIXED(chapter_origin);
 FIXED(frame_flag);
 GROWS(opening);
 GROWS(frame_note);
+GROWS(tail_mark);
+GROWS(waiting_record);
+GROWS(seat_record);
+FIXED(tail_header);
+FIXED(tail_entry);

@@ -53,6 +53,7 @@ static physd_status serve_counters(port *p, UNUSED const call_arguments *given) 
     json_write_count(w, "backlog", counters.backlog);
     json_write_count(w, "events_dropped", counters.events_dropped);
     json_write_count(w, "bytes_copied", counters.bytes_copied);
+    json_write_double(w, "silent_ms", counters.silent_ms);
     return PHYSD_OK;
 }
 
