@@ -25,13 +25,13 @@ double centred(uint32_t i, uint32_t count, double gap) {
     return (i - (count - 1) / 2.0) * gap;
 }
 
-void add_ground(stage *s, memory *m) {
+void add_floor(stage *s, memory *m) {
     add_body(s, m, (physd_point){0, -1, 0}, add_shape(s, physd_box(1000, 2, 1000)))->is_static =
         true;
 }
 
 void add_pyramids(stage *s, memory *m, uint32_t columns, uint32_t rows, uint32_t base) {
-    add_ground(s, m);
+    add_floor(s, m);
     const uint32_t cube = add_shape(s, physd_box(1, 1, 1));
     for (uint32_t i = 0; i < columns * rows; i++) {
         const double x = centred(i % columns, columns, 12), z = centred(i / columns, rows, 12);

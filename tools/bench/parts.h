@@ -11,7 +11,7 @@ stage_body *add_body(stage *s, memory *m, physd_point position, uint32_t shape);
 // The place of item `i` of `count` that lie `gap` apart about 0.
 double centred(uint32_t i, uint32_t count, double gap);
 
-void add_ground(stage *s, memory *m);
+void add_floor(stage *s, memory *m);
 
 // Pyramids one cube deep, 12 apart, on the ground.
 void add_pyramids(stage *s, memory *m, uint32_t columns, uint32_t rows, uint32_t base);

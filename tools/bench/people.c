@@ -87,7 +87,8 @@ void build_walkers(stage *s, memory *m) {
     s->rays = must_allocate(m, WALKER_COLUMNS * WALKER_ROWS * RAYS_EACH, sizeof *s->rays);
     for (uint32_t i = 0; i < WALKER_COLUMNS * WALKER_ROWS; i++) {
         const double x = centred(i % WALKER_COLUMNS, WALKER_COLUMNS, 6),
-                     z = centred(i / WALKER_COLUMNS, WALKER_ROWS, 6), y = terrain_height(x, z);
+                     z = centred(i / WALKER_COLUMNS, WALKER_ROWS, 6);
+        const double y = (double)(float)terrain_height(x, z); // libm's last bit may differ
         add_body(s, m, (point){x, y + 0.92, z}, capsule);
         for (uint32_t k = 0; k < RAYS_EACH; k++) {
             const float heading = (float)i + (float)k * PI / 2;

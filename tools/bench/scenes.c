@@ -39,7 +39,7 @@ static void add_walls(stage *s, memory *m, int32_t apart) {
 }
 
 static void build_pile(stage *s, memory *m) {
-    add_ground(s, m);
+    add_floor(s, m);
     add_walls(s, m, 14);
     add_mixed(s, m, 20, 20, 1.25, 1);
 }
@@ -165,7 +165,7 @@ static void build_sleepers(stage *s, memory *m) {
     s->sleeps = true;
     s->untimed_ticks = 120;
     s->kicks = 10;
-    add_ground(s, m);
+    add_floor(s, m);
     const uint32_t cube = add_shape(s, physd_box(1, 1, 1));
     for (uint32_t i = 0; i < SIDE * SIDE; i++) {
         const physd_point place = {centred(i % SIDE, SIDE, 3), 0.5, centred(i / SIDE, SIDE, 3)};
@@ -184,7 +184,7 @@ static verdict check_sleepers(const stage *s, outcome end) {
 void build_rollback(stage *s, memory *m) {
     enum { ROW = 250, SLEEPERS = 100000, PIT = 7 };
     s->sleeps = true;
-    add_ground(s, m);
+    add_floor(s, m);
     const uint32_t cube = add_shape(s, physd_box(1, 1, 1));
     for (uint32_t i = 0; i < SLEEPERS; i++) {
         const uint32_t x = i % ROW, z = i / ROW;
