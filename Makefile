@@ -56,21 +56,20 @@ MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
 ISAS := generic $(if $(findstring x86_64,$(MACHINE)),avx2)
 ISA_FLAGS_generic := -DISA=generic
 ISA_FLAGS_avx2 := -DISA=avx2 -mavx2 -mfma
-KERNELS := $(call sources,client/kernels server/collide/kernels server/dynamics/kernels \
-                          server/laws/traffic/kernels)
-kernel_objects = $(foreach isa,$(ISAS),$(patsubst %.o,%.$(isa).o,$(call objects,$(1))))
-KERNEL_OBJECTS := $(call kernel_objects,server/dynamics/kernels)
+KERNELS := $(sort $(shell find client server -path '*/kernels/*.c'))
+
+# The objects of these folders, and of all within them.
+layer = $(call objects,$(shell find $(1) -type d ! -name kernels)) \
+        $(foreach isa,$(ISAS),$(patsubst %.c,$(BUILD)/obj/%.$(isa).o,$(filter $(1:=/%),$(KERNELS))))
 
 PROTO := $(call objects,proto)
-JSON := $(call objects,proto/json)
-SHM := $(call objects,shm)
-CLIENT := $(call objects,client client/host) $(call kernel_objects,client/kernels)
-COLLIDE := $(call objects,server/base server/math server/collide) \
-           $(call kernel_objects,server/collide/kernels)
-LAWS := $(call objects,server/participant server/laws $(patsubst %/,%,$(wildcard server/laws/*/))) \
-        $(call kernel_objects,server/laws/traffic/kernels) $(BUILD)/obj/proto/json/words.o
-WORLD := $(COLLIDE) $(call objects,server/dynamics server/world server/world/snapshot) $(LAWS) $(KERNEL_OBJECTS)
-JOURNAL := $(call objects,server/host server/journal)
+JSON := $(call layer,proto/formats)
+SHM := $(call layer,shm)
+CLIENT := $(call layer,client)
+COLLIDE := $(call layer,server/base server/collide)
+WORLD := $(COLLIDE) $(call layer,$(addprefix server/,dynamics participant laws world)) \
+         $(BUILD)/obj/proto/formats/words.o
+JOURNAL := $(call layer,server/host server/journal)
 SERVICE := $(call objects,server/service) $(JOURNAL)
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
@@ -254,7 +253,7 @@ coverage: clang ## run all tests, and give the part of each folder's lines that 
 # libFuzzer steers by the edges that an input takes, and by what it is compared with. The second is
 # slow, and in the physics it would teach nothing.
 ifneq ($(findstring fuzzer,$(SANITIZE)),)
-PHYSICS := $(addprefix server/,base math collide dynamics laws) client
+PHYSICS := $(addprefix server/,base collide dynamics laws) client
 $(PHYSICS:%=$(BUILD)/obj/%/%.o): STEERING := -fno-sanitize-coverage=trace-cmp
 $(BUILD)/obj/server/dynamics/kernels/%.o: STEERING := -fno-sanitize=fuzzer-no-link
 $(BUILD)/obj/tests/%.o: STEERING := -fno-sanitize=fuzzer-no-link

@@ -1,9 +1,9 @@
 // What a connection is made of.
 #pragma once
 
-#include "client/events.h"
-#include "client/names.h"
-#include "client/pending.h"
+#include "client/mirror/events.h"
+#include "client/mirror/names.h"
+#include "client/mirror/pending.h"
 #include "client/place.h"
 #include "client/slots.h"
 #include "client/tickets.h"

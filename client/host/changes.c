@@ -1,7 +1,7 @@
 // Passing orders on to an engine, and keeping the frame's rows in step with it.
 #include "client/host/host.h"
 
-#include "client/rotation.h"
+#include "client/mirror/rotation.h"
 
 #include <stdio.h>
 #include <string.h>

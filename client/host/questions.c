@@ -1,8 +1,8 @@
 // Putting questions to an engine, and making answers of what it reports.
 #include "client/host/host.h"
 
+#include "client/mirror/rotation.h"
 #include "client/results.h"
-#include "client/rotation.h"
 #include "proto/definitions.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "server/daemon/log.h"
 
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "shm/clock.h"
 
 #include <stdarg.h>

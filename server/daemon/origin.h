@@ -1,7 +1,7 @@
 // Where the daemon's world comes from: nothing, a scene, a snapshot, a recovery or a replay.
 #pragma once
 
-#include "proto/json/scene.h"
+#include "proto/formats/scene.h"
 #include "server/daemon/flags.h"
 #include "server/service/service.h"
 

@@ -1,7 +1,7 @@
 #include "server/dynamics/body.h"
 
 #include "proto/limit.h"
-#include "server/collide/sdf.h"
+#include "server/collide/sdf/sdf.h"
 #include "server/dynamics/broad_phase.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"

@@ -1,8 +1,8 @@
 // Bodies: their state, and adding, changing and removing them.
 #pragma once
 
-#include "server/collide/shape.h"
-#include "server/math/trig.h"
+#include "server/base/math/trig.h"
+#include "server/collide/shapes/shape.h"
 
 typedef struct simulation simulation;
 

@@ -5,9 +5,9 @@
 // never touched, and so never cached.
 #pragma once
 
+#include "server/base/math/wide.h"
 #include "server/dynamics/joint.h"
 #include "server/dynamics/pair.h"
-#include "server/math/wide.h"
 
 // ---- Rows, in groups of four floats -------------------------------------------------------------
 

@@ -2,7 +2,7 @@
 // carries.
 #pragma once
 
-#include "server/math/vec.h"
+#include "server/base/math/vec.h"
 
 typedef struct simulation simulation;
 typedef struct impression impression;

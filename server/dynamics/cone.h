@@ -1,7 +1,7 @@
 // The directions that some planes through one point leave open.
 #pragma once
 
-#include "server/math/vec.h"
+#include "server/base/math/vec.h"
 
 enum { CONE_PLANES = 24 };
 

@@ -1,6 +1,6 @@
 #include "server/dynamics/continuous.h"
 
-#include "server/collide/sweep.h"
+#include "server/collide/cast/sweep.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
 

@@ -1,9 +1,9 @@
 #include "server/dynamics/drive.h"
 
 #include "proto/limit.h"
+#include "server/base/math/trig.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
-#include "server/math/trig.h"
 
 // Like vec3_clamp_length, for vectors whose squares a float cannot hold.
 static vec3 clamp_huge(vec3 v, float limit) {

@@ -1,8 +1,8 @@
 // What a game does to move bodies: impulses, forces and kinematic moves.
 #pragma once
 
+#include "server/base/math/vec.h"
 #include "server/base/slot_set.h"
-#include "server/math/vec.h"
 
 typedef struct simulation simulation;
 

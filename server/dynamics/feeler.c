@@ -1,7 +1,7 @@
 #include "server/dynamics/feeler.h"
 
-#include "server/collide/cast.h"
-#include "server/collide/geometry.h"
+#include "server/collide/cast/cast.h"
+#include "server/collide/shapes/geometry.h"
 #include "server/dynamics/query.h"
 #include "server/dynamics/tuning.h"
 

@@ -1,8 +1,8 @@
 // Joints: adding, changing, removing and breaking them.
 #pragma once
 
+#include "server/base/math/vec.h"
 #include "server/dynamics/edge.h"
-#include "server/math/vec.h"
 
 typedef struct simulation simulation;
 

@@ -1,6 +1,6 @@
 #include "server/dynamics/kept.h"
 
-#include "server/collide/sdf.h"
+#include "server/collide/sdf/sdf.h"
 #include "server/dynamics/broad_phase.h"
 
 #include <string.h>

@@ -3,8 +3,8 @@
 // that has no contact, or write one that is as it was.
 #include "server/dynamics/kept.h"
 
+#include "server/base/math/lanes.h"
 #include "server/dynamics/broad_phase.h"
-#include "server/math/lanes.h"
 
 void keep_note_pairs(const simulation *sim, slot_set *changed) {
     const roster *r = &sim->roster;

@@ -1,6 +1,6 @@
 // Picks the build of the kernels that this processor runs.
+#include "server/base/math/isa.h"
 #include "server/dynamics/solver.h"
-#include "server/math/isa.h"
 
 #include <string.h>
 

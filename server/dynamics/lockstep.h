@@ -3,8 +3,8 @@
 // groups_solve would have put it.
 #pragma once
 
+#include "server/base/math/vec.h"
 #include "server/base/slot_set.h"
-#include "server/math/vec.h"
 
 typedef struct simulation simulation;
 typedef struct solver solver;

@@ -1,7 +1,7 @@
 #include "server/dynamics/mover.h"
 
+#include "server/base/math/trig.h"
 #include "server/dynamics/tuning.h"
-#include "server/math/trig.h"
 
 enum {
     MAX_SLIDES = 6,   // surfaces met in one part of a move

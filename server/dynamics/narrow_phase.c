@@ -1,6 +1,6 @@
 #include "server/dynamics/narrow_phase.h"
 
-#include "server/collide/sweep.h"
+#include "server/collide/cast/sweep.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
 

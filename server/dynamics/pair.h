@@ -1,7 +1,7 @@
 // Pairs of bodies whose boxes overlap, and the contacts between them.
 #pragma once
 
-#include "server/collide/manifold.h"
+#include "server/collide/narrow/manifold.h"
 #include "server/dynamics/body.h"
 #include "server/dynamics/edge.h"
 

@@ -2,7 +2,7 @@
 
 #include "proto/id.h"
 #include "proto/schema.h"
-#include "server/collide/cast.h"
+#include "server/collide/cast/cast.h"
 
 static bool passes(const simulation *sim, uint32_t slot, const physd_filter *filter) {
     const body *b = &sim->bodies[slot];

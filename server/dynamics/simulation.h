@@ -4,7 +4,7 @@
 #include "proto/frame.h"
 #include "server/base/stopwatch.h"
 #include "server/base/workers.h"
-#include "server/collide/tree.h"
+#include "server/collide/tree/tree.h"
 #include "server/dynamics/body.h"
 #include "server/dynamics/candidates.h"
 #include "server/dynamics/character.h"

@@ -1,8 +1,8 @@
 // Which constraints are strained: see tuning.h. The verdict on each depends on its island alone.
 #include "server/dynamics/link.h"
 
+#include "server/base/math/vec.h"
 #include "server/dynamics/tuning.h"
-#include "server/math/vec.h"
 
 #include <float.h>
 

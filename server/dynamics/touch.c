@@ -1,6 +1,6 @@
 #include "server/dynamics/touch.h"
 
-#include "server/collide/cast.h"
+#include "server/collide/cast/cast.h"
 #include "server/dynamics/continuous.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"

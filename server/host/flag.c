@@ -1,7 +1,7 @@
 #include "server/host/flag.h"
 
 #include "proto/error.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 
 #include <stdlib.h>
 #include <string.h>

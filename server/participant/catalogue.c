@@ -2,7 +2,7 @@
 
 #include "proto/error.h"
 #include "proto/fault.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 
 static physd_status adopt(const physd_law *given, physd_law *out, physd_error *error) {
     *out = (physd_law){0};

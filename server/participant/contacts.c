@@ -1,5 +1,5 @@
 // What laws see of signed-distance colliders: their contacts, and the distances of any body.
-#include "server/collide/sdf.h"
+#include "server/collide/sdf/sdf.h"
 #include "server/participant/host.h"
 #include "server/participant/participants.h"
 

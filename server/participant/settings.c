@@ -1,7 +1,7 @@
 #include "server/participant/settings.h"
 
 #include "proto/error.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "server/participant/host.h"
 
 #include <math.h>

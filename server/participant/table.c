@@ -2,7 +2,7 @@
 
 #include "proto/columns.h"
 #include "proto/error.h"
-#include "server/math/vec.h"
+#include "server/base/math/vec.h"
 #include "server/participant/host.h"
 
 static physd_status check_table(const participant *p, const char *name, const char *columns,

@@ -2,7 +2,7 @@
 
 #include "proto/error.h"
 #include "proto/wire.h"
-#include "server/collide/outline.h"
+#include "server/collide/shapes/outline.h"
 #include "server/service/apply.h"
 #include "server/service/parts.h"
 

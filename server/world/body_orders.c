@@ -1,6 +1,6 @@
 // The orders about bodies.
 #include "proto/definitions.h"
-#include "server/collide/sdf.h"
+#include "server/collide/sdf/sdf.h"
 #include "server/world/law_orders.h"
 #include "server/world/rehearsal.h"
 

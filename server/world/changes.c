@@ -1,6 +1,6 @@
 // What the world tells those who publish it.
 #include "proto/float_mode.h"
-#include "server/collide/outline.h"
+#include "server/collide/shapes/outline.h"
 #include "server/dynamics/touch.h"
 #include "server/world/state.h"
 

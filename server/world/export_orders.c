@@ -4,9 +4,9 @@
 #include "proto/definitions.h"
 #include "proto/error.h"
 #include "proto/float_mode.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "server/base/address_map.h"
-#include "server/collide/sdf.h"
+#include "server/collide/sdf/sdf.h"
 #include "server/world/export_traffic.h"
 #include "server/world/history.h"
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "server/base/recycler.h"
-#include "server/collide/shape.h"
+#include "server/collide/shapes/shape.h"
 
 #include <stdatomic.h>
 #include <stddef.h>

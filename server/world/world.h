@@ -7,7 +7,7 @@
 #include "proto/ops.h"
 #include "server/base/stopwatch.h"
 
-#include "server/collide/shape.h"
+#include "server/collide/shapes/shape.h"
 
 typedef struct world world;
 

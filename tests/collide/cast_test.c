@@ -1,6 +1,6 @@
 // Rays, casts and sweeps against every shape, checked by walking along them.
-#include "server/collide/cast.h"
-#include "server/collide/sweep.h"
+#include "server/collide/cast/cast.h"
+#include "server/collide/cast/sweep.h"
 #include "tests/collide/specimen.h"
 
 #include <criterion/criterion.h>

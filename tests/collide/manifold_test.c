@@ -1,9 +1,9 @@
 // Contacts of every pair of shapes, against a search of all directions.
-#include "server/collide/cast.h"
-#include "server/collide/manifold.h"
-#include "server/collide/patch.h"
+#include "server/base/math/trig.h"
+#include "server/collide/cast/cast.h"
+#include "server/collide/narrow/manifold.h"
+#include "server/collide/narrow/patch.h"
 #include "server/collide/tolerance.h"
-#include "server/math/trig.h"
 #include "tests/collide/specimen.h"
 
 #include <criterion/criterion.h>

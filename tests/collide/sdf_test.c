@@ -1,6 +1,6 @@
 // Signed-distance shapes, against the shapes that they sample and against plain meshes.
-#include "server/collide/part.h"
-#include "server/collide/sdf.h"
+#include "server/collide/sdf/sdf.h"
+#include "server/collide/shapes/part.h"
 #include "tests/collide/specimen.h"
 
 #include <criterion/criterion.h>

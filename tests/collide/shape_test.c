@@ -1,7 +1,7 @@
 // Building shapes, and their size and mass.
-#include "server/collide/cast.h"
-#include "server/collide/geometry.h"
-#include "server/math/trig.h"
+#include "server/base/math/trig.h"
+#include "server/collide/cast/cast.h"
+#include "server/collide/shapes/geometry.h"
 #include "tests/collide/specimen.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,6 @@
 // The sieves, against the gap to every triangle all along the path.
-#include "server/collide/gap.h"
-#include "server/collide/sieve.h"
+#include "server/collide/narrow/gap.h"
+#include "server/collide/narrow/sieve.h"
 #include "tests/collide/specimen.h"
 
 #include <criterion/criterion.h>

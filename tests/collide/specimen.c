@@ -1,8 +1,8 @@
 #include "tests/collide/specimen.h"
 
-#include "server/collide/gap.h"
-#include "server/collide/part.h"
-#include "server/math/trig.h"
+#include "server/base/math/trig.h"
+#include "server/collide/narrow/gap.h"
+#include "server/collide/shapes/part.h"
 
 #include <criterion/criterion.h>
 

@@ -1,8 +1,8 @@
 // Random shapes, each with a plain model of itself to check the fast code against.
 #pragma once
 
-#include "server/collide/precise.h"
-#include "server/collide/shape.h"
+#include "server/collide/shapes/precise.h"
+#include "server/collide/shapes/shape.h"
 
 typedef struct dice {
     unsigned short state[3];

@@ -1,6 +1,6 @@
 // Contacts must not stand in the way of a mover that only passes, and must stop one that does not.
-#include "server/collide/manifold.h"
-#include "server/math/trig.h"
+#include "server/base/math/trig.h"
+#include "server/collide/narrow/manifold.h"
 #include "tests/collide/specimen.h"
 
 #include <criterion/criterion.h>

@@ -1,5 +1,5 @@
 // The tree against brute force, through random edits and awkward layouts.
-#include "server/collide/tree.h"
+#include "server/collide/tree/tree.h"
 
 #include <criterion/criterion.h>
 

@@ -1,6 +1,6 @@
 // Mutations that know a little of the inputs. libFuzzer's own rarely make a number that is extreme
 // and still legal, or move an order whole.
-#include "proto/json/order_writer.h"
+#include "proto/formats/order_writer.h"
 #include "tests/fuzz/pieces.h"
 #include "tests/proto/samples.h"
 

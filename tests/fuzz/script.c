@@ -1,6 +1,6 @@
 #include "tests/fuzz/script.h"
 
-#include "proto/json/reader.h"
+#include "proto/formats/reader.h"
 
 #include <glob.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The files that are kept of every format version, which each later release has to read.
 #include "tests/journal/playroom.h"
 
-#include "proto/json/scene.h"
+#include "proto/formats/scene.h"
 #include "server/journal/notes.h"
 #include "server/world/snapshot.h"
 

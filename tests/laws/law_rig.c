@@ -1,7 +1,7 @@
 #include "tests/laws/law_rig.h"
 
-#include "proto/json/reader.h"
-#include "proto/json/scene.h"
+#include "proto/formats/reader.h"
+#include "proto/formats/scene.h"
 #include "server/world/state.h"
 
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/physd.h"
-#include "proto/json/scene.h"
+#include "proto/formats/scene.h"
 #include "server/service/service.h"
 #include "tests/limits/trap.h"
 #include "tests/support/game.h"

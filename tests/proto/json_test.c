@@ -1,6 +1,6 @@
+#include "proto/formats/order_writer.h"
+#include "proto/formats/reader.h"
 #include "proto/id.h"
-#include "proto/json/order_writer.h"
-#include "proto/json/reader.h"
 #include "tests/proto/samples.h"
 
 #include <criterion/criterion.h>

@@ -1,5 +1,5 @@
-#include "proto/json/obj.h"
-#include "proto/json/polygon.h"
+#include "proto/formats/obj.h"
+#include "proto/formats/polygon.h"
 #include "tests/proto/files.h"
 #include "tests/proto/samples.h"
 

@@ -1,7 +1,7 @@
 // Random orders, made from the schemas, so that every op is covered as soon as it is in the table.
 #pragma once
 
-#include "proto/json/arena.h"
+#include "proto/formats/arena.h"
 #include "proto/ops.h"
 
 typedef struct sampler {

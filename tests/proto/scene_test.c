@@ -1,6 +1,6 @@
 #include "proto/error.h"
-#include "proto/json/scene.h"
-#include "proto/json/source.h"
+#include "proto/formats/scene.h"
+#include "proto/formats/source.h"
 #include "tests/proto/files.h"
 
 #include <criterion/criterion.h>

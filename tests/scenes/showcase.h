@@ -1,8 +1,8 @@
 // Runs the scenes of tools/scenes in an embedded world. Tests run from the root of the project.
 #pragma once
 
-#include "proto/json/scene.h"
-#include "server/math/vec.h"
+#include "proto/formats/scene.h"
+#include "server/base/math/vec.h"
 #include "tests/support/game.h"
 
 #include <criterion/criterion.h>

@@ -1,5 +1,5 @@
 // Where cells lie, and how agents are drawn on their way to them.
-#include "client/scatter.h"
+#include "client/traffic/scatter.h"
 #include "tests/traffic/churn.h"
 
 #include <string.h>

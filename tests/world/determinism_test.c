@@ -1,6 +1,6 @@
 // The same orders give the same bits.
 #include "proto/float_mode.h"
-#include "server/math/lanes.h"
+#include "server/base/math/lanes.h"
 #include "tests/world/crowd.h"
 
 #include <fenv.h>

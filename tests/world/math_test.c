@@ -1,7 +1,7 @@
 // The deterministic functions against libm, and the small containers against brute force.
+#include "server/base/math/wide.h"
 #include "server/base/slot_set.h"
 #include "server/base/sort.h"
-#include "server/math/wide.h"
 #include "tests/world/rig.h"
 
 TestSuite(math, .timeout = 60);

@@ -1,6 +1,6 @@
 // Seeded runs of whole worlds, checked against brute force and against what must always hold.
-#include "server/collide/cast.h"
-#include "server/collide/manifold.h"
+#include "server/collide/cast/cast.h"
+#include "server/collide/narrow/manifold.h"
 #include "tests/world/crowd.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // Every shape comes to rest on every other, without sinking in or gaining energy.
-#include "server/collide/manifold.h"
+#include "server/collide/narrow/manifold.h"
 #include "server/collide/tolerance.h"
 #include "tests/world/rig.h"
 

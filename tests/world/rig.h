@@ -2,7 +2,7 @@
 // being asked to be fails the test.
 #pragma once
 
-#include "server/math/trig.h"
+#include "server/base/math/trig.h"
 #include "server/world/world.h"
 
 #include <criterion/criterion.h>

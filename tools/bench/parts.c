@@ -1,6 +1,6 @@
 #include "tools/bench/parts.h"
 
-#include "server/math/vec.h"
+#include "server/base/math/vec.h"
 
 #include <stdarg.h>
 #include <stdio.h>

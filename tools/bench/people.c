@@ -1,7 +1,7 @@
 // The scenes with people on the terrain: ragdolls that fall on it, and characters that walk it.
 #include "tools/bench/parts.h"
 
-#include "server/math/trig.h"
+#include "server/base/math/trig.h"
 
 // ---- Ragdolls -----------------------------------------------------------------------------------
 

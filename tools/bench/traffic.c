@@ -2,7 +2,7 @@
 #include "tools/bench/baselines.h"
 #include "tools/bench/bench.h"
 
-#include "server/laws/traffic/zones.h"
+#include "server/laws/traffic/zones/zones.h"
 #include "server/world/state.h"
 #include "shm/clock.h"
 #include "tools/examples/parts/city_grid.h"

@@ -3,7 +3,7 @@
 
 #include "client/submit.h"
 #include "proto/error.h"
-#include "proto/json/scene.h"
+#include "proto/formats/scene.h"
 #include "server/host/snapshot_file.h"
 #include "server/world/export.h"
 

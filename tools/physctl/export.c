@@ -3,9 +3,9 @@
 #include "tools/physctl/physctl.h"
 
 #include "proto/error.h"
-#include "proto/json/order_writer.h"
-#include "proto/json/scene.h"
-#include "proto/json/source.h"
+#include "proto/formats/order_writer.h"
+#include "proto/formats/scene.h"
+#include "proto/formats/source.h"
 #include "server/host/snapshot_file.h"
 #include "server/host/unpack.h"
 #include "server/laws/builtin.h"

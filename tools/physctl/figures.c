@@ -1,6 +1,6 @@
 #include "tools/physctl/figures.h"
 
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 
 #include "proto/definitions.h"
 #include "proto/error.h"
-#include "proto/json/order_writer.h"
-#include "proto/json/reader.h"
+#include "proto/formats/order_writer.h"
+#include "proto/formats/reader.h"
 #include "tools/physctl/port_laws.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 // (HdrHistogram): each doubling of the time is cut into equal parts.
 #pragma once
 
-#include "proto/json/writer.h"
+#include "proto/formats/writer.h"
 
 enum {
     HISTOGRAM_PART_BITS = 7,

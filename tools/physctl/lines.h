@@ -1,8 +1,8 @@
 // Lines from standard input. Unlike stdio, it can say whether the next line is there already.
 #pragma once
 
-#include "proto/json/source.h"
-#include "proto/json/utf16.h"
+#include "proto/formats/source.h"
+#include "proto/formats/utf16.h"
 
 // Begins zeroed.
 typedef struct line_reader {

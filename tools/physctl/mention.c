@@ -1,7 +1,7 @@
 // What physctl says beside its results.
 #include "tools/physctl/physctl.h"
 
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 
 #include <stdarg.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/physd.h"
-#include "proto/json/writer.h"
+#include "proto/formats/writer.h"
 #include "server/host/flag.h"
 
 enum { PATIENCE_MS = 5000 }; // for a daemon to do something that takes it no time

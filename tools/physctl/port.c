@@ -2,9 +2,9 @@
 #include "tools/physctl/port.h"
 
 #include "proto/error.h"
-#include "proto/json/reader.h"
-#include "proto/json/relax.h"
-#include "proto/json/words.h"
+#include "proto/formats/reader.h"
+#include "proto/formats/relax.h"
+#include "proto/formats/words.h"
 #include "tools/physctl/lines.h"
 
 #include <inttypes.h>

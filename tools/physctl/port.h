@@ -3,7 +3,7 @@
 #pragma once
 
 #include "proto/error.h"
-#include "proto/json/reader.h"
+#include "proto/formats/reader.h"
 #include "tools/physctl/physctl.h"
 
 enum {

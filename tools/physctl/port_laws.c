@@ -3,8 +3,8 @@
 #include "proto/columns.h"
 #include "proto/error.h"
 #include "proto/fault.h"
-#include "proto/json/order_writer.h"
-#include "proto/json/words.h"
+#include "proto/formats/order_writer.h"
+#include "proto/formats/words.h"
 #include "proto/limit.h"
 
 #include <string.h>

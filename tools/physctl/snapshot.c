@@ -2,7 +2,7 @@
 #include "tools/physctl/physctl.h"
 
 #include "proto/error.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 
 #include <inttypes.h>
 

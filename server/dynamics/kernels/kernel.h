@@ -1,10 +1,10 @@
 // What the kernels share. Each file here is compiled once for each instruction set, named by ISA.
 #pragma once
 
+#include "server/base/math/isa.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/solver.h"
 #include "server/dynamics/tuning.h"
-#include "server/math/isa.h"
 
 // Defines a job that runs `body` on each bundle of a range of the solver's `array`.
 #define KERNEL(name, array, body)                                                    \

@@ -6,7 +6,7 @@
 #include "server/laws/traffic/path.h"
 #include "server/laws/traffic/placement.h"
 #include "server/laws/traffic/rows.h"
-#include "server/laws/traffic/zones.h"
+#include "server/laws/traffic/zones/zones.h"
 
 // A centreline that has passed its checks. Its points are the traffic's `new_points`.
 typedef struct course {

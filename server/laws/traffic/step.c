@@ -6,7 +6,7 @@
 #include "server/laws/traffic/path.h"
 #include "server/laws/traffic/rows.h"
 #include "server/laws/traffic/scout.h"
-#include "server/laws/traffic/zones.h"
+#include "server/laws/traffic/zones/zones.h"
 
 // ---- Feeding ------------------------------------------------------------------------------------
 

@@ -1,5 +1,5 @@
 // OBJ files: one is read, and made into a mesh and a hull that meet in a world.
-#include "proto/json/obj.h"
+#include "proto/formats/obj.h"
 #include "proto/check.h"
 #include "proto/definitions.h"
 #include "server/host/unpack.h"

@@ -1,5 +1,5 @@
 // Scene files: the daemon starts from one, and runs it for a moment.
-#include "proto/json/order_writer.h"
+#include "proto/formats/order_writer.h"
 #include "tests/fuzz/fence.h"
 #include "tests/fuzz/script.h"
 #include "tests/fuzz/stage.h"

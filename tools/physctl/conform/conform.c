@@ -3,7 +3,7 @@
 #include "tools/physctl/physctl.h"
 
 #include "proto/definitions.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "server/participant/catalogue.h"
 #include "tools/physctl/conform/kit.h"
 

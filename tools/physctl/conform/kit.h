@@ -4,7 +4,7 @@
 // that is being checked may have damaged anything.
 #pragma once
 
-#include "proto/json/scene.h"
+#include "proto/formats/scene.h"
 #include "server/world/state.h"
 
 // What a check's process tells the one that started it, even by crashing.

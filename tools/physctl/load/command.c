@@ -2,7 +2,7 @@
 #include "tools/physctl/load/load.h"
 
 #include "proto/error.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "tools/physctl/interrupt.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "tools/physctl/load/plot.h"
 
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "tools/physctl/figures.h"
 
 #include <math.h>

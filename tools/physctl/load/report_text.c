@@ -1,7 +1,7 @@
 // The results for a terminal.
 #include "tools/physctl/load/results.h"
 
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "shm/clock.h"
 #include "tools/physctl/figures.h"
 

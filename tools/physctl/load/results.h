@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/physd.h"
-#include "proto/json/writer.h"
+#include "proto/formats/writer.h"
 #include "tools/physctl/histogram.h"
 
 enum {

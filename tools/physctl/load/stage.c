@@ -1,7 +1,7 @@
 // A stage: plans when each action starts, starts it then, and shows how it goes.
 #include "tools/physctl/load/load.h"
 
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "tools/physctl/figures.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "tools/physctl/load/results.h"
 
 #include "proto/error.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 
 #include <math.h>
 #include <stdlib.h>

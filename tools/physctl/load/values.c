@@ -1,6 +1,6 @@
 #include "tools/physctl/load/values.h"
 
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "tools/physctl/figures.h"
 
 #include <inttypes.h>

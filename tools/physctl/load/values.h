@@ -1,8 +1,8 @@
 // Lua's values as JSON's and back, with no text in between; and tables of named settings.
 #pragma once
 
-#include "proto/json/document.h"
-#include "proto/json/writer.h"
+#include "proto/formats/document.h"
+#include "proto/formats/writer.h"
 
 #include <lauxlib.h>
 

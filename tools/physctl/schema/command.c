@@ -2,7 +2,7 @@
 #include "tools/physctl/schema/schema.h"
 
 #include "proto/error.h"
-#include "proto/json/scene.h"
+#include "proto/formats/scene.h"
 #include "server/laws/builtin.h"
 #include "server/participant/catalogue.h"
 #include "tools/physctl/physctl.h"
@@ -53,7 +53,8 @@ physd_status command_schema(const invocation *call, physd_error *error) {
     for (uint32_t i = 0; i < known.count; i++)
         laws[i] = &known.kinds[i];
 
-    // Laws reserve much and touch little. Left to itself, glibc would clear it all in each survey.
+        // Laws reserve much and touch little. Left to itself, glibc would clear it all in each
+        // survey.
 #ifdef M_MMAP_THRESHOLD
     mallopt(M_MMAP_THRESHOLD, 64 << 10);
 #endif

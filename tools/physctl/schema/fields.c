@@ -3,15 +3,15 @@
 
 #include "proto/check.h"
 #include "proto/definitions.h"
-#include "proto/json/order_writer.h"
-#include "proto/json/reader.h"
-#include "proto/json/words.h"
+#include "proto/formats/order_writer.h"
+#include "proto/formats/reader.h"
+#include "proto/formats/words.h"
 #include "proto/limit.h"
 
 #include <math.h>
 
-// What proto/json/shape.c reads besides the fields: a key that stands for others, or lists within
-// lists, whose lengths do.
+// What proto/formats/shape.c reads besides the fields: a key that stands for others, or lists
+// within lists, whose lengths do.
 static const struct shorthand {
     physd_shape_type type;
     const char *key;

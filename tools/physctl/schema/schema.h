@@ -3,7 +3,7 @@
 // for physctl check.
 #pragma once
 
-#include "proto/json/writer.h"
+#include "proto/formats/writer.h"
 #include "proto/ops.h"
 #include "proto/physd_law.h"
 

@@ -6,7 +6,7 @@
 // checks and into each list and each branch.
 #pragma once
 
-#include "proto/json/arena.h"
+#include "proto/formats/arena.h"
 #include "proto/physd_law.h"
 
 typedef enum setting_kind {

@@ -1,7 +1,7 @@
 #include "tools/physctl/top/screen.h"
 
 #include "proto/error.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "tools/physctl/figures.h"
 
 #define NCURSES_WIDECHAR 1

@@ -3,7 +3,7 @@
 // reads them. Both ends are built together, so the layout has no versions.
 #pragma once
 
-#include "proto/json/writer.h"
+#include "proto/formats/writer.h"
 #include "shm/buffer.h"
 
 typedef enum section_kind {

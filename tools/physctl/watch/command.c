@@ -2,7 +2,7 @@
 #include "tools/physctl/watch/watch.h"
 
 #include "proto/error.h"
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 #include "shm/clock.h"
 #include "tools/physctl/figures.h"
 #include "tools/physctl/interrupt.h"

@@ -1,6 +1,6 @@
 #include "tools/physctl/watch/table.h"
 
-#include "proto/json/words.h"
+#include "proto/formats/words.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,0 +1,160 @@
+#include "client/mirror/events.h"
+
+#include "client/connection.h"
+#include "client/results.h"
+
+void events_start(event_reader *r, const frame_summary *frame) {
+    r->next = frame->events;
+    r->lost_before = frame->events_lost;
+    r->has_gap = true;
+}
+
+// Events are read from the shared circle only when they are wanted, so unwanted ones cost nothing.
+static uint64_t oldest_readable(const physd_connection *c) {
+    return max_u64(c->events.next, frames_oldest_event(&c->frames));
+}
+
+uint64_t events_dropped(const physd_connection *c) {
+    const event_reader *r = &c->events;
+    return r->missed + (oldest_readable(c) - r->next) +
+           (c->mirror.summary.events_lost - r->lost_before);
+}
+
+void events_inherit(physd_connection *next, physd_connection *old) {
+    event_reader *r = &next->events;
+    const uint64_t oldest = oldest_readable(old);
+    r->missed = events_dropped(old) + (max_u64(old->mirror.summary.events, oldest) - oldest);
+    const frame_summary *now = &next->mirror.summary;
+    r->jump = (physd_event){PHYSD_EVENT_TIME_JUMP, now->epoch, .tick = now->tick};
+    r->owes_jump = true;
+    const pair_set empty = r->begun;
+    r->begun = old->events.begun;
+    old->events.begun = empty;
+}
+
+// ---- Begins and ends ----------------------------------------------------------------------------
+
+static bool is_about(const body_pair *entry, physd_body_id a, bool sensor) {
+    return !pair_is_empty(entry) && entry->a.slot == a.slot && entry->sensor == sensor;
+}
+
+// An event that the physics did not raise, or that was lost.
+static void infer(results *out, physd_event event) {
+    results_add(out, &event, sizeof event);
+}
+
+static void infer_end(pair_set *begun, body_pair *entry, uint32_t epoch, uint64_t tick,
+                      results *out) {
+    infer(out,
+          (physd_event){PHYSD_EVENT_END, epoch, tick, entry->a, entry->b, .sensor = entry->sensor});
+    pair_set_remove(begun, entry);
+}
+
+// Hands on the next event, or else the begin or end that has to come before it. Like the other
+// steps, it gives one event at most, and returns false for want of memory.
+static bool take_next(physd_connection *c, results *out) {
+    event_reader *r = &c->events;
+    union {
+        physd_event event;
+        uint64_t words[FRAMES_MAX_STRIDE / sizeof(uint64_t)];
+    } copy;
+    if (!frames_read_event(&c->frames, r->next, &copy)) {
+        const uint64_t next = min_u64(oldest_readable(c), c->mirror.summary.events);
+        r->missed += next - r->next;
+        r->next = next;
+        r->has_gap = true;
+        return true;
+    }
+    const physd_event *e = &copy.event;
+    if (e->kind == PHYSD_EVENT_BEGIN || e->kind == PHYSD_EVENT_END) {
+        body_pair *entry = pair_set_find(&r->begun, e->a, e->b);
+        if (e->kind == PHYSD_EVENT_END && is_about(entry, e->a, e->sensor)) {
+            pair_set_remove(&r->begun, entry);
+        } else if (!pair_is_empty(entry)) {
+            infer_end(&r->begun, entry, e->epoch, e->tick, out);
+            return true;
+        } else if (!pair_set_add(&r->begun, entry, (body_pair){e->a, e->b, .sensor = e->sensor})) {
+            return false;
+        } else if (e->kind == PHYSD_EVENT_END) {
+            infer(out, (physd_event){PHYSD_EVENT_BEGIN, e->epoch, e->tick, e->a, e->b,
+                                     .sensor = e->sensor});
+            return true;
+        }
+    }
+    results_add(out, e, sizeof *e);
+    r->next++;
+    return true;
+}
+
+// ---- Closing a gap ------------------------------------------------------------------------------
+
+static void start_diff(event_reader *r, const mirror *m) {
+    pair_set *begun = &r->begun;
+    r->diff = (touch_diff){.serial = m->summary.serial, .ended = begun->count};
+    for (uint32_t i = 0, left = begun->count; left > 0; i++) {
+        if (!pair_is_empty(&begun->entries[i])) {
+            begun->entries[i].marked = false;
+            left--;
+        }
+    }
+    for (uint32_t i = 0; i < m->touches_used && r->diff.ended > 0; i++) {
+        const touch_row *row = mirror_row(m, TABLE_TOUCH, i);
+        body_pair *entry = row->a.generation ? pair_set_find(begun, row->a, row->b) : NULL;
+        if (entry && is_about(entry, row->a, row->sensor) && !entry->marked) {
+            entry->marked = true;
+            r->diff.ended--;
+        }
+    }
+}
+
+// The ends come first, for a game that knows its pairs by their slots.
+static bool take_difference(event_reader *r, const mirror *m, results *out) {
+    touch_diff *d = &r->diff;
+    const frame_summary *now = &m->summary;
+    if (d->serial != now->serial)
+        start_diff(r, m);
+    if (d->ended > 0) {
+        body_pair *entry = &r->begun.entries[d->next_entry];
+        while (pair_is_empty(entry) || entry->marked)
+            entry = &r->begun.entries[++d->next_entry];
+        infer_end(&r->begun, entry, now->epoch, now->tick, out);
+        d->ended--;
+        return true;
+    }
+    for (; d->next_row < m->touches_used; d->next_row++) {
+        const touch_row *row = mirror_row(m, TABLE_TOUCH, d->next_row);
+        body_pair *entry = row->a.generation ? pair_set_find(&r->begun, row->a, row->b) : NULL;
+        if (!entry || !pair_is_empty(entry))
+            continue;
+        if (!pair_set_add(&r->begun, entry, (body_pair){row->a, row->b, .sensor = row->sensor}))
+            return false;
+        infer(out, (physd_event){PHYSD_EVENT_BEGIN, now->epoch, now->tick, row->a, row->b,
+                                 row->point, row->normal, .sensor = row->sensor});
+        return true;
+    }
+    r->has_gap = false;
+    return true;
+}
+
+physd_status physd_contact_events(physd_connection *c, physd_event *events, uint32_t capacity,
+                                  size_t stride, uint32_t *count) {
+    event_reader *r = &c->events;
+    const frame_summary *now = &c->mirror.summary;
+    r->has_gap |= r->lost != now->events_lost || r->epoch != now->epoch;
+    r->lost = now->events_lost;
+    r->epoch = now->epoch;
+
+    results out = results_in(events, capacity, stride);
+    if (r->owes_jump && capacity) {
+        infer(&out, r->jump);
+        r->owes_jump = false;
+    }
+    bool has_memory = true;
+    while (has_memory && out.count < capacity && (r->next < now->events || r->has_gap))
+        has_memory =
+            r->next < now->events ? take_next(c, &out) : take_difference(r, &c->mirror, &out);
+    *count = out.count;
+    if (has_memory || out.count > 0)
+        return PHYSD_OK;
+    return error_set(&c->error, PHYSD_NO_MEMORY, "there is no memory to keep track of touches");
+}

@@ -1,0 +1,137 @@
+// From the published tables to what is drawn. Nothing here keeps any state.
+#include "client/traffic/scatter.h"
+
+#include "proto/float_mode.h"
+
+eye eye_at(physd_point origin) {
+    eye e = {0};
+    physd_point_to_floats(origin, (float *)&e.rounded, (float *)&e.residue);
+    return e;
+}
+
+// ---- Along the lane -----------------------------------------------------------------------------
+
+uint32_t scatter_ticks_into_step(const physd_traffic *t, uint32_t agent) {
+    const uint32_t ticks = t->clock.step_ticks, turn = agent / PHYSD_AGENT_BLOCK % ticks;
+    return (uint32_t)((t->clock.tick + ticks - 1 - turn) % ticks);
+}
+
+static spot walk_back(const physd_traffic *t, spot at) {
+    const physd_link_row *link = &t->links[physd_arc_way(&t->arcs[at.arc])];
+    const physd_road_row *road = &t->roads[link->from];
+    at.lane = link->from_lane;
+    at.before_link = true;
+    at.arc = road->first_arc + road->arc_count;
+    while (at.along < 0 && at.arc > road->first_arc)
+        at.along += t->arcs[--at.arc].length;
+    return at;
+}
+
+static spot walk_on(const physd_traffic *t, spot at) {
+    for (const physd_arc_row *arc; at.along > (arc = &t->arcs[at.arc])->length;) {
+        if (!(arc->tag & PHYSD_ARC_LAST)) {
+            at.along -= arc->length;
+            at.arc++;
+        } else if (arc->tag & PHYSD_ARC_ON_LINK) {
+            const physd_link_row *link = &t->links[physd_arc_way(arc)];
+            at = (spot){t->roads[link->to].first_arc, link->to_lane,
+                        .along = at.along - arc->length};
+        } else {
+            at.along = arc->length;
+        }
+    }
+    return at;
+}
+
+spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_phase phase) {
+    spot at = {row->arc, row->lane, .along = row->offset};
+    if (row->shift_left != PHYSD_NOT_STEPPED)
+        at.along +=
+            (float)row->speed * phase.by_speed + (float)row->next_speed * phase.by_next_speed;
+    at =
+        at.along < 0 && t->arcs[at.arc].tag & PHYSD_ARC_ON_LINK ? walk_back(t, at) : walk_on(t, at);
+    const float left = ((float)row->shift_left - phase.part) * (1 / (float)t->clock.shift_steps);
+    at.across = (float)at.lane + (float)row->shift * SMOOTHSTEP(left);
+    return at;
+}
+
+float4 scatter_on_lane(const physd_traffic *t, spot at, eye from) {
+    const physd_arc_row *arc = &t->arcs[at.arc];
+    const float4 straight =
+        seen_by(from, arc->origin, arc->residue) +
+        (*(const float4 *)arc->slope * at.along + level(arc->across) * at.across);
+    if (!(arc->tag & PHYSD_ARC_BENT))
+        return straight;
+    return straight + bend_at(&t->bends[at.arc], at.along, at.across);
+}
+
+// ---- Toward the cell ----------------------------------------------------------------------------
+
+// From the nearer end of the zone; not above 0 outside it.
+static float depth_in_zone(const physd_traffic *t, uint32_t zone, spot at) {
+    if (at.arc < t->zones[zone].entry_arc || at.arc > t->zones[zone].exit_arc)
+        return 0;
+    const physd_zone_span_row *span = &t->zone_spans[zone];
+    const float in =
+        (float)(int32_t)(t->arcs[at.arc].start - span->start) * PHYSD_DISTANCE_UNIT + at.along;
+    return in < span->length - in ? in : span->length - in;
+}
+
+// What is left of the weights in a zone that was removed.
+static float fade(const physd_traffic *t, const physd_zone_span_row *span) {
+    const float ticks = (float)((uint32_t)t->clock.tick - span->fade_start) + t->fraction - 1;
+    const float part = ticks / (float)span->fade_ticks;
+    return part < 0 ? 1 : part > 1 ? 0 : 1 - SMOOTHSTEP(part);
+}
+
+float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, float4 on_lane,
+                           eye from) {
+    physd_seat seat = t->seats[agent];
+    if (seat == PHYSD_NO_SEAT)
+        return on_lane;
+    float depth = depth_in_zone(t, physd_seat_zone(seat), at);
+    if (depth <= 0 && (seat = t->agent_details[agent].next) != PHYSD_NO_SEAT)
+        depth = depth_in_zone(t, physd_seat_zone(seat), at);
+    if (depth <= 0)
+        return on_lane;
+
+    const uint32_t zone = physd_seat_zone(seat);
+    const physd_zone_span_row *span = &t->zone_spans[zone];
+    const float part = depth < span->blend ? depth / span->blend : 1;
+    const float weight = SMOOTHSTEP(part) * (span->fade_ticks ? fade(t, span) : 1);
+    return toward(on_lane, span, &t->cells[t->zones[zone].first_cell + physd_seat_cell(seat)],
+                  weight, from);
+}
+
+// ---- Agents -------------------------------------------------------------------------------------
+
+static const float4 nobody = {PHYSD_NONE, PHYSD_NONE, PHYSD_NONE, PHYSD_NONE};
+
+float4 scatter_one(const physd_traffic *t, uint32_t agent, step_phase phase, const eye *from) {
+    if (!t->agents[agent].arc)
+        return nobody;
+    const spot at = scatter_locate(t, &t->agents[agent], phase);
+    return scatter_toward_cell(t, agent, at, scatter_on_lane(t, at, *from), *from);
+}
+
+static uint32_t least(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+
+void physd_scatter(const physd_traffic *t, physd_point origin, uint32_t first, uint32_t count,
+                   physd_transform *out) {
+    FLOAT_MODE_SCOPE;
+    const eye from = eye_at(origin);
+    const uint32_t rows = first < t->agent_rows ? least(count, t->agent_rows - first) : 0;
+    for (uint32_t done = 0; done < rows;) {
+        const uint32_t agent = first + done, blocks = (rows - done) / PHYSD_AGENT_BLOCK;
+        if (agent % PHYSD_AGENT_BLOCK == 0 && blocks) {
+            BEST_BUILD(scatter_blocks)(t, &from, agent / PHYSD_AGENT_BLOCK, blocks, out + done);
+            done += blocks * PHYSD_AGENT_BLOCK;
+        } else {
+            *(float4 *)&out[done++] = scatter_one(t, agent, scatter_phase(t, agent), &from);
+        }
+    }
+    for (uint32_t i = rows; i < count; i++)
+        *(float4 *)&out[i] = nobody;
+}

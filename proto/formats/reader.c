@@ -1,0 +1,260 @@
+#include "proto/formats/reader.h"
+
+#include "proto/check.h"
+#include "proto/definitions.h"
+#include "proto/error.h"
+#include "proto/formats/plain.h"
+#include "proto/formats/shape.h"
+#include "proto/formats/verbatim.h"
+#include "proto/formats/words.h"
+#include "proto/limit.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+// ---- Refusals -----------------------------------------------------------------------------------
+
+physd_status json_refuse(json_reader *r, const cJSON *value, const char *format, ...) {
+    *r->error = (physd_error){.status = PHYSD_INVALID};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(r->error->message, sizeof r->error->message, format, arguments);
+    va_end(arguments);
+    json_blame(r->document, value, r->error);
+    return PHYSD_INVALID;
+}
+
+physd_status json_expected(json_reader *r, const cJSON *value, const char *wanted) {
+    if (cJSON_IsObject(value))
+        return json_refuse(r, value, " must be %s (got an object)", wanted);
+    const char *spelling = json_spelling(r->document, value);
+    if (cJSON_IsArray(value))
+        return json_refuse(r, value, " must be %s (got a list of %d)%s", wanted,
+                           cJSON_GetArraySize(value),
+                           count_with_decimal_commas(spelling) ? COMMA_QUESTION : "");
+    if (cJSON_IsString(value))
+        return json_refuse(r, value, " must be %s (got \"%.32s\")%s", wanted, value->valuestring,
+                           comma_advice(value->valuestring));
+    if (!*spelling) // the value never was text
+        return json_refuse(r, value, " must be %s (got %.15g)", wanted, value->valuedouble);
+    return json_refuse(r, value, " must be %s (got %.*s)", wanted,
+                       (int)strcspn(spelling, ",]} \t\r\n"), spelling);
+}
+
+physd_status json_check_keys(json_reader *r, const cJSON *object, const char *const *known,
+                             const char *owner) {
+    const bool parsed = *json_spelling(r->document, object); // then no key stands twice
+    for (const cJSON *member = object->child; member; member = member->next) {
+        if (name_index(member->string, known) < 0)
+            return json_refuse(r, member, " is not a key of this %s; %s", owner,
+                               hint_for(member->string, known).text);
+        if (!parsed && json_member(object, member->string) != member)
+            return json_refuse(r, member, " is given twice; keep one");
+    }
+    return PHYSD_OK;
+}
+
+// A member whose key is that one, or looks like it.
+static const cJSON *find_near(const cJSON *object, const char *key) {
+    const cJSON *member = object->child;
+    while (member && !same_name(member->string, key) && !is_mistyped(member->string, key))
+        member = member->next;
+    return member;
+}
+
+physd_status json_missing(json_reader *r, const cJSON *object, const char *key,
+                          const char *advice) {
+    const cJSON *near = find_near(object, key);
+    if (near)
+        return json_refuse(r, near, " is not a key here; did you mean \"%s\"?", key);
+    return json_refuse(r, object, ".%s is missing%s", key, advice);
+}
+
+// ---- Values -------------------------------------------------------------------------------------
+
+static physd_status read_definition(json_reader *r, const schema *s, const cJSON *value,
+                                    const void **out) {
+    if (r->depth > LIMIT_NESTING)
+        return json_refuse(r, value, " is nested more than %u deep", LIMIT_NESTING);
+    void *definition = arena_take(r->memory, 1, s->size, r->error);
+    if (!definition)
+        return PHYSD_NO_MEMORY;
+    *out = memcpy(definition, s->defaults, s->size);
+    r->depth++;
+    const physd_status status = s == &shape_def_schema
+                                    ? json_read_shape(r, value, definition)
+                                    : json_read_struct(r, s, value, (json_extras){0}, definition);
+    r->depth--;
+    return status;
+}
+
+physd_status json_read_value(json_reader *r, const field *f, const cJSON *value, void *out) {
+    if (f->kind == FIELD_POINTER) {
+        TRY(read_definition(r, f->schema, value, out));
+    } else if (f->kind == FIELD_STRUCT) {
+        memcpy(out, f->schema->defaults, f->schema->size);
+        TRY(json_read_struct(r, f->schema, value, (json_extras){0}, out));
+    } else if (f->gathers && cJSON_IsObject(value)) {
+        TRY(json_copy_others(r, value, (const char *[]){NULL}, out));
+    } else {
+        TRY(json_read_plain(r, f, value, out));
+    }
+
+    field alone = *f;
+    alone.name = "";
+    alone.offset = alone.max_items = 0;
+    if (field_check(&alone, out, r->error) == PHYSD_OK)
+        return PHYSD_OK;
+    if (f->kind == FIELD_STRUCT)
+        error_prefix(r->error, ".");
+    return json_blame(r->document, value, r->error);
+}
+
+// One slot may stand for a list of one.
+static physd_status read_array(json_reader *r, const field *f, const cJSON *list,
+                               physd_array *out) {
+    if (f->kind == FIELD_BYTE && cJSON_IsObject(list))
+        return json_copy_value(r, list, out);
+    if (f->kind == FIELD_BYTE && cJSON_IsString(list))
+        return json_read_bytes(r, list, out);
+    const bool single = f->kind == FIELD_ID && json_number(list, &(double){0});
+    if (!single && !cJSON_IsArray(list))
+        return json_expected(r, list, f->kind == FIELD_ID ? "a slot or a list of slots" : "a list");
+    const uint32_t count = single ? 1 : (uint32_t)cJSON_GetArraySize(list);
+    if (count > f->max_items)
+        return json_refuse(r, list, " must have at most %u items (got %u)", f->max_items, count);
+    const uint32_t stride = field_value_size(f);
+    char *items = arena_take(r->memory, count, stride, r->error);
+    if (!items)
+        return PHYSD_NO_MEMORY;
+    *out = (physd_array){items, count, stride};
+    const cJSON *item = single ? list : list->child;
+    for (uint32_t i = 0; i < count; i++, item = item->next)
+        TRY(json_read_value(r, f, item, items + (size_t)i * stride));
+    return PHYSD_OK;
+}
+
+// ---- Structs ------------------------------------------------------------------------------------
+
+const field *schema_field(const schema *s, const char *name) {
+    const field *f = s->fields;
+    while (!same_name(f->name, name))
+        f++;
+    return f;
+}
+
+// The keys that one object may have.
+typedef struct key_list {
+    const char *keys[LIMIT_JSON_KEYS + 1];
+    uint32_t count;
+    const char *owner; // the op, or the variant if there is one
+} key_list;
+
+// Reads the type of a struct that has variants. Without one, any field may be given.
+static physd_status choose_variant(json_reader *r, const schema *s, const cJSON *object,
+                                   variant *chosen, const char **name) {
+    *chosen = (variant){.optional = ALL_FIELDS};
+    const cJSON *tag = s->variants ? json_member(object, s->fields[0].name) : NULL;
+    if (!tag)
+        return PHYSD_OK;
+    uint32_t type = 0;
+    TRY(json_read_value(r, &s->fields[0], tag, &type));
+    *chosen = (variant){s->variants[type].required | 1, s->variants[type].optional};
+    *name = s->fields[0].names[type];
+    return PHYSD_OK;
+}
+
+static physd_status list_keys(json_reader *r, const schema *s, const cJSON *object,
+                              key_list *list) {
+    variant v;
+    TRY(choose_variant(r, s, object, &v, &list->owner));
+    for (uint32_t i = 0; i < s->field_count; i++) {
+        const field *f = &s->fields[i];
+        if (f->kind == FIELD_MARKS || !(f->required || (v.required | v.optional) >> i & 1))
+            continue;
+        if (field_is_inline(f))
+            TRY(list_keys(r, f->schema, object, list));
+        else if (list->count < LIMIT_JSON_KEYS)
+            list->keys[list->count++] = f->name;
+    }
+    return PHYSD_OK;
+}
+
+// Most lists have a length that something else fixes, so that decimal commas cannot pass unseen.
+// That of a shape's or a per-body field's samples is free, within the rules of the definition.
+static physd_status check_commas(json_reader *r, const schema *s, const field *f,
+                                 const cJSON *object, void *definition) {
+    const bool per_body = s == &field_def_schema &&
+                          ((const physd_field_def *)definition)->layout == PHYSD_FIELD_PER_BODY;
+    if (!f->max_items || !(per_body || (s == &shape_def_schema && f->kind == FIELD_REAL)))
+        return PHYSD_OK;
+    const cJSON *list = json_member(object, f->name);
+    physd_array *array = (void *)((char *)definition + f->offset);
+    const uint32_t count = array->count;
+    array->count = count_with_decimal_commas(json_spelling(r->document, list));
+    const bool fits = array->count && s->check(definition, &(physd_error){0}) == PHYSD_OK;
+    array->count = count;
+    return fits ? json_refuse(r, list, " " DECIMAL_COMMAS) : PHYSD_OK;
+}
+
+// Sets a bit of `given` for each field that has a key in the object.
+static physd_status read_fields(json_reader *r, const schema *s, const cJSON *object,
+                                uint32_t filled, bool partial, void *out, uint32_t *given) {
+    variant v;
+    TRY(choose_variant(r, s, object, &v, &(const char *){NULL}));
+    uint32_t marks = 0; // of the field before
+    for (uint32_t i = 0; i < s->field_count; i++) {
+        const field *f = &s->fields[i];
+        void *place = (char *)out + f->offset;
+        if (f->kind == FIELD_MARKS) {
+            *(uint32_t *)place = marks;
+            continue;
+        }
+        marks = 0;
+        if (filled >> i & 1)
+            continue;
+        const cJSON *value = json_member(object, f->name);
+        if (field_is_inline(f)) {
+            TRY(read_fields(r, f->schema, object, 0, partial || f->partial, place, &marks));
+        } else if (value) {
+            TRY(f->max_items ? read_array(r, f, value, place)
+                             : json_read_value(r, f, value, place));
+            marks = 1;
+        } else if (!partial && (f->required || v.required >> i & 1)) {
+            return json_refuse(r, object, ".%s is missing", f->name);
+        }
+        *given |= (uint32_t)(marks != 0) << i;
+    }
+    for (uint32_t left = *given; s->check && left; left &= left - 1)
+        TRY(check_commas(r, s, &s->fields[__builtin_ctz(left)], object, out));
+    return PHYSD_OK;
+}
+
+// Keys come first, so that a mistyped one is reported as that, and not as a missing one.
+physd_status json_read_struct(json_reader *r, const schema *s, const cJSON *object,
+                              json_extras extras, void *out) {
+    if (!cJSON_IsObject(object))
+        return json_expected(r, object, "an object");
+    key_list list = {.owner = s->name};
+    if (extras.key)
+        list.keys[list.count++] = extras.key;
+    TRY(list_keys(r, s, object, &list));
+    const field *last = s->field_count ? &s->fields[s->field_count - 1] : NULL;
+    const cJSON *whole = last && last->gathers ? find_near(object, last->name) : NULL;
+    if (!last || !last->gathers || json_member(object, last->name) || cJSON_IsObject(whole))
+        TRY(json_check_keys(r, object, list.keys, list.owner));
+    else if (!json_member(object, s->fields[0].name)) // it says who knows the other keys
+        return json_missing(r, object, s->fields[0].name, "");
+    else
+        TRY(json_copy_others(r, object, list.keys, (void *)((char *)out + last->offset)));
+    return read_fields(r, s, object, extras.filled, false, out, &(uint32_t){0});
+}
+
+physd_status json_read_order(json_reader *r, const cJSON *object, json_extras extras, order *out) {
+    TRY(json_read_struct(r, &op_describe(out->op)->schema, object, extras, out));
+    if (order_check(out, r->error) == PHYSD_OK)
+        return PHYSD_OK;
+    error_prefix(r->error, ".");
+    return json_blame(r->document, object, r->error);
+}

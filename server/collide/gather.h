@@ -1,7 +1,0 @@
-// Contacts of shapes that have many parts.
-#pragma once
-
-#include "server/collide/manifold.h"
-
-// As collide_shapes, where `b` is a solid.
-collide_result gather_manifolds(const shape_pair *pair, manifold *out);

@@ -1,0 +1,7 @@
+// Contacts of shapes that have many parts.
+#pragma once
+
+#include "server/collide/narrow/manifold.h"
+
+// As collide_shapes, where `b` is a solid.
+collide_result gather_manifolds(const shape_pair *pair, manifold *out);

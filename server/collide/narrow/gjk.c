@@ -1,0 +1,114 @@
+// The nearest points of two cores (Gilbert, Johnson and Keerthi, 1988).
+//
+// The simplex is kept in doubles: its corners may be a kilometre long and pass the origin by a
+// millimetre.
+#include "server/collide/narrow/gap.h"
+#include "server/collide/shapes/precise.h"
+
+typedef struct corner {
+    dvec between; // from a point of a to a point of b
+    vec3 on_b;
+} corner;
+
+// The point of a simplex that is nearest to the origin, as a blend of some of its corners.
+typedef struct blend {
+    dvec nearest;
+    double squared;
+    uint32_t count;
+    uint8_t corners[3];
+    double weights[3];
+} blend;
+
+INLINE blend blend_of_corner(const corner *s, uint8_t i) {
+    return (blend){s[i].between, dvec_dot(s[i].between, s[i].between), 1, {i}, {1}};
+}
+
+// Here and below, corner i is the newest. It was found beyond the others, so it is in the blend.
+INLINE blend blend_of_edge(const corner *s, uint8_t i, uint8_t j) {
+    const dvec edge = dvec_sub(s[j].between, s[i].between);
+    const double along = -dvec_dot(s[i].between, edge), squared = dvec_dot(edge, edge);
+    if (along <= 0)
+        return blend_of_corner(s, i);
+    if (along >= squared)
+        return blend_of_corner(s, j);
+    const double share = along / squared;
+    const dvec nearest = dvec_add_scaled(s[i].between, edge, share);
+    return (blend){nearest, dvec_dot(nearest, nearest), 2, {i, j}, {1 - share, share}};
+}
+
+static blend blend_of_triangle(const corner *s, uint8_t i, uint8_t j, uint8_t k) {
+    const dvec p = s[i].between, to_j = dvec_sub(s[j].between, p), to_k = dvec_sub(s[k].between, p);
+    const dvec normal = dvec_cross(to_j, to_k), moment = dvec_cross(normal, p);
+    const double squared = dvec_dot(normal, normal);
+    const double share_j = -dvec_dot(moment, to_k), share_k = dvec_dot(moment, to_j);
+    if (share_j > 0 && share_k > 0 && share_j + share_k < squared) {
+        const double scale = 1 / squared, height = dvec_dot(normal, p);
+        return (blend){dvec_scale(normal, height * scale),
+                       height * height * scale,
+                       3,
+                       {i, j, k},
+                       {1 - (share_j + share_k) * scale, share_j * scale, share_k * scale}};
+    }
+    const blend first = blend_of_edge(s, i, j), second = blend_of_edge(s, i, k);
+    return first.squared <= second.squared ? first : second;
+}
+
+static blend blend_of_tetrahedron(const corner *s) {
+    const dvec apex = s[3].between;
+    blend best = {0};
+    for (uint8_t j = 0; j < 3; j++) {
+        const uint8_t k = (uint8_t)next_corner(j);
+        const dvec normal = dvec_area(apex, s[j].between, s[k].between);
+        const double inward = dvec_dot(normal, dvec_sub(s[next_corner(k)].between, apex));
+        if (inward * dvec_dot(normal, apex) < 0)
+            continue; // the origin is on the inner side
+        const blend face = blend_of_triangle(s, 3, j, k);
+        if (best.count == 0 || face.squared < best.squared)
+            best = face;
+    }
+    return best;
+}
+
+INLINE corner corner_against(const convex *a, const convex *b, vec3 normal) {
+    const vec3 on_b = core_support(b, vec3_neg(normal));
+    return (corner){dvec_sub(dvec_from(on_b), dvec_from(core_support(a, normal))), on_b};
+}
+
+bool gap_of_nearest(const convex *a, const convex *b, vec3 guess, float limit, gap *out) {
+    const double radii = (double)(a->radius + b->radius), far = (double)limit + radii;
+    corner simplex[4] = {corner_against(a, b, guess)};
+    blend best = blend_of_corner(simplex, 0);
+    double distance = 0;
+    dvec normal = {0};
+    for (uint32_t step = 0;; step++) {
+        distance = sqrt(best.squared);
+        if (distance <= (double)TOUCHING)
+            return false;
+        normal = dvec_scale(best.nearest, 1 / distance);
+        const corner newest = corner_against(a, b, dvec_round(normal));
+        const double least = dvec_dot(newest.between, normal);
+        if (least > far || step == GJK_STEPS) {
+            distance = least;
+            break;
+        }
+        if (distance - least <= (double)ROUNDING * distance)
+            break;
+        simplex[best.count] = newest;
+        const blend next = best.count == 1   ? blend_of_edge(simplex, 1, 0)
+                           : best.count == 2 ? blend_of_triangle(simplex, 2, 0, 1)
+                                             : blend_of_tetrahedron(simplex);
+        if (next.squared >= best.squared)
+            break;
+        best = next;
+        corner kept[3];
+        for (uint32_t i = 0; i < best.count; i++)
+            kept[i] = simplex[best.corners[i]];
+        for (uint32_t i = 0; i < best.count; i++)
+            simplex[i] = kept[i];
+    }
+    dvec on_b = dvec_scale(normal, -(double)b->radius);
+    for (uint32_t i = 0; i < best.count; i++)
+        on_b = dvec_add_scaled(on_b, dvec_from(simplex[i].on_b), best.weights[i]);
+    *out = (gap){dvec_round(normal), (float)(distance - radii), dvec_round(on_b), false, 0};
+    return true;
+}

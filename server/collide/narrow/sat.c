@@ -1,0 +1,339 @@
+// The separating-axis test: two polytopes are furthest apart along a face of one of them, or across
+// an edge of each.
+#include "server/collide/narrow/gap.h"
+
+// A face of `b` must beat a pair of edges by less than a face of `a` must, so that a contact on a
+// triangle's edge is known for one.
+#define SECOND_TIE(tie) ((tie) / 8)
+
+enum { EDGE_BITS = 12 };
+
+// ---- Faces --------------------------------------------------------------------------------------
+
+// Over the face with this normal whose plane is `offset` from `base`.
+INLINE gap gap_over_plane(const convex *b, vec3 normal, vec3 base, float offset) {
+    const vec3 lowest = convex_support(b, vec3_neg(normal));
+    return (gap){normal, vec3_dot(vec3_sub(lowest, base), normal) - offset, lowest, true, 0};
+}
+
+// Over the one of two opposite faces that is turned to `b`.
+INLINE gap gap_over_slab(const convex *b, vec3 direction, vec3 middle, float half) {
+    const float side = copysignf(1, vec3_dot(vec3_sub(b->origin, middle), direction));
+    return gap_over_plane(b, vec3_scale(direction, side), middle, half);
+}
+
+// No face has a wider gap than the height of any point of `b` above it. So each point found lowers
+// a ceiling on all faces at once, and only the few that stay on top are ever tried.
+static gap gap_over_hull(const convex *a, const convex *b, float limit) {
+    const polytope *hull = a->hull;
+    const uint32_t quads = quads_for(hull->face_count);
+    quad ceilings[POLYTOPE_FACES / QUAD];
+    for (uint32_t i = 0; i < quads; i++)
+        ceilings[i] = quad_splat(FLT_MAX);
+    gap best = NO_GAP;
+    vec3 core = core_support(b, vec3_sub(a->origin, b->origin));
+    while (best.separation <= limit) {
+        const vec3 local = convex_to_local(a, core);
+        quad_peak peak = peak_begin();
+        for (uint32_t i = 0; i < quads; i++) {
+            ceilings[i] = half_min(ceilings[i], plane_heights(&hull->planes[i], local));
+            peak_add(&peak, ceilings[i]);
+        }
+        const uint32_t face = peak_index(&peak);
+        if (peak_value(&peak) - b->radius <= best.separation || face >= hull->face_count)
+            break;
+        const vec3 normal = mat3_apply(&a->axes, polytope_normal(hull, face));
+        const gap g = gap_over_plane(b, normal, a->origin, polytope_offset(hull, face));
+        best = gap_wider(best, g);
+        if (g.separation + b->radius + ROUNDING * a->outer >= peak_value(&peak))
+            break;
+        ceilings[face / QUAD][face % QUAD] = -FLT_MAX;
+        core = vec3_add_scaled(g.point, normal, b->radius);
+    }
+    return best;
+}
+
+gap gap_over_faces(const convex *a, const convex *b, float limit) {
+    switch (a->kind) {
+    case CONVEX_BOX:
+        return gap_wider(gap_over_slab(b, a->axes.y, a->origin, a->half.y),
+                         gap_wider(gap_over_slab(b, a->axes.x, a->origin, a->half.x),
+                                   gap_over_slab(b, a->axes.z, a->origin, a->half.z)));
+    case CONVEX_CYLINDER:
+        return gap_over_slab(b, a->axes.y, a->origin, a->half.y);
+    case CONVEX_TRIANGLE:
+        return gap_over_slab(b, a->normal, a->corners[0], 0);
+    case CONVEX_HULL:
+        return gap_over_hull(a, b, limit);
+    default:
+        return NO_GAP;
+    }
+}
+
+// ---- Boxes and triangles as polytopes -----------------------------------------------------------
+
+typedef struct polytope_storage {
+    polytope view;
+    quad3 corners[2];
+    plane_quad planes[2];
+} polytope_storage;
+
+// Bit k of a corner is set on the plus side of axis k. Face 2k is that side, and 2k + 1 the other.
+static const polytope_edge box_edges[] = {
+    {0, 1, 3, 5}, {2, 3, 5, 2}, {4, 5, 4, 3}, {6, 7, 2, 4}, {0, 2, 5, 1}, {1, 3, 0, 5},
+    {4, 6, 1, 4}, {5, 7, 4, 0}, {0, 4, 1, 3}, {1, 5, 3, 0}, {2, 6, 2, 1}, {3, 7, 0, 2},
+};
+static const polytope_edge triangle_edges[] = {{0, 1, 0, 1}, {1, 2, 0, 1}, {2, 0, 0, 1}};
+
+// Has what edges need: corners and normals.
+static const polytope *polytope_of(const convex *c, polytope_storage *s) {
+    if (c->kind == CONVEX_HULL)
+        return c->hull;
+    s->view.corners = s->corners;
+    s->view.planes = s->planes;
+    if (c->kind == CONVEX_BOX) {
+        const quad x = (quad){-1, 1, -1, 1} * c->half.x, y = (quad){-1, -1, 1, 1} * c->half.y;
+        s->corners[0] = (quad3){x, y, quad_splat(-c->half.z)};
+        s->corners[1] = (quad3){x, y, quad_splat(c->half.z)};
+        s->planes[0].normal = (quad3){.x = {1, -1, 0, 0}, .y = {0, 0, 1, -1}};
+        s->planes[1].normal = (quad3){.z = {1, -1, 0, 0}};
+        s->view.corner_count = 8;
+        s->view.edge_count = 12;
+        s->view.edges = box_edges;
+    } else {
+        const vec3 n = c->normal,
+                   p[3] = {vec3_sub(c->corners[0], c->origin), vec3_sub(c->corners[1], c->origin),
+                           vec3_sub(c->corners[2], c->origin)};
+        s->corners[0] =
+            (quad3){{p[0].x, p[1].x, p[2].x}, {p[0].y, p[1].y, p[2].y}, {p[0].z, p[1].z, p[2].z}};
+        s->planes[0].normal = (quad3){{n.x, -n.x}, {n.y, -n.y}, {n.z, -n.z}};
+        s->view.corner_count = s->view.edge_count = 3;
+        s->view.edges = triangle_edges;
+    }
+    return &s->view;
+}
+
+// ---- Edges --------------------------------------------------------------------------------------
+
+// Lists the edges of `c` that come within `reach` of the plane of the other shape's face. An edge
+// that stays further off is as far from the whole shape.
+static uint32_t edges_near(const convex *c, const polytope *p, gap face, float reach,
+                           uint16_t *edges) {
+    const vec3 up = mat3_apply_transposed(&c->axes, face.normal);
+    const float ceiling =
+        vec3_dot(vec3_sub(face.point, c->origin), face.normal) - face.separation + reach;
+    quad_mask near[POLYTOPE_CORNERS / QUAD];
+    for (uint32_t i = 0; i < quads_for(p->corner_count); i++)
+        near[i] = quad3_dot(&p->corners[i], up) <= ceiling;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < p->edge_count; i++) {
+        const uint32_t from = p->edges[i].from, to = p->edges[i].to;
+        edges[count] = (uint16_t)i;
+        count += (near[from / QUAD][from % QUAD] | near[to / QUAD][to % QUAD]) & 1;
+    }
+    return count;
+}
+
+INLINE segment edge_segment(const convex *c, const polytope *p, uint32_t edge) {
+    return segment_between(convex_from_local(c, quad3_get(p->corners, p->edges[edge].from)),
+                           convex_from_local(c, quad3_get(p->corners, p->edges[edge].to)));
+}
+
+INLINE gap gap_across(const convex *a, const convex *b, vec3 normal, segment on_a, segment on_b,
+                      float limit) {
+    gap g = gap_along(a, b, normal);
+    g.point = segments_nearest(&on_a, &on_b);
+    // Pieces that are apart may be nearest at a corner, with the edges crossing only further on.
+    const vec3 crossing = gap_mirrored(g).point;
+    if (g.separation > 0 && g.separation <= limit &&
+        vec3_length(vec3_sub(crossing, segment_nearest(&on_a, crossing))) > pair_slop(a, b))
+        gap_of_nearest(a, b, normal, limit, &g);
+    return g;
+}
+
+// The normals of the faces beside four edges.
+typedef struct edge_quad {
+    quad3 left, right;
+} edge_quad;
+
+// An edge is foremost in the directions on the arc between its faces' normals. Two edges can only
+// face each other where their arcs cross (Gregorius, "The Separating Axis Test", 2013).
+static gap gap_over_edges(const convex *a, const convex *b, gap face_a, gap face_b, float limit) {
+    // The deepest points are no further apart than any overlap found so far. Nearest points may be
+    // further than any gap, but edges matter only once they are about to touch.
+    const float over_faces = max_f(face_a.separation, face_b.separation);
+    const float reach =
+        max_f(-over_faces, min_f(limit, over_faces + PATH_PADDING)) + pair_slop(a, b);
+    polytope_storage storage_a, storage_b;
+    const polytope *pa = polytope_of(a, &storage_a), *pb = polytope_of(b, &storage_b);
+    uint16_t edges_a[POLYTOPE_EDGES], edges_b[POLYTOPE_EDGES];
+    const uint32_t count_a = edges_near(a, pa, face_b, reach, edges_a);
+    const uint32_t count_b = count_a ? edges_near(b, pb, face_a, reach, edges_b) : 0;
+    edge_quad arcs[POLYTOPE_EDGES / QUAD];
+    arcs[count_b / QUAD] = (edge_quad){0};
+    for (uint32_t j = 0; j < count_b; j++) {
+        quad3_set(&arcs[j / QUAD].left, j % QUAD, polytope_normal(pb, pb->edges[edges_b[j]].left));
+        quad3_set(&arcs[j / QUAD].right, j % QUAD,
+                  polytope_normal(pb, pb->edges[edges_b[j]].right));
+    }
+
+    // All that follows is in the frame of b.
+    const mat3 turn = {mat3_apply_transposed(&b->axes, a->axes.x),
+                       mat3_apply_transposed(&b->axes, a->axes.y),
+                       mat3_apply_transposed(&b->axes, a->axes.z)};
+    const vec3 shift = convex_to_local(b, a->origin);
+    float widest = -FLT_MAX;
+    vec3 toward_a = {0};
+    uint32_t best_a = 0, best_b = 0;
+    for (uint32_t i = 0; i < count_a && count_b > 0; i++) {
+        const polytope_edge edge = pa->edges[edges_a[i]];
+        const vec3 from = quad3_get(pa->corners, edge.from);
+        const vec3 local = vec3_sub(quad3_get(pa->corners, edge.to), from);
+        const vec3 along = mat3_apply(&turn, local);
+        const vec3 start = vec3_add(shift, mat3_apply(&turn, from));
+        const vec3 into_left = mat3_apply(&turn, vec3_cross(polytope_normal(pa, edge.left), local));
+        const vec3 into_right =
+            mat3_apply(&turn, vec3_cross(local, polytope_normal(pa, edge.right)));
+        for (uint32_t j = 0; j < quads_for(count_b); j++) {
+            const edge_quad *arc = &arcs[j];
+            const quad left = quad3_dot(&arc->left, along), right = quad3_dot(&arc->right, along);
+            const quad of_left = quad_abs(right), of_right = quad_abs(left);
+            const quad3 across = {arc->left.x * of_left + arc->right.x * of_right,
+                                  arc->left.y * of_left + arc->right.y * of_right,
+                                  arc->left.z * of_left + arc->right.z * of_right};
+            const quad_mask crossing = (left * right < 0) & (quad3_dot(&across, into_left) >= 0) &
+                                       (quad3_dot(&across, into_right) >= 0);
+            FOR_EACH_BIT (lane, quad_bits(crossing)) {
+                const uint32_t other = edges_b[j * QUAD + lane];
+                const vec3 n = vec3_normalize_or(quad3_get(&across, lane), (vec3){0});
+                const float separation =
+                    vec3_dot(n, vec3_sub(start, quad3_get(pb->corners, pb->edges[other].from)));
+                if (separation > widest && !vec3_is_zero(n)) {
+                    widest = separation;
+                    toward_a = n;
+                    best_a = edges_a[i];
+                    best_b = other;
+                }
+            }
+        }
+    }
+    if (widest <= over_faces)
+        return NO_GAP;
+    gap g = gap_across(a, b, vec3_neg(mat3_apply(&b->axes, toward_a)), edge_segment(a, pa, best_a),
+                       edge_segment(b, pb, best_b), limit);
+    g.edges = ((best_a + 1) << EDGE_BITS | best_b) & ((1U << 2 * EDGE_BITS) - 1);
+    return g;
+}
+
+static bool has_edges(const convex *c) {
+    return c->kind == CONVEX_BOX || c->kind == CONVEX_HULL;
+}
+
+bool gap_of_edges(const convex *a, const convex *b, uint32_t edges, gap *out) {
+    if (edges == 0 || !has_edges(a) || !has_edges(b))
+        return false;
+    polytope_storage storage_a, storage_b;
+    const polytope *pa = polytope_of(a, &storage_a), *pb = polytope_of(b, &storage_b);
+    const uint32_t edge_a = (edges >> EDGE_BITS) - 1, edge_b = edges % (1U << EDGE_BITS);
+    if (edge_a >= pa->edge_count || edge_b >= pb->edge_count)
+        return false;
+    const segment on_a = edge_segment(a, pa, edge_a), on_b = edge_segment(b, pb, edge_b);
+    const vec3 across = vec3_normalize_or(vec3_cross(on_a.direction, on_b.direction), a->axes.y);
+    const float side = copysignf(1, vec3_dot(across, vec3_sub(on_a.center, a->origin)));
+    *out = gap_across(a, b, vec3_scale(across, side), on_a, on_b, 0);
+    out->edges = edges & ((1U << 2 * EDGE_BITS) - 1);
+    // The edges themselves must be at the gap's two ends.
+    const vec3 end = gap_mirrored(*out).point;
+    return out->separation > -pair_slop(a, b) &&
+           vec3_length(vec3_sub(end, segment_nearest(&on_a, end))) <= CAST_ACCURACY;
+}
+
+INLINE gap choose(gap face_a, gap face_b, gap edges, float tie) {
+    const gap other = edges.separation > face_b.separation + SECOND_TIE(tie) ? edges : face_b;
+    return other.separation > face_a.separation + tie ? other : face_a;
+}
+
+gap gap_of_polytopes(const convex *a, const convex *b, float limit, float tie) {
+    const gap face_a = gap_over_faces(a, b, limit);
+    if (gap_is_settled(a, face_a, limit, tie))
+        return face_a;
+    const gap face_b = gap_over_faces(b, a, limit);
+    if (gap_is_settled(b, face_b, limit, tie))
+        return face_a.separation + tie >= face_b.separation ? face_a : gap_mirrored(face_b);
+    return choose(face_a, gap_mirrored(face_b), gap_over_edges(a, b, face_a, face_b, limit), tie);
+}
+
+// ---- Two boxes ----------------------------------------------------------------------------------
+
+INLINE vec3 box_axis(const convex *box, uint32_t k) {
+    return k == 0 ? box->axes.x : k == 1 ? box->axes.y : box->axes.z;
+}
+
+// The edge along axis k that is foremost in a direction.
+INLINE segment box_edge(const convex *box, uint32_t k, vec3 direction) {
+    const vec3 along = box_axis(box, k), corner = core_support(box, direction);
+    return (segment){vec3_add(box->origin, vec3_reject(vec3_sub(corner, box->origin), along)),
+                     along, vec3_at(box->half, k)};
+}
+
+static quad next_lanes(quad q) {
+    return __builtin_shufflevector(q, q, 1, 2, 0, 3);
+}
+
+// The fifteen directions of Gottschalk's "OBBTree" (1996), with the axes of b in three lanes.
+gap gap_of_boxes(const convex *a, const convex *b, float limit, float tie) {
+    const mat3 *m = &b->axes;
+    const quad3 axes_b = {
+        {m->x.x, m->y.x, m->z.x}, {m->x.y, m->y.y, m->z.y}, {m->x.z, m->y.z, m->z.z}};
+    const quad cosines[3] = {quad3_dot(&axes_b, a->axes.x), quad3_dot(&axes_b, a->axes.y),
+                             quad3_dot(&axes_b, a->axes.z)};
+    const quad sizes[3] = {quad_abs(cosines[0]), quad_abs(cosines[1]), quad_abs(cosines[2])};
+    const vec3 between = vec3_sub(b->origin, a->origin);
+    const vec3 t = mat3_apply_transposed(&a->axes, between);
+    const quad half_b = {b->half.x, b->half.y, b->half.z}, spare = {0, 0, 0, INFINITY};
+
+    quad over_a = -spare;
+#pragma GCC unroll 3
+    for (uint32_t i = 0; i < 3; i++) {
+        const quad reach = sizes[i] * half_b;
+        over_a[i] = fabsf(vec3_at(t, i)) - vec3_at(a->half, i) - (reach[0] + reach[1] + reach[2]);
+    }
+    const quad over_b = quad_abs(quad3_dot(&axes_b, between)) - half_b - spare -
+                        (sizes[0] * a->half.x + sizes[1] * a->half.y + sizes[2] * a->half.z);
+    quad_peak faces = peak_begin(), edges = peak_begin();
+    peak_add(&faces, over_a);
+    const float widest_a = peak_value(&faces);
+    const uint32_t i_a = peak_index(&faces);
+    const gap face_a = gap_over_slab(b, box_axis(a, i_a), a->origin, vec3_at(a->half, i_a));
+    if (widest_a > limit)
+        return face_a;
+
+#pragma GCC unroll 3
+    for (uint32_t i = 0; i < 3; i++) {
+        const uint32_t j = next_corner(i), k = next_corner(j);
+        const quad sine_squared = cosines[j] * cosines[j] + cosines[k] * cosines[k];
+        const quad span = quad_abs(cosines[j] * vec3_at(t, k) - cosines[k] * vec3_at(t, j)) -
+                          (sizes[k] * vec3_at(a->half, j) + sizes[j] * vec3_at(a->half, k)) -
+                          (next_lanes(half_b) * next_lanes(next_lanes(sizes[i])) +
+                           next_lanes(next_lanes(half_b)) * next_lanes(sizes[i]));
+        const quad floor = quad_splat(PARALLEL_SINE_SQUARED);
+        peak_add(&edges, span / half_sqrt(half_max(sine_squared, floor)) -
+                             quad_where(sine_squared < floor, quad_splat(INFINITY)));
+    }
+    peak_add(&faces, over_b);
+    if (max_f(peak_value(&faces), peak_value(&edges)) <= widest_a + tie)
+        return face_a;
+
+    gap face_b = NO_GAP, across = NO_GAP;
+    if (peak_value(&faces) > widest_a) {
+        const uint32_t j = peak_index(&faces) % QUAD;
+        face_b = gap_mirrored(gap_over_slab(a, box_axis(b, j), b->origin, vec3_at(b->half, j)));
+    }
+    if (peak_value(&edges) > peak_value(&faces)) {
+        const uint32_t i = peak_index(&edges) / QUAD, j = peak_index(&edges) % QUAD;
+        vec3 n = vec3_normalize_or(vec3_cross(box_axis(a, i), box_axis(b, j)), face_a.normal);
+        n = vec3_scale(n, copysignf(1, vec3_dot(n, between)));
+        across = gap_across(a, b, n, box_edge(a, i, n), box_edge(b, j, vec3_neg(n)), limit);
+    }
+    return choose(face_a, face_b, across, tie);
+}

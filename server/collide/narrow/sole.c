@@ -1,0 +1,106 @@
+#include "server/collide/narrow/sole.h"
+
+// Only a hull can have a corner that is nearly lowest and yet not on its lowest face.
+static float headroom_of(const convex *c, const patch *face, vec3 up) {
+    if (c->kind != CONVEX_HULL)
+        return FLT_MAX;
+    const vec3 local_up = mat3_apply_transposed(&c->axes, up);
+    const vec3 normal = mat3_apply_transposed(&c->axes, face->normal);
+    const float in_face =
+        vec3_dot(vec3_sub(face->corners[0], c->origin), face->normal) - FLAT_ANGLE * c->outer;
+    quad deepest = quad_splat(0), deepest_other = quad_splat(0);
+    for (uint32_t i = 0; i < quads_for(c->hull->corner_count); i++) {
+        const quad depth = -quad3_dot(&c->hull->corners[i], local_up);
+        deepest = half_max(deepest, depth);
+        deepest_other = half_max(
+            deepest_other, quad_where(quad3_dot(&c->hull->corners[i], normal) < in_face, depth));
+    }
+    return quad_largest(deepest)[0] - quad_largest(deepest_other)[0];
+}
+
+static void find_sole(const encounter *e, sole *s) {
+    convex core = *e->b;
+    if (convex_is_round(&core))
+        core.half.x = 0;
+    s->up = e->a->normal;
+    patch_facing(&core, vec3_neg(s->up), e->a, &s->core);
+    s->headroom = headroom_of(e->b, &s->core, s->up);
+}
+
+// The planes that stand on a triangle's edges, and in the last lane its own. Only that one has a
+// normal of unit length.
+typedef struct prism {
+    plane_quad planes;
+    quad length_squared;
+} prism;
+
+INLINE prism prism_of(const convex *triangle) {
+    const vec3 *p = triangle->corners, n = triangle->normal;
+    const quad3 from = {{p[0].x, p[1].x, p[2].x, p[0].x},
+                        {p[0].y, p[1].y, p[2].y, p[0].y},
+                        {p[0].z, p[1].z, p[2].z, p[0].z}};
+    const quad x = __builtin_shufflevector(from.x, from.x, 1, 2, 0, 3) - from.x;
+    const quad y = __builtin_shufflevector(from.y, from.y, 1, 2, 0, 3) - from.y;
+    const quad z = __builtin_shufflevector(from.z, from.z, 1, 2, 0, 3) - from.z;
+    const quad last = {0, 0, 0, 1};
+    const quad3 outward = {y * n.z - z * n.y + last * n.x, z * n.x - x * n.z + last * n.y,
+                           x * n.y - y * n.x + last * n.z};
+    return (prism){{outward, outward.x * from.x + outward.y * from.y + outward.z * from.z},
+                   x * x + y * y + z * z};
+}
+
+// The least heights of the sole over four planes.
+INLINE quad sole_least(const sole *s, const plane_quad *planes) {
+    quad least = quad3_dot(&planes->normal, s->core.corners[0]);
+    for (uint32_t i = 1; i < s->core.count; i++)
+        least = half_min(least, quad3_dot(&planes->normal, s->core.corners[i]));
+    return least - planes->offset;
+}
+
+bool touch_gentle_triangle(const encounter *e, float bend, sole *s, touch *out) {
+    const convex *triangle = e->a, *b = e->b;
+    const vec3 normal = triangle->normal;
+    if (bend > GENTLE_BEND || bend * b->outer > GENTLE_SLOPS * e->slop)
+        return false;
+    // A cylinder has another lowest line for every direction.
+    const float kept_for = b->kind == CONVEX_CYLINDER ? 0 : 2 * GENTLE_BEND;
+    const vec3 change = vec3_abs(vec3_sub(normal, s->up));
+    float tilt = change.x + change.y + change.z; // at least the angle
+    if (tilt > kept_for) {
+        find_sole(e, s);
+        tilt = 0;
+    }
+    const float leeway = (bend + tilt) * b->outer;
+    const prism walls = prism_of(triangle);
+    const quad least = sole_least(s, &walls.planes);
+    const float lowest = least[3] - b->radius;
+    if (s->headroom < leeway || lowest < -e->slop - 2 * leeway)
+        return false;
+
+    out->set.count = 0;
+    out->clearance = lowest - (b->kind == CONVEX_HULL ? leeway : 0);
+    // A mover that is to land in this tick is taken where it will.
+    const float closing = -vec3_dot(normal, e->motion);
+    const float time = lowest > 0 && closing > lowest ? lowest / closing : 0;
+    const vec3 shift = vec3_add_scaled(vec3_scale(e->motion, time), normal, -b->radius);
+    const float bleed = bleed_for(b, normal, bend);
+    const quad beyond = least + quad3_dot(&walls.planes.normal, shift);
+    const uint32_t beside =
+        quad_bits(beyond * quad_abs(beyond) > walls.length_squared * (bleed * bleed)) & 7;
+    if (lowest > e->margin || beside)
+        return true;
+    patch moved;
+    moved.count = s->core.count;
+    for (uint32_t i = 0; i < moved.count; i++)
+        moved.corners[i] = vec3_add(s->core.corners[i], shift);
+    if (moved.count == 1)
+        out->set.points[out->set.count++] = (manifold_point){moved.corners[0], beyond[3]};
+    else
+        points_over_triangle(triangle, &moved, bleed, e->margin, &out->set);
+    for (uint32_t i = 0; i < out->set.count; i++)
+        if (out->set.points[i].separation < -e->slop)
+            return false;
+    out->normal = normal;
+    touch_carry_back(e, time, out);
+    return true;
+}

@@ -1,0 +1,96 @@
+// What lies behind a hull, a compound, a mesh, a heightfield and a signed-distance shape, and how
+// each is built.
+#pragma once
+
+#include "proto/limit.h"
+#include "server/collide/sdf/sdf_grid.h"
+#include "server/collide/shapes/polytope.h"
+#include "server/collide/shapes/shape.h"
+#include "server/collide/tree/tree.h"
+
+#include <stdatomic.h>
+
+// A convex piece of a compound, however deep it was nested.
+typedef struct compound_child {
+    shape shape;
+    pose pose;
+    uint32_t part; // the top-level child that it came from
+} compound_child;
+
+#define NO_WING UINT32_MAX
+
+// Up to four triangles of a mesh that lie close together, with all that a ray needs of them. A
+// triangle's slot is its quad times QUAD, plus its lane. Spare lanes repeat the last triangle.
+typedef struct mesh_quad {
+    _Alignas(CACHE_LINE) quad3 corners[3];
+    uint32_t parts[QUAD]; // the caller's numbers for them
+    uint16_t materials[QUAD];
+    uint32_t present; // a bit for each lane that is not spare
+} mesh_quad;
+
+// The far corner of the neighbour across the edge that starts at each corner, or NO_WING.
+typedef struct mesh_wings {
+    uint32_t vertices[3];
+} mesh_wings;
+
+#define BEND_STEP (1.f / 2048) // radians; a border counts as the most that a byte holds
+
+typedef struct heightfield {
+    uint32_t columns, rows; // of samples
+    float spacing;
+    const float *heights;
+    const uint16_t *materials; // by cell, or NULL
+} heightfield;
+
+struct geometry {
+    // Of a hull, about its centre of mass.
+    polytope hull;
+    shape_mass mass; // of solids
+    float inner;     // as in shape_extent
+    float outer;     // of a hull, about its centre of mass
+    aabb bounds;
+
+    compound_child *children;
+    uint32_t child_count;
+
+    const mesh_quad *quads;
+    const mesh_wings *wings; // by slot
+    const vec3 *vertices;
+
+    heightfield field;
+
+    sdf_grid sdf;
+    uint32_t fields[LIMIT_SDF_FIELDS], field_count;
+    shape original; // of a copy that is reshaped; see sdf.h
+
+    shape traced; // by an outline
+    struct tracing *tracing;
+
+    const uint8_t *bends; // by triangle: the most that a neighbour turns from it, in BEND_STEPs
+
+    tree tree; // of children or quads
+    physd_shape_def definition;
+    uint64_t hash;
+    atomic_uint references;
+    memory memory; // holds this struct too
+};
+
+// Each fills in a zeroed geometry, allocating from its memory. After a failure it is only released.
+physd_status hull_build(const physd_shape_def *def, geometry *g, physd_error *error);
+physd_status compound_build(const physd_shape_def *def, geometry *g, physd_error *error);
+physd_status mesh_build(const physd_shape_def *def, geometry *g, physd_error *error);
+physd_status heightfield_build(const physd_shape_def *def, geometry *g, physd_error *error);
+physd_status sdf_build(const physd_shape_def *def, geometry *g, physd_error *error);
+
+// Zeroed, with one reference; NULL if there is no memory.
+geometry *geometry_create(void);
+
+physd_status geometry_keep_definition(const physd_shape_def *def, geometry *g, physd_error *error);
+physd_status geometry_out_of_memory(physd_error *error);
+
+// Folds whole 32-bit words into a hash.
+uint64_t hash_words(uint64_t hash, const void *words, size_t size);
+
+// Of the polytope, in its own frame.
+shape_mass polytope_mass(const polytope *p);
+shape_mass compound_mass(const compound_child *children, uint32_t count);

@@ -1,0 +1,151 @@
+// Making and sharing shapes, and their size.
+#include "proto/error.h"
+#include "proto/float_mode.h"
+#include "server/collide/shapes/part.h"
+
+bool shape_is_slow_to_build(const physd_shape_def *def) {
+    return def->type >= PHYSD_SHAPE_HULL && def->type != PHYSD_SHAPE_SHARED;
+}
+
+physd_status geometry_out_of_memory(physd_error *error) {
+    return error_set(error, PHYSD_NO_MEMORY, "there is not enough memory to build the shape");
+}
+
+geometry *geometry_create(void) {
+    memory m = {0};
+    geometry *g = MEMORY_ARRAY(&m, geometry, 1);
+    if (g) {
+        g->memory = m;
+        atomic_init(&g->references, 1);
+    }
+    return g;
+}
+
+static physd_status build_geometry(const physd_shape_def *def, geometry *g, physd_error *error) {
+    switch (def->type) {
+    case PHYSD_SHAPE_HULL:
+        return hull_build(def, g, error);
+    case PHYSD_SHAPE_COMPOUND:
+        return compound_build(def, g, error);
+    case PHYSD_SHAPE_MESH:
+        return mesh_build(def, g, error);
+    case PHYSD_SHAPE_SDF:
+        return sdf_build(def, g, error);
+    default:
+        return heightfield_build(def, g, error);
+    }
+}
+
+static physd_status build(const physd_shape_def *def, shape *out, physd_error *error) {
+    shape s = {.type = (uint16_t)def->type};
+    if (def->type == PHYSD_SHAPE_SPHERE) {
+        s = shape_sphere(def->radius);
+    } else if (def->type == PHYSD_SHAPE_BOX) {
+        s = shape_box(def->size);
+    } else if (def->type == PHYSD_SHAPE_CAPSULE) {
+        s = shape_capsule(def->radius, def->height);
+    } else if (def->type == PHYSD_SHAPE_CYLINDER) {
+        s.half = (vec3){def->radius, def->height / 2, 0};
+    } else {
+        s.geometry = geometry_create();
+        if (!s.geometry)
+            return geometry_out_of_memory(error);
+        physd_status status = build_geometry(def, s.geometry, error);
+        if (status == PHYSD_OK)
+            status = geometry_keep_definition(def, s.geometry, error);
+        if (status != PHYSD_OK) {
+            shape_release(&s);
+            return status;
+        }
+    }
+    s.material = (uint16_t)def->material;
+    *out = s;
+    return PHYSD_OK;
+}
+
+physd_status shape_create(const physd_shape_def *def, shape *out, physd_error *error) {
+    const float_mode callers = float_mode_enter();
+    const physd_status status = build(def, out, error);
+    float_mode_leave(callers);
+    return status;
+}
+
+void shape_retain(const shape *s) {
+    if (s->geometry)
+        atomic_fetch_add_explicit(&s->geometry->references, 1, memory_order_relaxed);
+}
+
+void shape_release(const shape *s) {
+    geometry *g = s->geometry;
+    if (!g || atomic_fetch_sub_explicit(&g->references, 1, memory_order_acq_rel) > 1)
+        return;
+    for (uint32_t i = 0; i < g->child_count; i++)
+        shape_release(&g->children[i].shape);
+    shape_release(&g->original);
+    shape_release(&g->traced);
+    tree_destroy(&g->tree);
+    memory m = g->memory;
+    memory_free(&m);
+}
+
+aabb shape_bounds(const shape *s, pose at) {
+    enum { FEW_CHILDREN = 8 }; // whose own boxes are worth their cost
+    if (!shape_is_solid(s) || solid_part_count(s) > FEW_CHILDREN)
+        return aabb_transform(s->geometry->bounds, at);
+    aabb bounds = AABB_EMPTY;
+    for (uint32_t slot = 0; slot < solid_part_count(s); slot++) {
+        convex part;
+        part_place_solid(&part, s, slot, at);
+        bounds = aabb_union(bounds, convex_bounds(&part));
+    }
+    return bounds;
+}
+
+uint64_t hash_words(uint64_t hash, const void *words, size_t size) {
+    for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, (const char *)words + at, sizeof word);
+        hash = (hash + word + 1) * 0x9e3779b97f4a7c15U; // 2^64 over the golden ratio
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
+uint64_t shape_hash(const shape *s) {
+    const uint32_t kind = (uint32_t)s->type << 16 | s->material;
+    const uint64_t hash = hash_words(s->geometry ? s->geometry->hash : 0, &kind, sizeof kind);
+    return hash_words(hash, &s->half, sizeof s->half);
+}
+
+// The furthest that a core reaches from the origin.
+static float core_reach(const convex *c) {
+    if (c->kind == CONVEX_CYLINDER) {
+        const vec3 center = convex_to_local(c, (vec3){0});
+        const float across = vec3_length((vec3){center.x, 0, center.z}) + c->half.x;
+        return vec3_length((vec3){across, fabsf(center.y) + c->half.y, 0});
+    }
+    if (c->kind != CONVEX_HULL)
+        return vec3_length(core_support(c, c->origin));
+    float reach = 0;
+    for (uint32_t i = 0; i < c->hull->corner_count; i++)
+        reach = max_f(reach, vec3_length(convex_from_local(c, quad3_get(c->hull->corners, i))));
+    return reach;
+}
+
+shape_extent shape_extent_of(const shape *s, vec3 center) {
+    if (!shape_is_solid(s)) {
+        const aabb bounds = s->geometry->bounds;
+        const float outer = vec3_length(
+            vec3_add(vec3_abs(vec3_sub(center, aabb_center(bounds))), aabb_half(bounds)));
+        return (shape_extent){outer, outer, 0};
+    }
+    shape_extent extent = {0, 0, FLT_MAX};
+    for (uint32_t slot = 0; slot < solid_part_count(s); slot++) {
+        convex part;
+        part_place(&part, s, slot, center);
+        const float reach = core_reach(&part);
+        extent = (shape_extent){max_f(extent.outer, reach + part.radius),
+                                max_f(extent.turning, reach), min_f(extent.inner, part.inner)};
+    }
+    return extent;
+}

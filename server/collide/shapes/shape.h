@@ -1,0 +1,76 @@
+// Shapes: making them, and their size and mass.
+#pragma once
+
+#include "server/base/math/aabb.h"
+
+// The immutable, reference-counted data of a shape that is more than a few numbers.
+typedef struct geometry geometry;
+
+// A small value. Spheres, boxes and capsules are whole in it, so they need no allocation.
+typedef struct shape {
+    uint16_t type; // physd_shape_type; never PHYSD_SHAPE_SHARED
+    uint16_t material;
+    // Of a box, half its size. Of a sphere, capsule or cylinder, x is the radius; y is half the
+    // length of the capsule's inner segment or of the cylinder's axis.
+    vec3 half;
+    geometry *geometry; // or NULL
+} shape;
+
+// Whether shape_create allocates and takes more than constant time.
+bool shape_is_slow_to_build(const physd_shape_def *def);
+
+// From a definition that passed order_check and is not PHYSD_SHAPE_SHARED. Safe on any thread; it
+// sets the floating-point mode itself. The message names the cause: "points all lie in one plane".
+physd_status shape_create(const physd_shape_def *def, shape *out, physd_error *error);
+
+// Both are safe on any thread. The last release frees the geometry.
+void shape_retain(const shape *s);
+void shape_release(const shape *s);
+
+// What would make it again. Its arrays last as long as the shape.
+physd_shape_def shape_definition(const shape *s);
+
+static inline shape shape_sphere(float radius) {
+    return (shape){.type = PHYSD_SHAPE_SPHERE, .half = {radius, 0, 0}};
+}
+static inline shape shape_box(vec3 size) {
+    return (shape){.type = PHYSD_SHAPE_BOX, .half = vec3_scale(size, 0.5f)};
+}
+
+// `height` is from tip to tip.
+static inline shape shape_capsule(float radius, float height) {
+    return (shape){.type = PHYSD_SHAPE_CAPSULE, .half = {radius, max_f(height / 2 - radius, 0), 0}};
+}
+
+// Meshes, heightfields and signed-distance shapes are surfaces: no mass, and they meet only solids.
+static inline bool shape_is_solid(const shape *s) {
+    return s->type <= PHYSD_SHAPE_COMPOUND;
+}
+static inline bool shape_is_convex(const shape *s) {
+    return s->type < PHYSD_SHAPE_COMPOUND;
+}
+
+aabb shape_bounds(const shape *s, pose at);
+
+// The same for equal shapes, on any machine.
+uint64_t shape_hash(const shape *s);
+
+typedef struct shape_mass {
+    float volume;
+    vec3 center;
+    vec3 inertia; // the principal moments about the centre, for a mass of 1
+    quat axes;    // from the principal frame to the shape's; the identity wherever that will do
+} shape_mass;
+
+// Of a solid.
+shape_mass shape_mass_of(const shape *s);
+
+typedef struct shape_extent {
+    float outer; // no point is further from the centre
+    float
+        turning; // turning by one radian about the centre moves the surface outward by at most this
+    float inner; // half the thickness of the thinnest part; 0 for a surface
+} shape_extent;
+
+// About `center`, in the shape's frame. A sphere's `turning` about its own centre is 0.
+shape_extent shape_extent_of(const shape *s, vec3 center);

@@ -1,0 +1,182 @@
+// Searching a tree with a box, at rest or moving.
+#include "server/base/math/isa.h"
+#include "server/collide/tree/tree_node.h"
+
+// A span is as many lanes as a register holds. Any more would go through memory, and take twice the
+// time.
+//
+// A rank is the bits of a span. Floats that are not negative sort as their bits do, and all others
+// come before them. A search is one long chain of comparisons, and those of integers are the
+// quicker.
+#if defined(__AVX2__)
+typedef lanes span;
+typedef lanes_mask rank;
+#define span_bits(mask) lanes_bits(mask)
+
+INLINE rank least(rank a, rank b) {
+    return (rank)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+INLINE rank most(rank a, rank b) {
+    return (rank)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+#else
+typedef quad span;
+typedef quad_mask rank;
+#define span_bits(mask) quad_bits(mask)
+
+INLINE rank least(rank a, rank b) {
+    return (rank)quad_select(a < b, (quad)a, (quad)b);
+}
+INLINE rank most(rank a, rank b) {
+    return (rank)quad_select(a > b, (quad)a, (quad)b);
+}
+#endif
+
+enum { SPAN = sizeof(span) / sizeof(float), SPANS = TREE_WIDTH / SPAN };
+
+// The bounds are numbered by axis, first the min and then the max.
+INLINE span bound(const tree_node *n, uint32_t number, uint32_t part) {
+    return ((const span *)n->bounds)[SPANS * number + part];
+}
+
+INLINE uint32_t children_but(const tree_node *n, uint32_t missed) {
+    return ~missed & ((1U << n->count) - 1);
+}
+
+// The tree of a large mesh is far from fitting in the cache.
+INLINE void expect(const tree *t, uint32_t child) {
+    if (!t->items)
+        return;
+    const char *item = t->items + (size_t)(child & ~TREE_LEAF) * TREE_ITEM_BYTES;
+    prefetch(child & TREE_LEAF ? item : (const char *)&t->nodes[child], sizeof(tree_node));
+}
+
+// ---- At rest ------------------------------------------------------------------------------------
+
+INLINE uint32_t overlapping(const tree_node *n, const aabb *box) {
+    uint32_t missed = 0;
+    UNROLLED
+    for (uint32_t part = 0; part < SPANS; part++) {
+        rank gaps[3];
+        UNROLLED
+        for (uint32_t axis = 0; axis < 3; axis++)
+            gaps[axis] = most((rank)(bound(n, axis, part) - vec3_at(box->max, axis)),
+                              (rank)(vec3_at(box->min, axis) - bound(n, 3 + axis, part)));
+        missed |= span_bits(most(most(gaps[0], gaps[1]), gaps[2]) > 0) << SPAN * part;
+    }
+    return children_but(n, missed);
+}
+
+static bool overlap_next(tree_overlap *query, uint32_t *item) {
+    const tree_node *nodes = query->tree->nodes;
+    const aabb box = query->box;
+    for (uint32_t depth = query->depth; depth > 0;) {
+        const uint32_t child = query->stack[--depth];
+        if (child & TREE_LEAF) {
+            query->depth = depth;
+            *item = child & ~TREE_LEAF;
+            return true;
+        }
+        FOR_EACH_BIT (lane, overlapping(&nodes[child], &box)) {
+            query->stack[depth++] = nodes[child].children[lane];
+            expect(query->tree, nodes[child].children[lane]);
+        }
+    }
+    query->depth = 0;
+    return false;
+}
+
+// ---- Moving -------------------------------------------------------------------------------------
+
+typedef struct path {
+    struct slab {
+        span lead, trail, inverse;
+        span eager_inverse; // for entries
+        uint32_t near, far; // the bounds that the lead and the trail meet
+    } slabs[3];
+    span max_distance;
+} path;
+
+typedef union distances {
+    rank ranks[SPANS];
+    float each[TREE_WIDTH];
+} distances;
+
+INLINE path path_of(const tree_cast *query, float max_distance) {
+    const span zero = {0};
+    path p = {.max_distance = max_distance + zero}; // never -0
+    UNROLLED
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const uint32_t backward = query->inverse[axis] < 0;
+        p.slabs[axis] = (struct slab){
+            query->lead[axis] - zero,    query->trail[axis] - zero,
+            query->inverse[axis] - zero, query->inverse[axis] * (1 - 8 * FLT_EPSILON) - zero,
+            3 * backward + axis,         3 * !backward + axis};
+    }
+    return p;
+}
+
+// The slab test. Entries are moved nearer by more than rounding can have moved them away (Ize,
+// "Robust BVH Ray Traversal", 2013), so that no ray slips between two boxes that touch.
+INLINE uint32_t met_by(const tree_node *n, const path *p, distances *out) {
+    uint32_t missed = 0;
+    UNROLLED
+    for (uint32_t part = 0; part < SPANS; part++) {
+        rank enter[3], leave[3];
+        UNROLLED
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            const struct slab *s = &p->slabs[axis];
+            enter[axis] = (rank)((bound(n, s->near, part) - s->lead) * s->eager_inverse);
+            leave[axis] = (rank)((bound(n, s->far, part) - s->trail) * s->inverse);
+        }
+        const rank last = least(least(leave[0], leave[1]), least(leave[2], (rank)p->max_distance));
+        out->ranks[part] = most(most(enter[0], enter[1]), most(enter[2], (rank){0}));
+        missed |= span_bits(last < out->ranks[part]) << SPAN * part;
+    }
+    return children_but(n, missed);
+}
+
+// Gives the nearest child that is met, which would only wait on the stack, and stacks the others
+// with the nearest on top. False if none is met.
+INLINE bool descend(const tree *t, const path *p, struct tree_visit **top, uint32_t *child) {
+    const tree_node *n = &t->nodes[*child];
+    distances to;
+    const uint32_t met = met_by(n, p, &to);
+    if (!met)
+        return false;
+    uint32_t nearest = (uint32_t)__builtin_ctz(met);
+    const struct tree_visit *siblings = *top;
+    FOR_EACH_BIT (lane, met & (met - 1)) {
+        const uint32_t swap = to.each[lane] < to.each[nearest] ? lane ^ nearest : 0;
+        const struct tree_visit later = {n->children[lane ^ swap], to.each[lane ^ swap]};
+        nearest ^= swap;
+        expect(t, later.child);
+        struct tree_visit *at = (*top)++;
+        for (; at > siblings && at[-1].distance < later.distance; at--)
+            at[0] = at[-1];
+        *at = later;
+    }
+    *child = n->children[nearest];
+    return true;
+}
+
+static bool cast_next(tree_cast *query, float max_distance, uint32_t *item) {
+    const tree t = {.nodes = query->tree->nodes, .items = query->tree->items};
+    const path p = path_of(query, max_distance);
+    for (struct tree_visit *top = query->stack + query->depth; top > query->stack;) {
+        const struct tree_visit visit = *--top;
+        uint32_t child = visit.child;
+        bool is_met = visit.distance <= max_distance;
+        while (is_met && !(child & TREE_LEAF))
+            is_met = descend(&t, &p, &top, &child);
+        if (is_met) {
+            query->depth = (uint32_t)(top - query->stack);
+            *item = child & ~TREE_LEAF;
+            return true;
+        }
+    }
+    query->depth = 0;
+    return false;
+}
+
+const tree_kernels FOR_THIS_ISA(tree_kernels) = {overlap_next, cast_next};
