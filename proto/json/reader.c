@@ -189,6 +189,8 @@ static physd_status check_commas(json_reader *r, const schema *s, const field *f
                           ((const physd_field_def *)definition)->layout == PHYSD_FIELD_PER_BODY;
     if (!f->max_items || !(per_body || (s == &shape_def_schema && f->kind == FIELD_REAL)))
         return PHYSD_OK;
+    if (!per_body && ((const physd_shape_def *)definition)->columns == 2) // each pair is a row
+        return PHYSD_OK;
     const cJSON *list = json_member(object, f->name);
     physd_array *array = (void *)((char *)definition + f->offset);
     const uint32_t count = array->count;
