@@ -46,12 +46,24 @@ static physd_status take_fingerprint(const origin *o, uint64_t *out, physd_error
     return PHYSD_OK;
 }
 
+// What a client last set, or NULL.
+static journal_note *manual_note(const origin *o) {
+    return notes_find(&o->recovery.notes, note_key(RECORD_MANUAL, 0));
+}
+
+static bool note_says_manual(const journal_note *n) {
+    return n && n->content.size && n->content.bytes[0];
+}
+
 static physd_status read_journal(origin *o, const flags *f, physd_error *error) {
     uint64_t fingerprint = 0;
     if (f->scene)
         TRY(take_fingerprint(o, &fingerprint, error));
     TRY(journal_claim(f->journal, &o->journal_lock, error));
     TRY(journal_recover(f->journal, fingerprint, f->world, report, &o->recovery, error));
+    // Whoever gives --manual wants a paused world, but a supervisor only repeats the flags.
+    if (f->manual && !o->is_restart && !note_says_manual(manual_note(o)))
+        notes_forget(&o->recovery.notes, manual_note(o));
     o->is_recovered = o->recovery.moment;
     if (o->is_recovered) {
         scene_free(&o->scene);
@@ -113,10 +125,8 @@ void origin_configure(const origin *o, service_config *config) {
         config_make_room(c, former_config(o));
     if (o->has_reel)
         catalog_configure(&o->reel.catalog, c);
-    // Whoever gives --manual wants a paused world, but a supervisor only repeats the flags.
-    const journal_note *set = notes_find(&o->recovery.notes, note_key(RECORD_MANUAL, 0));
-    if (set && set->content.size)
-        config->manual = set->content.bytes[0] || (config->manual && !o->is_restart);
+    const journal_note *set = manual_note(o);
+    config->manual = set ? note_says_manual(set) : config->manual;
     config->manual |= o->recovery.crashed_here_before;
 }
 

@@ -426,7 +426,8 @@ static void complete_log(annals *a, const rescue *r) {
 
 static physd_status open_tail(annals *a, tail *t, physd_error *error) {
     uint64_t capacity = MAX_TAIL_BYTES;
-    while (capacity > MIN_TAIL_BYTES && capacity > a->config.budget_bytes / 8)
+    keep_to_budget(a, 0);
+    while (capacity > MIN_TAIL_BYTES && capacity > a->room / 8)
         capacity /= 2;
     a->tail_bytes = tail_file_size(capacity);
     while (!tail_open(t, a->catalog.folder, capacity, random_identity()))
@@ -455,8 +456,8 @@ physd_status annals_open(annals *a, const journal_config *config, tail *t, bell 
     if (r && r->rescue.block.size)
         complete_log(a, &r->rescue);
     TRY(open_tail(a, t, error));
-    if (!r || r->has_gap)
-        memset(t->file->orders, 0, sizeof t->file->orders);
+    for (uint32_t seat = 0; seat < LINK_SEATS; seat++)
+        t->file->orders[seat] = r ? r->orders[seat] : 0;
     return PHYSD_OK;
 }
 

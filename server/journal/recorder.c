@@ -17,6 +17,7 @@ struct recorder {
     scribe scribe;
 
     bool in_transaction;
+    bool completes_order;   // the tail's newest
     bool unframed, stepped; // since the last frame: anything was recorded, and a step was
     uint64_t chapter_ticks, chapter_start;
     bool is_prepared; // the next chapter's capture will be quick
@@ -74,6 +75,17 @@ void recorder_retract(recorder *r) {
         tail_retract(&r->scribe.tail);
 }
 
+void recorder_completes(recorder *r, uint32_t seat, uint64_t number) {
+    if (!r)
+        return;
+    tail_header *file = r->scribe.tail.file;
+    file->newest.position = UINT64_MAX;
+    atomic_signal_fence(memory_order_release);
+    file->newest.seat = seat;
+    file->newest.number = number;
+    r->completes_order = true;
+}
+
 void recorder_commit(recorder *r) {
     if (!r)
         return;
@@ -82,10 +94,14 @@ void recorder_commit(recorder *r) {
     if (r->is_broken) {
         t->file->seen = UINT64_MAX;
     } else if (t->last) {
+        if (r->completes_order)
+            t->file->newest.position = t->end;
+        atomic_signal_fence(memory_order_release);
         tail_commit(t);
         t->file->seen = t->end;
         r->unframed = true;
     }
+    r->completes_order = false;
 }
 
 void recorder_put(recorder *r, record_kind kind, uint64_t key, const void *bytes, size_t size) {

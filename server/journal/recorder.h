@@ -39,6 +39,9 @@ void recorder_put(recorder *r, record_kind kind, uint64_t key, const void *bytes
 // the daemon die before it ends, a replay tries it too, and a recovery does not.
 void recorder_attempt(recorder *r, record_kind kind, uint64_t key, const void *bytes, size_t size);
 
+// The next commit completes this order of the client in that seat.
+void recorder_completes(recorder *r, uint32_t seat, uint64_t number);
+
 // The attempt was refused, or changed nothing. The transaction stays open.
 void recorder_retract(recorder *r);
 void recorder_commit(recorder *r);

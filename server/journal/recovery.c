@@ -150,6 +150,13 @@ static bool report_gap(const catalog *c, const chapter *last, uint64_t tick,
     return true;
 }
 
+static void count_orders(const tail_header *t, tail_mark end, uint64_t orders[LINK_SEATS]) {
+    memcpy(orders, t->orders, sizeof t->orders);
+    if (t->identity == end.identity && t->newest.position <= end.position &&
+        t->newest.seat < LINK_SEATS)
+        orders[t->newest.seat] = max_u64(orders[t->newest.seat], t->newest.number);
+}
+
 static physd_status recover(catalog *c, const moment *start, world_config config,
                             journal_reporter *report, recovery *out, physd_error *error) {
     const chapter newest = *catalog_at(c, catalog_count(c) - 1);
@@ -160,6 +167,8 @@ static physd_status recover(catalog *c, const moment *start, world_config config
     out->scene = last->opening.scene;
     out->world = last->opening.world;
     out->has_gap = report_gap(c, last, out->tick, report);
+    if (!out->has_gap)
+        count_orders(tail_of(c), last->mark, out->orders);
     out->crashed = !last->closed || last->number != newest.number || out->has_gap;
     out->crashed_here_before = out->crashed && last->opening.crash_tick == out->tick + 1;
     out->epoch = (uint32_t)max_u64(last->last.epoch, newest.opening.epoch) +

@@ -12,7 +12,10 @@
 #define FIRST_PAUSE_NS (250 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (8 * NS_PER_S)
 
-enum { BLOCK_BYTES = 256 << 10 }; // a block is ended once it is longer
+enum {
+    BLOCK_BYTES = 256 << 10,    // a block is ended once it is longer
+    PREFAULT_BYTES = 128 << 10, // besides what four rounds like the last would take
+};
 
 // ---- Blocks -------------------------------------------------------------------------------------
 
@@ -126,21 +129,22 @@ static void tell_news(scribe *s, uint32_t chapters_done) {
         bell_ring(s->doorbell);
 }
 
-// A long note would be written again with each chapter, were a log no longer than its notes.
 static void *run(void *argument) {
     scribe *s = argument;
     for (bool stopping = false; !stopping;) {
         const uint32_t seen = bell_read(&s->work);
         stopping = atomic_load(&s->stopping);
         const bool was_urged = atomic_exchange(&s->is_urged, false);
+        const uint64_t start = s->position;
         drain(s);
         if (was_urged)
             bell_ring(s->doorbell);
         const uint32_t chapters_done = annals_tend(&s->annals);
+        // A log that was no longer than its notes would write them again and again.
         atomic_store(&s->log_limit, annals_log_limit(&s->annals) + 2 * s->notes.bytes);
         tell_news(s, chapters_done);
         plan_retry(s);
-        tail_prefault(&s->tail);
+        tail_prefault(&s->tail, s->position, PREFAULT_BYTES + 4 * (s->position - start));
         if (!stopping)
             bell_wait(&s->work, seen, clock_now_ns() + ROUND_NS);
     }

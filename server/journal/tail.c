@@ -66,6 +66,7 @@ bool tail_open(tail *t, int folder, uint64_t capacity, uint64_t identity) {
         return false;
     t->file = bytes;
     t->file->seen = 0;
+    t->file->newest.position = UINT64_MAX;
     atomic_signal_fence(memory_order_release);
     t->file->identity = identity;
     t->file->capacity = capacity;
@@ -78,8 +79,12 @@ void tail_close(tail *t) {
     buffer_release(&t->overflow);
 }
 
-void tail_prefault(const tail *t) {
-    madvise(t->file, tail_file_size(t->file->capacity), MADV_POPULATE_WRITE);
+void tail_prefault(const tail *t, uint64_t position, size_t size) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), all = tail_file_size(t->file->capacity);
+    const size_t start = (size_t)((char *)entry_at(t->file, position) - (char *)t->file) & -page;
+    const size_t ahead = min_u64(size, all - start);
+    madvise((char *)t->file + start, ahead, MADV_POPULATE_WRITE);
+    madvise(t->file, min_u64(sizeof *t->file + size - ahead, all), MADV_POPULATE_WRITE);
 }
 
 // ---- Writing ------------------------------------------------------------------------------------

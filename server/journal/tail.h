@@ -21,7 +21,12 @@ typedef struct tail_header {
     uint64_t seen;     // the position up to which clients may have seen the effects
     uint64_t tick;     // at that position
 
-    uint64_t orders[LINK_SEATS]; // by seat, the number of the last order that was taken
+    // By seat, the number of the last order that was taken. The newest is noted before its commit
+    // too, and counts if the transaction that ends at that position does.
+    struct {
+        uint64_t position, seat, number;
+    } newest;
+    uint64_t orders[LINK_SEATS];
 } tail_header;
 
 typedef struct tail_entry {
@@ -64,8 +69,9 @@ typedef struct tail {
 bool tail_open(tail *t, int folder, uint64_t capacity, uint64_t identity);
 void tail_close(tail *t);
 
-// Has the kernel make all pages writable now, so that the tick thread meets no page fault.
-void tail_prefault(const tail *t);
+// The kernel protects a page each time that it has written it back. This has it lift that from the
+// header and from `size` bytes of the ring, so that the tick thread need not.
+void tail_prefault(const tail *t, uint64_t position, size_t size);
 
 // The bytes that are not in the log yet.
 static inline uint64_t tail_backlog(const tail *t) {

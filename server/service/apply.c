@@ -67,10 +67,10 @@ physd_status apply_alone(service *s, peer *client, parcel *p, physd_error *error
     const physd_status status = carry_out(s, client, p, &answer, error);
     if (status != PHYSD_OK || !op_changes_world(info))
         recorder_retract(s->recorder);
+    else if (client)
+        recorder_completes(s->recorder, client->seat, p->number);
     recorder_commit(s->recorder);
     TRY(status);
-    if (client)
-        recorder_set_taken(s->recorder, client->seat, p->number);
     answer_if_asked(s, client, p, answer);
     return PHYSD_OK;
 }

@@ -147,6 +147,10 @@ static void apply_all(service *s, group *g) {
             return;
         }
         peer_refuse(g->client, item->number, &error);
+        const uint32_t refused[] = {RECORD_REFUSED, sizeof(uint32_t),
+                                    (uint32_t)(item->number - g->number - 1)};
+        if (g->note.key)
+            recorder_put(s->recorder, RECORD_NOTE_MORE, g->note.key, refused, sizeof refused);
     }
     if (g->has_tick && now > g->tick) {
         error_set(&error, PHYSD_LATE, "the group for tick %llu was applied late, at tick %llu",
@@ -206,6 +210,7 @@ bool group_end(service *s, peer *p, const end_group_order *o) {
     group *g = &p->group;
     if (o->cancel) // with no number: the client needs no telling
         error_set(&g->fault, PHYSD_GONE, "the question's group was cancelled");
+    recorder_completes(s->recorder, p->seat, p->taken + 1);
     physd_error error;
     bool waits = g->fault.status == PHYSD_OK && g->has_tick && g->tick > s->publisher.summary.tick;
     if (waits && put_aside(s, g, &error) != PHYSD_OK) {
@@ -214,6 +219,7 @@ bool group_end(service *s, peer *p, const end_group_order *o) {
     }
     if (!waits && !group_settle(s, g))
         return false;
+    recorder_commit(s->recorder); // for a group that had nothing to record
     *g = (group){0};
     return true;
 }

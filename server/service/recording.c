@@ -8,7 +8,8 @@ enum { PIECES_A_TURN = 16 }; // about a tenth of a millisecond
 // ---- Notes --------------------------------------------------------------------------------------
 
 bool recording_has_room(service *s, peer *p) {
-    return recorder_has_room(s->recorder, p ? &p->journal_bytes : &(uint64_t){0}) || s->stopping;
+    uint64_t no_share = UINT64_MAX;
+    return recorder_has_room(s->recorder, p ? &p->journal_bytes : &no_share) || s->stopping;
 }
 
 static void copy_piece(service *s, note_draft *note, record_kind kind, const void *head,

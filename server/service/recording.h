@@ -15,7 +15,8 @@ static inline bool op_is_recorded(const op_info *info) {
     return op_changes_world(info) || info->role == ROLE_OBSERVED || info->role == ROLE_BYTES;
 }
 
-// Whether the client may cause more records now. NULL stands for one that has left.
+// Whether the client may cause more records now. NULL is for work in the background, which leaves
+// the clients their shares.
 bool recording_has_room(service *s, peer *p);
 
 // Adds 8 bytes of `head`, unless that is NULL, and then `bytes` to the note, which it begins if

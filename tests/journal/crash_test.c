@@ -80,6 +80,8 @@ Test(crashes, kills_lose_no_tick_and_no_waiting_group) {
     physctl(0, WORDS("replay", journal_path()));
 }
 
+enum { GROUP_ORDERS = 5 };
+
 // Each group moves two bodies one step on, with a question in between.
 static physd_status step_both(physd_connection *c, double x, physd_ticket *ticket) {
     physd_begin_group(c);
@@ -98,6 +100,7 @@ Test(crashes, kills_lose_no_answered_order_and_split_no_group) {
     uint64_t answered = 0;
     for (long i = 0; i < kills_asked(); i++) {
         kill_after(&d, 2000 + (uint32_t)(nrand48(random) % 100000));
+        const uint64_t first = physd_last_order(c), before = answered;
         physd_ticket ticket;
         while (step_both(c, (double)answered + 1, &ticket) == PHYSD_OK &&
                physd_wait(c, PHYSD_WAIT_TICKET, ticket, PATIENCE_MS) == PHYSD_OK &&
@@ -106,8 +109,9 @@ Test(crashes, kills_lose_no_answered_order_and_split_no_group) {
         cr_assert_eq(await_child(d.pid), 128 + SIGKILL);
         close(d.output);
         d = START_JOURNALING("--journal-budget", "4");
-        rejoin(c);
+        const uint64_t given = physd_last_order(c), taken = given - rejoin(c).orders_lost;
         const double x = state_of(c, physd_slot(0)).position.x;
+        cr_assert_eq((taken - first) / GROUP_ORDERS, (uint64_t)x - before, "kill %ld", i);
         cr_assert(x >= (double)answered && x <= (double)answered + 1, "kill %ld", i);
         cr_assert(x == 0 || state_of(c, physd_slot(1)).position.x == x, "kill %ld", i);
         answered = (uint64_t)x;
@@ -183,14 +187,10 @@ Test(crashes, large_shapes_orders_groups_and_restores_stay) {
     physctl(0, WORDS("replay", journal_path()));
 }
 
-// A solid takes long to sample. Its order is just long enough to go as freight, in one fragment.
 Test(crashes, a_shape_that_was_being_built_is_built_again) {
     daemon_process d = START_JOURNALING(NULL);
     physd_connection *c = connect_to_daemon();
-    static const physd_vec3 corners[400] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-    const physd_shape_def hull = physd_hull(corners, 400), sampled = physd_sdf(&hull, 0.01f);
-    physd_shape_id id;
-    MUST(c, physd_add_shape(c, 0, &sampled, &id));
+    const physd_shape_id id = add_slow_shape(c);
     settle(c);
     catch_up(c);
     kill_and_restart(&d, c);
@@ -269,6 +269,24 @@ Test(crashes, a_waiting_group_that_is_fatal_is_dropped_in_the_end) {
     assert_contains(daemon_log(&d).bytes, "any group that was due is dropped");
     cr_assert_eq(rejoin(c).tick, 2);
     run_ticks(c, 1);
+    disconnect(c);
+    daemon_stop(&d);
+}
+
+Test(crashes, a_group_is_recovered_without_the_order_that_a_law_refused_too_late) {
+    daemon_process d = start_with_plugin();
+    physd_connection *c = connect_to_daemon();
+    MUST(c, physd_add_law(c, "crash", "{}"));
+    MUST(c, physd_begin_group(c));
+    add_cube(c, 0, POINT(0, 0, 0));
+    MUST(c, physd_law_order(c, 0, "no", sizeof "no"));
+    add_cube(c, 1, POINT(5, 0, 0));
+    MUST(c, physd_end_group(c));
+    expect_refusal(c, PHYSD_INVALID, physd_last_order(c) - 2);
+    crash(&d, NULL);
+    d = start_with_plugin();
+    rejoin(c);
+    cr_assert_eq(world_of(c).bodies, 2);
     disconnect(c);
     daemon_stop(&d);
 }

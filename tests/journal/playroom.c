@@ -57,6 +57,14 @@ void play(physd_connection *c, uint32_t ticks, uint64_t *hashes) {
     settle(c);
 }
 
+physd_shape_id add_slow_shape(physd_connection *c) {
+    static const physd_vec3 corners[400] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    const physd_shape_def hull = physd_hull(corners, 400), sampled = physd_sdf(&hull, 0.01f);
+    physd_shape_id id;
+    MUST(c, physd_add_shape(c, 0, &sampled, &id));
+    return id;
+}
+
 void await_recorded(physd_connection *c, uint64_t tick) {
     while (journal_of(c).last_tick != tick)
         usleep(2000);

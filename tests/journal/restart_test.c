@@ -165,10 +165,7 @@ Test(restarts, an_id_never_names_a_second_body) {
 Test(restarts, a_stop_waits_for_the_shapes_that_are_being_built) {
     daemon_process d = START_JOURNALING(NULL);
     physd_connection *c = connect_to_daemon();
-    const physd_shape_def mesh = make_floor_mesh(200);
-    physd_shape_id id;
-    MUST(c, physd_add_shape(c, 0, &mesh, &id));
-    free_mesh(&mesh);
+    const physd_shape_id id = add_slow_shape(c);
     MUST(c, physd_stop(c));
     cr_assert_eq(await_child(d.pid), 0);
     d = START_JOURNALING(NULL);

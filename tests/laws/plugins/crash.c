@@ -1,5 +1,5 @@
 // A plug-in that kills its process: at once on the order "fault", and in the next tick, by using
-// up its stack, on any other.
+// up its stack, on "deep". It refuses "no", but not in a rehearsal.
 #include "proto/physd_law.h"
 
 #include <signal.h>
@@ -24,11 +24,23 @@ static physd_law_result substep(void *is_doomed, physd_substep *step) {
 static physd_status take_order(void *is_doomed, physd_request *request) {
     if (request->size == sizeof "fault")
         raise(SIGSEGV);
+    if (request->size == sizeof "no")
+        return physd_refuse(request, PHYSD_INVALID, "no");
     *(bool *)is_doomed = true;
     return PHYSD_OK;
 }
 
-static const physd_law crash = {PHYSD_LAW_HEAD,   .kind = 0x63726173, .name = "crash",
-                                .create = create, .substep = substep, .order = take_order};
+static physd_status rehearse(void *self, physd_request *request) {
+    (void)self, (void)request;
+    return PHYSD_OK;
+}
+
+static void end_rehearsal(void *self) {
+    (void)self;
+}
+
+static const physd_law crash = {
+    PHYSD_LAW_HEAD,     .kind = 0x63726173,  .name = "crash",      .create = create,
+    .substep = substep, .order = take_order, .rehearse = rehearse, .end_rehearsal = end_rehearsal};
 
 PHYSD_EXPORT_LAWS(&crash);
