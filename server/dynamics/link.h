@@ -14,9 +14,9 @@ typedef struct link {
     uint32_t rows[2];
     void *item;
     float firmness;
-    float firmest;  // that strain may make it in this tick
-    float hardship; // the mass ratio that its rounds must overcome, or one that is as hard
-    bool idle;      // a contact that will not be reached in this tick
+    float firmest;    // that strain may make it in this tick
+    float mass_ratio; // that its rounds must overcome, or one that converges as slowly
+    bool idle;        // a contact that will not be reached in this tick
     uint8_t phase;
     uint8_t strain; // its level; 0 for none
     uint8_t kind;   // sorts a colour: a joint's type, or the points that a contact lacks

@@ -236,7 +236,7 @@ static void fill_head(const plan *p, uint32_t first, uint32_t end, bundle_head *
         head->rows[1][lane] = l->rows[1];
         head->items.at[lane] = l->item;
         head->firmness[lane] = l->firmness;
-        head->overshoot[lane] = l->hardship;
+        head->overshoot[lane] = l->mass_ratio;
     }
     // Over-relaxation brings the rounds that a mass ratio needs down to its square root, and this
     // is the best factor for it (Young, 1950).

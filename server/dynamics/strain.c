@@ -6,10 +6,10 @@
 
 #include <float.h>
 
-static void strain(link *l, uint8_t level, float firmness, float hardship) {
+static void strain(link *l, uint8_t level, float firmness, float mass_ratio) {
     l->strain = level > l->strain ? level : l->strain;
     l->firmness = max_f(l->firmness, min_f(firmness, l->firmest));
-    l->hardship = max_f(l->hardship, hardship);
+    l->mass_ratio = max_f(l->mass_ratio, mass_ratio);
 }
 
 // ---- Light bodies under heavy ones --------------------------------------------------------------

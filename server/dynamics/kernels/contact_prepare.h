@@ -192,7 +192,7 @@ INLINE void prefetch_contacts(const solver *s, const contact_bundle *c) {
              sizeof c->head);
 }
 
-INLINE void prepare_contact(solver *s, contact_bundle *c, bool two) {
+INLINE void prepare_contact(bool two, solver *s, contact_bundle *c) {
     prefetch_contacts(s, c);
     const wide4 normal = gather(&c->head.items, offsetof(contact, normal));
     const wide4 offset = gather(&c->head.items, offsetof(contact, offset));

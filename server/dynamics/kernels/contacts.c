@@ -35,15 +35,15 @@ INLINE point_target hold(const solver *s, const point_lanes *p) {
 }
 
 // A bundle in the course of a round.
-typedef struct hand {
+typedef struct bundle_state {
     ends v;
     point_target targets[MANIFOLD_POINTS];
     lanes speeds[MANIFOLD_POINTS], impulses[MANIFOLD_POINTS];
     bearing borne;
-} hand;
+} bundle_state;
 
-INLINE void take_up(const solver *s, const contact_bundle *c, hand *h, uint32_t count, bool two,
-                    bool relax) {
+INLINE void measure_points(uint32_t count, bool two, const solver *s, const contact_bundle *c,
+                           bundle_state *h, bool relax) {
     const ends v = gather_ends(s->velocities, &c->head, two);
     const lanes sliding = wide3_dot(c->normal, relative_velocity(&v, two));
     h->v = v;
@@ -57,7 +57,7 @@ INLINE void take_up(const solver *s, const contact_bundle *c, hand *h, uint32_t 
 }
 
 // The points are swept among themselves, through their couplings, and the bodies updated once.
-INLINE void sweep_points(const contact_bundle *restrict c, hand *restrict h, uint32_t count,
+INLINE void sweep_points(uint32_t count, const contact_bundle *restrict c, bundle_state *restrict h,
                          bool relax) {
     UNROLLED
     for (uint32_t i = 0; i < count; i++) {
@@ -76,8 +76,8 @@ INLINE void sweep_points(const contact_bundle *restrict c, hand *restrict h, uin
     }
 }
 
-INLINE void apply_points(const solver *s, contact_bundle *c, hand *h, uint32_t count, bool two,
-                         bool relax) {
+INLINE void apply_points(uint32_t count, bool two, const solver *s, contact_bundle *c,
+                         bundle_state *h, bool relax) {
     ends v = h->v;
     bearing borne = {LANES_ZERO, LANES_ZERO};
     lanes added = LANES_ZERO;
@@ -142,7 +142,7 @@ INLINE void solve_friction(contact_bundle *c, ends *v, bearing borne, lanes over
 
 // The arms stay as they were at the start of the tick, so a separation changes by just the speed
 // at which the bodies were moved.
-INLINE void follow_move(solver *s, contact_bundle *c, bool two) {
+INLINE void follow_move(bool two, solver *s, contact_bundle *c) {
     const ends moved = gather_ends(s->moves, &c->head, two);
     const lanes sliding = wide3_dot(c->normal, relative_velocity(&moved, two));
     for (point_lanes *p = c->points; p < c->points + c->head.kind; p++)
@@ -150,60 +150,45 @@ INLINE void follow_move(solver *s, contact_bundle *c, bool two) {
                                   p->separation);
 }
 
-INLINE void put_down(const solver *s, contact_bundle *c, const hand *h, bool two) {
+INLINE void finish_with_friction(bool two, const solver *s, contact_bundle *c,
+                                 const bundle_state *h) {
     ends v = h->v;
     solve_friction(c, &v, h->borne, overshoot(s, &c->head), two);
     scatter_ends(s->velocities, &c->head, &v, two);
 }
 
-// A copy of `call` for two bodies, and one for a static partner.
-#define BY_PARTNER(c, call)         \
-    do {                            \
-        if ((c)->head.one_body) {   \
-            const bool two = false; \
-            call;                   \
-        } else {                    \
-            const bool two = true;  \
-            call;                   \
-        }                           \
-    } while (0)
-
-// A copy for each number of points. Three are solved as four.
-#define BY_POINTS(c, call)                \
-    do {                                  \
-        if ((c)->head.kind == 1) {        \
-            const uint32_t points = 1;    \
-            call;                         \
-        } else if ((c)->head.kind == 2) { \
-            const uint32_t points = 2;    \
-            call;                         \
-        } else {                          \
-            const uint32_t points = 4;    \
-            call;                         \
-        }                                 \
-    } while (0)
-
-#define BY_BOTH(c, call) BY_PARTNER(c, BY_POINTS(c, call))
+// These call a function with first arguments that describe the bundle, and that are constants in
+// each of its copies: whether both bodies move, the number of points, or the points and then that.
+// Three points are solved as four.
+#define WITH_PARTNER(c, function, ...) \
+    ((c)->head.one_body ? function(false, __VA_ARGS__) : function(true, __VA_ARGS__))
+#define WITH_POINTS(c, function, ...)                 \
+    ((c)->head.kind == 1   ? function(1, __VA_ARGS__) \
+     : (c)->head.kind == 2 ? function(2, __VA_ARGS__) \
+                           : function(4, __VA_ARGS__))
+#define WITH_POINTS_AND_PARTNER(c, function, ...)                      \
+    ((c)->head.one_body ? WITH_POINTS(c, function, false, __VA_ARGS__) \
+                        : WITH_POINTS(c, function, true, __VA_ARGS__))
 
 INLINE void iterate(solver *s, contact_bundle *batch, uint32_t count, bool relax) {
-    hand hands[BATCH];
+    bundle_state states[BATCH];
     for (uint32_t n = 0; n < count; n++) {
         if (relax && s->first_round)
-            BY_PARTNER(&batch[n], follow_move(s, &batch[n], two));
-        BY_BOTH(&batch[n], take_up(s, &batch[n], &hands[n], points, two, relax));
+            WITH_PARTNER(&batch[n], follow_move, s, &batch[n]);
+        WITH_POINTS_AND_PARTNER(&batch[n], measure_points, s, &batch[n], &states[n], relax);
     }
     for (uint32_t sweep = 0; sweep < MANIFOLD_SWEEPS; sweep++)
         for (uint32_t n = 0; n < count; n++)
             if (sweep == 0 || batch[n].head.kind > 1)
-                BY_POINTS(&batch[n], sweep_points(&batch[n], &hands[n], points, relax));
+                WITH_POINTS(&batch[n], sweep_points, &batch[n], &states[n], relax);
     for (uint32_t n = 0; n < count; n++)
-        BY_BOTH(&batch[n], apply_points(s, &batch[n], &hands[n], points, two, relax));
+        WITH_POINTS_AND_PARTNER(&batch[n], apply_points, s, &batch[n], &states[n], relax);
     for (uint32_t n = 0; n < count; n++)
-        BY_PARTNER(&batch[n], put_down(s, &batch[n], &hands[n], two));
+        WITH_PARTNER(&batch[n], finish_with_friction, s, &batch[n], &states[n]);
 }
 
 // Sends back the points that were stopped. Their impulses are of no use to the next tick.
-INLINE void bounce(solver *s, contact_bundle *c, bool two) {
+INLINE void bounce(bool two, solver *s, contact_bundle *c) {
     if (!c->heeded)
         return;
     lanes_mask hit[MANIFOLD_POINTS], any = {0};
@@ -231,7 +216,7 @@ INLINE void bounce(solver *s, contact_bundle *c, bool two) {
 }
 
 INLINE void prepare_bundle(solver *s, contact_bundle *c) {
-    BY_PARTNER(c, prepare_contact(s, c, two));
+    WITH_PARTNER(c, prepare_contact, s, c);
 }
 INLINE void solve_batch(solver *s, contact_bundle *batch, uint32_t count) {
     iterate(s, batch, count, false);
@@ -240,7 +225,7 @@ INLINE void relax_batch(solver *s, contact_bundle *batch, uint32_t count) {
     iterate(s, batch, count, true);
 }
 INLINE void bounce_bundle(solver *s, contact_bundle *c) {
-    BY_PARTNER(c, bounce(s, c, two));
+    WITH_PARTNER(c, bounce, s, c);
 }
 
 KERNEL(prepare_contacts, contacts, prepare_bundle)

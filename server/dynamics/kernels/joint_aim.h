@@ -28,7 +28,7 @@ INLINE stance stance_of(const solver *s, const joint_bundle *j, bool moved, bool
 }
 
 // Leaves the stance in `kept` if the axes need it.
-INLINE void aim_locks(const solver *s, joint_bundle *j, physd_joint_type type, bool moved,
+INLINE void aim_locks(physd_joint_type type, const solver *s, joint_bundle *j, bool moved,
                       stance *kept) {
     const stance now = stance_of(s, j, moved, type != PHYSD_JOINT_BALL || j->axes_used);
     const lanes fastest = lanes_splat(JOINT_PULL_SPEED);
@@ -57,7 +57,7 @@ INLINE void aim_axis(joint_bundle *j, const stance *now, uint32_t index) {
     axis->position = m.position;
 }
 
-INLINE void find_reactions(const joint_bundle *j, physd_joint_type type, axis_lanes *axis) {
+INLINE void find_reactions(physd_joint_type type, const joint_bundle *j, axis_lanes *axis) {
     lanes reactions[JOINT_LOCKS];
     const wide3 drift = drift_from(j, &axis->wrench);
     UNROLLED
@@ -70,7 +70,7 @@ INLINE void find_reactions(const joint_bundle *j, physd_joint_type type, axis_la
         axis->reactions[i] = reactions[i];
 }
 
-INLINE void free_axis(const joint_bundle *j, physd_joint_type type, axis_lanes *axis) {
+INLINE void free_axis(physd_joint_type type, const joint_bundle *j, axis_lanes *axis) {
     const wrench free =
         add_wrench(locks_wrench(j, type, axis->reactions), &axis->wrench, LANES_ONE);
     axis->free_wrench = free;
@@ -89,30 +89,38 @@ INLINE uint32_t axes_used_in(const joint_bundle *batch, uint32_t count) {
 
 // What follows aim_locks.
 static void finish_aiming(joint_bundle *batch, uint32_t count, const stance *stances) {
-    STAGE(batch, count, factor_locks(j, type));
+    for (uint32_t n = 0; n < count; n++)
+        WITH_TYPE(&batch[n], factor_locks, &batch[n]);
     FOR_EACH_BIT (i, axes_used_in(batch, count)) {
         for (uint32_t n = 0; n < count; n++)
             if (batch[n].features[i])
                 aim_axis(&batch[n], &stances[n], i);
-        STAGE(batch, count, if (j->features[i]) find_reactions(j, type, &j->axes[i]));
-        STAGE(batch, count, if (j->features[i]) free_axis(j, type, &j->axes[i]));
+        for (uint32_t n = 0; n < count; n++)
+            if (batch[n].features[i])
+                WITH_TYPE(&batch[n], find_reactions, &batch[n], &batch[n].axes[i]);
+        for (uint32_t n = 0; n < count; n++)
+            if (batch[n].features[i])
+                WITH_TYPE(&batch[n], free_axis, &batch[n], &batch[n].axes[i]);
     }
 }
 
-INLINE void book_impulses(joint_bundle *j, physd_joint_type type) {
+INLINE void book_impulses(physd_joint_type type, joint_bundle *j) {
     j->overdue = total_wrench(j, type, &j->torque);
     j->force = wide3_add(j->force, j->overdue.linear);
 }
 
-INLINE void find_overdue(joint_bundle *j, physd_joint_type type) {
+INLINE void find_overdue(physd_joint_type type, joint_bundle *j) {
     j->overdue = add_wrench(total_wrench(j, type, &(wide3){0}), &j->overdue, lanes_splat(-1));
 }
 
 // Books the impulses that moved the bodies, and turns the joints to where that has left them.
 static void follow_move(const solver *s, joint_bundle *batch, uint32_t count) {
     stance stances[BATCH];
-    STAGE(batch, count, book_impulses(j, type));
-    STAGE(batch, count, aim_locks(s, j, type, true, &stances[n]));
+    for (uint32_t n = 0; n < count; n++)
+        WITH_TYPE(&batch[n], book_impulses, &batch[n]);
+    for (uint32_t n = 0; n < count; n++)
+        WITH_TYPE(&batch[n], aim_locks, s, &batch[n], true, &stances[n]);
     finish_aiming(batch, count, stances);
-    STAGE(batch, count, find_overdue(j, type));
+    for (uint32_t n = 0; n < count; n++)
+        WITH_TYPE(&batch[n], find_overdue, &batch[n]);
 }

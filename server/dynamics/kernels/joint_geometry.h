@@ -3,27 +3,12 @@
 
 #include "server/dynamics/kernels/kernel.h"
 
-// Balls and hinges come in crowds, so each has a copy of `call` in which `type` is a constant.
-#define BY_TYPE(j, call)                                     \
-    do {                                                     \
-        if ((j)->head.kind == PHYSD_JOINT_BALL) {            \
-            const physd_joint_type type = PHYSD_JOINT_BALL;  \
-            call;                                            \
-        } else if ((j)->head.kind == PHYSD_JOINT_HINGE) {    \
-            const physd_joint_type type = PHYSD_JOINT_HINGE; \
-            call;                                            \
-        } else {                                             \
-            const physd_joint_type type = (j)->head.kind;    \
-            call;                                            \
-        }                                                    \
-    } while (0)
-
-// A stage of a batch: runs `call` for each bundle `j`, which is its `n`th.
-#define STAGE(batch, count, call)            \
-    for (uint32_t n = 0; n < (count); n++) { \
-        joint_bundle *j = &(batch)[n];       \
-        BY_TYPE(j, call);                    \
-    }
+// Calls `function(type, ...)` with the bundle's type. Balls and hinges come in crowds, so each has
+// a copy of the function in which that is a constant.
+#define WITH_TYPE(j, function, ...)                                                   \
+    ((j)->head.kind == PHYSD_JOINT_BALL    ? function(PHYSD_JOINT_BALL, __VA_ARGS__)  \
+     : (j)->head.kind == PHYSD_JOINT_HINGE ? function(PHYSD_JOINT_HINGE, __VA_ARGS__) \
+                                           : function((j)->head.kind, __VA_ARGS__))
 
 // The two frames as they stand now, in world axes.
 typedef struct stance {

@@ -126,7 +126,7 @@ INLINE void couple_locks(joint_bundle *j, physd_joint_type type) {
 //
 // A lock on sliding is as soft as the bodies' whole masses make it. By its own mobility it would
 // be far softer wherever a small body sits on a long arm.
-INLINE void factor_locks(joint_bundle *j, physd_joint_type type) {
+INLINE void factor_locks(physd_joint_type type, joint_bundle *j) {
     UNROLLED
     for (uint32_t row = 0; row < lock_count(type); row++) {
         lock_lanes *own = &j->locks[row];

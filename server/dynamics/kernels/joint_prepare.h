@@ -82,7 +82,7 @@ INLINE void load_bundle(const solver *s, joint_bundle *j) {
         j->locks[i].impulse = impulses[i];
 }
 
-INLINE void warm_start(const solver *s, const joint_bundle *j, physd_joint_type type) {
+INLINE void warm_start(physd_joint_type type, const solver *s, const joint_bundle *j) {
     ends warm = gather_ends(s->moves, &j->head, true);
     const wrench sum = total_wrench(j, type, &(wide3){0});
     apply(j, &warm, &sum);
@@ -93,9 +93,11 @@ INLINE void prepare_batch(const solver *s, joint_bundle *batch, uint32_t count) 
     stance stances[BATCH];
     for (uint32_t n = 0; n < count; n++)
         load_bundle(s, &batch[n]);
-    STAGE(batch, count, aim_locks(s, j, type, false, &stances[n]));
+    for (uint32_t n = 0; n < count; n++)
+        WITH_TYPE(&batch[n], aim_locks, s, &batch[n], false, &stances[n]);
     finish_aiming(batch, count, stances);
-    STAGE(batch, count, warm_start(s, j, type));
+    for (uint32_t n = 0; n < count; n++)
+        WITH_TYPE(&batch[n], warm_start, s, &batch[n]);
 }
 
 INLINE lanes coordinate_of(const solver *s, const joint_bundle *j) {

@@ -79,13 +79,13 @@ INLINE void yield_turning(const solver *s, const joint_bundle *j, const lanes *x
 }
 
 // A bundle in the course of a round.
-typedef struct hand {
+typedef struct bundle_state {
     ends v;
     lanes x[JOINT_LOCKS]; // the speeds along the locks, and then the impulses that they add
-} hand;
+} bundle_state;
 
-INLINE void take_up(const solver *s, const joint_bundle *j, physd_joint_type type, hand *h,
-                    bool relax) {
+INLINE void measure_locks(physd_joint_type type, const solver *s, const joint_bundle *j,
+                          bundle_state *h, bool relax) {
     ends v = gather_ends(s->velocities, &j->head, true);
     if (!relax && s->substep > 0 && s->first_round)
         apply(j, &v, &j->overdue);
@@ -109,7 +109,7 @@ INLINE void prefetch_next(const solver *s, const joint_bundle *j, uint32_t count
     prefetch(j[BATCH].coupling, BELOW_DIAGONAL(count, 0) * sizeof(lanes));
 }
 
-INLINE void solve_locks(const solver *s, joint_bundle *j, physd_joint_type type, hand *h,
+INLINE void solve_locks(physd_joint_type type, const solver *s, joint_bundle *j, bundle_state *h,
                         bool relax) {
     const uint32_t count = lock_count(type);
     prefetch_next(s, j, count, relax); // while there is little else to load
@@ -137,7 +137,8 @@ INLINE void solve_locks(const solver *s, joint_bundle *j, physd_joint_type type,
 }
 
 // With no axes to follow, the round ends here.
-INLINE void apply_locks(const solver *s, const joint_bundle *j, physd_joint_type type, hand *h) {
+INLINE void apply_locks(physd_joint_type type, const solver *s, const joint_bundle *j,
+                        bundle_state *h) {
     const wrench sum = locks_wrench(j, type, h->x);
     ends v = h->v;
     apply(j, &v, &sum);
@@ -163,7 +164,7 @@ INLINE void solve_axis(const solver *s, joint_bundle *j, uint32_t index, ends *v
 }
 
 // They leave the locks as they are. A ball's limits have the last word.
-INLINE void solve_axes(const solver *s, joint_bundle *batch, uint32_t count, hand *hands,
+INLINE void solve_axes(const solver *s, joint_bundle *batch, uint32_t count, bundle_state *states,
                        bool relax) {
     const uint32_t used = axes_used_in(batch, count);
     if (!used)
@@ -171,20 +172,23 @@ INLINE void solve_axes(const solver *s, joint_bundle *batch, uint32_t count, han
     for (uint32_t i = JOINT_AXES; i-- > 0;)
         for (uint32_t n = 0; used >> i & 1 && n < count; n++)
             if (batch[n].features[i])
-                solve_axis(s, &batch[n], i, &hands[n].v, relax);
+                solve_axis(s, &batch[n], i, &states[n].v, relax);
     for (uint32_t n = 0; n < count; n++)
         if (batch[n].axes_used)
-            scatter_ends(s->velocities, &batch[n].head, &hands[n].v, true);
+            scatter_ends(s->velocities, &batch[n].head, &states[n].v, true);
 }
 
 INLINE void iterate(const solver *s, joint_bundle *batch, uint32_t count, bool relax) {
-    hand hands[BATCH];
+    bundle_state states[BATCH];
     if (relax && s->first_round)
         follow_move(s, batch, count);
-    STAGE(batch, count, take_up(s, j, type, &hands[n], relax));
-    STAGE(batch, count, solve_locks(s, j, type, &hands[n], relax));
-    STAGE(batch, count, apply_locks(s, j, type, &hands[n]));
-    solve_axes(s, batch, count, hands, relax);
+    for (uint32_t n = 0; n < count; n++)
+        WITH_TYPE(&batch[n], measure_locks, s, &batch[n], &states[n], relax);
+    for (uint32_t n = 0; n < count; n++)
+        WITH_TYPE(&batch[n], solve_locks, s, &batch[n], &states[n], relax);
+    for (uint32_t n = 0; n < count; n++)
+        WITH_TYPE(&batch[n], apply_locks, s, &batch[n], &states[n]);
+    solve_axes(s, batch, count, states, relax);
 }
 
 INLINE void solve_batch(const solver *s, joint_bundle *batch, uint32_t count) {
