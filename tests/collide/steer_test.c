@@ -1,6 +1,7 @@
 // Contacts must not stand in the way of a mover that only passes, and must stop one that does not.
 #include "server/base/math/trig.h"
 #include "server/collide/narrow/manifold.h"
+#include "server/collide/tolerance.h"
 #include "tests/collide/specimen.h"
 
 #include <criterion/criterion.h>
@@ -45,7 +46,7 @@ typedef struct approach {
     quat frame; // turns the whole scene
     pose at;
     vec3 motion;
-    float size, inner;
+    float size, inner, length, depth; // the last two are the block's
 } approach;
 
 // The mover starts clear of the block and heads over it, with its lowest point at `height` times
@@ -56,6 +57,8 @@ static void approach_begin(approach *a, uint32_t seed, float height) {
     specimen_make(&a->mover, &d, seed % 5, a->size);
     const float length = a->size * roll(&d, 1, 20);
     a->block = make_block(seed / 5 % BLOCK_KINDS, length, &a->block_origin);
+    a->length = length;
+    a->depth = seed / 5 % BLOCK_KINDS == BLOCK_FIELD ? 0.001f : length; // a field has no sides
     a->frame = roll_rotation(&d);
     a->inner = min_f(shape_extent_of(&a->mover.shape, (vec3){0}).inner, length / 4);
     a->at = (pose){.rotation = quat_mul(quat_from_turn((vec3){0, seed % 2 ? roll(&d, 0, 7) : 0, 0}),
@@ -109,19 +112,45 @@ Test(steer, nothing_bumps_on_a_level_edge_or_one_that_it_clears) {
     }
 }
 
-Test(steer, a_step_above_the_slop_is_met_before_it_is_entered) {
-    uint32_t stopped = 0;
+// The least gap between the mover and a box in the block's place, on the way from `from` to `to`.
+// It is convex along the way, so a ternary search finds it.
+static float least_gap_on_way(const approach *a, vec3 from, vec3 to) {
+    static specimen box = {.count = 1};
+    const vec3 size = {a->length, a->depth, a->length};
+    box.shape = must_create((physd_shape_def){.type = PHYSD_SHAPE_BOX, .size = size});
+    const pose box_at = {{size.x / 2, -size.y / 2, size.z / 2}, QUAT_IDENTITY};
+    float gaps[2];
+    for (uint32_t i = 0; i < 30; i++) {
+        const vec3 third = vec3_scale(vec3_sub(to, from), 1.f / 3);
+        const vec3 inner[] = {vec3_add(from, third), vec3_sub(to, third)};
+        for (uint32_t k = 0; k < 2; k++)
+            gaps[k] = least_gap(&box, box_at, &a->mover, (pose){inner[k], a->at.rotation});
+        if (gaps[0] < gaps[1])
+            to = inner[1];
+        else
+            from = inner[0];
+    }
+    shape_release(&box.shape);
+    return gaps[0];
+}
+
+// A hull whose lowest point is to one side may pass a small block, and then nothing may stop it.
+Test(steer, a_step_above_the_slop_stops_a_mover_before_it_enters_and_only_if_it_would) {
     for (uint32_t seed = 0; seed < 3000; seed++) {
         approach_begin(&subject, seed, -0.6f);
-        specimen block = {.shape = subject.block, .count = 1};
-        const uint32_t parts[] = {1, 1, 2, 12, 128};
-        block.count = parts[seed / 5 % BLOCK_KINDS];
-        const pose block_at = {subject.block_origin, QUAT_IDENTITY};
-        while (approach_step(&subject) == 0 && subject.at.position.x < 5 * subject.size)
-            cr_assert_gt(least_gap(&block, block_at, &subject.mover, subject.at),
-                         -0.11f * min_f(subject.inner, 0.05f) - 1e-4f, "seed %u", seed);
-        stopped += subject.at.position.x - subject.motion.x < 2 * subject.size;
+        const vec3 start = subject.at.position;
+        vec3 last = start;
+        bool stopped = false;
+        while (!stopped && last.x < subject.length + 2 * subject.size) {
+            last = subject.at.position;
+            stopped = approach_step(&subject) > 0;
+        }
+        const float behind = least_gap_on_way(&subject, start, last);
+        const float ahead =
+            least_gap_on_way(&subject, last, vec3_add_scaled(last, subject.motion, LOOK_AHEAD));
+        cr_assert_geq(behind, -min_f(SLOP_SHARE * subject.inner, SLOP_MAX),
+                      "seed %u: it went %g m in", seed, (double)-behind);
+        cr_assert_eq(stopped, ahead <= 0, "seed %u: the gap ahead is %g m", seed, (double)ahead);
         approach_end(&subject);
     }
-    cr_assert_gt(stopped, 2900); // a few hulls pass beside a small block
 }
