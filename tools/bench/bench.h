@@ -16,6 +16,7 @@ typedef struct settings {
 typedef struct outcome {
     const physd_pose *poses; // by body
     const float *distances;  // by ray
+    double peak;             // of the scene's measure, over all the timed ticks
 } outcome;
 
 typedef struct benchmark {
@@ -23,6 +24,7 @@ typedef struct benchmark {
     void (*build)(stage *s, memory *m);
     verdict (*check)(const stage *s, outcome end);
     double target; // for the peer's time over ours; 0 for a scene that is run only when named
+    double (*measure)(const stage *s, outcome now); // taken after every tick; or NULL
 } benchmark;
 
 // Ends with one that has no name.
@@ -33,13 +35,17 @@ const benchmark *benchmark_named(const char *name);
 
 void build_rollback(stage *s, memory *m);
 
+// ---- people.c -----------------------------------------------------------------------------------
+
+double furthest_off_the_ground(const stage *s, outcome now);
+
 // ---- trial.c ------------------------------------------------------------------------------------
 
 scene_result run_scene(const benchmark *b, const settings *set);
 
 // ---- brute_force.c ------------------------------------------------------------------------------
 
-// Tries each of the stage's rays against every body.
+// Tries each of the stage's rays against every body and triangle.
 uint32_t count_wrong_rays(const stage *s, outcome end);
 
 // ---- ours.c -------------------------------------------------------------------------------------

@@ -31,8 +31,11 @@ static vec unrotate(physd_quat q, vec v) {
 
 enum { MAX_PLANES = 64 };
 
-// A polyhedron if it has planes, or else a capsule along Y, which a sphere is too.
+// A terrain if it has a mesh, a polyhedron if it has planes, or else a capsule along Y, which a
+// sphere is too.
 typedef struct solid {
+    const physd_shape_def *mesh;
+    double longest_edge;    // of the mesh
     vec planes[MAX_PLANES]; // an outward normal, and its distance from the origin
     uint32_t plane_count;
     double radius, half_length;
@@ -53,7 +56,24 @@ static void try_face(solid *s, const physd_array *points, vec a, vec b, vec c) {
     s->planes[s->plane_count++] = normal;
 }
 
+static vec corner(const physd_shape_def *mesh, uint32_t triangle, uint32_t k) {
+    const physd_vec3 *vertices = mesh->vertices.items;
+    const physd_triangle *triangles = mesh->triangles.items;
+    return widen(vertices[triangles[triangle].corners[k]]);
+}
+
+static solid terrain_of(const physd_shape_def *mesh) {
+    solid s = {.mesh = mesh, .reach = HUGE_VAL};
+    for (uint32_t i = 0; i < 3 * mesh->triangles.count; i++) {
+        const vec edge = corner(mesh, i / 3, i % 3) - corner(mesh, i / 3, (i + 1) % 3);
+        s.longest_edge = fmax(s.longest_edge, sqrt(dot(edge, edge)));
+    }
+    return s;
+}
+
 static solid solid_of(const physd_shape_def *def) {
+    if (def->type == PHYSD_SHAPE_MESH)
+        return terrain_of(def);
     solid s = {.radius = (double)def->radius};
     s.half_length = fmax(0, (double)def->height / 2 - s.radius);
     s.reach = s.radius + s.half_length;
@@ -98,7 +118,27 @@ static double enter_round(vec origin, vec way, double radius) {
     return root >= 0 && b < 0 ? (-b - sqrt(root)) / a : HUGE_VAL;
 }
 
+// A terrain's skin raises it. The ray meets a triangle if it passes its three edges on one side.
+static double enter_terrain(const solid *s, vec origin, vec way, double skin) {
+    origin[1] -= skin;
+    double enter = HUGE_VAL;
+    for (uint32_t i = 0; i < s->mesh->triangles.count; i++) {
+        const vec a = corner(s->mesh, i, 0) - origin;
+        if (fabs(a[0] * way[2] - a[2] * way[0]) > s->longest_edge) // too far to one side
+            continue;
+        const vec b = corner(s->mesh, i, 1) - origin, c = corner(s->mesh, i, 2) - origin;
+        if (dot(way, cross(a, b)) > 0 || dot(way, cross(b, c)) > 0 || dot(way, cross(c, a)) > 0)
+            continue;
+        const vec normal = cross(b - a, c - a);
+        const double distance = dot(normal, a) / dot(normal, way);
+        enter = distance >= 0 ? fmin(enter, distance) : enter;
+    }
+    return enter;
+}
+
 static double enter_solid(const solid *s, vec origin, vec way, double skin) {
+    if (s->mesh)
+        return enter_terrain(s, origin, way, skin);
     if (s->plane_count)
         return enter_planes(s, origin, way, skin);
     const vec end = {0, s->half_length}, across = {1, 0, 1};
@@ -127,7 +167,9 @@ static bool is_right(const stage *s, const solid *solids, outcome end, uint32_t 
         latest = fmin(latest, enter_solid(body, origin, local, -SKIN));
     }
     const double answer = (double)end.distances[index];
-    return answer >= soonest && answer <= latest;
+    if (answer == HUGE_VAL)
+        return latest > (double)ray->max_distance;
+    return answer >= soonest && answer <= fmin(latest, (double)ray->max_distance);
 }
 
 uint32_t count_wrong_rays(const stage *s, outcome end) {

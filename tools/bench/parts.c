@@ -134,8 +134,10 @@ static point carried(const stage *s, outcome end, uint32_t body, point anchor) {
 
 double widest_joint(const stage *s, outcome end) {
     double widest = 0;
-    for (const stage_joint *j = s->joints; j < s->joints + s->joint_count; j++)
-        widest =
-            fmax(widest, moved(carried(s, end, j->a, j->anchor), carried(s, end, j->b, j->anchor)));
+    for (const stage_joint *j = s->joints; j < s->joints + s->joint_count; j++) {
+        const double gap =
+            moved(carried(s, end, j->a, j->anchor), carried(s, end, j->b, j->anchor));
+        widest = isnan(gap) ? HUGE_VAL : fmax(widest, gap);
+    }
     return widest;
 }

@@ -70,9 +70,8 @@ void build_ragdolls(stage *s, memory *m) {
 }
 
 verdict check_ragdolls(const stage *s, outcome end) {
-    const double widest = widest_joint(s, end);
     const double depth = worst(s, end, buried);
-    return judge(depth < 0 && widest < 0.05, "lowest %.3f above, gap %.3f", -depth, widest);
+    return judge(depth < 0 && end.peak < 0.05, "lowest %.3f above, gap %.3f", -depth, end.peak);
 }
 
 // ---- Walkers ------------------------------------------------------------------------------------
@@ -102,14 +101,15 @@ static double off_the_ground(point start, point now) {
     return fabs(buried(start, now) + (double)STAGE_WALKER_HEIGHT / 2);
 }
 
+double furthest_off_the_ground(const stage *s, outcome now) {
+    return worst(s, now, off_the_ground);
+}
+
 verdict check_walkers(const stage *s, outcome end) {
-    double way = 0;
-    uint32_t hits = 0;
+    double least = HUGE_VAL;
     for (uint32_t i = s->first_walker; i < s->body_count; i++)
-        way += moved(s->bodies[i].position, end.poses[i].position) / (s->body_count - 1);
-    for (uint32_t i = 0; i < s->ray_count; i++)
-        hits += isfinite(end.distances[i]);
-    const double off = worst(s, end, off_the_ground);
-    return judge(off < 0.1 && way > 12 && hits > s->ray_count * 9 / 10,
-                 "%.3f off, went %.1f, %u hits", off, way, hits);
+        least = fmin(least, moved(s->bodies[i].position, end.poses[i].position));
+    const uint32_t wrong = count_wrong_rays(s, end);
+    return judge(end.peak < 0.1 && least > 12 && wrong == 0, "%.3f off, went %.1f, %u rays differ",
+                 end.peak, least, wrong);
 }

@@ -13,18 +13,20 @@ static void build_more_pyramids(stage *s, memory *m) {
     add_pyramids(s, m, 40, 25, 10);
 }
 
-static verdict check_pyramids(const stage *s, outcome end) {
-    const double most = worst(s, end, moved);
-    return judge(most <= 0.02, "moved %.4f", most);
+static double furthest_moved(const stage *s, outcome now) {
+    return worst(s, now, moved);
+}
+
+static verdict check_pyramids(__attribute__((unused)) const stage *s, outcome end) {
+    return judge(end.peak <= 0.02, "moved %.4f", end.peak);
 }
 
 static void build_wall(stage *s, memory *m) {
     add_pyramids(s, m, 1, 1, 60);
 }
 
-static verdict check_wall(const stage *s, outcome end) {
-    const double most = worst(s, end, moved);
-    return judge(most <= 0.3, "moved %.4f", most);
+static verdict check_wall(__attribute__((unused)) const stage *s, outcome end) {
+    return judge(end.peak <= 0.3, "moved %.4f", end.peak);
 }
 
 // ---- The pile, and rays into it -----------------------------------------------------------------
@@ -126,9 +128,12 @@ static void build_net(stage *s, memory *m) {
     }
 }
 
-static verdict check_net(const stage *s, outcome end) {
-    const double sag = worst(s, end, sunk);
-    return judge(sag < 2.5, "sag %.2f", sag);
+static double sag(const stage *s, outcome now) {
+    return worst(s, now, sunk);
+}
+
+static verdict check_net(__attribute__((unused)) const stage *s, outcome end) {
+    return judge(end.peak < 2.5, "sag %.2f", end.peak);
 }
 
 static void build_bridges(stage *s, memory *m) {
@@ -154,8 +159,7 @@ static void build_bridges(stage *s, memory *m) {
 }
 
 static verdict check_bridges(const stage *s, outcome end) {
-    const double widest = widest_joint(s, end);
-    return judge(widest < 0.05, "sag %.2f, gap %.3f", worst(s, end, sunk), widest);
+    return judge(end.peak < 0.05, "sag %.2f, gap %.3f", sag(s, end), end.peak);
 }
 
 // ---- Sleepers -----------------------------------------------------------------------------------
@@ -196,19 +200,19 @@ void build_rollback(stage *s, memory *m) {
 }
 
 const benchmark benchmarks[] = {
-    {"pyramids", build_pyramids, check_pyramids, 5},
-    {"wall", build_wall, check_wall, 6},
-    {"pile", build_pile, check_pile, 4},
-    {"terrain", build_terrain, check_terrain, 2.5},
-    {"net", build_net, check_net, 3},
-    {"sleepers", build_sleepers, check_sleepers, 2},
-    {"rays", build_rays, check_rays, 1.5},
-    {"ragdolls", build_ragdolls, check_ragdolls, 2.5},
-    {"walkers", build_walkers, check_walkers, 2.5},
-    {"bridges", build_bridges, check_bridges, 1},
-    {"boulders", build_boulders, check_terrain, 1},
-    {"pyramids10", build_more_pyramids, check_pyramids, 0},
-    {NULL, NULL, NULL, 0},
+    {"pyramids", build_pyramids, check_pyramids, 5, furthest_moved},
+    {"wall", build_wall, check_wall, 6, furthest_moved},
+    {"pile", build_pile, check_pile, 4, NULL},
+    {"terrain", build_terrain, check_terrain, 2.5, NULL},
+    {"net", build_net, check_net, 3, sag},
+    {"sleepers", build_sleepers, check_sleepers, 2, NULL},
+    {"rays", build_rays, check_rays, 1.5, NULL},
+    {"ragdolls", build_ragdolls, check_ragdolls, 2.5, widest_joint},
+    {"walkers", build_walkers, check_walkers, 2.5, furthest_off_the_ground},
+    {"bridges", build_bridges, check_bridges, 1, widest_joint},
+    {"boulders", build_boulders, check_terrain, 1, NULL},
+    {"pyramids10", build_more_pyramids, check_pyramids, 0, furthest_moved},
+    {0},
 };
 
 const benchmark *benchmark_named(const char *name) {

@@ -11,6 +11,7 @@ typedef struct trial {
     void *world;
     double means[MAX_RUNS], tails[MAX_RUNS];
     uint64_t hash;
+    double peak;
     verdict verdict;
 } trial;
 
@@ -20,8 +21,11 @@ typedef struct workspace {
     float *distances;
 } workspace;
 
-static void time_ticks(trial *t, const stage *s, uint32_t ticks, uint32_t run, workspace space) {
+// All runs are alike, so only the last is measured, between its timed ticks.
+static void time_ticks(trial *t, const benchmark *b, const stage *s, const settings *set,
+                       uint32_t run, workspace space) {
     enum { SCATTER = 7919 }; // a prime, so that no body is kicked twice
+    const uint32_t ticks = set->ticks;
     uint64_t kicked = 0;
     double total = 0;
     for (uint32_t tick = 0; tick < ticks; tick++) {
@@ -35,6 +39,10 @@ static void time_ticks(trial *t, const stage *s, uint32_t ticks, uint32_t run, w
         t->engine->step(t->world);
         space.times[tick] = (double)(clock_now_ns() - start) / NS_PER_MS;
         total += space.times[tick];
+        if (b->measure && run == set->runs - 1) {
+            t->engine->read(t->world, space.poses);
+            t->peak = fmax(t->peak, b->measure(s, (outcome){.poses = space.poses}));
+        }
     }
     t->means[run] = total / ticks;
     t->tails[run] = percentile(space.times, ticks, 0.99);
@@ -54,7 +62,7 @@ static void run_trial(trial *t, const benchmark *b, const stage *s, const settin
         t->engine->cast(t->world, space.distances);
         t->means[run] = (double)(clock_now_ns() - start) / NS_PER_US / s->ray_count;
     } else {
-        time_ticks(t, s, set->ticks, run, space);
+        time_ticks(t, b, s, set, run, space);
     }
     const uint64_t hash = t->engine->hash ? t->engine->hash(t->world) : 0;
     if (run > 0 && hash != t->hash)
@@ -62,7 +70,7 @@ static void run_trial(trial *t, const benchmark *b, const stage *s, const settin
     t->hash = hash;
     if (last) {
         t->engine->read(t->world, space.poses);
-        t->verdict = b->check(s, (outcome){space.poses, space.distances});
+        t->verdict = b->check(s, (outcome){space.poses, space.distances, t->peak});
     }
     if (!only_rays || last) {
         t->engine->destroy(t->world);
