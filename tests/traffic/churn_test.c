@@ -1,75 +1,169 @@
 // What must hold in every frame of a long run, judged from the published tables alone.
 #include "tests/traffic/churn.h"
 
+#include <string.h>
+
 TRAFFIC_SUITE(churn);
+
+enum {
+    TRAIL = 3,       // a lane, a link and a lane: the most that an agent can lie across
+    RETRY_STEPS = 4, // an agent asks for a cell in one step of these
+};
+
+// An agent takes the last 6 units to a stop at no speed, and each of two places is rounded by 1.
+#define ROUNDING (8 * (double)PHYSD_DISTANCE_UNIT)
+
+typedef struct place {
+    uint32_t track; // a lane or a link; 0 for none
+    double distance;
+} place;
+
+// The first half of a zone with a gate or a dwell, where those who hold its cells draw abreast.
+typedef struct stretch {
+    uint32_t road;
+    double start, middle;
+    bool held;
+} stretch;
 
 typedef struct sighting {
     physd_agent_state state;
     bool present;
-    uint32_t put_at;    // the step in which an order last put it somewhere
-    uint32_t seated_on; // the road on which it has had a cell since it came there, or NOBODY
+    place trail[TRAIL]; // where it is on its track, and on those that it came by
+    double along;       // its road; below 0 on a link to it
+    double left;        // of its lane
+    uint64_t put_at;    // the first tick after an order put it somewhere
+    uint64_t began_at;  // the first tick of its step
+    uint32_t not_onto;  // a link that cannot be its own, as its nose has passed a tail on it
     uint32_t waited;    // steps, at the door of a zone with a free cell
 } sighting;
 
 typedef struct watch {
     uint32_t step;
+    uint64_t tick;
     sighting now[CHURN_AGENTS], before[CHURN_AGENTS];
+    stretch stretches[CHURN_AGENTS][CHURN_ZONES]; // as each agent's step began
+    stretch removed[CHURN_AGENTS];                // the latest that it held as the zone was removed
     uint64_t queued, abreast, seated, lane_changes, links; // seen, to show that the run had them
 } watch;
 
+// One that changes lane has left the old one at once.
+static void extend_trail(watch *w, const physd_traffic *t, sighting *s, const sighting *was) {
+    const physd_agent_state *a = &s->state, *b = &was->state;
+    const bool on_link = a->link != NOBODY, crossed = a->link != b->link;
+    double advance = a->distance - b->distance;
+    if (s->put_at == w->tick || (!crossed && a->lane != b->lane)) {
+        memset(s->trail, 0, sizeof s->trail);
+        w->lane_changes += s->put_at != w->tick;
+    } else if (crossed) {
+        advance += on_link ? t->roads[b->road].length : (double)t->links[b->link].length;
+        memcpy(s->trail + 1, was->trail, (TRAIL - 1) * sizeof(place));
+        w->links++;
+    }
+    for (uint32_t k = 1; k < TRAIL; k++)
+        s->trail[k].distance += advance;
+    s->trail[0] =
+        (place){on_link ? ~a->link : 1 + a->road * PHYSD_MAX_LANES + a->lane, a->distance};
+    s->left = on_link ? HUGE_VAL : t->roads[a->road].length - a->distance;
+    REQUIRE(s->trail[0].track != s->not_onto, "step %u: one was run into on link %u", w->step,
+            a->link);
+    s->not_onto = s->trail[0].track == was->trail[0].track ? s->not_onto : 0;
+    s->along = a->distance - (on_link ? (double)t->links[a->link].length : 0);
+}
+
+static void begin_step(watch *w, const physd_traffic *t, uint32_t i, const physd_holder *holders,
+                       uint32_t count) {
+    const physd_agent_state *a = &w->now[i].state;
+    w->now[i].began_at = w->tick;
+    if (w->removed[i].road != a->road)
+        w->removed[i].held = false;
+    for (uint32_t zone = 0; zone < CHURN_ZONES; zone++) {
+        physd_zone_state z = {0};
+        stretch *s = &w->stretches[i][zone];
+        if (!physd_zone(t, zone, &z, sizeof z) && s->held && w->before[i].along < s->middle)
+            w->removed[i] = *s;
+        *s = (stretch){z.road, z.start, (z.start + z.end) / 2, false};
+        for (const physd_holder *h = holders; h < holders + count; h++)
+            s->held |=
+                h->agent == i * CHURN_APART && h->zone == zone && (z.gated || z.dwell_seconds > 0);
+    }
+}
+
 static void look(watch *w, const physd_traffic *t, uint64_t disturbed) {
+    w->tick = t->clock.tick;
+    physd_holder holders[4 * CHURN_AGENTS];
+    const uint32_t count = physd_holders(t, NOBODY, holders, 4 * CHURN_AGENTS);
     for (uint32_t i = 0; i < CHURN_AGENTS; i++) {
         sighting *s = &w->now[i];
-        const physd_agent_state *a = &s->state, *was = &w->before[i].state;
         w->before[i] = *s;
-        s->present = physd_agent(t, i * CHURN_APART, &s->state, sizeof s->state);
-        s->put_at = disturbed >> i & 1 ? w->step : s->put_at;
-        if (a->zone != NOBODY && t->zone_details[a->zone].road == a->road)
-            s->seated_on = a->road;
-        else if (a->road != s->seated_on)
-            s->seated_on = NOBODY;
-        w->lane_changes += a->road == was->road && a->lane != was->lane && s->put_at != w->step;
-        w->links += a->link != was->link;
+        if (!physd_agent(t, i * CHURN_APART, &s->state, sizeof s->state)) {
+            *s = (sighting){0};
+            continue;
+        }
+        s->present = true;
+        s->put_at = disturbed >> i & 1 ? w->tick : s->put_at;
+        extend_trail(w, t, s, &w->before[i]);
+        if ((w->tick - 1) % STEP == i * CHURN_APART / PHYSD_AGENT_BLOCK % STEP)
+            begin_step(w, t, i, holders, count);
     }
 }
 
 static bool share_a_lane(const sighting *a, const sighting *b) {
-    return a->present && b->present && a->state.road == b->state.road &&
-           a->state.lane == b->state.lane && a->state.link == b->state.link;
+    return a->present && a->trail[0].track == b->trail[0].track;
 }
 
-static double gap(const sighting *ahead, const sighting *behind) {
-    return ahead->state.distance - behind->state.distance -
-           (double)(ahead->state.length + behind->state.length) / 2;
+// From centre to centre, if the second is on the trail of the first.
+static double lead(const sighting *a, const sighting *b) {
+    for (const place *p = a->trail; p < a->trail + TRAIL && p->track; p++)
+        if (p->track == b->trail[0].track)
+            return p->distance - b->trail[0].distance;
+    return HUGE_VAL;
 }
 
-// Two may overlap only if they were put so, or if one drove up beside the other in a zone.
-static void check_order(watch *w, uint32_t i, uint32_t k) {
+// A step is planned as it begins, and takes no account of an agent that is put down later.
+static bool have_seen_each_other(const watch *w, const sighting *a, const sighting *b) {
+    return a->began_at >= b->put_at && b->began_at >= a->put_at && a->put_at != w->tick &&
+           b->put_at != w->tick;
+}
+
+static bool lies_in(const stretch *s, const sighting *behind, double lead) {
+    return s->held && s->road == behind->state.road && behind->along < s->middle + ROUNDING &&
+           behind->along + lead > s->start - ROUNDING && lead > -ROUNDING;
+}
+
+// In a zone that has been removed it may only brake.
+static bool may_draw_abreast(const watch *w, uint32_t k, double lead) {
+    const sighting *s = &w->now[k];
+    for (uint32_t zone = 0; zone < CHURN_ZONES; zone++)
+        if (lies_in(&w->stretches[k][zone], s, lead))
+            return true;
+    return lies_in(&w->removed[k], s, lead) && s->state.speed < w->before[k].state.speed;
+}
+
+// Nobody passes another, and no overlap begins or grows but by drawing abreast in a zone.
+static void check_pair(watch *w, uint32_t i, uint32_t k) {
     const sighting *ahead = &w->now[i], *behind = &w->now[k];
-    const bool were_together = share_a_lane(&w->before[i], &w->before[k]);
-    if (w->step - ahead->put_at < 3 || w->step - behind->put_at < 3)
+    const double touch = (double)(ahead->state.length + behind->state.length) / 2;
+    const double now = lead(ahead, behind);
+    if (fabs(now) >= touch - ROUNDING || !have_seen_each_other(w, ahead, behind))
         return;
-    const bool in_zone = behind->seated_on == behind->state.road;
-    if (were_together && ahead->state.road == w->before[i].state.road && !in_zone)
-        REQUIRE(w->before[i].state.distance >= w->before[k].state.distance,
-                "step %u: %u passed through %u", w->step, i, k);
-    if (gap(ahead, behind) > -0.01 || (were_together && gap(&w->before[i], &w->before[k]) < 0))
+    const double before = lead(&w->before[i], &w->before[k]);
+    const bool led = before == HUGE_VAL ? now >= 0 : before > ROUNDING;
+    if (!led || now >= before - ROUNDING)
         return;
+    if (now - (double)ahead->state.length / 2 > behind->left) { // their ways may part there
+        w->now[k].not_onto = ahead->trail[ahead->state.link == NOBODY].track;
+        return;
+    }
     w->abreast++;
-    REQUIRE(in_zone || behind->state.zone != NOBODY,
-            "step %u: %u ran %g m into %u, %g m along road %u", w->step, k, -gap(ahead, behind), i,
-            ahead->state.distance, ahead->state.road);
+    REQUIRE(may_draw_abreast(w, k, now), "step %u: %u ran %g m into %u, %g m along road %u",
+            w->step, k, touch - now, i, ahead->along, ahead->state.road);
 }
 
 static void check_lanes(watch *w) {
     for (uint32_t i = 0; i < CHURN_AGENTS; i++)
-        for (uint32_t k = 0; k < i; k++) {
-            if (!share_a_lane(&w->now[i], &w->now[k]))
-                continue;
-            const double lead = w->now[i].state.distance - w->now[k].state.distance;
-            if (lead != 0)
-                check_order(w, lead > 0 ? i : k, lead > 0 ? k : i);
-        }
+        for (uint32_t k = 0; k < CHURN_AGENTS; k++)
+            if (k != i)
+                check_pair(w, i, k);
 }
 
 // Returns a bit for each agent that holds a cell.
@@ -104,7 +198,8 @@ static void check_waiting(watch *w, uint32_t zone, const physd_zone_state *z, ui
         queued += s->present && a->queued == zone;
         if (!s->present || a->road != z->road || a->link != NOBODY)
             continue;
-        REQUIRE(!holds || a->distance < z->end + 3,
+        // The cell is freed in the next step, and the limit is 14 m/s.
+        REQUIRE(!holds || a->distance < z->end + 14. * STEP / SECOND,
                 "step %u: %u has left zone %u, and holds a cell", w->step, i, zone);
         if (holds || z->policy != PHYSD_ZONE_EXCLUSIVE || !approaches(a, z))
             continue;
@@ -113,14 +208,14 @@ static void check_waiting(watch *w, uint32_t zone, const physd_zone_state *z, ui
             const sighting *other = &w->now[k];
             if (k == i || !share_a_lane(s, other))
                 continue;
-            REQUIRE(other->state.distance > a->distance - 0.5 || !(holders >> k & 1),
+            REQUIRE(other->state.distance > a->distance - ROUNDING || !(holders >> k & 1),
                     "step %u: %u cannot reach its cell of zone %u for %u", w->step, k, zone, i);
             is_first &= other->state.distance < a->distance || other->state.distance > z->start + 8;
         }
         if (z->start - a->distance < (double)a->length / 2 + 0.01 && a->zone == NOBODY) {
             s->waited = is_first && a->speed == 0 && z->holders < z->cells ? s->waited + 1 : 0;
-            REQUIRE(s->waited < 8, "step %u: %u waits at zone %u, which has room", w->step, i,
-                    zone);
+            REQUIRE(s->waited <= RETRY_STEPS, "step %u: %u waits at zone %u, which has room",
+                    w->step, i, zone);
         }
     }
     REQUIRE(queued == z->queue, "step %u: zone %u miscounts its queue", w->step, zone);
@@ -182,11 +277,10 @@ TRAFFIC_TEST(churn, in_100000_steps_no_cell_is_shared_or_leaked_and_nobody_is_pa
         churn_order(&run, c);
         for (uint32_t tick = 0; tick < STEP; tick++) {
             run_ticks(c, 1);
-            const physd_traffic t = tables_at(c, (float)(w.step % 5) / 4);
-            if (tick == 0) {
-                look(&w, &t, run.disturbed);
-                check_lanes(&w);
-            }
+            physd_traffic t = tables_at(c, 1);
+            look(&w, &t, tick == 0 ? run.disturbed : 0);
+            check_lanes(&w);
+            t = tables_at(c, (float)(w.step % 5) / 4);
             check_zones(&t, tick == 0 ? &w : NULL);
         }
     }

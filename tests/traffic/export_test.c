@@ -1,4 +1,5 @@
 // physctl export, and the world that its scene makes.
+#include "proto/check.h"
 #include "server/host/snapshot_file.h"
 #include "server/world/export_traffic.h"
 #include "server/world/history.h"
@@ -136,7 +137,7 @@ TRAFFIC_TEST(exporting, a_route_goes_on_from_where_its_agent_is_as_far_as_there_
 }
 
 static physd_status count_order(void *context, const order *o, physd_error *error) {
-    (void)o, (void)error;
+    REQUIRE(order_check(o, error) == PHYSD_OK, "%s", error->message);
     ++*(uint32_t *)context;
     return PHYSD_OK;
 }

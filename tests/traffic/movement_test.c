@@ -183,6 +183,25 @@ TRAFFIC_TEST(movement, a_road_linked_to_itself_is_driven_for_ever) {
     ASSERT_NEAR(apart(agent_of(c, 0).position, POINT(0, 0, 0)), 20, 0.1);
 }
 
+// It would stop with its centre at the end of its road, and its nose 4 m along the link.
+TRAFFIC_TEST(movement, one_at_the_end_of_its_route_stops_short_of_one_that_stands_beyond) {
+    add_straight(c, 100, 1);
+    add_road(c, 1, POINT(110, 0, 0), POINT(200, 0, 0), 1);
+    add_link(c, 0, 0, 0, 1, 0, 0);
+    physd_agent_def def = bike(0, 90), bus = bike(0, 0);
+    def.route = NUMBERS(1);
+    def.max_speed = 2;
+    MUST(c, physd_add_agent(c, 0, &def));
+    while (agent_of(c, 0).link == NOBODY || agent_of(c, 0).distance < 2)
+        run_ticks(c, 1);
+    def.max_speed = 0;
+    bus.length = 8;
+    MUST(c, physd_set_agent(c, 0, &def, PHYSD_SET_AGENT_MAX_SPEED));
+    MUST(c, physd_add_agent(c, 1, &bus));
+    run_ticks(c, 30 * SECOND);
+    ASSERT_NEAR(agent_of(c, 1).distance, 100 + agent_of(c, 0).distance - 1 - 1 - 4, 0.05);
+}
+
 // Road 0 and road 1 both lead to road 2. Returns the place in which agent 0, from road 1, arrives.
 static uint32_t merge_into_a_stream(physd_connection *c, uint32_t priority) {
     enum { STREAM = 8 };

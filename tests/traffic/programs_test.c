@@ -85,14 +85,21 @@ Test(programs, so_does_one_that_is_large_enough_for_the_scout) {
     compare_after_rewinds(output_of("city", WORDS("8", "8", "4500"), "city.json"), 20);
 }
 
-Test(programs, a_generated_city_loads_and_flows) {
+Test(programs, a_generated_city_loads_and_everyone_in_it_keeps_moving_on) {
+    enum { AGENTS = 200 };
     physd_connection *c = open_scene(output_of("city", WORDS("4", "3", "200"), "city.json").text);
     run_ticks(c, 300 * SECOND);
     const physd_traffic t = tables_at(c, 1);
-    uint32_t moving = 0;
-    for (uint32_t agent = 0; agent < t.agent_rows; agent++)
-        moving += t.agents[agent].speed > 0;
-    cr_assert(t.clock.roads == 34 && t.clock.agents == 200 && t.clock.zones > 0);
-    cr_assert_gt(moving, 100);
+    cr_assert(t.clock.roads == 34 && t.clock.agents == AGENTS && t.clock.zones > 0);
+    uint32_t roads[AGENTS];
+    bool went_on[AGENTS] = {0};
+    for (uint32_t second = 0; second <= 120; second++, run_ticks(c, SECOND))
+        for (uint32_t agent = 0; agent < AGENTS; agent++) {
+            const uint32_t road = agent_of(c, agent).road;
+            went_on[agent] |= second && road != roads[agent];
+            roads[agent] = road;
+        }
+    for (uint32_t agent = 0; agent < AGENTS; agent++)
+        cr_assert(went_on[agent], "agent %u is stuck on road %u", agent, roads[agent]);
     disconnect(c);
 }

@@ -246,7 +246,8 @@ void feeder_refresh(traffic *t, uint32_t agent) {
     let_go(t, agent);
 
     t->agendas[agent / PHYSD_AGENT_BLOCK].stale &= ~agent_bit(agent);
-    m->flags &= (uint16_t) ~(MOVER_ABREAST | MOVER_CROWDED);
+    m->flags &= (uint16_t) ~(MOVER_ABREAST | MOVER_DROPS_BACK | MOVER_CROWDED);
+    m->flags |= feeder_overhangs(t, agent) ? MOVER_CROWDED : 0;
     o->leaders[0] = o->leaders[1] = (leader){agent, FAR_AHEAD};
     o->slow_speed = UINT16_MAX;
     const uint32_t current = path_at(t, agent, m->odometer);
@@ -263,7 +264,7 @@ void feeder_refresh(traffic *t, uint32_t agent) {
         if ((c->flags & (CLAIM_HOLDS | CLAIM_QUEUED)) != CLAIM_HOLDS ||
             span(m->odometer, claim_middle(c)) <= 0)
             continue;
-        m->flags |= MOVER_ABREAST;
+        m->flags |= MOVER_ABREAST | (c->flags & CLAIM_GHOST ? MOVER_DROPS_BACK : 0);
         o->abreast_from = c->origin;
         o->abreast_to = claim_middle(c);
         note_milestone(m, o, o->abreast_to);

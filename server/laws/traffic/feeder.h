@@ -54,6 +54,13 @@ void feeder_feed(traffic *t, uint32_t agent, errand e);
 // Lets go of what it has left behind, and draws its outlook.
 void feeder_refresh(traffic *t, uint32_t agent);
 
+// Whether its path ends with its nose over the end of a lane, where links may begin.
+static inline bool feeder_overhangs(const traffic *t, uint32_t agent) {
+    const segment *last = &t->segments[t->drivers[agent].last];
+    return span(t->outlooks[agent].end, last->end) < t->movers[agent].half_length << SIZE_SHIFT &&
+           t->roads[t->tracks[last->track].way].first_out != NONE;
+}
+
 static inline leader leader_on(const traffic *t, const segment *s) {
     const segment *ahead = &t->segments[s->ahead];
     return (leader){ahead->agent, s->origin - ahead->origin};

@@ -143,6 +143,8 @@ static bool has_gap(const traffic *t, uint32_t agent, uint32_t lane, int32_t pos
     const mover *m = &t->movers[agent];
     const uint32_t stop = first_stop(t, &t->tracks[lane], position);
     const int32_t nose = position + (m->half_length << SIZE_SHIFT);
+    if (nose > (int32_t)t->tracks[lane].length) // those on its links are not in the lane's list
+        return false;
     if (stop < t->tracks[lane].length &&
         (int32_t)stop - nose < mover_lookahead(m, &t->outlooks[agent], t->dt))
         return false;

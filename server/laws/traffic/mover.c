@@ -25,6 +25,8 @@ void mover_follow(const mover *m, const outlook *o, const mover *ahead, uint32_t
     allowance own = {room, stop, stop};
     if (m->flags & MOVER_ABREAST && at >= span(m->odometer, o->abreast_from))
         own = allow_abreast(m, o, ahead, at, own);
+    if (m->flags & MOVER_DROPS_BACK)
+        own.follow = stop;
     allowed->room = allowed->room < own.room ? allowed->room : own.room;
     allowed->stop = lesser(allowed->stop, own.stop);
     allowed->follow = lesser(allowed->follow, own.follow);

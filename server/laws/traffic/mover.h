@@ -14,16 +14,17 @@ enum {
 
 typedef enum mover_flag {
     MOVER_ABREAST = 1 << 0,  // it has such a stretch before it
-    MOVER_CROWDED = 1 << 1,  // it has more leaders than its outlook holds
+    MOVER_CROWDED = 1 << 1,  // it has leaders that its outlook does not hold
     MOVER_AT_LINK = 1 << 2,  // its arc is the last of a lane, or nearly
     MOVER_CHANGING = 1 << 3, // its route needs another lane
     MOVER_QUEUED = 1 << 4,
     MOVER_HEAPED = 1 << 5, // the tail of one that is ahead of it may be behind its own
     // The feeder need not look at it...
-    MOVER_PATIENT = 1 << 6,  // ...in every step
-    MOVER_ASLEEP = 1 << 7,   // ...until it is woken
-    MOVER_DWELLING = 1 << 8, // ...before `rest_until`
-    MOVER_HALTING = 1 << 9,  // ...until it stands
+    MOVER_PATIENT = 1 << 6,     // ...in every step
+    MOVER_ASLEEP = 1 << 7,      // ...until it is woken
+    MOVER_DWELLING = 1 << 8,    // ...before `rest_until`
+    MOVER_HALTING = 1 << 9,     // ...until it stands
+    MOVER_DROPS_BACK = 1 << 10, // it uses its abreast stretch only to brake in
     MOVER_RESTS = MOVER_ASLEEP | MOVER_DWELLING,
     MOVER_SAVED = MOVER_RESTS | MOVER_HEAPED, // the others follow from the rest of a state
 } mover_flag;

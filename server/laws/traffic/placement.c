@@ -15,6 +15,18 @@ void placement_set_motion(traffic *t, uint32_t agent, uint32_t odometer, uint16_
     m->speed = speed;
 }
 
+// Steps keep this flag up to date, but those behind may step before the ones that overlap do.
+static void mark_heap(traffic *t, uint32_t id) {
+    const segment *s = &t->segments[id];
+    if (!s->ahead)
+        return;
+    const segment *ahead = &t->segments[s->ahead];
+    mover *m = &t->movers[s->agent];
+    if (segment_position(t, ahead) - segment_position(t, s) <
+        mover_touch(m, &t->movers[ahead->agent]))
+        m->flags |= MOVER_HEAPED;
+}
+
 void placement_enter(traffic *t, whereabouts place) {
     const uint32_t agent = place.agent;
     const road *r = &t->roads[place.road];
@@ -26,6 +38,8 @@ void placement_enter(traffic *t, whereabouts place) {
     const uint32_t ahead = track_find(t, r->first_track + lane, (int32_t)position, 0);
     const uint32_t id = path_extend(t, agent, r->first_track + lane, 0);
     path_enlist(t, id, ahead);
+    mark_heap(t, id);
+    mark_heap(t, t->segments[id].behind);
     feeder_choose_link(t, agent);
     feeder_aim(t, agent);
     rows_put_down(t, agent);

@@ -67,6 +67,28 @@ static void follow_track(const traffic *t, uint32_t agent, const segment *own, a
     }
 }
 
+// Follows the rearmost that has entered a track, which starts at this reading of its odometer.
+static void follow_rearmost(const traffic *t, uint32_t agent, uint32_t track_id, uint32_t origin,
+                            allowance *allowed) {
+    segment own = {.origin = origin, .ahead = t->tracks[track_id].segments.tail};
+    while (own.ahead && segment_position(t, &t->segments[own.ahead]) <= 0)
+        own.ahead = t->segments[own.ahead].ahead;
+    follow_track(t, agent, &own, allowed);
+}
+
+// Those beyond the end of its last lane are not on its path, but within reach of its nose.
+static void follow_beyond(const traffic *t, uint32_t agent, allowance *allowed) {
+    const segment *last = &t->segments[t->drivers[agent].last];
+    FOR_EACH_LINK_OUT (id, t, t->tracks[last->track].way) {
+        const road_link *link = &t->links[id];
+        if (link->from_track != last->track)
+            continue;
+        follow_rearmost(t, agent, link->track, last->end, allowed);
+        follow_rearmost(t, agent, link->to_track, last->end + t->tracks[link->track].length,
+                        allowed);
+    }
+}
+
 // Whether its outlook has all the leaders that count.
 static bool knows_leaders(const traffic *t, uint32_t agent) {
     const leader *own = t->outlooks[agent].leaders;
@@ -85,6 +107,8 @@ static void plan_irregular(const traffic *t, uint32_t agent, strides *s) {
     else
         FOR_EACH_SEGMENT (id, t, path_at(t, agent, m->odometer))
             follow_track(t, agent, &t->segments[id], &allowed);
+    if (m->flags & MOVER_CROWDED && feeder_overhangs(t, agent))
+        follow_beyond(t, agent, &allowed);
     const uint32_t i = agent % PHYSD_AGENT_BLOCK;
     s->room[i] = allowed.room;
     s->stop[i] = allowed.stop;
