@@ -62,11 +62,11 @@ physd_status notes_follow(notes *all, const log_record *r, physd_error *error) {
     const uint64_t key = record_key(r);
     const size_t size = r->size - sizeof key;
     journal_note *n = notes_find(all, key);
-    if (r->kind != RECORD_NOTE_MORE)
+    if (r->kind != RECORD_NOTE_MORE) {
         notes_forget(all, n);
-    if (r->kind == RECORD_NOTE)
-        n = create(all, key, size);
-    else if (r->kind == RECORD_FORGET || !n)
+        n = r->kind == RECORD_NOTE ? create(all, key, size) : NULL;
+    }
+    if (!n && r->kind != RECORD_NOTE)
         return PHYSD_OK;
     void *room = n ? buffer_extend(&n->content, size) : NULL;
     if (!room) {

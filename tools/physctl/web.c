@@ -3,6 +3,7 @@
 #include "proto/error.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <string.h>
 
 // ---- Starting -----------------------------------------------------------------------------------
@@ -48,7 +49,9 @@ physd_status web_start(web_server *server, const web_settings *settings, physd_e
     struct mg_server_port bound;
     if (!server->context || mg_get_server_ports(server->context, 1, &bound) != 1) {
         web_stop(server);
-        return error_set(error, PHYSD_IO, "the web server did not start: %s", first_complaint);
+        return error_set(
+            error, PHYSD_IO, "the web server did not start: %s%s", first_complaint,
+            strstr(first_complaint, strerror(EADDRINUSE)) ? "; pick another with --port" : "");
     }
     snprintf(server->origin, sizeof server->origin, "http://%s:%d", host, bound.port);
     return PHYSD_OK;
