@@ -6,32 +6,46 @@
 
 enum { BOX_PADDED, BOX_TIGHT, BOXES };
 
+// A bit for each kind of body. That of a heaped body is shifted left by KINDS.
+enum {
+    KIND_SENSOR = 1 << 0,
+    KIND_STATIC = 1 << 1,
+    KIND_KINEMATIC = 1 << 2,
+    KIND_CHARACTER = 1 << 3,
+    KIND_DYNAMIC = 1 << 4,
+    KINDS = 5,
+    KINDS_IMMOVABLE = KIND_STATIC | KIND_KINEMATIC | KIND_CHARACTER,
+    KINDS_SENSED = KIND_KINEMATIC | KIND_CHARACTER | KIND_DYNAMIC,
+};
+
 // The union of all that is below it.
 typedef struct crowd_node {
     aabb boxes[BOXES];
     uint64_t layer, mask;
-    uint32_t roles; // a bit for each pair_role
+    uint32_t kinds;
 } crowd_node;
 
 typedef struct crowd_leaf {
     uint32_t slot;
     uint8_t size_class;
-    bool left_some_out;
+    bool heaped, left_some_out;
 } crowd_leaf;
 
-uint32_t crowd_limit(const body *b) {
-    const float limit = CROWD_PER_SLENDERNESS * b->extent.outer / max_f(b->extent.inner, 1e-6f);
-    return (uint32_t)clamp_f(limit, CROWD_LIMIT_MIN, CROWD_LIMIT_MAX);
+static uint32_t kind_of(const body *b) {
+    return b->flags & BODY_SENSOR          ? KIND_SENSOR
+           : b->flags & BODY_CHARACTER     ? KIND_CHARACTER
+           : b->type == PHYSD_BODY_DYNAMIC ? KIND_DYNAMIC
+           : b->type == PHYSD_BODY_STATIC  ? KIND_STATIC
+                                           : KIND_KINEMATIC;
 }
 
 // ---- The tree -----------------------------------------------------------------------------------
 
-enum { CLASS_BITS = 7, CELL_BITS = 19, CLASS_OF_THE_LEVEL = 0, CLASS_OF_A_METRE = 64 };
+enum { CLASS_BITS = 7, CELL_BITS = 19, CLASS_OF_A_METRE = 64 };
 
-// The kinematic parts of the level come first. Then it is one more for each halving of the radius.
+// One more for each halving of the radius.
 static uint32_t size_class(const body *b) {
-    return body_is_level(b) ? CLASS_OF_THE_LEVEL
-                            : (uint32_t)(CLASS_OF_A_METRE - ilogbf(b->extent.outer));
+    return (uint32_t)(CLASS_OF_A_METRE - ilogbf(b->extent.outer));
 }
 
 // The class, and then the Morton code of the centre, in cells a sixteenth as large as the class.
@@ -53,8 +67,7 @@ _Static_assert(CLASS_BITS + 3 * CELL_BITS <= 64, "a sort key holds both");
 static crowd_node node_of(const simulation *sim, const body *b) {
     const float margin = min_f(sim->contact_margin, b->extent.inner) / 2;
     const aabb tight = aabb_grow(shape_bounds(&b->shape, body_pose(b, b->center)), margin);
-    return (crowd_node){
-        {b->box, aabb_at(tight, b->center)}, b->layer, b->mask, 1U << pair_role_of(b)};
+    return (crowd_node){{b->box, aabb_at(tight, b->center)}, b->layer, b->mask, kind_of(b)};
 }
 
 static crowd_node node_union(const crowd_node *a, const crowd_node *b) {
@@ -62,7 +75,7 @@ static crowd_node node_union(const crowd_node *a, const crowd_node *b) {
                          aabb_union(a->boxes[BOX_TIGHT], b->boxes[BOX_TIGHT])},
                         a->layer | b->layer,
                         a->mask | b->mask,
-                        a->roles | b->roles};
+                        a->kinds | b->kinds};
 }
 
 bool crowd_build(simulation *sim) {
@@ -83,7 +96,8 @@ bool crowd_build(simulation *sim) {
     sort_keyed(order, spare, c->count);
     for (uint32_t i = 0; i < c->count; i++) {
         const body *b = &sim->bodies[order[i].value];
-        c->leaves[i] = (crowd_leaf){(uint32_t)order[i].value, (uint8_t)size_class(b), false};
+        c->leaves[i] =
+            (crowd_leaf){.slot = (uint32_t)order[i].value, .size_class = (uint8_t)size_class(b)};
         c->nodes[c->width + i] = node_of(sim, b);
     }
     for (uint32_t i = c->count; i < c->width; i++)
@@ -93,125 +107,309 @@ bool crowd_build(simulation *sim) {
     return true;
 }
 
-static bool overlaps_below(const crowd *c, uint32_t node, const aabb *box) {
-    return aabb_overlaps(c->nodes[node].boxes[BOX_PADDED], *box) &&
-           (node >= c->width || overlaps_below(c, 2 * node, box) ||
-            overlaps_below(c, 2 * node + 1, box));
+static bool overlaps_below(const crowd *c, uint32_t node, const aabb *box, uint32_t kinds) {
+    return c->nodes[node].kinds & kinds && aabb_overlaps(c->nodes[node].boxes[BOX_PADDED], *box) &&
+           (node >= c->width || overlaps_below(c, 2 * node, box, kinds) ||
+            overlaps_below(c, 2 * node + 1, box, kinds));
 }
 
-bool crowd_overlaps(const crowd *c, aabb box) {
-    return overlaps_below(c, 1, &box);
+bool crowd_overlaps(const crowd *c, aabb box, bool only_dynamic) {
+    return overlaps_below(c, 1, &box, only_dynamic ? KIND_DYNAMIC : UINT32_MAX);
+}
+
+// ---- Searching it -------------------------------------------------------------------------------
+
+// Goes over the leaves that `probe` meets, other than `own`, those nearest to `start` first.
+typedef struct search {
+    const crowd *crowd;
+    crowd_node probe; // with the kinds that are looked for
+    uint32_t own, start, box;
+    uint32_t depth, stack[32];
+} search;
+
+static search search_of(const crowd *c, uint32_t own, uint32_t box, uint32_t kinds) {
+    search s = {c, c->nodes[c->width + own], own, own, box, 1, {1}};
+    s.probe.kinds = kinds;
+    return s;
+}
+
+INLINE bool search_next(search *s, uint32_t *leaf) {
+    const crowd *c = s->crowd;
+    while (s->depth > 0) {
+        for (uint32_t node = s->stack[--s->depth];;) {
+            const crowd_node *n = &c->nodes[node];
+            if (!(n->kinds & s->probe.kinds) || !(n->layer & s->probe.mask) ||
+                !(n->mask & s->probe.layer) || node == c->width + s->own ||
+                !aabb_overlaps(n->boxes[s->box], s->probe.boxes[s->box]))
+                break;
+            if (node >= c->width) {
+                *leaf = node - c->width;
+                return true;
+            }
+            const uint32_t right = 2 * node + 1;
+            const uint32_t middle = right << (__builtin_clz(right) - __builtin_clz(c->width));
+            node = 2 * node + (c->width + s->start >= middle);
+            s->stack[s->depth++] = node ^ 1;
+        }
+    }
+    return false;
+}
+
+static bool finds_more_than(search s, uint32_t limit) {
+    uint32_t count = 0;
+    for (uint32_t leaf; count <= limit && search_next(&s, &leaf);)
+        count++;
+    return count > limit;
+}
+
+static const body *body_of(const simulation *sim, uint32_t leaf) {
+    return &sim->bodies[sim->crowd.leaves[leaf].slot];
+}
+
+// ---- Who is heaped ------------------------------------------------------------------------------
+
+// Whether it holds the ball of radius `extent.inner` about its centre.
+static bool holds_its_centre(const simulation *sim, const body *b) {
+    return shape_is_convex(&b->shape) &&
+           (b->type == PHYSD_BODY_DYNAMIC ? vec3_is_zero(sim->quirks[b - sim->bodies].center_offset)
+                                          : b->shape.type != PHYSD_SHAPE_HULL);
+}
+
+static float burying_depth(const body *a, const body *b, bool is_new) {
+    return (is_new ? HEAP_STAY_DEPTH : HEAP_ENTER_DEPTH) * min_f(a->extent.inner, b->extent.inner);
+}
+
+// Cheap, and never wrong when it says yes: their inner balls overlap by more than `depth`, or they
+// are copies of each other, perhaps of a mesh.
+static bool plainly_overlap(const simulation *sim, const body *a, const body *b, float depth) {
+    const float distance = vec3_length(point_sub(a->center, b->center));
+    if (distance + depth < a->extent.inner + b->extent.inner && holds_its_centre(sim, a) &&
+        holds_its_centre(sim, b))
+        return true;
+    return distance == 0 && shape_hash(&a->shape) == shape_hash(&b->shape) &&
+           vec3_is_zero(quat_to_turn(quat_mul(a->rotation, quat_conjugate(b->rotation))));
+}
+
+static bool penetrate(const body *a, const body *b, float depth) {
+    const float distance = vec3_length(point_sub(a->center, b->center));
+    if (depth == 0 || distance + depth > a->extent.outer + b->extent.outer)
+        return false;
+    const shape_pair shapes = {
+        &a->shape, &b->shape, body_pose(a, a->center), body_pose(b, a->center), 0, {0, 0, 0}};
+    manifold manifolds[MANIFOLDS_PER_PAIR];
+    const uint32_t count = collide_shapes(&shapes, &(collide_cache){0}, manifolds).count;
+    for (const manifold *m = manifolds; m < manifolds + count; m++)
+        for (uint32_t i = 0; i < m->count; i++)
+            if (m->points[i].separation < -depth)
+                return true;
+    return false;
+}
+
+// Much smaller bodies bury nothing: a floor with posts sunk into it is no heap. A dynamic body that
+// has had all its pairs where it now is was kept out of the others, so it needs no exact test.
+static bool is_buried(const simulation *sim, search s, uint32_t most) {
+    const uint32_t slot = sim->crowd.leaves[s.own].slot;
+    const body *b = &sim->bodies[slot], *sample[HEAP_SAMPLE];
+    const bool is_new = !aabb_overlaps(b->paired_box, s.probe.boxes[BOX_TIGHT]);
+    uint32_t count = 0, deep = 0;
+    for (uint32_t i = 0, leaf; i < HEAP_SAMPLE && deep <= most && search_next(&s, &leaf); i++) {
+        const body *other = body_of(sim, leaf);
+        if (2 * other->extent.outer < b->extent.outer ||
+            joints_keep_apart(sim, slot, sim->crowd.leaves[leaf].slot))
+            continue;
+        if (plainly_overlap(sim, b, other, burying_depth(b, other, is_new)))
+            deep++;
+        else if (is_new || b->type != PHYSD_BODY_DYNAMIC)
+            sample[count++] = other;
+    }
+    for (uint32_t i = 0; i < count && deep <= most && deep + count - i > most; i++)
+        deep += penetrate(b, sample[i], burying_depth(b, sample[i], is_new));
+    return deep > most;
+}
+
+static bool is_in_blast(const simulation *sim, uint32_t own) {
+    const body *b = body_of(sim, own);
+    const vec3 velocity = drive_expected_velocity(sim, sim->crowd.leaves[own].slot);
+    if (vec3_length(velocity) < BLAST_SPEED)
+        return false;
+    search s = search_of(&sim->crowd, own, BOX_PADDED, KIND_DYNAMIC);
+    uint32_t count = 0, receding = 0;
+    for (uint32_t leaf; count < CROWD_LIMIT && search_next(&s, &leaf); count++) {
+        const vec3 offset = point_sub(body_of(sim, leaf)->center, b->center);
+        const vec3 other = drive_expected_velocity(sim, sim->crowd.leaves[leaf].slot);
+        receding +=
+            vec3_length(other) >= BLAST_SPEED && vec3_dot(vec3_sub(other, velocity), offset) >
+                                                     BLAST_RECEDING_SPEED * vec3_length(offset);
+    }
+    return receding > BLAST_RECEDING_COUNT;
+}
+
+static bool is_heaped(const simulation *sim, uint32_t own) {
+    const crowd *c = &sim->crowd;
+    const uint32_t kind = c->nodes[c->width + own].kinds;
+    const bool is_sensor = kind == KIND_SENSOR;
+    if (c->partner_limit != UINT32_MAX &&
+        finds_more_than(search_of(c, own, BOX_PADDED, is_sensor ? KINDS_SENSED : KIND_DYNAMIC),
+                        c->partner_limit / (is_sensor ? SHORTAGE_STEP : 1)))
+        return true;
+    search peers = search_of(c, own, BOX_TIGHT, kind);
+    if (kind == KIND_DYNAMIC)
+        return is_in_blast(sim, own) || is_buried(sim, peers, HEAP_DYNAMIC_COUNT);
+    peers.probe.layer = peers.probe.mask = UINT64_MAX; // they do not pair with each other anyway
+    if (!is_sensor)
+        return is_buried(sim, peers, HEAP_IMMOVABLE_COUNT);
+    peers.probe.boxes[BOX_TIGHT] = aabb_at((aabb){0}, body_of(sim, own)->center);
+    return finds_more_than(search_of(c, own, BOX_PADDED, KINDS_SENSED), HEAP_LARGEST) &&
+           finds_more_than(peers, HEAP_SENSOR_COUNT);
+}
+
+static void judge_leaves(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const simulation *sim = context;
+    for (uint32_t own = begin; own < end; own++)
+        sim->crowd.leaves[own].heaped = is_heaped(sim, own);
+}
+
+static void find_heaped(simulation *sim) {
+    crowd *c = &sim->crowd;
+    workers_run(sim->workers, judge_leaves, sim, 0, c->count, 64);
+    slot_set_clear(&c->heaped);
+    for (uint32_t i = 0; i < c->count; i++) {
+        slot_set_put(&c->heaped, c->leaves[i].slot, c->leaves[i].heaped);
+        c->nodes[c->width + i].kinds <<= c->leaves[i].heaped ? KINDS : 0;
+    }
+    for (size_t i = c->width - 1; i > 0; i--)
+        c->nodes[i].kinds = c->nodes[2 * i].kinds | c->nodes[2 * i + 1].kinds;
 }
 
 // ---- Picking ------------------------------------------------------------------------------------
 
-// For the first `limit` leaves that could pair with the leaf `own`, nearest to `start` first.
-typedef struct search {
-    const crowd *crowd;
-    uint32_t own, start, limit;
-    uint32_t box, roles;
-    uint32_t count;
-    keyed found[CROWD_LIMIT_MAX]; // the value is the leaf; the second half is for sorting
-} search;
-
-static void search_below(search *s, uint32_t node, uint32_t first, uint32_t width) {
-    const crowd_node *n = &s->crowd->nodes[node], *own = &s->crowd->nodes[s->crowd->width + s->own];
-    if (s->count == s->limit || n == own || !(n->roles & s->roles) || !(n->layer & own->mask) ||
-        !(n->mask & own->layer) || !aabb_overlaps(n->boxes[s->box], own->boxes[s->box]))
-        return;
-    if (width == 1) {
-        s->found[s->count++].value = first;
-        return;
-    }
-    const uint32_t half = width / 2, near = s->start >= first + half;
-    search_below(s, 2 * node + near, first + near * half, half);
-    search_below(s, 2 * node + !near, first + !near * half, half);
-}
-
-static void search_from(search *s, uint32_t start, uint32_t box, uint32_t limit) {
-    s->start = start;
-    s->box = box;
-    s->limit = limit;
-    s->count = 0;
-    search_below(s, 1, 0, s->crowd->width);
-}
-
-static const crowd_leaf *found_leaf(const search *s, uint32_t index) {
-    return &s->crowd->leaves[s->found[index].value];
-}
-
-static void pick(simulation *sim, uint32_t a, uint32_t b) {
+static void pick(simulation *sim, uint32_t leaf, uint32_t other_leaf) {
+    uint32_t a = sim->crowd.leaves[leaf].slot, b = sim->crowd.leaves[other_leaf].slot;
     if ((body_is_active(sim, a) || body_is_active(sim, b)) && pair_is_wanted(sim, &a, &b))
         candidates_add(&sim->candidates, a, b);
 }
 
-// Takes each class of size whole or not at all, or all of a heap would pick the same few. Returns
-// whether that has reached its own class. The smaller bodies pick for themselves.
-static bool pick_largest(simulation *sim, search *s) {
-    const crowd_leaf *own = &s->crowd->leaves[s->own];
-    search_from(s, 0, BOX_PADDED, CROWD_LARGEST + 1);
-    const uint32_t cut =
-        s->count == s->limit ? found_leaf(s, s->count - 1)->size_class : UINT32_MAX;
-    for (uint32_t i = 0; i < min_u32(s->count, CROWD_LARGEST); i++) {
-        const crowd_leaf *other = found_leaf(s, i);
-        if (other->size_class < cut || other->size_class == CLASS_OF_THE_LEVEL)
-            pick(sim, own->slot, other->slot);
-    }
-    return own->size_class < cut;
+// Of two dynamic bodies that both search like this, the first leaf reports their pair.
+static void pick_all(simulation *sim, uint32_t own, uint32_t kinds) {
+    const crowd *c = &sim->crowd;
+    const bool is_mutual = c->nodes[c->width + own].kinds == KIND_DYNAMIC;
+    search s = search_of(c, own, BOX_PADDED, kinds);
+    for (uint32_t leaf; search_next(&s, &leaf);)
+        if (!(is_mutual && leaf < own && c->nodes[c->width + leaf].kinds == KIND_DYNAMIC) &&
+            !aabb_overlaps(body_of(sim, own)->paired_box, body_of(sim, leaf)->paired_box))
+            pick(sim, own, leaf);
 }
 
-// Rises with the distance from `b`'s centre to `other`, in steps of a thousandth of `b`'s radius.
+// Takes each class of size whole or not at all, or all of a heap would pick the same few. Returns
+// the first class that it left out, or UINT32_MAX.
+static uint32_t pick_largest(simulation *sim, uint32_t own, uint32_t kinds) {
+    const crowd_leaf *leaves = sim->crowd.leaves;
+    search s = search_of(&sim->crowd, own, BOX_PADDED, kinds);
+    s.start = 0;
+    uint32_t found[HEAP_LARGEST + 1], count = 0;
+    while (count <= HEAP_LARGEST && search_next(&s, &found[count]))
+        count++;
+    const uint32_t cut = count > HEAP_LARGEST ? leaves[found[HEAP_LARGEST]].size_class : UINT32_MAX;
+    for (uint32_t i = 0; i < count && leaves[found[i]].size_class < cut; i++)
+        pick(sim, own, found[i]);
+    return cut;
+}
+
+enum { RANK_RADII = 16, RANK_STEPS = 1024 };
+
+// Rises with the distance from `b`'s centre to `other`, by RANK_STEPS for each of `b`'s radii.
 static uint64_t gap_rank(const body *b, const body *other) {
-    enum { RADII = 16, STEPS = 1024 }; // either way
     const float gap = vec3_length(point_sub(other->center, b->center)) - other->extent.inner;
-    return (uint64_t)((clamp_f(gap / b->extent.outer, -RADII, RADII) + RADII) * STEPS);
+    return (uint64_t)((clamp_f(gap / b->extent.outer, -RANK_RADII, RANK_RADII) + RANK_RADII) *
+                      RANK_STEPS);
 }
 
 // Equal distances go by the order of the leaves, so that not all of a heap pick the same few.
-static void pick_nearest(simulation *sim, search *s) {
-    const uint32_t slot = s->crowd->leaves[s->own].slot;
-    const body *b = &sim->bodies[slot];
-    const uint32_t limit = crowd_limit(b), picks = limit / CROWD_PICK_RATIO;
-    search_from(s, s->own, BOX_TIGHT, limit / 2);
-    for (uint32_t i = 0; i < s->count; i++) {
-        const uint32_t leaf = (uint32_t)s->found[i].value;
-        s->found[i].key = gap_rank(b, &sim->bodies[found_leaf(s, i)->slot]) << 32 |
-                          (max_u32(leaf, s->own) - min_u32(leaf, s->own));
+static void pick_nearest(simulation *sim, uint32_t own, uint32_t kinds) {
+    const body *b = body_of(sim, own);
+    search s = search_of(&sim->crowd, own, BOX_TIGHT, kinds);
+    keyed found[HEAP_SAMPLE], spare[HEAP_SAMPLE];
+    uint32_t count = 0;
+    for (uint32_t leaf; count < HEAP_SAMPLE && search_next(&s, &leaf);)
+        found[count++] = (keyed){gap_rank(b, body_of(sim, leaf)) << 32 |
+                                     (max_u32(leaf, own) - min_u32(leaf, own)),
+                                 leaf};
+    sort_keyed(found, spare, count);
+    for (uint32_t i = 0, spent = 0; i < count && spent < HEAP_NEAREST; i++) {
+        const uint32_t leaf = (uint32_t)found[i].value;
+        const float distance = vec3_length(point_sub(body_of(sim, leaf)->center, b->center));
+        spent += distance < b->extent.outer / 2 ? 2 * HEAP_DEEP_PICK_COST
+                 : distance < b->extent.outer   ? HEAP_DEEP_PICK_COST
+                                                : 1;
+        pick(sim, own, leaf);
     }
-    sort_keyed(s->found, s->found + CROWD_LIMIT_MAX / 2, s->count);
-    for (uint32_t i = 0; i < min_u32(s->count, picks); i++)
-        pick(sim, slot, found_leaf(s, i)->slot);
 }
+
+// Returns whether it left some out. Smaller dynamic bodies pick for themselves.
+static bool pick_few(simulation *sim, uint32_t own, uint32_t kinds) {
+    const uint32_t cut = pick_largest(sim, own, kinds);
+    if (cut == UINT32_MAX ||
+        (kinds == KIND_DYNAMIC << KINDS && sim->crowd.leaves[own].size_class < cut))
+        return false;
+    pick_nearest(sim, own, kinds);
+    return true;
+}
+
+// Each kind has its own picks, so that no heap of one takes the place of another.
+static bool pick_for_dynamic(simulation *sim, uint32_t own) {
+    const bool heaped = sim->crowd.leaves[own].heaped;
+    pick_all(sim, own, KINDS_IMMOVABLE | (heaped ? 0 : KIND_DYNAMIC | KIND_DYNAMIC << KINDS));
+    bool left_some_out = false;
+    for (uint32_t kind = KIND_STATIC; kind <= (heaped ? KIND_DYNAMIC : KIND_CHARACTER); kind *= 2)
+        if (sim->crowd.nodes[1].kinds & kind << KINDS)
+            left_some_out |= pick_few(sim, own, kind << KINDS);
+    return left_some_out;
+}
+
+typedef struct picking {
+    simulation *sim;
+    uint64_t most;
+} picking;
 
 static void pick_for_leaves(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    simulation *sim = context;
-    search s = {.crowd = &sim->crowd};
-    for (s.own = begin; s.own < end; s.own++) {
-        crowd_leaf *own = &sim->crowd.leaves[s.own];
-        s.roles = pair_roles_met_by(pair_role_of(&sim->bodies[own->slot]));
-        own->left_some_out = !pick_largest(sim, &s);
-        if (own->left_some_out)
-            pick_nearest(sim, &s);
+    const picking *p = context;
+    simulation *sim = p->sim;
+    for (uint32_t own = begin; own < end && sim->candidates.count <= p->most; own++) {
+        crowd_leaf *leaf = &sim->crowd.leaves[own];
+        const uint32_t kind = kind_of(body_of(sim, own));
+        if (kind == KIND_DYNAMIC)
+            leaf->left_some_out = pick_for_dynamic(sim, own);
+        else if (kind == KIND_SENSOR && leaf->heaped)
+            leaf->left_some_out = pick_few(sim, own, KINDS_SENSED | KINDS_SENSED << KINDS);
+        else if (kind == KIND_SENSOR)
+            pick_all(sim, own, KINDS_SENSED | KINDS_SENSED << KINDS);
     }
 }
 
-void crowd_pick(simulation *sim) {
-    workers_run(sim->workers, pick_for_leaves, sim, 0, sim->crowd.count, 64);
+void crowd_find_pairs(simulation *sim, uint64_t most) {
+    find_heaped(sim);
+    workers_run(sim->workers, pick_for_leaves, &(picking){sim, most}, 0, sim->crowd.count, 64);
 }
 
 // ---- Giving pairs up ----------------------------------------------------------------------------
 
-// A body keeps what it rests on, however many others have come nearer.
+// A body keeps what it rests on, however many others have come nearer. On a heap of the level it
+// would come to rest on all.
 static bool is_resting(const simulation *sim, const roster_entry *e) {
     const float inner = min_f(sim->bodies[e->a].extent.inner, sim->bodies[e->b].extent.inner);
     const contact *c = &sim->pairs.all[e->pair].first;
-    return e->contact_count > 0 && c->impulse > 0 && c->gap > -CROWD_RESTING_DEPTH * inner;
+    return body_responds(sim, e->a) && e->contact_count > 0 && c->impulse > 0 &&
+           c->gap > -HEAP_RESTING_DEPTH * inner;
 }
 
 static bool needs_picking(const simulation *sim, const roster_entry *e) {
-    return slot_set_has(&sim->crowd.members, e->a) && slot_set_has(&sim->crowd.members, e->b) &&
-           (body_lacks_pairs(&sim->bodies[e->a]) || body_lacks_pairs(&sim->bodies[e->b])) &&
+    const crowd *c = &sim->crowd;
+    const body *a = &sim->bodies[e->a];
+    return slot_set_has(&c->heaped, e->a) &&
+           slot_set_has(kind_of(a) == KIND_DYNAMIC ? &c->heaped : &c->members, e->b) &&
+           (body_lacks_pairs(a) || body_lacks_pairs(&sim->bodies[e->b])) &&
            (body_is_active(sim, e->a) || body_is_active(sim, e->b)) && !is_resting(sim, e);
 }
 
@@ -233,9 +431,14 @@ void crowd_end_search(simulation *sim) {
     const crowd *c = &sim->crowd;
     bool some_left_out = false;
     for (uint32_t i = 0; i < c->count; i++) {
-        if (c->leaves[i].left_some_out)
-            broad_phase_search_again(sim, c->leaves[i].slot);
-        some_left_out |= c->leaves[i].left_some_out;
+        if (!c->leaves[i].left_some_out)
+            continue;
+        some_left_out = true;
+        broad_phase_search_again(sim, c->leaves[i].slot);
+        if (body_of(sim, i)->flags & BODY_SENSOR) { // it never wakes, if it is static
+            broad_phase_forget_pairs(sim, c->leaves[i].slot);
+            sim->shortages |= SHORT_OF_CONTACTS;
+        }
     }
     if (some_left_out)
         destroy_unpicked(sim);

@@ -62,6 +62,8 @@ static void add_load(simulation *sim, uint32_t slot, vec3 force, vec3 torque) {
 void drive_force(simulation *sim, uint32_t slot, vec3 force, vec3 torque, uint32_t ticks) {
     if (!body_responds(sim, slot))
         return;
+    if (sim->lasting_force_count == 2 * sim->config.max_bodies)
+        drive_forget_dropped(sim);
     if (ticks > 1)
         sim->lasting_forces[sim->lasting_force_count++] =
             (lasting_force){slot, ticks, force, torque};
@@ -76,11 +78,28 @@ static void sift_lasting_forces(simulation *sim) {
         const lasting_force *f = &sim->lasting_forces[i];
         const bool is_dropped =
             slot_set_has(&dropped->slots, f->slot) && i < dropped->below[f->slot];
+        if (i < dropped->tallied)
+            dropped->tallies[f->slot] = 0;
         if (f->ticks_left > 0 && !is_dropped)
             sim->lasting_forces[kept++] = *f;
     }
     sim->lasting_force_count = kept;
+    dropped->tallied = dropped->count = 0;
     slot_set_clear(&dropped->slots);
+}
+
+static void drop_lasting_forces(simulation *sim, uint32_t slot) {
+    dropped_forces *dropped = &sim->dropped_forces;
+    for (; dropped->tallied < sim->lasting_force_count; dropped->tallied++)
+        dropped->tallies[sim->lasting_forces[dropped->tallied].slot]++;
+    dropped->count += dropped->tallies[slot];
+    dropped->tallies[slot] = 0;
+    dropped->below[slot] = sim->lasting_force_count;
+    slot_set_add(&dropped->slots, slot);
+}
+
+uint32_t drive_acting_count(const simulation *sim) {
+    return sim->lasting_force_count - sim->dropped_forces.count;
 }
 
 void drive_forget_dropped(simulation *sim) {
@@ -150,10 +169,8 @@ void drive_cancel(simulation *sim, uint32_t slot) {
     if (slot_set_has(&sim->loaded, slot))
         sim->loads[slot] = (load){0};
     slot_set_remove(&sim->loaded, slot);
-    if (sim->lasting_force_count > 0) {
-        slot_set_add(&sim->dropped_forces.slots, slot);
-        sim->dropped_forces.below[slot] = sim->lasting_force_count;
-    }
+    if (sim->lasting_force_count > 0)
+        drop_lasting_forces(sim, slot);
 }
 
 void drive_begin_tick(simulation *sim) {

@@ -21,7 +21,9 @@ typedef struct lasting_force {
 // Dropping a body's lasting forces only notes that, and one pass then takes out all that were.
 typedef struct dropped_forces {
     slot_set slots;
-    uint32_t *below; // by slot: its forces before this index are dropped
+    uint32_t *below;   // by slot: its forces before this index are dropped
+    uint32_t *tallies; // by slot: how many of the first `tallied` are its own, and not dropped
+    uint32_t tallied, count;
 } dropped_forces;
 
 typedef struct kinematic_target {
@@ -41,6 +43,9 @@ void drive_to(simulation *sim, uint32_t slot, kinematic_target target);
 
 // Drops a body's forces and its target.
 void drive_cancel(simulation *sim, uint32_t slot);
+
+// The lasting forces that are not dropped.
+uint32_t drive_acting_count(const simulation *sim);
 
 // Takes the dropped forces out of the lasting ones. It must come before they are read or replaced.
 void drive_forget_dropped(simulation *sim);

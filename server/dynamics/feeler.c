@@ -21,7 +21,9 @@ static aabb capsule_bounds(const feeler *f) {
 static bool is_solid_to(const feeler *f, uint32_t slot) {
     const body *b = &f->sim->bodies[slot], *self = &f->sim->bodies[f->self];
     return slot != f->self && b->layer & self->mask && b->mask & self->layer &&
-           !(b->flags & (BODY_SENSOR | BODY_PARKED));
+           !(b->flags & (BODY_SENSOR | BODY_PARKED)) &&
+           !(b->flags & BODY_CHARACTER && f->ignores_characters) &&
+           !(b->type == PHYSD_BODY_DYNAMIC && f->sim->briefs[slot].mass < f->least_mass);
 }
 
 // Goes over a list of bodies, and then over the trees below `trees_left`.
@@ -33,15 +35,12 @@ typedef struct obstacles {
     tree_overlap walk;
 } obstacles;
 
-_Static_assert(TREE_STATIC == 0, "it is the one that is left in a crowd");
-
 INLINE void obstacles_begin(obstacles *o, const feeler *f, aabb around, point center) {
     o->feeler = f;
     o->box = aabb_at(around, center);
     const bool are_known = f->neighbours.are_known && aabb_contains(f->neighbours.box, o->box);
-    o->listed = are_known ? (slot_list){f->neighbours.slots, f->neighbours.count}
-                          : (slot_list){f->crowd.slots, f->crowd.count};
-    o->trees_left = are_known ? 0 : f->crowd.is_crowded ? 1 : TREES;
+    o->listed = (slot_list){f->neighbours.slots, are_known ? f->neighbours.count : 0};
+    o->trees_left = are_known ? 0 : TREES;
     o->walk.depth = 0;
 }
 
@@ -73,47 +72,32 @@ static bool obstacles_next(obstacles *o, uint32_t *slot) {
     return false;
 }
 
-// For the moving bodies in a box whose own boxes are at least so wide.
-typedef struct crowd_search {
-    feeler *feeler;
-    aabb box;
-    float width;
-} crowd_search;
-
-static float width_of(aabb box) {
-    return max_f(box.max.x - box.min.x, box.max.z - box.min.z);
+static bool is_inside(const feeler *f, point center, uint32_t slot) {
+    const shape capsule = capsule_less(f, 5 * CHARACTER_SKIN);
+    const body *b = &f->sim->bodies[slot];
+    return shapes_overlap(&b->shape, &capsule, pose_relative(body_pose(b, center), POSE_IDENTITY));
 }
 
-static bool is_wide_and_near(void *context, aabb box) {
-    const crowd_search *s = context;
-    return aabb_overlaps(box, s->box) && width_of(box) >= s->width;
-}
-
-static bool add_to_crowd(void *context, uint32_t slot) {
-    feeler *f = ((crowd_search *)context)->feeler;
-    if (!is_solid_to(f, slot))
-        return true;
-    if (f->crowd.count == MAX_CROWD)
-        return false;
-    f->crowd.slots[f->crowd.count++] = slot;
-    return true;
-}
-
-static bool list_crowd(crowd_search s) {
-    s.feeler->crowd.count = 0;
-    return tree_walk(&s.feeler->sim->trees[TREE_MOVING],
-                     (tree_visitor){is_wide_and_near, add_to_crowd, &s});
-}
-
-static void look_for_crowd(feeler *f, point center, float distance) {
-    const aabb capsule = capsule_bounds(f);
-    const aabb close = aabb_at(aabb_grow(capsule, min_f(distance, f->settings.radius)), center);
-    f->crowd.is_crowded = !list_crowd((crowd_search){f, close, 0});
-    f->crowd.count = 0;
-    const float reach = distance + f->settings.height + f->settings.snap_distance;
-    crowd_search wide = {f, aabb_at(aabb_grow(capsule, reach), center), 2 * width_of(close)};
-    while (f->crowd.is_crowded && !list_crowd(wide))
-        wide.width *= 2;
+// Counts the characters that it is inside, and the dynamic bodies for each doubling of mass. What
+// it then ignores owes nothing to the order in which they come.
+static void ignore_heaps(feeler *f, point center) {
+    enum { CLASSES = 128, CLASS_OF_A_KILOGRAM = 64 };
+    uint8_t characters = 0, bodies[CLASSES] = {0};
+    obstacles near;
+    obstacles_begin(&near, f, capsule_bounds(f), center);
+    near.trees_left = 0;
+    tree_overlap_begin(&near.walk, &f->sim->trees[TREE_MOVING], near.box);
+    for (uint32_t slot; next_solid(&near, &slot);) {
+        if (body_is_level(&f->sim->bodies[slot]) || !is_inside(f, center, slot))
+            continue;
+        if (f->sim->bodies[slot].flags & BODY_CHARACTER) {
+            f->ignores_characters = ++characters > CHARACTER_HEAP_COUNT;
+        } else {
+            const int exponent = ilogbf(f->sim->briefs[slot].mass);
+            if (++bodies[CLASS_OF_A_KILOGRAM + exponent] > CHARACTER_HEAP_COUNT)
+                f->least_mass = ldexpf(2, exponent);
+        }
+    }
 }
 
 static bool list_neighbours(feeler *f, point center, float distance) {
@@ -132,16 +116,20 @@ static bool list_neighbours(feeler *f, point center, float distance) {
 void feeler_expect(feeler *f, point center, float distance) {
     if (list_neighbours(f, center, distance))
         return;
-    look_for_crowd(f, center, distance);
-    if (f->crowd.is_crowded)
+    ignore_heaps(f, center);
+    if (f->ignores_characters || f->least_mass > 0)
         list_neighbours(f, center, distance);
 }
 
 // ---- Touch --------------------------------------------------------------------------------------
 
-// Where there is no room for all, those of the level stay, and then those of the lowest slots.
+// Where there is no room for all, those of the level stay, then the heaviest, then the lowest
+// slots.
 static uint64_t rank_of(const simulation *sim, const surface *s) {
-    return (uint64_t)!body_is_level(&sim->bodies[s->slot]) << 32 | s->slot;
+    if (body_is_level(&sim->bodies[s->slot]))
+        return s->slot;
+    const float mass = body_responds(sim, s->slot) ? sim->briefs[s->slot].mass : CHARACTER_MASS;
+    return (uint64_t)(FLT_MAX_EXP - ilogbf(mass)) << 32 | s->slot;
 }
 
 // False if all that are there outrank `s`.
@@ -226,16 +214,12 @@ void feel_around(const feeler *f, point center, float reach, surfaces *out) {
 }
 
 bool feel_overlap(const feeler *f, point center, uint32_t *slot) {
-    const shape capsule = capsule_less(f, 5 * CHARACTER_SKIN);
     obstacles near;
     obstacles_begin(&near, f, capsule_bounds(f), center);
     *slot = UINT32_MAX;
-    for (uint32_t other; obstacles_next(&near, &other);) {
-        const body *b = &f->sim->bodies[other];
-        if (other < *slot &&
-            shapes_overlap(&b->shape, &capsule, pose_relative(body_pose(b, center), POSE_IDENTITY)))
+    for (uint32_t other; obstacles_next(&near, &other);)
+        if (other < *slot && is_inside(f, center, other))
             *slot = other;
-    }
     return *slot != UINT32_MAX;
 }
 

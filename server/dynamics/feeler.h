@@ -4,7 +4,7 @@
 #include "server/dynamics/cone.h"
 #include "server/dynamics/simulation.h"
 
-enum { MAX_NEIGHBOURS = 16, MAX_CROWD = 32 };
+enum { MAX_NEIGHBOURS = 16 };
 
 // All bodies in a box. They spare each question within it the search of the trees.
 typedef struct neighbours {
@@ -14,14 +14,6 @@ typedef struct neighbours {
     uint32_t slots[MAX_NEIGHBOURS];
 } neighbours;
 
-// Among more than MAX_CROWD moving bodies, a character feels only the widest few of them, and the
-// static ones. So it still has its ground and its walls, and can walk out of the crowd.
-typedef struct crowd_feel {
-    bool is_crowded;
-    uint32_t count;
-    uint32_t slots[MAX_CROWD];
-} crowd_feel;
-
 typedef struct feeler {
     const simulation *sim;
     uint32_t self;
@@ -29,7 +21,9 @@ typedef struct feeler {
     bool carried; // it then feels neither its carrier, nor dynamic bodies, nor characters
     uint32_t carrier;
     neighbours neighbours;
-    crowd_feel crowd;
+    // What it lies in a heap of, and so does not feel: characters, and bodies below this mass.
+    bool ignores_characters;
+    float least_mass;
 } feeler;
 
 // Once: notes the neighbours for a move of this length. No body may change while it has them.

@@ -293,16 +293,27 @@ static bool is_overlapping(const mover *m) {
     return false;
 }
 
+// What yields to no other: 2 for a static body, 0 for a character, and 1 for the rest.
+static uint32_t firmness_of(const body *b) {
+    return b->type == PHYSD_BODY_STATIC ? 2 : !(b->flags & BODY_CHARACTER);
+}
+
 // The shortest way out of all the surfaces at once (Hildreth's method). Where there is none, the
-// static ones have the last word: a press may squeeze a character, but not push it through a wall.
+// firmest have the last word: a press may squeeze a character, but not push it through a wall, nor
+// may a mob push it through a door.
 static vec3 way_out(const mover *m, const surfaces *near) {
     enum { SWEEPS = 24 };
     float pushes[MAX_SURFACES] = {0};
+    uint32_t firmness[MAX_SURFACES], least = 1;
+    for (uint32_t i = 0; i < near->count; i++) {
+        firmness[i] = firmness_of(&m->feeler.sim->bodies[near->all[i].slot]);
+        least = min_u32(least, firmness[i]);
+    }
     vec3 way = {0};
-    for (uint32_t sweep = 0; sweep < 2 * SWEEPS; sweep++) {
+    for (uint32_t sweep = 0; sweep < (3 - least) * SWEEPS; sweep++) {
         for (uint32_t i = 0; i < near->count; i++) {
             const surface *s = &near->all[i];
-            if (sweep >= SWEEPS && m->feeler.sim->bodies[s->slot].type != PHYSD_BODY_STATIC)
+            if (firmness[i] < least + sweep / SWEEPS)
                 continue;
             const float change =
                 max_f(depth_of(m, s) - vec3_dot(way, s->normal), sweep < SWEEPS ? -pushes[i] : 0);

@@ -91,11 +91,6 @@ static inline pair_role pair_role_of(const body *b) {
                                            : PAIR_IMMOVABLE;
 }
 
-// A bit for each role that this one can pair with.
-static inline uint32_t pair_roles_met_by(pair_role role) {
-    return role == PAIR_DYNAMIC ? UINT32_MAX : ~(1U << role);
-}
-
 // Whether a pair of these may have more than one contact.
 static inline bool pair_needs_extra(const body *a, const body *b) {
     return !(a->flags & BODY_SENSOR) && !(shape_is_convex(&a->shape) && shape_is_convex(&b->shape));

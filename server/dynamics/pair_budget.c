@@ -4,7 +4,7 @@
 #include "server/dynamics/simulation.h"
 
 // A pair that exists or is wanted, as a `keyed`: its priority above its two slots, and its index.
-enum { SLOT_BITS = 24, DEGREE_MAX = (1 << 14) - 1 };
+enum { SLOT_BITS = 24, DEGREE_MAX = (1 << 13) - 1 };
 
 static keyed claim_of(uint32_t a, uint32_t b, uint32_t id) {
     return (keyed){(uint64_t)b << SLOT_BITS | a, id};
@@ -40,25 +40,37 @@ static uint32_t list_claims(simulation *sim, keyed *claims) {
     for (const keyed *c = sim->candidates.all, *end = c + sim->candidates.count; c < end; c++)
         claims[count++] = claim_of((uint32_t)c->key, (uint32_t)(c->key >> 32), NO_PAIR);
     FOR_EACH_SLOT (slot, slot_set_list(&sim->present)) {
-        sim->degrees[slot] = 0;
+        sim->degrees[slot] = (pair_degree){0};
         FOR_EACH_EDGE (e, sim->pairs.edges, sim->bodies[slot].pairs)
             if (e == edge_of(edge_item(e), 1))
                 claims[count++] = claim_of(sim->pairs.edges[e].other, slot, edge_item(e));
     }
-    for (uint32_t i = 0; i < count; i++)
-        for (uint32_t side = 0; side < 2; side++)
-            sim->degrees[claim_slot(claims[i], side)]++;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t a = claim_slot(claims[i], 0), b = claim_slot(claims[i], 1);
+        sim->degrees[a].all++;
+        sim->degrees[b].all += !(sim->bodies[a].flags & BODY_SENSOR);
+        sim->degrees[b].level += body_is_level(&sim->bodies[a]);
+    }
     return count;
 }
 
-// The lowest comes first. Among equals, a pair with a contact stays, and one without makes way for
-// a new one, so that all get their turn.
+// The lowest comes first. A body that wants very much of the level must not take all the room.
+static uint32_t rank_of(const simulation *sim, uint32_t a, uint32_t b) {
+    enum { LEVEL_PRECEDENCE = 8 };
+    if (sim->bodies[a].flags & BODY_SENSOR)
+        return DEGREE_MAX + min_u32(sim->degrees[a].all, DEGREE_MAX);
+    return min_u32(body_is_level(&sim->bodies[a])
+                       ? sim->degrees[b].level / LEVEL_PRECEDENCE
+                       : min_u32(sim->degrees[a].all, sim->degrees[b].all),
+                   DEGREE_MAX);
+}
+
+// Among equals, a pair with a contact stays, and one without makes way for a new one, so that all
+// get their turn. A sensor keeps the visitors that it has, so that they do not flicker.
 static uint64_t priority_of(const simulation *sim, keyed claim) {
-    const uint32_t a = claim_slot(claim, 0), b = claim_slot(claim, 1);
-    const uint32_t degree = min_u32(min_u32(sim->degrees[a], sim->degrees[b]), DEGREE_MAX);
-    const uint32_t idleness =
-        claim.value == NO_PAIR ? 1 : 2 * (sim->pairs.all[claim.value].contact_count == 0);
-    return (body_is_level(&sim->bodies[a]) ? 0 : degree) << 2 | idleness;
+    const pair *p = claim.value == NO_PAIR ? NULL : &sim->pairs.all[claim.value];
+    const uint32_t idleness = p ? 2 * (p->contact_count == 0 && !p->touching) : 1;
+    return rank_of(sim, claim_slot(claim, 0), claim_slot(claim, 1)) << 2 | idleness;
 }
 
 static void deny(simulation *sim, uint32_t a, uint32_t b, uint32_t id) {

@@ -15,48 +15,43 @@ static void report(simulation *sim, uint32_t a, uint32_t b) {
         candidates_add(&sim->candidates, a, b);
 }
 
-// There is no limit to these. If both bodies search, the moving one reports their pair.
-static void search_across_trees(simulation *sim, uint32_t slot) {
-    const bool is_static = broad_phase_tree_of(&sim->bodies[slot]) == TREE_STATIC;
-    tree_overlap query;
-    tree_overlap_begin(&query, &sim->trees[is_static ? TREE_MOVING : TREE_STATIC],
-                       sim->bodies[slot].box);
-    for (uint32_t other; tree_overlap_next(&query, &other);)
-        if (!is_static || !slot_set_has(&sim->boxed, other))
-            report(sim, slot, other);
-}
-
 typedef struct neighbourhood {
     uint32_t count;
-    uint32_t slots[CROWD_LIMIT_MAX];
+    uint32_t slots[CROWD_LIMIT];
 } neighbourhood;
 
-// Bodies that are solid cannot be so near to each other, so these were put there.
-static bool is_buried(const simulation *sim, const body *b, const neighbourhood *near) {
-    uint32_t deep = 0;
-    for (uint32_t i = 0; i < near->count; i++) {
-        const body *other = &sim->bodies[near->slots[i]];
-        const float reach = CROWD_BURIED_REACH * min_f(b->extent.inner, other->extent.inner);
-        deep += vec3_length_squared(point_sub(other->center, b->center)) < reach * reach;
-    }
-    return deep > CROWD_BURIED_COUNT;
-}
-
-// False if the body is crowded. That depends only on the whole set, and not on the tree's order.
-static bool find_neighbours(const simulation *sim, uint32_t slot, neighbourhood *near) {
-    const body *b = &sim->bodies[slot];
-    const uint32_t limit = crowd_limit(b);
+// False if there are too many. That depends only on the whole set, and not on the tree's order.
+static bool add_neighbours(const simulation *sim, uint32_t slot, uint32_t tree_index,
+                           neighbourhood *near) {
     tree_overlap query;
-    tree_overlap_begin(&query, &sim->trees[TREE_MOVING], b->box);
-    near->count = 0;
+    tree_overlap_begin(&query, &sim->trees[tree_index], sim->bodies[slot].box);
     for (uint32_t other; tree_overlap_next(&query, &other);) {
         if (other == slot)
             continue;
-        if (near->count == limit)
+        if (near->count == CROWD_LIMIT)
             return false;
         near->slots[near->count++] = other;
     }
-    return near->count <= CROWD_LIMIT_MIN / 2 || !is_buried(sim, b, near);
+    return true;
+}
+
+static bool may_be_buried(const simulation *sim, const body *b, const neighbourhood *near) {
+    uint32_t close = 0;
+    for (uint32_t i = 0; i < near->count; i++) {
+        const body *other = &sim->bodies[near->slots[i]];
+        const float reach = CROWD_CLOSE_REACH * min_f(b->extent.inner, other->extent.inner);
+        close += vec3_length_squared(point_sub(other->center, b->center)) < reach * reach;
+    }
+    return close > HEAP_DYNAMIC_COUNT;
+}
+
+// False if the body is crowded.
+static bool find_neighbours(const simulation *sim, uint32_t slot, neighbourhood *near) {
+    const body *b = &sim->bodies[slot];
+    near->count = 0;
+    return add_neighbours(sim, slot, TREE_MOVING, near) &&
+           (pair_role_of(b) != PAIR_DYNAMIC || add_neighbours(sim, slot, TREE_STATIC, near)) &&
+           (near->count <= CROWD_LIMIT / 2 || !may_be_buried(sim, b, near));
 }
 
 // ---- Many bodies --------------------------------------------------------------------------------
@@ -68,7 +63,7 @@ typedef struct search {
     _Atomic uint32_t crowded_count;
 } search;
 
-static void search_moving(search *s, uint32_t slot) {
+static void search_body(search *s, uint32_t slot) {
     simulation *sim = s->sim;
     neighbourhood near;
     if (!find_neighbours(sim, slot, &near)) {
@@ -89,12 +84,8 @@ static void search_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = s->slots.slots[i];
         const body *b = &s->sim->bodies[slot];
-        if (!b->mask || b->flags & BODY_PARKED)
-            continue;
-        if (broad_phase_tree_of(b) == TREE_MOVING)
-            search_moving(s, slot);
-        if (!s->around_crowd && (b->type != PHYSD_BODY_STATIC || !(b->flags & BODY_SENSOR)))
-            search_across_trees(s->sim, slot);
+        if (b->mask && !(b->flags & BODY_PARKED))
+            search_body(s, slot);
     }
 }
 
@@ -108,7 +99,16 @@ static bool search_slots(simulation *sim, slot_list slots, bool around_crowd) {
 }
 
 static bool reaches_crowd(void *context, aabb box) {
-    return crowd_overlaps(&((const simulation *)context)->crowd, box);
+    return crowd_overlaps(&((const simulation *)context)->crowd, box, false);
+}
+
+static bool reaches_dynamic_member(void *context, aabb box) {
+    return crowd_overlaps(&((const simulation *)context)->crowd, box, true);
+}
+
+static bool note_member(void *context, uint32_t slot) {
+    slot_set_add(&((simulation *)context)->crowd.members, slot);
+    return true;
 }
 
 static bool note_bystander(void *context, uint32_t slot) {
@@ -118,9 +118,9 @@ static bool note_bystander(void *context, uint32_t slot) {
     return true;
 }
 
-// A crowded body has reported nothing that moves, so the bodies around it search in its place.
-// False if there is no memory.
-static bool search_all(simulation *sim, slot_list boxed) {
+// A crowded body has reported nothing, so the moving bodies around it search in its place, and the
+// static ones join the crowd. False if there is no memory.
+static bool search_all(simulation *sim, slot_list boxed, uint64_t most) {
     slot_set_clear(&sim->crowd.members);
     sim->crowd.count = 0;
     if (!search_slots(sim, boxed, false))
@@ -130,21 +130,32 @@ static bool search_all(simulation *sim, slot_list boxed) {
     tree_walk(&sim->trees[TREE_MOVING], (tree_visitor){reaches_crowd, note_bystander, sim});
     if (search_slots(sim, slot_set_take(&sim->bystanders), true) && !crowd_build(sim))
         return false;
-    crowd_pick(sim);
+    tree_walk(&sim->trees[TREE_STATIC], (tree_visitor){reaches_dynamic_member, note_member, sim});
+    if (!crowd_build(sim))
+        return false;
+    crowd_find_pairs(sim, most);
     return true;
 }
 
-// A search that outgrows the list is run again. Only static bodies that lie in each other by the
-// hundred can pass `most`, and their pairs could then take any amount of memory.
+// A search that outgrows the list is run again. One that finds more than `most` is run again with
+// more bodies taken for heaped, until all of the crowd are. False if there is no memory.
 static bool find_candidates(simulation *sim, slot_list boxed) {
     candidates *found = &sim->candidates;
-    const uint64_t most = sim->config.max_contacts + (uint64_t)CROWD_LIMIT_MAX * sim->present.count;
-    const uint32_t guess = 1 + 4 * min_u32(boxed.count, sim->awake.count);
-    for (uint64_t expected = guess;; expected = found->count) {
-        if (!candidates_reset(found, expected) || !search_all(sim, boxed) || found->count > most)
+    uint32_t *limit = &sim->crowd.partner_limit;
+    const uint64_t most = sim->config.max_contacts + (uint64_t)CROWD_LIMIT * sim->present.count;
+    uint64_t expected = 1 + 4 * min_u32(boxed.count, sim->awake.count);
+    for (*limit = UINT32_MAX;;) {
+        if (!candidates_reset(found, expected) ||
+            !search_all(sim, boxed, *limit > 0 ? most : UINT64_MAX))
             return false;
-        if (found->count <= found->capacity)
+        if (*limit > 0 && found->count > most) {
+            *limit = min_u32(*limit / SHORTAGE_STEP, SHORTAGE_PARTNERS);
+            sim->shortages |= SHORT_OF_CONTACTS;
+        } else if (found->count > found->capacity) {
+            expected = found->count;
+        } else {
             return true;
+        }
     }
 }
 

@@ -18,7 +18,8 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->labels = MEMORY_ARRAY(m, body_label, count);
     sim->calm_motions = MEMORY_ARRAY(m, calm_motion, count);
     sim->loads = MEMORY_ARRAY(m, load, count);
-    sim->lasting_forces = MEMORY_ARRAY(m, lasting_force, count);
+    sim->lasting_forces = MEMORY_ARRAY(m, lasting_force, 2 * (size_t)count);
+    sim->dropped_forces.tallies = MEMORY_ARRAY(m, uint32_t, count);
     sim->dropped_forces.below = MEMORY_ARRAY(m, uint32_t, count);
     sim->targets = MEMORY_ARRAY(m, kinematic_target, count);
     sim->characters = MEMORY_ARRAY(m, character, count);
@@ -26,7 +27,7 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->stops = MEMORY_WORK_ARRAY(m, sweep_stop, count);
     sim->islands.nodes = MEMORY_WORK_ARRAY(m, island_node, count);
     sim->crowded = MEMORY_WORK_ARRAY(m, uint32_t, count);
-    sim->degrees = MEMORY_WORK_ARRAY(m, uint32_t, count);
+    sim->degrees = MEMORY_WORK_ARRAY(m, pair_degree, count);
     slot_set *const sets[] = {
         &sim->present,
         &sim->awake,
@@ -42,6 +43,7 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
         &sim->present_characters,
         &sim->bereft,
         &sim->crowd.members,
+        &sim->crowd.heaped,
         &sim->bystanders,
         &sim->held,
         &sim->changed[TABLE_MOTION],

@@ -15,6 +15,7 @@
 #include "server/dynamics/joint.h"
 #include "server/dynamics/lockstep.h"
 #include "server/dynamics/pair.h"
+#include "server/dynamics/pair_budget.h"
 #include "server/dynamics/roster.h"
 
 typedef struct simulation_config {
@@ -68,7 +69,7 @@ struct simulation {
 
     load *loads; // by slot, for the bodies in `loaded`
     slot_set loaded;
-    lasting_force *lasting_forces; // at most max_bodies
+    lasting_force *lasting_forces; // max_bodies may act, and as many again be dropped
     uint32_t lasting_force_count;
     dropped_forces dropped_forces;
     kinematic_target *targets; // by slot, for BODY_STEERED
@@ -80,11 +81,11 @@ struct simulation {
     // For a tick's search for pairs.
     candidates candidates;
     crowd crowd;
-    uint32_t *crowded;   // slots, as the threads come upon them
-    slot_set bystanders; // they overlap the crowd
-    scratch claims;      // on the room for pairs, when that runs out
-    uint32_t *degrees;   // by slot: its claims
-    slot_set held;       // they lack a pair with the level, so they stand still
+    uint32_t *crowded;    // slots, as the threads come upon them
+    slot_set bystanders;  // they overlap the crowd
+    scratch claims;       // on the room for pairs, when that runs out
+    pair_degree *degrees; // by slot
+    slot_set held;        // they lack a pair with the level, so they stand still
 
     joint *joints;
     joint_controls *joint_controls;

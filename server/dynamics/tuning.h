@@ -37,25 +37,49 @@
 
 // ---- Crowds -------------------------------------------------------------------------------------
 
-// A body is crowded if its box overlaps more than this many others. In a close packing a cube has
-// 26 neighbours, and a rod has more in proportion to its length over its thickness.
-#define CROWD_LIMIT_MIN 64
-#define CROWD_LIMIT_MAX 256
-#define CROWD_PER_SLENDERNESS 32.f
+// A body is crowded if its box overlaps more than this many others; in a close packing a cube has
+// 26 neighbours. With half as many, it is crowded too if several have their centres within this
+// many half thicknesses of its own. Neither changes its pairs, unless it then proves to be heaped.
+#define CROWD_LIMIT 64
+#define CROWD_CLOSE_REACH 1.75f
 
-// With half the least of those, it is crowded too if more than this many have their centres within
-// this many half thicknesses of its own. Solid bodies keep 2 apart, and deep overlaps cost the
-// most.
-#define CROWD_BURIED_COUNT 4
-#define CROWD_BURIED_REACH 1.75f
+// A solid is heaped if it lies deep within more than so many of its kind, among a sample of its
+// nearest. Levels are often built of parts that overlap, so they need more.
+#define HEAP_SAMPLE 32
+#define HEAP_DYNAMIC_COUNT 4
+#define HEAP_IMMOVABLE_COUNT 16
 
-// A crowded body picks up to this many of the largest around it. If there are more of its own size,
-// it also picks the nearest: its limit over this ratio.
-#define CROWD_LARGEST 16
-#define CROWD_PICK_RATIO 8
+// In half thicknesses. Under the weight of a tall pile, small bodies sink into each other by more
+// than the second. So that one holds only for a body that is new, has jumped, or was
+// heaped in the last tick.
+#define HEAP_ENTER_DEPTH 1.f
+#define HEAP_STAY_DEPTH 0.25f
+
+// A sensor is heaped if the boxes of more than this many others hold its centre.
+#define HEAP_SENSOR_COUNT 1024
+
+// m/s. A body is in a blast if it is this fast, and more than so many of its nearest CROWD_LIMIT
+// are too, and recede from it. Bodies that fall or fly together are in none.
+#define BLAST_SPEED 6.f
+#define BLAST_RECEDING_SPEED 1.f
+#define BLAST_RECEDING_COUNT 16
+
+// From a heap, a body picks up to this many of the largest. If that leaves some out, it also picks
+// the nearest, as many as a sphere can touch. One whose centre is within its radius counts several
+// times, and within half of it twice that: such a contact costs the most, and a few already push as
+// fast as is allowed.
+#define HEAP_LARGEST 16
+#define HEAP_NEAREST 12
+#define HEAP_DEEP_PICK_COST 3
 
 // In half thicknesses. A pair that bears a load, and overlaps by less, stays without being picked.
-#define CROWD_RESTING_DEPTH 0.1f
+#define HEAP_RESTING_DEPTH 0.1f
+
+// When a search finds far more pairs than there is room for, the bodies with more than this many
+// partners count as heaped. The limit falls by the step until they fit, and sensors are a step
+// ahead.
+#define SHORTAGE_PARTNERS 512
+#define SHORTAGE_STEP 8
 
 // A `fast` body among more than this many others is swept only against the bodies of its pairs.
 #define CROWD_FAST_MAX 16
@@ -148,6 +172,13 @@
 
 // m. A dynamic body that has pressed in less than this is the solver's to push out.
 #define CHARACTER_DENT 0.03f
+
+// A character that is inside more than this many others, or dynamic bodies of like mass, does not
+// feel those or any lighter. It could not get out of them all, and would be slow to try.
+#define CHARACTER_HEAP_COUNT 16
+
+// kg. A character ranks as a body of this mass, where another touches more than it can keep.
+#define CHARACTER_MASS 80.f
 
 // The cosine of a slope is let off by this, so that ground at just the limit is ground.
 #define CHARACTER_SLOPE_SLACK 1e-4f

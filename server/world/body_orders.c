@@ -164,10 +164,8 @@ static physd_status check_force(const request *r) {
     TRY(check_exists(r));
     if (r->order->apply_force.ticks == 1)
         return PHYSD_OK;
-    if (w->sim.lasting_force_count + w->rehearsal.lasting_forces >= w->config.max_bodies)
-        drive_forget_dropped(&w->sim);
     const moment *rewound = w->rehearsal.rewound;
-    const uint32_t acting = rewound ? rewound->lasting_force_count : w->sim.lasting_force_count;
+    const uint32_t acting = rewound ? rewound->lasting_force_count : drive_acting_count(&w->sim);
     if (acting + w->rehearsal.lasting_forces >= w->config.max_bodies)
         return error_set(r->error, PHYSD_CAPACITY,
                          "%u forces of several ticks are acting already; --max-bodies raises that",

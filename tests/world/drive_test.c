@@ -68,6 +68,32 @@ Test(drive, the_forces_of_removed_bodies_go_in_one_pass_and_leave_room_for_new_o
     rig_close(&r);
 }
 
+// Each pass over the forces empties the list of its dropped ones, so its length tells of them.
+Test(drive, replacing_bodies_with_all_forces_taken_goes_over_them_once_in_a_round) {
+    enum { BODIES = 64 };
+    world_config config = world_config_defaults();
+    config.max_bodies = BODIES;
+    rig r = rig_open_with(config);
+    for (uint32_t slot = 0; slot < BODIES; slot++)
+        push_for_ten_ticks(&r, rig_add(&r, dynamic_at(CUBE, 0, 0, 2 * slot)));
+    uint32_t passes = 0;
+    for (uint32_t i = 0; i < 3 * BODIES; i++) {
+        const uint32_t slot = i % BODIES, before = r.world->sim.lasting_force_count;
+        const order successor = order_to_add(slot, dynamic_at(CUBE, 0, 0, 2 * slot));
+        rig_remove(&r, slot);
+        rig_do(&r, &successor);
+        push_for_ten_ticks(&r, slot);
+        passes += r.world->sim.lasting_force_count <= before;
+    }
+    cr_expect_leq(passes, 3);
+    const order one_more = {.apply_force = {OP_APPLY_FORCE, slot_id(0), .ticks = 2}};
+    cr_expect_eq(rig_try(&r, &one_more, &(world_answer){0}), PHYSD_CAPACITY);
+    rig_step(&r, 20);
+    for (uint32_t slot = 0; slot < BODIES; slot++)
+        expect_near(rig_body(&r, slot).velocity.x, 6 * 10 * DT, 1e-5);
+    rig_close(&r);
+}
+
 Test(drive, a_new_force_in_the_slot_of_a_removed_body_acts_alone_and_is_kept) {
     rig r = rig_open(), plain = rig_open();
     push_for_ten_ticks(&plain, rig_add(&plain, dynamic_at(CUBE, 0, 0, 0)));

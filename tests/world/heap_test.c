@@ -1,5 +1,6 @@
 // Very many bodies in one place: their pairs are bounded, they come apart, and no other is harmed.
 #include "server/world/snapshot.h"
+#include "server/world/state.h"
 #include "tests/world/story.h"
 
 #include <stdlib.h>
@@ -218,10 +219,57 @@ Test(heap, of_sensors_all_see_one_visitor_and_one_sensor_sees_all_of_a_heap) {
         seen += rig_count(&r, PHYSD_EVENT_BEGIN, i, visitor) +
                 rig_count(&r, PHYSD_EVENT_BEGIN, lone, cubes + i);
     cr_expect_eq(seen, 2 * COUNT);
-
-    add_heap(&r, sensor, COUNT);
-    step_within(&r, 5, 3 * PAIRS_PER_BODY * COUNT);
     rig_close(&r);
+}
+
+Test(heap, of_thousands_of_sensors_gives_way_says_so_and_recovers) {
+    enum { SENSORS = 2000, CUBES = 500 };
+    rig r = open_with_room(0, 1);
+    physd_body_def sensor = static_at(BOX(40, 40, 40), 0, 0, 0);
+    sensor.sensor = true;
+    add_heap(&r, sensor, SENSORS);
+    const uint32_t cubes = add_heap(&r, dynamic_at(CUBE, 0, 0, 0), CUBES);
+    for (uint32_t tick = 0; tick < 5; tick++) {
+        cr_assert(step_short(&r, 1));
+        cr_assert_leq(pairs_in(&r), PAIRS_PER_BODY * r.bodies);
+    }
+    for (uint32_t slot = 1; slot < SENSORS; slot++)
+        rig_remove(&r, slot);
+    rig_step(&r, 1);
+    uint32_t seen = 0;
+    const simulation *sim = &r.world->sim;
+    FOR_EACH_EDGE (e, sim->pairs.edges, sim->bodies[0].pairs)
+        seen += sim->pairs.edges[e].other >= cubes && sim->pairs.all[edge_item(e)].touching;
+    cr_expect_eq(seen, CUBES);
+    rig_close(&r);
+}
+
+// ---- The level ----------------------------------------------------------------------------------
+
+// The slabs have their tops at y = 0, and are wide enough for the heap to spread on.
+Test(heap, of_the_level_carries_a_heap_and_loose_bodies_with_few_pairs) {
+    enum { SLABS = 700, CUBES = 600, LOOSE = 10 };
+    for (uint32_t kind = 0; kind < 3; kind++) {
+        rig r = open_with_room(0, 1);
+        add_heap(&r, dynamic_at(CUBE, 0, 0.5, 0), CUBES);
+        for (uint32_t i = 0; i < LOOSE; i++)
+            rig_add(&r, dynamic_at(CUBE, 2.0 * i - 10, 0.6, 20));
+        dice d = {kind};
+        for (uint32_t i = 0; i < SLABS; i++) {
+            physd_body_def slab = static_at(BOX(60, 4, 60), roll(&d, 0, 1), -2, roll(&d, 0, 1));
+            slab.type = kind ? PHYSD_BODY_KINEMATIC : PHYSD_BODY_STATIC;
+            if (kind < 2)
+                rig_add(&r, slab);
+            else
+                add_ground(&r, 1);
+        }
+        const uint32_t crate = add_bystanders(&r);
+        rig_impulse(&r, crate, (vec3){0, 5, 0});
+        step_within(&r, 30, 2 * PAIRS_PER_BODY * CUBES);
+        expect_near(rig_body(&r, crate).position.y, 3.5 + 5 * 0.5 - GRAVITY * 0.5 * 0.5 / 2, 0.02);
+        cr_expect_gt(lowest_of(&r, 0, CUBES + LOOSE), 0.4, "of kind %u", kind);
+        rig_close(&r);
+    }
 }
 
 // ---- Too little room ----------------------------------------------------------------------------
@@ -236,6 +284,33 @@ Test(heap, that_uses_up_the_pairs_leaves_the_level_and_the_bystanders_theirs) {
     step_short(&r, 40);
     expect_near(rig_body(&r, crate).position.y, 3.5, 0.005);
     cr_expect_gt(lowest_of(&r, 0, CUBES), 0.4);
+    rig_close(&r);
+}
+
+// No grain overlaps another, but each is within the contact margin of all.
+Test(heap, sand_that_wants_far_more_pairs_than_fit_is_a_shortage_that_stops_no_bystander) {
+    enum { SIDE = 10, GRAINS = SIDE * SIDE * SIDE };
+    rig r = open_with_room(20000, 1);
+    for (uint32_t i = 0; i < GRAINS; i++) {
+        const uint32_t x = i % SIDE, y = i / SIDE % SIDE, z = i / SIDE / SIDE;
+        rig_add(&r, dynamic_at(SPHERE(0.001f), 0.002 * x, 0.002 * y + 0.001, 0.002 * z));
+    }
+    rig_add_floor(&r);
+    const uint32_t crate = rig_add(&r, dynamic_at(CUBE, 40, 4, 0));
+    cr_expect(step_short(&r, 12));
+    expect_near(rig_body(&r, crate).position.y, 4 - GRAVITY * 0.2 * 0.2 / 2, 0.01);
+    cr_expect_gt(lowest_of(&r, 0, GRAINS), 0);
+    rig_close(&r);
+}
+
+Test(heap, sensors_lose_their_pairs_before_a_stack_does) {
+    rig r = open_with_room(100, 1);
+    physd_body_def zone = static_at(SPHERE(20), 140, 0, 0);
+    zone.sensor = true;
+    add_heap(&r, zone, 100);
+    const uint32_t crate = add_bystanders(&r);
+    cr_expect(step_short(&r, 30));
+    expect_near(rig_body(&r, crate).position.y, 3.5, 0.005);
     rig_close(&r);
 }
 
@@ -299,6 +374,7 @@ static rig open_mixed_heap(uint32_t max_contacts, uint32_t threads, bool backwar
     }
     r.bodies = MIXED;
     add_ground(&r, 2);
+    add_heap(&r, static_at(CUBE, 0.5, 0, 0), 40);
     return r;
 }
 
