@@ -27,7 +27,9 @@ typedef struct crowd_node {
 
 typedef struct crowd_leaf {
     uint32_t slot;
+    vec3 velocity;
     uint8_t size_class;
+    bool is_flying; // dynamic, and fast enough for a blast
     bool heaped, left_some_out;
 } crowd_leaf;
 
@@ -64,6 +66,14 @@ static uint64_t sort_key(const body *b) {
 
 _Static_assert(CLASS_BITS + 3 * CELL_BITS <= 64, "a sort key holds both");
 
+static crowd_leaf leaf_of(const simulation *sim, uint32_t slot) {
+    const body *b = &sim->bodies[slot];
+    const vec3 velocity = drive_expected_velocity(sim, slot);
+    return (crowd_leaf){slot, velocity, (uint8_t)size_class(b),
+                        .is_flying =
+                            kind_of(b) == KIND_DYNAMIC && vec3_length(velocity) >= BLAST_SPEED};
+}
+
 static crowd_node node_of(const simulation *sim, const body *b) {
     const float margin = min_f(sim->contact_margin, b->extent.inner) / 2;
     const aabb tight = aabb_grow(shape_bounds(&b->shape, body_pose(b, b->center)), margin);
@@ -95,10 +105,8 @@ bool crowd_build(simulation *sim) {
         order[i] = (keyed){sort_key(&sim->bodies[members.slots[i]]), members.slots[i]};
     sort_keyed(order, spare, c->count);
     for (uint32_t i = 0; i < c->count; i++) {
-        const body *b = &sim->bodies[order[i].value];
-        c->leaves[i] =
-            (crowd_leaf){.slot = (uint32_t)order[i].value, .size_class = (uint8_t)size_class(b)};
-        c->nodes[c->width + i] = node_of(sim, b);
+        c->leaves[i] = leaf_of(sim, (uint32_t)order[i].value);
+        c->nodes[c->width + i] = node_of(sim, &sim->bodies[order[i].value]);
     }
     for (uint32_t i = c->count; i < c->width; i++)
         c->nodes[c->width + i] = (crowd_node){.boxes = {AABB_EMPTY, AABB_EMPTY}};
@@ -227,20 +235,23 @@ static bool is_buried(const simulation *sim, search s, uint32_t most) {
     return deep > most;
 }
 
+static bool fly_apart(const simulation *sim, uint32_t leaf, uint32_t other_leaf) {
+    const crowd_leaf *a = &sim->crowd.leaves[leaf], *b = &sim->crowd.leaves[other_leaf];
+    if (!a->is_flying || !b->is_flying)
+        return false;
+    const vec3 offset = point_sub(sim->bodies[b->slot].center, sim->bodies[a->slot].center);
+    return vec3_dot(vec3_sub(b->velocity, a->velocity), offset) >
+           BLAST_RECEDING_SPEED * vec3_length(offset);
+}
+
 static bool is_in_blast(const simulation *sim, uint32_t own) {
-    const body *b = body_of(sim, own);
-    const vec3 velocity = drive_expected_velocity(sim, sim->crowd.leaves[own].slot);
-    if (vec3_length(velocity) < BLAST_SPEED)
+    if (!sim->crowd.leaves[own].is_flying)
         return false;
     search s = search_of(&sim->crowd, own, BOX_PADDED, KIND_DYNAMIC);
-    uint32_t count = 0, receding = 0;
-    for (uint32_t leaf; count < CROWD_LIMIT && search_next(&s, &leaf); count++) {
-        const vec3 offset = point_sub(body_of(sim, leaf)->center, b->center);
-        const vec3 other = drive_expected_velocity(sim, sim->crowd.leaves[leaf].slot);
-        receding +=
-            vec3_length(other) >= BLAST_SPEED && vec3_dot(vec3_sub(other, velocity), offset) >
-                                                     BLAST_RECEDING_SPEED * vec3_length(offset);
-    }
+    uint32_t receding = 0;
+    for (uint32_t i = 0, leaf;
+         i < CROWD_LIMIT && receding <= BLAST_RECEDING_COUNT && search_next(&s, &leaf); i++)
+        receding += fly_apart(sim, own, leaf);
     return receding > BLAST_RECEDING_COUNT;
 }
 
@@ -331,10 +342,11 @@ static void pick_nearest(simulation *sim, uint32_t own, uint32_t kinds) {
     search s = search_of(&sim->crowd, own, BOX_TIGHT, kinds);
     keyed found[HEAP_SAMPLE], spare[HEAP_SAMPLE];
     uint32_t count = 0;
-    for (uint32_t leaf; count < HEAP_SAMPLE && search_next(&s, &leaf);)
-        found[count++] = (keyed){gap_rank(b, body_of(sim, leaf)) << 32 |
-                                     (max_u32(leaf, own) - min_u32(leaf, own)),
-                                 leaf};
+    for (uint32_t i = 0, leaf; i < HEAP_SAMPLE && search_next(&s, &leaf); i++)
+        if (!fly_apart(sim, own, leaf))
+            found[count++] = (keyed){gap_rank(b, body_of(sim, leaf)) << 32 |
+                                         (max_u32(leaf, own) - min_u32(leaf, own)),
+                                     leaf};
     sort_keyed(found, spare, count);
     for (uint32_t i = 0, spent = 0; i < count && spent < HEAP_NEAREST; i++) {
         const uint32_t leaf = (uint32_t)found[i].value;

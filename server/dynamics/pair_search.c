@@ -143,7 +143,7 @@ static bool find_candidates(simulation *sim, slot_list boxed) {
     candidates *found = &sim->candidates;
     uint32_t *limit = &sim->crowd.partner_limit;
     const uint64_t most = sim->config.max_contacts + (uint64_t)CROWD_LIMIT * sim->present.count;
-    uint64_t expected = 1 + 4 * min_u32(boxed.count, sim->awake.count);
+    uint64_t expected = 1 + (uint64_t)HEAP_NEAREST * min_u32(boxed.count, sim->awake.count);
     for (*limit = UINT32_MAX;;) {
         if (!candidates_reset(found, expected) ||
             !search_all(sim, boxed, *limit > 0 ? most : UINT64_MAX))

@@ -60,7 +60,7 @@ Test(crowded, a_stack_stands_among_sensors_and_bodies_that_its_filter_shuts_out)
         rig r = open_roomy();
         dice d = {1};
         for (uint32_t i = 0; i < 200; i++) {
-            const vec3 at = roll_vec3(&d, kind < 2 ? 5 : 0.1f);
+            const point at = point_add((point){0}, roll_vec3(&d, kind < 2 ? 5 : 0.1f));
             physd_body_def def = dynamic_at(SPHERE(kind < 2 ? 20 : 2), at.x, 2 + at.y, at.z);
             def.layer = def.mask = 2;
             if (kind < 2)
@@ -121,7 +121,8 @@ Test(crowded, plates_rods_and_coins_keep_all_their_pairs_also_in_flight) {
         for (uint32_t n = 0; n < 300; n++) {
             const uint32_t row = kind ? n / 10 : n;
             const vec3 cell = {(float)(n % 10), (float)row, (float)row};
-            const vec3 at = quat_rotate(turn, vec3_mul(cell, pitches[kind]));
+            const point at =
+                point_add((point){0}, quat_rotate(turn, vec3_mul(cell, pitches[kind])));
             physd_body_def def = dynamic_at(shapes[kind], at.x, at.y, at.z);
             def.rotation = turn;
             def.velocity.x = i < 4 ? 0 : 100;
@@ -153,7 +154,8 @@ Test(crowded, sight_spheres_see_just_the_guards_within_their_reach) {
     rig r = open_roomy();
     dice d = {3};
     for (uint32_t i = 0; i < GUARDS; i++) {
-        physd_body_def guard = dynamic_at(SPHERE(0.5f), roll(&d, 0, 60), 0, roll(&d, 0, 60));
+        const point at = point_add((point){0}, roll_vec3(&d, 30));
+        physd_body_def guard = dynamic_at(SPHERE(0.5f), at.x, 0, at.z);
         guard.type = PHYSD_BODY_KINEMATIC;
         guard.velocity = roll_vec3(&d, 3);
         rig_add(&r, guard);

@@ -256,7 +256,8 @@ Test(heap, of_the_level_carries_a_heap_and_loose_bodies_with_few_pairs) {
             rig_add(&r, dynamic_at(CUBE, 2.0 * i - 10, 0.6, 20));
         dice d = {kind};
         for (uint32_t i = 0; i < SLABS; i++) {
-            physd_body_def slab = static_at(BOX(60, 4, 60), roll(&d, 0, 1), -2, roll(&d, 0, 1));
+            const point at = point_add((point){0}, roll_vec3(&d, 0.5f));
+            physd_body_def slab = static_at(BOX(60, 4, 60), at.x, -2, at.z);
             slab.type = kind ? PHYSD_BODY_KINEMATIC : PHYSD_BODY_STATIC;
             if (kind < 2)
                 rig_add(&r, slab);
