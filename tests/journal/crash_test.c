@@ -204,8 +204,10 @@ Test(crashes, a_shape_that_was_being_built_is_built_again) {
 
 // ---- By a plug-in -------------------------------------------------------------------------------
 
+// Neither it nor physctl is to leave a core file, or a sanitizer's report of the intended fault.
 static daemon_process start_with_plugin(void) {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); // here, so that it holds for physctl too
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setenv("ASAN_OPTIONS", "abort_on_error=1:handle_segv=0", true);
     return START_JOURNALING("--law", built_program("crash.so").text);
 }
 
