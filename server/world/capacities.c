@@ -20,7 +20,7 @@ uint32_t world_capacities(const world *w, world_capacity *out) {
         {"fields", "", w->laws.lineup.fields.count, LIMIT_FIELDS},
         {"law_table_blocks", "--max-table-mib", (uint32_t)lineup_blocks(&w->laws.lineup),
          w->laws.max_blocks},
-        {"lasting_forces", "--max-bodies", sim->lasting_force_count, w->config.max_bodies},
+        {"lasting_forces", "--max-bodies", drive_acting_count(sim), w->config.max_bodies},
     };
     _Static_assert(sizeof all / sizeof *all <= WORLD_MAX_CAPACITIES, "the caller has room");
     memcpy(out, all, sizeof all);
