@@ -68,7 +68,7 @@ SHM := $(call layer,shm)
 CLIENT := $(call layer,client)
 COLLIDE := $(call layer,server/base server/collide)
 WORLD := $(COLLIDE) $(call layer,$(addprefix server/,dynamics participant laws world)) \
-         $(BUILD)/obj/proto/formats/words.o
+         $(addprefix $(BUILD)/obj/proto/formats/,document.o parser.o words.o)
 JOURNAL := $(call layer,server/host server/journal)
 SERVICE := $(call objects,server/service) $(JOURNAL)
 
@@ -114,7 +114,7 @@ $(BUILD)/libphysd.so $(BUILD)/libphysd-embed.so: client/libphysd.map
 	    -o $@ && ln -sf $(@F) $@.0
 
 $(BUILD)/physd: $(call objects,server/daemon) $(SERVICE) $(WORLD) $(JSON) $(SHM) $(PROTO)
-	$(STEP) $(LINK) $^ -luring -lcjson -lm -o $@
+	$(STEP) $(LINK) $^ -luring -lm -o $@
 
 $(BUILD)/physctl: $(call objects,tools/physctl $(addprefix tools/physctl/,conform load schema top view watch)) \
                   $(JSON) $(EMBED_LIBRARY)

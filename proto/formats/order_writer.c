@@ -1,12 +1,11 @@
 #include "proto/formats/order_writer.h"
 
-#include <string.h>
-
+#include "proto/formats/parser.h"
 #include "proto/physd_law.h"
 
-#include <cjson/cJSON.h>
-#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 static void write_members(json_writer *w, const schema *s, const void *object, uint32_t forced,
                           uint32_t wanted);
@@ -17,32 +16,38 @@ void json_write_fix_bits(json_writer *w, const char *key, physd_fix128 value) {
     json_write_text(w, key, text);
 }
 
-void json_write_tree(json_writer *w, const char *key, const cJSON *value) {
-    if (cJSON_IsObject(value) || cJSON_IsArray(value)) {
-        (cJSON_IsObject(value) ? json_begin_object : json_begin_list)(w, key);
-        for (const cJSON *child = value->child; child; child = child->next)
-            json_write_tree(w, child->string, child);
-        (cJSON_IsObject(value) ? json_end_object : json_end_list)(w);
-    } else if (cJSON_IsNumber(value)) {
-        json_write_double(w, key, value->valuedouble);
-    } else if (cJSON_IsString(value)) {
-        json_write_text(w, key, value->valuestring);
-    } else if (cJSON_IsBool(value)) {
-        json_write_bool(w, key, cJSON_IsTrue(value));
+void json_write_tree(json_writer *w, const char *key, const json_value *value) {
+    if (json_is(value, JSON_OBJECT) || json_is(value, JSON_LIST)) {
+        (json_is(value, JSON_OBJECT) ? json_begin_object : json_begin_list)(w, key);
+        for (const json_value *child = value->items; child < json_end(value); child++)
+            json_write_tree(w, child->key, child);
+        (json_is(value, JSON_OBJECT) ? json_end_object : json_end_list)(w);
+    } else if (json_is(value, JSON_NUMBER)) {
+        json_write_double(w, key, value->number);
+    } else if (json_is(value, JSON_TEXT)) {
+        json_write_text(w, key, value->text);
+    } else if (json_is(value, JSON_BOOL)) {
+        json_write_bool(w, key, value->number != 0);
     } else {
         json_write_null(w, key);
     }
 }
 
 bool json_write_spelled(json_writer *w, const char *key, const char *text, size_t size) {
-    errno = 0;
-    cJSON *root = cJSON_ParseWithLength(text, size);
-    w->lacked_memory |= !root && errno == ENOMEM;
-    const bool is_object = cJSON_IsObject(root);
-    if (is_object)
-        json_write_tree(w, key, root);
-    cJSON_Delete(root);
-    return is_object;
+    const json_options options = {LIMIT_JSON_DEPTH, .any_bytes = true, .any_keys = true};
+    source copy = {.text = calloc(size + 1, 1)};
+    json_document document = {0};
+    physd_status status = PHYSD_NO_MEMORY;
+    if (copy.text) {
+        copy.size = strlen(memcpy(copy.text, size ? text : "", size));
+        status = json_parse_into(&document, &copy, options, &(physd_error){0});
+    }
+    if (status == PHYSD_OK)
+        json_write_tree(w, key, document.root);
+    w->lacked_memory |= status == PHYSD_NO_MEMORY;
+    json_free(&document);
+    free(copy.text);
+    return status == PHYSD_OK;
 }
 
 // As a number where that loses nothing.

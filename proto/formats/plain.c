@@ -13,7 +13,8 @@
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
-static physd_status read_double(json_reader *r, const cJSON *value, double limit, double *out) {
+static physd_status read_double(json_reader *r, const json_value *value, double limit,
+                                double *out) {
     if (!json_number(value, out))
         return json_expected(r, value, "a number");
     if (fabs(*out) > limit)
@@ -21,18 +22,19 @@ static physd_status read_double(json_reader *r, const cJSON *value, double limit
     return PHYSD_OK;
 }
 
-static physd_status read_float(json_reader *r, const cJSON *value, float *out) {
+static physd_status read_float(json_reader *r, const json_value *value, float *out) {
     double number = 0;
     TRY(read_double(r, value, (double)FLT_MAX, &number));
     *out = (float)number;
     return PHYSD_OK;
 }
 
-static bool is_whole(const cJSON *value, double limit, double *out) {
+static bool is_whole(const json_value *value, double limit, double *out) {
     return json_number(value, out) && *out >= 0 && *out <= limit && *out == floor(*out);
 }
 
-static physd_status read_u32(json_reader *r, const cJSON *value, const char *what, uint32_t *out) {
+static physd_status read_u32(json_reader *r, const json_value *value, const char *what,
+                             uint32_t *out) {
     double number = 0;
     if (!is_whole(value, UINT32_MAX, &number))
         return json_expected(r, value, what);
@@ -40,7 +42,7 @@ static physd_status read_u32(json_reader *r, const cJSON *value, const char *wha
     return PHYSD_OK;
 }
 
-static physd_status read_byte(json_reader *r, const cJSON *value, uint8_t *out) {
+static physd_status read_byte(json_reader *r, const json_value *value, uint8_t *out) {
     double number = 0;
     if (!is_whole(value, UINT8_MAX, &number))
         return json_expected(r, value, "a byte: 0 to 255");
@@ -48,8 +50,8 @@ static physd_status read_byte(json_reader *r, const cJSON *value, uint8_t *out) 
     return PHYSD_OK;
 }
 
-physd_status json_read_bytes(json_reader *r, const cJSON *value, physd_array *out) {
-    const char *text = value->valuestring;
+physd_status json_read_bytes(json_reader *r, const json_value *value, physd_array *out) {
+    const char *text = value->text;
     const size_t length = strlen(text);
     if (strncmp(text, "0x", 2) != 0 || length % 2 || strspn(text + 2, HEX_DIGITS) != length - 2)
         return json_expected(r, value, "\"0x\" and two hex digits for each byte");
@@ -62,11 +64,8 @@ physd_status json_read_bytes(json_reader *r, const cJSON *value, physd_array *ou
     return PHYSD_OK;
 }
 
-static physd_status read_bool(json_reader *r, const cJSON *value, bool *out) {
-    *out = cJSON_IsTrue(value);
-    if (cJSON_IsBool(value) || (cJSON_IsString(value) && spells_bool(value->valuestring, out)))
-        return PHYSD_OK;
-    return json_expected(r, value, "true or false");
+static physd_status read_bool(json_reader *r, const json_value *value, bool *out) {
+    return json_bool(value, out) ? PHYSD_OK : json_expected(r, value, "true or false");
 }
 
 // Returns the end of the digits, or NULL if there are none or too many.
@@ -80,14 +79,14 @@ static const char *parse_u64(const char *text, uint64_t *out) {
 }
 
 // A double holds only 53 bits, so a number is read again from its digits.
-static physd_status read_u64(json_reader *r, const cJSON *value, uint64_t *out) {
-    if (cJSON_IsString(value)) {
-        const char *end = parse_u64(value->valuestring, out);
+static physd_status read_u64(json_reader *r, const json_value *value, uint64_t *out) {
+    if (json_is(value, JSON_TEXT)) {
+        const char *end = parse_u64(value->text, out);
         if (end && !*end)
             return PHYSD_OK;
-    } else if (cJSON_IsNumber(value)) {
-        const char *end = parse_u64(json_spelling(r->document, value), out);
-        if (end && !strchr(".eE", *end))
+    } else if (json_is(value, JSON_NUMBER)) {
+        const char *end = parse_u64(value->spelling, out);
+        if (end == value->spelling + value->length)
             return PHYSD_OK;
     }
     double number = 0;
@@ -99,13 +98,13 @@ static physd_status read_u64(json_reader *r, const cJSON *value, uint64_t *out) 
 }
 
 // A number, or all 128 bits as "0x" and 32 digits.
-static physd_status read_fix(json_reader *r, const cJSON *value, physd_fix128 *out) {
+static physd_status read_fix(json_reader *r, const json_value *value, physd_fix128 *out) {
     double number = 0;
     if (json_number(value, &number) && fabs(number) < 0x1p63) {
         *out = physd_fix_pack(physd_fix_from_double(number));
         return PHYSD_OK;
     }
-    const char *text = cJSON_IsString(value) ? value->valuestring : "";
+    const char *text = json_is(value, JSON_TEXT) ? value->text : "";
     if (strlen(text) != 34 || strncmp(text, "0x", 2) != 0 || strspn(text + 2, HEX_DIGITS) != 32)
         return json_expected(r, value, "a number within 9.2e18, or \"0x\" and 32 hex digits");
     char high[17] = {0};
@@ -114,21 +113,23 @@ static physd_status read_fix(json_reader *r, const cJSON *value, physd_fix128 *o
     return PHYSD_OK;
 }
 
-static physd_status read_name(json_reader *r, const field *f, const cJSON *value, uint32_t *out) {
-    if (!cJSON_IsString(value))
+static physd_status read_name(json_reader *r, const field *f, const json_value *value,
+                              uint32_t *out) {
+    if (!json_is(value, JSON_TEXT))
         return json_expected(r, value, "a name in quotes");
     for (*out = 0; f->names[*out]; ++*out)
-        if (same_name(f->names[*out], value->valuestring))
+        if (same_name(f->names[*out], value->text))
             return PHYSD_OK;
-    return json_refuse(r, value, " cannot be \"%.32s\"; %s", value->valuestring,
-                       hint_for(value->valuestring, f->names).text);
+    return json_refuse(r, value, " cannot be \"%.32s\"; %s", value->text,
+                       hint_for(value->text, f->names).text);
 }
 
-static physd_status read_flags(json_reader *r, const field *f, const cJSON *list, uint32_t *out) {
-    if (!cJSON_IsArray(list))
+static physd_status read_flags(json_reader *r, const field *f, const json_value *list,
+                               uint32_t *out) {
+    if (!json_is(list, JSON_LIST))
         return json_expected(r, list, "a list of names");
     *out = 0;
-    for (const cJSON *item = list->child; item; item = item->next) {
+    for (const json_value *item = list->items; item < json_end(list); item++) {
         uint32_t bit = 0;
         TRY(read_name(r, f, item, &bit));
         *out |= 1U << bit;
@@ -136,22 +137,22 @@ static physd_status read_flags(json_reader *r, const field *f, const cJSON *list
     return PHYSD_OK;
 }
 
-static physd_status read_text(json_reader *r, const cJSON *value, const char **out) {
-    if (!cJSON_IsString(value))
+static physd_status read_text(json_reader *r, const json_value *value, const char **out) {
+    if (!json_is(value, JSON_TEXT))
         return json_expected(r, value, "text in quotes");
-    *out = arena_copy_text(r->memory, value->valuestring, r->error);
+    *out = arena_copy_text(r->memory, value->text, r->error);
     return *out ? PHYSD_OK : PHYSD_NO_MEMORY;
 }
 
-static physd_status read_tuple(json_reader *r, field_kind kind, const cJSON *list, void *out) {
-    const int count = kind == FIELD_QUAT ? 4 : 3;
-    if (!cJSON_IsArray(list) || cJSON_GetArraySize(list) != count) {
+static physd_status read_tuple(json_reader *r, field_kind kind, const json_value *list, void *out) {
+    const uint32_t count = kind == FIELD_QUAT ? 4 : 3;
+    if (!json_is(list, JSON_LIST) || list->count != count) {
         if (kind == FIELD_TRIANGLE)
             return json_expected(r, list, "a list of 3 vertex indices");
         return json_expected(r, list, kind == FIELD_QUAT ? "[x, y, z, w]" : "[x, y, z]");
     }
-    const cJSON *item = list->child;
-    for (int i = 0; i < count; i++, item = item->next) {
+    for (uint32_t i = 0; i < count; i++) {
+        const json_value *item = &list->items[i];
         if (kind == FIELD_POINT)
             TRY(read_double(r, item, DBL_MAX, (double *)out + i));
         else if (kind == FIELD_COUNTS)
@@ -164,7 +165,7 @@ static physd_status read_tuple(json_reader *r, field_kind kind, const cJSON *lis
     return PHYSD_OK;
 }
 
-physd_status json_read_plain(json_reader *r, const field *f, const cJSON *value, void *out) {
+physd_status json_read_plain(json_reader *r, const field *f, const json_value *value, void *out) {
     switch (f->kind) {
     case FIELD_BOOL:
         return read_bool(r, value, out);

@@ -15,7 +15,7 @@
 
 // ---- Refusals -----------------------------------------------------------------------------------
 
-physd_status json_refuse(json_reader *r, const cJSON *value, const char *format, ...) {
+physd_status json_refuse(json_reader *r, const json_value *value, const char *format, ...) {
     *r->error = (physd_error){.status = PHYSD_INVALID};
     va_list arguments;
     va_start(arguments, format);
@@ -25,47 +25,45 @@ physd_status json_refuse(json_reader *r, const cJSON *value, const char *format,
     return PHYSD_INVALID;
 }
 
-physd_status json_expected(json_reader *r, const cJSON *value, const char *wanted) {
-    if (cJSON_IsObject(value))
+physd_status json_expected(json_reader *r, const json_value *value, const char *wanted) {
+    if (json_is(value, JSON_OBJECT))
         return json_refuse(r, value, " must be %s (got an object)", wanted);
-    const char *spelling = json_spelling(r->document, value);
-    if (cJSON_IsArray(value))
-        return json_refuse(r, value, " must be %s (got a list of %d)%s", wanted,
-                           cJSON_GetArraySize(value),
-                           count_with_decimal_commas(spelling) ? COMMA_QUESTION : "");
-    if (cJSON_IsString(value))
-        return json_refuse(r, value, " must be %s (got \"%.32s\")%s", wanted, value->valuestring,
-                           comma_advice(value->valuestring));
-    if (!*spelling) // the value never was text
-        return json_refuse(r, value, " must be %s (got %.15g)", wanted, value->valuedouble);
-    return json_refuse(r, value, " must be %s (got %.*s)", wanted,
-                       (int)strcspn(spelling, ",]} \t\r\n"), spelling);
+    if (json_is(value, JSON_LIST))
+        return json_refuse(r, value, " must be %s (got a list of %u)%s", wanted, value->count,
+                           count_with_decimal_commas(value->spelling) ? COMMA_QUESTION : "");
+    if (json_is(value, JSON_TEXT))
+        return json_refuse(r, value, " must be %s (got \"%.32s\")%s", wanted, value->text,
+                           comma_advice(value->text));
+    if (!value->length) // the value never was text
+        return json_refuse(r, value, " must be %s (got %.15g)", wanted, value->number);
+    return json_refuse(r, value, " must be %s (got %.*s)", wanted, (int)value->length,
+                       value->spelling);
 }
 
-physd_status json_check_keys(json_reader *r, const cJSON *object, const char *const *known,
+physd_status json_check_keys(json_reader *r, const json_value *object, const char *const *known,
                              const char *owner) {
-    const bool parsed = *json_spelling(r->document, object); // then no key stands twice
-    for (const cJSON *member = object->child; member; member = member->next) {
-        if (name_index(member->string, known) < 0)
+    const bool parsed = object->length > 0; // then no key stands twice
+    for (const json_value *member = object->items; member < json_end(object); member++) {
+        if (name_index(member->key, known) < 0)
             return json_refuse(r, member, " is not a key of this %s; %s", owner,
-                               hint_for(member->string, known).text);
-        if (!parsed && json_member(object, member->string) != member)
+                               hint_for(member->key, known).text);
+        if (!parsed && json_member(object, member->key) != member)
             return json_refuse(r, member, " is given twice; keep one");
     }
     return PHYSD_OK;
 }
 
 // A member whose key is that one, or looks like it.
-static const cJSON *find_near(const cJSON *object, const char *key) {
-    const cJSON *member = object->child;
-    while (member && !same_name(member->string, key) && !is_mistyped(member->string, key))
-        member = member->next;
-    return member;
+static const json_value *find_near(const json_value *object, const char *key) {
+    for (const json_value *member = object->items; member < json_end(object); member++)
+        if (same_name(member->key, key) || is_mistyped(member->key, key))
+            return member;
+    return NULL;
 }
 
-physd_status json_missing(json_reader *r, const cJSON *object, const char *key,
+physd_status json_missing(json_reader *r, const json_value *object, const char *key,
                           const char *advice) {
-    const cJSON *near = find_near(object, key);
+    const json_value *near = find_near(object, key);
     if (near)
         return json_refuse(r, near, " is not a key here; did you mean \"%s\"?", key);
     return json_refuse(r, object, ".%s is missing%s", key, advice);
@@ -73,7 +71,7 @@ physd_status json_missing(json_reader *r, const cJSON *object, const char *key,
 
 // ---- Values -------------------------------------------------------------------------------------
 
-static physd_status read_definition(json_reader *r, const schema *s, const cJSON *value,
+static physd_status read_definition(json_reader *r, const schema *s, const json_value *value,
                                     const void **out) {
     if (r->depth > LIMIT_NESTING)
         return json_refuse(r, value, " is nested more than %u deep", LIMIT_NESTING);
@@ -89,13 +87,13 @@ static physd_status read_definition(json_reader *r, const schema *s, const cJSON
     return status;
 }
 
-physd_status json_read_value(json_reader *r, const field *f, const cJSON *value, void *out) {
+physd_status json_read_value(json_reader *r, const field *f, const json_value *value, void *out) {
     if (f->kind == FIELD_POINTER) {
         TRY(read_definition(r, f->schema, value, out));
     } else if (f->kind == FIELD_STRUCT) {
         memcpy(out, f->schema->defaults, f->schema->size);
         TRY(json_read_struct(r, f->schema, value, (json_extras){0}, out));
-    } else if (f->gathers && cJSON_IsObject(value)) {
+    } else if (f->gathers && json_is(value, JSON_OBJECT)) {
         TRY(json_copy_others(r, value, (const char *[]){NULL}, out));
     } else {
         TRY(json_read_plain(r, f, value, out));
@@ -112,16 +110,16 @@ physd_status json_read_value(json_reader *r, const field *f, const cJSON *value,
 }
 
 // One slot may stand for a list of one.
-static physd_status read_array(json_reader *r, const field *f, const cJSON *list,
+static physd_status read_array(json_reader *r, const field *f, const json_value *list,
                                physd_array *out) {
-    if (f->kind == FIELD_BYTE && cJSON_IsObject(list))
+    if (f->kind == FIELD_BYTE && json_is(list, JSON_OBJECT))
         return json_copy_value(r, list, out);
-    if (f->kind == FIELD_BYTE && cJSON_IsString(list))
+    if (f->kind == FIELD_BYTE && json_is(list, JSON_TEXT))
         return json_read_bytes(r, list, out);
     const bool single = f->kind == FIELD_ID && json_number(list, &(double){0});
-    if (!single && !cJSON_IsArray(list))
+    if (!single && !json_is(list, JSON_LIST))
         return json_expected(r, list, f->kind == FIELD_ID ? "a slot or a list of slots" : "a list");
-    const uint32_t count = single ? 1 : (uint32_t)cJSON_GetArraySize(list);
+    const uint32_t count = single ? 1 : list->count;
     if (count > f->max_items)
         return json_refuse(r, list, " must have at most %u items (got %u)", f->max_items, count);
     const uint32_t stride = field_value_size(f);
@@ -129,9 +127,8 @@ static physd_status read_array(json_reader *r, const field *f, const cJSON *list
     if (!items)
         return PHYSD_NO_MEMORY;
     *out = (physd_array){items, count, stride};
-    const cJSON *item = single ? list : list->child;
-    for (uint32_t i = 0; i < count; i++, item = item->next)
-        TRY(json_read_value(r, f, item, items + (size_t)i * stride));
+    for (uint32_t i = 0; i < count; i++)
+        TRY(json_read_value(r, f, single ? list : &list->items[i], items + (size_t)i * stride));
     return PHYSD_OK;
 }
 
@@ -152,10 +149,10 @@ typedef struct key_list {
 } key_list;
 
 // Reads the type of a struct that has variants. Without one, any field may be given.
-static physd_status choose_variant(json_reader *r, const schema *s, const cJSON *object,
+static physd_status choose_variant(json_reader *r, const schema *s, const json_value *object,
                                    variant *chosen, const char **name) {
     *chosen = (variant){.optional = ALL_FIELDS};
-    const cJSON *tag = s->variants ? json_member(object, s->fields[0].name) : NULL;
+    const json_value *tag = s->variants ? json_member(object, s->fields[0].name) : NULL;
     if (!tag)
         return PHYSD_OK;
     uint32_t type = 0;
@@ -165,7 +162,7 @@ static physd_status choose_variant(json_reader *r, const schema *s, const cJSON 
     return PHYSD_OK;
 }
 
-static physd_status list_keys(json_reader *r, const schema *s, const cJSON *object,
+static physd_status list_keys(json_reader *r, const schema *s, const json_value *object,
                               key_list *list) {
     variant v;
     TRY(choose_variant(r, s, object, &v, &list->owner));
@@ -184,24 +181,24 @@ static physd_status list_keys(json_reader *r, const schema *s, const cJSON *obje
 // Most lists have a length that something else fixes, so that decimal commas cannot pass unseen.
 // That of a shape's or a per-body field's samples is free, within the rules of the definition.
 static physd_status check_commas(json_reader *r, const schema *s, const field *f,
-                                 const cJSON *object, void *definition) {
+                                 const json_value *object, void *definition) {
     const bool per_body = s == &field_def_schema &&
                           ((const physd_field_def *)definition)->layout == PHYSD_FIELD_PER_BODY;
     if (!f->max_items || !(per_body || (s == &shape_def_schema && f->kind == FIELD_REAL)))
         return PHYSD_OK;
     if (!per_body && ((const physd_shape_def *)definition)->columns == 2) // each pair is a row
         return PHYSD_OK;
-    const cJSON *list = json_member(object, f->name);
+    const json_value *list = json_member(object, f->name);
     physd_array *array = (void *)((char *)definition + f->offset);
     const uint32_t count = array->count;
-    array->count = count_with_decimal_commas(json_spelling(r->document, list));
+    array->count = count_with_decimal_commas(list->spelling);
     const bool fits = array->count && s->check(definition, &(physd_error){0}) == PHYSD_OK;
     array->count = count;
     return fits ? json_refuse(r, list, " " DECIMAL_COMMAS) : PHYSD_OK;
 }
 
 // Sets a bit of `given` for each field that has a key in the object.
-static physd_status read_fields(json_reader *r, const schema *s, const cJSON *object,
+static physd_status read_fields(json_reader *r, const schema *s, const json_value *object,
                                 uint32_t filled, bool partial, void *out, uint32_t *given) {
     variant v;
     TRY(choose_variant(r, s, object, &v, &(const char *){NULL}));
@@ -216,7 +213,7 @@ static physd_status read_fields(json_reader *r, const schema *s, const cJSON *ob
         marks = 0;
         if (filled >> i & 1)
             continue;
-        const cJSON *value = json_member(object, f->name);
+        const json_value *value = json_member(object, f->name);
         if (field_is_inline(f)) {
             TRY(read_fields(r, f->schema, object, 0, partial || f->partial, place, &marks));
         } else if (value) {
@@ -234,17 +231,17 @@ static physd_status read_fields(json_reader *r, const schema *s, const cJSON *ob
 }
 
 // Keys come first, so that a mistyped one is reported as that, and not as a missing one.
-physd_status json_read_struct(json_reader *r, const schema *s, const cJSON *object,
+physd_status json_read_struct(json_reader *r, const schema *s, const json_value *object,
                               json_extras extras, void *out) {
-    if (!cJSON_IsObject(object))
+    if (!json_is(object, JSON_OBJECT))
         return json_expected(r, object, "an object");
     key_list list = {.owner = s->name};
     if (extras.key)
         list.keys[list.count++] = extras.key;
     TRY(list_keys(r, s, object, &list));
     const field *last = s->field_count ? &s->fields[s->field_count - 1] : NULL;
-    const cJSON *whole = last && last->gathers ? find_near(object, last->name) : NULL;
-    if (!last || !last->gathers || json_member(object, last->name) || cJSON_IsObject(whole))
+    const json_value *whole = last && last->gathers ? find_near(object, last->name) : NULL;
+    if (!last || !last->gathers || json_member(object, last->name) || json_is(whole, JSON_OBJECT))
         TRY(json_check_keys(r, object, list.keys, list.owner));
     else if (!json_member(object, s->fields[0].name)) // it says who knows the other keys
         return json_missing(r, object, s->fields[0].name, "");
@@ -253,7 +250,8 @@ physd_status json_read_struct(json_reader *r, const schema *s, const cJSON *obje
     return read_fields(r, s, object, extras.filled, false, out, &(uint32_t){0});
 }
 
-physd_status json_read_order(json_reader *r, const cJSON *object, json_extras extras, order *out) {
+physd_status json_read_order(json_reader *r, const json_value *object, json_extras extras,
+                             order *out) {
     TRY(json_read_struct(r, &op_describe(out->op)->schema, object, extras, out));
     if (order_check(out, r->error) == PHYSD_OK)
         return PHYSD_OK;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "proto/formats/arena.h"
-#include "proto/formats/document.h"
+#include "proto/formats/parser.h"
 #include "proto/ops.h"
 
 typedef struct json_reader {
@@ -30,29 +30,30 @@ static inline bool field_is_inline(const field *f) {
 }
 
 // `out` holds the defaults, as from order_init.
-physd_status json_read_struct(json_reader *r, const schema *s, const cJSON *object,
+physd_status json_read_struct(json_reader *r, const schema *s, const json_value *object,
                               json_extras extras, void *out);
 
 // The same for an order, which then also passes order_check.
-physd_status json_read_order(json_reader *r, const cJSON *object, json_extras extras, order *out);
+physd_status json_read_order(json_reader *r, const json_value *object, json_extras extras,
+                             order *out);
 
 // One value of the field's kind: one item, if the field is an array.
-physd_status json_read_value(json_reader *r, const field *f, const cJSON *value, void *out);
+physd_status json_read_value(json_reader *r, const field *f, const json_value *value, void *out);
 
 // Refuses a key of `object` that is not among `known`, which ends with NULL. `owner` completes
 // "is not a key of this".
-physd_status json_check_keys(json_reader *r, const cJSON *object, const char *const *known,
+physd_status json_check_keys(json_reader *r, const json_value *object, const char *const *known,
                              const char *owner);
 
 // For an object whose other keys cannot be checked without this one. Names a key that looks like
 // it, or else says that it is missing, and then the advice.
-__attribute__((cold)) physd_status json_missing(json_reader *r, const cJSON *object,
+__attribute__((cold)) physd_status json_missing(json_reader *r, const json_value *object,
                                                 const char *key, const char *advice);
 
 // Raises PHYSD_INVALID with a message that goes on from the value's path.
 __attribute__((format(printf, 3, 4), cold)) physd_status
-json_refuse(json_reader *r, const cJSON *value, const char *format, ...);
+json_refuse(json_reader *r, const json_value *value, const char *format, ...);
 
 // Raises "PATH must be `wanted` (got ...)".
-__attribute__((cold)) physd_status json_expected(json_reader *r, const cJSON *value,
+__attribute__((cold)) physd_status json_expected(json_reader *r, const json_value *value,
                                                  const char *wanted);

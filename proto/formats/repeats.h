@@ -5,9 +5,7 @@
 
 // The shape of one body.
 typedef struct repeat {
-    cJSON *shape;
-    const char *text;
-    size_t length;
+    json_value *shape;
     uint32_t index; // in the list of bodies
 } repeat;
 
@@ -18,7 +16,7 @@ typedef struct repeats {
 } repeats;
 
 // Lists the shapes that name a file. `bodies` may be NULL.
-physd_status repeats_find(json_reader *r, const cJSON *bodies, repeats *out);
+physd_status repeats_find(json_reader *r, const json_value *bodies, repeats *out);
 
 // How many are spelled like the one at `first`, from there on.
 uint32_t repeats_run(repeats list, uint32_t first);

@@ -100,27 +100,27 @@ static physd_status open_space(slots *space, physd_error *error) {
                : error_set(error, PHYSD_NO_MEMORY, "there is no memory for the scene's slots");
 }
 
-static void set_aside(slots *space, uint32_t slot) {
+static void reserve_slot(slots *space, uint32_t slot) {
     space->taken[slot / 8] |= (uint8_t)(1U << slot % 8);
 }
 
 static void take(slots *space, uint32_t slot) {
-    set_aside(space, slot);
+    reserve_slot(space, slot);
     if (space->end <= slot)
         space->end = slot + 1;
 }
 
 // Takes the slots that entries name, so that no earlier entry is given one of them.
-static physd_status take_named_slots(loader *l, const section *s, const cJSON *list) {
+static physd_status take_named_slots(loader *l, const section *s, const json_value *list) {
     json_reader *r = &l->reader;
-    if (!cJSON_IsArray(list))
+    if (!json_is(list, JSON_LIST))
         return json_expected(r, list, "a list");
     if (s->space == SPACE_ORDERS)
         return PHYSD_OK;
     slots *space = &l->spaces[s->space];
     TRY(open_space(space, r->error));
-    for (const cJSON *entry = list->child; entry; entry = entry->next) {
-        const cJSON *named = json_member(entry, slot_field(s)->name);
+    for (const json_value *entry = list->items; entry < json_end(list); entry++) {
+        const json_value *named = json_member(entry, slot_field(s)->name);
         if (!named)
             continue;
         physd_body_id id = {0}; // a slot that is a plain number fills its first word
@@ -135,7 +135,7 @@ static physd_status take_named_slots(loader *l, const section *s, const cJSON *l
     return PHYSD_OK;
 }
 
-static physd_status give_free_slot(loader *l, const section *s, const cJSON *entry, order *o) {
+static physd_status give_free_slot(loader *l, const section *s, const json_value *entry, order *o) {
     const field *f = slot_field(s);
     slots *space = &l->spaces[s->space];
     const uint32_t last = f->kind == FIELD_ID ? LIMIT_SLOTS - 1 : (uint32_t)f->max;
@@ -152,7 +152,7 @@ static physd_status give_free_slot(loader *l, const section *s, const cJSON *ent
 
 // ---- Entries ------------------------------------------------------------------------------------
 
-static scene_entry *add_entry(loader *l, const section *s, const cJSON *value, uint32_t index,
+static scene_entry *add_entry(loader *l, const section *s, const json_value *value, uint32_t index,
                               op_code op) {
     scene_entry *entry = &l->scene->entries[l->scene->count++];
     *entry = (scene_entry){.key = s->key, .index = index};
@@ -161,7 +161,7 @@ static scene_entry *add_entry(loader *l, const section *s, const cJSON *value, u
     return entry;
 }
 
-static physd_status read_setting(loader *l, const section *s, const cJSON *value) {
+static physd_status read_setting(loader *l, const section *s, const json_value *value) {
     order *o = &add_entry(l, s, value, SCENE_NO_INDEX, s->op)->order;
     const schema *fields = &op_describe(s->op)->schema;
     if (fields->field_count > 1)
@@ -169,10 +169,10 @@ static physd_status read_setting(loader *l, const section *s, const cJSON *value
     return json_read_value(&l->reader, fields->fields, value, (char *)o + fields->fields->offset);
 }
 
-static physd_status read_op(json_reader *r, const cJSON *entry, op_code *out) {
-    if (!cJSON_IsObject(entry))
+static physd_status read_op(json_reader *r, const json_value *entry, op_code *out) {
+    if (!json_is(entry, JSON_OBJECT))
         return json_expected(r, entry, "an object");
-    const cJSON *name = json_member(entry, "op");
+    const json_value *name = json_member(entry, "op");
     if (!name)
         return json_missing(r, entry, "op", "");
     const char *names[sizeof scene_named_ops / sizeof *scene_named_ops] = {0};
@@ -184,14 +184,14 @@ static physd_status read_op(json_reader *r, const cJSON *entry, op_code *out) {
     return PHYSD_OK;
 }
 
-static physd_status read_list(loader *l, const section *s, const cJSON *list) {
-    uint32_t index = 0;
-    for (const cJSON *entry = list->child; entry; entry = entry->next) {
+static physd_status read_list(loader *l, const section *s, const json_value *list) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        const json_value *entry = &list->items[i];
         op_code op = s->op;
         if (!op)
             TRY(read_op(&l->reader, entry, &op));
-        order *o = &add_entry(l, s, entry, index++, op)->order;
-        const bool unnamed = s->space != SPACE_ORDERS && cJSON_IsObject(entry) &&
+        order *o = &add_entry(l, s, entry, i, op)->order;
+        const bool unnamed = s->space != SPACE_ORDERS && json_is(entry, JSON_OBJECT) &&
                              !json_member(entry, slot_field(s)->name);
         if (unnamed)
             TRY(give_free_slot(l, s, entry, o));
@@ -203,14 +203,14 @@ static physd_status read_list(loader *l, const section *s, const cJSON *list) {
 // ---- Bodies -------------------------------------------------------------------------------------
 
 // A body that names a missing shared shape must not come upon a temporary one.
-static physd_status set_aside_named_shapes(loader *l, const cJSON *bodies) {
+static physd_status reserve_named_shapes(loader *l, const json_value *bodies) {
     slots *space = &l->spaces[SPACE_SHAPES];
     TRY(open_space(space, l->reader.error));
-    for (const cJSON *body = bodies->child; body; body = body->next) {
-        const cJSON *shape = json_member(body, "shape"), *inner = json_member(shape, "shape");
+    for (const json_value *body = bodies->items; body < json_end(bodies); body++) {
+        const json_value *shape = json_member(body, "shape"), *inner = json_member(shape, "shape");
         double slot = 0;
         if (shape && json_number(inner ? inner : shape, &slot) && slot >= 0 && slot < LIMIT_SLOTS)
-            set_aside(space, (uint32_t)slot);
+            reserve_slot(space, (uint32_t)slot);
     }
     return PHYSD_OK;
 }
@@ -228,12 +228,12 @@ static physd_status share_shape(loader *l, const section *s, const repeat *run, 
 }
 
 // Bodies keep a shape whose slot is freed, so the world ends up as if each had brought its own.
-static physd_status read_bodies(loader *l, const section *s, const cJSON *list) {
+static physd_status read_bodies(loader *l, const section *s, const json_value *list) {
     const repeats all = l->from_files;
     scene *out = l->scene;
     const scene_entry *shared = out->entries + out->count;
     if (all.count > 1)
-        TRY(set_aside_named_shapes(l, list));
+        TRY(reserve_named_shapes(l, list));
     for (uint32_t i = 0, length; i < all.count; i += length)
         if ((length = repeats_run(all, i)) > 1)
             TRY(share_shape(l, s, &all.all[i], length));
@@ -255,8 +255,8 @@ static physd_status read_bodies(loader *l, const section *s, const cJSON *list) 
 // ---- The file -----------------------------------------------------------------------------------
 
 // The version comes first: a later one may have keys that this one does not know.
-static physd_status check_outline(json_reader *r, const cJSON *root) {
-    const cJSON *given = json_member(root, "version");
+static physd_status check_outline(json_reader *r, const json_value *root) {
+    const json_value *given = json_member(root, "version");
     uint32_t version = SCENE_VERSION;
     if (given)
         TRY(json_read_value(r, &(field){.kind = FIELD_U32, .min = 1, .max = UINT32_MAX}, given,
@@ -273,20 +273,20 @@ static physd_status check_outline(json_reader *r, const cJSON *root) {
     return json_check_keys(r, root, keys, "scene");
 }
 
-static physd_status read_section(loader *l, const section *s, const cJSON *value) {
+static physd_status read_section(loader *l, const section *s, const json_value *value) {
     if (s->space == SPACE_NONE)
         return read_setting(l, s, value);
     return s->op == OP_ADD_BODY ? read_bodies(l, s, value) : read_list(l, s, value);
 }
 
-static physd_status read_scene(loader *l, const cJSON *root) {
+static physd_status read_scene(loader *l, const json_value *root) {
     TRY(check_outline(&l->reader, root));
     size_t count = 1; // for the law that its traffic may need
     for (const section *s = sections; s < sections + SECTION_COUNT; s++) {
-        const cJSON *value = json_member(root, s->key);
+        const json_value *value = json_member(root, s->key);
         if (value && s->space != SPACE_NONE)
             TRY(take_named_slots(l, s, value));
-        count += s->space == SPACE_NONE ? 1 : (size_t)cJSON_GetArraySize(value);
+        count += value && s->space != SPACE_NONE ? value->count : 1;
     }
     TRY(repeats_find(&l->reader, json_member(root, "bodies"), &l->from_files));
     count += l->from_files.count; // two or more of them make two entries
@@ -296,7 +296,7 @@ static physd_status read_scene(loader *l, const cJSON *root) {
     if (!out->path || !out->entries)
         return PHYSD_NO_MEMORY;
     for (const section *s = sections; s < sections + SECTION_COUNT; s++) {
-        const cJSON *value = json_member(root, s->key);
+        const json_value *value = json_member(root, s->key);
         if (value)
             TRY(read_section(l, s, value));
     }

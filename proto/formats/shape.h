@@ -5,4 +5,4 @@
 #include "proto/formats/reader.h"
 
 // `out` holds the defaults. A file is found from the folder of the document, if it has one.
-physd_status json_read_shape(json_reader *r, const cJSON *value, physd_shape_def *out);
+physd_status json_read_shape(json_reader *r, const json_value *value, physd_shape_def *out);

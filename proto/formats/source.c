@@ -1,9 +1,9 @@
 #include "proto/formats/source.h"
 
 #include "proto/error.h"
-#include "proto/formats/utf16.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,65 +45,65 @@ static physd_status read_all(FILE *file, size_t limit, source *out, physd_error 
     return PHYSD_OK;
 }
 
-// `left` is the bytes at the end that make no whole character.
-static physd_status convert_utf16(source *s, const char *encoding, size_t *left,
-                                  physd_error *error) {
-    iconv_t converter;
-    if (!utf16_open(encoding, &converter))
-        return error_set(error, PHYSD_UNSUPPORTED, "this system cannot read %s; save it as UTF-8",
-                         encoding);
-    *left = s->size;
-    char *text = calloc(utf16_room(*left) + 1, 1);
-    if (text) {
-        s->size = utf16_convert(converter, s->text, left, text);
+// A text starts with a byte order mark or an ASCII character.
+const char *utf16_encoding(const char *start) {
+    if (memcmp(start, "\xFF\xFE", 2) == 0 || (start[0] && !start[1]))
+        return "UTF-16LE";
+    if (memcmp(start, "\xFE\xFF", 2) == 0 || (!start[0] && start[1]))
+        return "UTF-16BE";
+    return NULL;
+}
+
+size_t utf16_to_utf8(const char *encoding, char *in, size_t *size, char *out) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return 0;
+    char *end = out;
+    iconv(converter, &in, size, &end, &(size_t){*size / 2 * 3});
+    iconv_close(converter);
+    return (size_t)(end - out);
+}
+
+// Sets `line` if the mistake has one.
+static physd_status read_text(FILE *file, size_t limit, source *s, uint32_t *line,
+                              physd_error *error) {
+    TRY(read_all(file, limit, s, error));
+    const char *encoding = s->size >= 2 ? utf16_encoding(s->text) : NULL;
+    size_t left = encoding ? s->size : 0;
+    if (encoding) {
+        char *text = calloc(left / 2 * 3 + 1, 1);
+        if (!text)
+            return no_memory(error);
+        s->size = utf16_to_utf8(encoding, s->text, &left, text);
         free(s->text);
         s->text = text;
     }
-    iconv_close(converter);
-    return text ? PHYSD_OK : no_memory(error);
-}
-
-static physd_status read_text(FILE *file, size_t limit, source *out, physd_error *error) {
-    TRY(read_all(file, limit, out, error));
-    const char *encoding = out->size >= 2 ? utf16_encoding(out->text) : NULL;
-    size_t left = 0;
-    if (encoding)
-        TRY(convert_utf16(out, encoding, &left, error));
-    if (out->size && memchr(out->text, 0, out->size))
-        return error_set(
-            error, PHYSD_INVALID,
-            "the file is binary, not text in UTF-8 or UTF-16; save or export it as text");
-    if (left)
+    if (s->size && memchr(s->text, 0, s->size))
         return error_set(error, PHYSD_INVALID,
-                         "the file starts as UTF-16 does, but ends within a character");
-    return PHYSD_OK;
+                         "the file is binary, not text in UTF-8 or UTF-16; save it as UTF-8 text");
+    if (left == 0)
+        return PHYSD_OK;
+    *line = source_line(s, s->size);
+    return error_set(error, PHYSD_INVALID, "the file cannot be read as UTF-16; save it as UTF-8");
 }
 
 physd_status source_read(const char *path, size_t limit, source *out, physd_error *error) {
     *out = (source){.path = path};
+    uint32_t line = 0;
     FILE *file = fopen(path, "re");
-    const physd_status status = file ? read_text(file, limit, out, error) : unreadable(error);
+    const physd_status status =
+        file ? read_text(file, limit, out, &line, error) : unreadable(error);
     if (file)
         fclose(file);
     if (status == PHYSD_OK)
         return PHYSD_OK;
     free(out->text);
     out->text = NULL;
-    error_locate(error, path, 0);
+    error_locate(error, path, line);
     return status;
 }
 
 size_t source_start(const source *s) {
     static const char mark[] = "\xEF\xBB\xBF";
     return strncmp(s->text, mark, sizeof mark - 1) == 0 ? sizeof mark - 1 : 0;
-}
-
-uint32_t source_line(source *s, size_t offset) {
-    if (offset < s->counted_bytes)
-        s->counted_bytes = s->counted_breaks = 0;
-    for (; s->counted_bytes < offset; s->counted_bytes++) {
-        const char *c = s->text + s->counted_bytes;
-        s->counted_breaks += c[0] == '\n' || (c[0] == '\r' && c[1] != '\n');
-    }
-    return s->counted_breaks + 1;
 }

@@ -29,4 +29,19 @@ physd_status source_read(const char *path, size_t limit, source *out, physd_erro
 size_t source_start(const source *s);
 
 // Counts from 1. A line ends with LF, CR LF or CR.
-uint32_t source_line(source *s, size_t offset);
+static inline uint32_t source_line(source *s, size_t offset) {
+    if (offset < s->counted_bytes)
+        s->counted_bytes = s->counted_breaks = 0;
+    for (; s->counted_bytes < offset; s->counted_bytes++) {
+        const char *c = s->text + s->counted_bytes;
+        s->counted_breaks += c[0] == '\n' || (c[0] == '\r' && c[1] != '\n');
+    }
+    return s->counted_breaks + 1;
+}
+
+// For iconv, the name of the UTF-16 that a text with these first two bytes is in; or NULL.
+const char *utf16_encoding(const char *start);
+
+// Converts up to the first character that is broken or incomplete, and leaves in `size` the bytes
+// from there on. Returns those written, which are at most 3 for each 2 that were read.
+size_t utf16_to_utf8(const char *encoding, char *in, size_t *size, char *out);

@@ -7,32 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The document has been parsed, so its quotes and brackets match.
-static const char *end_of_text(const char *quote) {
-    const char *c = quote + 1;
-    while (*c != '"')
-        c += *c == '\\' ? 2 : 1;
-    return c + 1;
-}
-
-static const char *end_of_value(const char *c) {
-    if (!strchr("{[\"", *c))
-        return c + strcspn(c, ",]} \t\r\n");
-    int depth = 0;
-    do {
-        depth += (*c == '{' || *c == '[') - (*c == '}' || *c == ']');
-        c = *c == '"' ? end_of_text(c) : c + 1;
-    } while (depth > 0);
-    return c;
-}
-
-size_t json_spelling_length(const json_document *document, const cJSON *value) {
-    const char *start = json_spelling(document, value);
-    return (size_t)(end_of_value(start) - start);
-}
-
 // For an object that never was text, such as a load script's.
-static physd_status spell_others(json_reader *r, const cJSON *object, const char *const *own,
+static physd_status spell_others(json_reader *r, const json_value *object, const char *const *own,
                                  const char **out) {
     char *text = NULL;
     size_t size = 0;
@@ -40,9 +16,9 @@ static physd_status spell_others(json_reader *r, const cJSON *object, const char
     *out = NULL;
     if (w.stream) {
         json_begin_object(&w, NULL);
-        for (const cJSON *member = object->child; member; member = member->next)
-            if (name_index(member->string, own) < 0)
-                json_write_tree(&w, member->string, member);
+        for (const json_value *member = object->items; member < json_end(object); member++)
+            if (name_index(member->key, own) < 0)
+                json_write_tree(&w, member->key, member);
         json_end_object(&w);
         if (fclose(w.stream) == 0)
             *out = arena_copy_text(r->memory, text, r->error);
@@ -52,14 +28,14 @@ static physd_status spell_others(json_reader *r, const cJSON *object, const char
                 : error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for a law's JSON");
 }
 
-physd_status json_copy_value(json_reader *r, const cJSON *value, physd_array *out) {
-    const char *start = json_spelling(r->document, value);
+physd_status json_copy_value(json_reader *r, const json_value *value, physd_array *out) {
+    const char *start = value->spelling;
     if (!*start) {
         TRY(spell_others(r, value, (const char *[]){NULL}, &start));
         *out = (physd_array){start, start ? (uint32_t)strlen(start) : 0, 1};
         return PHYSD_OK;
     }
-    const size_t size = json_spelling_length(r->document, value);
+    const size_t size = value->length;
     char *copy = arena_take(r->memory, size + 1, 1, r->error);
     if (!copy)
         return PHYSD_NO_MEMORY;
@@ -68,20 +44,20 @@ physd_status json_copy_value(json_reader *r, const cJSON *value, physd_array *ou
     return PHYSD_OK;
 }
 
-physd_status json_copy_others(json_reader *r, const cJSON *object, const char *const *own,
+physd_status json_copy_others(json_reader *r, const json_value *object, const char *const *own,
                               const char **out) {
-    const char *next = json_spelling(r->document, object);
+    const char *next = object->spelling;
     if (!*next)
         return spell_others(r, object, own, out);
-    char *text = arena_take(r->memory, json_spelling_length(r->document, object) + 1, 1, r->error);
+    char *text = arena_take(r->memory, object->length + 1, 1, r->error);
     if (!text)
         return PHYSD_NO_MEMORY;
     char *end = text;
     *end++ = '{';
-    for (const cJSON *member = object->child; member; member = member->next) {
+    for (const json_value *member = object->items; member < json_end(object); member++) {
         const char *key = strchr(next, '"');
-        next = end_of_value(json_spelling(r->document, member));
-        if (name_index(member->string, own) >= 0)
+        next = member->spelling + member->length;
+        if (name_index(member->key, own) >= 0)
             continue;
         if (end > text + 1)
             *end++ = ',';

@@ -91,22 +91,41 @@ static double nearest_double(const char *text) {
     return number;
 }
 
-// strtod gets the digits without their point, which a locale might spell otherwise.
+// Appends the digits at `text` to `mantissa`, which may wrap, and returns how many there are.
+static size_t take_digits(const char *text, uint64_t *mantissa) {
+    size_t count = 0;
+    for (; text[count] >= '0' && text[count] <= '9'; count++)
+        *mantissa = *mantissa * 10 + (uint64_t)(text[count] - '0');
+    return count;
+}
+
 const char *scan_number(const char *text, double *out) {
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    uint64_t mantissa = 0;
     const char *whole = text + is_sign(*text);
-    const size_t before = strspn(whole, DIGITS);
+    const size_t before = take_digits(whole, &mantissa);
     const char *fraction = whole + before + (whole[before] == '.');
-    const size_t after = strspn(fraction, DIGITS);
+    const size_t after = take_digits(fraction, &mantissa);
     if (before + after == 0 || before + after > LIMIT_NUMBER_DIGITS)
         return NULL;
     char *end = (char *)fraction + after;
     long exponent = 0;
     if (same_letter(*end, 'e') && strspn(end + 1 + is_sign(end[1]), DIGITS))
         exponent = strtol(end + 1, &end, 10);
-    exponent = exponent > 9999 ? 9999 : exponent < -9999 ? -9999 : exponent;
-    char plain[LIMIT_NUMBER_DIGITS + 32];
-    snprintf(plain, sizeof plain, "%.*s%.*se%ld", (int)(whole + before - text), text, (int)after,
-             fraction, exponent - (long)after);
+    exponent = (exponent > 9999 ? 9999 : exponent < -9999 ? -9999 : exponent) - (long)after;
+
+    // Clinger's fast path: both operands are exact, so one operation rounds correctly.
+    if (before + after <= 19 && mantissa <= UINT64_C(1) << 53 && exponent >= -22 &&
+        exponent <= 22) {
+        const double digits = *text == '-' ? -(double)mantissa : (double)mantissa;
+        *out = exponent < 0 ? digits / powers[-exponent] : digits * powers[exponent];
+        return end;
+    }
+    char plain[LIMIT_NUMBER_DIGITS + 32]; // without the point, which a locale might spell otherwise
+    char *tail = mempcpy(plain, text, (size_t)(whole + before - text));
+    snprintf(mempcpy(tail, fraction, after), 16, "e%d", (int)exponent);
     *out = nearest_double(plain);
     return end;
 }

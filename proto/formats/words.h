@@ -23,8 +23,8 @@ int name_index(const char *word, const char *const *names);
 
 enum { LIMIT_NUMBER_DIGITS = 64 };
 
-// Reads a decimal number such as -1.5e3, in any locale and rounding mode. Returns its end, or NULL
-// if there is none.
+// Reads a decimal number such as -1.5e3, in any locale. Returns its end, or NULL if there is none.
+// Arithmetic must round to nearest, as it does within the world.
 const char *scan_number(const char *text, double *out);
 
 // Whether the text is one such number, with spaces around it or not.

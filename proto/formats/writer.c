@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 // Returns whether there is a sink, which then has had the token.
-static bool sunk(const json_writer *w, json_token token) {
+static bool send_to_sink(const json_writer *w, json_token token) {
     if (w->sink)
         w->sink(w->context, &token);
     return w->sink;
@@ -62,7 +62,8 @@ static void write_word(json_writer *w, const char *key, const char *word) {
 }
 
 static void open_bracket(json_writer *w, const char *key, char bracket) {
-    if (!sunk(w, (json_token){bracket == '{' ? JSON_BEGIN_OBJECT : JSON_BEGIN_LIST, .key = key})) {
+    if (!send_to_sink(
+            w, (json_token){bracket == '{' ? TOKEN_BEGIN_OBJECT : TOKEN_BEGIN_LIST, .key = key})) {
         begin_value(w, key);
         fputc(bracket, w->stream);
     }
@@ -76,7 +77,7 @@ static void close_bracket(json_writer *w, const char *bracket) {
         w->tall_depth--;
         break_line(w);
     }
-    if (!sunk(w, (json_token){.kind = JSON_END}))
+    if (!send_to_sink(w, (json_token){.kind = TOKEN_END}))
         end_value(w, bracket);
 }
 
@@ -107,17 +108,17 @@ void json_begin_tall_list(json_writer *w, const char *key) {
 }
 
 void json_write_null(json_writer *w, const char *key) {
-    if (!sunk(w, (json_token){JSON_NULL, .key = key}))
+    if (!send_to_sink(w, (json_token){TOKEN_NULL, .key = key}))
         write_word(w, key, "null");
 }
 
 void json_write_bool(json_writer *w, const char *key, bool value) {
-    if (!sunk(w, (json_token){JSON_BOOL, key, .count = value}))
+    if (!send_to_sink(w, (json_token){TOKEN_BOOL, key, .count = value}))
         write_word(w, key, value ? "true" : "false");
 }
 
 void json_write_count(json_writer *w, const char *key, uint64_t value) {
-    if (sunk(w, (json_token){JSON_COUNT, key, .count = value}))
+    if (send_to_sink(w, (json_token){TOKEN_COUNT, key, .count = value}))
         return;
     char word[24];
     snprintf(word, sizeof word, "%" PRIu64, value);
@@ -141,7 +142,7 @@ void json_write_bytes(json_writer *w, const char *key, physd_array bytes) {
 // The search starts at the digits that always survive, since %g drops the zeros of a shorter
 // number. No program of ours sets a locale, so the decimal mark is a point.
 static void write_number(json_writer *w, const char *key, double value, bool single) {
-    if (sunk(w, (json_token){JSON_REAL, key, .real = value}))
+    if (send_to_sink(w, (json_token){TOKEN_REAL, key, .real = value}))
         return;
     char word[32] = "null";
     for (int digits = single ? FLT_DIG : DBL_DIG; isfinite(value) && digits <= DBL_DECIMAL_DIG;
@@ -163,7 +164,7 @@ void json_write_double(json_writer *w, const char *key, double value) {
 }
 
 void json_write_text(json_writer *w, const char *key, const char *text) {
-    if (sunk(w, (json_token){JSON_TEXT, key, .text = text}))
+    if (send_to_sink(w, (json_token){TOKEN_TEXT, key, .text = text}))
         return;
     begin_value(w, key);
     print_quoted(w->stream, text);

@@ -1,5 +1,5 @@
 // Writes JSON to a stream, a value a line. Numbers read back as the same bits, in as few digits as
-// that takes; cJSON's own printer does not keep that promise.
+// that takes.
 //
 // Each call takes the value's key, or NULL for an item of a list or a value that stands alone.
 #pragma once
@@ -9,14 +9,14 @@
 #include <stdio.h>
 
 typedef enum json_token_kind {
-    JSON_BEGIN_OBJECT,
-    JSON_BEGIN_LIST,
-    JSON_END,
-    JSON_NULL,
-    JSON_BOOL,  // `count` is 0 or 1
-    JSON_COUNT, // `count`
-    JSON_REAL,  // `real`
-    JSON_TEXT,  // `text`
+    TOKEN_BEGIN_OBJECT,
+    TOKEN_BEGIN_LIST,
+    TOKEN_END,
+    TOKEN_NULL,
+    TOKEN_BOOL,  // `count` is 0 or 1
+    TOKEN_COUNT, // `count`
+    TOKEN_REAL,  // `real`
+    TOKEN_TEXT,  // `text`
 } json_token_kind;
 
 typedef struct json_token {

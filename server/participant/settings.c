@@ -6,24 +6,78 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
+#define ROOT 0
 #define NO_NODE UINT32_MAX // after a mistake, when no path is needed any more
+
+static physd_status no_memory(settings *s) {
+    return error_set(&s->mistake, PHYSD_NO_MEMORY, "there is no memory to read the settings");
+}
+
+// They are zeroed.
+static physd_status add_nodes(settings *s, uint32_t count) {
+    if (s->node_count + count > s->node_capacity) {
+        const uint32_t capacity = 2 * (s->node_count + count) + 64;
+        setting_node *grown = realloc(s->nodes, capacity * sizeof *grown);
+        if (!grown)
+            return no_memory(s);
+        s->nodes = grown;
+        s->node_capacity = capacity;
+    }
+    memset(s->nodes + s->node_count, 0, count * sizeof *s->nodes);
+    s->node_count += count;
+    return PHYSD_OK;
+}
+
+// The text may be a C program's, and so in any code page.
+static physd_status parse(settings *s, const char *text, size_t size) {
+    if (!scratch_reserve(&s->copy, size + 1))
+        return no_memory(s);
+    s->source = (source){.text = memcpy(s->copy.bytes, size ? text : "", size), .size = size};
+    s->source.text[size] = 0;
+    const json_options options = {SETTINGS_DEPTH, .any_bytes = true};
+    TRY(json_parse_into(&s->tree, &s->source, options, &s->mistake));
+    TRY(add_nodes(s, s->tree.size));
+    s->nodes[ROOT].value = s->tree.root;
+    return PHYSD_OK;
+}
 
 physd_setting settings_open(settings *s, const char *text, size_t size, const field_list *fields) {
     s->fields = fields;
     s->mistake = (physd_error){0};
-    s->missing = s->name_count = s->name_bytes = 0;
-    const bool parsed = json_tree_parse(&s->tree, text, size, &s->mistake) == PHYSD_OK;
-    return (physd_setting){&law_host, s, parsed ? JSON_ROOT : NO_NODE};
+    s->node_count = s->missing = s->name_count = s->name_bytes = 0;
+    return (physd_setting){&law_host, s, parse(s, text, size) == PHYSD_OK ? ROOT : NO_NODE};
 }
 
 void settings_close(settings *s) {
-    json_tree_free(&s->tree);
+    memory_free(&s->copy.memory);
+    json_free(&s->tree);
+    free(s->nodes);
+    s->copy = (scratch){0};
+    s->nodes = NULL;
+    s->node_capacity = 0;
 }
 
-static json_node node_of(physd_setting s) {
+// NULL if it is absent.
+static const json_value *value_of(physd_setting s) {
+    return s.node == NO_NODE ? NULL : ((const settings *)s.document)->nodes[s.node].value;
+}
+
+static setting_node *node_of(const settings *all, const json_value *value) {
+    return &all->nodes[value - all->tree.root];
+}
+
+// Notes that the law has asked for this item of a list or an object.
+static physd_setting present_child(physd_setting s, const json_value *child) {
     const settings *all = s.document;
-    return s.node == NO_NODE ? (json_node){0} : all->tree.nodes.all[s.node];
+    setting_node *node = node_of(all, child);
+    if (!node->value)
+        *node = (setting_node){child, child->key, s.node, (uint32_t)(child - value_of(s)->items),
+                               count_with_decimal_commas(child->spelling)};
+    s.node = (uint32_t)(node - all->nodes);
+    return s;
 }
 
 // ---- Mistakes -----------------------------------------------------------------------------------
@@ -42,11 +96,11 @@ void setting_refuse(physd_setting s, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(mistake->message, sizeof mistake->message, format, arguments);
     va_end(arguments);
-    error_prefix(mistake, s.node == JSON_ROOT ? "the settings " : " ");
-    for (uint32_t at = s.node; at != JSON_ROOT; at = all->tree.nodes.all[at].parent) {
-        const json_node *node = &all->tree.nodes.all[at];
+    error_prefix(mistake, s.node == ROOT ? "the settings " : " ");
+    for (uint32_t at = s.node; at != ROOT; at = all->nodes[at].parent) {
+        const setting_node *node = &all->nodes[at];
         if (node->key)
-            error_prefix(mistake, "%s%.48s", node->parent == JSON_ROOT ? "" : ".", node->key);
+            error_prefix(mistake, "%s%.48s", node->parent == ROOT ? "" : ".", node->key);
         else
             error_prefix(mistake, "[%u]", node->index);
     }
@@ -57,8 +111,8 @@ static void refuse_missing(physd_setting s) {
     settings *all = s.document;
     if (setting_refused(s))
         return;
-    while (all->tree.nodes.all[node_of(s).parent].type == JSON_ABSENT)
-        s.node = node_of(s).parent;
+    while (!all->nodes[all->nodes[s.node].parent].value)
+        s.node = all->nodes[s.node].parent;
     all->missing = s.node;
     setting_refuse(s, "is missing");
 }
@@ -69,52 +123,59 @@ static bool is_a(physd_setting s, json_type type, bool required) {
         [JSON_NULL] = "null",           [JSON_BOOL] = "true or false", [JSON_NUMBER] = "a number",
         [JSON_TEXT] = "text in quotes", [JSON_LIST] = "a list",        [JSON_OBJECT] = "an object",
     };
-    const json_type found = node_of(s).type;
-    if (found == JSON_ABSENT && required)
+    const json_value *found = value_of(s);
+    if (!found && required)
         refuse_missing(s);
-    else if (found == JSON_TEXT && type != JSON_TEXT)
-        setting_refuse(s, "must be %s (got \"%.32s\")%s", names[type], node_of(s).text,
-                       comma_advice(node_of(s).text));
-    else if (found != JSON_ABSENT && found != type)
-        setting_refuse(s, "must be %s (got %s)", names[type], names[found]);
-    return found == type;
+    else if (json_is(found, JSON_TEXT) && type != JSON_TEXT)
+        setting_refuse(s, "must be %s (got \"%.32s\")%s", names[type], found->text,
+                       comma_advice(found->text));
+    else if (found && found->type != type)
+        setting_refuse(s, "must be %s (got %s)", names[type], names[found->type]);
+    return json_is(found, type);
 }
 
-static void refuse_unknown(settings *all, uint32_t unknown, const char *const *known) {
+static void refuse_unknown(settings *all, uint32_t object, const json_value *member,
+                           const char *const *known) {
     all->mistake = (physd_error){0};
-    setting_refuse((physd_setting){&law_host, all, unknown}, "is not a key here; %s",
-                   known[0] ? hint_for(all->tree.nodes.all[unknown].key, known).text
-                            : "there are none");
+    setting_refuse(present_child((physd_setting){&law_host, all, object}, member),
+                   "is not a key here; %s", hint_for(member->key, known).text);
+}
+
+// The last member of the node's object that the law has not asked for, or NULL.
+static const json_value *unasked_member(const settings *all, uint32_t node) {
+    const json_value *object = all->nodes[node].value;
+    for (uint32_t i = json_is(object, JSON_OBJECT) ? object->count : 0; i-- > 0;)
+        if (!node_of(all, &object->items[i])->value)
+            return &object->items[i];
+    return NULL;
 }
 
 static void refuse_unasked(settings *all) {
-    const json_node *nodes = all->tree.nodes.all;
-    const uint32_t count = all->tree.nodes.count;
-    uint32_t unknown = count - 1; // outer values come later
-    while (unknown > 0 &&
-           (nodes[unknown].asked || !nodes[unknown].key || !nodes[nodes[unknown].parent].asked))
-        unknown--;
-    if (unknown == 0)
+    uint32_t object = ROOT; // outer ones come first
+    while (object < all->tree.size && !unasked_member(all, object))
+        object++;
+    if (object == all->tree.size)
         return;
     const char *known[SETTINGS_NAMES + 1] = {0};
-    for (uint32_t i = 1, listed = 0; i < count && listed < SETTINGS_NAMES; i++) {
-        bool is_new = nodes[i].asked && nodes[i].key && nodes[i].parent == nodes[unknown].parent;
-        for (uint32_t k = 0; is_new && k < listed; k++)
-            is_new = !same_name(known[k], nodes[i].key);
-        if (is_new)
-            known[listed++] = nodes[i].key;
+    for (uint32_t i = 0, listed = 0; i < all->node_count && listed < SETTINGS_NAMES; i++) {
+        const setting_node *node = &all->nodes[i];
+        if (node->key && node->parent == object && name_index(node->key, known) < 0)
+            known[listed++] = node->key;
     }
-    refuse_unknown(all, unknown, known);
+    refuse_unknown(all, object, unasked_member(all, object), known);
 }
 
 // A key that is missing is often there, mistyped.
 static void look_for_typo(settings *all) {
-    const json_node *nodes = all->tree.nodes.all, *missing = &nodes[all->missing];
-    const json_node *object = &nodes[missing->parent];
+    const setting_node *missing = &all->nodes[all->missing];
+    const json_value *object = all->nodes[missing->parent].value;
     const char *const known[] = {missing->key, NULL};
-    for (uint32_t i = object->first; missing->key && i < object->first + object->count; i++)
-        if (!nodes[i].asked && strstr(hint_for(nodes[i].key, known).text, "did you mean"))
-            refuse_unknown(all, i, known);
+    for (uint32_t i = 0; missing->key && i < object->count; i++) {
+        const json_value *member = &object->items[i];
+        if (!node_of(all, member)->value &&
+            strstr(hint_for(member->key, known).text, "did you mean"))
+            refuse_unknown(all, missing->parent, member, known);
+    }
 }
 
 physd_status settings_verdict(settings *s, physd_error *error) {
@@ -144,39 +205,26 @@ static const char *lasting_copy(settings *all, const char *key) {
 // An absent value gets a node, so that it has a path.
 static physd_setting absent_child(physd_setting s, const char *key, uint32_t index) {
     settings *all = s.document;
-    const json_node child = {.key = key ? lasting_copy(all, key) : NULL,
-                             .parent = s.node,
-                             .index = index,
-                             .asked = true};
-    if (!setting_refused(s) && !json_nodes_append(&all->tree.nodes, child))
-        error_set(&all->mistake, PHYSD_NO_MEMORY, "there is no memory to read the settings");
-    s.node = setting_refused(s) ? NO_NODE : all->tree.nodes.count - 1;
-    return s;
-}
-
-static physd_setting present_child(physd_setting s, uint32_t node) {
-    ((settings *)s.document)->tree.nodes.all[node].asked = true;
-    s.node = node;
-    return s;
+    if (setting_refused(s) || add_nodes(all, 1) != PHYSD_OK)
+        return (physd_setting){s.host, all, NO_NODE};
+    all->nodes[all->node_count - 1] =
+        (setting_node){.key = key ? lasting_copy(all, key) : NULL, s.node, index};
+    return (physd_setting){s.host, all, all->node_count - 1};
 }
 
 physd_setting setting_key(physd_setting s, const char *key) {
-    const settings *all = s.document;
-    const json_node object = is_a(s, JSON_OBJECT, false) ? node_of(s) : (json_node){0};
-    for (uint32_t i = object.first; i < object.first + object.count; i++)
-        if (same_name(all->tree.nodes.all[i].key, key))
-            return present_child(s, i);
-    return absent_child(s, key, 0);
+    const json_value *member = is_a(s, JSON_OBJECT, false) ? json_member(value_of(s), key) : NULL;
+    return member ? present_child(s, member) : absent_child(s, key, 0);
 }
 
 physd_setting setting_item(physd_setting s, uint32_t index) {
-    return is_a(s, JSON_LIST, false) && index < node_of(s).count
-               ? present_child(s, node_of(s).first + index)
+    return is_a(s, JSON_LIST, false) && index < value_of(s)->count
+               ? present_child(s, &value_of(s)->items[index])
                : absent_child(s, NULL, index);
 }
 
 bool setting_given(physd_setting s) {
-    return node_of(s).type != JSON_ABSENT;
+    return value_of(s) != NULL;
 }
 
 // ---- Reading them -------------------------------------------------------------------------------
@@ -184,8 +232,8 @@ bool setting_given(physd_setting s) {
 uint32_t setting_count(physd_setting s, uint32_t min, uint32_t max) {
     if (!is_a(s, JSON_LIST, min > 0))
         return 0;
-    json_node *list = &((settings *)s.document)->tree.nodes.all[s.node];
-    const uint32_t count = list->count;
+    setting_node *list = &((settings *)s.document)->nodes[s.node];
+    const uint32_t count = list->value->count;
     if (count >= min && count <= max) {
         if (list->decimal_count < min) // so its commas can only be between items
             list->decimal_count = 0;
@@ -200,13 +248,12 @@ uint32_t setting_count(physd_setting s, uint32_t min, uint32_t max) {
 
 double setting_number(physd_setting s, double fallback, double min, double max, bool whole) {
     const bool required = fallback == PHYSD_REQUIRED;
-    const json_node node = node_of(s);
-    double value = node.number;
-    const bool quoted = node.type == JSON_TEXT && spells_number(node.text, &value);
-    if (!quoted && !is_a(s, JSON_NUMBER, required))
+    const settings *all = s.document;
+    double value = 0;
+    if (!(setting_given(s) && json_number(value_of(s), &value)) && !is_a(s, JSON_NUMBER, required))
         return required || setting_given(s) ? min : fallback;
-    const physd_setting list = {s.host, s.document, node.parent};
-    if (!whole && node_of(list).decimal_count && !((const settings *)s.document)->is_saved)
+    const physd_setting list = {s.host, s.document, all->nodes[s.node].parent};
+    if (!whole && all->nodes[list.node].decimal_count && !all->is_saved)
         setting_refuse(list, DECIMAL_COMMAS);
     else if (value > max)
         setting_refuse(s, "must be at most %.10g (got %.10g)", max, value);
@@ -222,22 +269,21 @@ double setting_number(physd_setting s, double fallback, double min, double max, 
 }
 
 bool setting_flag(physd_setting s, bool fallback) {
-    bool quoted = false;
-    if (node_of(s).type == JSON_TEXT && spells_bool(node_of(s).text, &quoted))
-        return quoted;
-    return is_a(s, JSON_BOOL, false) ? node_of(s).number != 0 : fallback;
+    bool flag = false;
+    const bool found = setting_given(s) && json_bool(value_of(s), &flag);
+    return found || is_a(s, JSON_BOOL, false) ? flag : fallback;
 }
 
 const char *setting_text(physd_setting s, const char *fallback) {
     if (is_a(s, JSON_TEXT, !fallback))
-        return node_of(s).text;
+        return value_of(s)->text;
     return fallback ? fallback : "";
 }
 
 uint32_t setting_choice(physd_setting s, double fallback, const char *const *names) {
     if (!is_a(s, JSON_TEXT, fallback == PHYSD_REQUIRED))
         return fallback == PHYSD_REQUIRED ? 0 : (uint32_t)fallback;
-    const char *given = node_of(s).text;
+    const char *given = value_of(s)->text;
     const int index = name_index(given, names);
     if (index >= 0)
         return (uint32_t)index;

@@ -1,14 +1,27 @@
 // A law's settings while it reads them: the first mistake, and the keys that it has asked for.
 #pragma once
 
+#include "proto/formats/parser.h"
+#include "server/base/memory.h"
 #include "server/participant/field.h"
-#include "server/participant/json_tree.h"
 
-enum { SETTINGS_NAMES = 256, SETTINGS_NAME_BYTES = 32 * SETTINGS_NAMES };
+enum { SETTINGS_DEPTH = 32, SETTINGS_NAMES = 256, SETTINGS_NAME_BYTES = 32 * SETTINGS_NAMES };
+
+// What a physd_setting names: a value that a law has asked for, whether it is there or not.
+typedef struct setting_node {
+    const json_value *value; // NULL if it is absent, or has not been asked for
+    const char *key;         // NULL for an item of a list
+    uint32_t parent, index;  // and its place there
+    uint32_t decimal_count;  // of a list that may be spelled with decimal commas, if so read; or 0
+} setting_node;
 
 // It begins zeroed. One that is opened again uses the same memory.
 typedef struct settings {
-    json_tree tree;
+    scratch copy; // of the text, which the parser may change
+    source source;
+    json_document tree;
+    setting_node *nodes; // one for each place in the tree, and then the absent ones
+    uint32_t node_count, node_capacity;
     const field_list *fields;
     bool is_saved; // a law was once made from this text, so it must read as it did then
     physd_error mistake;

@@ -34,7 +34,7 @@ static bool read_order(char *line, arena *memory, order *out) {
     json_document document;
     physd_error error;
     REQUIRE(json_parse(&text, &document, &error) == PHYSD_OK, "%s: %s", line, error.message);
-    const op_code op = op_named(cJSON_GetStringValue(json_member(document.root, "op")));
+    const op_code op = op_named(json_member(document.root, "op")->text);
     if (op != OP_END)
         order_init(out, op);
     json_reader r = {.document = &document, .memory = memory, .error = &error};

@@ -1,7 +1,7 @@
 // How a law reads its settings, and how a world takes a kind of law.
 #include "tests/laws/law_rig.h"
 
-#include "server/participant/json_tree.h"
+#include "server/participant/settings.h"
 #include "server/world/history.h"
 
 #include <fenv.h>
@@ -61,6 +61,19 @@ Test(settings, values_and_defaults_arrive) {
     cr_expect(got.size == PHYSD_FIX(0.1) && got.wind.y == PHYSD_FIX(-2.5) && got.mode == 0);
     cr_expect(!got.open && got.cells == 24 && got.total == PHYSD_FIX(3));
     cr_expect_str_eq(got.name, "\xc3\xa9\"}\xf0\x9f\x98\x80\n");
+    rig_close(&r);
+}
+
+Test(settings, they_are_spelled_as_in_a_scene) {
+    rig r = rig_open_knowing((const physd_law *const[]){&reader, NULL});
+    const char *text = "{'size': .5, /* calm */ 'air': {'wind': [+1, 02, 3.,]}, 'open': False,}";
+    rig_law(&r, "reader", "%s // as text", text);
+    cr_expect(got.size == PHYSD_FIX(0.5) && got.wind.y == PHYSD_FIX(2) && !got.open);
+    memset(&got, 0, sizeof got);
+    rig_line(&r, "{'op': 'add_law', 'type': 'reader', 'settings': %s}", text);
+    cr_expect(got.size == PHYSD_FIX(0.5) && got.wind.y == PHYSD_FIX(2) && !got.open);
+    rig_law(&r, "reader", "{'size': 1, 'name': 'caf\xE9\n'}");
+    cr_expect_str_eq(got.name, "caf\xE9\n");
     rig_close(&r);
 }
 
@@ -126,11 +139,11 @@ Test(settings, each_mistake_is_named_with_its_path) {
         {"{'size': 1, 'parts': [{'at': [0, 0, 0]}, {}]}", "parts[1].at is missing"},
         {"{'size': 1, 'parts': [{'at': [0, 10, 0]}]}", "parts[0].at[1] must be at most 9"},
         {"{'size': 1, 'size': 2}", "size is given twice"},
-        {"[1]", "needs an object"},
-        {"{'size': 1,}", "needs a key in quotes at byte 11"},
-        {"{'size': 1} x", "needs to end"},
-        {"{'size': -}", "needs a value"},
-        {"{'name': '\\ud83d'}", "needs an escape"},
+        {"[1]", "column 1, near `[1]`: it must be an object"},
+        {"{'size': 1,,}", "column 12, near `,}`: there is a comma too many"},
+        {"{'size': 1} x", "nothing may follow the end of the object"},
+        {"{\n'size': -}", "line 2: bad JSON at column 9, near `-}`: a number has 1 to 64 digits"},
+        {"{'name': '\\ud83d'}", "half of a surrogate pair"},
     };
     rig r = rig_open_knowing((const physd_law *const[]){&reader, NULL});
     rig_body_field(&r, 5, PHYSD_FIELD_SUM);
@@ -143,6 +156,13 @@ Test(settings, each_mistake_is_named_with_its_path) {
     rig_close(&r);
 }
 
+static bool parses(const char *text, size_t size) {
+    static settings s;
+    const bool parsed = !setting_refused(settings_open(&s, text, size, NULL));
+    settings_close(&s);
+    return parsed;
+}
+
 Test(settings, damaged_text_is_refused_or_read_and_never_overrun) {
     static const char whole[] =
         "{\"a\": [1.5e3, -0, true, null, {\"b\\u00e9\": \"\\n\\ud83d\\ude00\"}]}";
@@ -152,18 +172,21 @@ Test(settings, damaged_text_is_refused_or_read_and_never_overrun) {
         char text[sizeof whole];
         memcpy(text, whole, sizeof whole);
         text[roll_below(&d, sizeof whole - 1)] = "{}[]\",:\\ue.-0\0"[roll_below(&d, 14)];
-        json_tree parsed = {0};
-        const size_t size = i % 2 ? sizeof whole - 1 : roll_below(&d, sizeof whole - 1);
-        refused += json_tree_parse(&parsed, text, size, &(physd_error){0}) != PHYSD_OK;
-        json_tree_free(&parsed);
+        refused += !parses(text, i % 2 ? sizeof whole - 1 : roll_below(&d, sizeof whole - 1));
     }
     cr_expect(refused > 4000 && refused < 5000, "%u", refused);
+}
 
-    char deep[4096] = "{\"a\":";
-    memset(deep + 5, '[', sizeof deep - 5);
-    json_tree parsed = {0};
-    cr_expect_eq(json_tree_parse(&parsed, deep, sizeof deep, &(physd_error){0}), PHYSD_INVALID);
-    json_tree_free(&parsed);
+Test(settings, they_nest_32_deep_and_no_more) {
+    char text[4096] = "{\"a\":";
+    memset(text + 5, '[', sizeof text - 5);
+    cr_expect(!parses(text, sizeof text));
+    for (size_t lists = 31; lists <= 32; lists++) {
+        memset(text + 5, '[', lists);
+        memset(text + 5 + lists, ']', lists);
+        text[5 + 2 * lists] = '}';
+        cr_expect_eq(parses(text, 6 + 2 * lists), lists == 31);
+    }
 }
 
 static void write_nothing(const void *self, physd_writer *out) {

@@ -1,6 +1,5 @@
 #include "tests/limits/trap.h"
 
-#include <cjson/cJSON.h>
 #include <criterion/criterion.h>
 #include <dirent.h>
 #include <errno.h>
@@ -164,11 +163,9 @@ int __wrap_renameat(int folder, const char *path, int new_folder, const char *ne
 
 // ---- Trials -------------------------------------------------------------------------------------
 
-// cJSON is a shared library, out of the linker's reach. And left alone, glibc would take each new
-// world's large arrays from the heap, and have to clear them.
+// Left alone, glibc would take each new world's large arrays from the heap, and have to clear them.
 __attribute__((constructor)) static void prepare_allocators(void) {
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
-    cJSON_InitHooks(&(cJSON_Hooks){__wrap_malloc, __wrap_free});
 }
 
 void trap_set(trap t) {

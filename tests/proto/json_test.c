@@ -1,9 +1,11 @@
 #include "proto/formats/order_writer.h"
 #include "proto/formats/reader.h"
+#include "proto/formats/words.h"
 #include "proto/id.h"
 #include "tests/proto/samples.h"
 
 #include <criterion/criterion.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -208,7 +210,9 @@ Test(json, mistakes_are_named) {
         {BALL "\"mass\":\"1e999\"}", "mass must be a finite number"},
         {BALL "\"mass\":\"1,5\"}", "(got \"1,5\"); write a decimal point, and no commas"},
         {BALL "\"mass\":1,5}", "near `5}`: a number takes a decimal point"},
-        {BALL "\"mass\":.5}", "a number starts with a digit"},
+        {BALL "\"mass\":-.}", "near `-.}`: a number has 1 to 64 digits"},
+        {BALL "\"label\":\"\\udc00\"}", "half of a surrogate pair"},
+        {BALL "\"label\":\"C:\\x\"}", "this is no escape"},
         {BALL "\"position\":[0, 1,5, 0]}",
          "(got a list of 4); is a comma meant as a decimal point?"},
         {BALL "\"mass\":NaN}", "not NaN"},
@@ -271,6 +275,21 @@ Test(json, mistakes_are_named) {
         cr_expect(strstr(p.error.message, cases[i][1]), "%s gave: %s", cases[i][0],
                   p.error.message);
         arena_free(&p.memory);
+    }
+}
+
+Test(json, numbers_have_the_bits_that_strtod_gives) {
+    sampler s = {.state = 5};
+    for (uint32_t i = 0; i < 200000; i++) {
+        const uint64_t whole = sample_bits(&s) >> sample_below(&s, 64);
+        char text[64];
+        snprintf(text, sizeof text, "%s%.0" PRIu64 ".%0*ue%d",
+                 (const char *[]){"", "+", "-"}[i % 3], i % 7 ? whole : 0, (int)sample_below(&s, 9),
+                 sample_below(&s, 1000), (int)sample_below(&s, 60) - 30);
+        const double wanted = strtod(text, NULL);
+        double got = 0;
+        if (!spells_number(text, &got) || got != wanted || signbit(got) != signbit(wanted))
+            cr_assert_fail("%s is %a, not %a", text, wanted, got);
     }
 }
 

@@ -119,7 +119,8 @@ Test(scene, a_doubt_is_refused_with_its_line_and_cause) {
                    "level.json:3: bad JSON at column 14, near `\xE9\"}]}`: the text is not UTF-8");
     FILE *file = fopen("level.json", "w"); // half of a surrogate pair, in quotes
     cr_assert(file && fwrite("{\0\n\0\"\0\0\xD8\"\0:\0001\0}\0", 16, 1, file) && !fclose(file));
-    expect_failure("level.json", PHYSD_INVALID, "level.json:2: bad JSON at column 2");
+    expect_failure("level.json", PHYSD_INVALID,
+                   "level.json:2: the file cannot be read as UTF-16; save it as UTF-8");
 }
 
 Test(scene, a_file_that_cannot_be_one_is_refused) {
@@ -130,7 +131,8 @@ Test(scene, a_file_that_cannot_be_one_is_refused) {
     FILE *file = fopen("level.json", "w"); // that starts as UTF-16 does, and has an odd size
     cr_assert(file && fwrite("\1\0\0\0\7", 5, 1, file) && !fclose(file));
     expect_failure("level.json", PHYSD_INVALID, "the file is binary");
-    expect_refusal("\xFF\xFE\x20\x20{", "starts as UTF-16 does, but ends within a character");
+    expect_refusal("\xFF\xFE\x20\x20{",
+                   "level.json:1: the file cannot be read as UTF-16; save it as UTF-8");
     cr_assert_eq(truncate("level.json", LIMIT_SCENE_BYTES + 1), 0);
     expect_failure("level.json", PHYSD_INVALID, "larger than the limit of 256 MiB");
 }

@@ -160,6 +160,17 @@ Test(files, every_spelling_gives_the_answers_and_the_hash_of_the_clean_one) {
     }
 }
 
+Test(files, the_port_answers_up_to_a_broken_character_and_says_how_to_save) {
+    const path script = save_as("lines", "{\"op\": \"step\"}\n", UTF16LE | MARK);
+    FILE *out = fopen(script.text, "a"); // half of a surrogate pair, and one more line
+    cr_assert(out && fwrite("\0\xD8{\0}\0\n\0", 8, 1, out) && !fclose(out));
+    const session port = session_open("physctl", WORDS("port", "--embedded"), script.text);
+    const outcome end = session_close(&port);
+    cr_assert_eq(end.status, 1);
+    cr_assert_str_eq(end.output.bytes, "{\"tick\": 1}\n");
+    assert_says(end.errors.bytes, "cannot be read as UTF-16; save it as UTF-8");
+}
+
 Test(files, an_unknown_key_is_answered_with_the_nearest_known_one_everywhere) {
     static const char *const cases[][2] = {
         {"'gravity'", "'gravty'"},

@@ -8,8 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 1 << 16 };
-
 // The end of the next line, looked for past the first `skipped` unread bytes; or NULL.
 static char *find_break(const line_reader *r, size_t skipped) {
     const size_t from = r->start + skipped;
@@ -20,24 +18,23 @@ bool lines_ready(const line_reader *r) {
     return find_break(r, 0) != NULL;
 }
 
-// Adds what was read, which follows the unconverted bytes in `chunk`, to the unread bytes.
-static physd_status take_chunk(line_reader *r, char *chunk, size_t size, physd_error *error) {
-    if (r->encoding == ENCODING_UNKNOWN && (size >= 2 || r->ended)) {
-        const char *name = size >= 2 ? utf16_encoding(chunk) : NULL;
-        if (name && !utf16_open(name, &r->converter))
-            return error_set(error, PHYSD_UNSUPPORTED, "this system cannot read %s", name);
-        r->encoding = name ? ENCODING_UTF16 : ENCODING_UTF8;
-    }
-    if (r->encoding == ENCODING_UTF16) {
-        r->end += utf16_convert(r->converter, chunk, &size, r->bytes + r->end);
-    } else if (r->encoding == ENCODING_UTF8) {
-        memcpy(r->bytes + r->end, chunk, size);
+// Moves all whole characters from `raw` to the unread bytes. A broken one ends the input.
+static void decode(line_reader *r) {
+    if (!r->begun && r->raw_size < 2 && !r->ended)
+        return;
+    if (!r->begun && r->raw_size >= 2)
+        r->utf16 = utf16_encoding(r->raw);
+    r->begun = true;
+    const size_t size = r->raw_size;
+    if (r->utf16) {
+        r->end += utf16_to_utf8(r->utf16, r->raw, &r->raw_size, r->bytes + r->end);
+        memmove(r->raw, r->raw + size - r->raw_size, r->raw_size);
+        r->ended |= r->raw_size >= 4; // no character is longer
+    } else {
+        memcpy(r->bytes + r->end, r->raw, size);
         r->end += size;
-        size = 0;
+        r->raw_size = 0;
     }
-    memcpy(r->unconverted, chunk, size);
-    r->unconverted_size = size;
-    return PHYSD_OK;
 }
 
 // The last line is given its break if it has none.
@@ -46,21 +43,19 @@ static physd_status read_more(line_reader *r, physd_error *error) {
         memmove(r->bytes, r->bytes + r->start, r->end - r->start);
     r->end -= r->start;
     r->start = 0;
-    if (r->capacity - r->end <= utf16_room(CHUNK_BYTES)) {
-        const size_t capacity = 2 * (r->end + CHUNK_BYTES);
+    if (r->capacity - r->end <= sizeof r->raw / 2 * 3) {
+        const size_t capacity = 2 * (r->end + sizeof r->raw);
         char *grown = realloc(r->bytes, capacity);
         if (!grown)
             return error_set(error, PHYSD_NO_MEMORY, "there is no memory for so long a line");
         r->bytes = grown;
         r->capacity = capacity;
     }
-    char chunk[CHUNK_BYTES];
-    const size_t kept = r->unconverted_size;
-    memcpy(chunk, r->unconverted, kept);
-    const ssize_t got = read(STDIN_FILENO, chunk + kept, sizeof chunk - kept);
+    const ssize_t got = read(STDIN_FILENO, r->raw + r->raw_size, sizeof r->raw - r->raw_size);
     r->ended = got == 0;
+    r->raw_size += got > 0 ? (size_t)got : 0;
     if (got >= 0)
-        TRY(take_chunk(r, chunk, kept + (size_t)got, error));
+        decode(r);
     else if (errno == EAGAIN) // some parents hand over a pipe that does not block
         poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1);
     else if (errno != EINTR)
@@ -74,6 +69,9 @@ physd_status lines_next(line_reader *r, source *line, physd_error *error) {
     size_t seen = 0, dropped = 0;
     char *end = NULL;
     while (!(end = find_break(r, seen))) {
+        if (r->ended && r->raw_size)
+            return error_set(error, PHYSD_IO,
+                             "the input cannot be read as UTF-16; save it as UTF-8");
         if (r->ended)
             return PHYSD_GONE;
         seen = r->end - r->start;
@@ -95,7 +93,5 @@ physd_status lines_next(line_reader *r, source *line, physd_error *error) {
 }
 
 void lines_free(line_reader *r) {
-    if (r->encoding == ENCODING_UTF16)
-        iconv_close(r->converter);
     free(r->bytes);
 }

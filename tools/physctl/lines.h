@@ -2,7 +2,8 @@
 #pragma once
 
 #include "proto/formats/source.h"
-#include "proto/formats/utf16.h"
+
+enum { LINES_CHUNK_BYTES = 1 << 16 };
 
 // Begins zeroed.
 typedef struct line_reader {
@@ -12,10 +13,10 @@ typedef struct line_reader {
     bool ended;
 
     // The first two bytes show whether the input is UTF-16, which `bytes` then holds as UTF-8.
-    enum { ENCODING_UNKNOWN, ENCODING_UTF8, ENCODING_UTF16 } encoding;
-    iconv_t converter;
-    char unconverted[4];
-    size_t unconverted_size;
+    bool begun;
+    const char *utf16;           // its name, or NULL
+    char raw[LINES_CHUNK_BYTES]; // read, and not yet in `bytes`
+    size_t raw_size;
 } line_reader;
 
 // Whether lines_next would return without reading.

@@ -3,7 +3,6 @@
 
 #include "proto/error.h"
 #include "proto/formats/reader.h"
-#include "proto/formats/relax.h"
 #include "proto/formats/words.h"
 #include "tools/physctl/lines.h"
 
@@ -14,7 +13,7 @@
 // ---- Finding the op -----------------------------------------------------------------------------
 
 // A line cannot bring a descriptor, so the ops that need one have calls of the same names.
-static const op_info *describe_spoken(uint32_t op) {
+static const op_info *describe_port_op(uint32_t op) {
     const op_info *info = op_describe(op);
     return info && info->role != ROLE_SAVED ? info : NULL;
 }
@@ -27,7 +26,7 @@ port_names port_list_names(void) {
     port_names known = {0};
     const char **next = known.all;
     for (uint32_t op = 0; op < OP_END; op++) {
-        const op_info *info = describe_spoken(op);
+        const op_info *info = describe_port_op(op);
         if (info)
             *next++ = without_ask(info);
         if (info && op_is_question(info))
@@ -38,9 +37,9 @@ port_names port_list_names(void) {
     return known;
 }
 
-static physd_status refuse_op(json_reader *r, const cJSON *name) {
-    return json_refuse(r, name, " cannot be \"%.32s\"; %s", name->valuestring,
-                       hint_for(name->valuestring, port_list_names().all).text);
+static physd_status refuse_op(json_reader *r, const json_value *name) {
+    return json_refuse(r, name, " cannot be \"%.32s\"; %s", name->text,
+                       hint_for(name->text, port_list_names().all).text);
 }
 
 static physd_status serve_call(port *p, json_reader *r, const port_call *call) {
@@ -54,15 +53,15 @@ static physd_status serve_call(port *p, json_reader *r, const port_call *call) {
 }
 
 physd_status port_serve(port *p, json_reader *r, bool *reads) {
-    const cJSON *object = r->document->root, *name = json_member(object, "op");
+    const json_value *object = r->document->root, *name = json_member(object, "op");
     if (!name)
         return json_missing(r, object, "op", "; a line is like {\"op\": \"step\"}");
-    if (!cJSON_IsString(name))
+    if (!json_is(name, JSON_TEXT))
         return json_expected(r, name, "a name in quotes");
     for (uint32_t op = 0; op < OP_END; op++) {
-        const op_info *info = describe_spoken(op);
-        const bool as_named = info && same_name(name->valuestring, info->schema.name);
-        if (as_named || (info && same_name(name->valuestring, without_ask(info)))) {
+        const op_info *info = describe_port_op(op);
+        const bool as_named = info && same_name(name->text, info->schema.name);
+        if (as_named || (info && same_name(name->text, without_ask(info)))) {
             order o;
             order_init(&o, op);
             TRY(json_read_order(r, object, (json_extras){.key = "op"}, &o));
@@ -70,7 +69,7 @@ physd_status port_serve(port *p, json_reader *r, bool *reads) {
         }
     }
     for (const port_call *call = port_calls; call->name; call++)
-        if (same_name(name->valuestring, call->name)) {
+        if (same_name(name->text, call->name)) {
             *reads = !call->orders;
             return serve_call(p, r, call);
         }
@@ -90,13 +89,6 @@ static physd_status serve_line(port *p, source *line, bool *reads) {
     return status;
 }
 
-// But for comments.
-static bool is_blank(source *line) {
-    if (line->text[0] != '{')
-        json_relax(line->text);
-    return strspn(line->text, " \t\r") == line->size;
-}
-
 static physd_status serve_lines(port *p, line_reader *lines, physd_error *error) {
     while (!ferror(stdout)) {
         if (!lines_ready(lines))
@@ -109,7 +101,7 @@ static physd_status serve_lines(port *p, line_reader *lines, physd_error *error)
             return error_set(error, status, "%s", p->error.message);
         p->line = lines->number;
         bool reads = false;
-        if (status == PHYSD_OK && !is_blank(&line))
+        if (status == PHYSD_OK && json_skip_space(line.text) != line.text + line.size)
             status = serve_line(p, &line, &reads);
         if (status != PHYSD_OK && !reads)
             port_spoil_group(p);

@@ -84,7 +84,7 @@ bool __wrap_welcome_send(int socket, const welcome *w, const welcome_descriptors
     uint8_t count;
     piece_take(&p, &count, sizeof count);
     welcome spoiled = *w;
-    buffer sent = {(char *)&spoiled, sizeof spoiled, sizeof spoiled, false};
+    buffer sent = {(char *)&spoiled, .size = sizeof spoiled, .capacity = sizeof spoiled};
     damage(&sent, p);
     memcpy(&spoiled.seat, &w->seat, sizeof *w - offsetof(welcome, seat));
     const int files[MAX_DESCRIPTORS] = {descriptors->state, descriptors->channel,

@@ -137,7 +137,7 @@ static void record(const script *played) {
 
 // Most frames add nothing that their neighbours do not have.
 static void append_log(buffer *seed, bytes file) {
-    const buffer log = {(char *)file.start, file.size, file.size, false};
+    const buffer log = {(char *)file.start, .size = file.size, .capacity = file.size};
     log_cursor at = {0};
     for (log_record r; log_next(&log, &at, &r, NULL) == PHYSD_OK;) {
         frame_note frame;

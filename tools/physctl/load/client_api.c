@@ -110,7 +110,7 @@ static physd_status give_order(load *l, client *c, op_code op, json_reader *r) {
 // Pushes the answer, unless it fails.
 static physd_status serve(lua_State *lua, client *c, const method *m, lua_document *d) {
     port *p = &c->port;
-    document_add(d, "op", cJSON_String)->valuestring = (char *)m->name;
+    document_add(d, "op", JSON_TEXT)->text = (char *)m->name;
     lua_sink sink;
     p->out = writer_to_lua(lua, &sink);
     arena memory = {0};
@@ -157,19 +157,19 @@ static int await_ticket(lua_State *lua, client *c, const char *name) {
 }
 
 // Gives an add that names no slot a free one. Returns the slot's node, or NULL if there is none.
-static const cJSON *choose_slot(load *l, client *c, const method *m, lua_document *d) {
-    const cJSON *given = json_member(d->document.root, m->first_key);
+static const json_value *choose_slot(load *l, client *c, const method *m, lua_document *d) {
+    const json_value *given = json_member(d->document.root, m->first_key);
     uint32_t slot = 0;
     if (given || !ledger_draw(l, c, m->adds, &slot))
         return given;
-    cJSON *chosen = document_add(d, m->first_key, cJSON_Number);
-    chosen->valuedouble = slot;
+    json_value *chosen = document_add(d, m->first_key, JSON_NUMBER);
+    chosen->number = slot;
     return chosen;
 }
 
 // 0 if the arguments name none.
-static uint64_t tick_in(const cJSON *arguments) {
-    const cJSON *given = json_member(arguments, "tick");
+static uint64_t tick_in(const json_value *arguments) {
+    const json_value *given = json_member(arguments, "tick");
     double tick = 0;
     return given && json_number(given, &tick) ? (uint64_t)fmin(tick, 0x1p63) : 0;
 }
@@ -185,7 +185,7 @@ static int call_method(lua_State *lua) {
         client_count_refusals(l, c);
     lua_document d;
     document_from_lua(lua, 2, m->first_key, &d);
-    const cJSON *slot = m->adds < SLOT_KIND_COUNT ? choose_slot(l, c, m, &d) : NULL;
+    const json_value *slot = m->adds < SLOT_KIND_COUNT ? choose_slot(l, c, m, &d) : NULL;
     if (m->adds < SLOT_KIND_COUNT && !slot) {
         const slot_kind_info *kind = slot_kind_describe(m->adds);
         error_set(&p->error, PHYSD_CAPACITY, "no %s slot is free; raise %s", kind->name,

@@ -16,10 +16,6 @@ enum {
     SMALL_NODES = 64,
 };
 
-// The reader looks at a value's text only to quote it, and for numbers too long for a double.
-static const char common_spellings[] = "\0true,false,";
-enum { SPELT_TRUE = 1, SPELT_FALSE = 6 };
-
 // Counts the value at the top of the stack and all that is in it, and refuses what JSON has not.
 static void measure(lua_State *lua, const char *key, uint32_t depth, uint32_t *count) {
     const int type = lua_type(lua, -1);
@@ -50,62 +46,59 @@ static void measure(lua_State *lua, const char *key, uint32_t depth, uint32_t *c
         luaL_error(lua, "%s has a gap: one of its items is nil", key);
 }
 
-static cJSON *new_node(lua_document *d, int type) {
-    cJSON *node = &d->nodes[d->used++];
-    *node = (cJSON){.type = type};
-    return node;
-}
-
-static void spell(lua_document *d, cJSON *node, uint64_t value) {
-    source *s = &d->spellings;
-    node->valueint = (int)s->size;
-    s->size += (size_t)snprintf(s->text + s->size, SPELLING_SIZE, "%" PRIu64 ",", value);
+// The reader looks at a value's spelling only to quote it, and for numbers too long for a double.
+static void spell(lua_document *d, json_value *node, uint64_t value) {
+    node->spelling = d->next_spelling;
+    node->length = (uint32_t)snprintf(d->next_spelling, SPELLING_SIZE, "%" PRIu64, value);
+    d->next_spelling += SPELLING_SIZE;
 }
 
 // Lua's integers are signed, so bits such as ~2 are negative. A tick or a size must stay so.
-static void convert_number(lua_State *lua, lua_document *d, const char *key, cJSON *node) {
+static void convert_number(lua_State *lua, lua_document *d, json_value *node) {
     static const char *const bit_sets[] = {"layer", "mask", "user", NULL};
-    const double value = node->valuedouble = lua_tonumber(lua, -1);
+    const double value = node->number = lua_tonumber(lua, -1);
     const lua_Integer integer = lua_tointeger(lua, -1); // 0 unless it is one, as 2^60 is
-    if (integer >= INT64_C(1) << 53 || (integer < 0 && key && name_index(key, bit_sets) >= 0))
+    if (integer >= INT64_C(1) << 53 ||
+        (integer < 0 && node->key && name_index(node->key, bit_sets) >= 0))
         spell(d, node, (uint64_t)integer);
     else if (value >= 0x1p63 && value < 0x1p64)
         spell(d, node, (uint64_t)value);
 }
 
-static cJSON *convert(lua_State *lua, lua_document *d, const char *key);
+static json_value convert(lua_State *lua, lua_document *d, const char *key);
 
-static cJSON *convert_table(lua_State *lua, lua_document *d) {
-    cJSON *node = new_node(d, cJSON_Array), **link = &node->child;
-    const lua_Integer items = (lua_Integer)lua_rawlen(lua, -1);
-    for (lua_Integer i = 1; i <= items; i++, link = &(*link)->next) {
+static void convert_table(lua_State *lua, lua_document *d, json_value *node) {
+    const uint32_t items = node->count = (uint32_t)lua_rawlen(lua, -1);
+    if (!items)
+        for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1))
+            node->count++;
+    node->type = node->count > items ? JSON_OBJECT : JSON_LIST;
+    json_value *item = node->items = d->next_node;
+    d->next_node += node->count;
+    for (uint32_t i = 1; i <= items; i++, lua_pop(lua, 1)) {
         lua_rawgeti(lua, -1, i);
-        *link = convert(lua, d, NULL);
-        lua_pop(lua, 1);
+        *item++ = convert(lua, d, NULL);
     }
-    if (items)
-        return node;
-    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1), link = &(*link)->next) {
-        node->type = cJSON_Object;
-        const char *key = lua_tostring(lua, -2);
-        *link = convert(lua, d, key);
-        (*link)->string = (char *)key;
-    }
-    return node;
+    if (!items)
+        for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1))
+            *item++ = convert(lua, d, lua_tostring(lua, -2));
 }
 
-static cJSON *convert(lua_State *lua, lua_document *d, const char *key) {
+static json_value convert(lua_State *lua, lua_document *d, const char *key) {
+    json_value node = {JSON_NUMBER, .key = key, .spelling = ""};
     const int type = lua_type(lua, -1);
-    if (type == LUA_TTABLE)
-        return convert_table(lua, d);
-    cJSON *node = new_node(d, type == LUA_TSTRING ? cJSON_String : cJSON_Number);
-    if (type == LUA_TSTRING) {
-        node->valuestring = (char *)lua_tostring(lua, -1);
+    if (type == LUA_TTABLE) {
+        convert_table(lua, d, &node);
+    } else if (type == LUA_TSTRING) {
+        node.type = JSON_TEXT;
+        node.text = lua_tostring(lua, -1);
     } else if (type == LUA_TBOOLEAN) {
-        node->type = lua_toboolean(lua, -1) ? cJSON_True : cJSON_False;
-        node->valueint = lua_toboolean(lua, -1) ? SPELT_TRUE : SPELT_FALSE;
+        node.type = JSON_BOOL;
+        node.number = lua_toboolean(lua, -1);
+        node.spelling = node.number != 0 ? "true" : "false";
+        node.length = (uint32_t)strlen(node.spelling);
     } else {
-        convert_number(lua, d, key, node);
+        convert_number(lua, d, &node);
     }
     return node;
 }
@@ -113,7 +106,7 @@ static cJSON *convert(lua_State *lua, lua_document *d, const char *key) {
 // Most calls are small, and share one block, so that they leave the collector nothing to do.
 static void *take_memory(lua_State *lua, uint32_t nodes) {
     static const char key = 0;
-    const size_t each = sizeof(cJSON) + SPELLING_SIZE;
+    const size_t each = sizeof(json_value) + SPELLING_SIZE;
     if (nodes > SMALL_NODES)
         return lua_newuserdatauv(lua, nodes * each, 0);
     if (lua_rawgetp(lua, LUA_REGISTRYINDEX, &key) == LUA_TNIL) {
@@ -134,50 +127,44 @@ void document_from_lua(lua_State *lua, int index, const char *bare_key, lua_docu
         measure(lua, bare ? bare_key : "the argument", 0, &nodes);
         lua_pop(lua, 1);
     }
-    *out = (lua_document){.nodes = take_memory(lua, nodes)};
-    out->spellings =
-        (source){.text = (char *)(out->nodes + nodes), .size = sizeof common_spellings};
-    memcpy(out->spellings.text, common_spellings, sizeof common_spellings);
-
-    cJSON *value = NULL;
+    // The root, the spare nodes and then the root's members, which can thus grow downwards.
+    json_value *root = take_memory(lua, nodes), *members = root + 1 + SPARE_NODES;
+    *out = (lua_document){.document = {&out->source, root, nodes},
+                          .next_node = members + bare,
+                          .next_spelling = (char *)(root + nodes)};
+    *root = (json_value){JSON_OBJECT, bare, .items = members, .spelling = ""};
     if (given) {
         lua_pushvalue(lua, index);
-        value = convert(lua, out, bare_key);
+        *(bare ? members : root) = convert(lua, out, bare ? bare_key : NULL);
         lua_pop(lua, 1);
     }
-    cJSON *root = value && !bare ? value : new_node(out, cJSON_Object);
-    root->type = cJSON_Object;
-    if (bare) {
-        root->child = value;
-        value->string = (char *)bare_key;
-    }
-    out->document = (json_document){&out->spellings, root};
+    root->type = JSON_OBJECT; // an empty table too
 }
 
-cJSON *document_add(lua_document *d, const char *key, int type) {
-    cJSON *node = new_node(d, type), *root = d->document.root;
-    node->string = (char *)key;
-    node->next = root->child;
-    return root->child = node;
+json_value *document_add(lua_document *d, const char *key, json_type type) {
+    json_value *root = d->document.root;
+    root->count++;
+    *--root->items = (json_value){type, .key = key, .spelling = ""};
+    return root->items;
 }
 
 // ---- To Lua -------------------------------------------------------------------------------------
 
 static void push_value(lua_State *lua, const json_token *t) {
     switch (t->kind) {
-    case JSON_BEGIN_OBJECT:
+    case TOKEN_BEGIN_OBJECT:
         lua_createtable(lua, 0, 2);
         break;
-    case JSON_BEGIN_LIST:
+    case TOKEN_BEGIN_LIST:
         lua_createtable(lua, 3, 0);
         break;
-    case JSON_COUNT:
+    case TOKEN_COUNT:
         lua_pushinteger(lua, (lua_Integer)t->count);
         break;
-    case JSON_REAL:
+    case TOKEN_REAL:
         lua_pushnumber(lua, t->real);
         break;
-    case JSON_TEXT:
+    case TOKEN_TEXT:
         lua_pushstring(lua, t->text);
         break;
     default:
@@ -189,11 +176,11 @@ static void push_value(lua_State *lua, const json_token *t) {
 static void take_token(void *context, const json_token *t) {
     lua_sink *s = context;
     lua_State *lua = s->lua;
-    if (t->kind == JSON_END && --s->depth)
+    if (t->kind == TOKEN_END && --s->depth)
         lua_pop(lua, 1);
-    if (t->kind == JSON_END || (t->kind == JSON_NULL && t->key))
+    if (t->kind == TOKEN_END || (t->kind == TOKEN_NULL && t->key))
         return;
-    const bool opens = t->kind == JSON_BEGIN_OBJECT || t->kind == JSON_BEGIN_LIST;
+    const bool opens = t->kind == TOKEN_BEGIN_OBJECT || t->kind == TOKEN_BEGIN_LIST;
     push_value(lua, t);
     if (s->depth) {
         if (opens)

@@ -1,7 +1,7 @@
 // Lua's values as JSON's and back, with no text in between; and tables of named settings.
 #pragma once
 
-#include "proto/formats/document.h"
+#include "proto/formats/parser.h"
 #include "proto/formats/writer.h"
 
 #include <lauxlib.h>
@@ -9,9 +9,9 @@
 // A document whose nodes Lua owns. It borrows the strings of the table that it was made from.
 typedef struct lua_document {
     json_document document;
-    source spellings;
-    cJSON *nodes;
-    uint32_t used;
+    source source; // empty
+    json_value *next_node;
+    char *next_spelling;
 } lua_document;
 
 // Makes an object of the table at `index`, which may be none. With `bare_key`, any other value is
@@ -19,7 +19,7 @@ typedef struct lua_document {
 void document_from_lua(lua_State *lua, int index, const char *bare_key, lua_document *out);
 
 // There is room for two of these. The caller fills in the value.
-cJSON *document_add(lua_document *d, const char *key, int type);
+json_value *document_add(lua_document *d, const char *key, json_type type);
 
 enum { SINK_DEPTH = 16 };
 
