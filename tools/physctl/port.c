@@ -48,7 +48,7 @@ static physd_status serve_call(port *p, json_reader *r, const port_call *call) {
         s.field_count++;
     call_arguments given = call_defaults;
     TRY(json_read_struct(r, &s, r->document->root, (json_extras){.key = "op"}, &given));
-    port_settle(p);
+    port_flush(p);
     return call->serve(p, &given);
 }
 
@@ -92,7 +92,7 @@ static physd_status serve_line(port *p, source *line, bool *reads) {
 static physd_status serve_lines(port *p, line_reader *lines, physd_error *error) {
     while (!ferror(stdout)) {
         if (!lines_ready(lines))
-            port_settle(p);
+            port_flush(p);
         source line;
         physd_status status = lines_next(lines, &line, &p->error);
         if (status == PHYSD_GONE)
@@ -104,7 +104,7 @@ static physd_status serve_lines(port *p, line_reader *lines, physd_error *error)
         if (status == PHYSD_OK && json_skip_space(line.text) != line.text + line.size)
             status = serve_line(p, &line, &reads);
         if (status != PHYSD_OK && !reads)
-            port_spoil_group(p);
+            port_fail_group(p);
         if (status != PHYSD_OK)
             write_failure(port_answer(p), &p->error);
         if (p->out.depth) {

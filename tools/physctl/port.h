@@ -22,8 +22,8 @@ typedef struct port {
 
     // Orders that have been given and not yet answered. While more lines are at hand, the port
     // gives them too and then waits once for all, which no script can tell from waiting for each.
-    uint64_t first_owed;
-    uint32_t owed;
+    uint64_t first_unanswered;
+    uint32_t unanswered;
 
     struct {
         bool open;
@@ -66,7 +66,7 @@ json_writer *port_answer(port *p);
 physd_status port_ok(port *p);
 
 // Waits for the orders that are owed an answer, and writes those.
-void port_settle(port *p);
+void port_flush(port *p);
 
 // Brings the mirror up to date, with all the lines so far if the port may wait for them.
 physd_status port_catch_up(port *p);
@@ -84,7 +84,7 @@ physd_status port_collect(port *p, physd_ticket ticket, physd_answer *answer);
 physd_status port_gave(port *p, physd_status status);
 
 // Fails the open group, if there is one, with the error of the line in hand.
-void port_spoil_group(port *p);
+void port_fail_group(port *p);
 
 // Moves the connection's refusals to the port's list.
 void port_keep_refusals(port *p);

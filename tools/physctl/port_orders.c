@@ -51,12 +51,12 @@ static void await_verdicts(port *p, uint64_t first, physd_error *verdicts, uint3
 
 // ---- Answers ------------------------------------------------------------------------------------
 
-void port_settle(port *p) {
-    if (p->owed == 0)
+void port_flush(port *p) {
+    if (p->unanswered == 0)
         return;
     physd_error verdicts[PORT_WINDOW];
-    await_verdicts(p, p->first_owed, verdicts, p->owed);
-    for (uint32_t i = 0; i < p->owed; i++) {
+    await_verdicts(p, p->first_unanswered, verdicts, p->unanswered);
+    for (uint32_t i = 0; i < p->unanswered; i++) {
         json_begin_object(&p->out, NULL);
         if (verdicts[i].status == PHYSD_OK)
             json_write_bool(&p->out, "ok", true);
@@ -64,12 +64,12 @@ void port_settle(port *p) {
             write_failure(&p->out, &verdicts[i]);
         json_end_object(&p->out);
     }
-    p->owed = 0;
+    p->unanswered = 0;
     fflush(p->out.stream);
 }
 
 json_writer *port_answer(port *p) {
-    port_settle(p);
+    port_flush(p);
     json_begin_object(&p->out, NULL);
     return &p->out;
 }
@@ -106,18 +106,18 @@ physd_status port_gave(port *p, physd_status status) {
     TRY(note_line(p, status));
     if (!may_wait(p))
         return port_ok(p);
-    if (p->owed++ == 0)
-        p->first_owed = physd_last_order(p->c);
-    if (p->owed == PORT_WINDOW)
-        port_settle(p);
+    if (p->unanswered++ == 0)
+        p->first_unanswered = physd_last_order(p->c);
+    if (p->unanswered == PORT_WINDOW)
+        port_flush(p);
     return PHYSD_OK;
 }
 
 static physd_status give_order(port *p, const order *o) {
     physd_status status = submit(p, o);
     // The library took the orders under way for granted, and one of them may have been refused.
-    if (status != PHYSD_OK && p->owed) {
-        port_settle(p);
+    if (status != PHYSD_OK && p->unanswered) {
+        port_flush(p);
         status = submit(p, o);
     }
     return port_gave(p, status);
@@ -151,7 +151,7 @@ physd_status port_collect(port *p, physd_ticket ticket, physd_answer *answer) {
 }
 
 physd_status port_give_and_wait(port *p, const order *o) {
-    port_settle(p);
+    port_flush(p);
     TRY(submit(p, o));
     await_verdicts(p, physd_last_order(p->c), &p->error, 1);
     return p->error.status;
@@ -173,7 +173,7 @@ static physd_status give_step(port *p, const order *o) {
 
 // ---- Groups -------------------------------------------------------------------------------------
 
-void port_spoil_group(port *p) {
+void port_fail_group(port *p) {
     if (p->group.open && p->group.failure.status == PHYSD_OK) {
         p->group.failure = p->error;
         error_prefix(&p->group.failure, "line %" PRIu64 ": the whole group was refused: ", p->line);
@@ -216,7 +216,7 @@ physd_status port_give(port *p, const order *o, bool ticket_only) {
         return port_add_law(p, o);
     if (info->role == ROLE_ORDER)
         return give_order(p, o);
-    port_settle(p);
+    port_flush(p);
     switch (o->op) {
     case OP_STEP:
     case OP_SEEK:

@@ -122,7 +122,7 @@ static physd_status serve(lua_State *lua, client *c, const method *m, lua_docume
     if (status == PHYSD_OK)
         json_end_object(&p->out);
     else if (!reads)
-        port_spoil_group(p);
+        port_fail_group(p);
     results_count(&load_of(lua)->results, COUNT_LOST_EVENTS, p->events_dropped - c->events_lost);
     c->events_lost = p->events_dropped;
     return status;
@@ -142,7 +142,7 @@ static int collect(lua_State *lua, int status, lua_KContext unused) {
 }
 
 static int await_ticket(lua_State *lua, client *c, const char *name) {
-    errand *e = client_find_question(c, (physd_ticket)lua_tointeger(lua, -1));
+    request *e = client_find_question(c, (physd_ticket)lua_tointeger(lua, -1));
     if (!e)
         return collect(lua, LUA_OK, 0);
     if (e->waiter)

@@ -14,36 +14,36 @@ enum { ORDERS_BETWEEN_UPDATES = 4096 };
 
 // ---- Errands ------------------------------------------------------------------------------------
 
-static errand *errand_at(const errand_queue *q, uint32_t index) {
-    return &q->circle[(q->first + index) & (q->capacity - 1)];
+static request *request_at(const request_queue *q, uint32_t index) {
+    return &q->ring[(q->first + index) & (q->capacity - 1)];
 }
 
-static void errand_push(errand_queue *q, errand e) {
+static void request_push(request_queue *q, request e) {
     if (q->count == q->capacity) {
-        errand_queue larger = {.count = q->count, .capacity = q->count ? 2 * q->count : 64};
-        larger.circle = needed(calloc(larger.capacity, sizeof e));
+        request_queue larger = {.count = q->count, .capacity = q->count ? 2 * q->count : 64};
+        larger.ring = needed(calloc(larger.capacity, sizeof e));
         for (uint32_t i = 0; i < q->count; i++)
-            larger.circle[i] = *errand_at(q, i);
-        free(q->circle);
+            larger.ring[i] = *request_at(q, i);
+        free(q->ring);
         *q = larger;
     }
-    *errand_at(q, q->count++) = e;
+    *request_at(q, q->count++) = e;
 }
 
-static errand errand_pop(errand_queue *q) {
-    const errand oldest = *errand_at(q, 0);
+static request request_pop(request_queue *q) {
+    const request oldest = *request_at(q, 0);
     q->first++;
     q->count--;
     return oldest;
 }
 
-static uint64_t oldest_sent_ns(const errand_queue *q) {
-    return q->count ? errand_at(q, 0)->sent_ns : NEVER_NS;
+static uint64_t oldest_sent_ns(const request_queue *q) {
+    return q->count ? request_at(q, 0)->sent_ns : NEVER_NS;
 }
 
 void client_track(load *l, client *c, series s) {
     const task *t = l->tasks.running;
-    const errand e = {
+    const request e = {
         .number = c->given = physd_last_order(c->port.c),
         .planned_ns = t ? t->planned_ns : 0,
         .sent_ns = l->last_sent_ns = clock_now_ns(),
@@ -52,15 +52,15 @@ void client_track(load *l, client *c, series s) {
     };
     if (!t || !t->is_action)
         l->last_set_up_ns = e.sent_ns;
-    errand_push(s == SERIES_ORDER ? &c->orders : &c->questions, e);
+    request_push(s == SERIES_ORDER ? &c->orders : &c->questions, e);
     results_count(&l->results, s == SERIES_ORDER ? COUNT_ORDERS : COUNT_QUESTIONS, 1);
 }
 
-errand *client_find_question(const client *c, physd_ticket ticket) {
+request *client_find_question(const client *c, physd_ticket ticket) {
     uint32_t low = 0, high = c->questions.count;
     while (low < high) {
         const uint32_t middle = low + (high - low) / 2;
-        errand *e = errand_at(&c->questions, middle);
+        request *e = request_at(&c->questions, middle);
         if (e->number == ticket)
             return e;
         if (e->number < ticket)
@@ -98,8 +98,8 @@ void clients_close(load *l) {
     for (uint32_t i = 0; i < l->results.clients; i++) {
         client *c = l->clients[i];
         physd_close(c->port.c, 0, NULL);
-        free(c->questions.circle);
-        free(c->orders.circle);
+        free(c->questions.ring);
+        free(c->orders.ring);
         free(c);
     }
 }
@@ -167,18 +167,18 @@ void client_count_refusals(load *l, client *c) {
     }
 }
 
-static void collect_errands(load *l, client *c) {
+static void collect_requests(load *l, client *c) {
     client_count_refusals(l, c);
     const uint64_t now_ns = clock_now_ns();
-    while (c->orders.count && errand_at(&c->orders, 0)->number <= c->taken) {
-        const errand e = errand_pop(&c->orders);
+    while (c->orders.count && request_at(&c->orders, 0)->number <= c->taken) {
+        const request e = request_pop(&c->orders);
         if (e.timed)
             results_time(&l->results, e.series, now_ns - e.planned_ns);
     }
     // Those that the resumed tasks ask are left for the next time, and its reading of the clock.
     for (uint32_t left = c->questions.count;
-         left && !client_is_pending(c->port.c, errand_at(&c->questions, 0)->number); left--) {
-        const errand e = errand_pop(&c->questions);
+         left && !client_is_pending(c->port.c, request_at(&c->questions, 0)->number); left--) {
+        const request e = request_pop(&c->questions);
         if (e.timed)
             results_time(&l->results, e.series, now_ns - e.planned_ns);
         if (e.waiter) {
@@ -233,7 +233,7 @@ uint64_t clients_serve(load *l) {
     for (uint32_t i = 0; i < l->results.clients; i++) {
         client *c = l->clients[i];
         if (c->orders.count || c->questions.count)
-            collect_errands(l, c);
+            collect_requests(l, c);
         follow_frames(l, c, now_ns);
     }
     for (uint32_t i = 0; i < l->results.clients; i++) {

@@ -30,7 +30,7 @@ void ledger_free(ledger *g) {
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++)
         free(g->last_adds[kind]);
     free(g->claims);
-    free(g->deeds);
+    free(g->numbered_ops);
     free(g->law_hashes);
 }
 
@@ -124,37 +124,39 @@ static size_t number_offset(op_code op) {
     return op_describe(op)->schema.fields[0].offset;
 }
 
-static void note_deed(ledger *g, const client *c, const order *o, op_code removal) {
-    if ((g->deed_count & (g->deed_count + 1)) == 0)
-        g->deeds = needed(reallocarray(g->deeds, 2 * (size_t)g->deed_count + 1, sizeof(deed)));
+static void note_numbered_op(ledger *g, const client *c, const order *o, op_code removal) {
+    if ((g->numbered_op_count & (g->numbered_op_count + 1)) == 0)
+        g->numbered_ops = needed(reallocarray(g->numbered_ops, 2 * (size_t)g->numbered_op_count + 1,
+                                              sizeof(numbered_op)));
     const uint64_t number = physd_last_order(c->port.c);
     const bool grouped = c->port.group.open;
-    deed *d = &g->deeds[g->deed_count];
-    *d = (deed){.by = c,
-                .first = grouped ? c->port.group.first : number,
-                .last = grouped ? 0 : number,
-                .tick = grouped ? c->group_tick : 0,
-                .removal = removal,
-                .sequence = g->deed_count++,
-                .adds = o->op != removal};
+    numbered_op *d = &g->numbered_ops[g->numbered_op_count];
+    *d = (numbered_op){.by = c,
+                       .first = grouped ? c->port.group.first : number,
+                       .last = grouped ? 0 : number,
+                       .tick = grouped ? c->group_tick : 0,
+                       .removal = removal,
+                       .sequence = g->numbered_op_count++,
+                       .adds = o->op != removal};
     memcpy(&d->number, (const char *)o + number_offset(o->op), sizeof d->number);
 }
 
-// The client's latest deed before `d`, or NULL.
-static deed *deed_before(const ledger *g, const client *c, deed *d) {
-    while (d != g->deeds)
+// The client's latest op before `d`, or NULL.
+static numbered_op *numbered_op_before(const ledger *g, const client *c, numbered_op *d) {
+    while (d != g->numbered_ops)
         if ((--d)->by == c)
             return d;
     return NULL;
 }
 
-static deed *latest_deed(const ledger *g, const client *c) {
-    return g->deeds ? deed_before(g, c, g->deeds + g->deed_count) : NULL;
+static numbered_op *latest_numbered_op(const ledger *g, const client *c) {
+    return g->numbered_ops ? numbered_op_before(g, c, g->numbered_ops + g->numbered_op_count)
+                           : NULL;
 }
 
 static void note_group_ended(const ledger *g, const client *c) {
-    for (deed *d = latest_deed(g, c); d && d->first == c->port.group.first;
-         d = deed_before(g, c, d))
+    for (numbered_op *d = latest_numbered_op(g, c); d && d->first == c->port.group.first;
+         d = numbered_op_before(g, c, d))
         d->last = physd_last_order(c->port.c);
 }
 
@@ -191,7 +193,7 @@ void ledger_note_order(load *l, const client *c, const order *o) {
     else if (o->op == OP_END_GROUP && !o->end_group.cancel)
         note_group_ended(g, c);
     else if (removal_for(o->op))
-        note_deed(g, c, o, removal_for(o->op));
+        note_numbered_op(g, c, o, removal_for(o->op));
 }
 
 // A group gets one refusal for all its orders. One that was only late has been applied.
@@ -199,16 +201,16 @@ void ledger_note_refusal(load *l, const client *c, const physd_error *refusal) {
     if (refusal->status == PHYSD_LATE)
         return;
     const ledger *g = &l->ledger;
-    for (deed *d = latest_deed(g, c); d && (!d->last || d->last >= refusal->order);
-         d = deed_before(g, c, d))
+    for (numbered_op *d = latest_numbered_op(g, c); d && (!d->last || d->last >= refusal->order);
+         d = numbered_op_before(g, c, d))
         d->refused |= d->first <= refusal->order;
 }
 
 // ---- Undoing ------------------------------------------------------------------------------------
 
-// Later ops first, so that agents go before their roads; and of one thing, the latest deed first.
+// Later ops first, so that agents go before their roads; and of one thing, the latest op first.
 static int by_thing(const void *left, const void *right) {
-    const deed *a = left, *b = right;
+    const numbered_op *a = left, *b = right;
     if (a->removal != b->removal)
         return a->removal < b->removal ? 1 : -1;
     if (a->number != b->number)
@@ -219,9 +221,9 @@ static int by_thing(const void *left, const void *right) {
 static void remove_numbered(physd_connection *c, const ledger *g, bool fields) {
     physd_frame_info frame;
     physd_frame(c, &frame, sizeof frame);
-    const deed *last = NULL;
-    for (uint32_t i = 0; i < g->deed_count; i++) {
-        const deed *d = &g->deeds[i];
+    const numbered_op *last = NULL;
+    for (uint32_t i = 0; i < g->numbered_op_count; i++) {
+        const numbered_op *d = &g->numbered_ops[i];
         const bool applied = d->last && !d->refused && d->tick <= frame.tick;
         if (!applied || (last && last->removal == d->removal && last->number == d->number))
             continue;
@@ -293,8 +295,8 @@ static uint32_t undo_timeout_ms(const load *l) {
 
 static physd_status undo_with(load *l, physd_connection *c) {
     const ledger *g = &l->ledger;
-    if (g->deed_count)
-        qsort(g->deeds, g->deed_count, sizeof *g->deeds, by_thing);
+    if (g->numbered_op_count)
+        qsort(g->numbered_ops, g->numbered_op_count, sizeof *g->numbered_ops, by_thing);
     remove_numbered(c, g, false);
     TRY(physd_sync(c, undo_timeout_ms(l))); // to see which roads are left
     remove_laws(c, g);

@@ -25,26 +25,26 @@ typedef struct load load;
 typedef struct task task;
 
 // An order or a question that is under way.
-typedef struct errand {
+typedef struct request {
     uint64_t number;
     uint64_t planned_ns, sent_ns;
     series series;
     bool timed;   // an action gave it during a stage
     task *waiter; // or NULL
-} errand;
+} request;
 
 // Oldest first.
-typedef struct errand_queue {
-    errand *circle;
+typedef struct request_queue {
+    request *ring;
     uint32_t first, count, capacity;
-} errand_queue;
+} request_queue;
 
 typedef struct client {
     port port;
     uint64_t id;    // as the statistics know it
     uint32_t index; // in its scenario, from 1
     int object;     // in Lua's registry
-    errand_queue questions, orders;
+    request_queue questions, orders;
     uint64_t given, taken; // orders; the world has published the ones that are taken
     uint64_t update_at_order;
     uint64_t group_tick;      // that its last group named, or 0
@@ -104,7 +104,7 @@ typedef struct claim {
 } claim;
 
 // An add or a removal of something that has a number but no generation, such as a road.
-typedef struct deed {
+typedef struct numbered_op {
     const client *by;
     uint64_t first, last; // its order, or those of its group; `last` is 0 unless that was ended
     uint64_t tick;        // that its group waits for, or 0
@@ -112,7 +112,7 @@ typedef struct deed {
     uint32_t number;
     uint32_t sequence;
     bool adds, refused;
-} deed;
+} numbered_op;
 
 // A setting of the world that the script has changed.
 typedef struct override {
@@ -125,8 +125,8 @@ typedef struct ledger {
     uint32_t capacity[SLOT_KIND_COUNT], next[SLOT_KIND_COUNT];
     claim *claims; // oldest first
     size_t claim_count, claim_room;
-    deed *deeds; // oldest first
-    uint32_t deed_count;
+    numbered_op *numbered_ops; // oldest first
+    uint32_t numbered_op_count;
     uint32_t *law_hashes; // of the settings of each law that was added
     uint32_t law_count;
     bool brought_traffic; // a road was added to a world that had no traffic law
@@ -163,7 +163,7 @@ struct load {
     own_daemon daemon;
     physd_connection *observer; // NULL until the script needs the world
     uint64_t last_serial, last_tick_number, last_tick;
-    uint64_t last_sent_ns, last_set_up_ns; // an errand: any, and one that no action gave
+    uint64_t last_sent_ns, last_set_up_ns; // a request: any, and one that no action gave
     client *clients[MAX_CLIENTS];
     ledger ledger;
 
@@ -214,13 +214,13 @@ physd_status client_connect(load *l, const char *name, bool observer, uint32_t i
 void client_track(load *l, client *c, series s);
 
 // NULL unless that question is under way.
-errand *client_find_question(const client *c, physd_ticket ticket);
+request *client_find_question(const client *c, physd_ticket ticket);
 
 void client_count_refusals(load *l, client *c);
 bool client_has_reached(const client *c, uint64_t order_number, uint64_t tick);
 
 // Collects what has come for all clients, measures it, and resumes the tasks that waited for it.
-// Returns since when the daemon has owed an errand or a tick, or NEVER_NS.
+// Returns since when the daemon has owed a request or a tick, or NEVER_NS.
 uint64_t clients_serve(load *l);
 
 void clients_close(load *l);

@@ -129,7 +129,7 @@ void document_from_lua(lua_State *lua, int index, const char *bare_key, lua_docu
     }
     // The root, the spare nodes and then the root's members, which can thus grow downwards.
     json_value *root = take_memory(lua, nodes), *members = root + 1 + SPARE_NODES;
-    *out = (lua_document){.document = {&out->source, root, nodes},
+    *out = (lua_document){.document = {&out->source, root, .size = nodes},
                           .next_node = members + bare,
                           .next_spelling = (char *)(root + nodes)};
     *root = (json_value){JSON_OBJECT, bare, .items = members, .spelling = ""};
