@@ -8,10 +8,36 @@
 
 #define SELF physd_shape_def
 
-static const char *const shape_types[] = {
-    "sphere", "box",         "capsule", "cylinder", "hull", "compound",
-    "mesh",   "heightfield", "shared",  "sdf",      NULL,
-};
+// A row for each type: its name, whether it is a solid, the fields that it must and may have, and
+// the rule that ties them together.
+#define SHAPE_TYPES(ROW)                                                                  \
+    ROW(SPHERE, "sphere", true, HAS_RADIUS, HAS_MATERIAL, NULL)                           \
+    ROW(BOX, "box", true, HAS_SIZE, HAS_MATERIAL, NULL)                                   \
+    ROW(CAPSULE, "capsule", true, HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL, check_capsule)   \
+    ROW(CYLINDER, "cylinder", true, HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL, NULL)          \
+    ROW(HULL, "hull", true, HAS_POINTS, HAS_MATERIAL, NULL)                               \
+    ROW(COMPOUND, "compound", true, HAS_CHILDREN, HAS_MATERIAL, NULL)                     \
+    ROW(MESH, "mesh", false, HAS_VERTICES | HAS_TRIANGLES, HAS_MATERIAL | HAS_MATERIALS,  \
+        check_mesh)                                                                       \
+    ROW(HEIGHTFIELD, "heightfield", false, HAS_HEIGHTS | HAS_COLUMNS | HAS_SPACING,       \
+        HAS_MATERIAL | HAS_MATERIALS, check_heightfield)                                  \
+    ROW(SHARED, "shared", false, HAS_SHAPE, 0, NULL)                                      \
+    ROW(SDF, "sdf", false, HAS_SPACING,                                                   \
+        HAS_MATERIAL | HAS_DISTANCES | HAS_COLUMNS | HAS_ROWS | HAS_ORIGIN | HAS_SOURCE | \
+            HAS_SIZE | HAS_FIELDS,                                                        \
+        check_sdf)
+
+#define AS_NAME(type, name, solid, must, may, check) [PHYSD_SHAPE_##type] = (name),
+#define AS_SOLID(type, name, solid, must, may, check) [PHYSD_SHAPE_##type] = (solid),
+#define AS_VARIANT(type, name, solid, must, may, check) [PHYSD_SHAPE_##type] = {must, may},
+#define AS_CHECK(type, name, solid, must, may, check) [PHYSD_SHAPE_##type] = (check),
+
+static const char *const shape_types[] = {SHAPE_TYPES(AS_NAME) NULL};
+
+bool shape_type_is_solid(physd_shape_type type) {
+    static const bool solid[] = {SHAPE_TYPES(AS_SOLID)};
+    return solid[type];
+}
 
 static const field shape_fields[] = {
     MEMBER(ENUM, type, .names = shape_types, .required = true),
@@ -56,20 +82,7 @@ enum {
     HAS_FIELDS = 1 << 18,
 };
 
-static const variant shape_variants[] = {
-    [PHYSD_SHAPE_SPHERE] = {HAS_RADIUS, HAS_MATERIAL},
-    [PHYSD_SHAPE_BOX] = {HAS_SIZE, HAS_MATERIAL},
-    [PHYSD_SHAPE_CAPSULE] = {HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL},
-    [PHYSD_SHAPE_CYLINDER] = {HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL},
-    [PHYSD_SHAPE_HULL] = {HAS_POINTS, HAS_MATERIAL},
-    [PHYSD_SHAPE_COMPOUND] = {HAS_CHILDREN, HAS_MATERIAL},
-    [PHYSD_SHAPE_MESH] = {HAS_VERTICES | HAS_TRIANGLES, HAS_MATERIAL | HAS_MATERIALS},
-    [PHYSD_SHAPE_HEIGHTFIELD] = {HAS_HEIGHTS | HAS_COLUMNS | HAS_SPACING,
-                                 HAS_MATERIAL | HAS_MATERIALS},
-    [PHYSD_SHAPE_SHARED] = {HAS_SHAPE, 0},
-    [PHYSD_SHAPE_SDF] = {HAS_SPACING, HAS_MATERIAL | HAS_DISTANCES | HAS_COLUMNS | HAS_ROWS |
-                                          HAS_ORIGIN | HAS_SOURCE | HAS_SIZE | HAS_FIELDS},
-};
+static const variant shape_variants[] = {SHAPE_TYPES(AS_VARIANT)};
 
 static physd_status check_materials(const physd_shape_def *def, uint32_t needed, const char *part,
                                     physd_error *error) {
@@ -113,15 +126,14 @@ physd_status check_capsule_height(float radius, float height, physd_error *error
         2 * (double)radius, (double)height);
 }
 
+static physd_status check_capsule(const physd_shape_def *def, physd_error *error) {
+    return check_capsule_height(def->radius, def->height, error);
+}
+
 static physd_status check_shape(const void *object, physd_error *error) {
+    static physd_status (*const checks[])(const SELF *, physd_error *) = {SHAPE_TYPES(AS_CHECK)};
     const physd_shape_def *def = object;
-    if (def->type == PHYSD_SHAPE_CAPSULE)
-        return check_capsule_height(def->radius, def->height, error);
-    if (def->type == PHYSD_SHAPE_MESH)
-        return check_mesh(def, error);
-    if (def->type == PHYSD_SHAPE_HEIGHTFIELD)
-        return check_heightfield(def, error);
-    return def->type == PHYSD_SHAPE_SDF ? check_sdf(def, error) : PHYSD_OK;
+    return checks[def->type] ? checks[def->type](def, error) : PHYSD_OK;
 }
 
 static const physd_shape_def shape_defaults = {.struct_size = sizeof(SELF)};
@@ -143,7 +155,7 @@ static const field child_fields[] = {
 
 static physd_status check_child(const void *object, physd_error *error) {
     const physd_shape_type type = ((const physd_child *)object)->shape->type;
-    if (type <= PHYSD_SHAPE_COMPOUND)
+    if (shape_type_is_solid(type))
         return PHYSD_OK;
     return error_set(error, PHYSD_INVALID, "shape must be convex or a compound (got a %s)",
                      shape_types[type]);

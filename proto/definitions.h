@@ -16,4 +16,7 @@ extern const schema road_def_schema, link_def_schema, layout_def_schema, zone_de
 
 extern const char *const joint_type_names[], *const zone_policy_names[];
 
+// Whether a valid type has a mass, so that it can be a dynamic body or the child of a compound.
+bool shape_type_is_solid(physd_shape_type type);
+
 physd_status check_capsule_height(float radius, float height, physd_error *error);

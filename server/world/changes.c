@@ -67,21 +67,6 @@ static motion_row motion_row_of(const world *w, uint32_t slot) {
     };
 }
 
-static vec3 simple_size(const shape *s) {
-    const float across = 2 * s->half.x;
-    switch (s->type) {
-    case PHYSD_SHAPE_BOX:
-        return vec3_scale(s->half, 2);
-    case PHYSD_SHAPE_SPHERE:
-    case PHYSD_SHAPE_CAPSULE:
-        return (vec3){across, 2 * s->half.y + across, across};
-    case PHYSD_SHAPE_CYLINDER:
-        return (vec3){across, 2 * s->half.y, across};
-    default:
-        return (vec3){0};
-    }
-}
-
 static body_row body_row_of(const simulation *sim, uint32_t slot) {
     const body *b = &sim->bodies[slot];
     return (body_row){
@@ -94,7 +79,7 @@ static body_row body_row_of(const simulation *sim, uint32_t slot) {
         .sensor = !!(b->flags & BODY_SENSOR),
         .labelled = !!(b->flags & BODY_LABELLED),
         .shape_key = outline_key(&b->shape),
-        .shape_size = simple_size(&b->shape),
+        .shape_size = primitive_size(&b->shape),
     };
 }
 

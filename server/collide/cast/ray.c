@@ -1,128 +1,13 @@
-// Rays against each kind of shape.
+// Rays against any shape: the search through its parts, and the test of a triangle.
 #include "server/collide/cast/cast.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/collide/shapes/part.h"
 #include "server/collide/shapes/precise.h"
 
-// The stretch of a ray that is inside a convex shape, narrowed by one of its bounds at a time.
-typedef struct stretch {
-    float enter, leave;
-    vec3 normal; // where it enters; of any length
-} stretch;
-
-#define MISS ((stretch){.enter = FLT_MAX, .leave = -FLT_MAX})
-#define WHOLE_LINE ((stretch){.enter = -FLT_MAX, .leave = FLT_MAX})
-
-static stretch both(stretch a, stretch b) {
-    stretch later = b.enter > a.enter ? b : a;
-    later.leave = min_f(a.leave, b.leave);
-    return later;
-}
-
-static stretch through_slab(float origin, float direction, float half, vec3 axis) {
-    if (fabsf(direction) < 1e-20f)
-        return fabsf(origin) <= half ? WHOLE_LINE : MISS;
-    const float inverse = 1 / direction, side = copysignf(half, direction);
-    return (stretch){(-side - origin) * inverse, (side - origin) * inverse,
-                     vec3_scale(axis, -direction)};
-}
-
-// Through a ball about the origin; or a tube, for vectors with its axis taken out. Going by the
-// nearest approach keeps the digits that the usual quadratic loses for a ray from afar.
-static stretch through_round(vec3 origin, vec3 direction, float radius) {
-    const float speed_squared = vec3_length_squared(direction);
-    if (speed_squared < 1e-20f)
-        return vec3_length_squared(origin) <= radius * radius ? WHOLE_LINE : MISS;
-    const float inverse = 1 / speed_squared, middle = -vec3_dot(origin, direction) * inverse;
-    const vec3 nearest = vec3_add_scaled(origin, direction, middle);
-    const float room = radius * radius - vec3_length_squared(nearest);
-    if (room < 0)
-        return MISS;
-    const float half = sqrtf(room * inverse);
-    return (stretch){middle - half, middle + half, vec3_add_scaled(nearest, direction, -half)};
-}
-
-static stretch through_box(vec3 half, ray r) {
-    return both(through_slab(r.origin.y, r.direction.y, half.y, (vec3){0, 1, 0}),
-                both(through_slab(r.origin.x, r.direction.x, half.x, (vec3){1, 0, 0}),
-                     through_slab(r.origin.z, r.direction.z, half.z, (vec3){0, 0, 1})));
-}
-
-static stretch through_tube(float radius, ray r) {
-    return through_round((vec3){r.origin.x, 0, r.origin.z}, (vec3){r.direction.x, 0, r.direction.z},
-                         radius);
-}
-
-static stretch through_cylinder(vec3 half, ray r) {
-    return both(through_tube(half.x, r),
-                through_slab(r.origin.y, r.direction.y, half.y, (vec3){0, 1, 0}));
-}
-
-// A ray that is in the capsule's tube beyond one end can only come in by the ball at that end.
-static stretch through_capsule(vec3 half, ray r) {
-    const stretch tube = through_tube(half.x, r);
-    if (tube.enter > tube.leave)
-        return MISS;
-    const float height = r.origin.y + r.direction.y * max_f(tube.enter, 0);
-    if (fabsf(height) <= half.y)
-        return tube;
-    return through_round((vec3){r.origin.x, r.origin.y - copysignf(half.y, height), r.origin.z},
-                         r.direction, half.x);
-}
-
-static stretch through_hull(const geometry *g, ray r) {
-    const polytope *hull = &g->hull;
-    const vec3 origin = vec3_sub(r.origin, g->mass.center);
-    quad_peak enter = peak_begin();
-    quad leave = quad_splat(FLT_MAX);
-    quad_mask beside = {0};
-    for (uint32_t i = 0; i < quads_for(hull->face_count); i++) {
-        const quad height = plane_heights(&hull->planes[i], origin);
-        const quad sinking = -quad3_dot(&hull->planes[i].normal, r.direction);
-        const quad_mask in = sinking > 0, out = sinking < 0;
-        const quad distance = height / sinking;
-        peak_add(&enter, quad_select(in, distance, quad_splat(-FLT_MAX)));
-        leave = half_min(leave, quad_select(out, distance, leave));
-        beside |= ~(in | out) & (height > 0);
-    }
-    if (quad_bits(beside))
-        return MISS;
-    return (stretch){peak_value(&enter), -quad_largest(-leave)[0],
-                     polytope_normal(hull, peak_index(&enter))};
-}
-
-static stretch through(const shape *s, ray r) {
-    switch (s->type) {
-    case PHYSD_SHAPE_SPHERE:
-        return through_round(r.origin, r.direction, s->half.x);
-    case PHYSD_SHAPE_BOX:
-        return through_box(s->half, r);
-    case PHYSD_SHAPE_CAPSULE:
-        return through_capsule(s->half, r);
-    case PHYSD_SHAPE_CYLINDER:
-        return through_cylinder(s->half, r);
-    default:
-        return through_hull(s->geometry, r);
-    }
-}
-
-// Sets the distance, the normal and `inside`.
-__attribute__((flatten)) static bool ray_convex(const shape *s, const ray *path, cast_hit *hit) {
-    const ray r = *path;
-    const stretch inside = through(s, r);
-    if (inside.enter > min_f(inside.leave, r.max_distance) || inside.leave < 0)
-        return false;
-    const vec3 back = vec3_neg(r.direction);
-    hit->inside = inside.enter < 0;
-    hit->distance = inside.enter > 0 ? inside.enter : 0;
-    hit->normal = hit->inside ? back : vec3_normalize_or(inside.normal, back);
-    return true;
-}
-
 static bool ray_child(const compound_child *child, ray r, cast_hit *hit) {
     const ray local = {pose_unapply(child->pose, r.origin),
                        quat_unrotate(child->pose.rotation, r.direction), r.max_distance};
-    if (!ray_convex(&child->shape, &local, hit))
+    if (!shape_types[child->shape.type]->cast_ray(&child->shape, &local, hit))
         return false;
     hit->normal =
         hit->inside ? vec3_neg(r.direction) : quat_rotate(child->pose.rotation, hit->normal);
@@ -184,14 +69,14 @@ static uint32_t sift_for_ray(const void *context, const quad3 corners[3], uint32
 
 // The slots of a mesh are in no order that the caller knows.
 static bool comes_before(const shape *s, uint32_t slot, uint32_t other) {
-    return s->type == PHYSD_SHAPE_MESH
+    return shape_types[s->type]->in_quads
                ? part_name_of(s, slot).number < part_name_of(s, other).number
                : slot < other;
 }
 
 INLINE bool ray_part(const shape *target, uint32_t slot, const ray *r, const view *along,
                      cast_hit *hit) {
-    if (target->type == PHYSD_SHAPE_COMPOUND)
+    if (target->geometry->children)
         return ray_child(&target->geometry->children[slot], *r, hit);
     vec3 corners[3];
     part_corners(target, slot, corners);
@@ -209,7 +94,7 @@ __attribute__((flatten)) bool ray_parts(const shape *target, ray r, cast_hit *hi
     part_walk walk;
     part_walk_begin(&walk, target, aabb_around(r.origin, vec3_splat(ROUNDING * reach)),
                     r.direction);
-    if (target->type == PHYSD_SHAPE_MESH)
+    if (shape_types[target->type]->in_quads)
         part_walk_sift(&walk, sift_for_ray, &along);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, r.max_distance, &slot);) {
@@ -230,7 +115,7 @@ __attribute__((flatten)) bool ray_parts(const shape *target, ray r, cast_hit *hi
 bool cast_ray(const shape *target, const ray *r, cast_hit *hit) {
     part_name name = {0, target->material};
     if (shape_is_convex(target)) {
-        if (!ray_convex(target, r, hit))
+        if (!shape_types[target->type]->cast_ray(target, r, hit))
             return false;
     } else if (sdf_starts_inside(target, *r, hit)) {
         return true;

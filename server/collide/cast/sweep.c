@@ -38,9 +38,9 @@ static float turning_speed(const sweep *s, const convex *part, vec3 center, vec3
         return across * arm;
     }
     // Spinning about its own axis does not change the outline of a round shape.
-    const bool has_axis = part->kind == CONVEX_CAPSULE || part->kind == CONVEX_CYLINDER;
-    const float tumbling =
-        has_axis ? min_f(across, vec3_length(vec3_cross(s->turn, part->axes.y))) : across;
+    const float tumbling = part->type->revolved
+                               ? min_f(across, vec3_length(vec3_cross(s->turn, part->axes.y)))
+                               : across;
     return across * vec3_length(vec3_sub(part->origin, center)) +
            tumbling * (part->outer - part->radius);
 }

@@ -73,23 +73,6 @@ static gap gap_of_rim_and_sphere(const convex *triangle, const convex *sphere, v
     return gap_of_points(triangle, nearest, sphere, sphere->origin, fallback);
 }
 
-bool gap_meets_face(const convex *a, gap face) {
-    if (a->kind == CONVEX_TRIANGLE)
-        return triangle_covers(a, face.point, 0);
-    const vec3 p = convex_to_local(a, gap_mirrored(face).point);
-    const float rounding = ROUNDING * a->outer;
-    switch (a->kind) {
-    case CONVEX_BOX:
-        return vec3_largest(vec3_sub(vec3_abs(p), a->half)) <= rounding;
-    case CONVEX_HULL:
-        return polytope_height(a->hull, p) <= rounding;
-    case CONVEX_CYLINDER:
-        return p.x * p.x + p.z * p.z <= a->half.x * a->half.x;
-    default:
-        return false;
-    }
-}
-
 // ---- Overlapping cores --------------------------------------------------------------------------
 
 // Pushes `b` clear along the normal, and takes the direction between the nearest points there for
@@ -129,16 +112,16 @@ static gap gap_of_polytope_and_round(const convex *a, const convex *b, float lim
     return gap_by_pushing(a, b, face, limit);
 }
 
-// ---- Cylinders ----------------------------------------------------------------------------------
+// ---- Curved parts -------------------------------------------------------------------------------
 
 static convex shrunk(const convex *c, float by) {
     convex smaller = *c;
-    if (c->kind == CONVEX_CYLINDER)
+    if (c->type->curved)
         smaller.half = vec3_max(vec3_sub(c->half, vec3_splat(by)), vec3_splat(0));
     return smaller;
 }
 
-// A normal near the best, from the nearest points of thinner cylinders.
+// A normal near the best, from the nearest points of thinner parts.
 static vec3 rough_normal(const convex *a, const convex *b, vec3 guess, float limit) {
     const float amounts[] = {SLOP_SHARE * pair_inner(a, b), max_f(a->inner, b->inner) / 2, FLT_MAX};
     for (uint32_t i = 0; i < sizeof amounts / sizeof *amounts; i++) {
@@ -147,7 +130,7 @@ static vec3 rough_normal(const convex *a, const convex *b, vec3 guess, float lim
         if (gap_of_nearest(&thin_a, &thin_b, guess, limit + 3 * amounts[i], &nearest))
             return nearest.normal;
     }
-    const mat3 *axes = a->kind == CONVEX_CYLINDER ? &a->axes : &b->axes;
+    const mat3 *axes = a->type->curved ? &a->axes : &b->axes;
     return vec3_normalize_or(vec3_reject(vec3_sub(b->origin, a->origin), axes->y), axes->x);
 }
 
@@ -161,7 +144,7 @@ static gap snapped_to_side(const convex *a, const convex *b, const convex *cylin
     return side.separation + CAST_ACCURACY >= g.separation ? side : g;
 }
 
-static gap gap_with_cylinder(const convex *a, const convex *b, float limit, float tie) {
+static gap gap_of_curved(const convex *a, const convex *b, float limit, float tie) {
     const gap face_a = gap_over_faces(a, b, limit);
     if (gap_is_settled(a, face_a, limit, tie))
         return face_a;
@@ -188,8 +171,8 @@ gap gap_between(const convex *a, const convex *b, float limit, float tie) {
         return gap_of_box_and_sphere(a, b);
     if (b->kind == CONVEX_SPHERE && a->kind == CONVEX_CYLINDER)
         return gap_of_cylinder_and_sphere(a, b);
-    if (a->kind == CONVEX_CYLINDER || b->kind == CONVEX_CYLINDER)
-        return gap_with_cylinder(a, b, limit, tie);
+    if (a->type->curved || b->type->curved)
+        return gap_of_curved(a, b, limit, tie);
     if (convex_is_round(b))
         return gap_of_polytope_and_round(a, b, limit);
     if (a->kind == CONVEX_BOX && b->kind == CONVEX_BOX)

@@ -45,11 +45,29 @@ bool gap_close(const convex *a, const convex *b, vec3 motion, float reach, gap *
 
 // ---- The methods --------------------------------------------------------------------------------
 
+// Over the face with this normal whose plane is `offset` from `base`.
+INLINE gap gap_over_plane(const convex *b, vec3 normal, vec3 base, float offset) {
+    const vec3 lowest = convex_support(b, vec3_neg(normal));
+    return (gap){normal, vec3_dot(vec3_sub(lowest, base), normal) - offset, lowest, true, 0};
+}
+
+// Over the one of two opposite faces that is turned to `b`.
+INLINE gap gap_over_slab(const convex *b, vec3 direction, vec3 middle, float half) {
+    const float side = copysignf(1, vec3_dot(vec3_sub(b->origin, middle), direction));
+    return gap_over_plane(b, vec3_scale(direction, side), middle, half);
+}
+
 // The widest gap over the flat faces of `a`, or NO_GAP if it has none.
-gap gap_over_faces(const convex *a, const convex *b, float limit);
+INLINE gap gap_over_faces(const convex *a, const convex *b, float limit) {
+    return convex_is_round(a) ? NO_GAP : a->type->test_faces(a, b, limit);
+}
 
 // Whether the lowest point under the plane of a face of `a` is over that face.
-bool gap_meets_face(const convex *a, gap face);
+INLINE bool gap_meets_face(const convex *a, gap face) {
+    if (a->kind == CONVEX_TRIANGLE)
+        return triangle_covers(a, face.point, 0);
+    return !convex_is_round(a) && a->type->covers(a, convex_to_local(a, gap_mirrored(face).point));
+}
 
 // Whether the search may end at a face of `a`. A corner that is over a face, or no more than `tie`
 // into it, has no better way out.

@@ -19,7 +19,12 @@ typedef struct patch {
 } patch;
 
 // `other` is the piece that it is to meet.
-void patch_facing(const convex *c, vec3 direction, const convex *other, patch *out);
+INLINE void patch_facing(const convex *c, vec3 direction, const convex *other, patch *out) {
+    c->type->face(c, direction, other, out);
+}
+
+// The `face` of a round part: its axis, moved out to the surface.
+void side_line(const convex *c, vec3 outward, const convex *other, patch *out);
 
 // Contact points before they are cut down to a manifold's.
 typedef struct point_set {
@@ -39,9 +44,7 @@ void points_over_triangle(const convex *triangle, const patch *p, float bleed, f
 
 // The radius of the side that a piece turns along a normal; 0 for a flat one.
 static inline float roundness_toward(const convex *c, vec3 normal) {
-    const bool on_side =
-        c->kind == CONVEX_CYLINDER && fabsf(vec3_dot(c->axes.y, normal)) <= SQRT_HALF;
-    return on_side ? c->half.x : c->radius;
+    return c->type->curved ? c->type->roundness(c, normal) : c->radius;
 }
 
 // A round side on a ridge that bends by this angle is over neither of its triangles. They cover it

@@ -8,68 +8,6 @@
 
 enum { EDGE_BITS = 12 };
 
-// ---- Faces --------------------------------------------------------------------------------------
-
-// Over the face with this normal whose plane is `offset` from `base`.
-INLINE gap gap_over_plane(const convex *b, vec3 normal, vec3 base, float offset) {
-    const vec3 lowest = convex_support(b, vec3_neg(normal));
-    return (gap){normal, vec3_dot(vec3_sub(lowest, base), normal) - offset, lowest, true, 0};
-}
-
-// Over the one of two opposite faces that is turned to `b`.
-INLINE gap gap_over_slab(const convex *b, vec3 direction, vec3 middle, float half) {
-    const float side = copysignf(1, vec3_dot(vec3_sub(b->origin, middle), direction));
-    return gap_over_plane(b, vec3_scale(direction, side), middle, half);
-}
-
-// No face has a wider gap than the height of any point of `b` above it. So each point found lowers
-// a ceiling on all faces at once, and only the few that stay on top are ever tried.
-static gap gap_over_hull(const convex *a, const convex *b, float limit) {
-    const polytope *hull = a->hull;
-    const uint32_t quads = quads_for(hull->face_count);
-    quad ceilings[POLYTOPE_FACES / QUAD];
-    for (uint32_t i = 0; i < quads; i++)
-        ceilings[i] = quad_splat(FLT_MAX);
-    gap best = NO_GAP;
-    vec3 core = core_support(b, vec3_sub(a->origin, b->origin));
-    while (best.separation <= limit) {
-        const vec3 local = convex_to_local(a, core);
-        quad_peak peak = peak_begin();
-        for (uint32_t i = 0; i < quads; i++) {
-            ceilings[i] = half_min(ceilings[i], plane_heights(&hull->planes[i], local));
-            peak_add(&peak, ceilings[i]);
-        }
-        const uint32_t face = peak_index(&peak);
-        if (peak_value(&peak) - b->radius <= best.separation || face >= hull->face_count)
-            break;
-        const vec3 normal = mat3_apply(&a->axes, polytope_normal(hull, face));
-        const gap g = gap_over_plane(b, normal, a->origin, polytope_offset(hull, face));
-        best = gap_wider(best, g);
-        if (g.separation + b->radius + ROUNDING * a->outer >= peak_value(&peak))
-            break;
-        ceilings[face / QUAD][face % QUAD] = -FLT_MAX;
-        core = vec3_add_scaled(g.point, normal, b->radius);
-    }
-    return best;
-}
-
-gap gap_over_faces(const convex *a, const convex *b, float limit) {
-    switch (a->kind) {
-    case CONVEX_BOX:
-        return gap_wider(gap_over_slab(b, a->axes.y, a->origin, a->half.y),
-                         gap_wider(gap_over_slab(b, a->axes.x, a->origin, a->half.x),
-                                   gap_over_slab(b, a->axes.z, a->origin, a->half.z)));
-    case CONVEX_CYLINDER:
-        return gap_over_slab(b, a->axes.y, a->origin, a->half.y);
-    case CONVEX_TRIANGLE:
-        return gap_over_slab(b, a->normal, a->corners[0], 0);
-    case CONVEX_HULL:
-        return gap_over_hull(a, b, limit);
-    default:
-        return NO_GAP;
-    }
-}
-
 // ---- Boxes and triangles as polytopes -----------------------------------------------------------
 
 typedef struct polytope_storage {

@@ -118,10 +118,9 @@ tumbling_path tumbling_path_of(const sweep *s, uint32_t slot, vec3 origin, float
 // A box that holds the piece when it is grown by `*radius`.
 INLINE vec3 core_box(const convex *c, float *radius) {
     *radius = c->kind == CONVEX_HULL ? c->outer : c->radius;
-    if (c->kind == CONVEX_BOX)
-        return c->half;
-    const float across = c->kind == CONVEX_CYLINDER ? c->half.x : 0;
-    return (vec3){across, c->kind == CONVEX_HULL ? 0 : c->half.y, across};
+    if (c->type->revolved)
+        return (vec3){c->half.x - c->radius, c->half.y, c->half.x - c->radius};
+    return c->kind == CONVEX_HULL ? (vec3){0} : c->half;
 }
 
 INLINE quad box_reach(const quad3 *normal, const mat3 *axes, vec3 half) {

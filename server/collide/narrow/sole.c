@@ -62,8 +62,8 @@ bool touch_gentle_triangle(const encounter *e, float bend, sole *s, touch *out) 
     const vec3 normal = triangle->normal;
     if (bend > GENTLE_BEND || bend * b->outer > GENTLE_SLOPS * e->slop)
         return false;
-    // A cylinder has another lowest line for every direction.
-    const float kept_for = b->kind == CONVEX_CYLINDER ? 0 : 2 * GENTLE_BEND;
+    // A curved part has another lowest line for every direction.
+    const float kept_for = b->type->curved ? 0 : 2 * GENTLE_BEND;
     const vec3 change = vec3_abs(vec3_sub(normal, s->up));
     float tilt = change.x + change.y + change.z; // at least the angle
     if (tilt > kept_for) {

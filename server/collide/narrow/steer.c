@@ -52,9 +52,8 @@ static void try_faces(level_search *s, const convex *c, vec3 of_other, float sig
         return;
     }
     const vec3 axes[3] = {c->axes.x, c->axes.y, c->axes.z};
-    for (uint32_t k = 0; k < 3; k++)
-        if ((c->kind == CONVEX_BOX || k == 1) &&
-            fabsf(vec3_at(local, k)) >= vec3_at(c->half, k) - s->slop)
+    FOR_EACH_BIT (k, c->type->slabs)
+        if (fabsf(vec3_at(local, k)) >= vec3_at(c->half, k) - s->slop)
             try_plane(s, vec3_scale(axes[k], sign * copysignf(1, vec3_at(local, k))));
 }
 

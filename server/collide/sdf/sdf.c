@@ -112,7 +112,7 @@ static physd_status sample_source(const physd_shape_def *def, geometry *g, physd
     return status;
 }
 
-physd_status sdf_build(const physd_shape_def *def, geometry *g, physd_error *error) {
+static physd_status sdf_build(const physd_shape_def *def, geometry *g, physd_error *error) {
     TRY(def->source ? sample_source(def, g, error) : take_distances(def, g, error));
     const sdf_grid *grid = &g->sdf;
     resurface(g, sdf_interior(grid));
@@ -130,6 +130,29 @@ physd_status sdf_build(const physd_shape_def *def, geometry *g, physd_error *err
     g->hash = hash_words(g->hash, grid->distances, sdf_sample_count(grid) * sizeof(float));
     return PHYSD_OK;
 }
+
+static part_name sdf_part_name(const shape *s, uint32_t slot) {
+    return (part_name){sdf_sample_behind(&s->geometry->sdf, slot), s->material};
+}
+static void sdf_begin_walk(part_walk *walk, aabb start, vec3 direction) {
+    walk->kind = WALK_SDF;
+    sdf_walk_begin(&walk->sdf, &walk->shape->geometry->sdf, start, direction);
+}
+static void corners_of(const geometry *g, uint32_t slot, vec3 corners[3]) {
+    sdf_corners(&g->sdf, slot, corners);
+}
+static uint32_t wings_of(const geometry *g, uint32_t slot, vec3 wings[3]) {
+    return sdf_wings(&g->sdf, slot, wings);
+}
+
+const shape_type sdf_type = {
+    .build = sdf_build,
+    .distance = sdf_distance,
+    .part_name = sdf_part_name,
+    .begin_walk = sdf_begin_walk,
+    .corners = corners_of,
+    .wings = wings_of,
+};
 
 // ---- Copies -------------------------------------------------------------------------------------
 

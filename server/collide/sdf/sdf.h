@@ -15,9 +15,8 @@ bool sdf_starts_inside(const shape *s, ray path, cast_hit *hit);
 // A short way out from a point that is buried: a unit vector, and how far to go.
 vec3 sdf_way_out(const shape *s, vec3 p, float *distance);
 
-// From the surface of a solid or a signed-distance shape; below 0 inside. Of the latter it is the
-// samples' value, and outside their grid at least the distance to that.
-float shape_distance(const shape *s, vec3 p);
+// The samples' value; outside their grid, at least the distance to that.
+float sdf_distance(const shape *s, vec3 p);
 
 // ---- Reshaping ----------------------------------------------------------------------------------
 

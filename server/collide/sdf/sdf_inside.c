@@ -1,5 +1,4 @@
 // What is inside a signed-distance shape, and how far from its surface.
-#include "server/collide/narrow/gap.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/collide/shapes/part.h"
 #include "server/collide/shapes/precise.h"
@@ -106,38 +105,7 @@ vec3 sdf_way_out(const shape *s, vec3 p, float *distance) {
     return best;
 }
 
-// From how far a point is beyond each pair of faces.
-static float distance_to_box(vec3 beyond) {
-    return vec3_length(vec3_max(beyond, (vec3){0})) + min_f(vec3_largest(beyond), 0);
-}
-
-static float distance_to_convex(const shape *s, vec3 p) {
-    const vec3 half = s->half;
-    if (s->type == PHYSD_SHAPE_BOX)
-        return distance_to_box(vec3_sub(vec3_abs(p), half));
-    if (s->type == PHYSD_SHAPE_CYLINDER)
-        return distance_to_box(
-            (vec3){vec3_length((vec3){p.x, 0, p.z}) - half.x, fabsf(p.y) - half.y, -FLT_MAX});
-    if (s->type != PHYSD_SHAPE_HULL)
-        return vec3_length((vec3){p.x, p.y - clamp_f(p.y, -half.y, half.y), p.z}) - half.x;
-    // The search needs a piece with an inside, and any ball gives the same answer.
-    const shape probe = shape_sphere(SLOP_MAX);
-    convex ball, hull;
-    convex_place(&ball, &probe, POSE_IDENTITY);
-    part_place(&hull, s, 0, p);
-    return gap_between(&hull, &ball, FLT_MAX, 0).separation + SLOP_MAX;
-}
-
-static float distance_to_compound(const geometry *g, vec3 p) {
-    float least = FLT_MAX;
-    for (const compound_child *c = g->children; c < g->children + g->child_count; c++)
-        least = min_f(least, distance_to_convex(&c->shape, pose_unapply(c->pose, p)));
-    return least;
-}
-
-float shape_distance(const shape *s, vec3 p) {
-    if (s->type != PHYSD_SHAPE_SDF)
-        return shape_is_convex(s) ? distance_to_convex(s, p) : distance_to_compound(s->geometry, p);
+float sdf_distance(const shape *s, vec3 p) {
     const aabb bounds = s->geometry->bounds;
     const float within = interpolated(&s->geometry->sdf, p);
     const vec3 beyond = vec3_sub(p, vec3_min(vec3_max(p, bounds.min), bounds.max));

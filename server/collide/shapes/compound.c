@@ -1,8 +1,8 @@
-// Building a compound: its nested children become one flat list under a tree.
+// The compound. Its nested children become one flat list under a tree.
 #include "proto/error.h"
 #include "proto/limit.h"
 #include "proto/schema.h"
-#include "server/collide/shapes/geometry.h"
+#include "server/collide/shapes/part.h"
 
 static uint32_t count_pieces(const physd_shape_def *def) {
     if (def->type != PHYSD_SHAPE_COMPOUND)
@@ -40,7 +40,7 @@ static physd_status add_children(const physd_shape_def *def, const compound_chil
     return PHYSD_OK;
 }
 
-physd_status compound_build(const physd_shape_def *def, geometry *g, physd_error *error) {
+static physd_status compound_build(const physd_shape_def *def, geometry *g, physd_error *error) {
     const uint32_t count = count_pieces(def);
     if (count == 0 || count > LIMIT_CHILDREN)
         return error_set(error, PHYSD_INVALID, "children must hold 1 to %d convex shapes (got %u)",
@@ -63,3 +63,21 @@ physd_status compound_build(const physd_shape_def *def, geometry *g, physd_error
     g->mass = compound_mass(g->children, count);
     return tree_build(&g->tree, boxes, count) ? PHYSD_OK : geometry_out_of_memory(error);
 }
+
+static float compound_distance(const shape *s, vec3 p) {
+    const geometry *g = s->geometry;
+    float least = FLT_MAX;
+    for (const compound_child *c = g->children; c < g->children + g->child_count; c++)
+        least = min_f(least, shape_distance(&c->shape, pose_unapply(c->pose, p)));
+    return least;
+}
+
+static part_name compound_part_name(const shape *s, uint32_t slot) {
+    const compound_child *child = &s->geometry->children[slot];
+    return (part_name){child->part, child->shape.material};
+}
+
+const shape_type compound_type = {.solid = true,
+                                  .build = compound_build,
+                                  .distance = compound_distance,
+                                  .part_name = compound_part_name};

@@ -7,16 +7,19 @@
 #include "server/collide/shapes/geometry.h"
 #include "server/collide/tolerance.h"
 
+// The parts for which the narrow phase has closed forms. Another type need not join them: its kind
+// is then its physd_shape_type, and it is reached through its row.
 typedef enum convex_kind {
     CONVEX_SPHERE = PHYSD_SHAPE_SPHERE,
     CONVEX_BOX = PHYSD_SHAPE_BOX,
     CONVEX_CAPSULE = PHYSD_SHAPE_CAPSULE,
     CONVEX_CYLINDER = PHYSD_SHAPE_CYLINDER,
     CONVEX_HULL = PHYSD_SHAPE_HULL,
-    CONVEX_TRIANGLE,
+    CONVEX_TRIANGLE = PHYSD_SHAPE_MESH, // of any surface
 } convex_kind;
 
 typedef struct convex {
+    const shape_type *type;
     convex_kind kind;
     float radius;
     vec3 origin; // its centre
@@ -37,10 +40,15 @@ typedef struct convex {
 // Of a convex shape.
 void convex_place(convex *c, const shape *s, pose at);
 
-aabb convex_bounds(const convex *c);
+INLINE aabb convex_bounds(const convex *c) {
+    return c->type->bounds(c);
+}
+
+// The `reach` of a core that is a box, a segment or a point.
+float reach_of_corner(const convex *c);
 
 INLINE bool convex_is_round(const convex *c) {
-    return c->kind == CONVEX_SPHERE || c->kind == CONVEX_CAPSULE;
+    return c->type->round;
 }
 
 INLINE vec3 convex_to_local(const convex *c, vec3 p) {
@@ -82,13 +90,8 @@ INLINE bool triangle_turn_to(convex *triangle, vec3 p) {
 // Whether a point is over or under a triangle, or within `bleed` of being so.
 bool triangle_covers(const convex *triangle, vec3 p, float bleed);
 
-INLINE vec3 cylinder_support(vec3 half, vec3 direction) {
-    const float across = sqrtf(direction.x * direction.x + direction.z * direction.z);
-    const float scale = across > 1e-18f ? half.x / across : 0;
-    return (vec3){direction.x * scale, copysignf(half.y, direction.y), direction.z * scale};
-}
-
-// A point of the core that is furthest along a direction of any length.
+// A point of the core that is furthest along a direction of any length. The common kinds are
+// inline, since GJK and the separating-axis test spend most of their time here.
 INLINE vec3 core_support(const convex *c, vec3 direction) {
     if (c->kind == CONVEX_SPHERE)
         return c->origin;
@@ -107,12 +110,17 @@ INLINE vec3 core_support(const convex *c, vec3 direction) {
                                            copysignf(c->half.z, d.z)});
     if (c->kind == CONVEX_HULL)
         return convex_from_local(c, quad3_get(c->hull->corners, polytope_support(c->hull, d)));
-    return convex_from_local(c, cylinder_support(c->half, d));
+    return convex_from_local(c, c->type->support(c->half, d));
 }
 
 // The same on the surface, for a direction of unit length.
 INLINE vec3 convex_support(const convex *c, vec3 direction) {
     return vec3_add_scaled(core_support(c, direction), direction, c->radius);
+}
+
+// The signed distance to a box, from how far a point is beyond each pair of faces.
+INLINE float distance_to_box(vec3 beyond) {
+    return vec3_length(vec3_max(beyond, (vec3){0})) + min_f(vec3_largest(beyond), 0);
 }
 
 // ---- Segments -----------------------------------------------------------------------------------

@@ -53,12 +53,8 @@ physd_status geometry_keep_definition(const physd_shape_def *def, geometry *g, p
 physd_shape_def shape_definition(const shape *s) {
     if (s->geometry)
         return shape_original(s).geometry->definition;
-    physd_shape_def def = {.struct_size = sizeof def, .type = s->type, .material = s->material};
-    if (s->type == PHYSD_SHAPE_BOX)
-        def.size = vec3_scale(s->half, 2);
-    else
-        def.radius = s->half.x;
-    if (s->type == PHYSD_SHAPE_CAPSULE || s->type == PHYSD_SHAPE_CYLINDER)
-        def.height = 2 * (s->type == PHYSD_SHAPE_CAPSULE ? s->half.y + s->half.x : s->half.y);
+    const vec3 size = primitive_size(s);
+    physd_shape_def def = {sizeof def, s->type, s->material, size.x / 2, size.y, .size = size};
+    own_contents(&shape_def_schema, &def, NULL); // a primitive borrows nothing
     return def;
 }

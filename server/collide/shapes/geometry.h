@@ -1,5 +1,4 @@
-// What lies behind a hull, a compound, a mesh, a heightfield and a signed-distance shape, and how
-// each is built.
+// What lies behind a hull, a compound, a mesh, a heightfield and a signed-distance shape.
 #pragma once
 
 #include "proto/limit.h"
@@ -75,12 +74,7 @@ struct geometry {
     memory memory; // holds this struct too
 };
 
-// Each fills in a zeroed geometry, allocating from its memory. After a failure it is only released.
 physd_status hull_build(const physd_shape_def *def, geometry *g, physd_error *error);
-physd_status compound_build(const physd_shape_def *def, geometry *g, physd_error *error);
-physd_status mesh_build(const physd_shape_def *def, geometry *g, physd_error *error);
-physd_status heightfield_build(const physd_shape_def *def, geometry *g, physd_error *error);
-physd_status sdf_build(const physd_shape_def *def, geometry *g, physd_error *error);
 
 // Zeroed, with one reference; NULL if there is no memory.
 geometry *geometry_create(void);
@@ -94,3 +88,6 @@ uint64_t hash_words(uint64_t hash, const void *words, size_t size);
 // Of the polytope, in its own frame.
 shape_mass polytope_mass(const polytope *p);
 shape_mass compound_mass(const compound_child *children, uint32_t count);
+
+// Of a tube of radius r and half length h, with or without half a ball on each end.
+shape_mass tube_mass(float r, float h, bool capped);

@@ -5,7 +5,7 @@
 #include "proto/schema.h"
 #include "server/collide/shapes/part.h"
 
-physd_status heightfield_build(const physd_shape_def *def, geometry *g, physd_error *error) {
+static physd_status heightfield_build(const physd_shape_def *def, geometry *g, physd_error *error) {
     float *heights = MEMORY_ARRAY(&g->memory, float, def->heights.count);
     uint16_t *materials =
         def->materials.count ? MEMORY_ARRAY(&g->memory, uint16_t, def->materials.count) : NULL;
@@ -57,12 +57,17 @@ static uint32_t samples_around(const heightfield *f, uint32_t slot, const grid_s
     return present;
 }
 
-void heightfield_corners(const heightfield *f, uint32_t slot, vec3 corners[3]) {
-    samples_around(f, slot, (const grid_step[]){{0, 0}, {0, 1}, {1, 0}}, corners);
+static void heightfield_corners(const geometry *g, uint32_t slot, vec3 corners[3]) {
+    samples_around(&g->field, slot, (const grid_step[]){{0, 0}, {0, 1}, {1, 0}}, corners);
 }
 
-uint32_t heightfield_wings(const heightfield *f, uint32_t slot, vec3 wings[3]) {
-    return samples_around(f, slot, (const grid_step[]){{-1, 1}, {1, 1}, {1, -1}}, wings);
+static uint32_t heightfield_wings(const geometry *g, uint32_t slot, vec3 wings[3]) {
+    return samples_around(&g->field, slot, (const grid_step[]){{-1, 1}, {1, 1}, {1, -1}}, wings);
+}
+
+static part_name heightfield_part_name(const shape *s, uint32_t slot) {
+    const uint16_t *materials = s->geometry->field.materials;
+    return (part_name){slot, materials ? materials[slot / 2] : s->material};
 }
 
 // ---- Walking ------------------------------------------------------------------------------------
@@ -104,7 +109,10 @@ static int32_t cell_at(const grid_walk *walk, uint32_t axis, double position) {
     return (int32_t)(cell < 0 ? 0 : cell > last ? last : cell);
 }
 
-void grid_walk_begin(grid_walk *walk, const geometry *g, aabb start, vec3 direction) {
+static void heightfield_begin_walk(part_walk *parts, aabb start, vec3 direction) {
+    const geometry *g = parts->shape->geometry;
+    grid_walk *walk = &parts->grid;
+    parts->kind = WALK_GRID;
     *walk = (grid_walk){
         .field = &g->field, .along_z = fabsf(direction.z) >= fabsf(direction.x), .last_cell = -1};
     // Triangles are tested in floats, relative to the start.
@@ -173,3 +181,11 @@ bool grid_walk_next(grid_walk *walk, float max_distance, uint32_t *slot) {
     } while (next_strip(walk, (double)max_distance));
     return false;
 }
+
+const shape_type heightfield_type = {
+    .build = heightfield_build,
+    .part_name = heightfield_part_name,
+    .begin_walk = heightfield_begin_walk,
+    .corners = heightfield_corners,
+    .wings = heightfield_wings,
+};

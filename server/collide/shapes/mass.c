@@ -99,8 +99,7 @@ shape_mass compound_mass(const compound_child *children, uint32_t count) {
     return mass;
 }
 
-// A tube of radius r and half length h, with or without half a ball on each end.
-static shape_mass round_mass(float r, float h, bool capped) {
+shape_mass tube_mass(float r, float h, bool capped) {
     const float tube = 2 * PI * r * r * h, ball = capped ? 4 * PI / 3 * r * r * r : 0;
     const float volume = tube + ball, of_tube = tube / volume, of_ball = ball / volume;
     const float along = r * r * (of_tube / 2 + 0.4f * of_ball);
@@ -110,13 +109,5 @@ static shape_mass round_mass(float r, float h, bool capped) {
 }
 
 shape_mass shape_mass_of(const shape *s) {
-    if (s->geometry)
-        return s->geometry->mass;
-    if (s->type != PHYSD_SHAPE_BOX)
-        return round_mass(s->half.x, s->half.y, s->type != PHYSD_SHAPE_CYLINDER);
-    const vec3 spread = vec3_scale(vec3_mul(s->half, s->half), 1.f / 3);
-    return (shape_mass){8 * s->half.x * s->half.y * s->half.z,
-                        {0, 0, 0},
-                        {spread.y + spread.z, spread.z + spread.x, spread.x + spread.y},
-                        QUAT_IDENTITY};
+    return s->geometry ? s->geometry->mass : shape_types[s->type]->mass(s->half);
 }

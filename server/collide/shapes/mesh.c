@@ -204,9 +204,38 @@ static physd_status build(mesh_builder *b, geometry *g, physd_error *error) {
     return PHYSD_OK;
 }
 
-physd_status mesh_build(const physd_shape_def *def, geometry *g, physd_error *error) {
+static physd_status mesh_build(const physd_shape_def *def, geometry *g, physd_error *error) {
     mesh_builder b = {.def = def};
     const physd_status status = build(&b, g, error);
     memory_free(&b.scratch);
     return status;
 }
+
+static part_name mesh_part_name(const shape *s, uint32_t slot) {
+    const mesh_quad *q = &s->geometry->quads[slot / QUAD];
+    return (part_name){q->parts[slot % QUAD], q->materials[slot % QUAD]};
+}
+
+static void mesh_corners(const geometry *g, uint32_t slot, vec3 corners[3]) {
+#pragma GCC unroll 3
+    for (uint32_t k = 0; k < 3; k++)
+        corners[k] = quad3_get(&g->quads[slot / QUAD].corners[k], slot % QUAD);
+}
+
+static uint32_t mesh_wings_of(const geometry *g, uint32_t slot, vec3 wings[3]) {
+    uint32_t present = 0;
+    for (uint32_t k = 0; k < 3; k++) {
+        const uint32_t wing = g->wings[slot].vertices[k];
+        if (wing != NO_WING) {
+            wings[k] = g->vertices[wing];
+            present |= 1U << k;
+        }
+    }
+    return present;
+}
+
+const shape_type mesh_type = {.in_quads = true,
+                              .build = mesh_build,
+                              .part_name = mesh_part_name,
+                              .corners = mesh_corners,
+                              .wings = mesh_wings_of};

@@ -12,7 +12,10 @@ typedef struct part_name {
     uint16_t material;
 } part_name;
 
-part_name part_name_of(const shape *s, uint32_t slot);
+static inline part_name part_name_of(const shape *s, uint32_t slot) {
+    return shape_is_convex(s) ? (part_name){0, s->material}
+                              : shape_types[s->type]->part_name(s, slot);
+}
 
 // Of a solid, whose frame is at `at`.
 void part_place_solid(convex *c, const shape *s, uint32_t slot, pose at);
@@ -22,7 +25,7 @@ void part_place_solid(convex *c, const shape *s, uint32_t slot, pose at);
 void part_place(convex *c, const shape *s, uint32_t slot, vec3 origin);
 
 static inline uint32_t solid_part_count(const shape *s) {
-    return s->type == PHYSD_SHAPE_COMPOUND ? s->geometry->child_count : 1;
+    return shape_is_convex(s) ? 1 : s->geometry->child_count;
 }
 
 static inline float shape_rough_size(const shape *s) {
@@ -38,10 +41,14 @@ static inline bool shape_goes_first(const shape *a, const shape *b) {
 }
 
 // Of a surface, in its own frame.
-void part_corners(const shape *s, uint32_t slot, vec3 corners[3]);
+static inline void part_corners(const shape *s, uint32_t slot, vec3 corners[3]) {
+    shape_types[s->type]->corners(s->geometry, slot, corners);
+}
 
 // The far corner of the neighbour across each edge. Returns a bit for each edge that has one.
-uint32_t part_wings(const shape *s, uint32_t slot, vec3 wings[3]);
+static inline uint32_t part_wings(const shape *s, uint32_t slot, vec3 wings[3]) {
+    return shape_types[s->type]->wings(s->geometry, slot, wings);
+}
 
 // The most that a neighbour turns from a triangle, in BEND_STEPs.
 uint8_t surface_bend(const shape *s, uint32_t slot);
@@ -50,9 +57,6 @@ uint8_t surface_bend(const shape *s, uint32_t slot);
 bool surface_measure_bends(geometry *g, physd_shape_type type, uint32_t count);
 
 // ---- Heightfields -------------------------------------------------------------------------------
-
-void heightfield_corners(const heightfield *f, uint32_t slot, vec3 corners[3]);
-uint32_t heightfield_wings(const heightfield *f, uint32_t slot, vec3 wings[3]);
 
 // Goes over the cells strip by strip, along the ground axis that the box moves faster on.
 typedef struct grid_walk {
@@ -66,7 +70,6 @@ typedef struct grid_walk {
     uint32_t waiting; // the second slot of a cell, or 0
 } grid_walk;
 
-void grid_walk_begin(grid_walk *walk, const geometry *g, aabb start, vec3 direction);
 bool grid_walk_next(grid_walk *walk, float max_distance, uint32_t *slot);
 
 // ---- Walks --------------------------------------------------------------------------------------
@@ -107,12 +110,8 @@ INLINE void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 di
     walk->waiting = 0;
     if (shape_is_convex(s)) {
         walk->kind = WALK_WHOLE;
-    } else if (s->type == PHYSD_SHAPE_HEIGHTFIELD) {
-        walk->kind = WALK_GRID;
-        grid_walk_begin(&walk->grid, s->geometry, start, direction);
-    } else if (s->type == PHYSD_SHAPE_SDF) {
-        walk->kind = WALK_SDF;
-        sdf_walk_begin(&walk->sdf, &s->geometry->sdf, start, direction);
+    } else if (shape_types[s->type]->begin_walk) {
+        shape_types[s->type]->begin_walk(walk, start, direction);
     } else if (vec3_is_zero(direction)) {
         walk->kind = WALK_OVERLAP;
         tree_overlap_begin(&walk->overlap, &s->geometry->tree, start);

@@ -72,7 +72,7 @@ static bool make_quad(part_walk *walk, float max_distance) {
 }
 
 bool part_walk_next(part_walk *walk, float max_distance, uint32_t *slot) {
-    const bool is_mesh = walk->shape->type == PHYSD_SHAPE_MESH;
+    const bool is_mesh = shape_types[walk->shape->type]->in_quads;
     if (!is_mesh && !walk->sieve)
         return next_item(walk, max_distance, slot);
     while (!walk->waiting)

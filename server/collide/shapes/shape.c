@@ -4,7 +4,7 @@
 #include "server/collide/shapes/part.h"
 
 bool shape_is_slow_to_build(const physd_shape_def *def) {
-    return def->type >= PHYSD_SHAPE_HULL && def->type != PHYSD_SHAPE_SHARED;
+    return def->type != PHYSD_SHAPE_SHARED && !shape_type_is_primitive(def->type);
 }
 
 physd_status geometry_out_of_memory(physd_error *error) {
@@ -21,36 +21,16 @@ geometry *geometry_create(void) {
     return g;
 }
 
-static physd_status build_geometry(const physd_shape_def *def, geometry *g, physd_error *error) {
-    switch (def->type) {
-    case PHYSD_SHAPE_HULL:
-        return hull_build(def, g, error);
-    case PHYSD_SHAPE_COMPOUND:
-        return compound_build(def, g, error);
-    case PHYSD_SHAPE_MESH:
-        return mesh_build(def, g, error);
-    case PHYSD_SHAPE_SDF:
-        return sdf_build(def, g, error);
-    default:
-        return heightfield_build(def, g, error);
-    }
-}
-
 static physd_status build(const physd_shape_def *def, shape *out, physd_error *error) {
-    shape s = {.type = (uint16_t)def->type};
-    if (def->type == PHYSD_SHAPE_SPHERE) {
-        s = shape_sphere(def->radius);
-    } else if (def->type == PHYSD_SHAPE_BOX) {
-        s = shape_box(def->size);
-    } else if (def->type == PHYSD_SHAPE_CAPSULE) {
-        s = shape_capsule(def->radius, def->height);
-    } else if (def->type == PHYSD_SHAPE_CYLINDER) {
-        s.half = (vec3){def->radius, def->height / 2, 0};
+    const shape_type *type = shape_types[def->type];
+    shape s = {.type = (uint16_t)def->type, .material = (uint16_t)def->material};
+    if (!type->build) {
+        s.half = type->half(def);
     } else {
         s.geometry = geometry_create();
         if (!s.geometry)
             return geometry_out_of_memory(error);
-        physd_status status = build_geometry(def, s.geometry, error);
+        physd_status status = type->build(def, s.geometry, error);
         if (status == PHYSD_OK)
             status = geometry_keep_definition(def, s.geometry, error);
         if (status != PHYSD_OK) {
@@ -58,7 +38,6 @@ static physd_status build(const physd_shape_def *def, shape *out, physd_error *e
             return status;
         }
     }
-    s.material = (uint16_t)def->material;
     *out = s;
     return PHYSD_OK;
 }
@@ -101,6 +80,10 @@ aabb shape_bounds(const shape *s, pose at) {
     return bounds;
 }
 
+vec3 primitive_size(const shape *s) {
+    return s->geometry ? (vec3){0} : vec3_scale(aabb_half(shape_bounds(s, POSE_IDENTITY)), 2);
+}
+
 uint64_t hash_words(uint64_t hash, const void *words, size_t size) {
     for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
         uint32_t word;
@@ -117,21 +100,6 @@ uint64_t shape_hash(const shape *s) {
     return hash_words(hash, &s->half, sizeof s->half);
 }
 
-// The furthest that a core reaches from the origin.
-static float core_reach(const convex *c) {
-    if (c->kind == CONVEX_CYLINDER) {
-        const vec3 center = convex_to_local(c, (vec3){0});
-        const float across = vec3_length((vec3){center.x, 0, center.z}) + c->half.x;
-        return vec3_length((vec3){across, fabsf(center.y) + c->half.y, 0});
-    }
-    if (c->kind != CONVEX_HULL)
-        return vec3_length(core_support(c, c->origin));
-    float reach = 0;
-    for (uint32_t i = 0; i < c->hull->corner_count; i++)
-        reach = max_f(reach, vec3_length(convex_from_local(c, quad3_get(c->hull->corners, i))));
-    return reach;
-}
-
 shape_extent shape_extent_of(const shape *s, vec3 center) {
     if (!shape_is_solid(s)) {
         const aabb bounds = s->geometry->bounds;
@@ -143,7 +111,7 @@ shape_extent shape_extent_of(const shape *s, vec3 center) {
     for (uint32_t slot = 0; slot < solid_part_count(s); slot++) {
         convex part;
         part_place(&part, s, slot, center);
-        const float reach = core_reach(&part);
+        const float reach = part.type->reach(&part);
         extent = (shape_extent){max_f(extent.outer, reach + part.radius),
                                 max_f(extent.turning, reach), min_f(extent.inner, part.inner)};
     }

@@ -1,12 +1,12 @@
 // Shapes: making them, and their size and mass.
 #pragma once
 
-#include "server/base/math/aabb.h"
+#include "server/collide/shapes/shape_type.h"
 
 // The immutable, reference-counted data of a shape that is more than a few numbers.
 typedef struct geometry geometry;
 
-// A small value. Spheres, boxes and capsules are whole in it, so they need no allocation.
+// A small value. Primitives are whole in it, so they need no allocation.
 typedef struct shape {
     uint16_t type; // physd_shape_type; never PHYSD_SHAPE_SHARED
     uint16_t material;
@@ -42,15 +42,22 @@ static inline shape shape_capsule(float radius, float height) {
     return (shape){.type = PHYSD_SHAPE_CAPSULE, .half = {radius, max_f(height / 2 - radius, 0), 0}};
 }
 
-// Meshes, heightfields and signed-distance shapes are surfaces: no mass, and they meet only solids.
 static inline bool shape_is_solid(const shape *s) {
-    return s->type <= PHYSD_SHAPE_COMPOUND;
+    return shape_types[s->type]->solid;
 }
 static inline bool shape_is_convex(const shape *s) {
-    return s->type < PHYSD_SHAPE_COMPOUND;
+    return shape_types[s->type]->convex;
 }
 
 aabb shape_bounds(const shape *s, pose at);
+
+// The full lengths of a primitive; zero for any other shape.
+vec3 primitive_size(const shape *s);
+
+// From the surface of a solid or a signed-distance shape; below 0 inside.
+static inline float shape_distance(const shape *s, vec3 p) {
+    return shape_types[s->type]->distance(s, p);
+}
 
 // The same for equal shapes, on any machine.
 uint64_t shape_hash(const shape *s);
@@ -66,10 +73,9 @@ typedef struct shape_mass {
 shape_mass shape_mass_of(const shape *s);
 
 typedef struct shape_extent {
-    float outer; // no point is further from the centre
-    float
-        turning; // turning by one radian about the centre moves the surface outward by at most this
-    float inner; // half the thickness of the thinnest part; 0 for a surface
+    float outer;   // no point is further from the centre
+    float turning; // one radian about the centre moves the surface outward by at most this
+    float inner;   // half the thickness of the thinnest part; 0 for a surface
 } shape_extent;
 
 // About `center`, in the shape's frame. A sphere's `turning` about its own centre is 0.

@@ -71,23 +71,22 @@ void geometries_close(archive *a) {
     address_map_free(&a->geometry_numbers);
 }
 
-// Halving a size and doubling it again loses a bit at most.
-static bool is_primitive(const shape *s) {
-    const vec3 least = s->type == PHYSD_SHAPE_BOX        ? (vec3){4e-4f, 4e-4f, 4e-4f}
-                       : s->type == PHYSD_SHAPE_CYLINDER ? (vec3){9e-4f, 4e-4f, 0}
-                                                         : (vec3){9e-4f, 0, 0};
-    const float most = (float)LIMIT_SIZE;
-    return s->half.x >= least.x && s->half.y >= least.y && s->half.z >= least.z &&
-           s->half.x <= most && s->half.y <= (s->type == PHYSD_SHAPE_SPHERE ? 0 : most) &&
-           s->half.z <= (s->type == PHYSD_SHAPE_BOX ? most : 0) && s->material < LIMIT_MATERIALS;
+static bool is_valid_primitive(const shape *s) {
+    const shape_type *type = shape_types[s->type];
+    for (uint32_t k = 0; k < 3; k++) {
+        const float half = vec3_at(s->half, k), most = k < type->dimensions ? (float)LIMIT_SIZE : 0;
+        if (!(half >= vec3_at(type->least_half, k) && half <= most))
+            return false;
+    }
+    return s->material < LIMIT_MATERIALS;
 }
 
 void pass_shape(archive *a, stream *s, shape *value) {
     PASS(s, value->type);
-    if (value->type < PHYSD_SHAPE_HULL) {
+    if (shape_type_is_primitive(value->type)) {
         PASS(s, value->material);
         PASS(s, value->half);
-        stream_require(s, is_primitive(value), "a shape has an impossible size or material");
+        stream_require(s, is_valid_primitive(value), "a shape has an impossible size or material");
         return;
     }
     uint32_t number = a->reading ? 0 : write_geometry(a, value);

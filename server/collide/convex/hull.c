@@ -1,0 +1,141 @@
+// The convex hull, once it is built.
+#include "server/collide/cast/ray_interval.h"
+#include "server/collide/narrow/patch.h"
+#include "server/collide/shapes/part.h"
+
+static bool hull_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
+    const polytope *hull = &s->geometry->hull;
+    const vec3 origin = vec3_sub(r->origin, s->geometry->mass.center);
+    quad_peak enter = peak_begin();
+    quad leave = quad_splat(FLT_MAX);
+    quad_mask beside = {0};
+    for (uint32_t i = 0; i < quads_for(hull->face_count); i++) {
+        const quad height = plane_heights(&hull->planes[i], origin);
+        const quad sinking = -quad3_dot(&hull->planes[i].normal, r->direction);
+        const quad_mask in = sinking > 0, out = sinking < 0;
+        const quad distance = height / sinking;
+        peak_add(&enter, quad_select(in, distance, quad_splat(-FLT_MAX)));
+        leave = half_min(leave, quad_select(out, distance, leave));
+        beside |= ~(in | out) & (height > 0);
+    }
+    if (quad_bits(beside))
+        return false;
+    const stretch inside = {peak_value(&enter), -quad_largest(-leave)[0],
+                            polytope_normal(hull, peak_index(&enter))};
+    return hit_on_entering(inside, r, hit);
+}
+
+// The search needs a part with an inside, and any ball gives the same answer.
+static float hull_distance(const shape *s, vec3 p) {
+    const shape probe = shape_sphere(SLOP_MAX);
+    convex ball, hull;
+    convex_place(&ball, &probe, POSE_IDENTITY);
+    part_place(&hull, s, 0, p);
+    return gap_between(&hull, &ball, FLT_MAX, 0).separation + SLOP_MAX;
+}
+
+static void hull_measure(convex *c, const shape *s) {
+    c->hull = &s->geometry->hull;
+    c->origin = convex_from_local(c, s->geometry->mass.center);
+    c->inner = s->geometry->inner;
+    c->outer = s->geometry->outer;
+}
+
+static aabb hull_bounds(const convex *c) {
+    const mat3 *m = &c->axes;
+    const vec3 rows[3] = {
+        {m->x.x, m->y.x, m->z.x}, {m->x.y, m->y.y, m->z.y}, {m->x.z, m->y.z, m->z.z}};
+    quad least[3] = {0}, most[3] = {0};
+    for (uint32_t i = 0; i < quads_for(c->hull->corner_count); i++) {
+#pragma GCC unroll 3
+        for (uint32_t k = 0; k < 3; k++) {
+            const quad along = quad3_dot(&c->hull->corners[i], rows[k]);
+            least[k] = half_min(least[k], along);
+            most[k] = half_max(most[k], along);
+        }
+    }
+    const vec3 low = {-quad_largest(-least[0])[0], -quad_largest(-least[1])[0],
+                      -quad_largest(-least[2])[0]};
+    const vec3 high = {quad_largest(most[0])[0], quad_largest(most[1])[0],
+                       quad_largest(most[2])[0]};
+    return (aabb){vec3_add(c->origin, low), vec3_add(c->origin, high)};
+}
+
+static float hull_reach(const convex *c) {
+    float reach = 0;
+    for (uint32_t i = 0; i < c->hull->corner_count; i++)
+        reach = max_f(reach, vec3_length(convex_from_local(c, quad3_get(c->hull->corners, i))));
+    return reach;
+}
+
+// The best aligned of the faces around the foremost corner, so that the corner is in the patch.
+static void hull_face(const convex *c, vec3 direction, const convex *other, patch *out) {
+    (void)other;
+    const polytope *hull = c->hull;
+    const vec3 local = mat3_apply_transposed(&c->axes, direction);
+    const uint32_t foremost = polytope_support(hull, local);
+    uint32_t face = 0;
+    float best = -FLT_MAX;
+    for (uint32_t i = hull->corner_starts[foremost]; i < hull->corner_starts[foremost + 1]; i++) {
+        const float cosine = vec3_dot(polytope_normal(hull, hull->corner_faces[i]), local);
+        face = cosine > best ? hull->corner_faces[i] : face;
+        best = max_f(cosine, best);
+    }
+    const uint8_t *corners = &hull->face_corners[hull->face_starts[face]];
+    const uint32_t count = hull->face_starts[face + 1] - hull->face_starts[face];
+    const uint32_t stride = count <= PATCH_CORNERS ? 1 : count / (PATCH_CORNERS - 1) + 1;
+    out->normal = mat3_apply(&c->axes, polytope_normal(hull, face));
+    out->count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (stride == 1 || i % stride == 0 || corners[i] == foremost)
+            out->corners[out->count++] = convex_from_local(c, quad3_get(hull->corners, corners[i]));
+}
+
+// No face has a wider gap than the height of any point of `b` above it. So each point found lowers
+// a ceiling on all faces at once, and only the few that stay on top are ever tried.
+static gap hull_test_faces(const convex *a, const convex *b, float limit) {
+    const polytope *hull = a->hull;
+    const uint32_t quads = quads_for(hull->face_count);
+    quad ceilings[POLYTOPE_FACES / QUAD];
+    for (uint32_t i = 0; i < quads; i++)
+        ceilings[i] = quad_splat(FLT_MAX);
+    gap best = NO_GAP;
+    vec3 core = core_support(b, vec3_sub(a->origin, b->origin));
+    while (best.separation <= limit) {
+        const vec3 local = convex_to_local(a, core);
+        quad_peak peak = peak_begin();
+        for (uint32_t i = 0; i < quads; i++) {
+            ceilings[i] = half_min(ceilings[i], plane_heights(&hull->planes[i], local));
+            peak_add(&peak, ceilings[i]);
+        }
+        const uint32_t face = peak_index(&peak);
+        if (peak_value(&peak) - b->radius <= best.separation || face >= hull->face_count)
+            break;
+        const vec3 normal = mat3_apply(&a->axes, polytope_normal(hull, face));
+        const gap g = gap_over_plane(b, normal, a->origin, polytope_offset(hull, face));
+        best = gap_wider(best, g);
+        if (g.separation + b->radius + ROUNDING * a->outer >= peak_value(&peak))
+            break;
+        ceilings[face / QUAD][face % QUAD] = -FLT_MAX;
+        core = vec3_add_scaled(g.point, normal, b->radius);
+    }
+    return best;
+}
+
+static bool hull_covers(const convex *c, vec3 p) {
+    return polytope_height(c->hull, p) <= ROUNDING * c->outer;
+}
+
+const shape_type hull_type = {
+    .solid = true,
+    .convex = true,
+    .build = hull_build,
+    .cast_ray = hull_cast_ray,
+    .distance = hull_distance,
+    .measure = hull_measure,
+    .bounds = hull_bounds,
+    .reach = hull_reach,
+    .face = hull_face,
+    .test_faces = hull_test_faces,
+    .covers = hull_covers,
+};

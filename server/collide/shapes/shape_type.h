@@ -1,0 +1,71 @@
+// The table of shape types. A row says what a type is and holds what can be done with it, and
+// stands at the end of the type's own file.
+#pragma once
+
+#include "server/base/math/aabb.h"
+
+struct cast_hit;
+struct convex;
+struct geometry;
+struct part_walk;
+struct patch;
+struct ray;
+struct shape;
+
+typedef struct shape_type {
+    bool solid;    // it has a mass. The others are surfaces, which meet only solids
+    bool convex;   // it is its own one part
+    bool round;    // it is a segment along Y, or a point, grown by a radius
+    bool curved;   // it is neither round nor a polytope, so GJK finds its separating axes
+    bool revolved; // about Y, with a largest radius of half.x
+    bool in_quads; // its triangles are stored four together
+    uint8_t slabs; // a bit for each axis along which it ends in flat faces, at -half and half
+
+    // A primitive is whole in the first `dimensions` numbers of `half`. Any other type has `build`,
+    // which fills in a zeroed geometry from that geometry's memory.
+    uint8_t dimensions;
+    vec3 least_half; // that a valid definition gives, less a rounding
+    vec3 (*half)(const physd_shape_def *def);
+    struct shape_mass (*mass)(vec3 half);
+    physd_status (*build)(const physd_shape_def *def, struct geometry *g, physd_error *error);
+
+    // In the shape's frame. Only a convex shape has `cast_ray`: the distance, normal and `inside`.
+    bool (*cast_ray)(const struct shape *s, const struct ray *r, struct cast_hit *hit);
+    float (*distance)(const struct shape *s, vec3 p); // below 0 inside
+
+    // Of a convex part; see convex.h, gap.h and patch.h.
+    void (*measure)(struct convex *c, const struct shape *s); // sets `inner`, `outer` and `radius`
+    aabb (*bounds)(const struct convex *c);
+    float (*reach)(const struct convex *c); // the core's greatest distance from the frame's origin
+    vec3 (*support)(vec3 half, vec3 direction); // in its own frame, if core_support has no case
+    void (*face)(const struct convex *c, vec3 direction, const struct convex *other,
+                 struct patch *out);
+    float (*roundness)(const struct convex *c, vec3 normal); // if it is curved
+    // If it is not round. `covers` takes a point on the plane of a face, in the part's own frame.
+    struct gap (*test_faces)(const struct convex *a, const struct convex *b, float limit);
+    bool (*covers)(const struct convex *c, vec3 p);
+
+    // Of a shape with many parts; see part.h. Without `begin_walk`, its tree is searched.
+    struct part_name (*part_name)(const struct shape *s, uint32_t slot);
+    void (*begin_walk)(struct part_walk *walk, aabb start, vec3 direction);
+    void (*corners)(const struct geometry *g, uint32_t slot, vec3 corners[3]);
+    uint32_t (*wings)(const struct geometry *g, uint32_t slot, vec3 wings[3]);
+} shape_type;
+
+extern const shape_type sphere_type, box_type, capsule_type, cylinder_type, hull_type,
+    compound_type, mesh_type, heightfield_type, sdf_type;
+extern const shape_type triangle_type; // a part of a surface, and never a shape of its own
+
+static const shape_type *const shape_types[] = {
+    [PHYSD_SHAPE_SPHERE] = &sphere_type,   [PHYSD_SHAPE_BOX] = &box_type,
+    [PHYSD_SHAPE_CAPSULE] = &capsule_type, [PHYSD_SHAPE_CYLINDER] = &cylinder_type,
+    [PHYSD_SHAPE_HULL] = &hull_type,       [PHYSD_SHAPE_COMPOUND] = &compound_type,
+    [PHYSD_SHAPE_MESH] = &mesh_type,       [PHYSD_SHAPE_HEIGHTFIELD] = &heightfield_type,
+    [PHYSD_SHAPE_SDF] = &sdf_type,
+};
+
+// Any number may be asked.
+static inline bool shape_type_is_primitive(uint32_t type) {
+    return type < sizeof shape_types / sizeof *shape_types && shape_types[type] &&
+           !shape_types[type]->build;
+}
