@@ -29,7 +29,7 @@
 #define SLIDING_SLOPE 0.1f
 
 // Within 11 degrees of the normal a face may come to lie flat in one tick, so it gives a whole
-// patch of points. Edges that cross at less than that may do the same.
+// manifold. Edges that cross at less than that may do the same.
 #define ALIGNED_COSINE 0.98f
 
 // Contacts within 3.6 degrees share a manifold. The wrong normal then costs 0.2% of the speed.
@@ -42,7 +42,7 @@
 #define FLAT_ANGLE 1e-3f
 
 // Ground is gentle where its triangles turn by less than a manifold's normals may, and by so little
-// that it falls away by at most this many slops across the piece that stands on it.
+// that it falls away by at most this many slops across the part that stands on it.
 #define GENTLE_BEND 0.064f
 #define GENTLE_SLOPS 10.f
 

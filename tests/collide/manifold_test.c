@@ -2,7 +2,7 @@
 #include "server/base/math/trig.h"
 #include "server/collide/cast/cast.h"
 #include "server/collide/narrow/manifold.h"
-#include "server/collide/narrow/patch.h"
+#include "server/collide/narrow/support_face.h"
 #include "server/collide/tolerance.h"
 #include "tests/collide/specimen.h"
 

@@ -256,7 +256,7 @@ Test(sdf, a_sloping_heightfield_stays_a_plane_and_is_solid_below) {
     for (uint32_t i = 0; i < 100; i++) {
         const vec3 p = vec3_add(roll_vector(&d, 1.2f), (vec3){2, 4, 2});
         expect_top(&s, p, 0.3f * p.x - 0.1f * p.z);
-        cr_expect(sdf_buries(&s, (vec3){p.x, -2.5f, p.z}));
+        cr_expect(sdf_contains(&s, (vec3){p.x, -2.5f, p.z}));
     }
     shape_release(&s);
 }
@@ -284,7 +284,7 @@ Test(sdf, a_closed_mesh_keeps_its_inside_and_a_hit_names_the_sample_behind_it) {
     const physd_shape_def source = shape_definition(&mesh);
     const shape again = must_create(sampled(&source, SPACING));
     for (uint32_t i = 0; i < SAMPLES; i++)
-        cr_assert_eq(sdf_buries(&again, sample_place(i)), distances[i] < 0, "sample %u", i);
+        cr_assert_eq(sdf_contains(&again, sample_place(i)), distances[i] < 0, "sample %u", i);
     cast_hit hit;
     cr_assert(cast_ray(&shell, &(ray){{0.1f, 2, -0.1f}, {0, -1, 0}, 9}, &hit));
     cr_expect_eq(hit.part, (4 * SIDE + 8) * SIDE + 5);

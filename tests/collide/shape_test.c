@@ -1,4 +1,5 @@
 // Building shapes, and their size and mass.
+#include "proto/definitions.h"
 #include "server/base/math/trig.h"
 #include "server/collide/cast/cast.h"
 #include "server/collide/shapes/geometry.h"
@@ -225,4 +226,24 @@ Test(shape, degenerate_triangles_are_dropped_and_the_rest_keep_their_numbers) {
     shape_release(&s);
     def.triangles.count = 3;
     expect_refusal(def, "all 3 are degenerate");
+}
+
+Test(shape, every_type_has_the_functions_that_its_traits_call_for) {
+    const char *const *names = shape_def_schema.fields[0].names;
+    for (uint32_t i = 0; names[i]; i++) {
+        if (i == PHYSD_SHAPE_SHARED)
+            continue;
+        cr_assert(i < sizeof shape_types / sizeof *shape_types && shape_types[i], "%s", names[i]);
+        const shape_type *t = shape_types[i];
+        cr_expect_eq(t->solid, shape_type_is_solid(i), "%s", names[i]);
+        cr_expect(t->build || (t->dimensions && t->half && t->mass), "%s", names[i]);
+        cr_expect(t->solid ? !!t->distance : t->corners && t->wings, "%s", names[i]);
+        if (!t->convex) {
+            cr_expect(t->part_name, "%s", names[i]);
+            continue;
+        }
+        cr_expect(t->cast_ray && t->measure && t->bounds && t->reach && t->face, "%s", names[i]);
+        cr_expect(t->round || (t->test_faces && t->covers), "%s", names[i]);
+        cr_expect(!t->curved || (t->support && t->roundness), "%s", names[i]);
+    }
 }

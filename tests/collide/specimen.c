@@ -1,7 +1,7 @@
 #include "tests/collide/specimen.h"
 
 #include "server/base/math/trig.h"
-#include "server/collide/narrow/gap.h"
+#include "server/collide/narrow/separating_axis.h"
 #include "server/collide/shapes/part.h"
 
 #include <criterion/criterion.h>
@@ -241,7 +241,7 @@ float least_gap(const specimen *a, pose at_a, const specimen *b, pose at_b) {
         part_place_solid(&of_b, &b->shape, j, (pose){.rotation = b_in_a.rotation});
         for (uint32_t i = 0; i < a->count; i++) {
             part_place(&of_a, &a->shape, slot_of(&a->shape, i), b_in_a.position);
-            least = min_f(least, gap_between(&of_a, &of_b, max_f(least, 0), 0).separation);
+            least = min_f(least, axis_between(&of_a, &of_b, max_f(least, 0), 0).separation);
         }
     }
     return least;

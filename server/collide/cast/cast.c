@@ -1,42 +1,42 @@
 // Moving shapes and overlaps.
 #include "server/collide/cast/cast.h"
 
-#include "server/collide/narrow/patch.h"
-#include "server/collide/narrow/sieve.h"
+#include "server/collide/narrow/cull.h"
+#include "server/collide/narrow/support_face.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/collide/shapes/part.h"
 
-// How far a piece can come along its path before it is near a part. Starting from there keeps the
+// How far a part can come along its path before it is near a part. Starting from there keeps the
 // digits of a cast from afar.
-static float free_run(const shape *target, uint32_t slot, const convex *moving, ray path) {
+static float safe_advance(const shape *target, uint32_t slot, const convex *moving, ray path) {
     convex part;
     part_place(&part, target, slot, path.origin);
     const vec3 back = vec3_neg(path.direction);
-    return max_f(0.99f * (gap_along(&part, moving, back).separation - moving->outer), 0);
+    return max_f(0.99f * (axis_along(&part, moving, back).separation - moving->outer), 0);
 }
 
 // Sets all but the part and the material.
 static bool cast_at_part(const shape *target, uint32_t slot, const convex *moving, ray path,
                          cast_hit *hit) {
-    const float run = free_run(target, slot, moving, path);
+    const float run = safe_advance(target, slot, moving, path);
     if (run > path.max_distance)
         return false;
     const vec3 origin = vec3_add_scaled(path.origin, path.direction, run);
     const float reach = path.max_distance - run;
     convex part;
     part_place(&part, target, slot, origin);
-    gap g = gap_between(&part, moving, reach, 0);
-    // A piece that merely touches is free to leave, or to slide along.
-    const bool touches = g.separation <= 0, inside = g.separation < -CAST_ACCURACY;
-    if (touches && !inside && vec3_dot(g.normal, path.direction) > -ROUNDING && reach > 0)
+    separating_axis axis = axis_between(&part, moving, reach, 0);
+    // A part that merely touches is free to leave, or to slide along.
+    const bool touches = axis.separation <= 0, inside = axis.separation < -CAST_ACCURACY;
+    if (touches && !inside && vec3_dot(axis.normal, path.direction) > -ROUNDING && reach > 0)
         return false;
     float distance;
-    if (!gap_close(&part, moving, path.direction, reach, &g, &distance))
+    if (!advance_to_contact(&part, moving, path.direction, reach, &axis, &distance))
         return false;
     const convex moved = convex_moved(moving, vec3_scale(path.direction, distance));
     hit->distance = min_f(run + distance, path.max_distance);
-    hit->point = vec3_add(origin, touching_point(&part, &moved, g));
-    hit->normal = inside ? vec3_neg(path.direction) : g.normal;
+    hit->point = vec3_add(origin, witness_point(&part, &moved, axis));
+    hit->normal = inside ? vec3_neg(path.direction) : axis.normal;
     hit->inside = inside;
     return true;
 }
@@ -50,7 +50,7 @@ bool cast_shape(const shape *target, const shape *moving, quat rotation, ray pat
     part_walk walk;
     part_walk_begin(&walk, target, bounds_at(convex_bounds(&piece), path.origin), path.direction);
     const round_path round = {&piece, path.origin, path.direction, CAST_ACCURACY};
-    part_walk_sift_round(&walk, &round);
+    part_walk_cull_round(&walk, &round);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, path.max_distance, &slot);) {
         cast_hit candidate;
@@ -77,17 +77,17 @@ bool shapes_overlap(const shape *a, const shape *b, pose b_in_a) {
     for (uint32_t slot_b = 0; slot_b < solid_part_count(b); slot_b++) {
         convex of_a, of_b;
         part_place_solid(&of_b, b, slot_b, (pose){.rotation = b_in_a.rotation});
-        if (sdf_buries(a, vec3_add(b_in_a.position, of_b.origin)))
+        if (sdf_contains(a, vec3_add(b_in_a.position, of_b.origin)))
             return true;
         part_walk walk;
         part_walk_begin(&walk, a, bounds_at(convex_bounds(&of_b), b_in_a.position), (vec3){0});
         for (uint32_t slot; part_walk_next(&walk, 0, &slot);) {
             part_place(&of_a, a, slot, b_in_a.position);
-            gap nearest;
+            separating_axis nearest;
             // A point or a flat box has no inside for the faster methods to work from.
-            if (of_b.inner == 0 ? !gap_of_nearest(&of_a, &of_b, of_b.axes.y, 0, &nearest) ||
+            if (of_b.inner == 0 ? !gjk_distance(&of_a, &of_b, of_b.axes.y, 0, &nearest) ||
                                       nearest.separation <= 0
-                                : gap_between(&of_a, &of_b, 0, 0).separation <= 0)
+                                : axis_between(&of_a, &of_b, 0, 0).separation <= 0)
                 return true;
         }
     }

@@ -50,7 +50,7 @@ static bool ray_triangle(const vec3 corners[3], const ray *r, const view *along,
 }
 
 // The same projection, to the bit. Rounding the products may lose a side, but cannot change it.
-static uint32_t sift_for_ray(const void *context, const quad3 corners[3], uint32_t given,
+static uint32_t cull_for_ray(const void *context, const quad3 corners[3], uint32_t given,
                              float max_distance) {
     (void)max_distance;
     const view *along = context;
@@ -95,7 +95,7 @@ __attribute__((flatten)) bool ray_parts(const shape *target, ray r, cast_hit *hi
     part_walk_begin(&walk, target, aabb_around(r.origin, vec3_splat(ROUNDING * reach)),
                     r.direction);
     if (shape_types[target->type]->in_quads)
-        part_walk_sift(&walk, sift_for_ray, &along);
+        part_walk_cull(&walk, cull_for_ray, &along);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, r.max_distance, &slot);) {
         cast_hit candidate;

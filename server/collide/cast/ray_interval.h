@@ -4,31 +4,31 @@
 #include "server/collide/cast/cast.h"
 #include "server/collide/shapes/quad.h"
 
-typedef struct stretch {
+typedef struct ray_interval {
     float enter, leave;
     vec3 normal; // where it enters; of any length
-} stretch;
+} ray_interval;
 
-#define MISS ((stretch){.enter = FLT_MAX, .leave = -FLT_MAX})
-#define WHOLE_LINE ((stretch){.enter = -FLT_MAX, .leave = FLT_MAX})
+#define MISS ((ray_interval){.enter = FLT_MAX, .leave = -FLT_MAX})
+#define WHOLE_LINE ((ray_interval){.enter = -FLT_MAX, .leave = FLT_MAX})
 
-INLINE stretch both(stretch a, stretch b) {
-    stretch later = b.enter > a.enter ? b : a;
+INLINE ray_interval intersect(ray_interval a, ray_interval b) {
+    ray_interval later = b.enter > a.enter ? b : a;
     later.leave = min_f(a.leave, b.leave);
     return later;
 }
 
-INLINE stretch through_slab(float origin, float direction, float half, vec3 axis) {
+INLINE ray_interval slab_interval(float origin, float direction, float half, vec3 axis) {
     if (fabsf(direction) < 1e-20f)
         return fabsf(origin) <= half ? WHOLE_LINE : MISS;
     const float inverse = 1 / direction, side = copysignf(half, direction);
-    return (stretch){(-side - origin) * inverse, (side - origin) * inverse,
-                     vec3_scale(axis, -direction)};
+    return (ray_interval){(-side - origin) * inverse, (side - origin) * inverse,
+                          vec3_scale(axis, -direction)};
 }
 
-// Through a ball about the origin; or a tube, for vectors with its axis taken out. Going by the
-// nearest approach keeps the digits that the usual quadratic loses for a ray from afar.
-INLINE stretch through_round(vec3 origin, vec3 direction, float radius) {
+// A ball about the origin; or a tube, for vectors with its axis taken out. With p the closest
+// point, at t0, t = t0 +- sqrt((r^2 - |p|^2) / |d|^2), which keeps the digits that b^2 - 4ac loses.
+INLINE ray_interval ball_interval(vec3 origin, vec3 direction, float radius) {
     const float speed_squared = vec3_length_squared(direction);
     if (speed_squared < 1e-20f)
         return vec3_length_squared(origin) <= radius * radius ? WHOLE_LINE : MISS;
@@ -38,15 +38,15 @@ INLINE stretch through_round(vec3 origin, vec3 direction, float radius) {
     if (room < 0)
         return MISS;
     const float half = sqrtf(room * inverse);
-    return (stretch){middle - half, middle + half, vec3_add_scaled(nearest, direction, -half)};
+    return (ray_interval){middle - half, middle + half, vec3_add_scaled(nearest, direction, -half)};
 }
 
-INLINE stretch through_tube(float radius, ray r) {
-    return through_round((vec3){r.origin.x, 0, r.origin.z}, (vec3){r.direction.x, 0, r.direction.z},
+INLINE ray_interval tube_interval(float radius, ray r) {
+    return ball_interval((vec3){r.origin.x, 0, r.origin.z}, (vec3){r.direction.x, 0, r.direction.z},
                          radius);
 }
 
-INLINE bool hit_on_entering(stretch inside, const ray *r, cast_hit *hit) {
+INLINE bool hit_on_entering(ray_interval inside, const ray *r, cast_hit *hit) {
     if (inside.enter > min_f(inside.leave, r->max_distance) || inside.leave < 0)
         return false;
     const vec3 back = vec3_neg(r->direction);

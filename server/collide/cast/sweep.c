@@ -2,8 +2,8 @@
 #include "server/collide/cast/sweep.h"
 
 #include "server/base/math/trig.h"
-#include "server/collide/narrow/patch.h"
-#include "server/collide/narrow/sieve.h"
+#include "server/collide/narrow/cull.h"
+#include "server/collide/narrow/support_face.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/collide/shapes/part.h"
 
@@ -17,16 +17,16 @@ pose sweep_pose(const sweep *s, float time) {
 
 // Two sweeps in the frame of `a` at time 0, moved so that the centre of `b` starts at the origin,
 // and seen from a frame that travels with `a`.
-typedef struct chase {
+typedef struct toi_query {
     sweep a, b;
     vec3 origin; // in the frame of the shape a
     float depth;
     float max_time; // shrinks as impacts are found
     float sinking;  // of the present part of b; above 0 until it is needed
     impact first;
-} chase;
+} toi_query;
 
-// How fast turning can move a part's surface along a direction, at most.
+// A bound on the speed of a surface along n: |(w x r) . n| <= |w x n| |r|, for an arm r.
 static float turning_speed(const sweep *s, const convex *part, vec3 center, vec3 direction) {
     const float across = vec3_length(vec3_cross(s->turn, direction));
     if (across == 0)
@@ -45,9 +45,9 @@ static float turning_speed(const sweep *s, const convex *part, vec3 center, vec3
            tumbling * (part->outer - part->radius);
 }
 
-// How fast a gap can close, at most. Its plane may stand still or turn with `a`. The second is the
-// better bound near the pivot of a long shape.
-static float closing_speed(const chase *c, const convex *a, const convex *b, vec3 normal,
+// A bound on how fast the separation falls: the lesser of that for a fixed plane and that for one
+// that turns with `a`. The second is tighter near the pivot of a long shape.
+static float closing_speed(const toi_query *c, const convex *a, const convex *b, vec3 normal,
                            float time) {
     const vec3 center_b = vec3_scale(c->b.translation, time);
     const float standing = turning_speed(&c->a, a, c->a.center, normal) +
@@ -62,7 +62,7 @@ static float closing_speed(const chase *c, const convex *a, const convex *b, vec
 }
 
 // A part of `a` after some time, from where it was at time 0.
-static convex turned_part(const chase *c, const convex *start, float time) {
+static convex turned_part(const toi_query *c, const convex *start, float time) {
     convex part = *start;
     if (time == 0 || vec3_is_zero(c->a.turn))
         return part;
@@ -80,53 +80,54 @@ static convex turned_part(const chase *c, const convex *start, float time) {
     return part;
 }
 
-// The least separation of a piece from the surface at time 0, or 0 if they are apart.
-static float sinking_of(const chase *c, const convex *b) {
+// The least separation of a part from the surface at time 0, or 0 if they are apart.
+static float start_separation(const toi_query *c, const convex *b) {
     float least = 0;
     part_walk walk;
     part_walk_begin(&walk, c->a.shape, bounds_at(convex_bounds(b), c->origin), (vec3){0});
     for (uint32_t slot; part_walk_next(&walk, 0, &slot);) {
         convex triangle;
         part_place(&triangle, c->a.shape, slot, c->origin);
-        least = min_f(least, gap_between(&triangle, b, least, 0).separation);
+        least = min_f(least, axis_between(&triangle, b, least, 0).separation);
     }
     return least;
 }
 
-// The separation that counts as an impact. A piece that is sunk into a floor is so into the
-// triangles that it has yet to reach. No piece can sink into a triangle by more than its half
-// thickness, so the goal stays short of that.
-static float goal_of(chase *c, const convex *a, const convex *b, float separation) {
+// The separation that counts as an impact: `depth` below that at the start, which on a floor is the
+// least over all its triangles. None can be penetrated by more than `inner`, so it stays above
+// that.
+static float target_separation(toi_query *c, const convex *a, const convex *b, float separation) {
     float start = min_f(separation, 0);
     if (a->kind != CONVEX_TRIANGLE)
         return start - c->depth;
-    const float over_plane = gap_over_faces(a, b, FLT_MAX).separation;
+    const float over_plane = sat_faces(a, b, FLT_MAX).separation;
     if (over_plane < start && over_plane > -b->inner) {
-        c->sinking = c->sinking > 0 ? sinking_of(c, b) : c->sinking;
+        c->sinking = c->sinking > 0 ? start_separation(c, b) : c->sinking;
         start = min_f(start, max_f(over_plane, c->sinking));
     }
     return max_f(start - c->depth, (start - b->inner) / 2 - max_f(c->depth - b->inner / 2, 0));
 }
 
 // The time that it finds depends on no other part, so their order does not decide which is first.
-static bool chase_parts(chase *c, const convex *start_a, uint32_t slot_b) {
+static bool advance_parts(toi_query *c, const convex *start_a, uint32_t slot_b) {
     float time = 0, goal = 0, accuracy = 0;
     for (uint32_t step = 0; time <= c->max_time; step++) {
         const convex a = turned_part(c, start_a, time);
         convex b;
         part_place_solid(&b, c->b.shape, slot_b, sweep_pose(&c->b, time));
-        const gap g = gap_between(&a, &b, FLT_MAX, 0);
+        const separating_axis axis = axis_between(&a, &b, FLT_MAX, 0);
         if (step == 0) {
-            goal = goal_of(c, &a, &b, g.separation);
-            accuracy = max_f(SWEEP_ACCURACY * (min_f(g.separation, 0) - goal), CAST_ACCURACY);
+            goal = target_separation(c, &a, &b, axis.separation);
+            accuracy = max_f(SWEEP_ACCURACY * (min_f(axis.separation, 0) - goal), CAST_ACCURACY);
             accuracy = min_f(accuracy, max_f(SWEEP_ACCURACY * c->depth, CAST_ACCURACY));
         }
-        const float room = g.separation - goal, speed = closing_speed(c, &a, &b, g.normal, time);
+        const float room = axis.separation - goal,
+                    speed = closing_speed(c, &a, &b, axis.normal, time);
         if (room >= speed * (1 - time) && room >= 0)
             return false;
         if (room <= accuracy || step == SWEEP_STEPS) {
             c->max_time = time;
-            c->first = (impact){time, touching_point(&a, &b, g), g.normal};
+            c->first = (impact){time, witness_point(&a, &b, axis), axis.normal};
             return true;
         }
         time += room / speed;
@@ -135,7 +136,7 @@ static bool chase_parts(chase *c, const convex *start_a, uint32_t slot_b) {
 }
 
 // A box in the frame of `a` that holds a part of `b` throughout, if it moves by the translation.
-static aabb chase_bounds(const chase *c, const convex *b) {
+static aabb swept_bounds(const toi_query *c, const convex *b) {
     const float arm = vec3_length(b->origin) + b->outer;
     const float swing_b = min_f(vec3_length(c->b.turn), 2) * (arm - b->radius);
     const float swing_a = min_f(vec3_length(c->a.turn), 2) *
@@ -147,22 +148,22 @@ static aabb chase_bounds(const chase *c, const convex *b) {
 }
 
 // A part that is on its way out of a signed-distance shape must not be stopped by the surface.
-static bool chase_part(chase *c, uint32_t slot_b) {
+static bool sweep_part(toi_query *c, uint32_t slot_b) {
     const shape *a = c->a.shape;
     const float unnoticed = (1 - SWEEP_ACCURACY) * c->depth - CAST_ACCURACY; // no goal is above it
     const tumbling_path path = tumbling_path_of(&c->b, slot_b, c->origin, unnoticed);
-    if (sdf_buries(a, vec3_add(c->origin, path.ends[0].origin)))
+    if (sdf_contains(a, vec3_add(c->origin, path.ends[0].origin)))
         return false;
     c->sinking = 1;
     part_walk walk;
-    part_walk_begin(&walk, a, chase_bounds(c, &path.ends[0]), c->b.translation);
+    part_walk_begin(&walk, a, swept_bounds(c, &path.ends[0]), c->b.translation);
     if (!shape_is_solid(a) && vec3_is_zero(c->a.turn))
-        part_walk_sift(&walk, sift_for_tumbling, &path);
+        part_walk_cull(&walk, cull_for_tumbling, &path);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, c->max_time, &slot);) {
         convex part;
         part_place(&part, a, slot, c->origin);
-        found |= chase_parts(c, &part, slot_b);
+        found |= advance_parts(c, &part, slot_b);
     }
     return found;
 }
@@ -178,7 +179,7 @@ bool sweep_impact(const sweep *a, const sweep *b, float depth, impact *out) {
         return false;
     const quat frame = a->rotation;
     const vec3 between = quat_unrotate(frame, vec3_sub(b->center, a->center));
-    chase c = {
+    toi_query c = {
         .a = {.shape = a->shape,
               .center = vec3_neg(between),
               .turn = quat_unrotate(frame, a->turn)},
@@ -193,7 +194,7 @@ bool sweep_impact(const sweep *a, const sweep *b, float depth, impact *out) {
     };
     bool found = false;
     for (uint32_t slot_b = 0; slot_b < solid_part_count(b->shape); slot_b++)
-        found |= chase_part(&c, slot_b);
+        found |= sweep_part(&c, slot_b);
     if (found) {
         const vec3 origin = vec3_add_scaled(b->center, a->translation, c.first.time);
         *out = (impact){c.first.time, pose_apply((pose){origin, frame}, c.first.point),

@@ -1,6 +1,6 @@
 // The box.
 #include "server/collide/cast/ray_interval.h"
-#include "server/collide/narrow/patch.h"
+#include "server/collide/narrow/support_face.h"
 
 static vec3 box_half(const physd_shape_def *def) {
     return shape_box(def->size).half;
@@ -13,10 +13,10 @@ static shape_mass box_mass(vec3 half) {
 }
 
 static bool box_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
-    const stretch x = through_slab(r->origin.x, r->direction.x, s->half.x, (vec3){1, 0, 0});
-    const stretch y = through_slab(r->origin.y, r->direction.y, s->half.y, (vec3){0, 1, 0});
-    const stretch z = through_slab(r->origin.z, r->direction.z, s->half.z, (vec3){0, 0, 1});
-    return hit_on_entering(both(y, both(x, z)), r, hit);
+    const ray_interval x = slab_interval(r->origin.x, r->direction.x, s->half.x, (vec3){1, 0, 0});
+    const ray_interval y = slab_interval(r->origin.y, r->direction.y, s->half.y, (vec3){0, 1, 0});
+    const ray_interval z = slab_interval(r->origin.z, r->direction.z, s->half.z, (vec3){0, 0, 1});
+    return hit_on_entering(intersect(y, intersect(x, z)), r, hit);
 }
 
 static float box_distance(const shape *s, vec3 p) {
@@ -33,7 +33,7 @@ static aabb box_bounds(const convex *c) {
     return aabb_around(c->origin, mat3_apply(&extent, c->half));
 }
 
-static void box_face(const convex *box, vec3 direction, const convex *other, patch *out) {
+static void box_face(const convex *box, vec3 direction, const convex *other, support_face *out) {
     (void)other;
     const vec3 local = mat3_apply_transposed(&box->axes, direction), size = vec3_abs(local);
     const vec3 axes[3] = {box->axes.x, box->axes.y, box->axes.z};
@@ -52,11 +52,11 @@ static void box_face(const convex *box, vec3 direction, const convex *other, pat
     out->corners[3] = vec3_sub(ahead, v);
 }
 
-static gap box_test_faces(const convex *a, const convex *b, float limit) {
+static separating_axis box_test_faces(const convex *a, const convex *b, float limit) {
     (void)limit;
-    return gap_wider(gap_over_slab(b, a->axes.y, a->origin, a->half.y),
-                     gap_wider(gap_over_slab(b, a->axes.x, a->origin, a->half.x),
-                               gap_over_slab(b, a->axes.z, a->origin, a->half.z)));
+    return axis_wider(axis_of_slab(b, a->axes.y, a->origin, a->half.y),
+                      axis_wider(axis_of_slab(b, a->axes.x, a->origin, a->half.x),
+                                 axis_of_slab(b, a->axes.z, a->origin, a->half.z)));
 }
 
 static bool box_covers(const convex *c, vec3 p) {

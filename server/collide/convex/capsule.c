@@ -1,6 +1,6 @@
 // The capsule, and the sphere, which is a capsule of no length.
 #include "server/collide/cast/ray_interval.h"
-#include "server/collide/narrow/patch.h"
+#include "server/collide/narrow/support_face.h"
 
 static vec3 sphere_half(const physd_shape_def *def) {
     return shape_sphere(def->radius).half;
@@ -14,22 +14,22 @@ static shape_mass capsule_mass(vec3 half) {
 }
 
 // A ray that is in the capsule's tube beyond one end can only come in by the ball at that end.
-INLINE stretch through_capsule(vec3 half, ray r) {
-    const stretch tube = through_tube(half.x, r);
+INLINE ray_interval capsule_interval(vec3 half, ray r) {
+    const ray_interval tube = tube_interval(half.x, r);
     if (tube.enter > tube.leave)
         return MISS;
     const float height = r.origin.y + r.direction.y * max_f(tube.enter, 0);
     if (fabsf(height) <= half.y)
         return tube;
-    return through_round((vec3){r.origin.x, r.origin.y - copysignf(half.y, height), r.origin.z},
+    return ball_interval((vec3){r.origin.x, r.origin.y - copysignf(half.y, height), r.origin.z},
                          r.direction, half.x);
 }
 
 static bool sphere_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
-    return hit_on_entering(through_round(r->origin, r->direction, s->half.x), r, hit);
+    return hit_on_entering(ball_interval(r->origin, r->direction, s->half.x), r, hit);
 }
 static bool capsule_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
-    return hit_on_entering(through_capsule(s->half, *r), r, hit);
+    return hit_on_entering(capsule_interval(s->half, *r), r, hit);
 }
 
 static float capsule_distance(const shape *s, vec3 p) {
@@ -46,7 +46,7 @@ static aabb capsule_bounds(const convex *c) {
                        vec3_add_scaled(vec3_splat(c->half.x), vec3_abs(c->axes.y), c->half.y));
 }
 
-void side_line(const convex *c, vec3 outward, const convex *other, patch *out) {
+void side_line(const convex *c, vec3 outward, const convex *other, support_face *out) {
     (void)other;
     const vec3 center = vec3_add_scaled(c->origin, outward, c->half.x);
     out->normal = (vec3){0};

@@ -1,6 +1,6 @@
 // The cylinder. Its row is all that it needs, so a new curved type can follow this file.
 #include "server/collide/cast/ray_interval.h"
-#include "server/collide/narrow/patch.h"
+#include "server/collide/narrow/support_face.h"
 
 static vec3 cylinder_half(const physd_shape_def *def) {
     return (vec3){def->radius, def->height / 2, 0};
@@ -11,8 +11,9 @@ static shape_mass cylinder_mass(vec3 half) {
 }
 
 static bool cylinder_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
-    const stretch caps = through_slab(r->origin.y, r->direction.y, s->half.y, (vec3){0, 1, 0});
-    return hit_on_entering(both(through_tube(s->half.x, *r), caps), r, hit);
+    const ray_interval caps =
+        slab_interval(r->origin.y, r->direction.y, s->half.y, (vec3){0, 1, 0});
+    return hit_on_entering(intersect(tube_interval(s->half.x, *r), caps), r, hit);
 }
 
 static float cylinder_distance(const shape *s, vec3 p) {
@@ -52,7 +53,7 @@ static float cylinder_roundness(const convex *c, vec3 normal) {
 // An octagon on the rim. Its first corner is where the rim matters most: beside a small neighbour,
 // where two more close in, or else at the foremost point. A cap that lies flat keeps its corners
 // where they are from tick to tick.
-static void cap_face(const convex *c, vec3 direction, const convex *other, patch *out) {
+static void cap_face(const convex *c, vec3 direction, const convex *other, support_face *out) {
     const float radius = c->half.x;
     const vec3 normal = vec3_scale(c->axes.y, copysignf(1, vec3_dot(c->axes.y, direction)));
     const vec3 center = vec3_add_scaled(c->origin, normal, c->half.y);
@@ -76,16 +77,16 @@ static void cap_face(const convex *c, vec3 direction, const convex *other, patch
         out->corners[i] = vec3_add_scaled(vec3_add_scaled(center, u, cosines[i]), v, sines[i]);
 }
 
-static void cylinder_face(const convex *c, vec3 direction, const convex *other, patch *out) {
+static void cylinder_face(const convex *c, vec3 direction, const convex *other, support_face *out) {
     if (cylinder_roundness(c, direction) == 0)
         cap_face(c, direction, other, out);
     else
         side_line(c, vec3_normalize_or(vec3_reject(direction, c->axes.y), c->axes.x), other, out);
 }
 
-static gap cylinder_test_faces(const convex *a, const convex *b, float limit) {
+static separating_axis cylinder_test_faces(const convex *a, const convex *b, float limit) {
     (void)limit;
-    return gap_over_slab(b, a->axes.y, a->origin, a->half.y);
+    return axis_of_slab(b, a->axes.y, a->origin, a->half.y);
 }
 
 static bool cylinder_covers(const convex *c, vec3 p) {

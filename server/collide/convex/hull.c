@@ -1,6 +1,6 @@
 // The convex hull, once it is built.
 #include "server/collide/cast/ray_interval.h"
-#include "server/collide/narrow/patch.h"
+#include "server/collide/narrow/support_face.h"
 #include "server/collide/shapes/part.h"
 
 static bool hull_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
@@ -20,8 +20,8 @@ static bool hull_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
     }
     if (quad_bits(beside))
         return false;
-    const stretch inside = {peak_value(&enter), -quad_largest(-leave)[0],
-                            polytope_normal(hull, peak_index(&enter))};
+    const ray_interval inside = {peak_value(&enter), -quad_largest(-leave)[0],
+                                 polytope_normal(hull, peak_index(&enter))};
     return hit_on_entering(inside, r, hit);
 }
 
@@ -31,7 +31,7 @@ static float hull_distance(const shape *s, vec3 p) {
     convex ball, hull;
     convex_place(&ball, &probe, POSE_IDENTITY);
     part_place(&hull, s, 0, p);
-    return gap_between(&hull, &ball, FLT_MAX, 0).separation + SLOP_MAX;
+    return axis_between(&hull, &ball, FLT_MAX, 0).separation + SLOP_MAX;
 }
 
 static void hull_measure(convex *c, const shape *s) {
@@ -68,8 +68,8 @@ static float hull_reach(const convex *c) {
     return reach;
 }
 
-// The best aligned of the faces around the foremost corner, so that the corner is in the patch.
-static void hull_face(const convex *c, vec3 direction, const convex *other, patch *out) {
+// The best aligned of the faces around the foremost corner, so that the corner is in the result.
+static void hull_face(const convex *c, vec3 direction, const convex *other, support_face *out) {
     (void)other;
     const polytope *hull = c->hull;
     const vec3 local = mat3_apply_transposed(&c->axes, direction);
@@ -83,7 +83,8 @@ static void hull_face(const convex *c, vec3 direction, const convex *other, patc
     }
     const uint8_t *corners = &hull->face_corners[hull->face_starts[face]];
     const uint32_t count = hull->face_starts[face + 1] - hull->face_starts[face];
-    const uint32_t stride = count <= PATCH_CORNERS ? 1 : count / (PATCH_CORNERS - 1) + 1;
+    const uint32_t stride =
+        count <= SUPPORT_FACE_CORNERS ? 1 : count / (SUPPORT_FACE_CORNERS - 1) + 1;
     out->normal = mat3_apply(&c->axes, polytope_normal(hull, face));
     out->count = 0;
     for (uint32_t i = 0; i < count; i++)
@@ -91,15 +92,15 @@ static void hull_face(const convex *c, vec3 direction, const convex *other, patc
             out->corners[out->count++] = convex_from_local(c, quad3_get(hull->corners, corners[i]));
 }
 
-// No face has a wider gap than the height of any point of `b` above it. So each point found lowers
-// a ceiling on all faces at once, and only the few that stay on top are ever tried.
-static gap hull_test_faces(const convex *a, const convex *b, float limit) {
+// Branch and bound: separation(face) <= height of p above the face, for any point p of `b`. So each
+// support point lowers the bound of all faces at once, and only the face with the highest is tried.
+static separating_axis hull_test_faces(const convex *a, const convex *b, float limit) {
     const polytope *hull = a->hull;
     const uint32_t quads = quads_for(hull->face_count);
     quad ceilings[POLYTOPE_FACES / QUAD];
     for (uint32_t i = 0; i < quads; i++)
         ceilings[i] = quad_splat(FLT_MAX);
-    gap best = NO_GAP;
+    separating_axis best = NO_AXIS;
     vec3 core = core_support(b, vec3_sub(a->origin, b->origin));
     while (best.separation <= limit) {
         const vec3 local = convex_to_local(a, core);
@@ -112,12 +113,13 @@ static gap hull_test_faces(const convex *a, const convex *b, float limit) {
         if (peak_value(&peak) - b->radius <= best.separation || face >= hull->face_count)
             break;
         const vec3 normal = mat3_apply(&a->axes, polytope_normal(hull, face));
-        const gap g = gap_over_plane(b, normal, a->origin, polytope_offset(hull, face));
-        best = gap_wider(best, g);
-        if (g.separation + b->radius + ROUNDING * a->outer >= peak_value(&peak))
+        const separating_axis axis =
+            axis_of_plane(b, normal, a->origin, polytope_offset(hull, face));
+        best = axis_wider(best, axis);
+        if (axis.separation + b->radius + ROUNDING * a->outer >= peak_value(&peak))
             break;
         ceilings[face / QUAD][face % QUAD] = -FLT_MAX;
-        core = vec3_add_scaled(g.point, normal, b->radius);
+        core = vec3_add_scaled(axis.point, normal, b->radius);
     }
     return best;
 }

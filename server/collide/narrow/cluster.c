@@ -1,24 +1,23 @@
 #include "server/collide/narrow/cluster.h"
 
-// Of the clusters and one newcomer, which is last, the index of that for which another stands in
-// best. A plane is worth how much sooner than that other a move of this tick's length could meet
-// it. By depth alone, a ball in a snug hollow would keep only those on one side, and never come to
-// rest.
+// Of the clusters and one newcomer, which is last, the one that another replaces best. A move of
+// length `reach` meets plane i at most reach |n_i - n_k| + s_k - s_i sooner than plane k, for
+// separations s. By depth alone, a ball in a snug hollow would keep one side's and never rest.
 static uint32_t least_needed(const clusters *c, vec3 normal, float deepest) {
     enum { PLANES = MANIFOLDS_PER_PAIR + 1 };
     vec3 normals[PLANES];
-    float gaps[PLANES];
+    float separations[PLANES];
     for (uint32_t i = 0; i < PLANES; i++) {
         normals[i] = i < MANIFOLDS_PER_PAIR ? c->items[i].normal : normal;
-        gaps[i] = i < MANIFOLDS_PER_PAIR ? c->items[i].deepest : deepest;
+        separations[i] = i < MANIFOLDS_PER_PAIR ? c->items[i].deepest : deepest;
     }
     const float reach = vec3_length(c->motion) + c->slop;
     uint32_t least = 0;
     float least_worth = FLT_MAX;
     for (uint32_t i = 0; i < PLANES; i++)
         for (uint32_t k = 0; k < PLANES; k++) {
-            const float worth =
-                reach * vec3_length(vec3_sub(normals[i], normals[k])) + gaps[k] - gaps[i];
+            const float worth = reach * vec3_length(vec3_sub(normals[i], normals[k])) +
+                                separations[k] - separations[i];
             if (k != i && worth <= least_worth) {
                 least_worth = worth;
                 least = i;
@@ -57,7 +56,7 @@ static cluster *cluster_for(clusters *c, vec3 normal, float deepest, uint16_t ma
     return fresh;
 }
 
-void clusters_add(clusters *c, const touch *t, float roundness, uint16_t material_a,
+void clusters_add(clusters *c, const part_contact *t, float roundness, uint16_t material_a,
                   uint16_t material_b) {
     float deepest = FLT_MAX;
     for (uint32_t i = 0; i < t->set.count; i++)

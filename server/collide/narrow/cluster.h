@@ -1,7 +1,7 @@
 // Gathering the contacts of many parts into a few manifolds, by normal and material.
 #pragma once
 
-#include "server/collide/narrow/touch.h"
+#include "server/collide/narrow/part_contact.h"
 
 typedef struct cluster {
     vec3 normal; // of its deepest contact
@@ -21,7 +21,7 @@ typedef struct clusters {
 
 // `roundness` is the radius of the side of `b` that touches. When all clusters are taken, the one
 // that is least needed gives way.
-void clusters_add(clusters *c, const touch *t, float roundness, uint16_t material_a,
+void clusters_add(clusters *c, const part_contact *t, float roundness, uint16_t material_a,
                   uint16_t material_b);
 
 // Writes `count` manifolds.

@@ -2,7 +2,7 @@
 //
 // The simplex is kept in doubles: its corners may be a kilometre long and pass the origin by a
 // millimetre.
-#include "server/collide/narrow/gap.h"
+#include "server/collide/narrow/separating_axis.h"
 #include "server/collide/shapes/precise.h"
 
 typedef struct corner {
@@ -10,59 +10,59 @@ typedef struct corner {
     vec3 on_b;
 } corner;
 
-// The point of a simplex that is nearest to the origin, as a blend of some of its corners.
-typedef struct blend {
+// The point of a simplex that is nearest to the origin, in weights of some of its corners.
+typedef struct barycentric {
     dvec nearest;
     double squared;
     uint32_t count;
     uint8_t corners[3];
     double weights[3];
-} blend;
+} barycentric;
 
-INLINE blend blend_of_corner(const corner *s, uint8_t i) {
-    return (blend){s[i].between, dvec_dot(s[i].between, s[i].between), 1, {i}, {1}};
+INLINE barycentric closest_on_corner(const corner *s, uint8_t i) {
+    return (barycentric){s[i].between, dvec_dot(s[i].between, s[i].between), 1, {i}, {1}};
 }
 
-// Here and below, corner i is the newest. It was found beyond the others, so it is in the blend.
-INLINE blend blend_of_edge(const corner *s, uint8_t i, uint8_t j) {
+// Here and below, corner i is the newest. It was found beyond the others, so it has a weight.
+INLINE barycentric closest_on_edge(const corner *s, uint8_t i, uint8_t j) {
     const dvec edge = dvec_sub(s[j].between, s[i].between);
     const double along = -dvec_dot(s[i].between, edge), squared = dvec_dot(edge, edge);
     if (along <= 0)
-        return blend_of_corner(s, i);
+        return closest_on_corner(s, i);
     if (along >= squared)
-        return blend_of_corner(s, j);
+        return closest_on_corner(s, j);
     const double share = along / squared;
     const dvec nearest = dvec_add_scaled(s[i].between, edge, share);
-    return (blend){nearest, dvec_dot(nearest, nearest), 2, {i, j}, {1 - share, share}};
+    return (barycentric){nearest, dvec_dot(nearest, nearest), 2, {i, j}, {1 - share, share}};
 }
 
-static blend blend_of_triangle(const corner *s, uint8_t i, uint8_t j, uint8_t k) {
+static barycentric closest_on_triangle(const corner *s, uint8_t i, uint8_t j, uint8_t k) {
     const dvec p = s[i].between, to_j = dvec_sub(s[j].between, p), to_k = dvec_sub(s[k].between, p);
     const dvec normal = dvec_cross(to_j, to_k), moment = dvec_cross(normal, p);
     const double squared = dvec_dot(normal, normal);
     const double share_j = -dvec_dot(moment, to_k), share_k = dvec_dot(moment, to_j);
     if (share_j > 0 && share_k > 0 && share_j + share_k < squared) {
         const double scale = 1 / squared, height = dvec_dot(normal, p);
-        return (blend){dvec_scale(normal, height * scale),
-                       height * height * scale,
-                       3,
-                       {i, j, k},
-                       {1 - (share_j + share_k) * scale, share_j * scale, share_k * scale}};
+        return (barycentric){dvec_scale(normal, height * scale),
+                             height * height * scale,
+                             3,
+                             {i, j, k},
+                             {1 - (share_j + share_k) * scale, share_j * scale, share_k * scale}};
     }
-    const blend first = blend_of_edge(s, i, j), second = blend_of_edge(s, i, k);
+    const barycentric first = closest_on_edge(s, i, j), second = closest_on_edge(s, i, k);
     return first.squared <= second.squared ? first : second;
 }
 
-static blend blend_of_tetrahedron(const corner *s) {
+static barycentric closest_on_tetrahedron(const corner *s) {
     const dvec apex = s[3].between;
-    blend best = {0};
+    barycentric best = {0};
     for (uint8_t j = 0; j < 3; j++) {
         const uint8_t k = (uint8_t)next_corner(j);
         const dvec normal = dvec_area(apex, s[j].between, s[k].between);
         const double inward = dvec_dot(normal, dvec_sub(s[next_corner(k)].between, apex));
         if (inward * dvec_dot(normal, apex) < 0)
             continue; // the origin is on the inner side
-        const blend face = blend_of_triangle(s, 3, j, k);
+        const barycentric face = closest_on_triangle(s, 3, j, k);
         if (best.count == 0 || face.squared < best.squared)
             best = face;
     }
@@ -74,10 +74,10 @@ INLINE corner corner_against(const convex *a, const convex *b, vec3 normal) {
     return (corner){dvec_sub(dvec_from(on_b), dvec_from(core_support(a, normal))), on_b};
 }
 
-bool gap_of_nearest(const convex *a, const convex *b, vec3 guess, float limit, gap *out) {
+bool gjk_distance(const convex *a, const convex *b, vec3 guess, float limit, separating_axis *out) {
     const double radii = (double)(a->radius + b->radius), far = (double)limit + radii;
     corner simplex[4] = {corner_against(a, b, guess)};
-    blend best = blend_of_corner(simplex, 0);
+    barycentric best = closest_on_corner(simplex, 0);
     double distance = 0;
     dvec normal = {0};
     for (uint32_t step = 0;; step++) {
@@ -94,9 +94,9 @@ bool gap_of_nearest(const convex *a, const convex *b, vec3 guess, float limit, g
         if (distance - least <= (double)ROUNDING * distance)
             break;
         simplex[best.count] = newest;
-        const blend next = best.count == 1   ? blend_of_edge(simplex, 1, 0)
-                           : best.count == 2 ? blend_of_triangle(simplex, 2, 0, 1)
-                                             : blend_of_tetrahedron(simplex);
+        const barycentric next = best.count == 1   ? closest_on_edge(simplex, 1, 0)
+                                 : best.count == 2 ? closest_on_triangle(simplex, 2, 0, 1)
+                                                   : closest_on_tetrahedron(simplex);
         if (next.squared >= best.squared)
             break;
         best = next;
@@ -109,6 +109,7 @@ bool gap_of_nearest(const convex *a, const convex *b, vec3 guess, float limit, g
     dvec on_b = dvec_scale(normal, -(double)b->radius);
     for (uint32_t i = 0; i < best.count; i++)
         on_b = dvec_add_scaled(on_b, dvec_from(simplex[i].on_b), best.weights[i]);
-    *out = (gap){dvec_round(normal), (float)(distance - radii), dvec_round(on_b), false, 0};
+    *out = (separating_axis){dvec_round(normal), (float)(distance - radii), dvec_round(on_b), false,
+                             0};
     return true;
 }

@@ -1,6 +1,6 @@
 // Splits a pair of shapes into pairs of convex parts, in a frame that keeps their digits.
-#include "server/collide/narrow/gather.h"
-#include "server/collide/narrow/touch.h"
+#include "server/collide/narrow/many_parts.h"
+#include "server/collide/narrow/part_contact.h"
 #include "server/collide/shapes/part.h"
 
 static void mirror(manifold *m) {
@@ -21,13 +21,13 @@ static collide_result collide_convex(const shape_pair *pair, collide_cache *cach
     convex_place(&a, pair->a,
                  (pose){vec3_sub(pair->pose_a.position, origin), pair->pose_a.rotation});
     convex_place(&b, pair->b, (pose){.rotation = pair->pose_b.rotation});
-    const encounter e = {.a = &a,
+    const part_pair e = {.a = &a,
                          .b = &b,
                          .motion = pair->motion,
                          .margin = pair->margin,
                          .slop = pair_slop(&a, &b)};
-    touch t;
-    touch_solids(&e, cache, &t);
+    part_contact t;
+    collide_solids(&e, cache, &t);
     if (t.set.count == 0)
         return (collide_result){0, max_f(t.clearance, 0)};
     out->normal = t.normal;
@@ -53,7 +53,7 @@ collide_result collide_shapes(const shape_pair *pair, collide_cache *cache,
     }
     const collide_result result = shape_is_convex(pair->a) && shape_is_convex(pair->b)
                                       ? collide_convex(pair, cache, out)
-                                      : gather_manifolds(pair, out);
+                                      : collide_many_parts(pair, out);
     for (uint32_t i = 0; mirrored && i < result.count; i++)
         mirror(&out[i]);
     return result;

@@ -1,6 +1,6 @@
 // The separating-axis test: two polytopes are furthest apart along a face of one of them, or across
 // an edge of each.
-#include "server/collide/narrow/gap.h"
+#include "server/collide/narrow/separating_axis.h"
 
 // A face of `b` must beat a pair of edges by less than a face of `a` must, so that a contact on a
 // triangle's edge is known for one.
@@ -55,7 +55,7 @@ static const polytope *polytope_of(const convex *c, polytope_storage *s) {
 
 // Lists the edges of `c` that come within `reach` of the plane of the other shape's face. An edge
 // that stays further off is as far from the whole shape.
-static uint32_t edges_near(const convex *c, const polytope *p, gap face, float reach,
+static uint32_t edges_near(const convex *c, const polytope *p, separating_axis face, float reach,
                            uint16_t *edges) {
     const vec3 up = mat3_apply_transposed(&c->axes, face.normal);
     const float ceiling =
@@ -77,16 +77,16 @@ INLINE segment edge_segment(const convex *c, const polytope *p, uint32_t edge) {
                            convex_from_local(c, quad3_get(p->corners, p->edges[edge].to)));
 }
 
-INLINE gap gap_across(const convex *a, const convex *b, vec3 normal, segment on_a, segment on_b,
-                      float limit) {
-    gap g = gap_along(a, b, normal);
-    g.point = segments_nearest(&on_a, &on_b);
-    // Pieces that are apart may be nearest at a corner, with the edges crossing only further on.
-    const vec3 crossing = gap_mirrored(g).point;
-    if (g.separation > 0 && g.separation <= limit &&
+INLINE separating_axis axis_across(const convex *a, const convex *b, vec3 normal, segment on_a,
+                                   segment on_b, float limit) {
+    separating_axis axis = axis_along(a, b, normal);
+    axis.point = segments_nearest(&on_a, &on_b);
+    // Parts that are apart may be nearest at a corner, with the edges crossing only further on.
+    const vec3 crossing = axis_mirrored(axis).point;
+    if (axis.separation > 0 && axis.separation <= limit &&
         vec3_length(vec3_sub(crossing, segment_nearest(&on_a, crossing))) > pair_slop(a, b))
-        gap_of_nearest(a, b, normal, limit, &g);
-    return g;
+        gjk_distance(a, b, normal, limit, &axis);
+    return axis;
 }
 
 // The normals of the faces beside four edges.
@@ -94,11 +94,12 @@ typedef struct edge_quad {
     quad3 left, right;
 } edge_quad;
 
-// An edge is foremost in the directions on the arc between its faces' normals. Two edges can only
-// face each other where their arcs cross (Gregorius, "The Separating Axis Test", 2013).
-static gap gap_over_edges(const convex *a, const convex *b, gap face_a, gap face_b, float limit) {
+// On the Gauss map an edge is the arc between its faces' normals. Two edges form a face of the
+// Minkowski difference only where their arcs cross (Gregorius, "The Separating Axis Test", 2013).
+static separating_axis sat_edges(const convex *a, const convex *b, separating_axis face_a,
+                                 separating_axis face_b, float limit) {
     // The deepest points are no further apart than any overlap found so far. Nearest points may be
-    // further than any gap, but edges matter only once they are about to touch.
+    // further than any separation, but edges matter only once they are about to touch.
     const float over_faces = max_f(face_a.separation, face_b.separation);
     const float reach =
         max_f(-over_faces, min_f(limit, over_faces + PATH_PADDING)) + pair_slop(a, b);
@@ -156,18 +157,19 @@ static gap gap_over_edges(const convex *a, const convex *b, gap face_a, gap face
         }
     }
     if (widest <= over_faces)
-        return NO_GAP;
-    gap g = gap_across(a, b, vec3_neg(mat3_apply(&b->axes, toward_a)), edge_segment(a, pa, best_a),
-                       edge_segment(b, pb, best_b), limit);
-    g.edges = ((best_a + 1) << EDGE_BITS | best_b) & ((1U << 2 * EDGE_BITS) - 1);
-    return g;
+        return NO_AXIS;
+    separating_axis axis =
+        axis_across(a, b, vec3_neg(mat3_apply(&b->axes, toward_a)), edge_segment(a, pa, best_a),
+                    edge_segment(b, pb, best_b), limit);
+    axis.edges = ((best_a + 1) << EDGE_BITS | best_b) & ((1U << 2 * EDGE_BITS) - 1);
+    return axis;
 }
 
 static bool has_edges(const convex *c) {
     return c->kind == CONVEX_BOX || c->kind == CONVEX_HULL;
 }
 
-bool gap_of_edges(const convex *a, const convex *b, uint32_t edges, gap *out) {
+bool sat_cached_edges(const convex *a, const convex *b, uint32_t edges, separating_axis *out) {
     if (edges == 0 || !has_edges(a) || !has_edges(b))
         return false;
     polytope_storage storage_a, storage_b;
@@ -178,27 +180,29 @@ bool gap_of_edges(const convex *a, const convex *b, uint32_t edges, gap *out) {
     const segment on_a = edge_segment(a, pa, edge_a), on_b = edge_segment(b, pb, edge_b);
     const vec3 across = vec3_normalize_or(vec3_cross(on_a.direction, on_b.direction), a->axes.y);
     const float side = copysignf(1, vec3_dot(across, vec3_sub(on_a.center, a->origin)));
-    *out = gap_across(a, b, vec3_scale(across, side), on_a, on_b, 0);
+    *out = axis_across(a, b, vec3_scale(across, side), on_a, on_b, 0);
     out->edges = edges & ((1U << 2 * EDGE_BITS) - 1);
-    // The edges themselves must be at the gap's two ends.
-    const vec3 end = gap_mirrored(*out).point;
+    // The edges themselves must hold the two witness points.
+    const vec3 end = axis_mirrored(*out).point;
     return out->separation > -pair_slop(a, b) &&
            vec3_length(vec3_sub(end, segment_nearest(&on_a, end))) <= CAST_ACCURACY;
 }
 
-INLINE gap choose(gap face_a, gap face_b, gap edges, float tie) {
-    const gap other = edges.separation > face_b.separation + SECOND_TIE(tie) ? edges : face_b;
+INLINE separating_axis choose(separating_axis face_a, separating_axis face_b, separating_axis edges,
+                              float tie) {
+    const separating_axis other =
+        edges.separation > face_b.separation + SECOND_TIE(tie) ? edges : face_b;
     return other.separation > face_a.separation + tie ? other : face_a;
 }
 
-gap gap_of_polytopes(const convex *a, const convex *b, float limit, float tie) {
-    const gap face_a = gap_over_faces(a, b, limit);
-    if (gap_is_settled(a, face_a, limit, tie))
+separating_axis sat_polytopes(const convex *a, const convex *b, float limit, float tie) {
+    const separating_axis face_a = sat_faces(a, b, limit);
+    if (axis_is_final(a, face_a, limit, tie))
         return face_a;
-    const gap face_b = gap_over_faces(b, a, limit);
-    if (gap_is_settled(b, face_b, limit, tie))
-        return face_a.separation + tie >= face_b.separation ? face_a : gap_mirrored(face_b);
-    return choose(face_a, gap_mirrored(face_b), gap_over_edges(a, b, face_a, face_b, limit), tie);
+    const separating_axis face_b = sat_faces(b, a, limit);
+    if (axis_is_final(b, face_b, limit, tie))
+        return face_a.separation + tie >= face_b.separation ? face_a : axis_mirrored(face_b);
+    return choose(face_a, axis_mirrored(face_b), sat_edges(a, b, face_a, face_b, limit), tie);
 }
 
 // ---- Two boxes ----------------------------------------------------------------------------------
@@ -219,7 +223,7 @@ static quad next_lanes(quad q) {
 }
 
 // The fifteen directions of Gottschalk's "OBBTree" (1996), with the axes of b in three lanes.
-gap gap_of_boxes(const convex *a, const convex *b, float limit, float tie) {
+separating_axis sat_boxes(const convex *a, const convex *b, float limit, float tie) {
     const mat3 *m = &b->axes;
     const quad3 axes_b = {
         {m->x.x, m->y.x, m->z.x}, {m->x.y, m->y.y, m->z.y}, {m->x.z, m->y.z, m->z.z}};
@@ -242,7 +246,8 @@ gap gap_of_boxes(const convex *a, const convex *b, float limit, float tie) {
     peak_add(&faces, over_a);
     const float widest_a = peak_value(&faces);
     const uint32_t i_a = peak_index(&faces);
-    const gap face_a = gap_over_slab(b, box_axis(a, i_a), a->origin, vec3_at(a->half, i_a));
+    const separating_axis face_a =
+        axis_of_slab(b, box_axis(a, i_a), a->origin, vec3_at(a->half, i_a));
     if (widest_a > limit)
         return face_a;
 
@@ -262,16 +267,16 @@ gap gap_of_boxes(const convex *a, const convex *b, float limit, float tie) {
     if (max_f(peak_value(&faces), peak_value(&edges)) <= widest_a + tie)
         return face_a;
 
-    gap face_b = NO_GAP, across = NO_GAP;
+    separating_axis face_b = NO_AXIS, across = NO_AXIS;
     if (peak_value(&faces) > widest_a) {
         const uint32_t j = peak_index(&faces) % QUAD;
-        face_b = gap_mirrored(gap_over_slab(a, box_axis(b, j), b->origin, vec3_at(b->half, j)));
+        face_b = axis_mirrored(axis_of_slab(a, box_axis(b, j), b->origin, vec3_at(b->half, j)));
     }
     if (peak_value(&edges) > peak_value(&faces)) {
         const uint32_t i = peak_index(&edges) / QUAD, j = peak_index(&edges) % QUAD;
         vec3 n = vec3_normalize_or(vec3_cross(box_axis(a, i), box_axis(b, j)), face_a.normal);
         n = vec3_scale(n, copysignf(1, vec3_dot(n, between)));
-        across = gap_across(a, b, n, box_edge(a, i, n), box_edge(b, j, vec3_neg(n)), limit);
+        across = axis_across(a, b, n, box_edge(a, i, n), box_edge(b, j, vec3_neg(n)), limit);
     }
     return choose(face_a, face_b, across, tie);
 }

@@ -7,12 +7,12 @@
 // ---- The inside. Points are in the shape's frame. -----------------------------------------------
 
 // Whether the shape is a signed-distance shape, and its triangles enclose the point.
-bool sdf_buries(const shape *s, vec3 p);
+bool sdf_contains(const shape *s, vec3 p);
 
-// Whether a path starts at a point that is buried. If so, gives the hit for that.
+// Whether a path starts at a point that is inside. If so, gives the hit for that.
 bool sdf_starts_inside(const shape *s, ray path, cast_hit *hit);
 
-// A short way out from a point that is buried: a unit vector, and how far to go.
+// A short way out from a point that is inside: a unit vector, and how far to go.
 vec3 sdf_way_out(const shape *s, vec3 p, float *distance);
 
 // The samples' value; outside their grid, at least the distance to that.

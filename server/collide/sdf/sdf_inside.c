@@ -23,7 +23,7 @@ static uint32_t corner_of(const sdf_grid *grid, uint32_t cell, int32_t i) {
 
 // No triangle enters a cell whose corners agree. In any other, the side of the first triangle on
 // the way to a corner decides. The corner is the clearest, since the surface may run through some.
-bool sdf_buries(const shape *s, vec3 p) {
+bool sdf_contains(const shape *s, vec3 p) {
     if (s->type != PHYSD_SHAPE_SDF || !aabb_contains(s->geometry->bounds, (aabb){p, p}))
         return false;
     const sdf_grid *grid = &s->geometry->sdf;
@@ -50,7 +50,7 @@ bool sdf_buries(const shape *s, vec3 p) {
 }
 
 bool sdf_starts_inside(const shape *s, ray path, cast_hit *hit) {
-    if (!sdf_buries(s, path.origin))
+    if (!sdf_contains(s, path.origin))
         return false;
     const sdf_grid *grid = &s->geometry->sdf;
     const vec3 half = vec3_splat(grid->spacing / 2);

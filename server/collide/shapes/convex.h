@@ -1,6 +1,6 @@
-// One convex piece of a shape, placed in the frame that a query works in.
+// One convex part of a shape, placed in the frame that a query works in.
 //
-// Every piece is a core, grown by a radius: a sphere is a grown point and a capsule a grown
+// Every part is a core, grown by a radius: a sphere is a grown point and a capsule a grown
 // segment. Queries put their frame's origin in the smaller shape, where floats are finest.
 #pragma once
 
@@ -87,8 +87,8 @@ INLINE bool triangle_turn_to(convex *triangle, vec3 p) {
     return true;
 }
 
-// Whether a point is over or under a triangle, or within `bleed` of being so.
-bool triangle_covers(const convex *triangle, vec3 p, float bleed);
+// Whether a point is over or under a triangle, or within `overhang` of being so.
+bool triangle_covers(const convex *triangle, vec3 p, float overhang);
 
 // A point of the core that is furthest along a direction of any length. The common kinds are
 // inline, since GJK and the separating-axis test spend most of their time here.
@@ -131,8 +131,8 @@ typedef struct segment {
     float half;
 } segment;
 
-// The axis of a capsule or cylinder; of no length for a sphere.
-INLINE segment convex_spine(const convex *c) {
+// The core of a capsule; of no length for a sphere.
+INLINE segment convex_segment(const convex *c) {
     return (segment){c->origin, c->axes.y, c->half.y};
 }
 

@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-// A convex piece of a compound, however deep it was nested.
+// A convex part of a compound, however deep it was nested.
 typedef struct compound_child {
     shape shape;
     pose pose;
@@ -27,7 +27,8 @@ typedef struct mesh_quad {
     uint32_t present; // a bit for each lane that is not spare
 } mesh_quad;
 
-// The far corner of the neighbour across the edge that starts at each corner, or NO_WING.
+// The wing vertices, as in a winged-edge mesh: the far corner of the neighbour across the edge that
+// starts at each corner, or NO_WING.
 typedef struct mesh_wings {
     uint32_t vertices[3];
 } mesh_wings;

@@ -1,13 +1,13 @@
 // Building a hull: triangles that lie in one plane become one face, and the whole a polytope.
 #include "proto/error.h"
 #include "server/collide/shapes/convex.h"
-#include "server/collide/shapes/wrap.h"
+#include "server/collide/shapes/quickhull.h"
 
 enum { NO_FACE = UINT16_MAX, NO_SIDE = UINT16_MAX };
 
 // A side is a triangle times 3, plus the corner that one of its edges starts at.
 typedef struct merger {
-    wrap wrap;
+    quickhull hull;
     uint16_t face_of[POLYTOPE_FACES]; // by triangle
     uint32_t face_count;
     uint16_t starts[POLYTOPE_FACES + 1];
@@ -16,16 +16,16 @@ typedef struct merger {
 } merger;
 
 static uint8_t side_start(const merger *m, uint32_t side) {
-    return m->wrap.triangles[side / 3].corners[side % 3];
+    return m->hull.triangles[side / 3].corners[side % 3];
 }
 static uint8_t side_end(const merger *m, uint32_t side) {
-    return m->wrap.triangles[side / 3].corners[next_corner(side % 3)];
+    return m->hull.triangles[side / 3].corners[next_corner(side % 3)];
 }
 static uint16_t face_beyond(const merger *m, uint32_t side) {
-    return m->face_of[m->wrap.triangles[side / 3].neighbours[side % 3]];
+    return m->face_of[m->hull.triangles[side / 3].neighbours[side % 3]];
 }
 static dvec corner_at(const merger *m, uint32_t side) {
-    return dvec_from(m->wrap.corners[side_start(m, side)]);
+    return dvec_from(m->hull.corners[side_start(m, side)]);
 }
 static dvec area_of(const merger *m, uint32_t triangle) {
     return dvec_area(corner_at(m, 3 * triangle), corner_at(m, 3 * triangle + 1),
@@ -39,11 +39,11 @@ static uint32_t flood(merger *m, uint16_t *members) {
     const dvec normal = dvec_normalize(area_of(m, members[0])), base = corner_at(m, 3 * members[0]);
     uint32_t count = 1;
     for (uint32_t i = 0; i < 3 * count; i++) {
-        const uint16_t next = m->wrap.triangles[members[i / 3]].neighbours[i % 3];
+        const uint16_t next = m->hull.triangles[members[i / 3]].neighbours[i % 3];
         bool joins = m->face_of[next] == NO_FACE;
         for (uint32_t k = 0; joins && k < 3; k++)
             joins =
-                dvec_dot(normal, dvec_sub(base, corner_at(m, 3 * next + k))) <= m->wrap.tolerance;
+                dvec_dot(normal, dvec_sub(base, corner_at(m, 3 * next + k))) <= m->hull.tolerance;
         if (joins) {
             m->face_of[next] = (uint16_t)m->face_count;
             members[count++] = next;
@@ -80,7 +80,7 @@ static bool trace(merger *m, const uint16_t *members, uint32_t member_count) {
         const dvec from = corner_at(m, outline[i]), to = corner_at(m, outline[(i + 1) % count]);
         const dvec outward = dvec_normalize(dvec_cross(dvec_sub(to, from), normal));
         for (uint32_t j = 0; j < count; j++)
-            if (dvec_dot(outward, dvec_sub(corner_at(m, outline[j]), from)) > 4 * m->wrap.tolerance)
+            if (dvec_dot(outward, dvec_sub(corner_at(m, outline[j]), from)) > 4 * m->hull.tolerance)
                 return false;
     }
     m->starts[m->face_count + 1] = (uint16_t)(m->starts[m->face_count] + count);
@@ -90,14 +90,14 @@ static bool trace(merger *m, const uint16_t *members, uint32_t member_count) {
 // Large triangles go first, since their planes are the best known.
 static void merge_faces(merger *m) {
     double areas[POLYTOPE_FACES];
-    for (uint32_t i = 0; i < m->wrap.triangle_count; i++) {
+    for (uint32_t i = 0; i < m->hull.triangle_count; i++) {
         m->face_of[i] = NO_FACE;
         areas[i] = dvec_length(area_of(m, i));
     }
     for (;; m->face_count++) {
         uint16_t members[POLYTOPE_FACES];
         members[0] = NO_FACE;
-        for (uint32_t i = 0; i < m->wrap.triangle_count; i++)
+        for (uint32_t i = 0; i < m->hull.triangle_count; i++)
             if (m->face_of[i] == NO_FACE && (members[0] == NO_FACE || areas[i] > areas[members[0]]))
                 members[0] = (uint16_t)i;
         if (members[0] == NO_FACE)
@@ -151,9 +151,9 @@ static bool lay_out(const merger *m, geometry *g, hull_arrays *a) {
     if (!allocate(g, a))
         return false;
 
-    for (uint32_t i = 0; i < m->wrap.corner_count; i++) {
+    for (uint32_t i = 0; i < m->hull.corner_count; i++) {
         if (uses[i]) {
-            quad3_set(a->corners, numbers[i], m->wrap.corners[i]);
+            quad3_set(a->corners, numbers[i], m->hull.corners[i]);
             a->corner_starts[numbers[i]] = uses[i];
         }
     }
@@ -196,7 +196,7 @@ static void center_and_measure(const merger *m, geometry *g, const hull_arrays *
 
 physd_status hull_build(const physd_shape_def *def, geometry *g, physd_error *error) {
     merger m = {0};
-    TRY(wrap_points(&def->points, &m.wrap, error));
+    TRY(quickhull_build(&def->points, &m.hull, error));
     merge_faces(&m);
     hull_arrays arrays;
     if (!lay_out(&m, g, &arrays))

@@ -76,8 +76,8 @@ bool grid_walk_next(grid_walk *walk, float max_distance, uint32_t *slot);
 
 // Tests four triangles at once, in the shape's frame. Returns those of the bits `given` that may be
 // of use.
-typedef uint32_t sieve(const void *context, const quad3 corners[3], uint32_t given,
-                       float max_distance);
+typedef uint32_t cull_function(const void *context, const quad3 corners[3], uint32_t given,
+                               float max_distance);
 
 // Gives every part that a box in the shape's frame meets as it moves, and may give more.
 typedef struct part_walk {
@@ -91,7 +91,7 @@ typedef struct part_walk {
     const shape *shape;
     aabb start;
     vec3 direction;
-    sieve *sieve; // or NULL
+    cull_function *cull; // or NULL
     const void *context;
     uint32_t slots[QUAD], waiting; // triangles that were taken together, and a bit for each left
 } part_walk;
@@ -106,7 +106,7 @@ INLINE void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 di
     walk->shape = s;
     walk->start = start;
     walk->direction = direction;
-    walk->sieve = NULL;
+    walk->cull = NULL;
     walk->waiting = 0;
     if (shape_is_convex(s)) {
         walk->kind = WALK_WHOLE;
@@ -121,9 +121,9 @@ INLINE void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 di
     }
 }
 
-// Has a walk over a surface leave out the triangles that a sieve holds back.
-static inline void part_walk_sift(part_walk *walk, sieve *s, const void *context) {
-    walk->sieve = s;
+// Has a walk over a surface leave out the triangles that a function culls.
+static inline void part_walk_cull(part_walk *walk, cull_function *cull, const void *context) {
+    walk->cull = cull;
     walk->context = context;
 }
 

@@ -27,11 +27,11 @@ INLINE quad_mask spans_meet(quad a, quad b, quad c, float min, float max) {
     return (half_min(half_min(a, b), c) <= max) & (half_max(half_max(a, b), c) >= min);
 }
 
-// A sieve knows a path better than the box around it does.
+// A cull function tests the path itself, which is tighter than the box around it.
 static uint32_t boxes_met(const part_walk *walk, const quad3 c[3], float max_distance) {
     aabb box = walk->start;
     if (walk->kind == WALK_CAST) {
-        if (walk->sieve)
+        if (walk->cull)
             return UINT32_MAX;
         const vec3 travel = vec3_scale(walk->direction, (1 + ROUNDING) * max_distance);
         box = aabb_at(aabb_sweep(box, travel), (point){0});
@@ -49,12 +49,12 @@ static bool take_quad(part_walk *walk, float max_distance) {
     for (uint32_t lane = 0; lane < QUAD; lane++)
         walk->slots[lane] = QUAD * index + lane;
     walk->waiting = q->present & boxes_met(walk, q->corners, max_distance);
-    if (walk->waiting && walk->sieve)
-        walk->waiting = walk->sieve(walk->context, q->corners, walk->waiting, max_distance);
+    if (walk->waiting && walk->cull)
+        walk->waiting = walk->cull(walk->context, q->corners, walk->waiting, max_distance);
     return true;
 }
 
-// The other surfaces keep no quads, so one is made up for the sieve.
+// The other surfaces keep no quads, so one is made up to be culled.
 static bool make_quad(part_walk *walk, float max_distance) {
     quad3 corners[3] = {0};
     uint32_t count = 0;
@@ -67,13 +67,13 @@ static bool make_quad(part_walk *walk, float max_distance) {
     if (count < QUAD)
         walk->kind = WALK_DONE;
     if (count > 0)
-        walk->waiting = walk->sieve(walk->context, corners, (1U << count) - 1, max_distance);
+        walk->waiting = walk->cull(walk->context, corners, (1U << count) - 1, max_distance);
     return count > 0;
 }
 
 bool part_walk_next(part_walk *walk, float max_distance, uint32_t *slot) {
     const bool is_mesh = shape_types[walk->shape->type]->in_quads;
-    if (!is_mesh && !walk->sieve)
+    if (!is_mesh && !walk->cull)
         return next_item(walk, max_distance, slot);
     while (!walk->waiting)
         if (!(is_mesh ? take_quad(walk, max_distance) : make_quad(walk, max_distance)))

@@ -8,7 +8,7 @@ struct cast_hit;
 struct convex;
 struct geometry;
 struct part_walk;
-struct patch;
+struct support_face;
 struct ray;
 struct shape;
 
@@ -33,16 +33,17 @@ typedef struct shape_type {
     bool (*cast_ray)(const struct shape *s, const struct ray *r, struct cast_hit *hit);
     float (*distance)(const struct shape *s, vec3 p); // below 0 inside
 
-    // Of a convex part; see convex.h, gap.h and patch.h.
+    // Of a convex part; see convex.h, separating_axis.h and support_face.h.
     void (*measure)(struct convex *c, const struct shape *s); // sets `inner`, `outer` and `radius`
     aabb (*bounds)(const struct convex *c);
     float (*reach)(const struct convex *c); // the core's greatest distance from the frame's origin
     vec3 (*support)(vec3 half, vec3 direction); // in its own frame, if core_support has no case
     void (*face)(const struct convex *c, vec3 direction, const struct convex *other,
-                 struct patch *out);
+                 struct support_face *out);
     float (*roundness)(const struct convex *c, vec3 normal); // if it is curved
     // If it is not round. `covers` takes a point on the plane of a face, in the part's own frame.
-    struct gap (*test_faces)(const struct convex *a, const struct convex *b, float limit);
+    struct separating_axis (*test_faces)(const struct convex *a, const struct convex *b,
+                                         float limit);
     bool (*covers)(const struct convex *c, vec3 p);
 
     // Of a shape with many parts; see part.h. Without `begin_walk`, its tree is searched.

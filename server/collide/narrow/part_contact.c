@@ -1,8 +1,8 @@
-#include "server/collide/narrow/touch.h"
+#include "server/collide/narrow/part_contact.h"
 
 #include "server/collide/shapes/part.h"
 
-void touch_carry_back(const encounter *e, float time, touch *out) {
+void contact_rewind(const part_pair *e, float time, part_contact *out) {
     if (time == 0)
         return;
     const float closed = -vec3_dot(out->normal, e->motion) * time;
@@ -13,46 +13,46 @@ void touch_carry_back(const encounter *e, float time, touch *out) {
     }
 }
 
-static void touch_at(const encounter *e, gap g, float time, touch *out) {
-    out->normal = g.normal;
+static void contact_at(const part_pair *e, separating_axis axis, float time, part_contact *out) {
+    out->normal = axis.normal;
     if (time == 0) {
-        points_of_gap(e->a, e->b, g, e->margin, &out->set);
+        contact_points(e->a, e->b, axis, e->margin, &out->set);
         return;
     }
     const convex moved = convex_moved(e->b, vec3_scale(e->motion, time));
-    points_of_gap(e->a, &moved, g, e->margin, &out->set);
-    touch_carry_back(e, time, out);
+    contact_points(e->a, &moved, axis, e->margin, &out->set);
+    contact_rewind(e, time, out);
 }
 
-void touch_solids(const encounter *e, collide_cache *cache, touch *out) {
-    gap g;
-    if (!gap_of_edges(e->a, e->b, cache->feature, &g))
-        g = gap_between(e->a, e->b, e->margin, TIE_SHARE * e->slop);
-    cache->feature = g.edges;
-    out->clearance = g.separation;
+void collide_solids(const part_pair *e, collide_cache *cache, part_contact *out) {
+    separating_axis axis;
+    if (!sat_cached_edges(e->a, e->b, cache->feature, &axis))
+        axis = axis_between(e->a, e->b, e->margin, TIE_SHARE * e->slop);
+    cache->feature = axis.edges;
+    out->clearance = axis.separation;
     out->set.count = 0;
     float time;
-    if (g.separation <= e->margin && steer(e, &g, &time) != COURSE_PASSES)
-        touch_at(e, g, time, out);
+    if (axis.separation <= e->margin && choose_normal(e, &axis, &time) != APPROACH_PASSES)
+        contact_at(e, axis, time, out);
 }
 
 // ---- Triangles ----------------------------------------------------------------------------------
 
 // What lies beyond a triangle's edges.
-typedef struct surroundings {
-    uint32_t joined;  // a bit for each edge that has a neighbour
-    uint32_t exposed; // for each that has none, or one that falls away
+typedef struct adjacency {
+    uint32_t joined; // a bit for each edge that has a neighbour
+    uint32_t active; // for each that has none, or one that falls away
     vec3 wings[3];
     vec3 planes[3 + FLOORS]; // of those that bend either way, turned away from the triangle
     uint32_t plane_count;
-} surroundings;
+} adjacency;
 
 INLINE bool rises(vec3 step, vec3 up) {
     const float height = vec3_dot(step, up);
     return height > 0 && height * height > FLAT_ANGLE * FLAT_ANGLE * vec3_length_squared(step);
 }
 
-static void look_around(const convex *triangle, triangle_source source, surroundings *s) {
+static void find_adjacency(const convex *triangle, triangle_source source, adjacency *s) {
     s->joined = part_wings(source.surface, source.slot, s->wings);
     if (source.turned) { // the first edge is then the last
         const vec3 first = s->wings[0];
@@ -60,7 +60,7 @@ static void look_around(const convex *triangle, triangle_source source, surround
         s->wings[2] = first;
         s->joined = (s->joined & 2) | (s->joined & 1) << 2 | s->joined >> 2;
     }
-    s->exposed = ~s->joined & 7;
+    s->active = ~s->joined & 7;
     FOR_EACH_BIT (k, s->joined) {
         const vec3 from = triangle->corners[k],
                    edge = vec3_sub(triangle->corners[next_corner(k)], from);
@@ -75,21 +75,20 @@ static void look_around(const convex *triangle, triangle_source source, surround
         const vec3 normal = vec3_normalize_or(vec3_cross(edge, outward), triangle->normal);
         const vec3 away = vec3_dot(normal, inward) > 0 ? vec3_neg(normal) : normal;
         s->planes[s->plane_count++] = away;
-        s->exposed |= (uint32_t)falls << k;
+        s->active |= (uint32_t)falls << k;
     }
 }
 
-// The edge that a gap meets a triangle at, or the two beside a corner, or all for the face, as
-// bits.
-static uint32_t edges_met(const convex *triangle, gap g, vec3 at, float slop) {
-    const vec3 top = core_support(triangle, g.normal);
+// A bit for the edge that an axis meets, for the two beside a corner, or for all around the face.
+static uint32_t edges_met(const convex *triangle, separating_axis axis, vec3 at, float slop) {
+    const vec3 top = core_support(triangle, axis.normal);
     uint32_t corners = 0;
     for (uint32_t k = 0; k < 3; k++)
-        corners |= (uint32_t)!rises(vec3_sub(top, triangle->corners[k]), g.normal) << k;
+        corners |= (uint32_t)!rises(vec3_sub(top, triangle->corners[k]), axis.normal) << k;
     if (corners == 7)
         return 7;
-    // On a curved piece the point is better known than the normal.
-    for (uint32_t k = 0; k < 3 && !g.of_face; k++) {
+    // On a curved part the point is better known than the normal.
+    for (uint32_t k = 0; k < 3 && !axis.of_face; k++) {
         const segment edge =
             segment_between(triangle->corners[k], triangle->corners[next_corner(k)]);
         const vec3 offset = vec3_sub(at, edge.center);
@@ -102,63 +101,65 @@ static uint32_t edges_met(const convex *triangle, gap g, vec3 at, float slop) {
     return corners & ends ? corners & ends : corners | ends;
 }
 
-// Whether the surface itself can be touched along a gap to one of its triangles. It cannot where it
-// goes on flat or hollow. Nor can it where a neighbour stands further out, and so has a better
-// contact; but an overlap past the slop shows that the neighbour has not held.
-static bool is_exposed(const encounter *e, const surroundings *s, gap g, float time) {
-
-    const vec3 at = gap_mirrored(g).point;
-    const uint32_t edges = edges_met(e->a, g, at, e->slop);
-    if (!(edges & s->exposed) || edges == 7)
+// The internal-edge test: whether an axis meets the face or an active edge. A flat or concave edge
+// is not active, nor is one whose neighbour is further along the normal and so has a better
+// contact, unless a penetration past the slop shows that the neighbour has not held.
+static bool is_active(const part_pair *e, const adjacency *s, separating_axis axis, float time) {
+    const vec3 at = axis_mirrored(axis).point;
+    const uint32_t edges = edges_met(e->a, axis, at, e->slop);
+    if (!(edges & s->active) || edges == 7)
         return edges == 7;
     const convex moved = convex_moved(e->b, vec3_scale(e->motion, time));
     FOR_EACH_BIT (k, edges & s->joined)
-        if (rises(vec3_sub(s->wings[k], g.of_face ? core_support(e->a, g.normal) : at), g.normal))
-            return g.separation < -e->slop ||
-                   (g.of_face && !gap_meets_face(&moved, gap_mirrored(g)));
+        if (rises(vec3_sub(s->wings[k], axis.of_face ? core_support(e->a, axis.normal) : at),
+                  axis.normal))
+            return axis.separation < -e->slop ||
+                   (axis.of_face && !axis_meets_face(&moved, axis_mirrored(axis)));
     return true;
 }
 
 // Holds `b` by the triangle's own normal, where it is over the triangle after `time` ticks.
-static void touch_face(const encounter *e, float time, float least_separation, touch *out) {
+static void contact_with_face(const part_pair *e, float time, float least_separation,
+                              part_contact *out) {
     const convex moved = convex_moved(e->b, vec3_scale(e->motion, time));
-    // A crate that has sunk into a table top reaches a hair's breadth down its side.
+    // Skips a side that `b` overlaps only by being sunk, within the slop, into the top beside it.
     for (uint32_t i = 0; i < e->plane_count; i++)
         if (vec3_dot(e->planes[i], e->a->normal) < ALIGNED_COSINE &&
-            gap_along(e->a, &moved, e->planes[i]).separation >= -e->slop)
+            axis_along(e->a, &moved, e->planes[i]).separation >= -e->slop)
             return;
     out->normal = e->a->normal;
-    patch side;
-    patch_facing(&moved, vec3_neg(out->normal), e->a, &side);
-    points_over_triangle(e->a, &side, bleed_for(e->b, out->normal, 0), e->margin, &out->set);
-    // A piece that leans on a cliff reaches far below the top, and a hair's breadth under it.
+    support_face side;
+    convex_support_face(&moved, vec3_neg(out->normal), e->a, &side);
+    points_over_triangle(e->a, &side, overhang_for(e->b, out->normal, 0), e->margin, &out->set);
+    // Drops points deeper than the true penetration, as of a part that leans on a cliff below its
+    // top.
     for (uint32_t i = 0; i < out->set.count; i++)
         if (out->set.points[i].separation < least_separation &&
             !triangle_covers(e->a, moved.origin, e->slop))
             out->set.count = 0;
-    touch_carry_back(e, time, out);
+    contact_rewind(e, time, out);
 }
 
-void touch_triangle(const encounter *e, triangle_source source, touch *out) {
+void collide_triangle(const part_pair *e, triangle_source source, part_contact *out) {
     const convex *triangle = e->a;
     out->set.count = 0;
-    gap g = gap_between(triangle, e->b, e->margin, TIE_SHARE * e->slop);
-    out->clearance = g.separation;
-    if (g.separation > e->margin)
+    separating_axis axis = axis_between(triangle, e->b, e->margin, TIE_SHARE * e->slop);
+    out->clearance = axis.separation;
+    if (axis.separation > e->margin)
         return;
 
-    surroundings around = {0};
-    look_around(triangle, source, &around);
+    adjacency around = {0};
+    find_adjacency(triangle, source, &around);
     for (uint32_t i = 0; i < e->plane_count; i++)
         around.planes[around.plane_count++] = e->planes[i];
-    encounter among = *e;
+    part_pair among = *e;
     among.planes = around.planes;
     among.plane_count = around.plane_count;
-    const float least_separation = min_f(g.separation, 0) - e->slop;
+    const float least_separation = min_f(axis.separation, 0) - e->slop;
     float time;
-    const course heading = steer(&among, &g, &time);
-    if (heading == COURSE_MEETS && !is_exposed(e, &around, g, time))
-        touch_face(&among, time, least_separation, out);
-    else if (heading != COURSE_PASSES)
-        touch_at(e, g, time, out);
+    const approach heading = choose_normal(&among, &axis, &time);
+    if (heading == APPROACH_MEETS && !is_active(e, &around, axis, time))
+        contact_with_face(&among, time, least_separation, out);
+    else if (heading != APPROACH_PASSES)
+        contact_at(e, axis, time, out);
 }

@@ -1,29 +1,29 @@
 // The contact of two convex parts.
 #pragma once
 
-#include "server/collide/narrow/patch.h"
-#include "server/collide/narrow/steer.h"
+#include "server/collide/narrow/ghost_contacts.h"
+#include "server/collide/narrow/support_face.h"
 
-typedef struct touch {
+typedef struct part_contact {
     vec3 normal;
     float clearance; // the parts are at least this far apart
     point_set set;   // empty if there is no contact
-} touch;
+} part_contact;
 
-void touch_solids(const encounter *e, collide_cache *cache, touch *out);
+void collide_solids(const part_pair *e, collide_cache *cache, part_contact *out);
 
 // Takes points that were found `time` ticks ahead back to now.
-void touch_carry_back(const encounter *e, float time, touch *out);
+void contact_rewind(const part_pair *e, float time, part_contact *out);
 
-enum { FLOORS = 4 }; // the most planes that an encounter brings to touch_triangle
+enum { FLOORS = 4 }; // the most planes that a pair brings to collide_triangle
 
 // Where a triangle came from, to find its neighbours by.
 typedef struct triangle_source {
     const shape *surface;
     uint32_t slot;
-    vec3 origin; // of the encounter's frame, in the surface's
+    vec3 origin; // of the pair's frame, in the surface's
     bool turned; // over, by triangle_turn_to
 } triangle_source;
 
 // `a` is the triangle, with its normal turned to the centre of `b`.
-void touch_triangle(const encounter *e, triangle_source source, touch *out);
+void collide_triangle(const part_pair *e, triangle_source source, part_contact *out);

@@ -4,4 +4,4 @@
 #include "server/collide/narrow/manifold.h"
 
 // As collide_shapes, where `b` is a solid.
-collide_result gather_manifolds(const shape_pair *pair, manifold *out);
+collide_result collide_many_parts(const shape_pair *pair, manifold *out);

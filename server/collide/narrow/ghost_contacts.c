@@ -1,7 +1,7 @@
-#include "server/collide/narrow/steer.h"
+#include "server/collide/narrow/ghost_contacts.h"
 
-// The search for a level face: one that the other piece is clear of, or sunk into by no more than
-// it would be into a floor, and that it does not head into.
+// The search for a level face: a normal n with separation(n) >= -slop all along the path, and the
+// least closing speed, -(n . heading).
 typedef struct level_search {
     const convex *a, *b;
     vec3 heading;        // of b
@@ -11,7 +11,7 @@ typedef struct level_search {
     float before, after; // it must stay clear from this many headings ago to this many ahead
     vec3 unlike;         // a normal that it must differ from, or 0
     bool found;
-    gap best;
+    separating_axis best;
 } level_search;
 
 static void try_plane(level_search *s, vec3 normal) {
@@ -19,16 +19,16 @@ static void try_plane(level_search *s, vec3 normal) {
     if (closing >= s->closing || -closing > s->receding ||
         vec3_dot(normal, s->unlike) > ALIGNED_COSINE)
         return;
-    const gap g = gap_along(s->a, s->b, normal);
-    if (g.separation + min_f(closing * s->before, -closing * s->after) < -s->slop)
+    const separating_axis axis = axis_along(s->a, s->b, normal);
+    if (axis.separation + min_f(closing * s->before, -closing * s->after) < -s->slop)
         return;
     s->found = true;
     s->closing = closing;
-    s->best = g;
+    s->best = axis;
     s->best.of_face = true;
 }
 
-// Tries the faces of `c` that a point of the other piece is clear of. `sign` turns them from a to
+// Tries the faces of `c` that a point of the other part is clear of. `sign` turns them from a to
 // b.
 static void try_faces(level_search *s, const convex *c, vec3 of_other, float sign) {
     if (convex_is_round(c))
@@ -57,45 +57,46 @@ static void try_faces(level_search *s, const convex *c, vec3 of_other, float sig
             try_plane(s, vec3_scale(axes[k], sign * copysignf(1, vec3_at(local, k))));
 }
 
-static bool find_level(level_search *s, const encounter *e, gap g) {
-    const vec3 on_b = g.of_face ? convex_support(s->b, vec3_neg(g.normal)) : g.point;
+static bool find_level(level_search *s, const part_pair *e, separating_axis axis) {
+    const vec3 on_b = axis.of_face ? convex_support(s->b, vec3_neg(axis.normal)) : axis.point;
     try_faces(s, s->a, on_b, 1);
     for (uint32_t i = 0; i < e->plane_count; i++)
         try_plane(s, e->planes[i]);
     if (!s->found)
-        try_faces(s, s->b, g.of_face ? convex_support(s->a, g.normal) : gap_mirrored(g).point, -1);
+        try_faces(s, s->b,
+                  axis.of_face ? convex_support(s->a, axis.normal) : axis_mirrored(axis).point, -1);
 
     return s->found;
 }
 
 // Follows the mover to where it touches. There it may turn out to be just level with a face.
-static course follow(const encounter *e, gap *g, float *time) {
-    if (!gap_close(e->a, e->b, e->motion, LOOK_AHEAD, g, time))
-        return COURSE_PASSES;
+static approach follow(const part_pair *e, separating_axis *axis, float *time) {
+    if (!advance_to_contact(e->a, e->b, e->motion, LOOK_AHEAD, axis, time))
+        return APPROACH_PASSES;
     const convex moved = convex_moved(e->b, vec3_scale(e->motion, *time));
     level_search s = {.a = e->a,
                       .b = &moved,
                       .heading = e->motion,
                       .slop = e->slop,
-                      .closing = -vec3_dot(g->normal, e->motion) - STILL,
+                      .closing = -vec3_dot(axis->normal, e->motion) - STILL,
                       .receding = FLT_MAX,
                       .before = *time};
-    if (!find_level(&s, e, *g))
-        return COURSE_MEETS;
-    *g = s.best;
-    return COURSE_SLIDES;
+    if (!find_level(&s, e, *axis))
+        return APPROACH_MEETS;
+    *axis = s.best;
+    return APPROACH_SLIDES;
 }
 
-// A face takes the mover on at the height that it has, and does not lift it.
-static course slide_onto(gap face, gap *g) {
-    face.separation = max_f(face.separation, g->separation);
-    *g = face;
-    return COURSE_SLIDES;
+// The separation is not lowered, so the face does not lift a part that is sunk into its neighbour.
+static approach slide_onto(separating_axis face, separating_axis *axis) {
+    face.separation = max_f(face.separation, axis->separation);
+    *axis = face;
+    return APPROACH_SLIDES;
 }
 
-// A round shape that is sunk into a floor touches a seam just before and after it is over it, at a
-// slight slant. It differs from one that tips over an edge by going along the face, not the slant.
-static course cross_seam(const encounter *e, gap *g, float leeway) {
+// A round part that is sunk into a floor meets a seam with a slightly tilted normal. The face's
+// normal replaces it if |n . motion| <= leeway, which does not hold for a part that tips over.
+static approach cross_seam(const part_pair *e, separating_axis *axis, float leeway) {
     const float tie = TIE_SHARE * e->slop;
     level_search s = {.a = e->a,
                       .b = e->b,
@@ -103,41 +104,41 @@ static course cross_seam(const encounter *e, gap *g, float leeway) {
                       .slop = tie,
                       .closing = leeway,
                       .receding = leeway};
-    const float slant = g->separation < 0 ? GENTLE_BEND : SLIDING_SLOPE;
-    if (g->of_face || g->separation > 2 * tie || !find_level(&s, e, *g) ||
-        vec3_length_squared(vec3_sub(s.best.normal, g->normal)) > slant * slant)
-        return COURSE_MEETS;
-    return slide_onto(s.best, g);
+    const float slant = axis->separation < 0 ? GENTLE_BEND : SLIDING_SLOPE;
+    if (axis->of_face || axis->separation > 2 * tie || !find_level(&s, e, *axis) ||
+        vec3_length_squared(vec3_sub(s.best.normal, axis->normal)) > slant * slant)
+        return APPROACH_MEETS;
+    return slide_onto(s.best, axis);
 }
 
-// Two flat pieces that meet edge to edge, like a crate and the next tile of the floor, could slide
+// Two flat parts that meet edge to edge, like a crate and the next tile of the floor, could slide
 // on along either face. A contact would bar one of the ways before they have chosen.
-static bool meet_edge_to_edge(const encounter *e, gap g) {
+static bool meet_edge_to_edge(const part_pair *e, separating_axis axis) {
     if (convex_is_round(e->a) || convex_is_round(e->b))
         return false;
     level_search s = {.a = e->a,
                       .b = e->b,
-                      .heading = vec3_neg(g.normal),
+                      .heading = vec3_neg(axis.normal),
                       .slop = e->slop,
                       .closing = SLIDING_SLOPE,
                       .receding = FLT_MAX};
-    return find_level(&s, e, g) && s.best.separation <= e->slop;
+    return find_level(&s, e, axis) && s.best.separation <= e->slop;
 }
 
-course steer(const encounter *e, gap *g, float *time) {
+approach choose_normal(const part_pair *e, separating_axis *axis, float *time) {
     *time = 0;
-    const float speed = vec3_length(e->motion), closing = -vec3_dot(g->normal, e->motion);
+    const float speed = vec3_length(e->motion), closing = -vec3_dot(axis->normal, e->motion);
     const bool still = speed <= STILL, sliding = fabsf(closing) < SLIDING_SLOPE * speed;
     if (closing <= STILL) {
         if (!still && !sliding)
-            return COURSE_MEETS;
-        if (meet_edge_to_edge(e, *g))
-            return COURSE_PASSES;
-        return cross_seam(e, g, still ? STILL : max_f(fabsf(closing) / 2, FLAT_ANGLE * speed));
+            return APPROACH_MEETS;
+        if (meet_edge_to_edge(e, *axis))
+            return APPROACH_PASSES;
+        return cross_seam(e, axis, still ? STILL : max_f(fabsf(closing) / 2, FLAT_ANGLE * speed));
     }
-    const float room = g->separation - GRAZE;
+    const float room = axis->separation - GRAZE;
     if (room * speed > closing * (speed + REUSE_TRAVEL))
-        return COURSE_MEETS;
+        return APPROACH_MEETS;
 
     // A face that the mover slides on is not given up for the one that lies against it.
     level_search s = {.a = e->a,
@@ -147,13 +148,13 @@ course steer(const encounter *e, gap *g, float *time) {
                       .closing = closing / 2,
                       .receding = FLT_MAX,
                       .after = 1,
-                      .unlike = sliding && g->of_face ? g->normal : (vec3){0}};
-    if (find_level(&s, e, *g)) // until they touch, whatever carries the mover goes on doing so
-        return g->separation < 0 ? slide_onto(s.best, g) : COURSE_PASSES;
+                      .unlike = sliding && axis->of_face ? axis->normal : (vec3){0}};
+    if (find_level(&s, e, *axis)) // until they touch, whatever carries the mover goes on doing so
+        return axis->separation < 0 ? slide_onto(s.best, axis) : APPROACH_PASSES;
 
     // The normal cannot change much unless the mover gets some way sideways before it arrives.
     const float sideways = sqrtf(max_f(speed * speed - closing * closing, 0));
-    if (room > closing || g->separation * sideways <= e->slop * closing)
-        return COURSE_MEETS;
-    return follow(e, g, time);
+    if (room > closing || axis->separation * sideways <= e->slop * closing)
+        return APPROACH_MEETS;
+    return follow(e, axis, time);
 }

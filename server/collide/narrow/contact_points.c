@@ -1,17 +1,17 @@
-// Contact points: one patch clipped to the other, and the four of them that matter most.
-#include "server/collide/narrow/patch.h"
+// Contact points: one support face clipped to the other, and the four of them that matter most.
+#include "server/collide/narrow/support_face.h"
 
 // ---- Clipping -----------------------------------------------------------------------------------
 
 typedef struct polygon {
     uint32_t count;
-    vec3 corners[2 * PATCH_CORNERS];
+    vec3 corners[2 * SUPPORT_FACE_CORNERS];
 } polygon;
 
 // Cuts off what is beyond a plane (Sutherland and Hodgman, 1974). False if nothing is.
 INLINE bool cut(const vec3 *corners, uint32_t count, vec3 outward, vec3 base, float offset,
                 polygon *out) {
-    float heights[2 * PATCH_CORNERS], highest = 0;
+    float heights[2 * SUPPORT_FACE_CORNERS], highest = 0;
     for (uint32_t i = 0; i < count; i++) {
         heights[i] = vec3_dot(vec3_sub(corners[i], base), outward) - offset;
         highest = max_f(highest, heights[i]);
@@ -19,7 +19,7 @@ INLINE bool cut(const vec3 *corners, uint32_t count, vec3 outward, vec3 base, fl
     if (highest == 0)
         return false;
     uint32_t kept = 0;
-    for (uint32_t i = 0, before = count - 1; i < count && kept + 1 < 2 * PATCH_CORNERS;
+    for (uint32_t i = 0, before = count - 1; i < count && kept + 1 < 2 * SUPPORT_FACE_CORNERS;
          before = i++) {
         const bool inside = heights[i] <= 0, closes_line = count == 2 && i == 0;
         if (inside != (heights[before] <= 0) && !closes_line) {
@@ -35,14 +35,15 @@ INLINE bool cut(const vec3 *corners, uint32_t count, vec3 outward, vec3 base, fl
 }
 
 typedef struct clipping {
-    vec3 toward;    // from the face to the other patch
+    vec3 toward;    // from the face to the other face
     bool face_is_b; // so the points are carried over to it
-    float bleed;    // widens the face
+    float overhang; // widens the face
     float margin;
 } clipping;
 
-// The corners of what is over `face` of another patch.
-static void clip(const patch *face, const patch *other, const clipping *how, point_set *out) {
+// The corners of what is over `face` of another face.
+static void clip(const support_face *face, const support_face *other, const clipping *how,
+                 point_set *out) {
     polygon buffers[2];
     buffers[0].count = buffers[1].count = 0;
     const vec3 *corners = other->corners;
@@ -50,7 +51,7 @@ static void clip(const patch *face, const patch *other, const clipping *how, poi
     for (uint32_t i = 0, before = face->count - 1; i < face->count && count > 0; before = i++) {
         const vec3 outward =
             vec3_cross(vec3_sub(face->corners[i], face->corners[before]), how->toward);
-        const float offset = how->bleed > 0 ? how->bleed * vec3_length(outward) : 0;
+        const float offset = how->overhang > 0 ? how->overhang * vec3_length(outward) : 0;
         if (cut(corners, count, outward, face->corners[i], offset, &buffers[spare])) {
             corners = buffers[spare].corners;
             count = buffers[spare].count;
@@ -69,8 +70,8 @@ static void clip(const patch *face, const patch *other, const clipping *how, poi
 
 // ---- Lines that lie side by side ----------------------------------------------------------------
 
-// The edge of a patch that is foremost in a direction.
-INLINE segment ridge_of(const patch *p, vec3 direction) {
+// The edge of a face that is foremost in a direction.
+INLINE segment support_edge(const support_face *p, vec3 direction) {
     uint32_t best = 0;
     float foremost = -FLT_MAX;
     for (uint32_t i = 0; i < p->count; i++) {
@@ -81,9 +82,9 @@ INLINE segment ridge_of(const patch *p, vec3 direction) {
     return segment_between(p->corners[best], p->corners[best + 1 < p->count ? best + 1 : 0]);
 }
 
-// The ends of the stretch that two lines share, where they have not drifted `drift` apart.
-static void points_of_ridges(const segment *a, const segment *b, vec3 normal, float drift,
-                             float margin, point_set *out) {
+// The ends of the interval that two lines share, where they have not drifted `drift` apart.
+static void points_of_edges(const segment *a, const segment *b, vec3 normal, float drift,
+                            float margin, point_set *out) {
     if (fabsf(vec3_dot(a->direction, b->direction)) < ALIGNED_COSINE)
         return;
     for (int32_t end = -1; end <= 1; end += 2) {
@@ -96,10 +97,10 @@ static void points_of_ridges(const segment *a, const segment *b, vec3 normal, fl
     }
 }
 
-// ---- The points of a gap ------------------------------------------------------------------------
+// ---- The points of an axis ----------------------------------------------------------------------
 
-static void points_of_patches(const patch *of_a, const patch *of_b, vec3 normal, float slop,
-                              float margin, point_set *out) {
+static void points_of_faces(const support_face *of_a, const support_face *of_b, vec3 normal,
+                            float slop, float margin, point_set *out) {
     const float cosine_a = vec3_dot(of_a->normal, normal),
                 cosine_b = -vec3_dot(of_b->normal, normal);
     if (cosine_a >= ALIGNED_COSINE && cosine_a + ROUNDING >= cosine_b) {
@@ -107,73 +108,77 @@ static void points_of_patches(const patch *of_a, const patch *of_b, vec3 normal,
     } else if (cosine_b >= ALIGNED_COSINE) {
         clip(of_b, of_a, &(clipping){vec3_neg(normal), true, 0, margin}, out);
     } else if (of_a->count == 2 || of_b->count == 2) {
-        const segment ridge_a = ridge_of(of_a, normal), ridge_b = ridge_of(of_b, vec3_neg(normal));
-        points_of_ridges(&ridge_a, &ridge_b, normal, slop, margin, out);
+        const segment edge_a = support_edge(of_a, normal),
+                      edge_b = support_edge(of_b, vec3_neg(normal));
+        points_of_edges(&edge_a, &edge_b, normal, slop, margin, out);
     }
 }
 
-void points_of_gap(const convex *a, const convex *b, gap g, float margin, point_set *out) {
+void contact_points(const convex *a, const convex *b, separating_axis axis, float margin,
+                    point_set *out) {
     out->count = 0;
     if (a->kind == CONVEX_SPHERE || b->kind == CONVEX_SPHERE) {
-        const vec3 on_b = b->kind == CONVEX_SPHERE
-                              ? g.point
-                              : vec3_add_scaled(a->origin, g.normal, a->radius + g.separation);
-        out->points[out->count++] = (manifold_point){on_b, g.separation};
+        const vec3 on_b = b->kind == CONVEX_SPHERE ? axis.point
+                                                   : vec3_add_scaled(a->origin, axis.normal,
+                                                                     a->radius + axis.separation);
+        out->points[out->count++] = (manifold_point){on_b, axis.separation};
         return;
     }
-    patch of_a, of_b;
-    patch_facing(a, g.normal, b, &of_a);
-    patch_facing(b, vec3_neg(g.normal), a, &of_b);
+    support_face of_a, of_b;
+    convex_support_face(a, axis.normal, b, &of_a);
+    convex_support_face(b, vec3_neg(axis.normal), a, &of_b);
     const float slop = pair_slop(a, b), tie = TIE_SHARE * slop;
-    points_of_patches(&of_a, &of_b, g.normal, slop, margin, out);
+    points_of_faces(&of_a, &of_b, axis.normal, slop, margin, out);
     float deepest = FLT_MAX;
     for (uint32_t i = 0; i < out->count; i++)
         deepest = min_f(deepest, out->points[i].separation);
-    if (deepest <= g.separation + (g.of_face ? slop : tie / 8))
+    if (deepest <= axis.separation + (axis.of_face ? slop : tie / 8))
         return;
-    if (g.of_face) {
-        // The pieces are nearest beside the face, or where a patch falls short of its outline.
-        const vec3 push = vec3_scale(g.normal, max_f(tie - g.separation, 0));
+    if (axis.of_face) {
+        // The parts are nearest beside the face, or where a support face falls short of its
+        // outline.
+        const vec3 push = vec3_scale(axis.normal, max_f(tie - axis.separation, 0));
         const convex pushed = convex_moved(b, push);
-        gap nearest;
-        if (!gap_of_nearest(a, &pushed, g.normal, FLT_MAX, &nearest))
+        separating_axis nearest;
+        if (!gjk_distance(a, &pushed, axis.normal, FLT_MAX, &nearest))
             return;
-        g.point = vec3_sub(nearest.point, push);
-        g.separation = nearest.separation * vec3_dot(nearest.normal, g.normal) - vec3_length(push);
+        axis.point = vec3_sub(nearest.point, push);
+        axis.separation =
+            nearest.separation * vec3_dot(nearest.normal, axis.normal) - vec3_length(push);
         if (nearest.separation - vec3_length(push) > min_f(margin, deepest - tie))
             return;
         // A round side is only pushed through its axis, or its spin would be taken for a blow.
         if (of_a.count == 2 || of_b.count == 2) {
-            const patch *side = of_b.count == 2 ? &of_b : &of_a;
+            const support_face *side = of_b.count == 2 ? &of_b : &of_a;
             const segment line = segment_between(side->corners[0], side->corners[1]);
-            const vec3 step = vec3_sub(segment_nearest(&line, g.point), g.point);
-            g.point = vec3_add(g.point, vec3_reject(step, g.normal));
+            const vec3 step = vec3_sub(segment_nearest(&line, axis.point), axis.point);
+            axis.point = vec3_add(axis.point, vec3_reject(step, axis.normal));
         }
     }
-    out->points[out->count++] = (manifold_point){g.point, g.separation};
+    out->points[out->count++] = (manifold_point){axis.point, axis.separation};
 }
 
-vec3 touching_point(const convex *a, const convex *b, gap g) {
-    // The points along a round side may be a little beside the other piece.
-    if (!g.of_face && roundness_toward(a, g.normal) + roundness_toward(b, g.normal) > 0)
-        return gap_mirrored(g).point;
+vec3 witness_point(const convex *a, const convex *b, separating_axis axis) {
+    // The points along a round side may be a little beside the other part.
+    if (!axis.of_face && roundness_toward(a, axis.normal) + roundness_toward(b, axis.normal) > 0)
+        return axis_mirrored(axis).point;
     point_set set;
-    points_of_gap(a, b, g, g.separation + TIE_SHARE * pair_slop(a, b), &set);
+    contact_points(a, b, axis, axis.separation + TIE_SHARE * pair_slop(a, b), &set);
     vec3 sum = {0};
     for (uint32_t i = 0; i < set.count; i++)
         sum = vec3_add(
-            sum, vec3_add_scaled(set.points[i].position, g.normal, -set.points[i].separation));
-    return set.count ? vec3_scale(sum, 1 / (float)set.count) : gap_mirrored(g).point;
+            sum, vec3_add_scaled(set.points[i].position, axis.normal, -set.points[i].separation));
+    return set.count ? vec3_scale(sum, 1 / (float)set.count) : axis_mirrored(axis).point;
 }
 
-void points_over_triangle(const convex *triangle, const patch *p, float bleed, float margin,
-                          point_set *out) {
-    patch face;
+void points_over_triangle(const convex *triangle, const support_face *p, float overhang,
+                          float margin, point_set *out) {
+    support_face face;
     face.count = 3;
     face.normal = triangle->normal;
     memcpy(face.corners, triangle->corners, sizeof triangle->corners);
     out->count = 0;
-    clip(&face, p, &(clipping){triangle->normal, false, bleed, margin}, out);
+    clip(&face, p, &(clipping){triangle->normal, false, overhang, margin}, out);
 }
 
 // ---- Reducing -----------------------------------------------------------------------------------
@@ -197,7 +202,7 @@ INLINE float area_left_of(vec3 from, vec3 to, vec3 p, vec3 normal) {
 }
 
 // Of points in a row, the one that hangs lowest under the line through two of them, or `count`. A
-// piece that rocks on those two would sink in there.
+// part that rocks on those two would sink in there.
 static uint32_t sagging_point(const manifold_point *points, uint32_t count,
                               const manifold_point ends[2], float least_sag) {
     const vec3 row = vec3_sub(ends[1].position, ends[0].position);
@@ -213,7 +218,7 @@ static uint32_t sagging_point(const manifold_point *points, uint32_t count,
     return lowest;
 }
 
-// The deepest of a level row may be in its middle, which would leave one end of the piece hanging.
+// The deepest of a level row may be in its middle, which would leave one end of the part hanging.
 static void reach_end_of_row(const manifold_point *points, uint32_t count, float tie,
                              manifold_point ends[2]) {
     const float level = ends[0].separation + tie;

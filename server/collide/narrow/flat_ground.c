@@ -1,7 +1,7 @@
-#include "server/collide/narrow/sole.h"
+#include "server/collide/narrow/flat_ground.h"
 
 // Only a hull can have a corner that is nearly lowest and yet not on its lowest face.
-static float headroom_of(const convex *c, const patch *face, vec3 up) {
+static float headroom_of(const convex *c, const support_face *face, vec3 up) {
     if (c->kind != CONVEX_HULL)
         return FLT_MAX;
     const vec3 local_up = mat3_apply_transposed(&c->axes, up);
@@ -18,12 +18,12 @@ static float headroom_of(const convex *c, const patch *face, vec3 up) {
     return quad_largest(deepest)[0] - quad_largest(deepest_other)[0];
 }
 
-static void find_sole(const encounter *e, sole *s) {
+static void find_ground_face(const part_pair *e, ground_face *s) {
     convex core = *e->b;
     if (convex_is_round(&core))
         core.half.x = 0;
     s->up = e->a->normal;
-    patch_facing(&core, vec3_neg(s->up), e->a, &s->core);
+    convex_support_face(&core, vec3_neg(s->up), e->a, &s->core);
     s->headroom = headroom_of(e->b, &s->core, s->up);
 }
 
@@ -49,15 +49,15 @@ INLINE prism prism_of(const convex *triangle) {
                    x * x + y * y + z * z};
 }
 
-// The least heights of the sole over four planes.
-INLINE quad sole_least(const sole *s, const plane_quad *planes) {
+// The least heights of the face over four planes.
+INLINE quad least_heights(const ground_face *s, const plane_quad *planes) {
     quad least = quad3_dot(&planes->normal, s->core.corners[0]);
     for (uint32_t i = 1; i < s->core.count; i++)
         least = half_min(least, quad3_dot(&planes->normal, s->core.corners[i]));
     return least - planes->offset;
 }
 
-bool touch_gentle_triangle(const encounter *e, float bend, sole *s, touch *out) {
+bool collide_flat_ground(const part_pair *e, float bend, ground_face *s, part_contact *out) {
     const convex *triangle = e->a, *b = e->b;
     const vec3 normal = triangle->normal;
     if (bend > GENTLE_BEND || bend * b->outer > GENTLE_SLOPS * e->slop)
@@ -67,12 +67,12 @@ bool touch_gentle_triangle(const encounter *e, float bend, sole *s, touch *out) 
     const vec3 change = vec3_abs(vec3_sub(normal, s->up));
     float tilt = change.x + change.y + change.z; // at least the angle
     if (tilt > kept_for) {
-        find_sole(e, s);
+        find_ground_face(e, s);
         tilt = 0;
     }
     const float leeway = (bend + tilt) * b->outer;
     const prism walls = prism_of(triangle);
-    const quad least = sole_least(s, &walls.planes);
+    const quad least = least_heights(s, &walls.planes);
     const float lowest = least[3] - b->radius;
     if (s->headroom < leeway || lowest < -e->slop - 2 * leeway)
         return false;
@@ -83,24 +83,24 @@ bool touch_gentle_triangle(const encounter *e, float bend, sole *s, touch *out) 
     const float closing = -vec3_dot(normal, e->motion);
     const float time = lowest > 0 && closing > lowest ? lowest / closing : 0;
     const vec3 shift = vec3_add_scaled(vec3_scale(e->motion, time), normal, -b->radius);
-    const float bleed = bleed_for(b, normal, bend);
+    const float overhang = overhang_for(b, normal, bend);
     const quad beyond = least + quad3_dot(&walls.planes.normal, shift);
     const uint32_t beside =
-        quad_bits(beyond * quad_abs(beyond) > walls.length_squared * (bleed * bleed)) & 7;
+        quad_bits(beyond * quad_abs(beyond) > walls.length_squared * (overhang * overhang)) & 7;
     if (lowest > e->margin || beside)
         return true;
-    patch moved;
+    support_face moved;
     moved.count = s->core.count;
     for (uint32_t i = 0; i < moved.count; i++)
         moved.corners[i] = vec3_add(s->core.corners[i], shift);
     if (moved.count == 1)
         out->set.points[out->set.count++] = (manifold_point){moved.corners[0], beyond[3]};
     else
-        points_over_triangle(triangle, &moved, bleed, e->margin, &out->set);
+        points_over_triangle(triangle, &moved, overhang, e->margin, &out->set);
     for (uint32_t i = 0; i < out->set.count; i++)
         if (out->set.points[i].separation < -e->slop)
             return false;
     out->normal = normal;
-    touch_carry_back(e, time, out);
+    contact_rewind(e, time, out);
     return true;
 }

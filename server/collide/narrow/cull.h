@@ -1,4 +1,4 @@
-// Spares a piece the triangles that it stays clear of, four at a time.
+// Culls the triangles that a moving part stays clear of, four at a time.
 #pragma once
 
 #include "server/collide/cast/sweep.h"
@@ -7,30 +7,30 @@
 // Of a sphere or a capsule. It misses most of what its box meets, since it has no corners.
 typedef struct round_path {
     const convex *piece;
-    vec3 origin;    // of the piece's frame, in the surface's
+    vec3 origin;    // of the part's frame, in the surface's
     vec3 direction; // of unit length, or zero
     float margin;   // how near counts as meeting
 } round_path;
 
-uint32_t sift_for_round(const void *context, const quad3 corners[3], uint32_t given,
+uint32_t cull_for_round(const void *context, const quad3 corners[3], uint32_t given,
                         float max_distance);
 
-// Does nothing unless the piece is round and the walk is over a surface. `path` must outlast it.
-static inline void part_walk_sift_round(part_walk *walk, const round_path *path) {
+// Does nothing unless the part is round and the walk is over a surface. `path` must outlast it.
+static inline void part_walk_cull_round(part_walk *walk, const round_path *path) {
     if (convex_is_round(path->piece) && !shape_is_solid(walk->shape))
-        part_walk_sift(walk, sift_for_round, path);
+        part_walk_cull(walk, cull_for_round, path);
 }
 
-// Of any solid piece that moves and turns evenly. One that slides on the ground stays within the
+// Of any solid part that moves and turns evenly. One that slides on the ground stays within the
 // depth of nearly every triangle under it.
 typedef struct tumbling_path {
     convex ends[2];
-    vec3 origin; // of the piece's frame, in the surface's
+    vec3 origin; // of the part's frame, in the surface's
     float depth; // to which it may sink unnoticed, less how far a point can stray from its chord
 } tumbling_path;
 
 // Of one part of a sweep's shape, from time 0 to 1.
 tumbling_path tumbling_path_of(const sweep *s, uint32_t slot, vec3 origin, float depth);
 
-uint32_t sift_for_tumbling(const void *context, const quad3 corners[3], uint32_t given,
+uint32_t cull_for_tumbling(const void *context, const quad3 corners[3], uint32_t given,
                            float max_distance);

@@ -1,8 +1,8 @@
 // Quickhull (Barber, Dobkin and Huhdanpaa, 1996).
 //
 // Which faces a new corner sees is decided exactly, on a fine integer grid. Those faces then always
-// form one patch with one rim, however nearly flat or doubled the points are.
-#include "server/collide/shapes/wrap.h"
+// form one region with one horizon, however nearly flat or doubled the points are.
+#include "server/collide/shapes/quickhull.h"
 
 #include "proto/error.h"
 #include "proto/schema.h"
@@ -19,30 +19,30 @@ typedef struct face {
 } face;
 
 // A point that is still outside the hull, by `height` above `face`.
-typedef struct outsider {
+typedef struct conflict {
     dvec at; // in whole grid steps
     double height;
     uint32_t face;
     uint32_t source; // its index in the cloud
-} outsider;
+} conflict;
 
-typedef struct wrapper {
+typedef struct builder {
     const physd_array *points;
-    wrap *out;
-    outsider *outsiders;
-    uint32_t outsider_count;
+    quickhull *out;
+    conflict *conflicts;
+    uint32_t conflict_count;
     double tolerance; // in grid steps
     dvec corners[POLYTOPE_CORNERS];
     face faces[POLYTOPE_FACES];
     uint32_t face_count; // living or not
     uint16_t face_of_edge[POLYTOPE_CORNERS][POLYTOPE_CORNERS];
-} wrapper;
+} builder;
 
-static vec3 cloud_point(const wrapper *w, uint32_t index) {
+static vec3 cloud_point(const builder *w, uint32_t index) {
     return *(const vec3 *)array_item(w->points, index);
 }
 
-static bool sees(const wrapper *w, const face *f, dvec p) {
+static bool sees(const builder *w, const face *f, dvec p) {
     int64_t m[3][3];
     for (uint32_t k = 0; k < 3; k++) {
         const dvec d = dvec_sub(w->corners[f->corners[k]], p);
@@ -62,14 +62,14 @@ static double height_over(const face *f, dvec p) {
     return dvec_dot(f->normal, p) - f->offset;
 }
 
-static uint8_t add_corner(wrapper *w, const outsider *o) {
+static uint8_t add_corner(builder *w, const conflict *o) {
     const uint32_t index = w->out->corner_count++;
     w->corners[index] = o->at;
     w->out->corners[index] = cloud_point(w, o->source);
     return (uint8_t)index;
 }
 
-static uint16_t add_face(wrapper *w, uint8_t a, uint8_t b, uint8_t c) {
+static uint16_t add_face(builder *w, uint8_t a, uint8_t b, uint8_t c) {
     uint16_t index = 0;
     while (w->faces[index].alive)
         index++;
@@ -80,11 +80,11 @@ static uint16_t add_face(wrapper *w, uint8_t a, uint8_t b, uint8_t c) {
     return index;
 }
 
-// Hands the outsiders of the `gone` faces to the fresh ones, and forgets those that are now inside.
-static void reassign(wrapper *w, const bool *gone, const uint16_t *fresh, uint32_t fresh_count) {
+// Hands the conflicts of the `gone` faces to the fresh ones, and forgets those that are now inside.
+static void reassign(builder *w, const bool *gone, const uint16_t *fresh, uint32_t fresh_count) {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < w->outsider_count; i++) {
-        outsider o = w->outsiders[i];
+    for (uint32_t i = 0; i < w->conflict_count; i++) {
+        conflict o = w->conflicts[i];
         if (gone[o.face]) {
             o.height = 0;
             for (uint32_t k = 0; k < fresh_count; k++) {
@@ -96,9 +96,9 @@ static void reassign(wrapper *w, const bool *gone, const uint16_t *fresh, uint32
             }
         }
         if (o.height > w->tolerance)
-            w->outsiders[kept++] = o;
+            w->conflicts[kept++] = o;
     }
-    w->outsider_count = kept;
+    w->conflict_count = kept;
 }
 
 // ---- The first tetrahedron ----------------------------------------------------------------------
@@ -111,11 +111,11 @@ static double cornerness(dvec p, double height) {
 
 // The point furthest from the flat through `base` that has `count` unit directions, with the step
 // to it from there.
-static const outsider *furthest_from(const wrapper *w, dvec base, const dvec *directions,
+static const conflict *furthest_from(const builder *w, dvec base, const dvec *directions,
                                      uint32_t count, dvec *step) {
-    const outsider *best = w->outsiders;
+    const conflict *best = w->conflicts;
     double highest = -1;
-    for (const outsider *o = w->outsiders; o < w->outsiders + w->outsider_count; o++) {
+    for (const conflict *o = w->conflicts; o < w->conflicts + w->conflict_count; o++) {
         dvec d = dvec_sub(o->at, base);
         for (uint32_t k = 0; k < count; k++)
             d = dvec_add_scaled(d, directions[k], -dvec_dot(d, directions[k]));
@@ -130,7 +130,7 @@ static const outsider *furthest_from(const wrapper *w, dvec base, const dvec *di
 }
 
 // `noise` is what rounding has done to the points, in grid steps.
-static physd_status begin(wrapper *w, double noise, physd_error *error) {
+static physd_status begin(builder *w, double noise, physd_error *error) {
     static const char *const flats[] = {"at one place", "on one line", "in one plane"};
     dvec directions[3] = {0}, step = {0};
     add_corner(w, furthest_from(w, (dvec){0}, directions, 0, &step));
@@ -159,13 +159,13 @@ static physd_status begin(wrapper *w, double noise, physd_error *error) {
 
 // ---- Growing ------------------------------------------------------------------------------------
 
-static const outsider *next_corner_of(const wrapper *w) {
-    const outsider *best = w->outsiders, *end = w->outsiders + w->outsider_count;
-    for (const outsider *o = best; o < end; o++)
+static const conflict *next_corner_of(const builder *w) {
+    const conflict *best = w->conflicts, *end = w->conflicts + w->conflict_count;
+    for (const conflict *o = best; o < end; o++)
         best = o->height > best->height ? o : best;
     const face *f = &w->faces[best->face];
     double highest = 0;
-    for (const outsider *o = w->outsiders; o < end; o++) {
+    for (const conflict *o = w->conflicts; o < end; o++) {
         const double height = height_over(f, o->at), score = height + cornerness(o->at, height);
         if (score > highest) {
             highest = score;
@@ -175,7 +175,7 @@ static const outsider *next_corner_of(const wrapper *w) {
     return best;
 }
 
-static void grow(wrapper *w) {
+static void grow(builder *w) {
     const uint8_t apex = add_corner(w, next_corner_of(w));
     bool gone[POLYTOPE_FACES] = {0};
     for (uint32_t i = 0; i < w->face_count; i++)
@@ -198,7 +198,7 @@ static void grow(wrapper *w) {
     reassign(w, gone, fresh, rim_count);
 }
 
-static void write_triangles(const wrapper *w) {
+static void write_triangles(const builder *w) {
     uint16_t numbers[POLYTOPE_FACES];
     for (uint32_t i = 0; i < w->face_count; i++) {
         numbers[i] = (uint16_t)w->out->triangle_count;
@@ -207,47 +207,47 @@ static void write_triangles(const wrapper *w) {
     for (uint32_t i = 0; i < w->face_count; i++) {
         const uint8_t *corners = w->faces[i].corners;
         for (uint32_t k = 0; w->faces[i].alive && k < 3; k++) {
-            wrap_triangle *t = &w->out->triangles[numbers[i]];
+            quickhull_triangle *t = &w->out->triangles[numbers[i]];
             t->corners[k] = corners[k];
             t->neighbours[k] = numbers[w->face_of_edge[corners[next_corner(k)]][corners[k]]];
         }
     }
 }
 
-static physd_status run(wrapper *w, physd_error *error) {
+static physd_status run(builder *w, physd_error *error) {
     aabb bounds = AABB_EMPTY;
-    for (uint32_t i = 0; i < w->outsider_count; i++)
+    for (uint32_t i = 0; i < w->conflict_count; i++)
         bounds = aabb_include(bounds, cloud_point(w, i));
     const dvec middle = dvec_from(aabb_center(bounds));
     const double scale = GRID_STEPS / 2 / (double)max_f(vec3_largest(aabb_half(bounds)), TOUCHING);
-    for (uint32_t i = 0; i < w->outsider_count; i++) {
+    for (uint32_t i = 0; i < w->conflict_count; i++) {
         const dvec p = dvec_scale(dvec_sub(dvec_from(cloud_point(w, i)), middle), scale);
-        w->outsiders[i] = (outsider){.at = {trunc(p.x), trunc(p.y), trunc(p.z)}, .source = i};
+        w->conflicts[i] = (conflict){.at = {trunc(p.x), trunc(p.y), trunc(p.z)}, .source = i};
     }
     const float furthest = vec3_largest(vec3_max(vec3_abs(bounds.min), vec3_abs(bounds.max)));
     TRY(begin(w, scale * (double)(ROUNDING * furthest + TOUCHING), error));
-    while (w->outsider_count > 0 && w->out->corner_count < POLYTOPE_CORNERS)
+    while (w->conflict_count > 0 && w->out->corner_count < POLYTOPE_CORNERS)
         grow(w);
     write_triangles(w);
     w->out->tolerance = w->tolerance / scale;
     return PHYSD_OK;
 }
 
-physd_status wrap_points(const physd_array *points, wrap *out, physd_error *error) {
+physd_status quickhull_build(const physd_array *points, quickhull *out, physd_error *error) {
     if (points->count < 4)
         return error_set(error, PHYSD_INVALID,
                          "points must be 4 or more, to enclose a volume (got %u)", points->count);
     memory m = {0};
-    wrapper *w = MEMORY_ARRAY(&m, wrapper, 1);
-    outsider *outsiders = MEMORY_ARRAY(&m, outsider, points->count);
+    builder *w = MEMORY_ARRAY(&m, builder, 1);
+    conflict *conflicts = MEMORY_ARRAY(&m, conflict, points->count);
     physd_status status;
     if (m.failed) {
         status = geometry_out_of_memory(error);
     } else {
         w->points = points;
         w->out = out;
-        w->outsiders = outsiders;
-        w->outsider_count = points->count;
+        w->conflicts = conflicts;
+        w->conflict_count = points->count;
         out->corner_count = out->triangle_count = 0;
         status = run(w, error);
     }

@@ -1,6 +1,6 @@
-// A triangle is held back if a plane parts it from the whole path of the piece. Any plane that does
+// A triangle is culled if a plane separates it from the whole path of the part. Any plane that does
 // so is proof, so those that are tried need only be good guesses.
-#include "server/collide/narrow/sieve.h"
+#include "server/collide/narrow/cull.h"
 
 // Moves triangles into the frame of `center`. Returns room for the rounding of all that follows.
 INLINE quad center_on(vec3 center, float outer, const quad3 corners[3], quad3 moved[3]) {
@@ -29,19 +29,19 @@ INLINE quad3 faces_of(const quad3 c[3]) {
                    quad_negate_where(away, normal.z)};
 }
 
-// ---- Round pieces -------------------------------------------------------------------------------
+// ---- Round parts -------------------------------------------------------------------------------
 
-// Four triangles and the piece, about the piece's centre at the start.
-typedef struct sifting {
+// Four triangles and the part, about the part's centre at the start.
+typedef struct culling {
     quad3 corners[3];
-    vec3 spine; // half of it
+    vec3 segment_half; // from the middle of the core to one end
     vec3 travel;
-    quad reach; // from the spine, with room for rounding
-} sifting;
+    quad reach; // from the core, with room for rounding
+} culling;
 
-INLINE quad_mask are_behind(const sifting *s, quad3 normal) {
+INLINE quad_mask are_behind(const culling *s, quad3 normal) {
     const quad bottom = half_min(quad3_dot(&normal, s->travel), quad_splat(0)) -
-                        quad_abs(quad3_dot(&normal, s->spine));
+                        quad_abs(quad3_dot(&normal, s->segment_half));
     return are_below(s->corners, normal, bottom, s->reach);
 }
 
@@ -50,7 +50,7 @@ typedef struct edges {
     quad inverse; // of the squared length
 } edges;
 
-INLINE edges edges_from(const sifting *s, uint32_t corner) {
+INLINE edges edges_from(const culling *s, uint32_t corner) {
     const quad3 along = quad3_sub(s->corners[next_corner(corner)], s->corners[corner]);
     return (edges){s->corners[corner], along,
                    1 / half_max(quad3_dots(along, along), quad_splat(1e-24f))};
@@ -63,11 +63,12 @@ INLINE quad3 ways_from(const edges *e, quad3 p) {
                             -quad_clamp(quad3_dots(offset, e->along) * e->inverse, 0, 1));
 }
 
-// From each triangle's nearest edge to the end of the spine that is lower over the face, where that
+// From each triangle's nearest edge to the end of the core that is lower over the face, where that
 // comes nearest on its way.
-INLINE quad3 rims_of(const sifting *s, quad3 face, const round_path *path, float max_distance) {
-    const quad toward = quad_negate_where(quad3_dot(&face, s->spine) > 0, quad_splat(1));
-    const quad3 end = {toward * s->spine.x, toward * s->spine.y, toward * s->spine.z};
+INLINE quad3 rims_of(const culling *s, quad3 face, const round_path *path, float max_distance) {
+    const quad toward = quad_negate_where(quad3_dot(&face, s->segment_half) > 0, quad_splat(1));
+    const quad3 end = {toward * s->segment_half.x, toward * s->segment_half.y,
+                       toward * s->segment_half.z};
     quad3 best = {0};
     quad least = quad_splat(INFINITY);
 #pragma GCC unroll 3
@@ -85,14 +86,14 @@ INLINE quad3 rims_of(const sifting *s, quad3 face, const round_path *path, float
     return best;
 }
 
-uint32_t sift_for_round(const void *context, const quad3 corners[3], uint32_t given,
+uint32_t cull_for_round(const void *context, const quad3 corners[3], uint32_t given,
                         float max_distance) {
     const round_path *path = context;
     const convex *piece = path->piece;
-    sifting s;
+    culling s;
     const quad rounding =
         center_on(vec3_add(path->origin, piece->origin), piece->outer, corners, s.corners);
-    s.spine = vec3_scale(piece->axes.y, piece->half.y);
+    s.segment_half = vec3_scale(piece->axes.y, piece->half.y);
     s.travel = vec3_scale(path->direction, max_distance);
     s.reach = piece->radius + path->margin + rounding;
 
@@ -101,9 +102,9 @@ uint32_t sift_for_round(const void *context, const quad3 corners[3], uint32_t gi
     return left ? left & quad_bits(~are_behind(&s, rims_of(&s, face, path, max_distance))) : 0;
 }
 
-// ---- Tumbling pieces ----------------------------------------------------------------------------
+// ---- Tumbling parts ----------------------------------------------------------------------------
 
-// An arc leaves its chord by at most its radius times an eighth of its angle squared.
+// An arc of radius r and angle a leaves its chord by at most r a^2 / 8, its sagitta.
 tumbling_path tumbling_path_of(const sweep *s, uint32_t slot, vec3 origin, float depth) {
     tumbling_path path;
     const convex *from = &path.ends[0];
@@ -115,7 +116,7 @@ tumbling_path tumbling_path_of(const sweep *s, uint32_t slot, vec3 origin, float
     return path;
 }
 
-// A box that holds the piece when it is grown by `*radius`.
+// A box that holds the part when it is grown by `*radius`.
 INLINE vec3 core_box(const convex *c, float *radius) {
     *radius = c->kind == CONVEX_HULL ? c->outer : c->radius;
     if (c->type->revolved)
@@ -129,7 +130,7 @@ INLINE quad box_reach(const quad3 *normal, const mat3 *axes, vec3 half) {
            quad_abs(quad3_dot(normal, axes->z)) * half.z;
 }
 
-uint32_t sift_for_tumbling(const void *context, const quad3 corners[3], uint32_t given,
+uint32_t cull_for_tumbling(const void *context, const quad3 corners[3], uint32_t given,
                            float max_distance) {
     (void)max_distance;
     const tumbling_path *path = context;

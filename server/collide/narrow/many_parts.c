@@ -1,8 +1,8 @@
-#include "server/collide/narrow/gather.h"
+#include "server/collide/narrow/many_parts.h"
 
 #include "server/collide/narrow/cluster.h"
-#include "server/collide/narrow/sieve.h"
-#include "server/collide/narrow/sole.h"
+#include "server/collide/narrow/cull.h"
+#include "server/collide/narrow/flat_ground.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/collide/shapes/part.h"
 
@@ -17,22 +17,22 @@ typedef struct gathering {
     // The parts that are in hand.
     convex of_a, of_b;
     uint16_t material_b;
-    encounter encounter;
-    sole sole;
+    part_pair pair;
+    ground_face ground;
     vec3 floors[FLOORS];
 } gathering;
 
 // Returns whether a triangle had to be turned over.
 INLINE bool take_part(gathering *g, uint32_t slot) {
     part_place(&g->of_a, g->a, slot, g->origin);
-    g->encounter.slop = pair_slop(&g->of_a, &g->of_b);
+    g->pair.slop = pair_slop(&g->of_a, &g->of_b);
     return g->of_a.kind == CONVEX_TRIANGLE && triangle_turn_to(&g->of_a, g->of_b.origin);
 }
 
-INLINE void keep(gathering *g, uint32_t slot, const touch *t) {
+INLINE void keep(gathering *g, uint32_t slot, const part_contact *t) {
     g->clearance = min_f(g->clearance, t->clearance);
     if (t->set.count > 0) {
-        g->found.slop = min_f(g->found.slop, g->encounter.slop);
+        g->found.slop = min_f(g->found.slop, g->pair.slop);
         clusters_add(&g->found, t, roundness_toward(&g->of_b, t->normal),
                      part_name_of(g->a, slot).material, g->material_b);
     }
@@ -41,13 +41,13 @@ INLINE void keep(gathering *g, uint32_t slot, const touch *t) {
 // Remembers the triangle's plane if the mover is going along it, on it or above. Triangles that
 // reach up to that floor by a corner alone would not know of it from their neighbours.
 static void note_floor(gathering *g) {
-    encounter *e = &g->encounter;
+    part_pair *e = &g->pair;
     const vec3 normal = g->of_a.normal;
     for (uint32_t i = 0; i < e->plane_count; i++)
         if (vec3_dot(g->floors[i], normal) > CLUSTER_COSINE)
             return;
     if (e->plane_count < FLOORS && fabsf(vec3_dot(normal, e->motion)) <= e->slop &&
-        gap_over_faces(&g->of_a, &g->of_b, FLT_MAX).separation >= -e->slop)
+        sat_faces(&g->of_a, &g->of_b, FLT_MAX).separation >= -e->slop)
         g->floors[e->plane_count++] = normal;
 }
 
@@ -57,8 +57,8 @@ static uint32_t gather_gentle(gathering *g, uint32_t *slots, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         take_part(g, slots[i]);
         const float bend = BEND_STEP * (float)g->a->geometry->bends[slots[i]];
-        touch t;
-        if (touch_gentle_triangle(&g->encounter, bend, &g->sole, &t)) {
+        part_contact t;
+        if (collide_flat_ground(&g->pair, bend, &g->ground, &t)) {
             keep(g, slots[i], &t);
         } else {
             note_floor(g);
@@ -71,14 +71,13 @@ static uint32_t gather_gentle(gathering *g, uint32_t *slots, uint32_t count) {
 // Parts are fetched in batches, so that the waits for memory overlap.
 static void gather(gathering *g) {
     enum { BATCH = 256 };
-    const aabb path =
-        aabb_grow(aabb_sweep(convex_bounds(&g->of_b), g->encounter.motion), g->padding);
+    const aabb path = aabb_grow(aabb_sweep(convex_bounds(&g->of_b), g->pair.motion), g->padding);
     part_walk walk;
     part_walk_begin(&walk, g->a, bounds_at(path, g->origin), (vec3){0});
-    const round_path near = {&g->of_b, g->origin, .margin = g->encounter.margin};
-    part_walk_sift_round(&walk, &near);
-    g->sole.up = (vec3){0};
-    g->encounter.plane_count = 0;
+    const round_path near = {&g->of_b, g->origin, .margin = g->pair.margin};
+    part_walk_cull_round(&walk, &near);
+    g->ground.up = (vec3){0};
+    g->pair.plane_count = 0;
     for (uint32_t count = BATCH; count == BATCH;) {
         uint32_t slots[BATCH];
         for (count = 0; count < BATCH && part_walk_next(&walk, 0, &slots[count]);)
@@ -86,23 +85,23 @@ static void gather(gathering *g) {
         const uint32_t left = shape_is_solid(g->a) ? count : gather_gentle(g, slots, count);
         for (uint32_t i = 0; i < left; i++) {
             const bool turned = take_part(g, slots[i]);
-            touch t;
+            part_contact t;
             if (shape_is_solid(g->a))
-                touch_solids(&g->encounter, &(collide_cache){0}, &t);
+                collide_solids(&g->pair, &(collide_cache){0}, &t);
             else
-                touch_triangle(&g->encounter, (triangle_source){g->a, slots[i], g->origin, turned},
-                               &t);
+                collide_triangle(&g->pair, (triangle_source){g->a, slots[i], g->origin, turned},
+                                 &t);
             keep(g, slots[i], &t);
         }
     }
 }
 
-// Triangles would hold a piece in that has its centre behind them.
-static void unbury(gathering *g) {
+// For a part whose centre is inside a signed-distance shape, where triangles would hold it in.
+static void push_out(gathering *g) {
     float distance;
-    touch t;
+    part_contact t;
     t.normal = sdf_way_out(g->a, vec3_add(g->origin, g->of_b.origin), &distance);
-    // The push goes through the centre, since the piece has no face to lie on yet.
+    // The push goes through the centre, since the part has no face to lie on yet.
     const vec3 last = convex_support(&g->of_b, vec3_neg(t.normal));
     const float behind = vec3_dot(vec3_sub(g->of_b.origin, last), t.normal);
     t.set.count = 1;
@@ -111,17 +110,17 @@ static void unbury(gathering *g) {
     clusters_add(&g->found, &t, 0, g->a->material, g->material_b);
 }
 
-collide_result gather_manifolds(const shape_pair *pair, manifold *out) {
+collide_result collide_many_parts(const shape_pair *pair, manifold *out) {
     const pose b_in_a = pose_relative(pair->pose_a, pair->pose_b);
     gathering g;
     g.a = pair->a;
     g.origin = b_in_a.position;
     g.found.motion = quat_unrotate(pair->pose_a.rotation, pair->motion);
-    g.encounter = (encounter){.a = &g.of_a,
-                              .b = &g.of_b,
-                              .motion = g.found.motion,
-                              .margin = pair->margin,
-                              .planes = g.floors};
+    g.pair = (part_pair){.a = &g.of_a,
+                         .b = &g.of_b,
+                         .motion = g.found.motion,
+                         .margin = pair->margin,
+                         .planes = g.floors};
     g.clearance = g.padding =
         max_f(pair->margin - vec3_length(pair->motion), min_f(pair->margin, PATH_PADDING));
     g.found.count = 0;
@@ -130,8 +129,8 @@ collide_result gather_manifolds(const shape_pair *pair, manifold *out) {
     for (uint32_t slot = 0; slot < solid_part_count(pair->b); slot++) {
         part_place_solid(&g.of_b, pair->b, slot, (pose){.rotation = b_in_a.rotation});
         g.material_b = part_name_of(pair->b, slot).material;
-        if (sdf_buries(g.a, vec3_add(g.origin, g.of_b.origin)))
-            unbury(&g);
+        if (sdf_contains(g.a, vec3_add(g.origin, g.of_b.origin)))
+            push_out(&g);
         else
             gather(&g);
     }

@@ -1,11 +1,11 @@
-// The sieves, against the gap to every triangle all along the path.
-#include "server/collide/narrow/gap.h"
-#include "server/collide/narrow/sieve.h"
+// Culling, against the separation from every triangle all along the path.
+#include "server/collide/narrow/cull.h"
+#include "server/collide/narrow/separating_axis.h"
 #include "tests/collide/specimen.h"
 
 #include <criterion/criterion.h>
 
-TestSuite(sieve, .timeout = 60);
+TestSuite(cull, .timeout = 60);
 
 static float least_gap_along(const shape *surface, uint32_t slot, const round_path *path,
                              float length) {
@@ -16,12 +16,12 @@ static float least_gap_along(const shape *surface, uint32_t slot, const round_pa
     for (uint32_t i = 0; i <= (length > 0 ? STEPS : 0); i++) {
         const convex moved =
             convex_moved(path->piece, vec3_scale(path->direction, length * (float)i / STEPS));
-        least = min_f(least, gap_between(&triangle, &moved, FLT_MAX, 0).separation);
+        least = min_f(least, axis_between(&triangle, &moved, FLT_MAX, 0).separation);
     }
     return least;
 }
 
-Test(sieve, keeps_every_triangle_that_is_met_and_few_others) {
+Test(cull, keeps_every_triangle_that_is_met_and_few_others) {
     static specimen ground;
     uint32_t met = 0, clear = 0, kept_though_clear = 0;
     for (uint16_t seed = 0; seed < 400; seed++) {
@@ -41,7 +41,7 @@ Test(sieve, keeps_every_triangle_that_is_met_and_few_others) {
         bool kept[SPECIMEN_PIECES] = {0};
         part_walk walk;
         part_walk_begin(&walk, &ground.shape, bounds, (vec3){0});
-        part_walk_sift_round(&walk, &path);
+        part_walk_cull_round(&walk, &path);
         for (uint32_t slot; part_walk_next(&walk, length, &slot);)
             kept[part_name_of(&ground.shape, slot).number] = true;
         part_walk_begin(&walk, &ground.shape, bounds, (vec3){0});
@@ -66,12 +66,12 @@ static float least_gap_in_sweep(const shape *surface, uint32_t slot, const sweep
     float least = FLT_MAX;
     for (uint32_t i = 0; i <= STEPS; i++) {
         convex_place(&mover, s->shape, sweep_pose(s, (float)i / STEPS));
-        least = min_f(least, gap_between(&triangle, &mover, FLT_MAX, 0).separation);
+        least = min_f(least, axis_between(&triangle, &mover, FLT_MAX, 0).separation);
     }
     return least;
 }
 
-Test(sieve, keeps_every_triangle_that_a_tumbling_piece_sinks_into) {
+Test(cull, keeps_every_triangle_that_a_tumbling_piece_sinks_into) {
     static specimen ground, mover;
     uint32_t met = 0, held_back = 0;
     for (uint16_t seed = 0; seed < 200; seed++) {
@@ -90,7 +90,7 @@ Test(sieve, keeps_every_triangle_that_a_tumbling_piece_sinks_into) {
         bool kept[SPECIMEN_PIECES] = {0};
         part_walk walk;
         part_walk_begin(&walk, &ground.shape, bounds, (vec3){0});
-        part_walk_sift(&walk, sift_for_tumbling, &path);
+        part_walk_cull(&walk, cull_for_tumbling, &path);
         for (uint32_t slot; part_walk_next(&walk, 0, &slot);)
             kept[part_name_of(&ground.shape, slot).number] = true;
         part_walk_begin(&walk, &ground.shape, bounds, (vec3){0});

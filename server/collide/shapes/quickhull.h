@@ -4,17 +4,17 @@
 #include "server/collide/shapes/polytope.h"
 #include "server/collide/shapes/precise.h"
 
-typedef struct wrap_triangle {
+typedef struct quickhull_triangle {
     uint8_t corners[3];     // counter-clockwise
     uint16_t neighbours[3]; // across the edge that starts at each corner
-} wrap_triangle;
+} quickhull_triangle;
 
-typedef struct wrap {
+typedef struct quickhull {
     uint32_t corner_count, triangle_count;
     vec3 corners[POLYTOPE_CORNERS];
-    wrap_triangle triangles[POLYTOPE_FACES];
+    quickhull_triangle triangles[POLYTOPE_FACES];
     double tolerance; // points this near a plane count as lying in it
-} wrap;
+} quickhull;
 
 // Takes the furthest points first, and stops when it has POLYTOPE_CORNERS. Refuses a flat cloud.
-physd_status wrap_points(const physd_array *points, wrap *out, physd_error *error);
+physd_status quickhull_build(const physd_array *points, quickhull *out, physd_error *error);
