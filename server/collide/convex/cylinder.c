@@ -1,4 +1,4 @@
-// The cylinder. Its row is all that it needs, so a new curved type can follow this file.
+// The cylinder. A new convex type can follow this file.
 #include "server/collide/cast/ray_interval.h"
 #include "server/collide/narrow/support_face.h"
 

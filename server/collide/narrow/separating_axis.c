@@ -78,9 +78,8 @@ static separating_axis edges_and_sphere(const convex *triangle, const convex *sp
 
 // ---- Overlapping cores --------------------------------------------------------------------------
 
-// Penetration depth by iterated GJK, in place of EPA: push `b` clear along n, and take the
-// direction between the closest points for the next n. The separation only grows, to a local
-// maximum.
+// Penetration depth by iterated GJK, in place of EPA: push `b` clear along n, and let the closest
+// points give the next n. The separation only grows, to a local maximum.
 static separating_axis refine_penetration(const convex *a, const convex *b, separating_axis axis,
                                           float limit) {
     const float clear = CLEARING_SHARE * pair_inner(a, b);

@@ -69,11 +69,15 @@ void shape_release(const shape *s) {
 
 aabb shape_bounds(const shape *s, pose at) {
     enum { FEW_CHILDREN = 8 }; // whose own boxes are worth their cost
+    convex part;
+    if (shape_is_convex(s)) {
+        convex_place(&part, s, at);
+        return convex_bounds(&part);
+    }
     if (!shape_is_solid(s) || solid_part_count(s) > FEW_CHILDREN)
         return aabb_transform(s->geometry->bounds, at);
     aabb bounds = AABB_EMPTY;
     for (uint32_t slot = 0; slot < solid_part_count(s); slot++) {
-        convex part;
         part_place_solid(&part, s, slot, at);
         bounds = aabb_union(bounds, convex_bounds(&part));
     }

@@ -8,15 +8,15 @@ struct cast_hit;
 struct convex;
 struct geometry;
 struct part_walk;
-struct support_face;
 struct ray;
 struct shape;
+struct support_face;
 
 typedef struct shape_type {
     bool solid;    // it has a mass. The others are surfaces, which meet only solids
     bool convex;   // it is its own one part
     bool round;    // it is a segment along Y, or a point, grown by a radius
-    bool curved;   // it is neither round nor a polytope, so GJK finds its separating axes
+    bool curved;   // it collides by GJK on `support`, as all but round parts and polytopes must
     bool revolved; // about Y, with a largest radius of half.x
     bool in_quads; // its triangles are stored four together
     uint8_t slabs; // a bit for each axis along which it ends in flat faces, at -half and half
