@@ -94,8 +94,7 @@ static float start_separation(const toi_query *c, const convex *b) {
 }
 
 // The separation that counts as an impact: `depth` below that at the start, which on a floor is the
-// least over all its triangles. None can be penetrated by more than `inner`, so it stays above
-// that.
+// least over all its triangles. It stays above -inner, the most that a triangle can penetrate.
 static float target_separation(toi_query *c, const convex *a, const convex *b, float separation) {
     float start = min_f(separation, 0);
     if (a->kind != CONVEX_TRIANGLE)

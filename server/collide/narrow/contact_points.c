@@ -135,8 +135,7 @@ void contact_points(const convex *a, const convex *b, separating_axis axis, floa
     if (deepest <= axis.separation + (axis.of_face ? slop : tie / 8))
         return;
     if (axis.of_face) {
-        // The parts are nearest beside the face, or where a support face falls short of its
-        // outline.
+        // The parts are nearest beside the face, or where a face was thinned out.
         const vec3 push = vec3_scale(axis.normal, max_f(tie - axis.separation, 0));
         const convex pushed = convex_moved(b, push);
         separating_axis nearest;

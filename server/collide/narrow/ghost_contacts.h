@@ -24,6 +24,5 @@ typedef enum approach {
     APPROACH_SLIDES, // onto a face that it is level with
 } approach;
 
-// Takes the axis as it is now. Leaves the one to hold the pair by, as it will be after `time`
-// ticks.
+// Takes the present axis. Leaves the one to hold the pair by, as it will be after `time` ticks.
 approach choose_normal(const part_pair *e, separating_axis *axis, float *time);

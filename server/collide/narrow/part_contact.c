@@ -131,8 +131,7 @@ static void contact_with_face(const part_pair *e, float time, float least_separa
     support_face side;
     convex_support_face(&moved, vec3_neg(out->normal), e->a, &side);
     points_over_triangle(e->a, &side, overhang_for(e->b, out->normal, 0), e->margin, &out->set);
-    // Drops points deeper than the true penetration, as of a part that leans on a cliff below its
-    // top.
+    // Drops points deeper than the true penetration, as of a part that leans on a cliff.
     for (uint32_t i = 0; i < out->set.count; i++)
         if (out->set.points[i].separation < least_separation &&
             !triangle_covers(e->a, moved.origin, e->slop))

@@ -18,8 +18,7 @@ typedef struct separating_axis {
 
 #define NO_AXIS ((separating_axis){.normal = {0, 1, 0}, .separation = -FLT_MAX})
 
-// The search may stop at any separation above `limit`. Faces win by up to `tie`, those of `a`
-// first.
+// It may stop at any separation above `limit`. Faces win by up to `tie`, those of `a` first.
 separating_axis axis_between(const convex *a, const convex *b, float limit, float tie);
 
 // Along a given unit vector.

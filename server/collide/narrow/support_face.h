@@ -40,8 +40,7 @@ void contact_points(const convex *a, const convex *b, separating_axis axis, floa
 // Where two parts touch, on `a`. On a face it is the middle of what touches.
 vec3 witness_point(const convex *a, const convex *b, separating_axis axis);
 
-// The points where a face is over a triangle or within `overhang` of it, along the triangle's
-// normal.
+// The points where a face is over a triangle or within `overhang` of it, along its normal.
 void points_over_triangle(const convex *triangle, const support_face *p, float overhang,
                           float margin, point_set *out);
 

@@ -91,9 +91,10 @@ void pass_shape(archive *a, stream *s, shape *value) {
     }
     uint32_t number = a->reading ? 0 : write_geometry(a, value);
     PASS(s, number);
-    if (a->reading &&
-        stream_require(s, number < a->geometry_count, "there is no geometry %u", number)) {
-        *value = a->built[number];
+    if (a->reading) {
+        const bool found =
+            stream_require(s, number < a->geometry_count, "there is no geometry %u", number);
+        *value = found ? a->built[number] : (shape){0}; // the type that was read may have no row
         shape_retain(value);
     }
 }
