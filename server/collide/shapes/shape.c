@@ -67,17 +67,21 @@ void shape_release(const shape *s) {
     memory_free(&m);
 }
 
+INLINE aabb bounds_of_convex(const shape *s, pose at) {
+    convex part;
+    convex_place(&part, s, at);
+    return convex_bounds(&part);
+}
+
 aabb shape_bounds(const shape *s, pose at) {
     enum { FEW_CHILDREN = 8 }; // whose own boxes are worth their cost
-    convex part;
-    if (shape_is_convex(s)) {
-        convex_place(&part, s, at);
-        return convex_bounds(&part);
-    }
+    if (shape_is_convex(s))
+        return bounds_of_convex(s, at);
     if (!shape_is_solid(s) || solid_part_count(s) > FEW_CHILDREN)
         return aabb_transform(s->geometry->bounds, at);
     aabb bounds = AABB_EMPTY;
     for (uint32_t slot = 0; slot < solid_part_count(s); slot++) {
+        convex part;
         part_place_solid(&part, s, slot, at);
         bounds = aabb_union(bounds, convex_bounds(&part));
     }
@@ -85,7 +89,7 @@ aabb shape_bounds(const shape *s, pose at) {
 }
 
 vec3 primitive_size(const shape *s) {
-    return s->geometry ? (vec3){0} : vec3_scale(aabb_half(shape_bounds(s, POSE_IDENTITY)), 2);
+    return s->geometry ? (vec3){0} : vec3_scale(aabb_half(bounds_of_convex(s, POSE_IDENTITY)), 2);
 }
 
 uint64_t hash_words(uint64_t hash, const void *words, size_t size) {
