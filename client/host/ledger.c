@@ -74,7 +74,7 @@ static physd_status define_body(const ledger *l, const physd_body_def *def, uint
             TRY(find(l, SLOT_SHAPE, ANY_ID(def->shape->shape), &shape, error));
         t->shape = shape.type;
     }
-    if (t->type == PHYSD_BODY_DYNAMIC && t->shape > PHYSD_SHAPE_COMPOUND)
+    if (t->type == PHYSD_BODY_DYNAMIC && !shape_type_is_solid(t->shape))
         return error_set(error, PHYSD_INVALID,
                          "that shape has no mass, so its body must be static or kinematic");
     const uint32_t speeds = changes & (PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY);

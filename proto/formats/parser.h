@@ -32,6 +32,3 @@ void json_free(json_document *document);
 
 // Returns the end of the spaces and comments at `text`, which are all spaces afterwards.
 char *json_skip_space(char *text);
-
-// For tests/laws/law_rig.c, which still uses cJSON's name.
-#define cJSON_GetStringValue(value) ((value)->text)

@@ -48,7 +48,7 @@ __attribute__((format(printf, 1, 0))) static char *spell(const char *format, va_
 }
 
 static physd_status try_document(rig *r, const json_document *document) {
-    const char *name = cJSON_GetStringValue(json_member(document->root, "op"));
+    const char *name = json_member(document->root, "op")->text;
     uint32_t op = 0;
     while (op < OP_END && !(op_describe(op) && strcmp(op_describe(op)->schema.name, name) == 0))
         op++;
