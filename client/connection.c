@@ -65,7 +65,7 @@ static bool is_seated(physd_connection *c, uint64_t visit) {
     return connection_row(c).visit == visit;
 }
 
-static void keep_options(keepsakes *kept, const physd_options *options) {
+static void keep_options(reconnect_state *kept, const physd_options *options) {
     kept->options = *options;
     kept->process = getpid();
     address a;

@@ -23,14 +23,14 @@ typedef struct refusals {
 } refusals;
 
 // What a connection needs to come back after its daemon's death.
-typedef struct keepsakes {
+typedef struct reconnect_state {
     physd_options options; // but for their texts, which are these:
     char name[ADDRESS_NAME_SIZE], client_name[PHYSD_CLIENT_NAME_SIZE];
     bool owns_new_bodies;
     uint32_t *owned_since; // by body slot, for generation_is_owned
     uint64_t serials;      // of the frames of earlier daemons
     pid_t process;         // that connected
-} keepsakes;
+} reconnect_state;
 
 struct physd_connection {
     place place;
@@ -40,7 +40,7 @@ struct physd_connection {
     space space;
     physd_error error;
     char why[2 * PHYSD_MESSAGE_SIZE];
-    keepsakes kept;
+    reconnect_state kept;
 
     // Going out.
     sender orders, freight;

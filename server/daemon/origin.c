@@ -73,23 +73,24 @@ static physd_status read_journal(origin *o, const flags *f, physd_error *error) 
     return PHYSD_OK;
 }
 
-static physd_status read_reel(origin *o, const flags *f, physd_error *error) {
-    o->has_reel = true;
-    o->goal = (reel_goal){.steps = UINT64_MAX};
-    TRY(reel_open(&o->reel, f->replay, error));
-    return f->until ? reel_find(&o->reel, strtoull(f->until, NULL, 10), &o->goal, error) : PHYSD_OK;
+static physd_status open_replay(origin *o, const flags *f, physd_error *error) {
+    o->is_replay = true;
+    o->goal = (seek_goal){.steps = UINT64_MAX};
+    TRY(journal_reader_open(&o->reader, f->replay, error));
+    return f->until ? journal_reader_find(&o->reader, strtoull(f->until, NULL, 10), &o->goal, error)
+                    : PHYSD_OK;
 }
 
 // Of the world that the snapshot or the journal had; zeroed if there is neither.
 static world_config former_config(const origin *o) {
     world_config config = o->moment ? moment_describe(o->moment).config : (world_config){0};
-    if (o->has_reel)
-        catalog_configure(&o->reel.catalog, &config);
+    if (o->is_replay)
+        catalog_configure(&o->reader.catalog, &config);
     return config;
 }
 
 static const char *source_of(const origin *o, const flags *f) {
-    return o->has_reel ? f->replay : o->is_recovered ? f->journal : f->scene;
+    return o->is_replay ? f->replay : o->is_recovered ? f->journal : f->scene;
 }
 
 physd_status origin_read(origin *o, const flags *f, physd_error *error) {
@@ -99,7 +100,7 @@ physd_status origin_read(origin *o, const flags *f, physd_error *error) {
         TRY(scene_load(f->scene, &o->scene, error));
     if (f->journal && read_journal(o, f, error) != PHYSD_OK)
         return error_locate(error, f->journal, 0);
-    if (f->replay && read_reel(o, f, error) != PHYSD_OK)
+    if (f->replay && open_replay(o, f, error) != PHYSD_OK)
         return error_locate(error, f->replay, 0);
     o->world = o->recovery.world ? o->recovery.world : random_identity();
 
@@ -123,8 +124,8 @@ void origin_configure(const origin *o, service_config *config) {
     c->max_table_mib = scene_table_mib(&o->scene, c->max_table_mib);
     if (o->moment)
         config_make_room(c, former_config(o));
-    if (o->has_reel)
-        catalog_configure(&o->reel.catalog, c);
+    if (o->is_replay)
+        catalog_configure(&o->reader.catalog, c);
     const journal_note *set = manual_note(o);
     config->manual = set ? note_says_manual(set) : config->manual;
     config->manual |= o->recovery.crashed_here_before;
@@ -149,7 +150,7 @@ static physd_status load_world(origin *o, const flags *f, service *s, physd_erro
     for (uint32_t i = 0; i < o->scene.count; i++)
         if (service_load(s, &o->scene.entries[i].order, error) != PHYSD_OK)
             return scene_blame(&o->scene, i, error);
-    if (o->has_reel && service_load_reel(s, &o->reel, o->goal, error) != PHYSD_OK)
+    if (o->is_replay && service_load_replay(s, &o->reader, o->goal, error) != PHYSD_OK)
         return error_locate(error, f->replay, 0);
     if (!o->moment)
         return PHYSD_OK;
@@ -196,6 +197,6 @@ void origin_unlock(origin *o) {
 void origin_close(origin *o) {
     let_go_of_sources(o);
     recovery_free(&o->recovery);
-    if (o->has_reel)
-        reel_close(&o->reel);
+    if (o->is_replay)
+        journal_reader_close(&o->reader);
 }

@@ -13,9 +13,9 @@ typedef struct origin {
     recovery recovery;
     uint64_t world; // its identity: the journal's, or else a new one
     bool is_recovered;
-    bool has_reel;
-    reel reel;
-    reel_goal goal;
+    bool is_replay;
+    journal_reader reader;
+    seek_goal goal;
     int journal_lock; // or 0
 } origin;
 

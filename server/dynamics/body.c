@@ -43,7 +43,7 @@ static float weigh_dynamic(body *b, const body_quirks *given) {
 
     b->local_center = vec3_add(solid.center, given->center_offset);
     b->principal_axes = own_inertia ? QUAT_IDENTITY : solid.axes;
-    b->agility = (vec3){1 / sqrtf(moments.x), 1 / sqrtf(moments.y), 1 / sqrtf(moments.z)};
+    b->inv_sqrt_inertia = (vec3){1 / sqrtf(moments.x), 1 / sqrtf(moments.y), 1 / sqrtf(moments.z)};
     b->inverse_mass = 1 / mass;
     b->locks = given->locks | (given->lock_rotation ? ANGULAR_LOCKS : 0);
     return mass;
@@ -57,7 +57,7 @@ float body_weigh(body *b, const body_quirks *given) {
         b->local_center = (vec3){0};
         b->inverse_mass = 0;
         b->principal_axes = QUAT_IDENTITY;
-        b->agility = vec3_splat(IMMOVABLE);
+        b->inv_sqrt_inertia = vec3_splat(IMMOVABLE);
         b->locks = 0;
     }
     b->extent = shape_extent_of(&b->shape, b->local_center);

@@ -36,8 +36,8 @@ typedef struct body {
     // How it responds to the solver, and what is published beside its state.
     float inverse_mass; // along the axes that are not locked
     float gravity_scale, linear_damping, angular_damping;
-    vec3 agility;        // one over the square root of each principal moment; or IMMOVABLE
-    uint32_t generation; // kept when the slot empties
+    vec3 inv_sqrt_inertia; // one over the square root of each principal moment; or IMMOVABLE
+    uint32_t generation;   // kept when the slot empties
     quat principal_axes;
     vec3 local_center;
     uint16_t teleports;

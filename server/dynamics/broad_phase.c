@@ -56,7 +56,7 @@ void broad_phase_forget_pairs(simulation *sim, uint32_t slot) {
 
 void broad_phase_search_again(simulation *sim, uint32_t slot) {
     sim->bodies[slot].paired_box = AABB_EMPTY;
-    slot_set_add(&sim->bereft, slot);
+    slot_set_add(&sim->lost_pair, slot);
     if (body_is_awake(sim, slot))
         slot_set_add(&sim->boxed, slot);
 }

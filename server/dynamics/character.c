@@ -4,8 +4,9 @@
 #include "server/dynamics/mover.h"
 #include "server/dynamics/tuning.h"
 
-static feeler feeler_of(const simulation *sim, uint32_t slot) {
-    return (feeler){.sim = sim, .self = slot, .settings = sim->characters[slot].settings};
+static character_queries character_queries_of(const simulation *sim, uint32_t slot) {
+    return (character_queries){
+        .sim = sim, .self = slot, .settings = sim->characters[slot].settings};
 }
 
 // ---- Settings -----------------------------------------------------------------------------------
@@ -49,7 +50,7 @@ static point center_at_height(const simulation *sim, uint32_t slot, float height
 
 bool character_fits(const simulation *sim, uint32_t slot, character_settings settings,
                     uint32_t *obstacle) {
-    feeler f = feeler_of(sim, slot);
+    character_queries f = character_queries_of(sim, slot);
     if (settings.radius <= f.settings.radius && settings.height <= f.settings.height)
         return true;
     f.settings = settings;
@@ -153,7 +154,7 @@ physd_moved character_move(simulation *sim, uint32_t slot, vec3 delta) {
     if (sim->bodies[slot].flags & BODY_PARKED)
         return moved;
     mover m;
-    mover_begin(&m, feeler_of(sim, slot), moved.position, vec3_length(delta));
+    mover_begin(&m, character_queries_of(sim, slot), moved.position, vec3_length(delta));
     mover_move(&m, delta);
     take_place(sim, slot, &m);
     for (uint32_t i = 0; i < m.bump_count; i++)
@@ -176,7 +177,7 @@ physd_moved character_move(simulation *sim, uint32_t slot, vec3 delta) {
 }
 
 physd_hit character_cast(const simulation *sim, uint32_t slot, point origin, vec3 delta) {
-    const feeler f = feeler_of(sim, slot);
+    const character_queries f = character_queries_of(sim, slot);
     const vec3 direction = vec3_normalize_or(delta, (vec3){0, -1, 0});
     uint32_t inside;
     if (feel_overlap(&f, origin, &inside))
@@ -200,7 +201,7 @@ static bool has_same_ground(const simulation *sim, const character *c) {
 
 static void look_down(simulation *sim, uint32_t slot, point center) {
     mover m;
-    mover_begin(&m, feeler_of(sim, slot), center, 0);
+    mover_begin(&m, character_queries_of(sim, slot), center, 0);
     take_place(sim, slot, &m);
 }
 
@@ -236,7 +237,7 @@ void characters_end_tick(simulation *sim) {
         const vec3 way = carried_by(sim, c, ankle_of(c, c->start));
         if (vec3_is_zero(way) && vec3_is_zero(sim->bodies[slot].velocity))
             continue;
-        feeler f = feeler_of(sim, slot);
+        character_queries f = character_queries_of(sim, slot);
         f.carried = true;
         f.carrier = c->ground;
         mover m;

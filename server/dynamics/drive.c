@@ -13,9 +13,9 @@ static vec3 clamp_huge(vec3 v, float limit) {
 
 // Cuts a push down to what changes a velocity, about the slowest axis, by `change`.
 static load within(const simulation *sim, uint32_t slot, load push, float change) {
-    const float agility = vec3_smallest(sim->bodies[slot].agility);
+    const float inv_sqrt_inertia = vec3_smallest(sim->bodies[slot].inv_sqrt_inertia);
     return (load){clamp_huge(push.force, sim->briefs[slot].mass * change),
-                  clamp_huge(push.torque, change / (agility * agility))};
+                  clamp_huge(push.torque, change / (inv_sqrt_inertia * inv_sqrt_inertia))};
 }
 
 static void nudge(simulation *sim, uint32_t slot) {
@@ -29,7 +29,7 @@ static void nudge(simulation *sim, uint32_t slot) {
 static vec3 spin_from(const body *b, vec3 angular_impulse) {
     const quat axes = quat_mul(b->rotation, b->principal_axes);
     const vec3 local = quat_unrotate(axes, vec3_mul(angular_impulse, body_freedom(b)));
-    return quat_rotate(axes, vec3_mul(vec3_mul(local, b->agility), b->agility));
+    return quat_rotate(axes, vec3_mul(vec3_mul(local, b->inv_sqrt_inertia), b->inv_sqrt_inertia));
 }
 
 float drive_mobility(const simulation *sim, uint32_t slot, vec3 lever, vec3 direction) {

@@ -219,7 +219,8 @@ void lockstep_set_angular_velocity(simulation *sim, uint32_t slot, vec3 angular)
     }
     const vec3 local = quat_unrotate(quat_mul(b->rotation, b->principal_axes),
                                      vec3_sub(angular, lockstep_angular_velocity(sim, slot)));
-    const vec3 change = {local.x / b->agility.x, local.y / b->agility.y, local.z / b->agility.z};
+    const vec3 change = {local.x / b->inv_sqrt_inertia.x, local.y / b->inv_sqrt_inertia.y,
+                         local.z / b->inv_sqrt_inertia.z};
     shift(own.velocity->spin, &own.bundle->unconstrained.spin, own.lane,
           vec3_add(vec3_in(own.velocity->spin), change));
 }

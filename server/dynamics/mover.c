@@ -22,7 +22,7 @@ static float above(point p, point reference) {
 }
 
 static point feet_of(const mover *m) {
-    return point_add(m->center, vec3_scale(down, m->feeler.settings.height / 2));
+    return point_add(m->center, vec3_scale(down, m->character_queries.settings.height / 2));
 }
 
 static bool is_walkable(const mover *m, vec3 normal) {
@@ -37,7 +37,7 @@ static bool is_ceiling(vec3 normal) {
 
 static void go_to(mover *m, point center) {
     m->center = center;
-    feel_around(&m->feeler, center, CHARACTER_SKIN, &m->touched);
+    feel_around(&m->character_queries, center, CHARACTER_SKIN, &m->touched);
 }
 
 static void go_to_hit(mover *m, vec3 direction, const physd_hit *hit) {
@@ -54,7 +54,7 @@ static float advance(mover *m, vec3 delta) {
     if (length < NEGLIGIBLE)
         return 0;
     const vec3 direction = vec3_scale(delta, 1 / length);
-    const physd_hit hit = feel_ahead(&m->feeler, m->center, direction, length);
+    const physd_hit hit = feel_ahead(&m->character_queries, m->center, direction, length);
     if (!hit.found) {
         go_to(m, point_add(m->center, delta));
         return 0;
@@ -75,7 +75,7 @@ static cone cone_of_touched(const mover *m) {
 // The capsule's round foot meets the edge of a step at a steep angle. What tells that from a slope
 // or a post is walkable ground just beyond it, no more than a step above `base`.
 static bool find_tread(const mover *m, const surface *brink, point base, point *tread) {
-    const character_settings *s = &m->feeler.settings;
+    const character_settings *s = &m->character_queries.settings;
     const float headroom = s->step_height + CHARACTER_SKIN - above(brink->point, base);
     if (headroom < 0 || brink->normal.y < -0.01f)
         return false;
@@ -84,7 +84,8 @@ static bool find_tread(const mover *m, const surface *brink, point base, point *
     for (uint32_t i = 0; i < sizeof depths / sizeof *depths; i++) {
         const point from = point_add(
             brink->point, vec3_add_scaled((vec3){0, headroom, 0}, inward, depths[i] * s->radius));
-        const physd_hit hit = feel_below(&m->feeler, from, headroom + depths[i] * s->radius);
+        const physd_hit hit =
+            feel_below(&m->character_queries, from, headroom + depths[i] * s->radius);
         if (hit.inside)
             return false;
         if (hit.found && is_walkable(m, hit.normal)) {
@@ -101,8 +102,9 @@ static bool is_perched_on(const mover *m, const surface *brink) {
     if (brink->normal.y <= 0.01f)
         return false;
     const point foot = {m->center.x, brink->point.y, m->center.z};
-    const physd_hit floor = feel_below(
-        &m->feeler, foot, m->feeler.settings.step_height + m->feeler.settings.radius / 2);
+    const physd_hit floor = feel_below(&m->character_queries, foot,
+                                       m->character_queries.settings.step_height +
+                                           m->character_queries.settings.radius / 2);
     return floor.found && is_walkable(m, floor.normal) &&
            find_tread(m, brink, feet_of(m), &(point){0});
 }
@@ -130,7 +132,7 @@ static void snap(mover *m, float distance) {
     find_ground(m);
     if (m->grounded)
         return;
-    const physd_hit hit = feel_ahead(&m->feeler, m->center, down, distance);
+    const physd_hit hit = feel_ahead(&m->character_queries, m->center, down, distance);
     if (!hit.found)
         return;
     const point before = m->center;
@@ -194,7 +196,7 @@ static void note_bump(mover *m, const surface *s) {
     for (uint32_t i = 0; i < m->bump_count; i++)
         if (m->bumps[i].slot == s->slot)
             return;
-    if (m->bump_count < MAX_BUMPS && body_responds(m->feeler.sim, s->slot))
+    if (m->bump_count < MAX_BUMPS && body_responds(m->character_queries.sim, s->slot))
         m->bumps[m->bump_count++] = *s;
 }
 
@@ -225,9 +227,9 @@ static bool step_over(mover *m, vec3 wish, const surface *wall) {
     advance(m, (vec3){0, max_f(above(tread, feet_of(m)), 0) + 2 * CHARACTER_SKIN, 0});
     m->grounded = false;
     m->hit_wall |= slide_across(m, wish, &(surface){0});
-    snap(m, above(m->center, start) + m->feeler.settings.snap_distance);
-    return m->grounded &&
-           above(m->ground.point, base) <= m->feeler.settings.step_height + 2 * CHARACTER_SKIN;
+    snap(m, above(m->center, start) + m->character_queries.settings.snap_distance);
+    return m->grounded && above(m->ground.point, base) <=
+                              m->character_queries.settings.step_height + 2 * CHARACTER_SKIN;
 }
 
 static void stride(mover *m, vec3 wish) {
@@ -247,12 +249,13 @@ static void stride(mover *m, vec3 wish) {
 }
 
 static void walk(mover *m, vec3 wish) {
-    const float strides = min_f(ceilf(vec3_length(wish) / m->feeler.settings.radius), MAX_STRIDES);
+    const float strides =
+        min_f(ceilf(vec3_length(wish) / m->character_queries.settings.radius), MAX_STRIDES);
     for (uint32_t i = 0; i < (uint32_t)strides; i++) {
         const bool was_grounded = m->grounded;
         stride(m, vec3_scale(wish, 1 / strides));
         if (was_grounded)
-            snap(m, m->feeler.settings.snap_distance);
+            snap(m, m->character_queries.settings.snap_distance);
     }
 }
 
@@ -283,7 +286,7 @@ static void slide(mover *m, vec3 wish, bool stops) {
 // ---- Out of an overlap --------------------------------------------------------------------------
 
 static float depth_of(const mover *m, const surface *s) {
-    return -s->gap - (body_responds(m->feeler.sim, s->slot) ? CHARACTER_DENT : 0);
+    return -s->gap - (body_responds(m->character_queries.sim, s->slot) ? CHARACTER_DENT : 0);
 }
 
 static bool is_overlapping(const mover *m) {
@@ -306,7 +309,7 @@ static vec3 way_out(const mover *m, const surfaces *near) {
     float pushes[MAX_SURFACES] = {0};
     uint32_t firmness[MAX_SURFACES], least = 1;
     for (uint32_t i = 0; i < near->count; i++) {
-        firmness[i] = firmness_of(&m->feeler.sim->bodies[near->all[i].slot]);
+        firmness[i] = firmness_of(&m->character_queries.sim->bodies[near->all[i].slot]);
         least = min_u32(least, firmness[i]);
     }
     vec3 way = {0};
@@ -325,10 +328,10 @@ static vec3 way_out(const mover *m, const surfaces *near) {
 }
 
 static void escape(mover *m) {
-    const float reach = m->feeler.settings.radius / 2;
+    const float reach = m->character_queries.settings.radius / 2;
     for (uint32_t i = 0; i < MAX_ESCAPES && is_overlapping(m); i++) {
         surfaces near;
-        feel_around(&m->feeler, m->center, reach, &near);
+        feel_around(&m->character_queries, m->center, reach, &near);
         const vec3 way = vec3_clamp_length(way_out(m, &near), reach);
         if (vec3_length(way) < CHARACTER_SKIN / 10)
             return;
@@ -339,9 +342,9 @@ static void escape(mover *m) {
 
 // ---- The whole ----------------------------------------------------------------------------------
 
-void mover_begin(mover *m, feeler f, point center, float distance) {
-    m->feeler = f;
-    feeler_expect(&m->feeler, center, distance);
+void mover_begin(mover *m, character_queries f, point center, float distance) {
+    m->character_queries = f;
+    character_queries_expect(&m->character_queries, center, distance);
     m->ground_cosine =
         trig_sin_cos(f.settings.max_slope_degrees * (PI / 180)).cos - CHARACTER_SLOPE_SLACK;
     m->hit_wall = m->hit_ceiling = false;
@@ -377,7 +380,7 @@ void mover_drift(mover *m, vec3 delta) {
     slide(m, delta, false);
     if (vec3_length(point_sub(m->center, goal)) < NEGLIGIBLE)
         return;
-    m->feeler.carried = false;
+    m->character_queries.carried = false;
     go_to(m, m->center);
     escape(m);
 }

@@ -5,12 +5,12 @@
 // one.
 #pragma once
 
-#include "server/dynamics/feeler.h"
+#include "server/dynamics/character_queries.h"
 
 enum { MAX_BUMPS = 8 };
 
 typedef struct mover {
-    feeler feeler;
+    character_queries character_queries;
     float ground_cosine; // of the steepest ground
     point center;
     surfaces touched; // at `center`
@@ -22,7 +22,7 @@ typedef struct mover {
 } mover;
 
 // Takes in the surroundings at `center`, and finds the ground. It is to go about `distance`.
-void mover_begin(mover *m, feeler f, point center, float distance);
+void mover_begin(mover *m, character_queries f, point center, float distance);
 
 void mover_move(mover *m, vec3 delta);
 

@@ -69,7 +69,7 @@ void pair_destroy(simulation *sim, uint32_t id) {
     if (p->extra)
         pool_return(&table->extra_pool, p->extra - 1);
     pool_return(&table->pool, id);
-    slot_set_add(&sim->bereft, p->b);
+    slot_set_add(&sim->lost_pair, p->b);
 }
 
 void pair_mark_touching(simulation *sim, uint32_t id, bool touching) {

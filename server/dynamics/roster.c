@@ -70,7 +70,7 @@ static void strike_idle(simulation *sim) {
         if (e->pair == NO_PAIR || body_is_active(sim, e->b) || body_is_active(sim, e->a))
             continue;
         roster_note_listed(sim, e->pair, false);
-        slot_set_add(&sim->bereft, e->b);
+        slot_set_add(&sim->lost_pair, e->b);
         strike_at(r, i);
     }
 }

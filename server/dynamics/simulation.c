@@ -1,8 +1,8 @@
 #include "server/dynamics/simulation.h"
 
 #include "proto/capacity.h"
+#include "server/dynamics/character_queries.h"
 #include "server/dynamics/continuous.h"
-#include "server/dynamics/feeler.h"
 #include "server/dynamics/tuning.h"
 
 #include <string.h>
@@ -41,7 +41,7 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
         &sim->dropped_forces.slots,
         &sim->kinematic,
         &sim->present_characters,
-        &sim->bereft,
+        &sim->lost_pair,
         &sim->crowd.members,
         &sim->crowd.heaped,
         &sim->bystanders,

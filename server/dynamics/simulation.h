@@ -107,7 +107,7 @@ struct simulation {
     stopwatch stopwatch;
 
     slot_set changed[TABLE_COUNT]; // rows, for whoever hashes and publishes
-    slot_set bereft;               // the b of each pair that has left the roster, or is gone
+    slot_set lost_pair;            // the b of each pair that has left the roster, or is gone
     event_list events;
     uint32_t shortages; // shortage bits, in this tick
     bool diverged;      // in this tick, a number that is not finite got past the solver's guards

@@ -8,7 +8,7 @@
 typedef struct chapter {
     uint64_t number;
     uint64_t log_bytes, snapshot_bytes; // 0 for a file that is not there
-    uint64_t allowance;                 // as annals_allow gave it
+    uint64_t allowance;                 // as journal_files_allow gave it
     opening opening;                    // zeroed if it cannot be read
 
     // What a survey finds.

@@ -1,7 +1,7 @@
 #include "server/journal/recorder.h"
 
 #include "proto/error.h"
-#include "server/journal/scribe.h"
+#include "server/journal/thread.h"
 #include "shm/clock.h"
 
 #include <stdlib.h>
@@ -14,7 +14,7 @@ enum { MAX_OVERFLOW = 256 << 20 }; // past this, orders wait again
 struct recorder {
     world *world;
     uint32_t ticks_per_chapter;
-    scribe scribe;
+    journal_thread writer;
 
     bool in_transaction;
     bool completes_order;   // the tail's newest
@@ -31,7 +31,7 @@ struct recorder {
 // ---- Room ---------------------------------------------------------------------------------------
 
 static bool runs_out_of_patience(recorder *r) {
-    const uint64_t released = atomic_load(&r->scribe.tail.released), now_ns = clock_now_ns();
+    const uint64_t released = atomic_load(&r->writer.tail.released), now_ns = clock_now_ns();
     if (!r->stuck_ns || r->stuck_at != released) {
         r->stuck_at = released;
         r->stuck_ns = now_ns;
@@ -44,10 +44,10 @@ bool recorder_has_room(recorder *r, uint64_t *used) {
     enum { SHARES = 8 };
     if (!r)
         return true;
-    const tail *t = &r->scribe.tail;
+    const tail *t = &r->writer.tail;
     const uint64_t backlog = tail_backlog(t), quarter = t->file->capacity / 4;
-    if (backlog > quarter && !atomic_exchange(&r->scribe.is_urged, true))
-        bell_ring(&r->scribe.work);
+    if (backlog > quarter && !atomic_exchange(&r->writer.is_urged, true))
+        bell_ring(&r->writer.work);
     if (backlog < 2 * quarter && used)
         *used = 0;
     if (used ? backlog < 3 * quarter && *used < quarter / SHARES : backlog < 7 * quarter / 2)
@@ -57,7 +57,7 @@ bool recorder_has_room(recorder *r, uint64_t *used) {
 }
 
 uint64_t recorder_bytes(const recorder *r) {
-    return r ? r->scribe.tail.end : 0;
+    return r ? r->writer.tail.end : 0;
 }
 
 // ---- Records ------------------------------------------------------------------------------------
@@ -65,20 +65,20 @@ uint64_t recorder_bytes(const recorder *r) {
 void recorder_attempt(recorder *r, record_kind kind, uint64_t key, const void *bytes, size_t size) {
     if (!r)
         return;
-    r->is_broken = r->is_broken || !tail_append(&r->scribe.tail, kind, key, bytes, size);
+    r->is_broken = r->is_broken || !tail_append(&r->writer.tail, kind, key, bytes, size);
     r->in_transaction = true;
     r->stepped |= kind == RECORD_STEP;
 }
 
 void recorder_retract(recorder *r) {
     if (r && !r->is_broken)
-        tail_retract(&r->scribe.tail);
+        tail_retract(&r->writer.tail);
 }
 
 void recorder_completes(recorder *r, uint32_t seat, uint64_t number) {
     if (!r)
         return;
-    tail_header *file = r->scribe.tail.file;
+    tail_header *file = r->writer.tail.file;
     file->newest.position = UINT64_MAX;
     atomic_signal_fence(memory_order_release);
     file->newest.seat = seat;
@@ -89,7 +89,7 @@ void recorder_completes(recorder *r, uint32_t seat, uint64_t number) {
 void recorder_commit(recorder *r) {
     if (!r)
         return;
-    tail *t = &r->scribe.tail;
+    tail *t = &r->writer.tail;
     r->in_transaction = false;
     if (r->is_broken) {
         t->file->seen = UINT64_MAX;
@@ -113,17 +113,17 @@ void recorder_put(recorder *r, record_kind kind, uint64_t key, const void *bytes
 
 void recorder_set_taken(recorder *r, uint32_t seat, uint64_t number) {
     if (r)
-        r->scribe.tail.file->orders[seat] = number;
+        r->writer.tail.file->orders[seat] = number;
 }
 
 uint64_t recorder_taken(const recorder *r, uint32_t seat) {
-    return r ? r->scribe.tail.file->orders[seat] : 0;
+    return r ? r->writer.tail.file->orders[seat] : 0;
 }
 
 // ---- Chapters -----------------------------------------------------------------------------------
 
 static physd_status begin_chapter(recorder *r, physd_error *error) {
-    scribe *s = &r->scribe;
+    journal_thread *s = &r->writer;
     chapter_entry entry = {.epoch = world_summarize(r->world).epoch};
     TRY(world_capture(r->world, true, &entry.start, error));
     if (r->is_broken || !tail_append(&s->tail, ENTRY_CHAPTER, 0, &entry, sizeof entry)) {
@@ -144,12 +144,12 @@ static physd_status begin_chapter(recorder *r, physd_error *error) {
 static bool prepare(recorder *r) {
     r->is_prepared = r->is_prepared || !world_capture_ahead(r->world);
     if (!r->is_prepared)
-        bell_ring(r->scribe.doorbell); // so that the next turn comes at once
+        bell_ring(r->writer.doorbell); // so that the next turn comes at once
     return r->is_prepared;
 }
 
 static bool chapter_is_due(const recorder *r) {
-    const scribe *s = &r->scribe;
+    const journal_thread *s = &r->writer;
     return !r->is_broken && atomic_load(&s->chapters) == 0 &&
            (r->chapter_ticks >= r->ticks_per_chapter || atomic_load(&s->wants_chapter) ||
             s->tail.end - r->chapter_start >= atomic_load(&s->log_limit));
@@ -162,7 +162,7 @@ void recorder_frame(recorder *r, const frame_summary *frame) {
                              r->stepped ? FRAME_STEPPED : 0};
     if (r->unframed)
         recorder_put(r, RECORD_FRAME, 0, &note, sizeof note);
-    r->scribe.tail.file->tick = frame->tick;
+    r->writer.tail.file->tick = frame->tick;
     r->chapter_ticks += r->stepped;
     r->unframed = r->stepped = false;
     if (chapter_is_due(r) && prepare(r))
@@ -172,7 +172,7 @@ void recorder_frame(recorder *r, const frame_summary *frame) {
 // ---- Keeping up ---------------------------------------------------------------------------------
 
 static bool take_news(recorder *r, journal_summary *summary) {
-    scribe *s = &r->scribe;
+    journal_thread *s = &r->writer;
     const bool has_own_trouble = r->is_broken || r->is_stalled;
     if (!(atomic_load(&s->has_news) || r->showed_own_trouble != has_own_trouble) ||
         pthread_mutex_trylock(&s->summary_lock) != 0)
@@ -200,20 +200,20 @@ bool recorder_take_alarm(recorder *r) {
 bool recorder_poll(recorder *r, journal_summary *summary) {
     if (!r)
         return false;
-    tail *t = &r->scribe.tail;
+    tail *t = &r->writer.tail;
     if (!r->is_broken)
         tail_flush(t);
     r->is_stalled &= t->stored < t->end || atomic_load(&t->released) == r->stuck_at;
-    if (t->stored < t->end && !atomic_exchange(&r->scribe.is_urged, true))
-        bell_ring(&r->scribe.work);
+    if (t->stored < t->end && !atomic_exchange(&r->writer.is_urged, true))
+        bell_ring(&r->writer.work);
     const bool news = take_news(r, summary);
     return (chapter_is_due(r) && prepare(r)) || news;
 }
 
 // ---- Opening and closing ------------------------------------------------------------------------
 
-static void await_scribe(recorder *r) {
-    scribe *s = &r->scribe;
+static void await_writer(recorder *r) {
+    journal_thread *s = &r->writer;
     for (;;) {
         const uint32_t seen = bell_read(s->doorbell);
         if (!r->is_broken)
@@ -232,8 +232,8 @@ physd_status recorder_open(const journal_config *config, world *w, bell *doorbel
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for the journal");
     r->world = w;
     r->ticks_per_chapter = config->chapter_ticks;
-    r->scribe.doorbell = doorbell;
-    if (scribe_start(&r->scribe, config, error) != PHYSD_OK) {
+    r->writer.doorbell = doorbell;
+    if (journal_thread_start(&r->writer, config, error) != PHYSD_OK) {
         free(r);
         return error->status;
     }
@@ -241,7 +241,7 @@ physd_status recorder_open(const journal_config *config, world *w, bell *doorbel
         recorder_close(r, &(journal_summary){0});
         return error->status;
     }
-    await_scribe(r);
+    await_writer(r);
     *out = r;
     return PHYSD_OK;
 }
@@ -249,14 +249,14 @@ physd_status recorder_open(const journal_config *config, world *w, bell *doorbel
 void recorder_close(recorder *r, journal_summary *summary) {
     if (!r)
         return;
-    scribe *s = &r->scribe;
-    await_scribe(r);
+    journal_thread *s = &r->writer;
+    await_writer(r);
     r->is_stalled = false;
     take_news(r, summary);
     if (s->tail.end > r->chapter_start || summary->state == PHYSD_JOURNAL_FAILING)
         begin_chapter(r, &(physd_error){0}); // without memory, the log has to do
-    await_scribe(r);
-    scribe_stop(s, !r->is_broken);
+    await_writer(r);
+    journal_thread_stop(s, !r->is_broken);
     take_news(r, summary);
     free(r);
 }

@@ -4,7 +4,7 @@
 // A NULL recorder records nothing, and always has room.
 #pragma once
 
-#include "server/journal/annals.h"
+#include "server/journal/files.h"
 
 typedef struct recorder recorder;
 

@@ -1,6 +1,6 @@
 #include "server/participant/field.h"
 
-#include "server/participant/keepsake.h"
+#include "server/participant/law_state.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,5 +1,5 @@
-// Taking the laws and fields back to a keepsake.
-#include "server/participant/keepsake.h"
+// Taking the laws and fields back to a kept state.
+#include "server/participant/law_state.h"
 
 #include "proto/error.h"
 #include "proto/fault.h"
@@ -16,7 +16,7 @@ static bool same_layout(const physd_field *a, const physd_field *b) {
 
 // ---- Whether a running world is the same --------------------------------------------------------
 
-static bool are_same_kinds(const law_list *laws, const keepsake *k) {
+static bool are_same_kinds(const law_list *laws, const law_state *k) {
     for (uint32_t i = 0; i < laws->count; i++) {
         int surplus = 0;
         for (uint32_t other = 0; other < laws->count; other++)
@@ -28,7 +28,7 @@ static bool are_same_kinds(const law_list *laws, const keepsake *k) {
     return true;
 }
 
-static physd_status match_laws(const law_list *laws, const keepsake *k, physd_error *error) {
+static physd_status match_laws(const law_list *laws, const law_state *k, physd_error *error) {
     if (k->law_count != laws->count)
         return error_set(error, PHYSD_INVALID,
                          "the count of laws differs: the snapshot has %u, and this world %u",
@@ -43,7 +43,7 @@ static physd_status match_laws(const law_list *laws, const keepsake *k, physd_er
     return PHYSD_OK;
 }
 
-static physd_status match_fields(const field_list *fields, const keepsake *k, physd_error *error) {
+static physd_status match_fields(const field_list *fields, const law_state *k, physd_error *error) {
     for (uint32_t i = 0; i < k->field_count; i++) {
         const physd_field *kept = &k->fields[i]->layout;
         const shared_field *own = fields_find(fields, kept->id);
@@ -60,7 +60,8 @@ static physd_status match_fields(const field_list *fields, const keepsake *k, ph
     return PHYSD_OK;
 }
 
-physd_status keepsake_check_match(const participants *all, const keepsake *k, physd_error *error) {
+physd_status law_state_check_match(const participants *all, const law_state *k,
+                                   physd_error *error) {
     if (match_laws(&all->lineup.laws, k, error) == PHYSD_OK &&
         match_fields(&all->lineup.fields, k, error) == PHYSD_OK)
         return PHYSD_OK;
@@ -125,7 +126,7 @@ static physd_status prepare_law(participants *all, const kept_law *kept, bool sa
     return p->saved == kept->state ? PHYSD_OK : participant_check_state(p, kept->state, error);
 }
 
-static physd_status prepare(participants *all, const keepsake *k, physd_error *error) {
+static physd_status prepare(participants *all, const law_state *k, physd_error *error) {
     bool same_fields = true;
     for (uint32_t i = 0; i < k->field_count; i++)
         TRY(prepare_field(all, k->fields[i]->layout, &same_fields, error));
@@ -135,7 +136,7 @@ static physd_status prepare(participants *all, const keepsake *k, physd_error *e
     return participants_check_room(all, &all->upcoming, error);
 }
 
-physd_status keepsake_prepare(participants *all, const keepsake *k, physd_error *error) {
+physd_status law_state_prepare(participants *all, const law_state *k, physd_error *error) {
     lineup_clear(&all->upcoming);
     const physd_status status = prepare(all, k, error);
     if (status != PHYSD_OK)
@@ -165,7 +166,7 @@ static void put_back_field(shared_field *f, field_image *image) {
     f->image = image;
 }
 
-void keepsake_put_back(participants *all, const keepsake *k) {
+void law_state_put_back(participants *all, const law_state *k) {
     lineup *l = &all->lineup;
     const bool same_laws =
         l->laws.count == all->upcoming.laws.count &&

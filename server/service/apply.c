@@ -35,7 +35,7 @@ static physd_status carry_out(service *s, peer *client, const parcel *p, world_a
                               physd_error *error) {
     TRY(roster_check_slot(s, client, &p->order, error));
     TRY(world_apply(s->world, &p->order, parcel_shape(p), answer, error));
-    estate_note(s, client, &p->order);
+    owned_bodies_note(s, client, &p->order);
     if (op_jumps(p->order.op))
         service_note_jump(s);
     return PHYSD_OK;
@@ -45,7 +45,7 @@ static void answer_if_asked(service *s, peer *client, const parcel *p, world_ans
     if (!op_is_question(op_describe(p->order.op)))
         return;
     apply_answer(s, client, p->number, answer);
-    sights_note(s, &p->order, answer);
+    debug_queries_note(s, &p->order, answer);
 }
 
 physd_status apply_in_group(service *s, peer *client, parcel *p, physd_error *error) {
@@ -85,7 +85,7 @@ physd_status apply_some_rays(service *s, peer *client, parcel *p, physd_error *e
     world_answer hits = {0};
     TRY(world_apply(s->world, &slice, NULL, &hits, error));
     send_answer(s, client, p, hits, all->count);
-    sights_note(s, &slice, hits);
+    debug_queries_note(s, &slice, hits);
     p->done += rays->count;
     return PHYSD_OK;
 }

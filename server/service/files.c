@@ -15,7 +15,7 @@ enum { MAX_JOBS = 64 }; // of all clients; each keeps a descriptor and a moment
 enum { FILE_CAPTURING, FILE_CAPTURED, FILE_BEGUN };
 
 struct file_job {
-    errand errand;
+    task task;
     file_job *next;
     peer *client; // or NULL, once it has left
     uint64_t number;
@@ -63,7 +63,7 @@ static physd_status take_descriptor(peer *p, uint64_t number, int *out) {
     return PHYSD_OK;
 }
 
-// ---- The clerk's side ---------------------------------------------------------------------------
+// ---- The task thread's side ---------------------------------------------------------------------
 
 static void store(file_job *job) {
     disk *d = job->open_disk();
@@ -73,7 +73,7 @@ static void store(file_job *job) {
     job->moment = NULL;
 }
 
-static void do_job(errand *self, bool stopping) {
+static void do_job(task *self, bool stopping) {
     file_job *job = (file_job *)self;
     if (job->outcome.status == PHYSD_OK && !job->restores)
         store(job);
@@ -84,7 +84,7 @@ static void do_job(errand *self, bool stopping) {
     atomic_store(&job->done, true);
 }
 
-static void dispose(errand *self, bool stopping) {
+static void dispose(task *self, bool stopping) {
     (void)stopping;
     moment_release(((file_job *)self)->moment);
     buffer_release(&((file_job *)self)->content);
@@ -93,7 +93,7 @@ static void dispose(errand *self, bool stopping) {
 
 // ---- The turns' side ----------------------------------------------------------------------------
 
-// Whatever else goes wrong, the job is the clerk's: closing a file can block.
+// Whatever else goes wrong, the job is the task thread's: closing a file can block.
 static physd_status begin_job(service *s, peer *p, const parcel *item, physd_error *error) {
     file_desk *desk = &s->files;
     const bool restores = item->order.op == OP_RESTORE;
@@ -106,7 +106,7 @@ static physd_status begin_job(service *s, peer *p, const parcel *item, physd_err
         close_if_open(descriptor);
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to take the file");
     }
-    *job = (file_job){.errand.run = do_job,
+    *job = (file_job){.task.run = do_job,
                       .client = p,
                       .number = item->number,
                       .restores = restores,
@@ -121,7 +121,7 @@ static physd_status begin_job(service *s, peer *p, const parcel *item, physd_err
     *(desk->first ? &desk->last->next : &desk->first) = job;
     desk->last = job;
     desk->count++;
-    clerk_give(&desk->clerk, &job->errand);
+    task_thread_give(&desk->tasks, &job->task);
     return PHYSD_OK;
 }
 
@@ -174,8 +174,8 @@ void files_deliver(service *s) {
         file_job *job = dequeue(&s->files);
         conclude(s, job);
         recording_forget(s, &job->note);
-        job->errand.run = dispose;
-        clerk_give(&s->files.clerk, &job->errand);
+        job->task.run = dispose;
+        task_thread_give(&s->files.tasks, &job->task);
     }
 }
 
@@ -186,7 +186,7 @@ void files_forget_peer(service *s, const peer *p) {
 }
 
 void files_free(service *s) {
-    clerk_stop(&s->files.clerk);
+    task_thread_stop(&s->files.tasks);
     while (s->files.first)
-        dispose(&dequeue(&s->files)->errand, true);
+        dispose(&dequeue(&s->files)->task, true);
 }

@@ -1,5 +1,5 @@
-// Snapshots and restores. The host receives their descriptors, a clerk writes or reads them, and
-// the turns only capture a moment, or restore one.
+// Snapshots and restores. The host receives their descriptors, a task thread writes or reads them,
+// and the turns only capture a moment, or restore one.
 #pragma once
 
 #include "proto/link.h"
@@ -20,7 +20,7 @@ void mailbox_close(mailbox *box);
 typedef struct file_job file_job;
 
 typedef struct file_desk {
-    clerk clerk;
+    task_thread tasks;
     file_job *first, *last;
     uint32_t count;
 } file_desk;
@@ -29,7 +29,7 @@ typedef struct file_desk {
 // it is under way, its answer or refusal comes from files_deliver.
 physd_status files_serve(service *s, peer *p, parcel *item, physd_error *error);
 
-// Answers for the jobs that the clerk has done, and restores what it has read.
+// Answers for the jobs that the task thread has done, and restores what it has read.
 void files_deliver(service *s);
 
 // Its snapshots are still written.

@@ -88,7 +88,7 @@ bool group_record(service *s, peer *p) {
     if (!recording_copy(s, p, &p->group.note, RECORD_GROUP, &header, &bytes))
         return false;
     p->group.note.done = 0;
-    estate_foresee(s, p, &item->order);
+    owned_bodies_foresee(s, p, &item->order);
     return true;
 }
 

@@ -7,17 +7,17 @@ frames_memory *service_state_memory(service *s) {
     return &s->publisher.memory;
 }
 
-// It starts a new thread with its next errand.
-static void forget_thread(clerk *c) {
+// It starts a new thread with its next task.
+static void forget_thread(task_thread *c) {
     c->started = false;
-    c->errands = NULL;
+    c->tasks = NULL;
 }
 
 // What a builder was in the middle of cannot even be freed.
 void service_forget_threads(service *s) {
     forget_thread(&s->shape_builder);
     forget_thread(&s->question_builder);
-    forget_thread(&s->files.clerk);
+    forget_thread(&s->files.tasks);
     world_forget_threads(s->world);
     for (delivery *d = s->building.first; d; d = d->next) {
         if (d->parcel->stage != PARCEL_READY) {

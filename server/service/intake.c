@@ -127,16 +127,16 @@ static physd_status carry_out(intake *in, parcel *item, physd_error *error) {
         return roster_reserve(s, p, &o->reserve_slots, error);
     case OP_OWN_NEW_BODIES:
     case OP_OWN_BODY:
-        return estate_serve(s, p, o, error);
+        return owned_bodies_serve(s, p, o, error);
     case OP_STOP:
         s->stopping = true;
         return PHYSD_OK;
     case OP_ASK_SHAPE:
         in->work += WORK_BATCH;
-        return sights_send_some_shape(s, p, item, error);
+        return debug_queries_send_some_shape(s, p, item, error);
     case OP_ASK_RECENT_CASTS:
         in->work += WORK_BATCH;
-        sights_send_casts(s, p, item);
+        debug_queries_send_casts(s, p, item);
         return PHYSD_OK;
     case OP_ASK_RAYCASTS:
         in->work += WORK_BATCH;
@@ -176,7 +176,7 @@ static service_activity take(intake *in, parcel *item) {
     physd_status status = item->fault.status;
     if (status == PHYSD_OK)
         status = link_admits(item->order.op, p->observer, p->group.number, &item->fault);
-    if (status == PHYSD_OK && in->service->replay.reel && item->order.op != OP_RESTORE)
+    if (status == PHYSD_OK && in->service->replay.reader && item->order.op != OP_RESTORE)
         status = replay_admits(in->service, item->order.op, &item->fault);
     if (status == PHYSD_OK && in->service->recorder && !ready_journal(in, item))
         return SERVICE_BUILDING;
@@ -245,8 +245,8 @@ service_activity intake_serve(service *s, peer *p, uint64_t until_ns) {
 
     // Freight that a departed client never finished sending would be waited for in vain.
     p->finished |= p->gone && !progressed && (activity == SERVICE_IDLE || p->arriving.first);
-    if (p->finished && !estate_is_settled(&p->estate) && recording_has_room(s, NULL)) {
-        estate_settle(s, p, until_ns);
+    if (p->finished && !owned_bodies_are_gone(&p->owned) && recording_has_room(s, NULL)) {
+        owned_bodies_remove(s, p, until_ns);
         progressed = true;
     }
     p->has_news |= progressed;

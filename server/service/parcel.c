@@ -42,7 +42,7 @@ bool parcel_prepare_if_quick(parcel *p) {
     return true;
 }
 
-static void build(errand *self, bool stopping) {
+static void build(task *self, bool stopping) {
     parcel *p = (parcel *)self;
     if (atomic_load(&p->stage) == PARCEL_DISCARDED)
         parcel_free(p);
@@ -50,10 +50,10 @@ static void build(errand *self, bool stopping) {
         parcel_prepare(p);
 }
 
-void builder_give(clerk *builder, parcel *p, parcel_stage job) {
+void builder_give(task_thread *builder, parcel *p, parcel_stage job) {
     atomic_store(&p->stage, job);
-    p->errand.run = build;
-    clerk_give(builder, &p->errand);
+    p->task.run = build;
+    task_thread_give(builder, &p->task);
 }
 
 parcel *parcel_create(void) {

@@ -1,7 +1,7 @@
 // One order on its way in: the record as it was copied out of a ring, and what is made of it.
 #pragma once
 
-#include "server/host/clerk.h"
+#include "server/host/task_thread.h"
 #include "server/host/unpack.h"
 #include "server/service/recording.h"
 
@@ -16,7 +16,7 @@ typedef enum parcel_stage {
 } parcel_stage;
 
 typedef struct parcel {
-    errand errand;
+    task task;
     _Atomic parcel_stage stage;
     struct parcel *next; // in a group or the pool
     uint64_t number;
@@ -50,7 +50,7 @@ static inline uint32_t parcel_claimed_op(const parcel *p) {
 
 // For a large one: has a builder take it to PARCEL_READY from PARCEL_PREPARING, or free it for
 // PARCEL_DISCARDED. A builder that is stopping leaves it unprepared.
-void builder_give(clerk *builder, parcel *p, parcel_stage job);
+void builder_give(task_thread *builder, parcel *p, parcel_stage job);
 
 // As world_apply takes it.
 static inline const shape *parcel_shape(const parcel *p) {

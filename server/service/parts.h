@@ -1,13 +1,13 @@
 // What a service is made of. Only the files of this folder see it.
 #pragma once
 
+#include "server/service/debug_queries.h"
 #include "server/service/files.h"
 #include "server/service/peer.h"
 #include "server/service/publisher.h"
 #include "server/service/replay.h"
 #include "server/service/roster.h"
 #include "server/service/schedule.h"
-#include "server/service/sights.h"
 #include "server/service/stats.h"
 #include "shm/pace.h"
 
@@ -19,8 +19,8 @@ struct service {
     roster roster;
     stats stats;
     parcel_pool parcels;
-    clerk shape_builder;
-    clerk question_builder; // so that a large question never waits behind a mesh
+    task_thread shape_builder;
+    task_thread question_builder; // so that a large question never waits behind a mesh
     schedule schedule;
     delivery_queue building; // shared shapes that have arrived
     cast_log casts;

@@ -67,7 +67,7 @@ void peer_free(peer *p) {
     parcel_free(p->parcel);
     mailbox_close(&p->mailbox);
     buffer_release(&p->replies.backlog);
-    segment_release(&p->estate.since);
+    segment_release(&p->owned.since);
     segment_release(&p->channel);
     free(p);
 }

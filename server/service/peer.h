@@ -2,11 +2,11 @@
 #pragma once
 
 #include "proto/link.h"
-#include "server/service/estate.h"
+#include "server/service/debug_queries.h"
 #include "server/service/files.h"
 #include "server/service/freight.h"
 #include "server/service/group.h"
-#include "server/service/sights.h"
+#include "server/service/owned_bodies.h"
 #include "shm/segment.h"
 #include "shm/sender.h"
 
@@ -31,7 +31,7 @@ struct peer {
     delivery_queue arriving;
     uint64_t unwanted_freight; // records that follow those, and whose notes were refused
     cast_reader casts;
-    estate estate;
+    owned_bodies owned;
     mailbox mailbox;
     uint64_t awaited_file; // the order that its later ones wait behind, or 0
     note_draft seat_note;

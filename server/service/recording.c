@@ -56,7 +56,7 @@ void recording_forget(service *s, note_draft *note) {
 
 void recording_seat(service *s, peer *p) {
     const seat_record seat = {p->row.reserved_first, p->row.reserved_count,
-                              p->estate.takes_new_bodies};
+                              p->owned.takes_new_bodies};
     p->seat_note.key = note_key(RECORD_SEAT, p->seat);
     recorder_put(s->recorder, RECORD_NOTE, p->seat_note.key, &seat, sizeof seat);
 }
@@ -78,7 +78,7 @@ physd_status service_end_journal(service *s, physd_error *error) {
     // The next run must not find the bodies of a game that ended a moment before its daemon.
     for (uint32_t i = 0; i < s->roster.count; i++)
         if (atomic_load(&s->roster.seated[i]->hung_up))
-            estate_settle(s, s->roster.seated[i], NEVER_NS);
+            owned_bodies_remove(s, s->roster.seated[i], NEVER_NS);
     service_publish(s);
     journal_summary *journal = &s->publisher.summary.journal;
     recorder_close(s->recorder, journal);

@@ -8,7 +8,7 @@
 #define SEEK_SLICE_NS (10 * NS_PER_MS) // after which the clients are served again
 
 physd_status replay_admits(const service *s, op_code op, physd_error *error) {
-    if (!s->replay.reel || !(op_changes_world(op_describe(op)) || op == OP_RESTORE))
+    if (!s->replay.reader || !(op_changes_world(op_describe(op)) || op == OP_RESTORE))
         return PHYSD_OK;
     return error_set(error, PHYSD_DENIED,
                      "this world is a replay, and %s would change it; to go on from here, take a "
@@ -17,7 +17,7 @@ physd_status replay_admits(const service *s, op_code op, physd_error *error) {
 }
 
 static void show_state(service *s) {
-    const reel *r = s->replay.reel;
+    const journal_reader *r = s->replay.reader;
     journal_summary *shown = &s->publisher.summary.journal;
     *shown = (journal_summary){.state = PHYSD_JOURNAL_REPLAYING,
                                .first_tick = r->first_tick,
@@ -34,7 +34,7 @@ static void show_state(service *s) {
 
 static void advance(service *s) {
     replay *r = &s->replay;
-    if (r->end.status == PHYSD_OK && reel_advance(r->reel, &r->end) == PHYSD_GONE)
+    if (r->end.status == PHYSD_OK && journal_reader_advance(r->reader, &r->end) == PHYSD_GONE)
         error_set(&r->end, PHYSD_OUT_OF_RANGE, "the journal ends at tick %" PRIu64,
                   world_summarize(s->world).tick);
 }
@@ -46,9 +46,9 @@ void replay_step(service *s) {
     show_state(s);
 }
 
-static physd_status begin_seek(service *s, reel_goal goal, physd_error *error) {
-    TRY(reel_approach(s->replay.reel, goal, error));
-    s->replay = (replay){.reel = s->replay.reel, .goal = goal, .seeking = true};
+static physd_status begin_seek(service *s, seek_goal goal, physd_error *error) {
+    TRY(journal_reader_approach(s->replay.reader, goal, error));
+    s->replay = (replay){.reader = s->replay.reader, .goal = goal, .seeking = true};
     return PHYSD_OK;
 }
 
@@ -57,7 +57,7 @@ bool replay_work(service *s) {
     if (!r->seeking)
         return false;
     const uint64_t until_ns = clock_now_ns() + SEEK_SLICE_NS;
-    while (r->reel->player.at.steps < r->goal.steps && r->end.status == PHYSD_OK) {
+    while (r->reader->player.at.steps < r->goal.steps && r->end.status == PHYSD_OK) {
         if (clock_now_ns() > until_ns)
             return true;
         advance(s);
@@ -72,13 +72,13 @@ bool replay_work(service *s) {
 
 physd_status replay_seek(service *s, parcel *item, physd_error *error) {
     replay *r = &s->replay;
-    if (!r->reel)
+    if (!r->reader)
         return error_set(error, PHYSD_UNSUPPORTED,
                          "only a replay can seek; serve a journal with `physctl replay DIR "
                          "--serve`");
     if (!item->done) {
-        reel_goal goal;
-        TRY(reel_find(r->reel, item->order.seek.tick, &goal, error));
+        seek_goal goal;
+        TRY(journal_reader_find(r->reader, item->order.seek.tick, &goal, error));
         TRY(begin_seek(s, goal, error));
         item->done = true;
         replay_work(s);
@@ -88,10 +88,11 @@ physd_status replay_seek(service *s, parcel *item, physd_error *error) {
     return r->end.status == PHYSD_OK ? PHYSD_OK : (*error = r->end).status;
 }
 
-physd_status service_load_reel(service *s, reel *r, reel_goal goal, physd_error *error) {
+physd_status service_load_replay(service *s, journal_reader *r, seek_goal goal,
+                                 physd_error *error) {
     r->player.world = s->world;
     r->player.purpose = PLAY_SERVE;
-    s->replay.reel = r;
+    s->replay.reader = r;
     s->pace.manual = true;
     TRY(begin_seek(s, goal, error));
     while (replay_work(s))

@@ -5,8 +5,8 @@
 #include "server/service/service.h"
 
 typedef struct replay {
-    reel *reel; // or NULL, for a world of its own
-    reel_goal goal;
+    journal_reader *reader; // or NULL, for a world of its own
+    seek_goal goal;
     bool seeking;
     physd_error end; // why it cannot play on; of status PHYSD_OK while it can
 } replay;

@@ -13,7 +13,7 @@ static physd_status resume_seat(service *s, const journal_note *n, physd_error *
     p->seat_note.key = n->key;
     p->row.reserved_first = seat.reserved_first;
     p->row.reserved_count = seat.reserved_count;
-    p->estate.takes_new_bodies = seat.owns_new_bodies;
+    p->owned.takes_new_bodies = seat.owns_new_bodies;
     return PHYSD_OK;
 }
 
@@ -24,7 +24,7 @@ static physd_status resume(service *s, const journal_note *n, const recovery *r,
     case RECORD_SEAT:
         return resume_seat(s, n, error);
     case RECORD_OWNED:
-        return estate_resume(s, n, error);
+        return owned_bodies_resume(s, n, error);
     case RECORD_GROUP:
         // After a second crash, one that is due may be the cause.
         return group_resume(s, n, r->crashed_here_before ? r->tick + 1 : 0, error);

@@ -43,7 +43,7 @@ physd_status roster_hold_seat(service *s, uint64_t seat, peer **out, physd_error
         roster_seat_arrivals(s);
     }
     *out = r->held[seat];
-    return estate_open(s, &(*out)->estate, error);
+    return owned_bodies_open(s, &(*out)->owned, error);
 }
 
 seat_state service_seat(const service *s, uint32_t seat) {
@@ -129,7 +129,7 @@ static void unseat(service *s, uint32_t index) {
 void roster_see_off(service *s) {
     for (uint32_t i = s->roster.count; i-- > 0;) {
         const peer *p = s->roster.seated[i];
-        if (p->finished && estate_is_settled(&p->estate) &&
+        if (p->finished && owned_bodies_are_gone(&p->owned) &&
             atomic_load(&p->parcel->stage) != PARCEL_PREPARING) {
             unseat(s, i);
             service_notify(s);

@@ -154,7 +154,7 @@ void schedule_forget_peer(service *s, peer *p) {
         group *g = groups_of(all)[i];
         if (g->client == p) {
             g->client = NULL;
-            if (p->estate.takes_new_bodies) { // nobody would be left to own what it adds
+            if (p->owned.takes_new_bodies) { // nobody would be left to own what it adds
                 discard(s, g);
                 continue;
             }

@@ -20,9 +20,9 @@ physd_status service_create(const service_config *config, service **out, physd_e
         service_destroy(s);
         return status;
     }
-    s->shape_builder = s->question_builder = s->files.clerk =
-        (clerk){.name = "physd-builder", .finished = &s->publisher.header->doorbell};
-    s->files.clerk.name = "physd-files";
+    s->shape_builder = s->question_builder = s->files.tasks =
+        (task_thread){.name = "physd-builder", .finished = &s->publisher.header->doorbell};
+    s->files.tasks.name = "physd-files";
     stats_open(s);
     *out = s;
     return PHYSD_OK;
@@ -41,8 +41,8 @@ void service_close(service *s, const char *farewell) {
 
 void service_destroy(service *s) {
     s->stopping = true;
-    clerk_stop(&s->shape_builder);
-    clerk_stop(&s->question_builder);
+    task_thread_stop(&s->shape_builder);
+    task_thread_stop(&s->question_builder);
     roster_free(s);
     schedule_free(s);
     freight_free(s);

@@ -2,8 +2,8 @@
 // runs it on the tick thread over shared memory, and the embedded library on the caller's thread.
 #pragma once
 
+#include "server/journal/reader.h"
 #include "server/journal/recorder.h"
-#include "server/journal/reel.h"
 #include "shm/handshake.h"
 
 typedef struct service service;
@@ -31,7 +31,7 @@ physd_status service_load(service *s, const order *o, physd_error *error);
 physd_status service_load_moment(service *s, const moment *m, recovery *r, physd_error *error);
 
 // Or else plays a journal, which it borrows, from this goal.
-physd_status service_load_reel(service *s, reel *r, reel_goal goal, physd_error *error);
+physd_status service_load_replay(service *s, journal_reader *r, seek_goal goal, physd_error *error);
 
 // Records all that happens from here on. Call it between loading and starting.
 physd_status service_record(service *s, const journal_config *config, physd_error *error);

@@ -82,7 +82,7 @@ static void report_shortage(service *s, const physd_error *shortage) {
 }
 
 static physd_status step(service *s, physd_error *shortage) {
-    if (s->replay.reel) {
+    if (s->replay.reader) {
         replay_step(s);
         return PHYSD_OK;
     }
@@ -102,7 +102,7 @@ static physd_status note_halt(service *s, physd_status status, const physd_error
 }
 
 physd_status service_tick(service *s, uint64_t planned_ns, physd_error *error) {
-    TRY(note_halt(s, s->replay.reel ? PHYSD_OK : world_admit_tick(s->world, error), error));
+    TRY(note_halt(s, s->replay.reader ? PHYSD_OK : world_admit_tick(s->world, error), error));
     const uint64_t start_ns = clock_now_ns();
     stats_begin_tick(s, planned_ns, start_ns);
     const physd_status status = step(s, error);

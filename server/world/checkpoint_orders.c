@@ -67,7 +67,7 @@ static physd_status check_rewind(const request *r) {
     const moment *m = r->world->history.checkpoints[index_of(r)].moment;
     if (r->world->rehearsal.under_way)
         r->world->rehearsal.rewound = m;
-    return keepsake_prepare(&r->world->laws, &m->laws, r->error);
+    return law_state_prepare(&r->world->laws, &m->laws, r->error);
 }
 
 static void rewind_to(const request *r) {

@@ -69,7 +69,7 @@ static void give_field(exporter *e, const field_image *image) {
 
 // ---- Shapes -------------------------------------------------------------------------------------
 
-static bool has_grid(const keepsake *laws, uint32_t id) {
+static bool has_grid(const law_state *laws, uint32_t id) {
     for (uint32_t i = 0; i < laws->field_count; i++)
         if (laws->fields[i]->layout.id == id)
             return laws->fields[i]->layout.layout == PHYSD_FIELD_GRID;
@@ -218,7 +218,7 @@ static void give_lasting_forces(exporter *e) {
 // ---- Laws ---------------------------------------------------------------------------------------
 
 // The one that takes the traffic's orders, whose state is given as those; or NULL.
-static const kept_law *traffic_of(const keepsake *laws) {
+static const kept_law *traffic_of(const law_state *laws) {
     for (uint32_t i = 0; i < laws->law_count; i++)
         if (laws->laws[i].kind == PHYSD_TRAFFIC_KIND)
             return &laws->laws[i];
@@ -230,7 +230,7 @@ static physd_reader state_of(const kept_law *law) {
 }
 
 static void give_laws(exporter *e) {
-    const keepsake *k = &e->moment->laws;
+    const law_state *k = &e->moment->laws;
     const kept_law *traffic = traffic_of(k);
     for (uint32_t i = 0; i < k->law_count; i++)
         give(e, (order){.add_law = {OP_ADD_LAW, k->laws[i].name,
@@ -286,7 +286,7 @@ static bool is_utf8(const char *text) {
     return !*text;
 }
 
-static bool names_lost_field(const keepsake *laws, const shape *s) {
+static bool names_lost_field(const law_state *laws, const shape *s) {
     const sdf_fields named = sdf_fields_of(s);
     bool lost = false;
     for (uint32_t i = 0; i < named.count; i++)

@@ -3,7 +3,7 @@
 
 #include "proto/id.h"
 #include "server/dynamics/kept.h"
-#include "server/participant/keepsake.h"
+#include "server/participant/law_state.h"
 #include "server/world/moment.h"
 #include "server/world/shelf.h"
 
@@ -35,7 +35,7 @@ struct moment {
     shelf shelves[SHELVES];
     lasting_force *lasting_forces;
     uint32_t lasting_force_count;
-    keepsake laws;
+    law_state laws;
 
     checkpoint *checkpoints; // NULL unless it was captured with them
     uint32_t checkpoint_count;

@@ -31,7 +31,7 @@ void moment_release_to(moment *m, recycler *spares) {
         shelf_release(m->shelves[kind], spares);
     for (uint32_t i = 0; i < m->checkpoint_count; i++)
         moment_release(m->checkpoints[i].moment);
-    keepsake_release(&m->laws, spares);
+    law_state_release(&m->laws, spares);
     recycler_give(spares, m->checkpoints);
     recycler_give(spares, m->lasting_forces);
     recycler_give(spares, m);
@@ -98,8 +98,8 @@ void history_note_changes(world *w) {
     slot_set_add_all(&unkept[SHELF_SHAPES], &sim->changed[TABLE_SHAPE]);
     slot_set_add_all(&unkept[SHELF_JOINTS], &sim->changed[TABLE_LOAD]);
     slot_set_add_all(&unkept[SHELF_BODIES], &sim->changed[TABLE_MOTION]);
-    slot_set_add_all(&unkept[SHELF_BODIES], &sim->bereft);
-    slot_set_clear(&sim->bereft);
+    slot_set_add_all(&unkept[SHELF_BODIES], &sim->lost_pair);
+    slot_set_clear(&sim->lost_pair);
 }
 
 // ---- Capturing ----------------------------------------------------------------------------------
@@ -247,7 +247,7 @@ static bool fill(world *w, moment *m, bool with_checkpoints) {
     m->lasting_force_count = sim->lasting_force_count;
     m->lasting_forces =
         copy_of(h, sim->lasting_forces, sim->lasting_force_count * sizeof(lasting_force));
-    if (!m->lasting_forces || !keep_changes(w) || !keepsake_take(&w->laws, &m->laws, &h->spares))
+    if (!m->lasting_forces || !keep_changes(w) || !law_state_take(&w->laws, &m->laws, &h->spares))
         return false;
     for (uint32_t kind = 0; kind < SHELVES; kind++)
         m->shelves[kind] = shelf_copy(h->kept[kind]);

@@ -155,7 +155,7 @@ void history_go_to(world *w, const moment *m) {
     FOR_EACH_SLOT (slot, differing[SHELF_SHAPES])
         restore_shape(w, m, slot);
 
-    keepsake_put_back(&w->laws, &m->laws);
+    law_state_put_back(&w->laws, &m->laws);
 
     restore_bodies(w, m->shelves[SHELF_BODIES], differing[SHELF_BODIES]);
     restore_joints(w, m->shelves[SHELF_JOINTS], differing[SHELF_JOINTS]);
@@ -214,7 +214,7 @@ physd_status world_start_from(world *w, const moment *m, physd_error *error) {
     for (uint32_t i = 0; i < m->checkpoint_count; i++)
         TRY(check_fit(w, m->checkpoints[i].moment, error));
     const float_mode callers = float_mode_enter();
-    const physd_status status = keepsake_prepare(&w->laws, &m->laws, error);
+    const physd_status status = law_state_prepare(&w->laws, &m->laws, error);
     if (status == PHYSD_OK)
         history_go_to(w, m);
     float_mode_leave(callers);
@@ -224,7 +224,7 @@ physd_status world_start_from(world *w, const moment *m, physd_error *error) {
 }
 
 physd_status world_restore(world *w, const moment *m, physd_error *error) {
-    TRY(keepsake_check_match(&w->laws, &m->laws, error));
+    TRY(law_state_check_match(&w->laws, &m->laws, error));
     return world_start_from(w, m, error);
 }
 

@@ -2,7 +2,7 @@
 
 #include "proto/error.h"
 #include "server/base/memory.h"
-#include "server/host/clerk.h"
+#include "server/host/task_thread.h"
 #include "server/world/snapshot.h"
 #include "tests/fuzz/target.h"
 
@@ -15,7 +15,7 @@ enum { MAX_TICKS = 12, MAX_SLOTS = 256, FEW_ITEMS = 4096, MAX_ARRAY_BYTES = 128 
 
 WRAP(memory_array);
 WRAP(memory_hot_array);
-WRAP(clerk_give);
+WRAP(task_thread_give);
 WRAP(world_create);
 WRAP(world_destroy);
 WRAP(world_apply);
@@ -91,7 +91,7 @@ physd_status __wrap_world_admit_tick(world *w, physd_error *error) {
 }
 
 // With no thread, an input takes the same way every time.
-void __wrap_clerk_give(clerk *c, errand *e) {
+void __wrap_task_thread_give(task_thread *c, task *e) {
     e->run(e, false);
     bell_ring(c->finished);
 }

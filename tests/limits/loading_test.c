@@ -136,10 +136,10 @@ Test(loading, a_journal) {
     cr_assert_eq(folder_digest(folder.text, "~"), digest);
 }
 
-static physd_status play_through(reel *r, world *w, physd_error *error) {
-    TRY(reel_open(r, private_path("journal").text, error));
+static physd_status play_through(journal_reader *r, world *w, physd_error *error) {
+    TRY(journal_reader_open(r, private_path("journal").text, error));
     r->player.world = w;
-    TRY(reel_approach(r, (reel_goal){.steps = UINT64_MAX}, error));
+    TRY(journal_reader_approach(r, (seek_goal){.steps = UINT64_MAX}, error));
     return player_run(&r->player, UINT64_MAX, error);
 }
 
@@ -149,7 +149,7 @@ static bool try_replaying(trap t, void *context) {
     world *w = NULL;
     physd_error error = {0};
     REQUIRE(t, world_create(&config, &w, &error) == PHYSD_OK, error.message);
-    reel r;
+    journal_reader r;
     trap_set(t);
     const physd_status status = play_through(&r, w, &error);
     const bool sprung = trap_lift();
@@ -159,7 +159,7 @@ static bool try_replaying(trap t, void *context) {
         REQUIRE(t, world_summarize(w).hash == *(uint64_t *)context, "");
     REQUIRE(t, r.player.difference.status == PHYSD_OK, r.player.difference.message);
     REQUIRE(t, r.catalog.flaw.status == PHYSD_OK, r.catalog.flaw.message);
-    reel_close(&r);
+    journal_reader_close(&r);
     world_destroy(w);
     return sprung;
 }

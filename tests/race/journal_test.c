@@ -1,9 +1,9 @@
-// A journal's three threads: the one that ticks records, the scribe writes, and a clerk saves the
-// moments that the world goes on sharing. The journal must then replay.
+// A journal's three threads: the one that ticks records, another writes the log, and a third saves
+// the moments that the world goes on sharing. The journal must then replay.
 #include "proto/wire.h"
 #include "server/host/unpack.h"
+#include "server/journal/reader.h"
 #include "server/journal/recorder.h"
-#include "server/journal/reel.h"
 #include "tests/race/race.h"
 
 #include <unistd.h>
@@ -75,8 +75,8 @@ int main(void) {
     CHECK(world_create(&config, &w, &error) == PHYSD_OK);
     const uint64_t hash = record_run(w, folder);
 
-    reel r;
-    CHECK(reel_open(&r, folder, &error) == PHYSD_OK);
+    journal_reader r;
+    CHECK(journal_reader_open(&r, folder, &error) == PHYSD_OK);
     r.player.world = w;
     CHECK(player_enter(&r.player, 0, &error) == PHYSD_OK);
     CHECK(player_run(&r.player, UINT64_MAX, &error) == PHYSD_OK);
@@ -87,7 +87,7 @@ int main(void) {
         unlinkat(r.catalog.folder, log_name(number).text, 0);
         unlinkat(r.catalog.folder, snapshot_name(number).text, 0);
     }
-    reel_close(&r);
+    journal_reader_close(&r);
     world_destroy(w);
     return rmdir(folder);
 }

@@ -4,7 +4,7 @@
 //   crosscheck JOURNAL CHAPTER SNAPSHOT      CHAPTER counts from 0, and is where to start
 #include "proto/error.h"
 #include "server/host/snapshot_file.h"
-#include "server/journal/reel.h"
+#include "server/journal/reader.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -24,8 +24,8 @@ static physd_status save(world *w, const char *path, physd_error *error) {
     return status;
 }
 
-static physd_status play(reel *r, char *const *words, physd_error *error) {
-    TRY(reel_open(r, words[1], error));
+static physd_status play(journal_reader *r, char *const *words, physd_error *error) {
+    TRY(journal_reader_open(r, words[1], error));
     const uint32_t first = (uint32_t)strtoul(words[2], NULL, 10);
     if (first >= catalog_count(&r->catalog))
         return error_set(error, PHYSD_NOT_FOUND, "the journal has no chapter %u", first);
@@ -48,12 +48,12 @@ int main(int count, char **words) {
         fputs("usage: crosscheck JOURNAL CHAPTER SNAPSHOT\n", stderr);
         return 2;
     }
-    reel r;
+    journal_reader r;
     physd_error error;
     const physd_status status = play(&r, words, &error);
     if (status != PHYSD_OK)
         fprintf(stderr, "crosscheck: %s\n", error.message);
     world_destroy(r.player.world);
-    reel_close(&r);
+    journal_reader_close(&r);
     return status != PHYSD_OK;
 }

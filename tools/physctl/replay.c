@@ -2,7 +2,7 @@
 #include "tools/physctl/physctl.h"
 
 #include "proto/error.h"
-#include "server/journal/reel.h"
+#include "server/journal/reader.h"
 #include "tools/physctl/sibling.h"
 
 #include <errno.h>
@@ -56,7 +56,7 @@ static physd_status become_daemon(const invocation *call, physd_error *error) {
 
 // ---- Checking -----------------------------------------------------------------------------------
 
-static void mention_gaps(const reel *r) {
+static void mention_gaps(const journal_reader *r) {
     const catalog *c = &r->catalog;
     physd_error note;
     for (uint32_t i = 0; i <= r->player.at.chapter; i++) {
@@ -78,7 +78,7 @@ static void mention_gaps(const reel *r) {
     }
 }
 
-static void print_result(const invocation *call, const reel *r, uint64_t first_tick) {
+static void print_result(const invocation *call, const journal_reader *r, uint64_t first_tick) {
     const player *p = &r->player;
     const world_summary end = world_summarize(p->world);
     if (call->json) {
@@ -100,10 +100,10 @@ static void print_result(const invocation *call, const reel *r, uint64_t first_t
     putchar('\n');
 }
 
-static physd_status check(const invocation *call, reel *r, physd_error *error) {
-    reel_goal goal = {.steps = UINT64_MAX};
+static physd_status check(const invocation *call, journal_reader *r, physd_error *error) {
+    seek_goal goal = {.steps = UINT64_MAX};
     if (call->until)
-        TRY(reel_find(r, strtoull(call->until, NULL, 10), &goal, error));
+        TRY(journal_reader_find(r, strtoull(call->until, NULL, 10), &goal, error));
     world_config config = world_config_defaults();
     config.threads = call->options.threads ? call->options.threads : 1;
     config.simd = call->options.simd;
@@ -130,11 +130,11 @@ static physd_status check(const invocation *call, reel *r, physd_error *error) {
 physd_status command_replay(const invocation *call, physd_error *error) {
     if (call->serve)
         return become_daemon(call, error);
-    reel r;
-    physd_status status = reel_open(&r, call->argument, error);
+    journal_reader r;
+    physd_status status = journal_reader_open(&r, call->argument, error);
     if (status == PHYSD_OK)
         status = check(call, &r, error);
     world_destroy(r.player.world);
-    reel_close(&r);
+    journal_reader_close(&r);
     return status == PHYSD_OK ? PHYSD_OK : error_locate(error, call->argument, 0);
 }

@@ -29,14 +29,16 @@ INLINE void add_loads(const solver *s, body_bundle *b, const response *r, const 
     b->gain.spin = arm_of(&r->spin_to_world, wide3_scale(gather(&at, offsetof(load, torque)).v, h));
 }
 
-INLINE void note_gyroscopes(body_bundle *b, wide4 axes, wide3 agility, wide3 freedom) {
-    const lanes least = lanes_min(agility.x, lanes_min(agility.y, agility.z));
-    const lanes most = lanes_max(agility.x, lanes_max(agility.y, agility.z));
+INLINE void note_gyroscopes(body_bundle *b, wide4 axes, wide3 inv_sqrt_inertia, wide3 freedom) {
+    const lanes least =
+        lanes_min(inv_sqrt_inertia.x, lanes_min(inv_sqrt_inertia.y, inv_sqrt_inertia.z));
+    const lanes most =
+        lanes_max(inv_sqrt_inertia.x, lanes_max(inv_sqrt_inertia.y, inv_sqrt_inertia.z));
     b->gyroscopic =
         lanes_less(least * 1.0001f, most) & lanes_positive(freedom.x * freedom.y * freedom.z);
     if (!lanes_bits(b->gyroscopic))
         return;
-    const wide3 squared = wide3_mul(agility, agility);
+    const wide3 squared = wide3_mul(inv_sqrt_inertia, inv_sqrt_inertia);
     b->principal_axes = axes;
     const wide3 m = b->moments = (wide3){1 / squared.x, 1 / squared.y, 1 / squared.z};
     b->imbalance = wide3_mul((wide3){m.y - m.z, m.z - m.x, m.x - m.y}, squared);
@@ -60,11 +62,11 @@ INLINE void load_bundle(solver *s, body_bundle *b) {
     const wide4 settings = gather(&at, offsetof(body, inverse_mass));
     const lanes gravity_scale = settings.v.y, linear_damping = settings.v.z,
                 angular_damping = settings.w;
-    const wide3 agility = gather(&at, offsetof(body, agility)).v;
+    const wide3 inv_sqrt_inertia = gather(&at, offsetof(body, inv_sqrt_inertia)).v;
     const lanes_mask locks = (lanes_mask)gather(&at, offsetof(body, calm_ticks)).v.z;
     const wide3 mass = unless_locked(locks, PHYSD_LOCK_X, settings.v.x);
     const wide3 turning = gather(&at, offsetof(body, angular_velocity)).v;
-    const lanes_mask dynamic = lanes_less(lanes_splat(IMMOVABLE), agility.x);
+    const lanes_mask dynamic = lanes_less(lanes_splat(IMMOVABLE), inv_sqrt_inertia.x);
     // The arms of an immovable body are so short that their products are denormal, which is slow.
     // One that does not turn needs none.
     const lanes_mask turns = dynamic | lanes_positive(wide3_dot(turning, turning));
@@ -74,9 +76,9 @@ INLINE void load_bundle(solver *s, body_bundle *b) {
     const wide3x3 turn = wide3x3_from_quat(axes);
     const response r = {mass,
                         {
-                            wide3_mul(wide3_scale(turn.x, agility.x), freedom),
-                            wide3_mul(wide3_scale(turn.y, agility.y), freedom),
-                            wide3_mul(wide3_scale(turn.z, agility.z), freedom),
+                            wide3_mul(wide3_scale(turn.x, inv_sqrt_inertia.x), freedom),
+                            wide3_mul(wide3_scale(turn.y, inv_sqrt_inertia.y), freedom),
+                            wide3_mul(wide3_scale(turn.z, inv_sqrt_inertia.z), freedom),
                         }};
     const places responses = ROWS(s->responses + row, in_a_row);
     scatter(&responses, offsetof(response_row, columns[0]), (wide4){r.spin_to_world.x, mass.x});
@@ -84,7 +86,8 @@ INLINE void load_bundle(solver *s, body_bundle *b) {
     scatter(&responses, offsetof(response_row, columns[2]), (wide4){r.spin_to_world.z, mass.z});
 
     const wide3 local = wide3x3_apply_transposed(&turn, turning);
-    b->first_spin = (wide3){local.x / agility.x, local.y / agility.y, local.z / agility.z};
+    b->first_spin = (wide3){local.x / inv_sqrt_inertia.x, local.y / inv_sqrt_inertia.y,
+                            local.z / inv_sqrt_inertia.z};
     scatter_velocity(s->velocities + row, in_a_row,
                      (velocity){gather(&at, offsetof(body, velocity)).v, b->first_spin});
     memset(s->moves + row, 0, LANES * sizeof *s->moves);
@@ -105,7 +108,7 @@ INLINE void load_bundle(solver *s, body_bundle *b) {
     b->rotation = (wide4){WIDE3_ZERO, LANES_ONE};
     b->translation = WIDE3_ZERO;
     b->turned = LANES_ZERO;
-    note_gyroscopes(b, axes, agility, freedom);
+    note_gyroscopes(b, axes, inv_sqrt_inertia, freedom);
 }
 
 // ---- Substeps -----------------------------------------------------------------------------------

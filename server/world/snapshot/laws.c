@@ -53,9 +53,9 @@ static void pass_blob(stream *s, blob **b, blob *const *before) {
     }
 }
 
-static void pass_participants(stream *s, moment *m, const keepsake *base) {
+static void pass_participants(stream *s, moment *m, const law_state *base) {
     static const kept_law none;
-    keepsake *k = &m->laws;
+    law_state *k = &m->laws;
     if (!pass_count(s, &k->law_count, LIMIT_LAWS, &k->laws, sizeof *k->laws))
         return;
     PASS(s, m->info.config.max_table_mib);
@@ -136,7 +136,7 @@ static void pass_page(stream *s, blob **page, uint32_t count) {
     }
 }
 
-static void pass_pages(stream *s, field_image *image, const keepsake *base) {
+static void pass_pages(stream *s, field_image *image, const law_state *base) {
     static blob *const zeros;
     const field_image *before = NULL;
     for (uint32_t i = 0; base && i < base->field_count; i++)
@@ -149,7 +149,7 @@ static void pass_pages(stream *s, field_image *image, const keepsake *base) {
                       min_u32(FIELD_PAGE, image->layout.count - page * FIELD_PAGE));
 }
 
-static void pass_fields(stream *s, keepsake *k, const keepsake *base) {
+static void pass_fields(stream *s, law_state *k, const law_state *base) {
     if (!pass_count(s, &k->field_count, LIMIT_FIELDS, &k->fields, sizeof *k->fields))
         return;
     for (uint32_t i = 0; i < k->field_count; i++) {
@@ -169,7 +169,7 @@ static void pass_fields(stream *s, keepsake *k, const keepsake *base) {
 // ---- Carries ------------------------------------------------------------------------------------
 
 static void pass_carries(stream *s, moment *m) {
-    keepsake *k = &m->laws;
+    law_state *k = &m->laws;
     if (!pass_count(s, &k->carry_count, LIMIT_SLOTS, &k->carries, sizeof *k->carries))
         return;
     for (kept_carry *c = k->carries; c < k->carries + k->carry_count && stream_ok(s); c++) {

@@ -1,4 +1,4 @@
-#include "server/service/estate.h"
+#include "server/service/owned_bodies.h"
 
 #include "proto/error.h"
 #include "proto/wire.h"
@@ -7,13 +7,13 @@
 
 enum { SLOTS_IN_BATCH = 32, SLOT_BITS = 24 };
 
-static uint32_t *since_of(const estate *e, uint32_t slot) {
+static uint32_t *since_of(const owned_bodies *e, uint32_t slot) {
     return (uint32_t *)(void *)e->since.bytes + slot;
 }
 
 // `generation` is 0 to own nothing there.
 static void own(service *s, peer *p, uint32_t slot, uint32_t generation) {
-    estate *e = &p->estate;
+    owned_bodies *e = &p->owned;
     if (*since_of(e, slot) == generation)
         return;
     *since_of(e, slot) = generation;
@@ -22,7 +22,7 @@ static void own(service *s, peer *p, uint32_t slot, uint32_t generation) {
                  generation ? sizeof generation : 0);
     if (!generation)
         return;
-    e->first = estate_is_settled(e) || slot < e->first ? slot : e->first;
+    e->first = owned_bodies_are_gone(e) || slot < e->first ? slot : e->first;
     e->end = slot < e->end ? e->end : slot + 1;
 }
 
@@ -30,7 +30,7 @@ static uint32_t slots_of(const service *s) {
     return world_table_capacity(s->world, TABLE_MOTION);
 }
 
-physd_status estate_open(const service *s, estate *e, physd_error *error) {
+physd_status owned_bodies_open(const service *s, owned_bodies *e, physd_error *error) {
     return e->since.bytes ? PHYSD_OK
                           : segment_reserve(slots_of(s) * sizeof(uint32_t), &e->since, error);
 }
@@ -43,10 +43,10 @@ static uint32_t occupant_of(const service *s, uint32_t slot) {
     return row.flags & MOTION_PRESENT ? row.generation : 0;
 }
 
-physd_status estate_serve(service *s, peer *p, const order *o, physd_error *error) {
-    estate *e = &p->estate;
+physd_status owned_bodies_serve(service *s, peer *p, const order *o, physd_error *error) {
+    owned_bodies *e = &p->owned;
     TRY(replay_admits(s, OP_REMOVE, error));
-    TRY(estate_open(s, e, error));
+    TRY(owned_bodies_open(s, e, error));
     if (o->op == OP_OWN_NEW_BODIES) {
         e->takes_new_bodies = o->own_new_bodies.own;
         recording_seat(s, p);
@@ -60,7 +60,7 @@ physd_status estate_serve(service *s, peer *p, const order *o, physd_error *erro
     return PHYSD_OK;
 }
 
-physd_status estate_resume(service *s, const journal_note *n, physd_error *error) {
+physd_status owned_bodies_resume(service *s, const journal_note *n, physd_error *error) {
     const uint32_t slot = n->key & ((1U << SLOT_BITS) - 1);
     if (slot >= slots_of(s))
         return PHYSD_GONE;
@@ -74,24 +74,24 @@ physd_status estate_resume(service *s, const journal_note *n, physd_error *error
 }
 
 static bool adds_body(const peer *p, const order *o) {
-    return p && p->estate.since.bytes && (o->op == OP_ADD_BODY || o->op == OP_ADD_CHARACTER);
+    return p && p->owned.since.bytes && (o->op == OP_ADD_BODY || o->op == OP_ADD_CHARACTER);
 }
 
-void estate_foresee(service *s, peer *p, const order *o) {
-    if (!adds_body(p, o) || !p->estate.takes_new_bodies)
+void owned_bodies_foresee(service *s, peer *p, const order *o) {
+    if (!adds_body(p, o) || !p->owned.takes_new_bodies)
         return;
     const any_id id = order_subject_of(o).id;
-    if (id.slot < slots_of(s) && !*since_of(&p->estate, id.slot))
+    if (id.slot < slots_of(s) && !*since_of(&p->owned, id.slot))
         own(s, p, id.slot, id.generation);
 }
 
-void estate_note(service *s, peer *p, const order *o) {
+void owned_bodies_note(service *s, peer *p, const order *o) {
     if (!adds_body(p, o))
         return;
     const uint32_t slot = order_subject_of(o).id.slot, occupant = occupant_of(s, slot);
-    if (!p->estate.takes_new_bodies)
+    if (!p->owned.takes_new_bodies)
         own(s, p, slot, 0);
-    else if (!generation_is_owned(occupant, *since_of(&p->estate, slot), p->seat + 1))
+    else if (!generation_is_owned(occupant, *since_of(&p->owned, slot), p->seat + 1))
         own(s, p, slot, occupant);
 }
 
@@ -104,10 +104,10 @@ static void remove_body(service *s, physd_body_id body) {
     s->changed = true;
 }
 
-void estate_settle(service *s, peer *p, uint64_t until_ns) {
-    estate *e = &p->estate;
+void owned_bodies_remove(service *s, peer *p, uint64_t until_ns) {
+    owned_bodies *e = &p->owned;
     groups_forget_peer(s, p); // or one of them could add a body in a slot that is done with
-    while (!estate_is_settled(e)) {
+    while (!owned_bodies_are_gone(e)) {
         const uint32_t slot = e->first++, since = *since_of(e, slot);
         const uint32_t occupant = since ? occupant_of(s, slot) : 0;
         if (occupant && generation_is_owned(occupant, since, p->seat + 1))

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "proto/link.h"
-#include "server/host/clerk.h"
 #include "server/host/disk.h"
+#include "server/host/task_thread.h"
 #include "server/journal/recovery.h"
 
 typedef struct journal_config {
@@ -19,7 +19,7 @@ typedef struct journal_config {
 
 typedef struct filing filing;
 
-typedef struct annals {
+typedef struct journal_files {
     journal_config config;
     catalog catalog;
     disk *disk;
@@ -30,41 +30,41 @@ typedef struct annals {
     uint64_t room;       // the budget, or what the disk has for the journal if that is less
     journal_summary summary;
 
-    clerk clerk;     // for what would keep the log waiting: snapshots, and syncing
-    filing *filings; // that it has, the oldest first
+    task_thread tasks; // for what would keep the log waiting: snapshots, and syncing
+    filing *filings;   // that it has, the oldest first
     uint64_t synced_ns;
     bool unsynced;
     uint32_t chapters_done; // whose snapshots were written or given up since the last tending
-} annals;
+} journal_files;
 
 // Completes the last daemon's log from its tail, and then opens the tail for this one. `finished`
 // is rung when there is something to tend. It must be closed even after a failure.
-physd_status annals_open(annals *a, const journal_config *config, tail *t, bell *finished,
-                         physd_error *error);
+physd_status journal_files_open(journal_files *a, const journal_config *config, tail *t,
+                                bell *finished, physd_error *error);
 
 // Closes the log, and waits for the snapshots. A spent tail is removed, unless the log is lost.
-void annals_close(annals *a, bool tail_is_spent);
+void journal_files_close(journal_files *a, bool tail_is_spent);
 
 // A log is ended at this size, so that room can be made in small steps.
-static inline uint64_t annals_log_limit(const annals *a) {
+static inline uint64_t journal_files_log_limit(const journal_files *a) {
     return max_u64(min_u64(a->room / 8, 64 << 20), 64 << 10);
 }
 
 // A chapter begins with these two, between which its notes are appended. The second takes the
-// moment, and is counted by one annals_tend once the snapshot is done with.
-void annals_begin_log(annals *a, const moment *start, uint32_t epoch);
-void annals_begin_snapshot(annals *a, moment *start);
+// moment, and is counted by one journal_files_tend once the snapshot is done with.
+void journal_files_begin_log(journal_files *a, const moment *start, uint32_t epoch);
+void journal_files_begin_snapshot(journal_files *a, moment *start);
 
 // These bytes of the log are part of the world, so they may pass the budget as a snapshot may.
-void annals_allow(annals *a, uint64_t bytes);
+void journal_files_allow(journal_files *a, uint64_t bytes);
 
 // `block` starts with room for its header. `last_tick` is that of its last frame. If the budget is
 // full, it waits for the snapshots that can make room, and failing that loses the log.
-void annals_append(annals *a, void *block, size_t size, uint64_t last_tick);
+void journal_files_append(journal_files *a, void *block, size_t size, uint64_t last_tick);
 
 // For a record that cannot be appended. Nothing after it may be, until the next chapter.
-void annals_lose_log(annals *a, physd_error cause);
+void journal_files_lose_log(journal_files *a, physd_error cause);
 
-// Takes note of what the clerk has done, and keeps to the budget. Returns the number of chapters
-// whose snapshots have been written or given up since the last call.
-uint32_t annals_tend(annals *a);
+// Takes note of what the task thread has done, and keeps to the budget. Returns the number of
+// chapters whose snapshots have been written or given up since the last call.
+uint32_t journal_files_tend(journal_files *a);

@@ -1,21 +1,21 @@
-#include "server/journal/reel.h"
+#include "server/journal/reader.h"
 
 #include "proto/error.h"
 
 #include <inttypes.h>
 
-static const tick_run *runs_of(const reel *r, size_t *count) {
+static const tick_run *runs_of(const journal_reader *r, size_t *count) {
     *count = r->catalog.runs.size / sizeof(tick_run);
     return (const void *)r->catalog.runs.bytes;
 }
 
-static void span(reel *r, uint64_t first, uint64_t last) {
+static void span(journal_reader *r, uint64_t first, uint64_t last) {
     r->first_tick = min_u64(r->first_tick, first);
     r->last_tick = max_u64(r->last_tick, last);
 }
 
-physd_status reel_open(reel *r, const char *path, physd_error *error) {
-    *r = (reel){.first_tick = UINT64_MAX, .player.catalog = &r->catalog};
+physd_status journal_reader_open(journal_reader *r, const char *path, physd_error *error) {
+    *r = (journal_reader){.first_tick = UINT64_MAX, .player.catalog = &r->catalog};
     catalog *c = &r->catalog;
     TRY(catalog_open(c, path, error));
     TRY(catalog_survey(c, error));
@@ -38,26 +38,27 @@ physd_status reel_open(reel *r, const char *path, physd_error *error) {
     return PHYSD_OK;
 }
 
-void reel_close(reel *r) {
-    for (uint32_t i = 0; i < REEL_BOOKMARKS; i++)
+void journal_reader_close(journal_reader *r) {
+    for (uint32_t i = 0; i < READER_BOOKMARKS; i++)
         moment_release(r->bookmarks[i].moment);
     player_free(&r->player);
     catalog_close(&r->catalog);
 }
 
-physd_status reel_find(const reel *r, uint64_t tick, reel_goal *out, physd_error *error) {
+physd_status journal_reader_find(const journal_reader *r, uint64_t tick, seek_goal *out,
+                                 physd_error *error) {
     size_t count;
     const tick_run *runs = runs_of(r, &count);
     while (count-- > 0) {
         if (tick - runs[count].first_tick < runs[count].count) {
-            *out = (reel_goal){.steps = runs[count].steps + (tick - runs[count].first_tick) + 1};
+            *out = (seek_goal){.steps = runs[count].steps + (tick - runs[count].first_tick) + 1};
             return PHYSD_OK;
         }
     }
     for (uint32_t i = catalog_count(&r->catalog); i-- > 0;) {
         const chapter *ch = catalog_at(&r->catalog, i);
         if (chapter_stands_alone(ch) && ch->opening.tick == tick) {
-            *out = (reel_goal){.steps = ch->steps, .is_start = true, .chapter = i};
+            *out = (seek_goal){.steps = ch->steps, .is_start = true, .chapter = i};
             return PHYSD_OK;
         }
     }
@@ -68,7 +69,7 @@ physd_status reel_find(const reel *r, uint64_t tick, reel_goal *out, physd_error
                      tick > r->first_tick && tick < r->last_tick ? ", but time jumps there" : "");
 }
 
-physd_status reel_approach(reel *r, reel_goal goal, physd_error *error) {
+physd_status journal_reader_approach(journal_reader *r, seek_goal goal, physd_error *error) {
     player *p = &r->player;
     if (goal.is_start)
         return player_enter(p, goal.chapter, error);
@@ -77,7 +78,7 @@ physd_status reel_approach(reel *r, reel_goal goal, physd_error *error) {
     for (; !(chapter_stands_alone(ch) && ch->steps < goal.steps); ch--)
         index--;
     const bookmark *nearest = NULL;
-    for (const bookmark *b = r->bookmarks; b < r->bookmarks + REEL_BOOKMARKS; b++)
+    for (const bookmark *b = r->bookmarks; b < r->bookmarks + READER_BOOKMARKS; b++)
         if (b->moment && b->at.steps >= (nearest ? nearest->at.steps : ch->steps) &&
             b->at.steps <= goal.steps)
             nearest = b;
@@ -93,12 +94,12 @@ physd_status reel_approach(reel *r, reel_goal goal, physd_error *error) {
     return PHYSD_OK;
 }
 
-physd_status reel_advance(reel *r, physd_error *error) {
+physd_status journal_reader_advance(journal_reader *r, physd_error *error) {
     player *p = &r->player;
     TRY(player_advance(p, error));
-    bookmark *b = &r->bookmarks[p->at.steps / REEL_BOOKMARK_STEPS % REEL_BOOKMARKS];
+    bookmark *b = &r->bookmarks[p->at.steps / READER_BOOKMARK_STEPS % READER_BOOKMARKS];
     moment *here = NULL;
-    if (p->at.steps % REEL_BOOKMARK_STEPS == 0 && b->at.steps != p->at.steps &&
+    if (p->at.steps % READER_BOOKMARK_STEPS == 0 && b->at.steps != p->at.steps &&
         world_capture(p->world, true, &here, &(physd_error){0}) == PHYSD_OK) {
         moment_release(b->moment);
         *b = (bookmark){here, p->at};

@@ -1,7 +1,7 @@
-// The journal's thread. It takes entries out of the tail, and puts them in the annals.
+// The journal's thread. It takes entries out of the tail, and puts them in the files.
 #pragma once
 
-#include "server/journal/annals.h"
+#include "server/journal/files.h"
 
 // An entry is a record as it will lie in the log, or else this one.
 enum { ENTRY_CHAPTER = RECORD_PRIVATE };
@@ -12,7 +12,7 @@ typedef struct chapter_entry {
 } chapter_entry;
 
 // It begins zeroed, but for the first member.
-typedef struct scribe {
+typedef struct journal_thread {
     bell *doorbell; // rung when there is news, or room
 
     tail tail;
@@ -26,18 +26,19 @@ typedef struct scribe {
     journal_summary summary;
     _Atomic bool has_news; // in `summary`
 
-    annals annals;
+    journal_files files;
     notes notes;
     buffer block;
     uint64_t position; // in the tail, of the next entry
     uint64_t last_tick;
     uint64_t retry_ns, pause_ns;
     pthread_t thread;
-} scribe;
+} journal_thread;
 
 // After a failure there is nothing to stop.
-physd_status scribe_start(scribe *s, const journal_config *config, physd_error *error);
+physd_status journal_thread_start(journal_thread *s, const journal_config *config,
+                                  physd_error *error);
 
 // Returns when all that is in the tail is on the disk. Unless that failed, or the tail lacked some
 // of what happened, the tail's file is then removed.
-void scribe_stop(scribe *s, bool tail_is_whole);
+void journal_thread_stop(journal_thread *s, bool tail_is_whole);

@@ -1,4 +1,4 @@
-#include "server/participant/keepsake.h"
+#include "server/participant/law_state.h"
 
 field_image *field_image_create(const physd_field *layout, recycler *spares) {
     field_image *image =
@@ -41,7 +41,7 @@ static bool renew_image(shared_field *f, recycler *spares) {
     return true;
 }
 
-static bool take_fields(const field_list *fields, keepsake *k, recycler *spares) {
+static bool take_fields(const field_list *fields, law_state *k, recycler *spares) {
     k->fields = recycler_take(spares, fields->count * sizeof(field_image *));
     for (; k->fields && k->field_count < fields->count; k->field_count++) {
         shared_field *f = fields->all[k->field_count];
@@ -53,7 +53,7 @@ static bool take_fields(const field_list *fields, keepsake *k, recycler *spares)
     return k->fields;
 }
 
-static bool take_laws(const law_list *laws, keepsake *k, recycler *spares) {
+static bool take_laws(const law_list *laws, law_state *k, recycler *spares) {
     k->laws = recycler_take(spares, laws->count * sizeof *k->laws);
     for (; k->laws && k->law_count < laws->count; k->law_count++) {
         participant *p = laws->all[k->law_count];
@@ -66,7 +66,7 @@ static bool take_laws(const law_list *laws, keepsake *k, recycler *spares) {
     return k->laws;
 }
 
-static bool take_carries(forces *f, keepsake *k, recycler *spares) {
+static bool take_carries(forces *f, law_state *k, recycler *spares) {
     k->carries = recycler_take(spares, f->carrying.count * sizeof *k->carries);
     if (!k->carries)
         return false;
@@ -75,13 +75,13 @@ static bool take_carries(forces *f, keepsake *k, recycler *spares) {
     return true;
 }
 
-bool keepsake_take(participants *all, keepsake *out, recycler *spares) {
-    *out = (keepsake){.fault = all->fault};
+bool law_state_take(participants *all, law_state *out, recycler *spares) {
+    *out = (law_state){.fault = all->fault};
     return take_laws(&all->lineup.laws, out, spares) &&
            take_fields(&all->lineup.fields, out, spares) && take_carries(&all->forces, out, spares);
 }
 
-void keepsake_release(keepsake *k, recycler *spares) {
+void law_state_release(law_state *k, recycler *spares) {
     for (uint32_t i = 0; i < k->law_count; i++) {
         blob_release(k->laws[i].settings);
         blob_release_to(k->laws[i].state, spares);

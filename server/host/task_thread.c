@@ -1,16 +1,16 @@
-#include "server/host/clerk.h"
+#include "server/host/task_thread.h"
 
 #include "server/base/thread.h"
 #include "shm/clock.h"
 
-static void do_errand(clerk *c, errand *e) {
+static void do_task(task_thread *c, task *e) {
     e->run(e, atomic_load(&c->stopping));
     bell_ring(c->finished);
 }
 
-static errand *take_oldest_first(clerk *c) {
-    errand *oldest = NULL;
-    for (errand *e = atomic_exchange(&c->errands, NULL), *older; e; e = older) {
+static task *take_oldest_first(task_thread *c) {
+    task *oldest = NULL;
+    for (task *e = atomic_exchange(&c->tasks, NULL), *older; e; e = older) {
         older = e->next;
         e->next = oldest;
         oldest = e;
@@ -19,13 +19,13 @@ static errand *take_oldest_first(clerk *c) {
 }
 
 static void *run(void *argument) {
-    clerk *c = argument;
+    task_thread *c = argument;
     for (;;) {
         const uint32_t seen = bell_read(&c->work);
         const bool stopping = atomic_load(&c->stopping);
-        for (errand *e = take_oldest_first(c), *next; e; e = next) {
+        for (task *e = take_oldest_first(c), *next; e; e = next) {
             next = e->next;
-            do_errand(c, e);
+            do_task(c, e);
         }
         if (stopping)
             return NULL;
@@ -33,18 +33,18 @@ static void *run(void *argument) {
     }
 }
 
-void clerk_give(clerk *c, errand *e) {
+void task_thread_give(task_thread *c, task *e) {
     if (!c->started && !(c->started = thread_create(&c->thread, c->name, run, c))) {
-        do_errand(c, e); // a late tick is better than a lost order
+        do_task(c, e); // a late tick is better than a lost order
         return;
     }
-    e->next = atomic_load(&c->errands);
-    while (!atomic_compare_exchange_weak(&c->errands, &e->next, e))
+    e->next = atomic_load(&c->tasks);
+    while (!atomic_compare_exchange_weak(&c->tasks, &e->next, e))
         continue;
     bell_ring(&c->work);
 }
 
-void clerk_stop(clerk *c) {
+void task_thread_stop(task_thread *c) {
     if (!c->started)
         return;
     atomic_store(&c->stopping, true);

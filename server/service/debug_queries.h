@@ -18,9 +18,9 @@ typedef struct cast_reader {
 } cast_reader;
 
 // Logs the casts of a question that has been answered, if it has any.
-void sights_note(service *s, const order *o, world_answer answer);
+void debug_queries_note(service *s, const order *o, world_answer answer);
 
-void sights_send_casts(service *s, peer *to, parcel *p);
+void debug_queries_send_casts(service *s, peer *to, parcel *p);
 
 // Sends the next slice of the answer to an ask_shape. The parcel holds the shape until the last.
-physd_status sights_send_some_shape(service *s, peer *to, parcel *p, physd_error *error);
+physd_status debug_queries_send_some_shape(service *s, peer *to, parcel *p, physd_error *error);

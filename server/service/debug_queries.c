@@ -1,4 +1,4 @@
-#include "server/service/sights.h"
+#include "server/service/debug_queries.h"
 
 #include "proto/error.h"
 #include "proto/wire.h"
@@ -60,12 +60,12 @@ static void log_casts(service *s, const order *o, world_answer answer) {
     }
 }
 
-void sights_note(service *s, const order *o, world_answer answer) {
+void debug_queries_note(service *s, const order *o, world_answer answer) {
     if (s->casts.written < s->casts.limit)
         log_casts(s, o, answer);
 }
 
-void sights_send_casts(service *s, peer *to, parcel *p) {
+void debug_queries_send_casts(service *s, peer *to, parcel *p) {
     cast_log *log = &s->casts;
     const uint32_t total =
         to->casts.began ? (uint32_t)min_u64(log->written - to->casts.next, PHYSD_RECENT_CASTS) : 0;
@@ -91,7 +91,7 @@ static physd_status borrow_shape(service *s, parcel *p, physd_error *error) {
                : error_set(error, PHYSD_NO_MEMORY, "there is no memory to trace the shape");
 }
 
-physd_status sights_send_some_shape(service *s, peer *to, parcel *p, physd_error *error) {
+physd_status debug_queries_send_some_shape(service *s, peer *to, parcel *p, physd_error *error) {
     const bool first = p->done == 0;
     if (!p->has_shape)
         TRY(borrow_shape(s, p, error));

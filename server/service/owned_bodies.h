@@ -6,31 +6,31 @@
 #include "shm/segment.h"
 
 // It begins zeroed.
-typedef struct estate {
+typedef struct owned_bodies {
     bool takes_new_bodies;
     segment since;       // a uint32_t for each body slot, for generation_is_owned
     uint32_t first, end; // the slots outside these have 0 there
-} estate;
+} owned_bodies;
 
 // Reserves its memory, unless it has that.
-physd_status estate_open(const service *s, estate *e, physd_error *error);
+physd_status owned_bodies_open(const service *s, owned_bodies *e, physd_error *error);
 
 // For own_new_bodies and own_body.
-physd_status estate_serve(service *s, peer *p, const order *o, physd_error *error);
+physd_status owned_bodies_serve(service *s, peer *p, const order *o, physd_error *error);
 
 // The client has put this order into a group. Its body is noted as owned now, since all those of a
 // large group could not be at once.
-void estate_foresee(service *s, peer *p, const order *o);
+void owned_bodies_foresee(service *s, peer *p, const order *o);
 
 // Takes up a note of RECORD_OWNED.
-physd_status estate_resume(service *s, const journal_note *n, physd_error *error);
+physd_status owned_bodies_resume(service *s, const journal_note *n, physd_error *error);
 
 // The world has accepted this order of the client's. `p` may be NULL.
-void estate_note(service *s, peer *p, const order *o);
+void owned_bodies_note(service *s, peer *p, const order *o);
 
-static inline bool estate_is_settled(const estate *e) {
+static inline bool owned_bodies_are_gone(const owned_bodies *e) {
     return e->first == e->end;
 }
 
 // Removes a finished client's bodies: some, and then more until that time.
-void estate_settle(service *s, peer *p, uint64_t until_ns);
+void owned_bodies_remove(service *s, peer *p, uint64_t until_ns);

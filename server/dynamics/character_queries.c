@@ -1,4 +1,4 @@
-#include "server/dynamics/feeler.h"
+#include "server/dynamics/character_queries.h"
 
 #include "server/collide/cast/cast.h"
 #include "server/collide/shapes/geometry.h"
@@ -7,18 +7,18 @@
 
 #include <string.h>
 
-static shape capsule_less(const feeler *f, float inset) {
+static shape capsule_less(const character_queries *f, float inset) {
     return shape_capsule(f->settings.radius - inset, f->settings.height - 2 * inset);
 }
 
-static aabb capsule_bounds(const feeler *f) {
+static aabb capsule_bounds(const character_queries *f) {
     return aabb_around((vec3){0},
                        (vec3){f->settings.radius, f->settings.height / 2, f->settings.radius});
 }
 
 // ---- What it can feel ---------------------------------------------------------------------------
 
-static bool is_solid_to(const feeler *f, uint32_t slot) {
+static bool is_solid_to(const character_queries *f, uint32_t slot) {
     const body *b = &f->sim->bodies[slot], *self = &f->sim->bodies[f->self];
     return slot != f->self && b->layer & self->mask && b->mask & self->layer &&
            !(b->flags & (BODY_SENSOR | BODY_PARKED)) &&
@@ -28,15 +28,15 @@ static bool is_solid_to(const feeler *f, uint32_t slot) {
 
 // Goes over a list of bodies, and then over the trees below `trees_left`.
 typedef struct obstacles {
-    const feeler *feeler;
+    const character_queries *character_queries;
     aabb box;
     slot_list listed;
     uint32_t trees_left;
     tree_overlap walk;
 } obstacles;
 
-INLINE void obstacles_begin(obstacles *o, const feeler *f, aabb around, point center) {
-    o->feeler = f;
+INLINE void obstacles_begin(obstacles *o, const character_queries *f, aabb around, point center) {
+    o->character_queries = f;
     o->box = aabb_at(around, center);
     const bool are_known = f->neighbours.are_known && aabb_contains(f->neighbours.box, o->box);
     o->listed = (slot_list){f->neighbours.slots, are_known ? f->neighbours.count : 0};
@@ -46,13 +46,13 @@ INLINE void obstacles_begin(obstacles *o, const feeler *f, aabb around, point ce
 
 // The next body that it would collide with, if it were not being carried.
 static bool next_solid(obstacles *o, uint32_t *slot) {
-    const simulation *sim = o->feeler->sim;
+    const simulation *sim = o->character_queries->sim;
     while (o->listed.count > 0)
         if (aabb_overlaps(sim->bodies[ *slot = o->listed.slots[--o->listed.count]].box, o->box))
             return true;
     for (;;) {
         while (tree_overlap_next(&o->walk, slot))
-            if (is_solid_to(o->feeler, *slot))
+            if (is_solid_to(o->character_queries, *slot))
                 return true;
         if (o->trees_left == 0)
             return false;
@@ -60,19 +60,19 @@ static bool next_solid(obstacles *o, uint32_t *slot) {
     }
 }
 
-static bool rides_along(const feeler *f, uint32_t slot) {
+static bool rides_along(const character_queries *f, uint32_t slot) {
     const body *b = &f->sim->bodies[slot];
     return slot == f->carrier || b->type == PHYSD_BODY_DYNAMIC || b->flags & BODY_CHARACTER;
 }
 
 static bool obstacles_next(obstacles *o, uint32_t *slot) {
     while (next_solid(o, slot))
-        if (!(o->feeler->carried && rides_along(o->feeler, *slot)))
+        if (!(o->character_queries->carried && rides_along(o->character_queries, *slot)))
             return true;
     return false;
 }
 
-static bool is_inside(const feeler *f, point center, uint32_t slot) {
+static bool is_inside(const character_queries *f, point center, uint32_t slot) {
     const shape capsule = capsule_less(f, 5 * CHARACTER_SKIN);
     const body *b = &f->sim->bodies[slot];
     return shapes_overlap(&b->shape, &capsule, pose_relative(body_pose(b, center), POSE_IDENTITY));
@@ -80,7 +80,7 @@ static bool is_inside(const feeler *f, point center, uint32_t slot) {
 
 // Counts the characters that it is inside, and the dynamic bodies for each doubling of mass. What
 // it then ignores owes nothing to the order in which they come.
-static void ignore_heaps(feeler *f, point center) {
+static void ignore_heaps(character_queries *f, point center) {
     enum { CLASSES = 128, CLASS_OF_A_KILOGRAM = 64 };
     uint8_t characters = 0, bodies[CLASSES] = {0};
     obstacles near;
@@ -100,7 +100,7 @@ static void ignore_heaps(feeler *f, point center) {
     }
 }
 
-static bool list_neighbours(feeler *f, point center, float distance) {
+static bool list_neighbours(character_queries *f, point center, float distance) {
     const aabb level = aabb_grow(capsule_bounds(f), distance + 4 * CHARACTER_SKIN);
     neighbours *n = &f->neighbours;
     obstacles near;
@@ -113,7 +113,7 @@ static bool list_neighbours(feeler *f, point center, float distance) {
     return n->are_known = true;
 }
 
-void feeler_expect(feeler *f, point center, float distance) {
+void character_queries_expect(character_queries *f, point center, float distance) {
     if (list_neighbours(f, center, distance))
         return;
     ignore_heaps(f, center);
@@ -168,7 +168,8 @@ static bool leaves_impression(const shape *s) {
     return !shape_is_convex(s) && s->type != PHYSD_SHAPE_SDF;
 }
 
-static void feel_body(const feeler *f, point center, float reach, uint32_t slot, surfaces *out) {
+static void feel_body(const character_queries *f, point center, float reach, uint32_t slot,
+                      surfaces *out) {
     const body *b = &f->sim->bodies[slot];
     const pose at = body_pose(b, center);
     const bool impresses = leaves_impression(&b->shape);
@@ -205,7 +206,7 @@ static void feel_body(const feeler *f, point center, float reach, uint32_t slot,
     }
 }
 
-void feel_around(const feeler *f, point center, float reach, surfaces *out) {
+void feel_around(const character_queries *f, point center, float reach, surfaces *out) {
     obstacles near;
     obstacles_begin(&near, f, aabb_grow(capsule_bounds(f), reach), center);
     out->count = 0;
@@ -213,7 +214,7 @@ void feel_around(const feeler *f, point center, float reach, surfaces *out) {
         feel_body(f, center, reach, slot, out);
 }
 
-bool feel_overlap(const feeler *f, point center, uint32_t *slot) {
+bool feel_overlap(const character_queries *f, point center, uint32_t *slot) {
     obstacles near;
     obstacles_begin(&near, f, capsule_bounds(f), center);
     *slot = UINT32_MAX;
@@ -227,7 +228,7 @@ bool feel_overlap(const feeler *f, point center, uint32_t *slot) {
 
 // A body that the character is squeezed into is met by a thinner capsule, so that it can neither
 // hold the character fast nor let it through. Only one that reaches its very axis is passed over.
-static bool cast_at(const feeler *f, cast c, uint32_t slot, physd_hit *hit) {
+static bool cast_at(const character_queries *f, cast c, uint32_t slot, physd_hit *hit) {
     const float insets[] = {CHARACTER_SKIN, 0.1f * f->settings.radius, 0.5f * f->settings.radius,
                             0.95f * f->settings.radius};
     for (uint32_t i = 0; i < sizeof insets / sizeof *insets; i++) {
@@ -241,7 +242,7 @@ static bool cast_at(const feeler *f, cast c, uint32_t slot, physd_hit *hit) {
     return false;
 }
 
-physd_hit feel_ahead(const feeler *f, point center, vec3 direction, float distance) {
+physd_hit feel_ahead(const character_queries *f, point center, vec3 direction, float distance) {
     const cast path = {NULL, QUAT_IDENTITY, center, direction, distance + 2 * CHARACTER_SKIN};
     physd_hit nearest = {.tick = f->sim->tick}, hit;
     obstacles near;
@@ -258,7 +259,7 @@ physd_hit feel_ahead(const feeler *f, point center, vec3 direction, float distan
     return nearest;
 }
 
-physd_hit feel_below(const feeler *f, point origin, float distance) {
+physd_hit feel_below(const character_queries *f, point origin, float distance) {
     const cast path = {NULL, QUAT_IDENTITY, origin, {0, -1, 0}, distance};
     physd_hit nearest = {0}, hit;
     obstacles near;

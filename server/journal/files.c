@@ -1,4 +1,4 @@
-#include "server/journal/annals.h"
+#include "server/journal/files.h"
 
 #include "proto/error.h"
 #include "server/host/snapshot_file.h"
@@ -19,14 +19,14 @@
 enum {
     LOG_ENDS_BYTES = 4096, // more than a closing and the next opening take
     MIN_TAIL_BYTES = 256 << 10,
-    MAX_TAIL_BYTES = 4 << 20, // a round of the scribe's, at a million orders a second
+    MAX_TAIL_BYTES = 4 << 20, // a round of the journal thread's, at a million orders a second
 };
 
-// What the clerk does for a chapter: syncs its log, and writes its snapshot if there is one.
+// What the task thread does for a chapter: syncs its log, and writes its snapshot if there is one.
 struct filing {
-    errand errand;
+    task task;
     filing *next;
-    const annals *annals; // of which the clerk reads only what never changes
+    const journal_files *files; // of which the task thread reads only what never changes
     uint64_t number;
     int log;       // the filing's own, or -1
     moment *start; // or NULL
@@ -40,25 +40,25 @@ struct filing {
 // ---- Trouble ------------------------------------------------------------------------------------
 
 // The log hears of a trouble when it begins, not of each attempt to get over it.
-static void note_trouble(annals *a, const physd_error *trouble, physd_journal_state state) {
+static void note_trouble(journal_files *a, const physd_error *trouble, physd_journal_state state) {
     if (a->summary.trouble.status == PHYSD_OK || a->summary.state != state)
         a->config.report(a->config.path, trouble->message);
     a->summary.trouble = *trouble;
     a->summary.state = state;
 }
 
-void annals_lose_log(annals *a, physd_error cause) {
+void journal_files_lose_log(journal_files *a, physd_error cause) {
     close_if_open(a->log);
     a->log = -1;
     error_prefix(&cause, "ticks are not being recorded: ");
     note_trouble(a, &cause, PHYSD_JOURNAL_FAILING);
 }
 
-static chapter *last_chapter(const annals *a) {
+static chapter *last_chapter(const journal_files *a) {
     return catalog_at(&a->catalog, catalog_count(&a->catalog) - 1);
 }
 
-static void remove_chapter(annals *a, uint32_t index) {
+static void remove_chapter(journal_files *a, uint32_t index) {
     const uint64_t number = catalog_at(&a->catalog, index)->number;
     unlinkat(a->catalog.folder, snapshot_name(number).text, 0);
     unlinkat(a->catalog.folder, log_name(number).text, 0);
@@ -66,7 +66,7 @@ static void remove_chapter(annals *a, uint32_t index) {
 }
 
 // Removes the oldest chapter if a later one stands alone, and returns the bytes that it took.
-static uint64_t prune(annals *a) {
+static uint64_t prune(journal_files *a) {
     const catalog *c = &a->catalog;
     uint32_t later = 1;
     while (later < catalog_count(c) && !chapter_stands_alone(catalog_at(c, later)))
@@ -84,7 +84,7 @@ static bool disk_is_full(void) {
 }
 
 // Others may fill the disk at any time, and a quota does not show in its free space.
-static physd_status write_making_room(annals *a, int file, const void *bytes, size_t size,
+static physd_status write_making_room(journal_files *a, int file, const void *bytes, size_t size,
                                       uint64_t offset, physd_error *error) {
     while (disk_write(a->disk, file, bytes, size, offset, error) != PHYSD_OK)
         if (!disk_is_full() || !prune(a))
@@ -92,12 +92,12 @@ static physd_status write_making_room(annals *a, int file, const void *bytes, si
     return PHYSD_OK;
 }
 
-// ---- The clerk's work ---------------------------------------------------------------------------
+// ---- The task thread's work ---------------------------------------------------------------------
 
 static physd_status write_snapshot(filing *f, disk *d) {
     const file_name name = snapshot_name(f->number);
     draft file;
-    physd_status status = draft_open(&file, f->annals->catalog.folder, name.text, &f->outcome);
+    physd_status status = draft_open(&file, f->files->catalog.folder, name.text, &f->outcome);
     if (status == PHYSD_OK)
         status = snapshot_store(d, file.descriptor, f->start, &f->saved, &f->outcome);
     if (status == PHYSD_OK)
@@ -107,10 +107,10 @@ static physd_status write_snapshot(filing *f, disk *d) {
     return status == PHYSD_OK ? PHYSD_OK : error_locate(&f->outcome, name.text, 0);
 }
 
-static void file_away(errand *self, bool stopping) {
+static void file_away(task *self, bool stopping) {
     (void)stopping;
     filing *f = (filing *)self;
-    disk *d = f->annals->config.open_disk();
+    disk *d = f->files->config.open_disk();
     if (disk_sync(d, f->log, &f->outcome) != PHYSD_OK)
         error_locate(&f->outcome, log_name(f->number).text, 0);
     else if (f->start)
@@ -123,15 +123,15 @@ static void file_away(errand *self, bool stopping) {
 }
 
 // Takes `start`, which may be NULL, only if it succeeds.
-static bool give_filing(annals *a, moment *start) {
+static bool give_filing(journal_files *a, moment *start) {
     filing *f = malloc(sizeof *f);
     const int log = f ? fcntl(a->log, F_DUPFD_CLOEXEC, 0) : -1;
     if (log < 0) {
         free(f);
         return false;
     }
-    *f = (filing){.errand.run = file_away,
-                  .annals = a,
+    *f = (filing){.task.run = file_away,
+                  .files = a,
                   .number = last_chapter(a)->number,
                   .log = log,
                   .start = start,
@@ -142,18 +142,18 @@ static bool give_filing(annals *a, moment *start) {
     *link = f;
     a->unsynced = false;
     a->synced_ns = clock_now_ns();
-    clerk_give(&a->clerk, &f->errand);
+    task_thread_give(&a->tasks, &f->task);
     return true;
 }
 
 // ---- The budget ---------------------------------------------------------------------------------
 
 // There are two snapshots for a while, since the old goes only when the new is whole.
-static uint64_t least_room(const annals *a, uint64_t snapshot_bytes) {
-    return 2 * (snapshot_bytes + annals_log_limit(a)) + a->tail_bytes;
+static uint64_t least_room(const journal_files *a, uint64_t snapshot_bytes) {
+    return 2 * (snapshot_bytes + journal_files_log_limit(a)) + a->tail_bytes;
 }
 
-static void note_snapshot(annals *a, chapter *ch, uint64_t bytes) {
+static void note_snapshot(journal_files *a, chapter *ch, uint64_t bytes) {
     ch->snapshot_bytes = bytes;
     if (a->log < 0)
         return;
@@ -171,7 +171,7 @@ static void note_snapshot(annals *a, chapter *ch, uint64_t bytes) {
     a->summary.trouble = trouble;
 }
 
-static void note_filing(annals *a, const filing *f) {
+static void note_filing(journal_files *a, const filing *f) {
     uint32_t index = catalog_count(&a->catalog);
     while (index > 0 && catalog_at(&a->catalog, index - 1)->number != f->number)
         index--;
@@ -185,14 +185,14 @@ static void note_filing(annals *a, const filing *f) {
         note_trouble(a, &f->outcome, a->summary.state); // the logs still lead up to the present
     } else {
         if (is_last)
-            annals_lose_log(a, f->outcome);
+            journal_files_lose_log(a, f->outcome);
         if (f->is_snapshot)
             remove_chapter(a, index); // nothing leads to its log
     }
 }
 
 // Only the newest chapter's snapshot is ever under way.
-static bool tries_again(annals *a, filing *f) {
+static bool tries_again(journal_files *a, filing *f) {
     if (!f->disk_was_full)
         return false;
     uint64_t freed = 0;
@@ -204,7 +204,7 @@ static bool tries_again(annals *a, filing *f) {
     return false;
 }
 
-static void note_filings(annals *a) {
+static void note_filings(journal_files *a) {
     for (filing *f; (f = a->filings) && atomic_load(&f->done); free(f)) {
         a->filings = f->next;
         if (tries_again(a, f))
@@ -216,7 +216,7 @@ static void note_filings(annals *a) {
 
 // Prunes until `more` bytes will fit besides the snapshots that are being written, and the next.
 // Each of those is taken to be like the newest. Returns whether they fit in the budget.
-static bool keep_to_budget(annals *a, uint64_t more) {
+static bool keep_to_budget(journal_files *a, uint64_t more) {
     const catalog *c = &a->catalog;
     uint64_t total = a->tail_bytes, snapshot_bytes = 0;
     for (uint32_t i = 0; i < catalog_count(c); i++) {
@@ -241,58 +241,58 @@ static bool keep_to_budget(annals *a, uint64_t more) {
     return total + more <= most;
 }
 
-static bool make_room(annals *a, uint64_t bytes) {
+static bool make_room(journal_files *a, uint64_t bytes) {
     for (;;) {
-        const uint32_t seen = bell_read(a->clerk.finished);
+        const uint32_t seen = bell_read(a->tasks.finished);
         note_filings(a);
         const bool fits = keep_to_budget(a, bytes);
         if ((fits && a->summary.bytes + bytes <= a->room) || !a->filings)
             return fits;
-        bell_wait(a->clerk.finished, seen, NEVER_NS);
+        bell_wait(a->tasks.finished, seen, NEVER_NS);
     }
 }
 
 // ---- The log ------------------------------------------------------------------------------------
 
-static void put(annals *a, const void *bytes, size_t size) {
+static void put(journal_files *a, const void *bytes, size_t size) {
     if (a->log < 0)
         return;
     physd_error error;
     if (write_making_room(a, a->log, bytes, size, last_chapter(a)->log_bytes, &error) != PHYSD_OK) {
         error_locate(&error, log_name(last_chapter(a)->number).text, 0);
-        annals_lose_log(a, error);
+        journal_files_lose_log(a, error);
         return;
     }
     last_chapter(a)->log_bytes += size;
     a->unsynced = true;
 }
 
-static void append(annals *a, void *block, size_t size) {
+static void append(journal_files *a, void *block, size_t size) {
     if (a->log >= 0)
         log_seal_block(block, size, last_chapter(a)->log_bytes);
     put(a, block, size);
 }
 
-void annals_allow(annals *a, uint64_t bytes) {
+void journal_files_allow(journal_files *a, uint64_t bytes) {
     if (a->log >= 0)
         last_chapter(a)->allowance += bytes;
 }
 
 // A log may always begin, since only its chapter's snapshot can make room.
-void annals_append(annals *a, void *block, size_t size, uint64_t last_tick) {
+void journal_files_append(journal_files *a, void *block, size_t size, uint64_t last_tick) {
     if (a->log >= 0 && !make_room(a, size) &&
-        last_chapter(a)->log_bytes + size > annals_log_limit(a)) {
+        last_chapter(a)->log_bytes + size > journal_files_log_limit(a)) {
         physd_error error;
         error_set(&error, PHYSD_CAPACITY,
                   "the orders since the last snapshot fill the budget; raise --journal-budget");
-        annals_lose_log(a, error);
+        journal_files_lose_log(a, error);
     }
     append(a, block, size);
     if (a->log >= 0)
         last_chapter(a)->last.tick = last_tick;
 }
 
-static void close_log(annals *a) {
+static void close_log(journal_files *a) {
     struct {
         char header[LOG_BLOCK_HEADER_SIZE];
         record_header closing;
@@ -306,7 +306,7 @@ static void close_log(annals *a) {
     a->log = -1;
 }
 
-static opening opening_for(const annals *a, const moment *start, uint32_t epoch) {
+static opening opening_for(const journal_files *a, const moment *start, uint32_t epoch) {
     const moment_info info = moment_describe(start);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -328,14 +328,14 @@ static opening opening_for(const annals *a, const moment *start, uint32_t epoch)
     return o;
 }
 
-static void lose_to_errno(annals *a, uint64_t number) {
+static void lose_to_errno(journal_files *a, uint64_t number) {
     physd_error error;
     error_set(&error, PHYSD_IO, "%s: cannot make the file: %s", log_name(number).text,
               strerror(errno));
-    annals_lose_log(a, error);
+    journal_files_lose_log(a, error);
 }
 
-void annals_begin_log(annals *a, const moment *start, uint32_t epoch) {
+void journal_files_begin_log(journal_files *a, const moment *start, uint32_t epoch) {
     make_room(a, 0);
     close_log(a);
     struct {
@@ -361,7 +361,7 @@ void annals_begin_log(annals *a, const moment *start, uint32_t epoch) {
     put(a, &first, sizeof first);
 }
 
-void annals_begin_snapshot(annals *a, moment *start) {
+void journal_files_begin_snapshot(journal_files *a, moment *start) {
     if (a->log >= 0 && give_filing(a, start))
         return;
     if (a->log >= 0)
@@ -375,7 +375,7 @@ void annals_begin_snapshot(annals *a, moment *start) {
 // ---- Tending ------------------------------------------------------------------------------------
 
 // Only what could be played counts.
-static void summarize_ticks(annals *a) {
+static void summarize_ticks(journal_files *a) {
     const catalog *c = &a->catalog;
     bool found = false, playable = false;
     for (uint32_t i = 0; i < catalog_count(c); i++) {
@@ -389,9 +389,9 @@ static void summarize_ticks(annals *a) {
     }
 }
 
-uint32_t annals_tend(annals *a) {
+uint32_t journal_files_tend(journal_files *a) {
     note_filings(a);
-    keep_to_budget(a, annals_log_limit(a));
+    keep_to_budget(a, journal_files_log_limit(a));
     summarize_ticks(a);
     if (a->log >= 0 && a->unsynced && !a->filings && clock_now_ns() > a->synced_ns + SYNC_EVERY_NS)
         give_filing(a, NULL);
@@ -403,7 +403,7 @@ uint32_t annals_tend(annals *a) {
 // ---- Opening and closing ------------------------------------------------------------------------
 
 // If this fails, those records are in the running world alone, until its next snapshot.
-static void complete_log(annals *a, const rescue *r) {
+static void complete_log(journal_files *a, const rescue *r) {
     const file_name name = log_name(r->chapter);
     const int file = openat(a->catalog.folder, name.text, O_WRONLY | O_CLOEXEC);
     physd_error error;
@@ -424,7 +424,7 @@ static void complete_log(annals *a, const rescue *r) {
         last_chapter(a)->log_bytes = r->offset + r->block.size;
 }
 
-static physd_status open_tail(annals *a, tail *t, physd_error *error) {
+static physd_status open_tail(journal_files *a, tail *t, physd_error *error) {
     uint64_t capacity = MAX_TAIL_BYTES;
     keep_to_budget(a, 0);
     while (capacity > MIN_TAIL_BYTES && capacity > a->room / 8)
@@ -437,20 +437,20 @@ static physd_status open_tail(annals *a, tail *t, physd_error *error) {
     return PHYSD_OK;
 }
 
-physd_status annals_open(annals *a, const journal_config *config, tail *t, bell *finished,
-                         physd_error *error) {
+physd_status journal_files_open(journal_files *a, const journal_config *config, tail *t,
+                                bell *finished, physd_error *error) {
     const recovery *r = config->recovery;
-    *a = (annals){.config = *config,
-                  .disk = config->open_disk(),
-                  .log = -1,
-                  .next = {.origin = r ? ORIGIN_RECOVERED : ORIGIN_STARTED,
-                           .revision = ENGINE_REVISION,
-                           .scene = config->scene,
-                           .world = config->world,
-                           .crash_tick = r && r->crashed ? r->tick + 1 : 0,
-                           .generation_floor = r ? r->generation_floor : 0},
-                  .summary.state = PHYSD_JOURNAL_RECORDING,
-                  .clerk = {.name = "physd-annals", .finished = finished}};
+    *a = (journal_files){.config = *config,
+                         .disk = config->open_disk(),
+                         .log = -1,
+                         .next = {.origin = r ? ORIGIN_RECOVERED : ORIGIN_STARTED,
+                                  .revision = ENGINE_REVISION,
+                                  .scene = config->scene,
+                                  .world = config->world,
+                                  .crash_tick = r && r->crashed ? r->tick + 1 : 0,
+                                  .generation_floor = r ? r->generation_floor : 0},
+                         .summary.state = PHYSD_JOURNAL_RECORDING,
+                         .tasks = {.name = "physd-sync", .finished = finished}};
     TRY(catalog_open(&a->catalog, config->path, error));
     a->next_number = catalog_count(&a->catalog) ? last_chapter(a)->number + 1 : 1;
     if (r && r->rescue.block.size)
@@ -461,11 +461,11 @@ physd_status annals_open(annals *a, const journal_config *config, tail *t, bell 
     return PHYSD_OK;
 }
 
-void annals_close(annals *a, bool tail_is_spent) {
+void journal_files_close(journal_files *a, bool tail_is_spent) {
     close_log(a);
-    clerk_stop(&a->clerk);
+    task_thread_stop(&a->tasks);
     if (a->filings)
-        annals_tend(a);
+        journal_files_tend(a);
     if (tail_is_spent && a->summary.state != PHYSD_JOURNAL_FAILING)
         unlinkat(a->catalog.folder, TAIL_NAME, 0);
     catalog_close(&a->catalog);

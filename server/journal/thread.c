@@ -1,4 +1,4 @@
-#include "server/journal/scribe.h"
+#include "server/journal/thread.h"
 
 #include "proto/error.h"
 #include "server/base/thread.h"
@@ -20,31 +20,32 @@ enum {
 // ---- Blocks -------------------------------------------------------------------------------------
 
 // A record that cannot be written ends the log, since none may follow it.
-static void add_record(scribe *s, record_kind kind, uint64_t key, const void *bytes, size_t size) {
+static void add_record(journal_thread *s, record_kind kind, uint64_t key, const void *bytes,
+                       size_t size) {
     physd_error error;
     if (log_add_record(&s->block, kind, key, bytes, size, &error) != PHYSD_OK)
-        annals_lose_log(&s->annals, error);
+        journal_files_lose_log(&s->files, error);
 }
 
-static void allow_unless_group(scribe *s, uint64_t key, size_t size) {
+static void allow_unless_group(journal_thread *s, uint64_t key, size_t size) {
     if (key >> NOTE_NUMBER_BITS != RECORD_GROUP)
-        annals_allow(&s->annals, size);
+        journal_files_allow(&s->files, size);
 }
 
-static void write_block(scribe *s) {
-    annals_append(&s->annals, s->block.bytes, s->block.size, s->last_tick);
+static void write_block(journal_thread *s) {
+    journal_files_append(&s->files, s->block.bytes, s->block.size, s->last_tick);
     s->block.size = LOG_BLOCK_HEADER_SIZE;
 }
 
 // Between transactions.
-static void write_marked_block(scribe *s, uint64_t position) {
+static void write_marked_block(journal_thread *s, uint64_t position) {
     const tail_mark mark = {s->tail.file->identity, position};
     add_record(s, RECORD_MARK, 0, &mark, sizeof mark);
     write_block(s);
     atomic_store_explicit(&s->tail.released, position, memory_order_release);
 }
 
-static void restate(scribe *s, const journal_note *n) {
+static void restate(journal_thread *s, const journal_note *n) {
     const buffer *content = &n->content;
     allow_unless_group(s, n->key, content->size);
     for (size_t done = 0; done < content->size; done += BLOCK_BYTES) {
@@ -55,20 +56,20 @@ static void restate(scribe *s, const journal_note *n) {
     }
 }
 
-static void begin_chapter(scribe *s, const log_record *r) {
+static void begin_chapter(journal_thread *s, const log_record *r) {
     chapter_entry e;
     record_copy(r, &e, sizeof e);
     if (s->block.size > LOG_BLOCK_HEADER_SIZE)
         write_marked_block(s, s->position - sizeof(tail_entry) - sizeof e);
     s->last_tick = moment_describe(e.start).tick;
-    annals_begin_log(&s->annals, e.start, (uint32_t)e.epoch);
-    for (const journal_note *n = s->notes.first; n && s->annals.log >= 0; n = n->next)
+    journal_files_begin_log(&s->files, e.start, (uint32_t)e.epoch);
+    for (const journal_note *n = s->notes.first; n && s->files.log >= 0; n = n->next)
         restate(s, n);
     write_marked_block(s, s->position);
-    annals_begin_snapshot(&s->annals, e.start);
+    journal_files_begin_snapshot(&s->files, e.start);
 }
 
-static void take_record(scribe *s, const log_record *r) {
+static void take_record(journal_thread *s, const log_record *r) {
     add_record(s, r->kind, 0, r->bytes, r->size);
     if (r->kind == RECORD_NOTE || r->kind == RECORD_NOTE_MORE)
         allow_unless_group(s, record_key(r), sizeof(record_header) + r->size);
@@ -77,14 +78,14 @@ static void take_record(scribe *s, const log_record *r) {
     if (r->kind == RECORD_RECALL && !notes_find(&s->notes, record_key(r)))
         status = error_set(&error, PHYSD_NO_MEMORY, "there was no memory to keep an order");
     if (status != PHYSD_OK)
-        annals_lose_log(&s->annals, error);
+        journal_files_lose_log(&s->files, error);
     if (r->kind == RECORD_FRAME)
         memcpy(&s->last_tick, r->bytes + offsetof(frame_note, tick), sizeof s->last_tick);
 }
 
 // ---- Rounds -------------------------------------------------------------------------------------
 
-static void drain(scribe *s) {
+static void drain(journal_thread *s) {
     const uint64_t end = atomic_load_explicit(&s->tail.readable, memory_order_acquire);
     while (s->position < end) {
         const tail_entry *e = tail_next(s->tail.file, &s->position);
@@ -101,11 +102,11 @@ static void drain(scribe *s) {
     atomic_store_explicit(&s->tail.released, end, memory_order_release);
 }
 
-static void plan_retry(scribe *s) {
+static void plan_retry(journal_thread *s) {
     const uint64_t now_ns = clock_now_ns();
-    if (s->annals.summary.state == PHYSD_JOURNAL_RECORDING)
+    if (s->files.summary.state == PHYSD_JOURNAL_RECORDING)
         s->pause_ns = FIRST_PAUSE_NS;
-    if (s->annals.log >= 0 || atomic_load(&s->chapters) || atomic_load(&s->wants_chapter)) {
+    if (s->files.log >= 0 || atomic_load(&s->chapters) || atomic_load(&s->wants_chapter)) {
         s->retry_ns = now_ns + s->pause_ns;
     } else if (now_ns > s->retry_ns) {
         s->pause_ns = min_u64(2 * s->pause_ns, LONGEST_PAUSE_NS);
@@ -115,8 +116,8 @@ static void plan_retry(scribe *s) {
     }
 }
 
-static void tell_news(scribe *s, uint32_t chapters_done) {
-    const journal_summary *now = &s->annals.summary;
+static void tell_news(journal_thread *s, uint32_t chapters_done) {
+    const journal_summary *now = &s->files.summary;
     const bool differs = memcmp(&s->summary, now, sizeof *now) != 0;
     if (differs) {
         pthread_mutex_lock(&s->summary_lock);
@@ -130,7 +131,7 @@ static void tell_news(scribe *s, uint32_t chapters_done) {
 }
 
 static void *run(void *argument) {
-    scribe *s = argument;
+    journal_thread *s = argument;
     for (bool stopping = false; !stopping;) {
         const uint32_t seen = bell_read(&s->work);
         stopping = atomic_load(&s->stopping);
@@ -139,9 +140,9 @@ static void *run(void *argument) {
         drain(s);
         if (was_urged)
             bell_ring(s->doorbell);
-        const uint32_t chapters_done = annals_tend(&s->annals);
+        const uint32_t chapters_done = journal_files_tend(&s->files);
         // A log that was no longer than its notes would write them again and again.
-        atomic_store(&s->log_limit, annals_log_limit(&s->annals) + 2 * s->notes.bytes);
+        atomic_store(&s->log_limit, journal_files_log_limit(&s->files) + 2 * s->notes.bytes);
         tell_news(s, chapters_done);
         plan_retry(s);
         tail_prefault(&s->tail, s->position, PREFAULT_BYTES + 4 * (s->position - start));
@@ -151,15 +152,16 @@ static void *run(void *argument) {
     return NULL;
 }
 
-static void close_files(scribe *s, bool tail_is_spent) {
-    annals_close(&s->annals, tail_is_spent);
+static void close_files(journal_thread *s, bool tail_is_spent) {
+    journal_files_close(&s->files, tail_is_spent);
     tell_news(s, 0);
     tail_close(&s->tail);
     notes_clear(&s->notes);
     buffer_release(&s->block);
 }
 
-physd_status scribe_start(scribe *s, const journal_config *config, physd_error *error) {
+physd_status journal_thread_start(journal_thread *s, const journal_config *config,
+                                  physd_error *error) {
     s->summary_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     s->pause_ns = FIRST_PAUSE_NS;
     s->block.size = LOG_BLOCK_HEADER_SIZE;
@@ -167,7 +169,7 @@ physd_status scribe_start(scribe *s, const journal_config *config, physd_error *
         s->notes = config->recovery->notes;
         config->recovery->notes = (notes){0};
     }
-    physd_status status = annals_open(&s->annals, config, &s->tail, &s->work, error);
+    physd_status status = journal_files_open(&s->files, config, &s->tail, &s->work, error);
     if (status == PHYSD_OK && !(buffer_grow(&s->block, 2 * (size_t)BLOCK_BYTES) &&
                                 thread_create(&s->thread, "physd-journal", run, s)))
         status = error_set(error, PHYSD_NO_MEMORY, "there is no memory for the journal's thread");
@@ -176,7 +178,7 @@ physd_status scribe_start(scribe *s, const journal_config *config, physd_error *
     return status;
 }
 
-void scribe_stop(scribe *s, bool tail_is_whole) {
+void journal_thread_stop(journal_thread *s, bool tail_is_whole) {
     atomic_store(&s->stopping, true);
     bell_ring(&s->work);
     pthread_join(s->thread, NULL);

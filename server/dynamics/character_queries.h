@@ -14,7 +14,7 @@ typedef struct neighbours {
     uint32_t slots[MAX_NEIGHBOURS];
 } neighbours;
 
-typedef struct feeler {
+typedef struct character_queries {
     const simulation *sim;
     uint32_t self;
     character_settings settings;
@@ -24,10 +24,10 @@ typedef struct feeler {
     // What it lies in a heap of, and so does not feel: characters, and bodies below this mass.
     bool ignores_characters;
     float least_mass;
-} feeler;
+} character_queries;
 
 // Once: notes the neighbours for a move of this length. No body may change while it has them.
-void feeler_expect(feeler *f, point center, float distance);
+void character_queries_expect(character_queries *f, point center, float distance);
 
 typedef struct surface {
     vec3 normal; // toward the character
@@ -65,12 +65,12 @@ struct impression {
 _Static_assert(sizeof(struct setting) == 80, "it is compared whole, so it has no padding");
 
 // The surfaces within `reach` of the capsule at `center`.
-void feel_around(const feeler *f, point center, float reach, surfaces *out);
+void feel_around(const character_queries *f, point center, float reach, surfaces *out);
 
 // Moves the capsule until it touches something that it would enter. `direction` is of unit length.
-physd_hit feel_ahead(const feeler *f, point center, vec3 direction, float distance);
+physd_hit feel_ahead(const character_queries *f, point center, vec3 direction, float distance);
 
-physd_hit feel_below(const feeler *f, point origin, float distance);
+physd_hit feel_below(const character_queries *f, point origin, float distance);
 
 // Whether the capsule, less a little, overlaps something; if so, the lowest such slot.
-bool feel_overlap(const feeler *f, point center, uint32_t *slot);
+bool feel_overlap(const character_queries *f, point center, uint32_t *slot);

@@ -22,32 +22,32 @@ typedef struct kept_carry {
 } kept_carry;
 
 // Zeroed, it is that of a world with none of them.
-typedef struct keepsake {
+typedef struct law_state {
     kept_law *laws;
     field_image **fields; // by ascending id
     kept_carry *carries;  // by ascending slot
     uint32_t law_count, field_count, carry_count;
     physd_fault fault;
-} keepsake;
+} law_state;
 
-// `spares` is the calling thread's recycler, or NULL. A keepsake's arrays come from one too.
+// `spares` is the calling thread's recycler, or NULL. A law_state's arrays come from one too.
 
 // All zeros. NULL if there is no memory.
 field_image *field_image_create(const physd_field *layout, recycler *spares);
 void field_image_release(field_image *image, recycler *spares); // takes NULL
 
 // False if there is no memory. Either way it must be released.
-bool keepsake_take(participants *all, keepsake *out, recycler *spares);
-void keepsake_release(keepsake *k, recycler *spares);
+bool law_state_take(participants *all, law_state *out, recycler *spares);
+void law_state_release(law_state *k, recycler *spares);
 
 // ---- restore.c ----------------------------------------------------------------------------------
 
-// Refuses a keepsake whose laws or fields are not the world's own, in the same order.
-physd_status keepsake_check_match(const participants *all, const keepsake *k, physd_error *error);
+// Refuses a state whose laws or fields are not the world's own, in the same order.
+physd_status law_state_check_match(const participants *all, const law_state *k, physd_error *error);
 
 // Does all that can fail: makes the laws and fields that the world lacks, and checks every state.
 // They wait in `all->upcoming`, and the world is not changed.
-physd_status keepsake_prepare(participants *all, const keepsake *k, physd_error *error);
+physd_status law_state_prepare(participants *all, const law_state *k, physd_error *error);
 
 // After it has been prepared.
-void keepsake_put_back(participants *all, const keepsake *k);
+void law_state_put_back(participants *all, const law_state *k);
