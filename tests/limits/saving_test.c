@@ -124,7 +124,8 @@ static void expect_only_gaps(const char *folder, const char *message) {
 static uint64_t recovered_hash(trap t, bool *has_gap) {
     recovery found;
     physd_error error = {0};
-    journal_recover(private_path("journal").text, 0, small_config(), expect_only_gaps, &found, &error);
+    journal_recover(private_path("journal").text, 0, small_config(), expect_only_gaps, &found,
+                    &error);
     REQUIRE(t, found.moment, error.message);
     const uint64_t hash = moment_describe(found.moment).hash;
     *has_gap = found.has_gap;
