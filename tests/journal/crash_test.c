@@ -25,11 +25,13 @@ static long kills_asked(void) {
     return asked ? strtol(asked, NULL, 10) : 5;
 }
 
-static void kill_after(const daemon_process *d, uint32_t life_us) {
-    if (fork_child() == 0) {
+static pid_t kill_after(const daemon_process *d, uint32_t life_us) {
+    const pid_t killer = fork_child();
+    if (killer == 0) {
         usleep(life_us);
         _exit(kill(d->pid, SIGKILL));
     }
+    return killer;
 }
 
 // The groups are given once, and have to outlast each daemon. `make kills` runs 100 lives.
@@ -99,14 +101,14 @@ Test(crashes, kills_lose_no_answered_order_and_split_no_group) {
     unsigned short random[3] = {4, 5, 6};
     uint64_t answered = 0;
     for (long i = 0; i < kills_asked(); i++) {
-        kill_after(&d, 2000 + (uint32_t)(nrand48(random) % 100000));
+        const pid_t killer = kill_after(&d, 2000 + (uint32_t)(nrand48(random) % 100000));
         const uint64_t first = physd_last_order(c), before = answered;
         physd_ticket ticket;
         while (step_both(c, (double)answered + 1, &ticket) == PHYSD_OK &&
                physd_wait(c, PHYSD_WAIT_TICKET, ticket, PATIENCE_MS) == PHYSD_OK &&
                physd_poll_hit(c, ticket, &(physd_hit){0}, sizeof(physd_hit)) == PHYSD_OK)
             answered++;
-        cr_assert_eq(await_child(d.pid), 128 + SIGKILL);
+        cr_assert(await_child(d.pid) == 128 + SIGKILL && await_child(killer) == 0);
         close(d.output);
         d = START_JOURNALING("--journal-budget", "4");
         const uint64_t given = physd_last_order(c), taken = given - rejoin(c).orders_lost;
