@@ -69,7 +69,7 @@ CLIENT := $(call layer,client)
 COLLIDE := $(call layer,server/base server/collide)
 WORLD := $(COLLIDE) $(call layer,$(addprefix server/,dynamics participant laws world)) \
          $(addprefix $(BUILD)/obj/proto/formats/,document.o parser.o words.o)
-JOURNAL := $(call layer,server/host server/journal)
+JOURNAL := $(call layer,server/runtime server/journal)
 SERVICE := $(call objects,server/service) $(JOURNAL)
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)

@@ -1,7 +1,7 @@
 // The daemon's command line.
 #pragma once
 
-#include "server/host/flag.h"
+#include "server/runtime/flag.h"
 #include "server/world/world.h"
 
 #include <stdio.h>

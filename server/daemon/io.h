@@ -1,7 +1,7 @@
 // Asynchronous requests for the control thread: on io_uring, or on poll where that is refused.
 #pragma once
 
-#include "server/host/disk.h"
+#include "server/runtime/disk.h"
 
 typedef enum io_verb {
     IO_READABLE, // completes once a read would not block

@@ -10,7 +10,7 @@
 #include "server/daemon/signals.h"
 #include "server/daemon/supervisor.h"
 #include "server/daemon/ticker.h"
-#include "server/host/plugins.h"
+#include "server/runtime/plugins.h"
 
 #include <errno.h>
 #include <fcntl.h>

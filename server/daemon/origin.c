@@ -3,7 +3,7 @@
 #include "proto/error.h"
 #include "proto/wire.h"
 #include "server/daemon/log.h"
-#include "server/host/snapshot_file.h"
+#include "server/runtime/snapshot_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

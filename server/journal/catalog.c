@@ -1,7 +1,7 @@
 #include "server/journal/catalog.h"
 
 #include "proto/error.h"
-#include "server/host/snapshot_file.h"
+#include "server/runtime/snapshot_file.h"
 #include "shm/descriptor.h"
 
 #include <dirent.h>

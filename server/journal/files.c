@@ -1,7 +1,7 @@
 #include "server/journal/files.h"
 
 #include "proto/error.h"
-#include "server/host/snapshot_file.h"
+#include "server/runtime/snapshot_file.h"
 #include "shm/clock.h"
 #include "shm/descriptor.h"
 #include "shm/draft.h"

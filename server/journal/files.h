@@ -3,9 +3,9 @@
 #pragma once
 
 #include "proto/link.h"
-#include "server/host/disk.h"
-#include "server/host/task_thread.h"
 #include "server/journal/recovery.h"
+#include "server/runtime/disk.h"
+#include "server/runtime/task_thread.h"
 
 typedef struct journal_config {
     const char *path; // of a folder that is claimed

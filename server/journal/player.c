@@ -2,7 +2,7 @@
 
 #include "proto/check.h"
 #include "proto/error.h"
-#include "server/host/unpack.h"
+#include "server/runtime/unpack.h"
 #include "server/world/snapshot.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 // What laws see of signed-distance colliders: their contacts, and the distances of any body.
 #include "server/collide/sdf/sdf.h"
-#include "server/participant/host.h"
+#include "server/participant/law_api.h"
 #include "server/participant/participants.h"
 
 // The points of one contact that bear a load. Each has its share of the friction.

@@ -1,7 +1,7 @@
 #include "server/participant/participant.h"
 
 #include "proto/error.h"
-#include "server/participant/host.h"
+#include "server/participant/law_api.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -2,7 +2,7 @@
 
 #include "proto/error.h"
 #include "proto/fault.h"
-#include "server/participant/host.h"
+#include "server/participant/law_api.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -2,7 +2,7 @@
 
 #include "proto/error.h"
 #include "proto/formats/words.h"
-#include "server/participant/host.h"
+#include "server/participant/law_api.h"
 
 #include <math.h>
 #include <stdarg.h>

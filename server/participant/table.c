@@ -3,7 +3,7 @@
 #include "proto/columns.h"
 #include "proto/error.h"
 #include "server/base/math/vec.h"
-#include "server/participant/host.h"
+#include "server/participant/law_api.h"
 
 static physd_status check_table(const participant *p, const char *name, const char *columns,
                                 uint32_t stride, uint32_t capacity, physd_error *error) {

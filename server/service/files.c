@@ -1,7 +1,7 @@
 #include "server/service/files.h"
 
 #include "proto/error.h"
-#include "server/host/snapshot_file.h"
+#include "server/runtime/snapshot_file.h"
 #include "server/service/apply.h"
 #include "server/service/parts.h"
 #include "shm/descriptor.h"

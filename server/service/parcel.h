@@ -1,8 +1,8 @@
 // One order on its way in: the record as it was copied out of a ring, and what is made of it.
 #pragma once
 
-#include "server/host/task_thread.h"
-#include "server/host/unpack.h"
+#include "server/runtime/task_thread.h"
+#include "server/runtime/unpack.h"
 #include "server/service/recording.h"
 
 #include <stdatomic.h>

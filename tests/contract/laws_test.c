@@ -2,7 +2,7 @@
 // registered in an embedded world.
 #include "tests/contract/contract.h"
 
-#include "server/host/plugins.h"
+#include "server/runtime/plugins.h"
 
 CONTRACT_SUITE(laws);
 

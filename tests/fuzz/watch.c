@@ -2,7 +2,7 @@
 
 #include "proto/error.h"
 #include "server/base/memory.h"
-#include "server/host/task_thread.h"
+#include "server/runtime/task_thread.h"
 #include "server/world/snapshot.h"
 #include "tests/fuzz/target.h"
 

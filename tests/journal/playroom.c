@@ -1,6 +1,6 @@
 #include "tests/journal/playroom.h"
 
-#include "server/host/disk.h"
+#include "server/runtime/disk.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 // Moving amounts between grids, and from bodies to a grid.
 #include "tests/laws/puppet.h"
 
-#include "server/participant/host.h"
+#include "server/participant/law_api.h"
 #include "server/participant/remap.h"
 
 TestSuite(remap, .timeout = 60);

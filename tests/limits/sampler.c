@@ -2,7 +2,7 @@
 
 #include "client/connection.h"
 #include "client/submit.h"
-#include "server/host/disk.h"
+#include "server/runtime/disk.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 // A journal's three threads: the one that ticks records, another writes the log, and a third saves
 // the moments that the world goes on sharing. The journal must then replay.
 #include "proto/wire.h"
-#include "server/host/unpack.h"
 #include "server/journal/reader.h"
 #include "server/journal/recorder.h"
+#include "server/runtime/unpack.h"
 #include "tests/race/race.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 // physctl export, and the world that its scene makes.
 #include "proto/check.h"
-#include "server/host/snapshot_file.h"
+#include "server/runtime/snapshot_file.h"
 #include "server/world/export_traffic.h"
 #include "server/world/history.h"
 #include "tests/traffic/churn.h"

@@ -3,8 +3,8 @@
 //
 //   crosscheck JOURNAL CHAPTER SNAPSHOT      CHAPTER counts from 0, and is where to start
 #include "proto/error.h"
-#include "server/host/snapshot_file.h"
 #include "server/journal/reader.h"
+#include "server/runtime/snapshot_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

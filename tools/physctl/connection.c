@@ -4,7 +4,7 @@
 #include "client/submit.h"
 #include "proto/error.h"
 #include "proto/formats/scene.h"
-#include "server/host/snapshot_file.h"
+#include "server/runtime/snapshot_file.h"
 #include "server/world/export.h"
 
 #include <fcntl.h>

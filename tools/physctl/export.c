@@ -6,9 +6,9 @@
 #include "proto/formats/order_writer.h"
 #include "proto/formats/scene.h"
 #include "proto/formats/source.h"
-#include "server/host/snapshot_file.h"
-#include "server/host/unpack.h"
 #include "server/laws/builtin.h"
+#include "server/runtime/snapshot_file.h"
+#include "server/runtime/unpack.h"
 #include "server/world/export.h"
 #include "shm/descriptor.h"
 

@@ -4,7 +4,7 @@
 #include "proto/error.h"
 #include "proto/formats/words.h"
 #include "proto/limit.h"
-#include "server/host/plugins.h"
+#include "server/runtime/plugins.h"
 #include "shm/address.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 
 #include "client/physd.h"
 #include "proto/formats/writer.h"
-#include "server/host/flag.h"
+#include "server/runtime/flag.h"
 
 enum { PATIENCE_MS = 5000 }; // for a daemon to do something that takes it no time
 

@@ -2,7 +2,7 @@
 #include "proto/formats/obj.h"
 #include "proto/check.h"
 #include "proto/definitions.h"
-#include "server/host/unpack.h"
+#include "server/runtime/unpack.h"
 #include "tests/fuzz/script.h"
 #include "tests/fuzz/watch.h"
 

@@ -1,7 +1,7 @@
 // Snapshots: one is read, exported, and put in place of a world in use, which then takes orders.
 #include "server/world/snapshot.h"
 #include "proto/check.h"
-#include "server/host/unpack.h"
+#include "server/runtime/unpack.h"
 #include "server/world/export.h"
 #include "tests/fuzz/script.h"
 #include "tests/fuzz/sections.h"

@@ -3,7 +3,7 @@
 #include "tools/physctl/conform/kit.h"
 
 #include "proto/definitions.h"
-#include "server/participant/host.h"
+#include "server/participant/law_api.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // What the checks share.
 #include "tools/physctl/conform/kit.h"
 
-#include "server/host/unpack.h"
+#include "server/runtime/unpack.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "server/host/plugins.h"
+#include "server/runtime/plugins.h"
 
 #include "proto/error.h"
 #include "proto/float_mode.h"

@@ -1,4 +1,4 @@
-#include "server/host/unpack.h"
+#include "server/runtime/unpack.h"
 
 #include "proto/check.h"
 #include "proto/error.h"

@@ -1,4 +1,4 @@
-#include "server/host/snapshot_file.h"
+#include "server/runtime/snapshot_file.h"
 
 #include "proto/error.h"
 #include "server/world/snapshot.h"

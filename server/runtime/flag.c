@@ -1,4 +1,4 @@
-#include "server/host/flag.h"
+#include "server/runtime/flag.h"
 
 #include "proto/error.h"
 #include "proto/formats/words.h"

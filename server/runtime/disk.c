@@ -1,4 +1,4 @@
-#include "server/host/disk.h"
+#include "server/runtime/disk.h"
 
 #include "proto/error.h"
 #include "proto/limit.h"

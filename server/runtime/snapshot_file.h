@@ -1,7 +1,7 @@
 // Moments to files and back. These block, so they are for any thread but the one that ticks.
 #pragma once
 
-#include "server/host/disk.h"
+#include "server/runtime/disk.h"
 #include "server/world/moment.h"
 
 // Replaces the content of a regular file, and returns once it is on the disk.

@@ -1,5 +1,5 @@
 // The calls that a law makes, but for those on its settings and tables.
-#include "server/participant/host.h"
+#include "server/participant/law_api.h"
 
 #include "proto/error.h"
 #include "server/dynamics/query.h"

@@ -1,4 +1,4 @@
-#include "server/host/task_thread.h"
+#include "server/runtime/task_thread.h"
 
 #include "server/base/thread.h"
 #include "shm/clock.h"
