@@ -152,7 +152,7 @@ physd_status physd_release_checkpoint(physd_connection *c, uint32_t checkpoint) 
     return SUBMIT(c, RELEASE_CHECKPOINT, release_checkpoint, .checkpoint = checkpoint);
 }
 
-// ---- The link -----------------------------------------------------------------------------------
+// ---- Control ------------------------------------------------------------------------------------
 
 physd_status physd_reserve_slots(physd_connection *c, uint32_t first, uint32_t count) {
     return SUBMIT(c, RESERVE_SLOTS, reserve_slots, .first = first, .count = count);

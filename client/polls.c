@@ -28,7 +28,7 @@ static physd_status gone(physd_connection *c, physd_ticket number) {
     return error_set(&c->error, PHYSD_GONE,
                      "ticket %llu is gone: it was read, forgotten, left for %d steps, or never "
                      "issued",
-                     (unsigned long long)number, LINK_ANSWER_LIFE_STEPS);
+                     (unsigned long long)number, ANSWER_LIFE_STEPS);
 }
 
 // NULL for one that is gone.

@@ -4,7 +4,7 @@
 #include "client/physd.h"
 #include "client/space.h"
 #include "proto/limit.h"
-#include "proto/link.h"
+#include "proto/messages.h"
 
 // The search for a free slot, which sweeps a range from its start again and again.
 typedef struct slot_cursor {

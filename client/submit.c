@@ -58,7 +58,7 @@ static physd_status check_and_send(physd_connection *c, const order *o) {
     if (size > LIMIT_ORDER_BYTES)
         return error_set(&c->error, PHYSD_INVALID, "the order takes %zu MiB; the limit is %d",
                          size >> 20, LIMIT_ORDER_BYTES >> 20);
-    if (size > LINK_SMALL_RECORD && o->op == OP_ADD_SHAPE && !c->in_group)
+    if (size > SMALL_RECORD_BYTES && o->op == OP_ADD_SHAPE && !c->in_group)
         return send_as_freight(c, o, size);
     if (size > room)
         return queue(c, o, size);
@@ -90,7 +90,7 @@ static void note_add(physd_connection *c, order_subject subject) {
         *since = c->kept.owns_new_bodies ? subject.id.generation : 0;
 }
 
-static void note_link_order(physd_connection *c, const order *o) {
+static void note_control_order(physd_connection *c, const order *o) {
     if (o->op == OP_BEGIN_GROUP || o->op == OP_END_GROUP) {
         c->in_group = o->op == OP_BEGIN_GROUP;
         c->group_fault.status = PHYSD_OK;
@@ -132,7 +132,7 @@ static physd_status submit(physd_connection *c, order *o) {
         TRY(slots_check(c, subject.kind, subject.id.slot));
     }
     const op_info *info = op_describe(o->op);
-    TRY(link_admits(o->op, c->observer, c->in_group, &c->error));
+    TRY(op_check_allowed(o->op, c->observer, c->in_group, &c->error));
     TRY(check_room(c, o, op_is_question(info)));
     TRY(c->place.host ? check_for_host(c, o) : check_and_send(c, o));
 
@@ -142,8 +142,8 @@ static physd_status submit(physd_connection *c, order *o) {
         note_add(c, subject);
     else if (op_is_question(info))
         tickets_issue(&c->tickets, c->last_order, info->role);
-    else if (info->role == ROLE_LINK)
-        note_link_order(c, o);
+    else if (info->role == ROLE_CONTROL)
+        note_control_order(c, o);
     note_jump(c, o);
     if (c->place.host)
         host_take(c->place.host, o, c->last_order);
@@ -176,7 +176,7 @@ physd_status client_submit(physd_connection *c, order *o) {
 static physd_status attach(physd_connection *c, op_code op, int descriptor) {
     if (!connection_is_alive(c))
         return connection_lost(c);
-    TRY(link_admits(op, c->observer, c->in_group, &c->error));
+    TRY(op_check_allowed(op, c->observer, c->in_group, &c->error));
     TRY(check_room(c, &(order){.op = op}, true));
     if (c->place.host)
         return check_for_host(c, &(order){.op = op}); // which refuses
@@ -184,9 +184,10 @@ static physd_status attach(physd_connection *c, op_code op, int descriptor) {
     if (!sender_queue(&c->orders, sizeof(order)))
         return backlog_is_full(c, &c->orders, sizeof(order));
     sender_unqueue(&c->orders, sizeof(order));
-    if (c->files_out == LINK_FILES)
+    if (c->files_out == MAX_OPEN_SNAPSHOTS)
         return error_set(&c->error, PHYSD_CAPACITY,
-                         "%d snapshots and restores are under way, which is the limit", LINK_FILES);
+                         "%d snapshots and restores are under way, which is the limit",
+                         MAX_OPEN_SNAPSHOTS);
     if (!c->place.attach(&c->place, c->last_order + 1, descriptor))
         return error_set(&c->error, errno == EBADF ? PHYSD_INVALID : PHYSD_IO,
                          "cannot hand descriptor %d to the physics: %s", descriptor,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/physd.h"
-#include "proto/link.h"
+#include "proto/messages.h"
 
 // Checks an order of a known op, numbers it and sends it. Its number, which is a question's ticket,
 // is then physd_last_order. An add may name PHYSD_FREE_SLOT; its id gets its slot and generation in

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/space.h"
-#include "proto/link.h"
+#include "proto/messages.h"
 
 typedef enum ticket_state {
     TICKET_WAITING,
@@ -64,7 +64,7 @@ static inline const reply *tickets_answer(const tickets *t, const question *answ
 }
 
 static inline bool answer_has_expired(const reply *answer, uint64_t steps) {
-    return steps >= answer->steps + LINK_ANSWER_LIFE_STEPS;
+    return steps >= answer->steps + ANSWER_LIFE_STEPS;
 }
 
 // Its answer stays readable until the next tickets_take.

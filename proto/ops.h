@@ -10,7 +10,7 @@ typedef enum op_code {
 } op_code;
 
 typedef enum op_role {
-    ROLE_LINK,     // served before the world
+    ROLE_CONTROL,  // served before the world
     ROLE_ORDER,    // changes the world
     ROLE_HIT,      // a question answered by one physd_hit
     ROLE_HITS,     // by any number of them

@@ -79,7 +79,7 @@ static physd_status reserve_slots(host *h, const reserve_slots_order *o, physd_e
     return PHYSD_OK;
 }
 
-static physd_status serve_link(host *h, const order *o, uint64_t number, physd_error *error) {
+static physd_status serve_control(host *h, const order *o, uint64_t number, physd_error *error) {
     switch (o->op) {
     case OP_STEP:
         for (uint32_t i = 0; i < o->step.ticks; i++)
@@ -108,8 +108,8 @@ static physd_status serve_link(host *h, const order *o, uint64_t number, physd_e
 static physd_status carry_out(host *h, const order *o, uint64_t number, physd_error *error) {
     const op_info *info = op_describe(o->op);
     TRY(ledger_enter(&h->ledger, o, error));
-    if (info->role == ROLE_LINK)
-        return serve_link(h, o, number, error);
+    if (info->role == ROLE_CONTROL)
+        return serve_control(h, o, number, error);
     return op_is_question(info) ? host_answer(h, o, number, error)
                                 : host_apply(h, o, number, error);
 }

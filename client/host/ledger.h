@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/space.h"
-#include "proto/link.h"
+#include "proto/messages.h"
 
 typedef struct tenant {
     uint32_t generation;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/space.h"
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "shm/frame_writer.h"
 #include "shm/layout.h"
 
@@ -14,7 +14,7 @@ typedef struct sheet {
 } sheet;
 
 typedef struct sheets {
-    sheet tables[LINK_TABLE_COUNT];
+    sheet tables[STATE_TABLE_COUNT];
     frame_summary summary;
     bool changed; // since the last frame
     state_layout layout;
@@ -27,7 +27,7 @@ typedef struct sheets {
 void sheets_reserve(sheets *s, space *from);
 
 static inline const void *sheets_row(const sheets *s, frame_table table, uint32_t index) {
-    return s->tables[LINK_TABLE_WORLD + table].rows + (size_t)index * frame_row_size(table);
+    return s->tables[STATE_TABLE_WORLD + table].rows + (size_t)index * frame_row_size(table);
 }
 
 // The same row, to write to. The next frame then carries it.

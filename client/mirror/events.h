@@ -8,7 +8,7 @@
 
 #include "client/mirror/pair_set.h"
 #include "client/physd.h"
-#include "proto/link.h"
+#include "proto/messages.h"
 
 // How far the comparison with one frame has got.
 typedef struct touch_diff {

@@ -4,17 +4,17 @@
 
 mirror mirror_reserve(space *s, const frames_layout *layout) {
     mirror m = {0};
-    for (uint32_t t = 0; t < LINK_TABLE_COUNT; t++) {
+    for (uint32_t t = 0; t < STATE_TABLE_COUNT; t++) {
         m.capacities[t] = layout->tables[t].capacity;
-        if (t != LINK_TABLE_LAW_BLOCKS)
-            m.tables[t] = space_array(s, m.capacities[t], link_row_size(t));
+        if (t != STATE_TABLE_LAW_BLOCKS)
+            m.tables[t] = space_array(s, m.capacities[t], state_row_size(t));
     }
     segment_reserve(SEGMENT_PART_ALIGNMENT, &m.law_blocks, &s->failure);
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         const slot_kind_info *info = slot_kind_describe(kind);
         const uint32_t capacity = mirror_capacity(&m, info->table);
         m.slots[kind] =
-            (mirror_slots){m.tables[LINK_TABLE_WORLD + info->table], frame_row_size(info->table),
+            (mirror_slots){m.tables[STATE_TABLE_WORLD + info->table], frame_row_size(info->table),
                            capacity, info->present_bits, SPACE_ARRAY(s, uint64_t, capacity)};
     }
     const size_t bodies = mirror_capacity(&m, TABLE_MOTION);
@@ -29,7 +29,7 @@ mirror mirror_reserve(space *s, const frames_layout *layout) {
 bool mirror_reserve_law_blocks(mirror *m, size_t size) {
     if (!segment_grow(&m->law_blocks, size))
         return false;
-    m->tables[LINK_TABLE_LAW_BLOCKS] = m->law_blocks.bytes;
+    m->tables[STATE_TABLE_LAW_BLOCKS] = m->law_blocks.bytes;
     return true;
 }
 
@@ -161,7 +161,7 @@ static void take_touches(mirror *m, const frame_run *run, touch_row *table) {
 
 // A new label, layer or shape makes a body a changed one, as a new pose does.
 static void take_settings(mirror *m, const frame_run *run) {
-    const size_t size = link_row_size(run->table);
+    const size_t size = state_row_size(run->table);
     for (uint32_t i = 0; i < run->count; i++) {
         const char *row = run_rows(run) + (size_t)i * run->stride;
         char *old = m->tables[run->table] + run->indices[i] * size;
@@ -179,16 +179,16 @@ static void note_emptied(mirror *m, slot_kind kind, const frame_run *run) {
 }
 
 static void take_plain_rows(mirror *m, const frame_run *run) {
-    const size_t size = link_row_size(run->table);
-    if (run->table == LINK_TABLE_WORLD + TABLE_SHAPE)
+    const size_t size = state_row_size(run->table);
+    if (run->table == STATE_TABLE_WORLD + TABLE_SHAPE)
         note_emptied(m, SLOT_SHAPE, run);
-    if (run->table == LINK_TABLE_WORLD + TABLE_JOINT)
+    if (run->table == STATE_TABLE_WORLD + TABLE_JOINT)
         note_emptied(m, SLOT_JOINT, run);
     for (uint32_t i = 0; i < run->count; i++) {
         const uint32_t index = run->indices[i];
         put_result(m->tables[run->table] + index * size, size,
                    run_rows(run) + (size_t)i * run->stride, run->stride);
-        if (run->table == LINK_TABLE_PEERS && index >= m->seats_used &&
+        if (run->table == STATE_TABLE_PEERS && index >= m->seats_used &&
             mirror_peer(m, index)->visit)
             m->seats_used = index + 1;
     }
@@ -199,13 +199,13 @@ void mirror_take(void *context, const frame_run *run) {
     mirror *m = context;
     if (run->table == FRAMES_SUMMARY)
         take_summary(m, run);
-    else if (run->table == LINK_TABLE_WORLD + TABLE_MOTION)
+    else if (run->table == STATE_TABLE_WORLD + TABLE_MOTION)
         take_motions(m, run, (void *)m->tables[run->table]);
-    else if (run->table == LINK_TABLE_WORLD + TABLE_BODY ||
-             run->table == LINK_TABLE_WORLD + TABLE_LABEL)
+    else if (run->table == STATE_TABLE_WORLD + TABLE_BODY ||
+             run->table == STATE_TABLE_WORLD + TABLE_LABEL)
         take_settings(m, run);
-    else if (run->table == LINK_TABLE_WORLD + TABLE_TOUCH)
+    else if (run->table == STATE_TABLE_WORLD + TABLE_TOUCH)
         take_touches(m, run, (void *)m->tables[run->table]);
-    else if (run->table < LINK_TABLE_COUNT)
+    else if (run->table < STATE_TABLE_COUNT)
         take_plain_rows(m, run);
 }

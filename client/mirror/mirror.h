@@ -4,7 +4,7 @@
 
 #include "client/physd.h"
 #include "client/space.h"
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "shm/frames.h"
 
 #include <string.h>
@@ -40,8 +40,8 @@ typedef struct mirror_slots {
 
 typedef struct mirror {
     frame_summary summary;
-    char *tables[LINK_TABLE_COUNT];
-    uint32_t capacities[LINK_TABLE_COUNT];
+    char *tables[STATE_TABLE_COUNT];
+    uint32_t capacities[STATE_TABLE_COUNT];
     segment law_blocks; // holds that table, as far as the physics has mapped it
     mirror_slots slots[SLOT_KIND_COUNT];
     uint32_t seats_used;
@@ -76,15 +76,15 @@ void mirror_take(void *context, const frame_run *run);
 void mirror_note_change(mirror *m, uint32_t slot);
 
 static inline uint32_t mirror_capacity(const mirror *m, frame_table table) {
-    return m->capacities[LINK_TABLE_WORLD + table];
+    return m->capacities[STATE_TABLE_WORLD + table];
 }
 
 static inline const void *mirror_row(const mirror *m, frame_table table, uint32_t index) {
-    return m->tables[LINK_TABLE_WORLD + table] + (size_t)index * frame_row_size(table);
+    return m->tables[STATE_TABLE_WORLD + table] + (size_t)index * frame_row_size(table);
 }
 
 static inline const peer_row *mirror_peer(const mirror *m, uint32_t seat) {
-    return (const peer_row *)(const void *)m->tables[LINK_TABLE_PEERS] + seat;
+    return (const peer_row *)(const void *)m->tables[STATE_TABLE_PEERS] + seat;
 }
 
 // Who is in a slot, or was last.

@@ -4,9 +4,9 @@
 // seat, and so none makes the ids that its holder may have made.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 
-enum { LEASE_OF_DAEMON = LINK_SEATS }; // in place of a seat
+enum { LEASE_OF_DAEMON = MAX_PEERS }; // in place of a seat
 
 typedef struct leases {
     int folder;     // borrowed

@@ -20,15 +20,15 @@ _Static_assert(LOBBY_GUESTS + 8 < IO_MAX_REQUESTS, "each guest has a request und
 // A client that reconnects gets its own seat again, and with it what is held there.
 static physd_status choose_seat(const lobby *l, const hello *h, uint32_t *out, physd_error *error) {
     *out = h->former_seat - 1;
-    const seat_state own = *out < LINK_SEATS ? service_seat(l->service, *out) : SEAT_TAKEN;
+    const seat_state own = *out < MAX_PEERS ? service_seat(l->service, *out) : SEAT_TAKEN;
     if (own == SEAT_FREE ||
         (own == SEAT_HELD && h->former_world == l->world && h->role == CLIENT_DRIVER))
         return PHYSD_OK;
-    for (*out = 0; *out < LINK_SEATS; ++*out)
+    for (*out = 0; *out < MAX_PEERS; ++*out)
         if (service_seat(l->service, *out) == SEAT_FREE && !lease_is_held(&l->leases, *out))
             return PHYSD_OK;
     return error_set(error, PHYSD_CAPACITY, "the world already has its limit of %d clients",
-                     LINK_SEATS);
+                     MAX_PEERS);
 }
 
 // The kernel does not say when a lock ends, so this looks.
@@ -37,7 +37,7 @@ static void check_leases(lobby *l) {
     if (now_ns < l->lease_check_ns)
         return;
     l->lease_check_ns = NEVER_NS;
-    for (uint32_t seat = 0; seat < LINK_SEATS; seat++) {
+    for (uint32_t seat = 0; seat < MAX_PEERS; seat++) {
         if (service_seat(l->service, seat) != SEAT_HELD)
             continue;
         if (lease_is_held(&l->leases, seat))

@@ -2,7 +2,7 @@
 // when they hang up.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "server/daemon/gate.h"
 #include "server/daemon/io.h"
 #include "server/daemon/lease.h"
@@ -17,7 +17,7 @@ typedef struct guest {
     peer *peer; // or NULL
 } guest;
 
-enum { LOBBY_GUESTS = LINK_SEATS + 64 }; // those past the seats are there to be told why not
+enum { LOBBY_GUESTS = MAX_PEERS + 64 }; // those past the seats are there to be told why not
 
 // It begins zeroed, but for the first six members.
 typedef struct lobby {

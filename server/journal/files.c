@@ -456,7 +456,7 @@ physd_status journal_files_open(journal_files *a, const journal_config *config, 
     if (r && r->rescue.block.size)
         complete_log(a, &r->rescue);
     TRY(open_tail(a, t, error));
-    for (uint32_t seat = 0; seat < LINK_SEATS; seat++)
+    for (uint32_t seat = 0; seat < MAX_PEERS; seat++)
         t->file->orders[seat] = r ? r->orders[seat] : 0;
     return PHYSD_OK;
 }

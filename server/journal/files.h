@@ -2,7 +2,7 @@
 // One thread calls it, and never the one that ticks.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "server/journal/recovery.h"
 #include "server/runtime/disk.h"
 #include "server/runtime/task_thread.h"

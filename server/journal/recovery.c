@@ -150,10 +150,10 @@ static bool report_gap(const catalog *c, const chapter *last, uint64_t tick,
     return true;
 }
 
-static void count_orders(const tail_header *t, tail_mark end, uint64_t orders[LINK_SEATS]) {
+static void count_orders(const tail_header *t, tail_mark end, uint64_t orders[MAX_PEERS]) {
     memcpy(orders, t->orders, sizeof t->orders);
     if (t->identity == end.identity && t->newest.position <= end.position &&
-        t->newest.seat < LINK_SEATS)
+        t->newest.seat < MAX_PEERS)
         orders[t->newest.seat] = max_u64(orders[t->newest.seat], t->newest.number);
 }
 

@@ -17,7 +17,7 @@ typedef struct recovery {
     moment *moment; // NULL if there is no journal yet
     notes notes;    // that were kept then
     rescue rescue;
-    uint64_t orders[LINK_SEATS]; // as in a tail; zeroed if that is not known
+    uint64_t orders[MAX_PEERS]; // as in a tail; zeroed if that is not known
     uint64_t tick;
     uint32_t epoch;            // higher than any that a client has seen
     uint32_t generation_floor; // likewise, after a crash

@@ -5,7 +5,7 @@
 // Records come in transactions, which count wholly or not at all.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "server/journal/log.h"
 
 #include <stdatomic.h>
@@ -26,7 +26,7 @@ typedef struct tail_header {
     struct {
         uint64_t position, seat, number;
     } newest;
-    uint64_t orders[LINK_SEATS];
+    uint64_t orders[MAX_PEERS];
 } tail_header;
 
 typedef struct tail_entry {

@@ -35,11 +35,11 @@ struct file_job {
 bool service_attach(service *s, peer *p, uint64_t number, int descriptor) {
     mailbox *box = &p->mailbox;
     const uint32_t posted = atomic_load(&box->posted);
-    if (posted - atomic_load(&box->taken) == LINK_FILES) {
+    if (posted - atomic_load(&box->taken) == MAX_OPEN_SNAPSHOTS) {
         close_if_open(descriptor);
         return false;
     }
-    box->letters[posted % LINK_FILES] = (struct attachment){number, descriptor};
+    box->letters[posted % MAX_OPEN_SNAPSHOTS] = (struct attachment){number, descriptor};
     atomic_store(&box->posted, posted + 1);
     bell_ring(&s->publisher.header->doorbell);
     return true;
@@ -47,18 +47,18 @@ bool service_attach(service *s, peer *p, uint64_t number, int descriptor) {
 
 void mailbox_close(mailbox *box) {
     for (uint32_t i = box->taken; i != box->posted; i++)
-        close_if_open(box->letters[i % LINK_FILES].descriptor);
+        close_if_open(box->letters[i % MAX_OPEN_SNAPSHOTS].descriptor);
 }
 
 static physd_status take_descriptor(peer *p, uint64_t number, int *out) {
     mailbox *box = &p->mailbox;
     const uint32_t taken = atomic_load(&box->taken);
     const bool is_empty = taken == atomic_load(&box->posted);
-    if (is_empty ? p->gone : box->letters[taken % LINK_FILES].number != number)
+    if (is_empty ? p->gone : box->letters[taken % MAX_OPEN_SNAPSHOTS].number != number)
         peer_drop(p, "it gave an order without the file that goes with it");
     if (is_empty || p->finished)
         return PHYSD_PENDING;
-    *out = box->letters[taken % LINK_FILES].descriptor;
+    *out = box->letters[taken % MAX_OPEN_SNAPSHOTS].descriptor;
     atomic_store(&box->taken, taken + 1);
     return PHYSD_OK;
 }

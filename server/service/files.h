@@ -2,7 +2,7 @@
 // and the turns only capture a moment, or restore one.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "server/service/parcel.h"
 #include "server/service/service.h"
 
@@ -11,7 +11,7 @@ typedef struct mailbox {
     struct attachment {
         uint64_t number; // of its order
         int descriptor;
-    } letters[LINK_FILES];
+    } letters[MAX_OPEN_SNAPSHOTS];
     _Atomic uint32_t posted, taken;
 } mailbox;
 

@@ -2,7 +2,7 @@
 // on a ring of its own and goes to the builder, while the client's later orders go on.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "server/service/parcel.h"
 #include "server/service/service.h"
 

@@ -30,7 +30,7 @@ typedef struct intake {
 static void prepare(intake *in, parcel *item) {
     const op_info *info = op_describe(parcel_claimed_op(item));
     in->peer->info.questions += info && op_is_question(info);
-    if (item->record.size <= LINK_SMALL_RECORD && parcel_prepare_if_quick(item)) {
+    if (item->record.size <= SMALL_RECORD_BYTES && parcel_prepare_if_quick(item)) {
         in->work += item->has_shape ? WORK_BATCH : 0;
         return;
     }
@@ -175,7 +175,7 @@ static service_activity take(intake *in, parcel *item) {
     }
     physd_status status = item->fault.status;
     if (status == PHYSD_OK)
-        status = link_admits(item->order.op, p->observer, p->group.number, &item->fault);
+        status = op_check_allowed(item->order.op, p->observer, p->group.number, &item->fault);
     if (status == PHYSD_OK && in->service->replay.reader && item->order.op != OP_RESTORE)
         status = replay_admits(in->service, item->order.op, &item->fault);
     if (status == PHYSD_OK && in->service->recorder && !ready_journal(in, item))

@@ -1,7 +1,7 @@
 // A client as the service sees it: its channel, and how far its orders have got.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "server/service/debug_queries.h"
 #include "server/service/files.h"
 #include "server/service/freight.h"

@@ -10,24 +10,24 @@
 
 enum { RUNS_A_TURN = 16 }; // that one thread publishes: some 20 microseconds
 
-_Static_assert((int)LINK_TABLE_COUNT <= FRAMES_MAX_TABLES && sizeof(physd_event) % 8 == 0,
+_Static_assert((int)STATE_TABLE_COUNT <= FRAMES_MAX_TABLES && sizeof(physd_event) % 8 == 0,
                "frames can carry these");
 
 static state_layout lay_out(const world *w) {
     state_layout layout = {0};
     section *tables = layout.frames.tables;
-    tables[LINK_TABLE_PEERS] = (section){.stride = sizeof(peer_row), .capacity = LINK_SEATS};
+    tables[STATE_TABLE_PEERS] = (section){.stride = sizeof(peer_row), .capacity = MAX_PEERS};
     for (frame_table t = 0; t < TABLE_COUNT; t++)
-        tables[LINK_TABLE_WORLD + t] =
+        tables[STATE_TABLE_WORLD + t] =
             (section){.stride = frame_row_size(t), .capacity = world_table_capacity(w, t)};
     const uint32_t bodies = world_table_capacity(w, TABLE_MOTION);
     layout.frames.events =
         (section){.stride = sizeof(physd_event), .capacity = event_capacity(bodies)};
-    layout.frames.growing_table = LINK_TABLE_LAW_BLOCKS;
+    layout.frames.growing_table = STATE_TABLE_LAW_BLOCKS;
     layout.frames.first_span = first_log_span(bodies);
 
     size_t size = sizeof(state_header);
-    layout.gauges = gauges_lay_out(LINK_SEATS, &size);
+    layout.gauges = gauges_lay_out(MAX_PEERS, &size);
     frames_lay_out(&layout.frames, size);
     return layout;
 }
@@ -84,8 +84,8 @@ void publisher_set_peer(publisher *p, uint32_t seat, peer_row row) {
 static void read_rows(void *context, uint32_t table, const uint32_t *indices, uint32_t count,
                       void *rows) {
     const publisher *p = context;
-    if (table != LINK_TABLE_PEERS) {
-        world_read_rows(p->world, table - LINK_TABLE_WORLD, indices, count, rows);
+    if (table != STATE_TABLE_PEERS) {
+        world_read_rows(p->world, table - STATE_TABLE_WORLD, indices, count, rows);
         return;
     }
     for (uint32_t i = 0; i < count; i++)
@@ -124,14 +124,14 @@ void publisher_publish(publisher *p) {
     frame_source source = {
         .summary = &p->summary,
         .summary_size = sizeof p->summary,
-        .changed[LINK_TABLE_PEERS] = {p->changed_seats, p->changed_seat_count},
+        .changed[STATE_TABLE_PEERS] = {p->changed_seats, p->changed_seat_count},
         .read_rows = read_rows,
         .spread = spread,
         .context = p,
     };
     for (frame_table t = 0; t < TABLE_COUNT; t++) {
-        source.changed[LINK_TABLE_WORLD + t].indices = changes.tables[t].indices;
-        source.changed[LINK_TABLE_WORLD + t].count = changes.tables[t].count;
+        source.changed[STATE_TABLE_WORLD + t].indices = changes.tables[t].indices;
+        source.changed[STATE_TABLE_WORLD + t].count = changes.tables[t].count;
     }
     frames_publish(&p->frames, &source);
 

@@ -1,7 +1,7 @@
 // Owns the state segment, and turns what changed in the world into frames there.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "server/service/service.h"
 #include "shm/frame_writer.h"
 
@@ -14,9 +14,9 @@ typedef struct publisher {
     frame_writer frames;
     frame_summary summary; // of the last frame; the service fills in what the world does not know
 
-    peer_row peers[LINK_SEATS];
-    bool seat_changed[LINK_SEATS];
-    uint32_t changed_seats[LINK_SEATS];
+    peer_row peers[MAX_PEERS];
+    bool seat_changed[MAX_PEERS];
+    uint32_t changed_seats[MAX_PEERS];
     uint32_t changed_seat_count;
 } publisher;
 

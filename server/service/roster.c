@@ -35,7 +35,7 @@ static physd_status create_peer(service *s, uint32_t seat, bool observer, peer *
 
 physd_status roster_hold_seat(service *s, uint64_t seat, peer **out, physd_error *error) {
     roster *r = &s->roster;
-    if (seat >= LINK_SEATS)
+    if (seat >= MAX_PEERS)
         return error_set(error, PHYSD_INVALID, "the journal names a seat that no world has");
     if (!r->held[seat]) {
         TRY(create_peer(s, (uint32_t)seat, false, &r->held[seat], error));

@@ -2,7 +2,7 @@
 // They pass between the two on lists that take no lock.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "server/service/service.h"
 
 typedef struct roster {
@@ -10,13 +10,13 @@ typedef struct roster {
     peer *_Atomic departures;
 
     // The host's.
-    bool seat_taken[LINK_SEATS];
-    peer *held[LINK_SEATS]; // of clients that have yet to come back; or NULL
+    bool seat_taken[MAX_PEERS];
+    peer *held[MAX_PEERS]; // of clients that have yet to come back; or NULL
     channel_layout layout;
     uint64_t visits;
 
     // The turns'.
-    peer *seated[LINK_SEATS];
+    peer *seated[MAX_PEERS];
     uint32_t count;
 } roster;
 

@@ -17,7 +17,7 @@ static const uint32_t bounds_us[PHYSD_TIMING_BUCKETS - 1] = {
 
 static uint32_t list_capacities(const service *s, world_capacity *out) {
     uint32_t count = world_capacities(s->world, out);
-    out[count++] = (world_capacity){"clients", "", s->roster.count, LINK_SEATS};
+    out[count++] = (world_capacity){"clients", "", s->roster.count, MAX_PEERS};
     return count;
 }
 

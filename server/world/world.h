@@ -39,7 +39,7 @@ typedef struct world_answer {
     uint32_t stride;
 } world_answer;
 
-// Applies an order that passed order_check and is not of ROLE_LINK. A refused order changes
+// Applies an order that passed order_check and is not of ROLE_CONTROL. A refused order changes
 // nothing. PHYSD_PENDING means that it needs a shared shape that is still being built: try again.
 //
 // An add whose id has PHYSD_ANY_GENERATION leaves the generation to the world.

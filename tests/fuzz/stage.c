@@ -1,6 +1,6 @@
 #include "tests/fuzz/stage.h"
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "tests/fuzz/watch.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 // The three kinds of thread in a daemon, and a client, on one mapping: the host admits and frees
 // peers while the turns serve them and a builder works for them.
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "proto/wire.h"
 #include "server/service/service.h"
 #include "shm/sender.h"

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-daemon_link start_daemon(const char *path, const char *flag, uint32_t value) {
-    daemon_link d = {.folder = "/tmp/physd-bench-XXXXXX"};
+bench_daemon start_daemon(const char *path, const char *flag, uint32_t value) {
+    bench_daemon d = {.folder = "/tmp/physd-bench-XXXXXX"};
     if (!mkdtemp(d.folder))
         die("cannot make a folder in /tmp");
     setenv("PHYSD_DIR", d.folder, true);
@@ -40,7 +40,7 @@ daemon_link start_daemon(const char *path, const char *flag, uint32_t value) {
     return d;
 }
 
-void stop_daemon(daemon_link d) {
+void stop_daemon(bench_daemon d) {
     physd_close(d.c, 0, NULL);
     kill(d.pid, SIGTERM);
     waitpid(d.pid, NULL, 0);

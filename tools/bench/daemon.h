@@ -5,12 +5,12 @@
 
 #include <sys/types.h>
 
-typedef struct daemon_link {
+typedef struct bench_daemon {
     pid_t pid;
     physd_connection *c;
     char folder[32];
-} daemon_link;
+} bench_daemon;
 
 // `flag` may be NULL; a `value` of 0 is left out.
-daemon_link start_daemon(const char *path, const char *flag, uint32_t value);
-void stop_daemon(daemon_link d);
+bench_daemon start_daemon(const char *path, const char *flag, uint32_t value);
+void stop_daemon(bench_daemon d);

@@ -11,8 +11,8 @@
 
 enum { SETTLING_TICKS = 120, ROUNDS = 20, TICKS = 10, ORDERS = 1000, SNAPSHOTS = 9 };
 
-static daemon_link start_on(const settings *set, const stage *s, const char *flag) {
-    const daemon_link d = start_daemon(set->daemon_path, flag, 0);
+static bench_daemon start_on(const settings *set, const stage *s, const char *flag) {
+    const bench_daemon d = start_daemon(set->daemon_path, flag, 0);
     must(d.c, physd_set_manual_stepping(d.c, true));
     set_stage(d.c, s);
     must(d.c, physd_step(d.c, SETTLING_TICKS));
@@ -95,7 +95,7 @@ void measure_journal(const settings *set) {
     if (!mkdtemp(folder))
         die("cannot make a folder in /tmp");
     snprintf(flag, sizeof flag, "--journal=%s", folder);
-    const daemon_link plain = start_on(set, &s, NULL), journaled = start_on(set, &s, flag);
+    const bench_daemon plain = start_on(set, &s, NULL), journaled = start_on(set, &s, flag);
     double without[ROUNDS], with[ROUNDS];
     for (uint32_t round = 0; round < ROUNDS; round++) {
         without[round] = time_ticks(plain.c, &s);
@@ -112,7 +112,7 @@ void measure_journal(const settings *set) {
     stage large = {0};
     m = (memory){0};
     build_rollback(&large, &m);
-    const daemon_link d = start_on(set, &large, "--max-bodies=131072");
+    const bench_daemon d = start_on(set, &large, "--max-bodies=131072");
     measure_snapshots(d.c, &large);
     stop_daemon(d);
     memory_free(&m);

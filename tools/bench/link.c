@@ -50,7 +50,7 @@ static void ask_and_spin(physd_connection *c) {
 // ---- The figures, in nanoseconds ----------------------------------------------------------------
 
 // The game's own time. The orders go on for long enough to outrun any ring.
-static double order_ns(daemon_link d) {
+static double order_ns(bench_daemon d) {
     static const physd_vec3 impulses[] = {{-1, 0, 0}, {1, 0, 0}};
     add_cubes(d.c, 1, PHYSD_BODY_DYNAMIC);
     const uint64_t start = clock_now_ns();
@@ -61,7 +61,7 @@ static double order_ns(daemon_link d) {
     return (double)elapsed / ORDERS;
 }
 
-static double spinning_answer_ns(daemon_link d) {
+static double spinning_answer_ns(bench_daemon d) {
     ask_and_spin(d.c);
     const uint64_t start = clock_now_ns();
     for (uint32_t i = 0; i < TRIPS; i++)
@@ -70,7 +70,7 @@ static double spinning_answer_ns(daemon_link d) {
 }
 
 // Uneven pauses spread the questions over the daemon's cycle.
-static double usual_answer_ns(daemon_link d) {
+static double usual_answer_ns(bench_daemon d) {
     add_cubes(d.c, 100, PHYSD_BODY_DYNAMIC);
     double times[LIGHT_ASKS];
     for (uint32_t i = 0; i < LIGHT_ASKS; i++) {
@@ -82,7 +82,7 @@ static double usual_answer_ns(daemon_link d) {
     return percentile(times, LIGHT_ASKS, 0.99);
 }
 
-static double poses_ns(daemon_link d) {
+static double poses_ns(bench_daemon d) {
     add_cubes(d.c, POSES, PHYSD_BODY_STATIC);
     memory m = {0};
     physd_pose *poses = must_allocate(&m, POSES, sizeof *poses);
@@ -97,7 +97,7 @@ static double poses_ns(daemon_link d) {
 }
 
 // Until a spinning client has the frame of an empty world, which is later than the tick's start.
-static double lateness_ns(daemon_link d) {
+static double lateness_ns(bench_daemon d) {
     double late[FAST_TICKS];
     physd_frame_info frame;
     must(d.c, physd_update(d.c));
@@ -120,7 +120,7 @@ static double cpu_ns(pid_t pid) {
     return (double)used.tv_sec * NS_PER_S + (double)used.tv_nsec;
 }
 
-static double idle_ns_a_second(daemon_link d) {
+static double idle_ns_a_second(bench_daemon d) {
     const double before = cpu_ns(d.pid);
     sleep(IDLE_S);
     return (cpu_ns(d.pid) - before) / IDLE_S;
@@ -154,7 +154,7 @@ static double second_ns(void) {
 
 typedef struct link_figure {
     const char *name, *baseline_name;
-    double (*ours)(daemon_link d);
+    double (*ours)(bench_daemon d);
     double (*baseline)(void);
     double target; // the most that ours may be, over the baseline
     const char *flag;
@@ -173,7 +173,7 @@ static const link_figure figures[] = {
 static void measure(const link_figure *f, const settings *set) {
     double ours[MAX_RUNS], bare[MAX_RUNS];
     for (uint32_t run = 0; run < set->runs; run++) {
-        const daemon_link d = start_daemon(set->daemon_path, f->flag, f->value);
+        const bench_daemon d = start_daemon(set->daemon_path, f->flag, f->value);
         ours[run] = f->ours(d);
         stop_daemon(d);
         bare[run] = f->baseline();

@@ -22,7 +22,7 @@ static double resident_bytes(pid_t pid) {
 // It replaces the oldest of 1,000 bodies again and again, in free slots of 2,000,000.
 static double resident_after_churn(const settings *set, uint32_t adds) {
     enum { ALIVE = 1000 };
-    const daemon_link d = start_daemon(set->daemon_path, "--max-bodies", 2000000);
+    const bench_daemon d = start_daemon(set->daemon_path, "--max-bodies", 2000000);
     physd_body_id ids[ALIVE];
     for (uint32_t i = 0; i < adds; i++) {
         if (i >= ALIVE)
@@ -44,7 +44,7 @@ void measure_memory(const settings *set) {
     memory m = {0};
     stage s = {0};
     benchmark_named("sleepers")->build(&s, &m);
-    const daemon_link d = start_daemon(set->daemon_path, "--max-bodies", s.body_count);
+    const bench_daemon d = start_daemon(set->daemon_path, "--max-bodies", s.body_count);
     must(d.c, physd_set_manual_stepping(d.c, true));
     must_settle(d.c);
     const double before = resident_bytes(d.pid);

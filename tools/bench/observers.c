@@ -32,7 +32,7 @@ void measure_observers(const settings *set) {
     memory m = {0};
     stage s = {0};
     benchmark_named("pyramids")->build(&s, &m);
-    const daemon_link d = start_daemon(set->daemon_path, NULL, 0);
+    const bench_daemon d = start_daemon(set->daemon_path, NULL, 0);
     set_stage(d.c, &s);
     double alone[ROUNDS][TICKS], watched[ROUNDS][TICKS];
     for (uint32_t round = 0; round < ROUNDS; round++) {

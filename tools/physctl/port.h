@@ -95,7 +95,7 @@ uint64_t port_line_of(const port *p, uint64_t order_number);
 // ---- port_calls.c -------------------------------------------------------------------------------
 
 // Like port_answer. The last frame of a daemon that has gone stays readable, and this says so.
-json_writer *frame_answer(port *p, physd_status link);
+json_writer *frame_answer(port *p, physd_status connection);
 
 typedef struct call_arguments {
     physd_body_id body;

@@ -13,9 +13,9 @@
 
 // ---- Reads --------------------------------------------------------------------------------------
 
-json_writer *frame_answer(port *p, physd_status link) {
+json_writer *frame_answer(port *p, physd_status connection) {
     json_writer *w = port_answer(p);
-    if (link == PHYSD_DISCONNECTED)
+    if (connection == PHYSD_DISCONNECTED)
         json_write_bool(w, "disconnected", true);
     physd_frame_info frame;
     physd_frame(p->c, &frame, sizeof frame);
@@ -63,10 +63,10 @@ static physd_status serve_statistics(port *p, UNUSED const call_arguments *given
 }
 
 static physd_status serve_body(port *p, const call_arguments *given) {
-    const physd_status link = port_catch_up(p);
+    const physd_status connection = port_catch_up(p);
     physd_body_state body;
     CALL(physd_body(p->c, given->body, &body, sizeof body));
-    write_body(frame_answer(p, link), &body);
+    write_body(frame_answer(p, connection), &body);
     return PHYSD_OK;
 }
 
@@ -77,21 +77,21 @@ static physd_status serve_has_body(port *p, const call_arguments *given) {
 }
 
 static physd_status serve_mass(port *p, const call_arguments *given) {
-    const physd_status link = port_catch_up(p);
+    const physd_status connection = port_catch_up(p);
     float mass = 0;
     const physd_status status = physd_mass(p->c, given->body, &mass);
     if (status == PHYSD_PENDING)
         return answer_pending(p);
     CALL(status);
-    json_write_float(frame_answer(p, link), "mass", mass);
+    json_write_float(frame_answer(p, connection), "mass", mass);
     return PHYSD_OK;
 }
 
 static physd_status serve_grounded(port *p, const call_arguments *given) {
-    const physd_status link = port_catch_up(p);
+    const physd_status connection = port_catch_up(p);
     bool grounded = false;
     CALL(physd_grounded(p->c, given->body, &grounded));
-    json_write_bool(frame_answer(p, link), "grounded", grounded);
+    json_write_bool(frame_answer(p, connection), "grounded", grounded);
     return PHYSD_OK;
 }
 
@@ -102,29 +102,29 @@ static physd_status serve_has_character(port *p, const call_arguments *given) {
 }
 
 static physd_status serve_character_position(port *p, const call_arguments *given) {
-    const physd_status link = port_catch_up(p);
+    const physd_status connection = port_catch_up(p);
     physd_point position = {0};
     CALL(physd_character_position(p->c, given->body, &position));
-    json_write_point(frame_answer(p, link), "position", position);
+    json_write_point(frame_answer(p, connection), "position", position);
     return PHYSD_OK;
 }
 
 static physd_status serve_character_grounded(port *p, const call_arguments *given) {
-    const physd_status link = port_catch_up(p);
+    const physd_status connection = port_catch_up(p);
     bool grounded = false;
     CALL(physd_character_grounded(p->c, given->body, &grounded));
-    json_write_bool(frame_answer(p, link), "grounded", grounded);
+    json_write_bool(frame_answer(p, connection), "grounded", grounded);
     return PHYSD_OK;
 }
 
 static physd_status serve_joint(port *p, const call_arguments *given) {
-    const physd_status link = port_catch_up(p);
+    const physd_status connection = port_catch_up(p);
     physd_joint_state joint;
     const physd_status status = physd_joint(p->c, given->joint, &joint, sizeof joint);
     if (status == PHYSD_PENDING)
         return answer_pending(p);
     CALL(status);
-    write_joint(frame_answer(p, link), &joint);
+    write_joint(frame_answer(p, connection), &joint);
     return PHYSD_OK;
 }
 
@@ -135,15 +135,16 @@ static physd_status serve_has_joint(port *p, const call_arguments *given) {
 }
 
 static physd_status serve_shape_ready(port *p, const call_arguments *given) {
-    const physd_status link = port_catch_up(p), status = physd_shape_ready(p->c, given->shape);
+    const physd_status connection = port_catch_up(p),
+                       status = physd_shape_ready(p->c, given->shape);
     if (status != PHYSD_PENDING)
         CALL(status);
-    json_write_bool(frame_answer(p, link), "ready", status == PHYSD_OK);
+    json_write_bool(frame_answer(p, connection), "ready", status == PHYSD_OK);
     return PHYSD_OK;
 }
 
 static physd_status serve_contacts(port *p, const call_arguments *given) {
-    const physd_status link = port_catch_up(p);
+    const physd_status connection = port_catch_up(p);
     uint32_t count = 0;
     const physd_status status =
         physd_contacts(p->c, given->body, NULL, 0, sizeof(physd_contact), &count);
@@ -153,7 +154,7 @@ static physd_status serve_contacts(port *p, const call_arguments *given) {
     if (!contacts)
         return error_set(&p->error, PHYSD_NO_MEMORY, "there is no memory for %u contacts", count);
     physd_contacts(p->c, given->body, contacts, count, sizeof *contacts, &count);
-    json_writer *w = frame_answer(p, link);
+    json_writer *w = frame_answer(p, connection);
     json_begin_list(w, "contacts");
     for (uint32_t i = 0; i < count; i++) {
         json_begin_object(w, NULL);
@@ -166,11 +167,11 @@ static physd_status serve_contacts(port *p, const call_arguments *given) {
 }
 
 static physd_status answer_poses(port *p, bool changed) {
-    const physd_status link = port_catch_up(p);
+    const physd_status connection = port_catch_up(p);
     physd_pose *poses = NULL;
     uint32_t count = 0;
     TRY(read_poses(p->c, changed, &poses, &count, &p->error));
-    json_writer *w = frame_answer(p, link);
+    json_writer *w = frame_answer(p, connection);
     json_begin_list(w, "poses");
     for (uint32_t i = 0; i < count; i++) {
         json_begin_object(w, NULL);
@@ -191,10 +192,10 @@ static physd_status serve_changed_poses(port *p, UNUSED const call_arguments *gi
 }
 
 static physd_status serve_interpolated_pose(port *p, const call_arguments *given) {
-    const physd_status link = port_catch_up(p);
+    const physd_status connection = port_catch_up(p);
     physd_pose pose;
     CALL(physd_interpolated_pose(p->c, given->body, given->fraction, &pose, sizeof pose));
-    write_pose(frame_answer(p, link), &pose);
+    write_pose(frame_answer(p, connection), &pose);
     return PHYSD_OK;
 }
 

@@ -27,8 +27,8 @@ void tick_window_read(const physd_connection *c, uint32_t ticks, tick_window *ou
 // A later daemon may have more than these have room for.
 
 void client_list_read(physd_connection *c, client_list *out) {
-    physd_clients(c, out->all, LINK_SEATS, sizeof *out->all, &out->count);
-    out->count = (uint32_t)min_u64(out->count, LINK_SEATS);
+    physd_clients(c, out->all, MAX_PEERS, sizeof *out->all, &out->count);
+    out->count = (uint32_t)min_u64(out->count, MAX_PEERS);
 }
 
 void capacity_list_read(physd_connection *c, capacity_list *out) {

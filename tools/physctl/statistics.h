@@ -1,7 +1,7 @@
 // The daemon's statistics, summed up for top, metrics and the port.
 #pragma once
 
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "shm/gauges.h"
 #include "tools/physctl/histogram.h"
 #include "tools/physctl/physctl.h"
@@ -18,7 +18,7 @@ typedef struct tick_window {
 void tick_window_read(const physd_connection *c, uint32_t ticks, tick_window *out);
 
 typedef struct client_list {
-    physd_client_info all[LINK_SEATS];
+    physd_client_info all[MAX_PEERS];
     uint32_t count;
 } client_list;
 

@@ -1,5 +1,5 @@
 // The order ring: all that clients can do to their channels.
-#include "proto/link.h"
+#include "proto/messages.h"
 #include "tests/fuzz/script.h"
 #include "tests/fuzz/stage.h"
 #include "tests/fuzz/watch.h"

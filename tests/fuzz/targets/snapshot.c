@@ -13,7 +13,7 @@ static physd_status apply(world *w, const order *o, physd_error *error) {
     const op_role role = op_describe(o->op)->role;
     if (o->op == OP_STEP)
         tick_and_read(w, o->step.ticks < 4 ? o->step.ticks : 4);
-    if (role == ROLE_LINK || role == ROLE_SAVED || role == ROLE_CASTS)
+    if (role == ROLE_CONTROL || role == ROLE_SAVED || role == ROLE_CASTS)
         return PHYSD_OK;
     return order_build_and_apply(w, o, error);
 }

@@ -44,7 +44,7 @@ static const field *first_field(const char *name) {
 static op_code order_named(const char *name) {
     for (op_code op = 0; op < OP_END; op++) {
         const op_info *info = op_describe(op);
-        if (info && (info->role == ROLE_ORDER || info->role == ROLE_LINK) &&
+        if (info && (info->role == ROLE_ORDER || info->role == ROLE_CONTROL) &&
             strcmp(name, info->schema.name) == 0)
             return op;
     }

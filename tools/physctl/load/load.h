@@ -8,14 +8,14 @@
 #include "tools/physctl/load/results.h"
 #include "tools/physctl/port.h"
 
-#include "proto/link.h"
+#include "proto/messages.h"
 
 #include <lauxlib.h>
 #include <limits.h>
 #include <sys/types.h>
 
 enum {
-    MAX_CLIENTS = LINK_SEATS - 1, // the generator's own observer takes a seat
+    MAX_CLIENTS = MAX_PEERS - 1, // the generator's own observer takes a seat
     MAX_SCENARIOS = 32,
     MAX_TASKS = 1 << 17, // at about 1 KB each
     MAX_DAEMON_WORDS = 64,

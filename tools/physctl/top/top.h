@@ -27,7 +27,7 @@ typedef struct readings {
     tick_window ticks;
     capacity_list capacities; // the fullest first
 
-    client_rates clients[LINK_SEATS]; // the busiest first, without the caller
+    client_rates clients[MAX_PEERS]; // the busiest first, without the caller
     uint32_t client_count;
     client_list earlier[2]; // what the rates are counted from: the older, and the next to be
     uint64_t earlier_ns[2];

@@ -183,12 +183,12 @@ static physd_status keep_looking(watch *w, const invocation *call, const subject
     for (uint64_t looks = 0; !interrupt_came() && !ferror(stdout);) {
         const uint64_t next_ns = clock_now_ns() + interval_ns;
         physd_error lost;
-        const physd_status link = explained(w->c, physd_update(w->c), &lost);
+        const physd_status connection = explained(w->c, physd_update(w->c), &lost);
         physd_frame(w->c, &frame, sizeof frame);
         w->tick = frame.tick;
         w->rows_left = wanted ? w->rows_left : UINT32_MAX;
         const bool changed = frame.tick != shown.tick || frame.hash != shown.hash;
-        if (s->stream || (link == PHYSD_OK && (looks == 0 || changed || wanted))) {
+        if (s->stream || (connection == PHYSD_OK && (looks == 0 || changed || wanted))) {
             TRY(s->look(w, error));
             if (!w->json)
                 print_look(w, s, looks == 0, isatty(STDOUT_FILENO) && wanted != 1);
@@ -198,9 +198,9 @@ static physd_status keep_looking(watch *w, const invocation *call, const subject
         }
         if (wanted && (s->stream ? w->rows_left == 0 : looks == wanted))
             break;
-        if (link != PHYSD_OK) {
+        if (connection != PHYSD_OK) {
             *error = lost;
-            return link;
+            return connection;
         }
         pause_until(w->c, next_ns);
     }

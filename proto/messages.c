@@ -1,4 +1,4 @@
-#include "proto/link.h"
+#include "proto/messages.h"
 
 #include "proto/error.h"
 
@@ -6,10 +6,10 @@
 
 // A group holds only what the world itself deals with, and at once.
 static bool may_be_grouped(op_role role) {
-    return role != ROLE_LINK && role != ROLE_SAVED && role != ROLE_SHAPE && role != ROLE_CASTS;
+    return role != ROLE_CONTROL && role != ROLE_SAVED && role != ROLE_SHAPE && role != ROLE_CASTS;
 }
 
-physd_status link_admits(op_code op, bool observer, bool in_group, physd_error *error) {
+physd_status op_check_allowed(op_code op, bool observer, bool in_group, physd_error *error) {
     const op_info *info = op_describe(op);
     if (observer && (!op_is_question(info) || op_changes_world(info) || op == OP_RESTORE))
         return error_set(error, PHYSD_DENIED, "an observer may not change the world, as %s does",

@@ -8,11 +8,11 @@
 // ---- Frames -------------------------------------------------------------------------------------
 
 enum {
-    LINK_TABLE_PEERS = 0,                                       // peer_row by seat
-    LINK_TABLE_WORLD = 1,                                       // the first of frame_table
-    LINK_TABLE_LAW_BLOCKS = LINK_TABLE_WORLD + TABLE_LAW_BLOCK, // it is mapped as laws need it
-    LINK_TABLE_COUNT = LINK_TABLE_WORLD + TABLE_COUNT,
-    LINK_SEATS = ID_TAG_LAST, // a client tags its generations with its seat plus one
+    STATE_TABLE_PEERS = 0,                                        // peer_row by seat
+    STATE_TABLE_WORLD = 1,                                        // the first of frame_table
+    STATE_TABLE_LAW_BLOCKS = STATE_TABLE_WORLD + TABLE_LAW_BLOCK, // it is mapped as laws need it
+    STATE_TABLE_COUNT = STATE_TABLE_WORLD + TABLE_COUNT,
+    MAX_PEERS = ID_TAG_LAST, // a client tags its generations with its seat plus one
 };
 
 // A client, as of a frame. An empty seat is zeroed.
@@ -26,8 +26,9 @@ static inline bool peer_row_reserves(const peer_row *row, uint32_t slot) {
     return slot - row->reserved_first < row->reserved_count;
 }
 
-static inline uint32_t link_row_size(uint32_t table) {
-    return table == LINK_TABLE_PEERS ? sizeof(peer_row) : frame_row_size(table - LINK_TABLE_WORLD);
+static inline uint32_t state_row_size(uint32_t table) {
+    return table == STATE_TABLE_PEERS ? sizeof(peer_row)
+                                      : frame_row_size(table - STATE_TABLE_WORLD);
 }
 
 // What a frame says of the daemon's journal. It is zeroed if there is none.
@@ -62,7 +63,7 @@ typedef struct frame_summary {
 // ---- Orders -------------------------------------------------------------------------------------
 
 // A record up to this size is quick to check and to build a shape from.
-enum { LINK_SMALL_RECORD = 4096 };
+enum { SMALL_RECORD_BYTES = 4096 };
 
 // Stands in the order ring for a larger add_shape, whose own record goes as freight.
 typedef struct freight_note {
@@ -70,10 +71,10 @@ typedef struct freight_note {
     physd_shape_id shape;
 } freight_note;
 
-enum { LINK_FILES = 16 }; // snapshots and restores that one client may have under way
+enum { MAX_OPEN_SNAPSHOTS = 16 }; // snapshots and restores that one client may have under way
 
 // Whether a client may give this op now. Both sides ask.
-physd_status link_admits(op_code op, bool observer, bool in_group, physd_error *error);
+physd_status op_check_allowed(op_code op, bool observer, bool in_group, physd_error *error);
 
 // The kinds of thing that live in slots.
 typedef enum slot_kind {
@@ -133,7 +134,7 @@ typedef struct reply {
     uint32_t stride;
 } reply;
 
-enum { LINK_ANSWER_LIFE_STEPS = 600 };
+enum { ANSWER_LIFE_STEPS = 600 };
 
 _Static_assert(sizeof(peer_row) == 24 && sizeof(frame_summary) == 760 && sizeof(reply) == 48,
                "these are part of the protocol, and have no hidden padding");
