@@ -61,7 +61,7 @@ typedef struct physd_options {
     // Embedded or in a host: the settings that the daemon's flags give. 0 or NULL is the default.
     uint32_t rate_hz, substeps, threads;
     uint32_t max_bodies, max_contacts, max_joints, max_shapes, max_table_mib;
-    const char *simd;
+    const char *simd; // holds for the whole process, and in any place for physd_scatter
 
     // The connection copies these two tables. The code and the texts that they point to must last.
     const struct physd_law *const *laws; // your own kinds, from physd_law.h; ends with NULL

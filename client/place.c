@@ -3,6 +3,7 @@
 
 #include "client/connection.h"
 #include "client/physd_host.h"
+#include "proto/isa.h"
 
 #include <stdio.h>
 
@@ -38,6 +39,7 @@ static physd_status open_anywhere(physd_connection *c, const physd_options *opti
 }
 
 physd_status place_choose(physd_connection *c, physd_options options, former_visit former) {
+    TRY(isa_select(options.simd, &c->error));
     if (!options.host)
         options.host = offered_host;
     if (options.place == PHYSD_PLACE_HOST && !options.host)

@@ -15,10 +15,6 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 
-#define WITH_ISA(name, isa) name##_##isa
-#define WITH_EXPANDED_ISA(name, isa) WITH_ISA(name, isa)
-#define FOR_THIS_ISA(name) WITH_EXPANDED_ISA(name, ISA)
-
 #ifdef __AVX2__
 enum { QUADS = 2 };
 #else

@@ -126,7 +126,8 @@ void physd_scatter(const physd_traffic *t, physd_point origin, uint32_t first, u
     for (uint32_t done = 0; done < rows;) {
         const uint32_t agent = first + done, blocks = (rows - done) / PHYSD_AGENT_BLOCK;
         if (agent % PHYSD_AGENT_BLOCK == 0 && blocks) {
-            BEST_BUILD(scatter_blocks)(t, &from, agent / PHYSD_AGENT_BLOCK, blocks, out + done);
+            KERNELS(scatter_kernels)
+                ->blocks(t, &from, agent / PHYSD_AGENT_BLOCK, blocks, out + done);
             done += blocks * PHYSD_AGENT_BLOCK;
         } else {
             *(float4 *)&out[done++] = scatter_one(t, agent, scatter_phase(t, agent), &from);

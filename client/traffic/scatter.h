@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/physd.h"
+#include "proto/isa.h"
 #include "proto/quad.h"
 
 #include <string.h>
@@ -36,10 +37,13 @@ float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, floa
 // All of the above, for any number below `agent_rows`.
 float4 scatter_one(const physd_traffic *t, uint32_t agent, step_phase phase, const eye *from);
 
-// The same bits for one or more whole blocks of agents. There is one for each instruction set.
-typedef void scatter_kernel(const physd_traffic *t, const eye *from, uint32_t first_block,
-                            uint32_t blocks, physd_transform *out);
-scatter_kernel scatter_blocks_generic, scatter_blocks_avx2;
+typedef struct scatter_kernels {
+    // The same bits for one or more whole blocks of agents.
+    void (*blocks)(const physd_traffic *t, const eye *from, uint32_t first_block, uint32_t blocks,
+                   physd_transform *out);
+} scatter_kernels;
+
+DECLARE_KERNELS(scatter_kernels);
 
 // ---- Terms that the kernel shares ---------------------------------------------------------------
 

@@ -12,7 +12,6 @@
 #include <stdint.h>
 
 typedef struct simulation simulation;
-typedef struct kernels kernels;
 
 // In bodies and contacts, each of which has the solver touch some 350 bytes.
 enum {

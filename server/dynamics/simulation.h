@@ -21,7 +21,6 @@
 typedef struct simulation_config {
     uint32_t rate_hz, substeps, threads;
     uint32_t max_bodies, max_contacts, max_joints;
-    const kernels *kernels;
 } simulation_config;
 
 // What orders can set of the world as a whole. It is hashed as it is, so it has no padding.

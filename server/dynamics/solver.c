@@ -68,33 +68,30 @@ static softness soften(float frequency, float damping_ratio, float h) {
 }
 
 void solver_begin(solver *s) {
-    const kernels *k = s->sim->config.kernels;
     s->h = s->sim->dt / (float)s->sim->config.substeps;
     s->inverse_h = 1 / s->h;
     s->contact_softness = soften(CONTACT_FREQUENCY, CONTACT_DAMPING_RATIO, s->h);
 
     s->joint_softness = soften(JOINT_FREQUENCY, JOINT_DAMPING_RATIO, s->h);
-    over_bundles(s, k->bodies->load, 0, s->body_count);
-    over_colors(s, 1, k->joints->prepare, k->contacts->prepare);
+    over_bundles(s, KERNELS(body_kernels)->load, 0, s->body_count);
+    over_colors(s, 1, KERNELS(joint_kernels)->prepare, KERNELS(contact_kernels)->prepare);
 }
 
 // Solving with bias pushes errors out, and relaxing takes back the speed that this left over
 // (Catto, "Solver2D", 2024).
 void solver_substep(solver *s) {
-    const kernels *k = s->sim->config.kernels;
-    over_bundles(s, k->bodies->accelerate, 0, s->body_count);
-    solve_pass(s, k->joints->solve, k->contacts->solve);
-    over_bundles(s, k->bodies->move, 0, s->body_count);
-    solve_pass(s, k->joints->relax, k->contacts->relax);
+    over_bundles(s, KERNELS(body_kernels)->accelerate, 0, s->body_count);
+    solve_pass(s, KERNELS(joint_kernels)->solve, KERNELS(contact_kernels)->solve);
+    over_bundles(s, KERNELS(body_kernels)->move, 0, s->body_count);
+    solve_pass(s, KERNELS(joint_kernels)->relax, KERNELS(contact_kernels)->relax);
     s->substep++;
 }
 
 void solver_end(solver *s) {
-    const kernels *k = s->sim->config.kernels;
     for (const color *c = s->colors; s->bounces && c < s->colors + s->color_count; c++)
         if (!c->joints)
-            over_bundles(s, k->contacts->bounce, c->begin, c->end);
-    over_bundles(s, k->contacts->store, 0, s->contact_count);
-    over_bundles(s, k->joints->store, 0, s->joint_count);
-    over_bundles(s, k->bodies->store, 0, s->body_count);
+            over_bundles(s, KERNELS(contact_kernels)->bounce, c->begin, c->end);
+    over_bundles(s, KERNELS(contact_kernels)->store, 0, s->contact_count);
+    over_bundles(s, KERNELS(joint_kernels)->store, 0, s->joint_count);
+    over_bundles(s, KERNELS(body_kernels)->store, 0, s->body_count);
 }

@@ -15,6 +15,7 @@
 // ties no two constraints together.
 #pragma once
 
+#include "proto/isa.h"
 #include "server/base/workers.h"
 #include "server/dynamics/bundle.h"
 #include "server/dynamics/group.h"
@@ -85,15 +86,9 @@ typedef struct joint_kernels {
     job *prepare, *solve, *relax, *store;
 } joint_kernels;
 
-struct kernels {
-    const char *name;
-    const body_kernels *bodies;
-    const contact_kernels *contacts;
-    const joint_kernels *joints;
-};
-
-// By name, or the best for NULL. NULL if this processor has no such thing.
-const kernels *kernels_choose(const char *name);
+DECLARE_KERNELS(body_kernels);
+DECLARE_KERNELS(contact_kernels);
+DECLARE_KERNELS(joint_kernels);
 
 // Colours the group's constraints and lays them out in bundles. False if memory ran out.
 bool solver_plan(solver *s, const simulation *sim, const group *g, workbench *bench, workers *pool);

@@ -69,7 +69,6 @@ static world_config configure(const physd_options *options) {
     config.max_shapes = given_or(options->max_shapes, config.max_shapes);
     config.max_table_mib = given_or(options->max_table_mib, config.max_table_mib);
     config.laws = options->laws;
-    config.simd = options->simd;
     return config;
 }
 

@@ -2,6 +2,7 @@
 
 #include "proto/capacity.h"
 #include "proto/error.h"
+#include "proto/isa.h"
 #include "server/world/hosting.h"
 
 #include <stdio.h>
@@ -42,7 +43,7 @@ static frame_summary settings_of(const world *w, const service_config *config) {
         .max_joints = world_table_capacity(w, TABLE_JOINT),
         .max_shapes = world_table_capacity(w, TABLE_SHAPE),
     };
-    snprintf(summary.simd, sizeof summary.simd, "%s", world_simd(w));
+    snprintf(summary.simd, sizeof summary.simd, "%s", isa_name());
     snprintf(summary.io, sizeof summary.io, "%s", config->io);
     return summary;
 }

@@ -2,6 +2,7 @@
 
 #include "proto/capacity.h"
 #include "proto/float_mode.h"
+#include "proto/isa.h"
 #include "server/dynamics/solver.h"
 #include "server/laws/builtin.h"
 #include "server/laws/traffic/records.h"
@@ -37,11 +38,7 @@ static physd_status check_config(const world_config *c, physd_error *error) {
         if (settings[i].value < 1 || settings[i].value > settings[i].most)
             return error_set(error, PHYSD_INVALID, "%s must be from 1 to %u (got %u)",
                              settings[i].name, settings[i].most, settings[i].value);
-    if (!kernels_choose(c->simd))
-        return error_set(error, PHYSD_INVALID,
-                         "simd must be one that this processor runs: %s or generic",
-                         kernels_choose(NULL)->name);
-    return PHYSD_OK;
+    return isa_select(c->simd, error);
 }
 
 static bool reserve_hits(world *w, uint32_t count) {
@@ -134,7 +131,7 @@ physd_status world_create(const world_config *config, world **out, physd_error *
         const float_mode callers = float_mode_enter();
         const bool made = simulation_create(
             &w->sim, &(simulation_config){c.rate_hz, c.substeps, c.threads, c.max_bodies,
-                                          c.max_contacts, c.max_joints, kernels_choose(c.simd)});
+                                          c.max_contacts, c.max_joints});
         float_mode_leave(callers);
         reserve(w, &w->memory);
         if (made && !w->memory.failed)
@@ -173,10 +170,6 @@ void world_forget_threads(world *w) {
 void world_set_law_block_reserver(world *w, law_block_reserver *reserve_in_host, void *context) {
     w->law_blocks.reserve_in_host = reserve_in_host;
     w->law_blocks.host = context;
-}
-
-const char *world_simd(const world *w) {
-    return w->sim.config.kernels->name;
 }
 
 void world_spread(const world *w, job *run, void *context, uint32_t count, uint32_t grain) {

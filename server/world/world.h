@@ -21,7 +21,7 @@ typedef struct world_config {
     uint32_t max_shapes;                 // shared ones
     uint32_t max_table_mib;              // for the tables that laws publish; 0 for the default
     const struct physd_law *const *laws; // besides the built-in kinds; ends with NULL, or is NULL
-    const char *simd; // "avx2", "neon" or "generic"; NULL for the best that the processor has
+    const char *simd;                    // for isa_select, and so for the whole process
 } world_config;
 
 world_config world_config_defaults(void);
@@ -107,7 +107,6 @@ typedef struct world_summary {
 } world_summary;
 
 world_summary world_summarize(world *w);
-const char *world_simd(const world *w);
 uint32_t world_table_capacity(const world *w, frame_table table);
 
 typedef struct world_capacity {

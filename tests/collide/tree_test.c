@@ -70,21 +70,20 @@ static void expect_cast(const model *m, vec3 from, vec3 delta, float radius) {
 
 // Contacts are made in the order of the items, so it is part of the equal bits.
 static void expect_order_of_generic_build(const model *m, aabb box, vec3 delta) {
-    tree plain = m->tree;
-    plain.kernels = &tree_kernels_generic;
+    const tree_kernels *builds[] = {KERNELS(tree_kernels), &tree_kernels_generic};
     tree_overlap overlaps[2];
     tree_cast casts[2];
     for (uint32_t k = 0; k < 2; k++) {
-        tree_overlap_begin(&overlaps[k], k ? &plain : &m->tree, box);
-        tree_cast_begin(&casts[k], k ? &plain : &m->tree, box, delta);
+        tree_overlap_begin(&overlaps[k], &m->tree, box);
+        tree_cast_begin(&casts[k], &m->tree, box, delta);
     }
     uint32_t wrong = 0;
     for (bool more = true; more;) {
         uint32_t items[2][2] = {{ITEMS, ITEMS}, {ITEMS, ITEMS}};
         more = false;
         for (uint32_t k = 0; k < 2; k++) {
-            more |= tree_overlap_next(&overlaps[k], &items[k][0]);
-            more |= tree_cast_next(&casts[k], 1, &items[k][1]);
+            more |= builds[k]->overlap_next(&overlaps[k], &items[k][0]);
+            more |= builds[k]->cast_next(&casts[k], 1, &items[k][1]);
         }
         wrong += items[0][0] != items[1][0] || items[0][1] != items[1][1];
     }

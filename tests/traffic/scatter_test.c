@@ -185,7 +185,7 @@ TRAFFIC_TEST(scatter, each_kernel_draws_the_bits_that_agents_get_one_by_one) {
         physd_scatter(&t, origin, first, MOST - first, bulk);
         REQUIRE(!memcmp((char *)bulk, (char *)&singly[first], (MOST - first) * sizeof *bulk),
                 "step %u", step);
-        scatter_blocks_generic(&t, &from, 0, BLOCKS, bulk);
+        scatter_kernels_generic.blocks(&t, &from, 0, BLOCKS, bulk);
         REQUIRE(!memcmp((char *)bulk, (char *)singly, AGENTS * sizeof *bulk), "step %u", step);
     }
 }

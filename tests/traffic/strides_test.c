@@ -1,5 +1,4 @@
 // The movement loop's kernels, on random blocks of agents.
-#include "proto/quad.h"
 #include "server/laws/traffic/strides.h"
 
 #include <criterion/criterion.h>
@@ -68,7 +67,7 @@ static platoon platoon_of(crowd *c, uint64_t present, uint32_t tick) {
 }
 
 Test(strides, every_build_gives_the_same_bits_and_leaves_the_absent_alone) {
-    const stride_kernels *builds[] = {&stride_kernels_generic, BEST_BUILD(stride_kernels)};
+    const stride_kernels *builds[] = {&stride_kernels_generic, KERNELS(stride_kernels)};
     uint64_t seed = 1;
     for (uint32_t round = 0; round < ROUNDS; round++) {
         crowd crowds[2];
@@ -116,10 +115,10 @@ Test(strides, a_block_is_planned_and_foreseen_as_each_agent_would_be_alone) {
         strides s;
         const platoon p = platoon_of(&c, fill(&seed, &c), round % 200);
         bool agrees = true;
-        BEST_BUILD(stride_kernels)->plan(&p, &s);
+        KERNELS(stride_kernels)->plan(&p, &s);
         for (uint32_t i = 0; i < AGENTS; i++)
             agrees &= !(p.present >> i & 1) || is_planned_as_alone(&c, &s, i);
-        BEST_BUILD(stride_kernels)->take(&p, &s, &c.next, &c.sums);
+        KERNELS(stride_kernels)->take(&p, &s, &c.next, &c.sums);
         for (uint32_t i = 0; i < AGENTS; i++)
             agrees &= !(p.present >> i & 1) || is_foreseen(&c, i, &p);
         cr_assert(agrees, "round %u", round);

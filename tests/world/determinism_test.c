@@ -1,5 +1,6 @@
 // The same orders give the same bits.
 #include "proto/float_mode.h"
+#include "proto/isa.h"
 #include "server/base/math/lanes.h"
 #include "tests/world/crowd.h"
 
@@ -40,9 +41,10 @@ static void expect_same(outcome one, outcome other) {
 // The first crowd is many groups. The second is one island, whose colours the threads share.
 Test(determinism, threads_and_instruction_sets_change_nothing) {
     const crowd_plan plans[] = {{900, 30, 1, 0}, {900, 5, 2, 0}};
+    const char *best = isa_name();
     for (uint32_t i = 0; i < 2; i++) {
         const uint32_t ticks = i == 0 ? 90 : 25;
-        const outcome alone = run(plans[i], ticks, 1, NULL);
+        const outcome alone = run(plans[i], ticks, 1, best);
         expect_same(run(plans[i], ticks, 2, NULL), alone);
         expect_same(run(plans[i], ticks, 4, NULL), alone);
         expect_same(run(plans[i], ticks, 1, "generic"), alone);

@@ -3,6 +3,7 @@
 //
 //   crosscheck JOURNAL CHAPTER SNAPSHOT      CHAPTER counts from 0, and is where to start
 #include "proto/error.h"
+#include "proto/isa.h"
 #include "server/journal/reader.h"
 #include "server/runtime/snapshot_file.h"
 
@@ -39,7 +40,7 @@ static physd_status play(journal_reader *r, char *const *words, physd_error *err
         return (*error = p->difference).status;
     const world_summary end = world_summarize(p->world);
     printf("to tick %" PRIu64 ", hash %016" PRIx64 "; all %" PRIu64 " hashes agree, with %s\n",
-           end.tick, end.hash, p->compared, world_simd(p->world));
+           end.tick, end.hash, p->compared, isa_name());
     return save(p->world, words[3], error);
 }
 

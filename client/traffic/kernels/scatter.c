@@ -222,8 +222,8 @@ static void finish_block(const physd_traffic *t, const eye *one, sketch *restric
         s->drawn[lowest(left)] = scatter_one(t, s->first + lowest(left), s->phase, one);
 }
 
-void FOR_THIS_ISA(scatter_blocks)(const physd_traffic *t, const eye *from, uint32_t first_block,
-                                  uint32_t blocks, physd_transform *out) {
+static void scatter_blocks(const physd_traffic *t, const eye *from, uint32_t first_block,
+                           uint32_t blocks, physd_transform *out) {
     const bool streams = blocks >= STREAMED_BLOCKS && (uintptr_t)out % sizeof *out == 0;
     sketch sketches[2];
     sketches[0].owed = sketches[1].owed = NULL;
@@ -242,3 +242,5 @@ void FOR_THIS_ISA(scatter_blocks)(const physd_traffic *t, const eye *from, uint3
     if (streams)
         quads_end_stream();
 }
+
+DEFINE_KERNELS(scatter_kernels) = {scatter_blocks};

@@ -6,6 +6,7 @@
 // that history, and must not decide anything.
 #pragma once
 
+#include "proto/isa.h"
 #include "server/base/math/aabb.h"
 #include "server/base/memory.h"
 #include "server/collide/shapes/quad.h"
@@ -19,11 +20,9 @@ enum {
 
 typedef struct tree_node tree_node;
 typedef struct tree_entry tree_entry;
-typedef struct tree_kernels tree_kernels;
 
 typedef struct tree {
     tree_node *nodes; // the root is the first
-    const tree_kernels *kernels;
     uint32_t node_count;
     uint32_t free_node; // 0 for none
     uint32_t marked;    // nodes
@@ -102,12 +101,12 @@ typedef struct tree_cast {
 } tree_cast;
 
 // There is a build for each instruction set. All give the same items in the same order.
-struct tree_kernels {
+typedef struct tree_kernels {
     bool (*overlap_next)(tree_overlap *query, uint32_t *item);
     bool (*cast_next)(tree_cast *query, float max_distance, uint32_t *item);
-};
+} tree_kernels;
 
-extern const tree_kernels tree_kernels_generic, tree_kernels_avx2;
+DECLARE_KERNELS(tree_kernels);
 
 static inline void tree_overlap_begin(tree_overlap *query, const tree *t, aabb box) {
     query->tree = t;
@@ -117,7 +116,7 @@ static inline void tree_overlap_begin(tree_overlap *query, const tree *t, aabb b
 }
 
 static inline bool tree_overlap_next(tree_overlap *query, uint32_t *item) {
-    return query->depth > 0 && query->tree->kernels->overlap_next(query, item);
+    return query->depth > 0 && KERNELS(tree_kernels)->overlap_next(query, item);
 }
 
 // Takes the path of a cast through another tree.
@@ -141,5 +140,5 @@ INLINE void tree_cast_begin(tree_cast *query, const tree *t, aabb start, vec3 di
 
 // `max_distance` may shrink from call to call, as hits are found.
 static inline bool tree_cast_next(tree_cast *query, float max_distance, uint32_t *item) {
-    return query->depth > 0 && query->tree->kernels->cast_next(query, max_distance, item);
+    return query->depth > 0 && KERNELS(tree_kernels)->cast_next(query, max_distance, item);
 }

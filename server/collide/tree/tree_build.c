@@ -1,5 +1,4 @@
 // Builds a tree from the top down, by the surface area heuristic over bins (Wald, 2007).
-#include "server/base/math/isa.h"
 #include "server/collide/tree/tree_node.h"
 
 enum {
@@ -183,16 +182,8 @@ void tree_rebuild(tree *t, bool all) {
         tree_rebuild(t, true);
 }
 
-static const tree_kernels *best_kernels(void) {
-#if defined(__x86_64__)
-    if (has_avx2())
-        return &tree_kernels_avx2;
-#endif
-    return &tree_kernels_generic;
-}
-
 bool tree_create(tree *t, uint32_t capacity) {
-    *t = (tree){.kernels = best_kernels()};
+    *t = (tree){0};
     t->nodes = MEMORY_ARRAY(&t->memory, tree_node, (size_t)capacity + 1);
     t->places = MEMORY_ARRAY(&t->edit_memory, uint32_t, capacity);
     t->entries = MEMORY_WORK_ARRAY(&t->edit_memory, tree_entry, capacity);

@@ -258,5 +258,4 @@ KERNEL(accelerate_bodies, bodies, accelerate_bundle)
 KERNEL(move_bodies, bodies, move_bundle)
 KERNEL(store_bodies, bodies, store_bundle)
 
-const body_kernels FOR_THIS_ISA(body_kernels) = {load_bodies, accelerate_bodies, move_bodies,
-                                                 store_bodies};
+DEFINE_KERNELS(body_kernels) = {load_bodies, accelerate_bodies, move_bodies, store_bodies};

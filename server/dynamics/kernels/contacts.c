@@ -234,5 +234,5 @@ BATCH_KERNEL(relax_contacts, contacts, relax_batch)
 KERNEL(bounce_contacts, contacts, bounce_bundle)
 KERNEL(store_contacts, contacts, store_contact)
 
-const contact_kernels FOR_THIS_ISA(contact_kernels) = {
-    prepare_contacts, solve_contacts, relax_contacts, bounce_contacts, store_contacts};
+DEFINE_KERNELS(contact_kernels) = {prepare_contacts, solve_contacts, relax_contacts,
+                                   bounce_contacts, store_contacts};

@@ -203,5 +203,4 @@ BATCH_KERNEL(solve_joints, joints, solve_batch)
 BATCH_KERNEL(relax_joints, joints, relax_batch)
 KERNEL(store_joints, joints, store_bundle)
 
-const joint_kernels FOR_THIS_ISA(joint_kernels) = {prepare_joints, solve_joints, relax_joints,
-                                                   store_joints};
+DEFINE_KERNELS(joint_kernels) = {prepare_joints, solve_joints, relax_joints, store_joints};

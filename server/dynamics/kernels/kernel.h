@@ -1,7 +1,6 @@
 // What the kernels share. Each file here is compiled once for each instruction set, named by ISA.
 #pragma once
 
-#include "server/base/math/isa.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/solver.h"
 #include "server/dynamics/tuning.h"

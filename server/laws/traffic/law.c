@@ -1,5 +1,4 @@
 // Lane traffic as a law: its settings, its memory, and what the world calls. See docs/traffic.md.
-#include "proto/quad.h"
 #include "server/laws/builtin.h"
 #include "server/laws/traffic/hash.h"
 #include "server/laws/traffic/orders.h"
@@ -129,7 +128,6 @@ static traffic *make(physd_setup *setup, const settings *s, bool published) {
     if (!t)
         return NULL;
     const uint32_t ticks = (uint32_t)(setup->rate_hz / s->rate + 0.5);
-    t->kernels = BEST_BUILD(stride_kernels);
     t->rate_hz = setup->rate_hz;
     t->step_ticks = ticks ? ticks : 1;
     t->dt = (float)t->step_ticks / (float)t->rate_hz;

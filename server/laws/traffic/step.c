@@ -131,12 +131,12 @@ static void step_block(traffic *t, uint32_t block, uint32_t end, uint32_t step) 
     };
     strides s;
     feed_block(t, block, step);
-    t->kernels->plan(&p, &s);
+    KERNELS(stride_kernels)->plan(&p, &s);
     FOR_EACH_AGENT (agent, block, s.irregular)
         plan_irregular(t, agent, &s);
     FOR_EACH_AGENT (agent, block, s.behind_queue)
         meet_queue(t, agent, step);
-    t->kernels->take(&p, &s, &t->agendas[block], &t->motion);
+    KERNELS(stride_kernels)->take(&p, &s, &t->agendas[block], &t->motion);
     FOR_EACH_AGENT (agent, block, s.off_arc)
         rows_locate(t, agent, t->movers[agent].odometer - (uint32_t)s.advance[agent - first]);
     if (s.astir) // a block that stands is not published again

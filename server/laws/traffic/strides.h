@@ -2,6 +2,7 @@
 // cannot do so, it leaves in masks, with a bit for each agent.
 #pragma once
 
+#include "proto/isa.h"
 #include "server/laws/traffic/mover.h"
 
 // Who will need a look of their own in their next step. It may name more than do, but no fewer.
@@ -58,4 +59,4 @@ typedef struct stride_kernels {
     void (*take)(const platoon *p, strides *s, agenda *next, motion_sums *sums);
 } stride_kernels;
 
-extern const stride_kernels stride_kernels_generic, stride_kernels_avx2;
+DECLARE_KERNELS(stride_kernels);

@@ -189,7 +189,6 @@ typedef struct traffic {
     uint32_t rate_hz, step_ticks, shift_steps;
     uint32_t capacities[TRAFFIC_SUBJECTS], counts[TRAFFIC_SUBJECTS];
 
-    const stride_kernels *kernels;
     mover *movers;
     outlook *outlooks;
     driver *drivers;

@@ -1,5 +1,4 @@
 // Searching a tree with a box, at rest or moving.
-#include "server/base/math/isa.h"
 #include "server/collide/tree/tree_node.h"
 
 // A span is as many lanes as a register holds. Any more would go through memory, and take twice the
@@ -179,4 +178,4 @@ static bool cast_next(tree_cast *query, float max_distance, uint32_t *item) {
     return false;
 }
 
-const tree_kernels FOR_THIS_ISA(tree_kernels) = {overlap_next, cast_next};
+DEFINE_KERNELS(tree_kernels) = {overlap_next, cast_next};

@@ -277,4 +277,4 @@ static void take(const platoon *p, strides *s, agenda *next, motion_sums *sums) 
     look_ahead(p, s, next);
 }
 
-const stride_kernels FOR_THIS_ISA(stride_kernels) = {plan, take};
+DEFINE_KERNELS(stride_kernels) = {plan, take};
