@@ -1,5 +1,6 @@
 #include "server/dynamics/island.h"
 
+#include "server/base/union_find.h"
 #include "server/dynamics/simulation.h"
 
 #include <stdatomic.h>
@@ -101,25 +102,16 @@ static void list_ties_and_wake(simulation *sim) {
 
 // ---- Finding ------------------------------------------------------------------------------------
 
-static uint32_t find_root(island_node *nodes, uint32_t node) {
-    while (nodes[node].root != node)
-        node = nodes[node].root = nodes[nodes[node].root].root;
-    return node;
-}
-
 // An awake body that does not respond keeps the other from sleeping.
 static inline void add_tie(simulation *sim, tie t, uint32_t weight) {
     islands *all = &sim->islands;
     const uint32_t node = sim->briefs[t.b].node;
     all->ties[all->tie_count++] = t;
     all->nodes[node].weight += weight;
-    if (body_responds(sim, t.a)) {
-        const uint32_t one = find_root(all->nodes, node),
-                       two = find_root(all->nodes, sim->briefs[t.a].node);
-        all->nodes[max_u32(one, two)].root = min_u32(one, two);
-    } else {
+    if (body_responds(sim, t.a))
+        union_find_join(UNION_FIND(all->nodes, root), node, sim->briefs[t.a].node);
+    else
         all->nodes[node].restless |= body_is_awake(sim, t.a);
-    }
 }
 
 // This closes the gaps between the blocks' lists.

@@ -2,6 +2,7 @@
 #include "server/dynamics/link.h"
 
 #include "server/base/math/vec.h"
+#include "server/base/union_find.h"
 #include "server/dynamics/tuning.h"
 
 #include <float.h>
@@ -67,23 +68,18 @@ static void strain_by_burden(link *l, const row_state *rows) {
 
 // ---- Large structures ---------------------------------------------------------------------------
 
-static row_state *structure_of(row_state *rows, uint32_t row) {
-    while (rows[row].structure != row)
-        row = rows[row].structure = rows[rows[row].structure].structure;
-    return &rows[row];
-}
-
 static void strain_large_structures(link *links, uint32_t count, row_state *rows) {
-    for (const link *l = links; l < links + count; l++) {
-        if (l->phase != PHASE_JOINTS)
-            continue;
-        row_state *one = structure_of(rows, l->rows[0]), *other = structure_of(rows, l->rows[1]);
-        one->joint_count += 1 + (one == other ? 0 : other->joint_count);
-        other->structure = one->structure;
-    }
+    const union_find structures = UNION_FIND(rows, structure);
+    for (const link *l = links; l < links + count; l++)
+        if (l->phase == PHASE_JOINTS)
+            union_find_join(structures, l->rows[0], l->rows[1]);
+    for (const link *l = links; l < links + count; l++)
+        if (l->phase == PHASE_JOINTS)
+            rows[union_find_root(structures, l->rows[0])].joint_count++;
     for (link *l = links; l < links + count; l++) {
-        const uint32_t joints =
-            l->phase == PHASE_JOINTS ? structure_of(rows, l->rows[0])->joint_count : 0;
+        const uint32_t joints = l->phase == PHASE_JOINTS
+                                    ? rows[union_find_root(structures, l->rows[0])].joint_count
+                                    : 0;
         if (joints >= LARGE_STRUCTURE_JOINTS)
             strain(l, 1, min_f((float)joints / LARGE_STRUCTURE_JOINTS, LARGE_STRUCTURE_FIRMNESS),
                    LARGE_STRUCTURE_HARDSHIP);
