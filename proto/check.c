@@ -1,9 +1,7 @@
 #include "proto/check.h"
 
 #include "proto/error.h"
-#include "proto/flat.h"
-#include "proto/id.h"
-#include "proto/limit.h"
+#include "proto/valid.h"
 
 #include <float.h>
 #include <math.h>
@@ -31,61 +29,49 @@ __attribute__((cold)) static physd_status out_of_range(double value, double min,
     return error_set(error, PHYSD_INVALID, " must be at least %.8g (got %.7g)", min, value);
 }
 
-static physd_status check_number(double value, const field *f, physd_error *error) {
-    if (value >= f->min && value <= f->max)
-        return PHYSD_OK;
-    return out_of_range(value, f->min, f->max, error);
+// Finds the component that is at fault, by the rule for one of its kind.
+static physd_status explain_range(field component, field_kind kind, const char *value,
+                                  physd_error *error) {
+    component.kind = kind;
+    while (value_is_valid(&component, value))
+        value += field_value_size(&component);
+    const double number = kind == FIELD_U32    ? *(const uint32_t *)value
+                          : kind == FIELD_REAL ? (double)*(const float *)value
+                                               : double_at(value, 0);
+    return out_of_range(number, component.min, component.max, error);
 }
 
-// A limit such as 0.001 is met by the float nearest to it.
-static physd_status check_floats(const float *values, uint32_t count, const field *f,
-                                 physd_error *error) {
-    for (uint32_t i = 0; i < count; i++)
-        if (!(values[i] >= (float)f->min && values[i] <= (float)f->max))
-            return out_of_range((double)values[i], f->min, f->max, error);
-    return PHYSD_OK;
-}
-
-// An array's points lie in its record, which is aligned only to 4.
-static physd_status check_point(const void *value, const field *f, physd_error *error) {
-    physd_point p;
-    memcpy(&p, value, sizeof p);
-    TRY(check_number(p.x, f, error));
-    TRY(check_number(p.y, f, error));
-    return check_number(p.z, f, error);
-}
-
-// A direction or a quaternion. Denormal components count as zero, as they do in the world.
-static physd_status check_not_zero(const float *values, uint32_t count, physd_error *error) {
-    bool zero = true;
-    for (uint32_t i = 0; i < count; i++) {
-        if (!isfinite(values[i]))
-            return out_of_range((double)values[i], 0, 0, error);
-        zero &= fabsf(values[i]) < FLT_MIN;
-    }
-    if (!zero)
-        return PHYSD_OK;
-    return error_set(error, PHYSD_INVALID, " must not be %s",
-                     count == 4 ? "a zero quaternion; no rotation is [0, 0, 0, 1]" : "zero");
-}
-
-static physd_status check_choice(uint32_t value, const field *f, physd_error *error) {
-    uint32_t count = 0;
-    while (f->names[count])
-        count++;
-    if (f->kind == FIELD_ENUM ? value < count : value >> count == 0)
-        return PHYSD_OK;
-    return error_set(error, PHYSD_INVALID, " has no value %u", value);
-}
-
-static physd_status check_id(const any_id *id, physd_error *error) {
-    if (id->generation == 0)
-        return error_set(error, PHYSD_INVALID,
-                         " is an id that names nothing (its generation is 0)");
-    if (id->slot >= LIMIT_SLOTS)
+// Says what is wrong with a plain value that is not valid.
+__attribute__((cold)) static physd_status explain(const field *f, const void *value,
+                                                  physd_error *error) {
+    const field finite = {.min = -(double)FLT_MAX, .max = (double)FLT_MAX};
+    const any_id *id = value;
+    switch (f->kind) {
+    case FIELD_ENUM:
+    case FIELD_FLAGS:
+        return error_set(error, PHYSD_INVALID, " has no value %u", *(const uint32_t *)value);
+    case FIELD_ID:
+        if (id->generation == 0)
+            return error_set(error, PHYSD_INVALID,
+                             " is an id that names nothing (its generation is 0)");
         return error_set(error, PHYSD_OUT_OF_RANGE, " is slot %u, and no world has more than %u",
                          id->slot, LIMIT_SLOTS);
-    return PHYSD_OK;
+    case FIELD_DIRECTION:
+    case FIELD_QUAT:
+        if (!floats_are_within(value, f->kind == FIELD_QUAT ? 4 : 3, &finite))
+            return explain_range(finite, FIELD_REAL, value, error);
+        return error_set(error, PHYSD_INVALID, " must not be %s",
+                         f->kind == FIELD_QUAT ? "a zero quaternion; no rotation is [0, 0, 0, 1]"
+                                               : "zero");
+    case FIELD_REAL:
+    case FIELD_VEC3:
+        return explain_range(*f, FIELD_REAL, value, error);
+    case FIELD_DOUBLE:
+    case FIELD_POINT:
+        return explain_range(*f, FIELD_DOUBLE, value, error);
+    default:
+        return explain_range(*f, FIELD_U32, value, error);
+    }
 }
 
 static physd_status check_text(const char *text, const field *f, physd_error *error) {
@@ -124,38 +110,47 @@ static physd_status check_definition(const schema *s, const void *definition, wa
 
 static physd_status check_value(const field *f, const void *value, walk *w) {
     switch (f->kind) {
-    case FIELD_U32:
-        return check_number(*(const uint32_t *)value, f, w->error);
-    case FIELD_ENUM:
-    case FIELD_FLAGS:
-        return check_choice(*(const uint32_t *)value, f, w->error);
-    case FIELD_REAL:
-        return check_floats(value, 1, f, w->error);
-    case FIELD_DOUBLE:
-        return check_number(*(const double *)value, f, w->error);
-    case FIELD_COUNTS:
-        for (uint32_t i = 0; i < 3; i++)
-            TRY(check_number(((const uint32_t *)value)[i], f, w->error));
-        return PHYSD_OK;
-    case FIELD_VEC3:
-        return check_floats(value, 3, f, w->error);
-    case FIELD_DIRECTION:
-        return check_not_zero(value, 3, w->error);
-    case FIELD_QUAT:
-        return check_not_zero(value, 4, w->error);
-    case FIELD_POINT:
-        return check_point(value, f, w->error);
-    case FIELD_ID:
-        return check_id(value, w->error);
     case FIELD_TEXT:
         return check_text(*(const char *const *)value, f, w->error);
     case FIELD_STRUCT:
         return check_nested(f->schema, value, w);
     case FIELD_POINTER:
         return check_definition(f->schema, *(const void *const *)value, w);
-    default: // every value is a good one
-        return PHYSD_OK;
+    default:
+        return value_is_valid(f, value) ? PHYSD_OK : explain(f, value, w->error);
     }
+}
+
+// With a constant kind, so that the loop holds only that kind's rule.
+ALWAYS_INLINE bool all_are_valid(field item, field_kind kind, physd_array array) {
+    item.kind = kind;
+    uint32_t i = 0;
+    while (i < array.count && value_is_valid(&item, array_item(&array, i)))
+        i++;
+    return i == array.count;
+}
+
+// A quick pass over the kinds that come by the million, a column at a time. False decides nothing.
+static bool items_are_valid(const field *f, physd_array array) {
+    switch (f->kind) {
+    case FIELD_REAL:
+        return all_are_valid(*f, FIELD_REAL, array);
+    case FIELD_VEC3:
+        return all_are_valid(*f, FIELD_VEC3, array);
+    case FIELD_DIRECTION:
+        return all_are_valid(*f, FIELD_DIRECTION, array);
+    case FIELD_POINT:
+        return all_are_valid(*f, FIELD_POINT, array);
+    default:
+        break;
+    }
+    bool valid = f->kind == FIELD_STRUCT && f->schema->dense && !f->schema->check;
+    for (uint32_t i = 0; valid && i < f->schema->field_count; i++) {
+        const field *member = &f->schema->fields[i];
+        valid = items_are_valid(
+            member, (physd_array){field_in(member, array.items), array.count, array.stride});
+    }
+    return valid;
 }
 
 static physd_status check_array(const field *f, const physd_array *array, bool may_be_empty,
@@ -174,7 +169,7 @@ static physd_status check_array(const field *f, const physd_array *array, bool m
         return error_set(w->error, PHYSD_INVALID,
                          " must have a stride of at least %u, in whole words (got %u)",
                          field_value_size(f), array->stride);
-    if (flat_items_are_good(f, *array))
+    if (items_are_valid(f, *array))
         return PHYSD_OK;
     for (uint32_t i = 0; i < array->count; i++)
         if (check_value(f, array_item(array, i), w) != PHYSD_OK)

@@ -1,7 +1,9 @@
 #include "proto/wire.h"
 
+#include "proto/definitions.h"
 #include "proto/error.h"
-#include "proto/id.h"
+#include "proto/rules.h"
+#include "proto/valid.h"
 
 #include <string.h>
 
@@ -125,22 +127,24 @@ typedef struct reader {
     const char *next, *end;
     wire_arena arena;
     uint32_t depth;
+    bool is_valid; // all so far is plain, and would pass order_check
     physd_error *error;
 } reader;
 
-static physd_status malformed(const reader *r, const char *how) {
-    return error_set(r->error, PHYSD_INVALID, "the order's record %s", how);
+static physd_status malformed(physd_error *error, const char *how) {
+    error_set(error, PHYSD_INVALID, "the order's record %s", how);
+    return PHYSD_INVALID; // a constant, so that callers are compiled to leave at once
 }
 
-static physd_status skip(reader *r, size_t size, const void **skipped) {
+ALWAYS_INLINE physd_status skip(reader *r, size_t size, const void **skipped) {
     *skipped = r->next;
     if (size > (size_t)(r->end - r->next))
-        return malformed(r, "is cut short");
+        return malformed(r->error, "is cut short");
     r->next += size;
     return PHYSD_OK;
 }
 
-static physd_status take(reader *r, void *out, size_t size) {
+ALWAYS_INLINE physd_status take(reader *r, void *out, size_t size) {
     const void *bytes;
     TRY(skip(r, size, &bytes));
     value_copy(out, bytes, size);
@@ -151,24 +155,23 @@ static physd_status take_text(reader *r, const char **out) {
     uint32_t length = 0;
     TRY(take(r, &length, WORD));
     TRY(skip(r, round_up((size_t)length + 1, WORD), (const void **)out));
-    return (*out)[length] == 0 ? PHYSD_OK : malformed(r, "has a text with no end");
+    return (*out)[length] == 0 ? PHYSD_OK : malformed(r->error, "has a text with no end");
 }
 
 static physd_status take_struct(reader *r, const schema *s, void *object);
 
-static physd_status take_mask(reader *r, const schema *s, uint32_t *given) {
-    TRY(take(r, given, WORD));
-    if (*given & ~every_field(s))
-        return error_set(r->error, PHYSD_UNSUPPORTED,
-                         "%s has a field from a later release than this physics", s->name);
-    return PHYSD_OK;
+static physd_status has_later_field(const char *name, physd_error *error) {
+    return error_set(error, PHYSD_UNSUPPORTED,
+                     "%s has a field from a later release than this physics", name);
 }
 
 static physd_status take_dense(reader *r, const schema *s, uint32_t count, void *objects) {
     uint32_t given = 0;
-    TRY(take_mask(r, s, &given));
+    TRY(take(r, &given, WORD));
+    if (given & ~every_field(s))
+        return has_later_field(s->name, r->error);
     if (given != every_field(s))
-        return malformed(r, "lacks a field of its items");
+        return malformed(r->error, "lacks a field of its items");
     return count ? take(r, objects, (size_t)count * s->size) : PHYSD_OK;
 }
 
@@ -176,17 +179,15 @@ static physd_status take_dense(reader *r, const schema *s, uint32_t count, void 
 static physd_status take_nested(reader *r, const schema *s, uint32_t count, const void **out) {
     const size_t size = round_up((size_t)count * s->size, sizeof(void *));
     if (size > r->arena.capacity || r->depth > 2 * (LIMIT_NESTING + 1))
-        return malformed(r, "nests more than any order may");
+        return malformed(r->error, "nests more than any order may");
     char *objects = r->arena.memory;
     r->arena = (wire_arena){objects + size, r->arena.capacity - size};
     *out = objects;
     if (s->dense)
         return take_dense(r, s, count, objects);
     r->depth++;
-    for (uint32_t i = 0; i < count; i++, objects += s->size) {
-        memcpy(objects, s->defaults, s->size);
+    for (uint32_t i = 0; i < count; i++, objects += s->size)
         TRY(take_struct(r, s, objects));
-    }
     r->depth--;
     return PHYSD_OK;
 }
@@ -199,46 +200,89 @@ static physd_status take_array(reader *r, const field *f, physd_array *array) {
     return skip(r, round_up((size_t)array->count * array->stride, WORD), &array->items);
 }
 
-static physd_status take_value(reader *r, const field *f, void *value) {
-    switch (f->kind) {
-    case FIELD_BOOL: {
-        uint32_t word = 0;
-        TRY(take(r, &word, WORD));
-        *(bool *)value = word != 0;
+// The value holds its default. `given` is the struct's mask, shifted down as its fields go by.
+ALWAYS_INLINE physd_status take_field(reader *r, uint32_t *given, const field *f, void *value) {
+    const bool is_given = *given & 1;
+    *given >>= 1;
+    if (!is_given) {
+        r->is_valid &= !f->required;
+        if (f->kind == FIELD_STRUCT && !f->max_items)
+            memcpy(value, f->schema->defaults, f->schema->size);
         return PHYSD_OK;
     }
-    case FIELD_TEXT:
-        return take_text(r, value);
+    r->is_valid &= !f->max_items && !f->partial;
+    if (f->max_items)
+        return take_array(r, f, value);
+    uint32_t word = 0;
+    switch (f->kind) {
     case FIELD_STRUCT:
         return take_struct(r, f->schema, value);
+    case FIELD_BOOL:
+        TRY(take(r, &word, WORD));
+        *(bool *)value = word != 0;
+        break;
+    case FIELD_TEXT:
+        TRY(take_text(r, value));
+        break;
     case FIELD_POINTER:
-        return take_nested(r, f->schema, 1, value);
+        TRY(take_nested(r, f->schema, 1, value));
+        break;
     default:
-        return take(r, value, field_value_size(f));
+        TRY(take(r, value, field_value_size(f)));
     }
-}
-
-// `object` holds its defaults.
-static physd_status take_struct(reader *r, const schema *s, void *object) {
-    uint32_t given = 0;
-    TRY(take_mask(r, s, &given));
-    for (; given; given &= given - 1) {
-        const field *f = &s->fields[__builtin_ctz(given)];
-        void *value = (char *)object + f->offset;
-        TRY(f->max_items ? take_array(r, f, value) : take_value(r, f, value));
-    }
+    r->is_valid = r->is_valid && value_is_valid(f, value);
     return PHYSD_OK;
 }
 
-physd_status order_decode(const void *record, size_t size, wire_arena arena, order *out,
-                          physd_error *error) {
-    reader r = {.next = record, .end = (const char *)record + size, .arena = arena, .error = error};
+static physd_status take_struct(reader *r, const schema *s, void *object) {
+    uint32_t given = 0;
+    TRY(take(r, &given, WORD));
+    memcpy(object, s->defaults, s->size);
+    r->is_valid &= !s->variants && !s->check;
+    for (const field *f = s->fields; f < s->fields + s->field_count && (given || r->is_valid); f++)
+        TRY(take_field(r, &given, f, (char *)object + f->offset));
+    return given ? has_later_field(s->name, r->error) : PHYSD_OK;
+}
+
+// take_struct for each op, with the loop spelt out from the table. The kinds and limits are then
+// constants, and an impulse is read and checked in a sixth of the time. Inlined, all would pay for
+// the registers and the stack of the largest.
+#define TAKE(kind_, name, ...) \
+    TRY(take_field(&r, &given, &(field){.kind = FIELD_##kind_, __VA_ARGS__}, &self->name));
+#define NEED(kind, name, ...) TAKE(kind, name, .required = true, __VA_ARGS__)
+#define MAY(kind, name, value, ...)         \
+    self->name = *(C_TYPE_##kind[]){value}; \
+    TAKE(kind, name, __VA_ARGS__)
+#define LIST NEED
+#define DEF(type, name, ...) NEED(STRUCT, name, .schema = &type##_schema, __VA_ARGS__)
+#define MARKS(name) TAKE(MARKS, name, )
+#define OP(number, NAME, name, role, ...)                                                        \
+    __attribute__((noinline)) static physd_status take_##name(                                   \
+        const char *next, const char *end, wire_arena arena, name##_order *self, bool *is_valid, \
+        physd_error *error) {                                                                    \
+        reader r = {next, end, arena, 0, true, error};                                           \
+        uint32_t given = 0;                                                                      \
+        *self = (name##_order){.op = OP_##NAME};                                                 \
+        TRY(take(&r, &given, WORD));                                                             \
+        __VA_ARGS__                                                                              \
+        *is_valid = r.is_valid;                                                                  \
+        if (given)                                                                               \
+            return has_later_field(#name, error);                                                \
+        return r.next == r.end ? PHYSD_OK : malformed(error, "has bytes left over");             \
+    }
+#include "proto/ops.def"
+
+physd_status order_read(const void *record, size_t size, wire_arena arena, order *out,
+                        bool *is_valid, physd_error *error) {
+    reader r = {.next = record, .end = (const char *)record + size, .error = error};
     uint32_t op = 0;
     TRY(take(&r, &op, WORD));
-    const op_info *info = op_describe(op);
-    if (!info)
+    switch (op) {
+#define OP(number, NAME, name, ...) \
+    case OP_##NAME:                 \
+        return take_##name(r.next, r.end, arena, &out->name, is_valid, error);
+#include "proto/ops.def"
+    default:
         return error_set(error, PHYSD_UNSUPPORTED, "there is no op %u", op);
-    order_init(out, op);
-    TRY(take_struct(&r, &info->schema, out));
-    return r.next == r.end ? PHYSD_OK : malformed(&r, "has bytes left over");
+    }
 }

@@ -30,7 +30,12 @@ typedef struct wire_arena {
     ((LIMIT_CHILDREN + 1) * (sizeof(physd_child) + sizeof(any_definition)))
 
 // Reads a record from anyone. The order points into the record, which must be aligned to 4, and
-// into the arena. It is well-formed, but its values still need order_check. An array of plain
-// values costs the same whatever its length.
-physd_status order_decode(const void *record, size_t size, wire_arena arena, order *out,
-                          physd_error *error);
+// into the arena. It is well-formed, but needs order_check unless `is_valid` is set, as it is for a
+// good order of plain values. An array of plain values costs the same whatever its length.
+physd_status order_read(const void *record, size_t size, wire_arena arena, order *out,
+                        bool *is_valid, physd_error *error);
+
+static inline physd_status order_decode(const void *record, size_t size, wire_arena arena,
+                                        order *out, physd_error *error) {
+    return order_read(record, size, arena, out, &(bool){0}, error);
+}

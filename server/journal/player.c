@@ -60,7 +60,7 @@ void player_explain_revision(const player *p, physd_error *out) {
 
 static physd_status read_order(player *p, const char *bytes, size_t size, order *out,
                                physd_error *error) {
-    TRY(order_unpack(bytes, size, &p->arena, out, error));
+    TRY(order_unpack(bytes, size, &p->arena, out, &(bool){0}, error));
     return order_check(out, error);
 }
 

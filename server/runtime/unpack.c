@@ -8,13 +8,14 @@
 enum { ARENA_BYTES_PER_RECORD_BYTE = (sizeof(physd_child) + sizeof(any_definition)) / 16 + 1 };
 
 physd_status order_unpack(const void *record, size_t size, buffer *arena, order *out,
-                          physd_error *error) {
+                          bool *is_valid, physd_error *error) {
     out->op = 0;
     const size_t arena_size =
         min_u64(size * ARENA_BYTES_PER_RECORD_BYTE + sizeof(any_definition), WIRE_ARENA_BYTES);
     if (arena->capacity < arena_size && !buffer_grow(arena, arena_size))
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to decode the order");
-    return order_decode(record, size, (wire_arena){arena->bytes, arena->capacity}, out, error);
+    return order_read(record, size, (wire_arena){arena->bytes, arena->capacity}, out, is_valid,
+                      error);
 }
 
 physd_status order_build_shape(const order *o, shape *out, bool *built, physd_error *error) {

@@ -6,7 +6,7 @@
 
 // Decodes a record from anyone. The order points into it, and into `arena`, which grows to fit.
 physd_status order_unpack(const void *record, size_t size, buffer *arena, order *out,
-                          physd_error *error);
+                          bool *is_valid, physd_error *error);
 
 // Builds the checked order's shape if that is slow. `*built` says whether it was.
 physd_status order_build_shape(const order *o, shape *out, bool *built, physd_error *error);

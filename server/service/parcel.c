@@ -2,23 +2,22 @@
 
 #include "proto/check.h"
 #include "proto/error.h"
-#include "proto/flat.h"
 
 #include <stdlib.h>
 
 enum { POOL_FOOTPRINT = 8 << 20, LEAST_RECORD_BYTES = 256, LEAST_ARENA_BYTES = 1024 };
 
 static physd_status read_order(parcel *p) {
-    if (!p->is_cut && order_decode_flat(p->record.bytes, p->record.size, &p->order))
-        return PHYSD_OK;
+    bool is_valid = false;
     const physd_status status =
         p->is_cut ? error_set(&p->fault, PHYSD_NO_MEMORY, "there is no memory to receive the order")
-                  : order_unpack(p->record.bytes, p->record.size, &p->arena, &p->order, &p->fault);
+                  : order_unpack(p->record.bytes, p->record.size, &p->arena, &p->order, &is_valid,
+                                 &p->fault);
     p->malformed = status == PHYSD_INVALID;
     if (status == PHYSD_NO_MEMORY) // its op still tells whether it has a ticket
         p->order.op = parcel_claimed_op(p);
     TRY(status);
-    return order_check(&p->order, &p->fault);
+    return is_valid ? PHYSD_OK : order_check(&p->order, &p->fault);
 }
 
 static void make_ready(parcel *p, physd_status status) {

@@ -55,21 +55,22 @@ Test(flat, what_it_takes_is_good_and_is_written_as_the_long_way_writes_it) {
     arena_free(&s.memory);
 }
 
-// Returns whether the short cut took the record.
-static bool reads_as_the_long_way(const uint32_t *words, size_t size) {
+// Returns whether the decoder vouched for the record.
+static bool is_read_as_valid(const uint32_t *words, size_t size) {
     static uint64_t nested[512];
-    order quick, slow;
-    memset(&quick, 0xA5, sizeof quick);
+    order o;
+    memset(&o, 0xA5, sizeof o);
     physd_error error = {0};
-    if (!order_decode_flat(words, size, &quick))
+    bool is_valid = false;
+    const wire_arena memory = {nested, sizeof nested};
+    if (order_read(words, size, memory, &o, &is_valid, &error) != PHYSD_OK || !is_valid)
         return false;
-    if (order_decode(words, size, (wire_arena){nested, sizeof nested}, &slow, &error) != PHYSD_OK ||
-        order_check(&slow, &error) != PHYSD_OK || !orders_equal(&quick, &slow))
-        cr_assert_fail("the short cut differs for op %u: %s", words[0], error.message);
+    if (order_check(&o, &error) != PHYSD_OK)
+        cr_assert_fail("the decoder passed a bad order of op %u: %s", words[0], error.message);
     return true;
 }
 
-Test(flat, what_it_reads_is_good_and_is_what_the_long_way_reads) {
+Test(flat, what_the_decoder_calls_valid_passes_the_check) {
     static const uint32_t edges[] = {0, 1, 0x7fc00000, 0x7ff80000, 0xff800000, 1 << 24, ~0U};
     sampler s = {.state = 2};
     uint32_t taken[OP_END] = {0}, words[4096] = {0};
@@ -77,13 +78,13 @@ Test(flat, what_it_reads_is_good_and_is_what_the_long_way_reads) {
         for (uint32_t i = 0; op_describe(op) && i < 400; i++) {
             const order o = sample_order(&s, op);
             const size_t size = order_encode(&o, words, sizeof words - sizeof *words);
-            taken[op] += reads_as_the_long_way(words, size);
-            if (reads_as_the_long_way(words, sample_below(&s, (uint32_t)size)) ||
-                reads_as_the_long_way(words, size + sizeof *words))
+            taken[op] += is_read_as_valid(words, size);
+            if (is_read_as_valid(words, sample_below(&s, (uint32_t)size)) ||
+                is_read_as_valid(words, size + sizeof *words))
                 cr_assert_fail("op %u passed at another length", op);
             uint32_t *word = &words[sample_below(&s, (uint32_t)(size / sizeof *words))];
             *word = i % 2 ? *word ^ 1U << sample_below(&s, 32) : edges[sample_below(&s, 7)];
-            reads_as_the_long_way(words, size);
+            is_read_as_valid(words, size);
         }
     }
     cr_assert(taken[OP_APPLY_IMPULSE] == 400 && taken[OP_ASK_MOVE_CHARACTER] == 400);

@@ -23,7 +23,7 @@ static void apply_record(world *w, bytes content) {
     append(&record, content.start, content.size);
     order o;
     physd_error error;
-    if (order_unpack(record.bytes, record.size, &nested, &o, &error) == PHYSD_OK &&
+    if (order_unpack(record.bytes, record.size, &nested, &o, &(bool){0}, &error) == PHYSD_OK &&
         order_check(&o, &error) == PHYSD_OK)
         apply(w, &o, &error);
     buffer_release(&record);
