@@ -2,6 +2,7 @@
 #include "proto/error.h"
 #include "proto/version.h"
 #include "server/daemon/flags.h"
+#include "server/daemon/keeper.h"
 #include "server/daemon/listener.h"
 #include "server/daemon/lobby.h"
 #include "server/daemon/log.h"
@@ -19,6 +20,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2, LOG_CHECK_MS = 1000 };
@@ -170,6 +172,15 @@ static bool take_news(server *s) {
     return atomic_load(&s->ticker.ended);
 }
 
+// Returns whether it ends the daemon.
+static bool take_signal(const server *s) {
+    struct signalfd_siginfo info;
+    if (read(s->signals, &info, sizeof info) != sizeof info || info.ssi_signo != SIGCHLD)
+        return true;
+    keeper_check();
+    return false;
+}
+
 static int timeout_ms(const server *s) {
     const int lobbys = lobby_timeout_ms(s->lobby);
     return log_counts(false) && lobbys < 0 ? LOG_CHECK_MS : lobbys;
@@ -184,7 +195,7 @@ static void serve(server *s) {
         io_request *done = s->io->wait(s->io, timeout_ms(s));
         if (done != &signals && done != &news)
             lobby_handle(s->lobby, done);
-        else if (done == &signals || take_news(s))
+        else if (done == &signals ? take_signal(s) : take_news(s))
             return;
         else
             s->io->start(s->io, done);
@@ -203,6 +214,7 @@ static bool stop(server *s) {
     const bool saved = !s->service || service_end_journal(s->service, &s->error) == PHYSD_OK;
     if (!saved)
         log_line("%s: %s", s->flags.journal, s->error.message);
+    keeper_join();
     origin_unlock(&s->origin);
     listener_close(&s->listener);
     if (s->ticks)
@@ -230,9 +242,11 @@ static int run(server *s) {
 }
 
 int main(int count, char **arguments) {
+    if (count == 1 && strcmp(arguments[0], KEEPER_NAME) == 0)
+        keeper_main();
     // Static for its size, and because the kernel may finish a receive into it as late as the exit.
     static lobby guests;
-    server s = {.lobby = &guests, .failure_status = EXIT_FAILURE};
+    server s = {.origin.keep_tail = keeper_start, .lobby = &guests, .failure_status = EXIT_FAILURE};
     fill_standard_descriptors();
     keep_threads_small();
     log_open();

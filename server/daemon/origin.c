@@ -180,6 +180,7 @@ physd_status origin_load(origin *o, const flags *f, service *s, disk_opener *ope
         .world = o->world,
         .open_disk = open_disk,
         .report = report,
+        .keep_tail = o->keep_tail,
     };
     let_go_of_sources(o);
     if (f->journal && service_record(s, &journal, error) != PHYSD_OK)

@@ -23,6 +23,7 @@ physd_status signals_catch(bool supervised, int *descriptor, physd_error *error)
         sigemptyset(&caught);
         sigaddset(&caught, SIGNAL_SUPERVISION);
     }
+    sigaddset(&caught, SIGCHLD);
     sigset_t blocked = caught;
     sigaddset(&blocked, SIGPIPE); // a log that nobody reads any more is no reason to die
     sigaddset(&blocked, SIGXFSZ); // nor is a limit on the size of files

@@ -11,7 +11,7 @@
 // SIGINT, SIGTERM, and SIGHUP unless that is ignored, as it is under nohup.
 sigset_t signals_that_end(void);
 
-// Gives a descriptor that is readable once the daemon should end. A supervised one ends only at its
+// Gives a signalfd for those and for SIGCHLD. A supervised daemon ends only at its
 // supervisor's word, so that a signal to the whole process group leaves the game its world. Call it
 // before any thread is started, so that none of them takes a signal.
 physd_status signals_catch(bool supervised, int *descriptor, physd_error *error);

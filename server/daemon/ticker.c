@@ -1,14 +1,13 @@
 #include "server/daemon/ticker.h"
 
 #include "proto/error.h"
+#include "server/base/thread.h"
 
-#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 
 static void *run(void *argument) {
     ticker *t = argument;
-    prctl(PR_SET_NAME, "physd-tick");
     prctl(PR_SET_TIMERSLACK, 1UL); // by default every sleep may end 50 microseconds late
     const bell *doorbell = &service_state(t->service)->doorbell;
     for (;;) {
@@ -25,9 +24,8 @@ static void *run(void *argument) {
 }
 
 physd_status ticker_start(ticker *t, physd_error *error) {
-    const int failure = pthread_create(&t->thread, NULL, run, t);
-    if (failure)
-        return error_set(error, PHYSD_IO, "cannot start the tick thread: %s", strerror(failure));
+    if (!thread_create(&t->thread, "physd-tick", run, t))
+        return error_set(error, PHYSD_IO, "cannot start the tick thread");
     return PHYSD_OK;
 }
 

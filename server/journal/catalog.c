@@ -55,6 +55,7 @@ physd_status catalog_read_log(const catalog *c, const chapter *ch, uint64_t limi
 }
 
 physd_status catalog_read_tail(catalog *c, physd_error *error) {
+    tail_await_saving(c->folder, false);
     if (faccessat(c->folder, TAIL_NAME, F_OK, 0) != 0)
         return PHYSD_OK;
     return read_file(c, TAIL_NAME, UINT64_MAX, &c->tail, error);

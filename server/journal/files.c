@@ -456,18 +456,24 @@ physd_status journal_files_open(journal_files *a, const journal_config *config, 
     if (r && r->rescue.block.size)
         complete_log(a, &r->rescue);
     TRY(open_tail(a, t, error));
-    for (uint32_t seat = 0; seat < MAX_PEERS; seat++)
-        t->file->orders[seat] = r ? r->orders[seat] : 0;
-    return PHYSD_OK;
+    if (r)
+        memcpy(t->header->orders, r->orders, sizeof r->orders);
+    if (config->keep_tail)
+        TRY(config->keep_tail(t, error));
+    return tail_mark_unsaved(t)
+               ? PHYSD_OK
+               : error_set(error, PHYSD_IO, TAIL_NAME ": cannot write: %s", strerror(errno));
 }
 
-void journal_files_close(journal_files *a, bool tail_is_spent) {
+void journal_files_close(journal_files *a, const tail *t, bool tail_is_spent) {
     close_log(a);
     task_thread_stop(&a->tasks);
     if (a->filings)
         journal_files_tend(a);
     if (tail_is_spent && a->summary.state != PHYSD_JOURNAL_FAILING)
         unlinkat(a->catalog.folder, TAIL_NAME, 0);
+    else if (t->header)
+        tail_save(t->memory, t->file);
     catalog_close(&a->catalog);
     a->disk->close(a->disk);
 }

@@ -15,6 +15,8 @@ typedef struct journal_config {
     uint64_t scene, world; // as in an opening
     disk_opener *open_disk;
     journal_reporter *report;
+    // Sees to it that the tail is saved if this process dies. It may be NULL.
+    physd_status (*keep_tail)(const tail *t, physd_error *error);
 } journal_config;
 
 typedef struct filing filing;
@@ -42,8 +44,9 @@ typedef struct journal_files {
 physd_status journal_files_open(journal_files *a, const journal_config *config, tail *t,
                                 bell *finished, physd_error *error);
 
-// Closes the log, and waits for the snapshots. A spent tail is removed, unless the log is lost.
-void journal_files_close(journal_files *a, bool tail_is_spent);
+// Closes the log, and waits for the snapshots. The tail is saved, or removed if the logs have all
+// of it.
+void journal_files_close(journal_files *a, const tail *t, bool tail_is_spent);
 
 // A log is ended at this size, so that room can be made in small steps.
 static inline uint64_t journal_files_log_limit(const journal_files *a) {

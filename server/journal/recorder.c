@@ -45,7 +45,7 @@ bool recorder_has_room(recorder *r, uint64_t *used) {
     if (!r)
         return true;
     const tail *t = &r->writer.tail;
-    const uint64_t backlog = tail_backlog(t), quarter = t->file->capacity / 4;
+    const uint64_t backlog = tail_backlog(t), quarter = t->header->capacity / 4;
     if (backlog > quarter && !atomic_exchange(&r->writer.is_urged, true))
         bell_ring(&r->writer.work);
     if (backlog < 2 * quarter && used)
@@ -78,11 +78,11 @@ void recorder_retract(recorder *r) {
 void recorder_completes(recorder *r, uint32_t seat, uint64_t number) {
     if (!r)
         return;
-    tail_header *file = r->writer.tail.file;
-    file->newest.position = UINT64_MAX;
+    tail_header *header = r->writer.tail.header;
+    header->newest.position = UINT64_MAX;
     atomic_signal_fence(memory_order_release);
-    file->newest.seat = seat;
-    file->newest.number = number;
+    header->newest.seat = seat;
+    header->newest.number = number;
     r->completes_order = true;
 }
 
@@ -92,13 +92,13 @@ void recorder_commit(recorder *r) {
     tail *t = &r->writer.tail;
     r->in_transaction = false;
     if (r->is_broken) {
-        t->file->seen = UINT64_MAX;
+        t->header->seen = UINT64_MAX;
     } else if (t->last) {
         if (r->completes_order)
-            t->file->newest.position = t->end;
+            t->header->newest.position = t->end;
         atomic_signal_fence(memory_order_release);
         tail_commit(t);
-        t->file->seen = t->end;
+        t->header->seen = t->end;
         r->unframed = true;
     }
     r->completes_order = false;
@@ -113,11 +113,11 @@ void recorder_put(recorder *r, record_kind kind, uint64_t key, const void *bytes
 
 void recorder_set_taken(recorder *r, uint32_t seat, uint64_t number) {
     if (r)
-        r->writer.tail.file->orders[seat] = number;
+        r->writer.tail.header->orders[seat] = number;
 }
 
 uint64_t recorder_taken(const recorder *r, uint32_t seat) {
-    return r ? r->writer.tail.file->orders[seat] : 0;
+    return r ? r->writer.tail.header->orders[seat] : 0;
 }
 
 // ---- Chapters -----------------------------------------------------------------------------------
@@ -162,7 +162,7 @@ void recorder_frame(recorder *r, const frame_summary *frame) {
                              r->stepped ? FRAME_STEPPED : 0};
     if (r->unframed)
         recorder_put(r, RECORD_FRAME, 0, &note, sizeof note);
-    r->writer.tail.file->tick = frame->tick;
+    r->writer.tail.header->tick = frame->tick;
     r->chapter_ticks += r->stepped;
     r->unframed = r->stepped = false;
     if (chapter_is_due(r) && prepare(r))

@@ -1,5 +1,6 @@
 // The tick thread's end of a journal. It never waits for the disk, and in a steady tick it makes no
-// system call and no allocation. What it is given outlasts the daemon as soon as the call returns.
+// system call and no allocation. With a keeper of the tail, what it is given outlasts the daemon as
+// soon as the call returns.
 //
 // A NULL recorder records nothing, and always has room.
 #pragma once

@@ -34,6 +34,7 @@ physd_status journal_claim(const char *path, int *lock, physd_error *error) {
         return error_set(error, PHYSD_IO, "cannot use the journal's folder: %s", strerror(errno));
     if (flock(*lock, LOCK_EX | LOCK_NB) != 0)
         return error_set(error, PHYSD_NAME_IN_USE, "another daemon is writing this journal");
+    tail_await_saving(*lock, true);
     return PHYSD_OK;
 }
 
@@ -133,19 +134,27 @@ static physd_status play_to_the_end(const catalog *c, const moment *start, world
     return status;
 }
 
-// Clients saw more than the `last` chapter has if the tail says so, or else a later log does.
+// Clients saw more than the `last` chapter has if the tail says so, or else a later log does. If
+// the tail was never saved, nobody knows.
 static bool report_gap(const catalog *c, const chapter *last, uint64_t tick,
                        journal_reporter *report) {
     const tail_header *t = tail_of(c);
+    const bool is_unsaved = t->identity && !t->capacity;
     const bool has_all_of_tail =
         t->identity && t->identity == last->mark.identity && t->seen <= last->mark.position;
-    if (has_all_of_tail || (!t->seen && c->latest.number <= last->number))
-        return false;
     physd_error gap;
-    error_set(&gap, PHYSD_GONE,
-              "the journal has a gap: the world had got to tick %" PRIu64
-              ", and what happened after tick %" PRIu64 " is lost",
-              t->seen ? t->tick : c->latest.last.tick, tick);
+    if (!has_all_of_tail && (t->seen || c->latest.number > last->number))
+        error_set(&gap, PHYSD_GONE,
+                  "the journal has a gap: the world had got to tick %" PRIu64
+                  ", and what happened after tick %" PRIu64 " is lost",
+                  t->seen ? t->tick : c->latest.last.tick, tick);
+    else if (is_unsaved)
+        error_set(&gap, PHYSD_GONE,
+                  "the journal may have a gap: its tail was not saved, as after a power cut or a "
+                  "kill of all processes, so whatever followed tick %" PRIu64 " is lost",
+                  tick);
+    else
+        return false;
     report(c->path, gap.message);
     return true;
 }

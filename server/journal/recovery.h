@@ -7,7 +7,8 @@
 // Takes a sentence for the daemon's log.
 typedef void journal_reporter(const char *path, const char *message);
 
-// Makes the folder if need be, and locks it for as long as `*lock` stays open.
+// Makes the folder if need be, and locks it for as long as `*lock` stays open. Waits until the last
+// daemon's tail is saved.
 physd_status journal_claim(const char *path, int *lock, physd_error *error);
 
 // Tells a world, or a daemon's run, from all others. Never 0.

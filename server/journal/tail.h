@@ -1,6 +1,7 @@
-// A journal's tail: the newest records, in a ring in a mapped file. The tick thread stores them
-// there before any client can see their effect, and the journal's thread moves them to the log. The
-// kernel keeps the file's pages if the daemon dies, so a recovery finds what the log still lacks.
+// A journal's tail: the newest records, in a ring in a memfd, which no disk can hold up. The tick
+// thread stores them there before any client can see their effect, and the journal's thread moves
+// them to the log. If the daemon dies, a process that shares the ring (daemon/keeper.h) writes it
+// to a file, where a recovery finds what the log still lacks.
 //
 // Records come in transactions, which count wholly or not at all.
 #pragma once
@@ -14,10 +15,10 @@
 
 enum { TAIL_MAX_CONTENT = 20 << 10 }; // of one record
 
-// The start of the file. The ring follows, and room for an entry that runs past the ring's end.
+// The ring follows it, and then room for an entry that runs past the ring's end.
 typedef struct tail_header {
     uint64_t identity; // of the daemon's run
-    uint64_t capacity; // of the ring; a power of two
+    uint64_t capacity; // of the ring, a power of two; 0 in the file until the ring is saved
     uint64_t seen;     // the position up to which clients may have seen the effects
     uint64_t tick;     // at that position
 
@@ -43,16 +44,22 @@ static inline bool tail_entry_commits(const tail_entry *e) {
 size_t tail_file_size(uint64_t capacity);
 
 // The entry at a position, which moves on to the next.
-const tail_entry *tail_next(const tail_header *file, uint64_t *position);
+const tail_entry *tail_next(const tail_header *header, uint64_t *position);
 
 // The same for a file that was read, and may hold anything: NULL if there is no such entry.
 const tail_entry *tail_next_checked(const buffer *file, uint64_t *position);
+
+// Waits until a dead daemon's ring is in its file. Unless the caller has claimed the folder, the
+// daemon may be alive, and then this returns at once.
+void tail_await_saving(int folder, bool is_claimed);
 
 // ---- Writing ------------------------------------------------------------------------------------
 
 // It begins zeroed. Positions count bytes from the run's start, and never wrap.
 typedef struct tail {
-    tail_header *file;
+    tail_header *header;
+    int memory, file; // the memfd, and the file that it is saved to
+    int writer_lock;  // the file again, open only in this process
     uint64_t end;     // of the last entry
     tail_entry *last; // of the open transaction; or NULL
 
@@ -65,13 +72,19 @@ typedef struct tail {
     _Atomic uint64_t released; // by the reader: those before this are in the log
 } tail;
 
-// Makes the file, or takes over that of an earlier run. Sets errno if it fails.
+// Reserves the file's blocks, and leaves what an earlier run has in it. Sets errno if it fails.
 bool tail_open(tail *t, int folder, uint64_t capacity, uint64_t identity);
 void tail_close(tail *t);
 
-// The kernel protects a page each time that it has written it back. This has it lift that from the
-// header and from `size` bytes of the ring, so that the tick thread need not.
-void tail_prefault(const tail *t, uint64_t position, size_t size);
+// Marks the file as that of this run, whose ring it lacks. Sets errno if it fails.
+bool tail_mark_unsaved(const tail *t);
+
+// For another process, which was given a tail's `file`: returns once that tail is closed, or its
+// process has died.
+bool tail_await_writer(int file);
+
+// Safe in a signal handler.
+bool tail_save(int memory, int file);
 
 // The bytes that are not in the log yet.
 static inline uint64_t tail_backlog(const tail *t) {

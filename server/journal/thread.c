@@ -6,16 +6,15 @@
 
 #include <string.h>
 
-// The tick thread makes no system call for an entry, so this one looks.
+// The tick thread makes no system call for an entry, so this thread polls for them. It sees to the
+// budget and the summary less often, once a round.
+#define POLL_NS NS_PER_MS
 #define ROUND_NS (50 * NS_PER_MS)
 // Between attempts to begin a new log. Each costs a snapshot, so they grow rarer.
 #define FIRST_PAUSE_NS (250 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (8 * NS_PER_S)
 
-enum {
-    BLOCK_BYTES = 256 << 10,    // a block is ended once it is longer
-    PREFAULT_BYTES = 128 << 10, // besides what four rounds like the last would take
-};
+enum { BLOCK_BYTES = 256 << 10 }; // a block is ended once it is longer
 
 // ---- Blocks -------------------------------------------------------------------------------------
 
@@ -39,7 +38,7 @@ static void write_block(journal_thread *s) {
 
 // Between transactions.
 static void write_marked_block(journal_thread *s, uint64_t position) {
-    const tail_mark mark = {s->tail.file->identity, position};
+    const tail_mark mark = {s->tail.header->identity, position};
     add_record(s, RECORD_MARK, 0, &mark, sizeof mark);
     write_block(s);
     atomic_store_explicit(&s->tail.released, position, memory_order_release);
@@ -88,7 +87,7 @@ static void take_record(journal_thread *s, const log_record *r) {
 static void drain(journal_thread *s) {
     const uint64_t end = atomic_load_explicit(&s->tail.readable, memory_order_acquire);
     while (s->position < end) {
-        const tail_entry *e = tail_next(s->tail.file, &s->position);
+        const tail_entry *e = tail_next(s->tail.header, &s->position);
         const log_record r = {e->record.kind, e->record.size, (const char *)(e + 1)};
         if (e->record.kind == ENTRY_CHAPTER) {
             begin_chapter(s, &r);
@@ -136,7 +135,6 @@ static void *run(void *argument) {
         const uint32_t seen = bell_read(&s->work);
         stopping = atomic_load(&s->stopping);
         const bool was_urged = atomic_exchange(&s->is_urged, false);
-        const uint64_t start = s->position;
         drain(s);
         if (was_urged)
             bell_ring(s->doorbell);
@@ -145,15 +143,17 @@ static void *run(void *argument) {
         atomic_store(&s->log_limit, journal_files_log_limit(&s->files) + 2 * s->notes.bytes);
         tell_news(s, chapters_done);
         plan_retry(s);
-        tail_prefault(&s->tail, s->position, PREFAULT_BYTES + 4 * (s->position - start));
-        if (!stopping)
-            bell_wait(&s->work, seen, clock_now_ns() + ROUND_NS);
+        const uint64_t end_ns = clock_now_ns() + ROUND_NS;
+        while (!stopping && bell_read(&s->work) == seen && clock_now_ns() < end_ns) {
+            drain(s);
+            bell_wait(&s->work, seen, clock_now_ns() + POLL_NS);
+        }
     }
     return NULL;
 }
 
 static void close_files(journal_thread *s, bool tail_is_spent) {
-    journal_files_close(&s->files, tail_is_spent);
+    journal_files_close(&s->files, &s->tail, tail_is_spent);
     tell_news(s, 0);
     tail_close(&s->tail);
     notes_clear(&s->notes);

@@ -2,7 +2,6 @@
 #include "tests/journal/playroom.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 JOURNAL_SUITE(crashes);
@@ -205,18 +204,6 @@ Test(crashes, a_shape_that_was_being_built_is_built_again) {
 }
 
 // ---- By a plug-in -------------------------------------------------------------------------------
-
-// Neither it nor physctl is to leave a core file, or a sanitizer's report of the intended fault.
-static daemon_process start_with_plugin(void) {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    setenv("ASAN_OPTIONS", "abort_on_error=1:handle_segv=0", true);
-    return START_JOURNALING("--law", built_program("crash.so").text);
-}
-
-static void await_crash(const daemon_process *d) {
-    cr_assert_gt(await_child(d->pid), 128);
-    close(d->output);
-}
 
 static void expect_replay_to_crash(void) {
     const path plugin = built_program("crash.so");

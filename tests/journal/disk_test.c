@@ -188,6 +188,14 @@ static void refuse_report(const char *folder, const char *message) {
     cr_assert_fail("%s: %s", folder, message);
 }
 
+static const tail *kept_tail;
+
+static physd_status keep_tail(const tail *t, physd_error *error) {
+    (void)error;
+    kept_tail = t;
+    return PHYSD_OK;
+}
+
 static physd_connection *open_journaled(uint64_t budget_bytes) {
     physd_connection *c = connect_embedded();
     doorbell = &service_state(c->place.context)->doorbell;
@@ -197,7 +205,8 @@ static physd_connection *open_journaled(uint64_t budget_bytes) {
                                    .budget_bytes = budget_bytes,
                                    .chapter_ticks = 5,
                                    .open_disk = open_own_disk,
-                                   .report = refuse_report};
+                                   .report = refuse_report,
+                                   .keep_tail = keep_tail};
     cr_assert_eq(service_record(c->place.context, &config, &(physd_error){0}), PHYSD_OK);
     return c;
 }
@@ -211,6 +220,11 @@ static uint64_t recovered_hash(void) {
     const uint64_t hash = moment_describe(found.moment).hash;
     recovery_free(&found);
     return hash;
+}
+
+static uint64_t hash_after_a_crash(void) {
+    cr_assert(tail_save(kept_tail->memory, kept_tail->file));
+    return recovered_hash();
 }
 
 static void close_journaled(physd_connection *c) {
@@ -230,12 +244,11 @@ Test(disks, one_that_is_smaller_than_the_budget_is_pruned) {
     close_journaled(c);
 }
 
-// What a recovery finds now is what it would find after a crash.
 Test(disks, one_that_is_stuck_holds_up_no_tick_and_loses_nothing) {
     physd_connection *c = open_journaled(1 << 30);
     is_stuck = true;
     play(c, 300, NULL);
-    cr_assert_eq(recovered_hash(), frame_of(c).hash);
+    cr_assert_eq(hash_after_a_crash(), frame_of(c).hash);
     is_stuck = false;
     close_journaled(c);
 }
@@ -249,6 +262,6 @@ Test(disks, one_that_stays_stuck_is_overtaken_and_catches_up) {
     is_stuck = false;
     while (journal_of(c).state != PHYSD_JOURNAL_RECORDING)
         usleep(2000);
-    cr_assert_eq(recovered_hash(), frame_of(c).hash);
+    cr_assert_eq(hash_after_a_crash(), frame_of(c).hash);
     close_journaled(c);
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -75,6 +76,18 @@ void crash(const daemon_process *d, physd_connection *c) {
     cr_assert_eq(await_child(d->pid), 128 + SIGKILL);
     close(d->output);
     physd_close(c, 0, NULL);
+}
+
+// Neither it nor physctl is to leave a core file, or a sanitizer's report of the intended fault.
+daemon_process start_with_plugin(void) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setenv("ASAN_OPTIONS", "abort_on_error=1:handle_segv=0", true);
+    return START_JOURNALING("--law", built_program("crash.so").text);
+}
+
+void await_crash(const daemon_process *d) {
+    cr_assert_gt(await_child(d->pid), 128);
+    close(d->output);
 }
 
 physd_reunion rejoin(physd_connection *c) {

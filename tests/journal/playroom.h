@@ -36,6 +36,10 @@ void await_recorded(physd_connection *c, uint64_t tick);
 // With SIGKILL, and closes the connection, which may be NULL.
 void crash(const daemon_process *d, physd_connection *c);
 
+// With the law "crash", which dies when it is told to.
+daemon_process start_with_plugin(void);
+void await_crash(const daemon_process *d);
+
 // Reconnects, and asserts that the world is the same.
 physd_reunion rejoin(physd_connection *c);
 
