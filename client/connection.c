@@ -47,6 +47,7 @@ static physd_status reserve(physd_connection *c, const physd_options *options) {
     c->pending = pending_reserve(s, &c->mirror, first);
     c->events.begun = pair_set_reserve(s, first / 4);
     c->kept.owned_since = SPACE_ARRAY(s, uint32_t, bodies);
+    c->kept.uploads = SPACE_ARRAY(s, sent_upload, c->mirror.slots[SLOT_SHAPE].capacity);
     c->sort_keys = SPACE_ARRAY(s, uint64_t, mirror_capacity(&c->mirror, TABLE_TOUCH));
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         const uint32_t capacity = c->mirror.slots[kind].capacity;

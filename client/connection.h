@@ -22,12 +22,19 @@ typedef struct refusals {
     uint64_t dropped;
 } refusals;
 
+// The add of a large shared shape, whose bytes follow on a ring of their own.
+typedef struct sent_upload {
+    uint64_t order; // or 0 for none
+    uint32_t generation;
+} sent_upload;
+
 // What a connection needs to come back after its daemon's death.
 typedef struct reconnect_state {
     physd_options options; // but for their texts, which are these:
     char name[ADDRESS_NAME_SIZE], client_name[PHYSD_CLIENT_NAME_SIZE];
     bool owns_new_bodies;
     uint32_t *owned_since; // by body slot, for generation_is_owned
+    sent_upload *uploads;  // the last, by shape slot
     uint64_t serials;      // of the frames of earlier daemons
     pid_t process;         // that connected
 } reconnect_state;

@@ -87,7 +87,7 @@ const char *physd_why(const physd_connection *c);
 typedef struct physd_reunion {
     uint64_t tick;        // that the world is at
     uint64_t last_tick;   // of the last frame before
-    uint64_t orders_lost; // the newest ones, which the daemon is not known to have taken
+    uint64_t orders_lost; // the newest ones, and any large shape whose bytes had not all arrived
     bool same_world;      // it is the same daemon, or one that recovered the world from its journal
     uint8_t reserved[7];
 } physd_reunion;

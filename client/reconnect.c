@@ -65,15 +65,39 @@ static void claim_again(physd_connection *next, const physd_connection *old, boo
     }
 }
 
+// A large shape's add counts as taken before its bytes have arrived, so it can be lost although
+// later orders are not. Refuses each such add, and returns their number.
+static uint64_t refuse_lost_uploads(physd_connection *next, physd_connection *old, uint64_t taken) {
+    uint64_t lost = 0;
+    for (uint32_t slot = 0; slot < common_slots(next, old, SLOT_SHAPE); slot++) {
+        const sent_upload sent = old->kept.uploads[slot];
+        const physd_shape_id id = {slot, sent.generation};
+        if (!sent.order || sent.order > taken || physd_shape_ready(old, id) != PHYSD_PENDING)
+            continue;
+        if (connection_has(next, SLOT_SHAPE, ANY_ID(id))) {
+            next->kept.uploads[slot] = sent; // it may not be built yet
+            continue;
+        }
+        physd_error refusal;
+        error_set(&refusal, PHYSD_GONE,
+                  "shape %u had not wholly arrived when the connection was lost; add it again",
+                  slot);
+        refusal.order = sent.order;
+        connection_add_refusal(next, &refusal);
+        lost++;
+    }
+    return lost;
+}
+
 static physd_status replace(physd_connection *c, uint32_t wait_ms, physd_reunion *reunion) {
     physd_connection *next;
     TRY(open_successor(c, wait_ms, &next));
     const frame_summary *now = &next->mirror.summary;
+    const uint64_t taken = max_u64(connection_row(c).orders, next->place.welcome.orders_taken);
     *reunion = (physd_reunion){
         .tick = now->tick,
         .last_tick = c->mirror.summary.tick,
-        .orders_lost =
-            c->last_order - max_u64(connection_row(c).orders, next->place.welcome.orders_taken),
+        .orders_lost = c->last_order - taken,
         .same_world = next->place.welcome.world == c->place.welcome.world,
     };
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
@@ -82,6 +106,8 @@ static physd_status replace(physd_connection *c, uint32_t wait_ms, physd_reunion
             names_move(&next->names[kind], &c->names[kind], common_slots(next, c, kind));
     }
     inherit_counts(next, c);
+    if (reunion->same_world)
+        reunion->orders_lost += refuse_lost_uploads(next, c, taken);
     claim_again(next, c, reunion->same_world);
     events_inherit(next, c);
 

@@ -43,6 +43,7 @@ static physd_status send_as_freight(physd_connection *c, const order *o, size_t 
         return backlog_is_full(c, &c->freight, size);
     }
     order_encode(o, record, size);
+    c->kept.uploads[note.shape.slot] = (sent_upload){c->last_order + 1, note.shape.generation};
     return PHYSD_OK;
 }
 

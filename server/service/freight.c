@@ -83,6 +83,13 @@ physd_status freight_resume(service *s, const journal_note *n, physd_error *erro
         free(d);
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a shape");
     }
+    // The daemon may have died while it copied the record into the note.
+    if (order_unpack(p->record.bytes, p->record.size, &p->arena, &p->order, error) ==
+        PHYSD_INVALID) {
+        parcel_free(p);
+        free(d);
+        return PHYSD_OK;
+    }
     *d = (delivery){.shape = id, .parcel = p, .is_resumed = true};
     enqueue(&s->building, d);
     builder_give(&s->shape_builder, p, PARCEL_PREPARING);

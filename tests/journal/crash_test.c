@@ -203,6 +203,34 @@ Test(crashes, a_shape_that_was_being_built_is_built_again) {
     physctl(0, WORDS("replay", journal_path()));
 }
 
+// The mesh is longer than its ring, and the client makes no call that would send the rest.
+Test(crashes, a_shape_that_had_not_all_arrived_is_reported_as_lost) {
+    daemon_process d = START_JOURNALING(NULL);
+    physd_connection *c = connect_to_daemon(), *watcher = connect_to_daemon();
+    const physd_shape_def mesh = make_floor_mesh(350);
+    physd_shape_id id;
+    freeze_child(d.pid);
+    MUST(c, physd_add_shape(c, 0, &mesh, &id));
+    const uint64_t add = physd_last_order(c);
+    const physd_body_id cube = add_cube(c, 0, POINT(0, 9, 0));
+    kill(d.pid, SIGCONT);
+    while (!physd_has_body(watcher, cube))
+        catch_up(watcher);
+    disconnect(watcher);
+    cr_assert_eq(kill_and_restart(&d, c), 1);
+    cr_assert(physd_has_body(c, cube));
+    expect_refusal(c, PHYSD_GONE, add);
+
+    MUST(c, physd_add_shape(c, 0, &mesh, &id));
+    free_mesh(&mesh);
+    while (physd_shape_ready(c, id) == PHYSD_PENDING)
+        catch_up(c);
+    cr_assert_eq(kill_and_restart(&d, c), 0);
+    MUST(c, physd_shape_ready(c, id));
+    disconnect(c);
+    daemon_stop(&d);
+}
+
 // ---- By a plug-in -------------------------------------------------------------------------------
 
 static void expect_replay_to_crash(void) {
