@@ -84,7 +84,7 @@ physd_status freight_resume(service *s, const journal_note *n, physd_error *erro
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a shape");
     }
     // The daemon may have died while it copied the record into the note.
-    if (order_unpack(p->record.bytes, p->record.size, &p->arena, &p->order, error) ==
+    if (order_unpack(p->record.bytes, p->record.size, &p->arena, &p->order, &(bool){0}, error) ==
         PHYSD_INVALID) {
         parcel_free(p);
         free(d);
