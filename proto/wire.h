@@ -35,7 +35,7 @@ typedef struct wire_arena {
 physd_status order_read(const void *record, size_t size, wire_arena arena, order *out,
                         bool *is_valid, physd_error *error);
 
-static inline physd_status order_decode(const void *record, size_t size, wire_arena arena,
+static inline physd_status order_decode(const void *record, size_t size, wire_arena nested,
                                         order *out, physd_error *error) {
-    return order_read(record, size, arena, out, &(bool){0}, error);
+    return order_read(record, size, nested, out, &(bool){0}, error);
 }
