@@ -192,7 +192,7 @@ $(addprefix $(BUILD)/tests/,contract daemon tools): $(SUPPORT) $(EMBED_LIBRARY) 
 $(BUILD)/tests/contract: $(filter-out %/offer.o,$(ODE_HOST)) | $(BUILD)/shooting_range
 $(BUILD)/tests/contract: | $(BUILD)/shooting_range_embedded $(BUILD)/shooting_range_ode
 $(BUILD)/tests/contract: private HOST_LIBS := -lode
-$(BUILD)/tests/daemon: $(BUILD)/obj/server/daemon/gate.o | $(BUILD)/physctl
+$(BUILD)/tests/daemon: $(BUILD)/obj/server/daemon/access.o | $(BUILD)/physctl
 $(BUILD)/tests/journal: $(SUPPORT) $(BUILD)/obj/tests/tools/run.o $(EMBED_LIBRARY) | \
                         $(BUILD)/physd $(BUILD)/physctl $(BUILD)/rollback $(TEST_PLUGINS)
 $(BUILD)/tests/scenes: $(addprefix $(BUILD)/obj/tools/bench/,brute_force.o common.o ours.o parts.o people.o scenes.o)
@@ -261,7 +261,7 @@ ALL_CFLAGS += -fno-sanitize-coverage=stack-depth,indirect-calls $(STEERING)
 endif
 
 FUZZED := $(call objects,tests/fuzz) $(BUILD)/obj/tests/proto/samples.o $(JSON) $(EMBED_LIBRARY) \
-          $(addprefix $(BUILD)/obj/server/daemon/,gate.o io_poll.o lease.o lobby.o log.o origin.o)
+          $(addprefix $(BUILD)/obj/server/daemon/,acceptor.o access.o io_poll.o lease.o log.o origin.o)
 PORT := port.o port_%.o connection.o forms.o lines.o mention.o statistics.o histogram.o figures.o
 
 $(BUILD)/fuzzers/port: $(filter $(addprefix $(BUILD)/obj/tools/physctl/,$(PORT)),$(call objects,tools/physctl))

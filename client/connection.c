@@ -19,7 +19,7 @@ void connection_destroy(physd_connection *c) {
         names_free(&c->names[kind]);
     frame_reader_close(&c->frames);
     buffer_release(&c->orders.backlog);
-    buffer_release(&c->freight.backlog);
+    buffer_release(&c->uploads.backlog);
     buffer_release(&c->incoming);
     buffer_release(&c->refusals.list);
     buffer_release(&c->pending.group_room);
@@ -39,7 +39,7 @@ static physd_status reserve(physd_connection *c, const physd_options *options) {
     const uint32_t bodies = mirror_capacity(&c->mirror, TABLE_MOTION);
     const size_t first = capacity_within(64 * (uint64_t)bodies, 128 << 10, 4 << 20);
     c->orders.backlog = space_buffer(s, first, options->backlog_bytes);
-    c->freight.backlog = space_buffer(s, first, options->backlog_bytes);
+    c->uploads.backlog = space_buffer(s, first, options->backlog_bytes);
     c->incoming = space_buffer(s, first, (size_t)TICKETS_STORE_MIB << 20);
     c->tickets = tickets_reserve(s, first);
     c->shape_arena = SPACE_ARRAY(s, char, WIRE_SHAPE_ARENA_BYTES);
@@ -47,7 +47,7 @@ static physd_status reserve(physd_connection *c, const physd_options *options) {
     c->pending = pending_reserve(s, &c->mirror, first);
     c->events.begun = pair_set_reserve(s, first / 4);
     c->kept.owned_since = SPACE_ARRAY(s, uint32_t, bodies);
-    c->kept.uploads = SPACE_ARRAY(s, sent_upload, c->mirror.slots[SLOT_SHAPE].capacity);
+    c->kept.last_uploads = SPACE_ARRAY(s, sent_upload, c->mirror.slots[SLOT_SHAPE].capacity);
     c->sort_keys = SPACE_ARRAY(s, uint64_t, mirror_capacity(&c->mirror, TABLE_TOUCH));
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         const uint32_t capacity = c->mirror.slots[kind].capacity;
@@ -61,9 +61,9 @@ static physd_status reserve(physd_connection *c, const physd_options *options) {
     return frame_reader_open(&c->frames, c->place.state, &w->state.frames, 4 * first, &c->error);
 }
 
-static bool is_seated(physd_connection *c, uint64_t visit) {
+static bool is_active(physd_connection *c, uint64_t client_id) {
     connection_update(c);
-    return connection_row(c).visit == visit;
+    return connection_row(c).client_id == client_id;
 }
 
 static void keep_options(reconnect_state *kept, const physd_options *options) {
@@ -75,7 +75,8 @@ static void keep_options(reconnect_state *kept, const physd_options *options) {
     snprintf(kept->client_name, sizeof kept->client_name, "%s", options->client_name);
 }
 
-static physd_status attach(physd_connection *c, const physd_options *given, former_visit former) {
+static physd_status attach(physd_connection *c, const physd_options *given,
+                           former_connection former) {
     physd_options options;
     TRY(schema_adopt(&options_schema, given, &options, &c->error));
     if (!options.client_name)
@@ -88,16 +89,16 @@ static physd_status attach(physd_connection *c, const physd_options *given, form
     c->state = (const void *)c->place.state->fixed.bytes;
     c->channel = c->place.channel;
     c->orders.ring = channel_ring_at(c->channel, &w->channel, CHANNEL_ORDERS);
-    c->freight.ring = channel_ring_at(c->channel, &w->channel, CHANNEL_FREIGHT);
+    c->uploads.ring = channel_ring_at(c->channel, &w->channel, CHANNEL_UPLOADS);
     c->replies = channel_ring_at(c->channel, &w->channel, CHANNEL_ANSWERS);
     TRY(reserve(c, &options));
 
-    TRY(connection_wait(c, is_seated, w->visit, options.timeout_ms));
+    TRY(connection_wait(c, is_active, w->client_id, options.timeout_ms));
     events_start(&c->events, &c->mirror.summary);
     return PHYSD_OK;
 }
 
-physd_status connection_open(const physd_options *options, former_visit former,
+physd_status connection_open(const physd_options *options, former_connection former,
                              physd_connection **out, physd_error *error) {
     *out = NULL;
     physd_connection *c = calloc(1, sizeof *c);
@@ -117,13 +118,13 @@ physd_status connection_open(const physd_options *options, former_visit former,
 
 physd_status physd_connect(const physd_options *options, physd_connection **out,
                            physd_error *error) {
-    return connection_open(options, (former_visit){0}, out, error);
+    return connection_open(options, (former_connection){0}, out, error);
 }
 
 // ---- Closing ------------------------------------------------------------------------------------
 
 static uint64_t orders_not_taken(const physd_connection *c) {
-    return max_u64(c->last_order - connection_row(c).orders, c->freight.queued);
+    return max_u64(c->last_order - connection_row(c).orders, c->uploads.queued);
 }
 
 static bool is_flushed(physd_connection *c, uint64_t unused) {
@@ -142,7 +143,7 @@ physd_status physd_close(physd_connection *c, uint32_t timeout_ms, physd_error *
         error_set(error, status,
                   "the physics had not taken %llu orders after %u ms; the %llu of them that were "
                   "still in the backlog are lost",
-                  not_taken, timeout_ms, (unsigned long long)c->orders.queued + c->freight.queued);
+                  not_taken, timeout_ms, (unsigned long long)c->orders.queued + c->uploads.queued);
     else if (status != PHYSD_OK)
         error_set(error, status, "%llu orders are lost: %s", not_taken, c->error.message);
     connection_destroy(c);
@@ -154,7 +155,7 @@ physd_status physd_close(physd_connection *c, uint32_t timeout_ms, physd_error *
 physd_status connection_lost(physd_connection *c) {
     if (atomic_load(&c->channel->closed))
         return error_set(&c->error, PHYSD_DISCONNECTED, "%.*s", PHYSD_MESSAGE_SIZE - 1,
-                         c->channel->farewell);
+                         c->channel->close_reason);
     return error_set(&c->error, PHYSD_DISCONNECTED, "the daemon has died");
 }
 

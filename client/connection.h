@@ -33,10 +33,10 @@ typedef struct reconnect_state {
     physd_options options; // but for their texts, which are these:
     char name[ADDRESS_NAME_SIZE], client_name[PHYSD_CLIENT_NAME_SIZE];
     bool owns_new_bodies;
-    uint32_t *owned_since; // by body slot, for generation_is_owned
-    sent_upload *uploads;  // the last, by shape slot
-    uint64_t serials;      // of the frames of earlier daemons
-    pid_t process;         // that connected
+    uint32_t *owned_since;     // by body slot, for generation_is_owned
+    sent_upload *last_uploads; // the last, by shape slot
+    uint64_t serials;          // of the frames of earlier daemons
+    pid_t process;             // that connected
 } reconnect_state;
 
 struct physd_connection {
@@ -50,7 +50,7 @@ struct physd_connection {
     reconnect_state kept;
 
     // Going out.
-    sender orders, freight;
+    sender orders, uploads;
     uint64_t last_order;
     bool in_group;
     physd_error group_fault; // the first call that failed in the open group
@@ -89,10 +89,10 @@ static inline bool connection_is_embedded(const physd_connection *c) {
     return c->place.serve != NULL;
 }
 
-// Its row in the mirror's frame; zeroed while that shows the seat's last occupant.
+// Its row in the mirror's frame; zeroed while that shows the last client of that index.
 static inline peer_row connection_row(const physd_connection *c) {
-    const peer_row *row = mirror_peer(&c->mirror, c->place.welcome.seat);
-    return row->visit == c->place.welcome.visit ? *row : (peer_row){0};
+    const peer_row *row = mirror_peer(&c->mirror, c->place.welcome.peer_index);
+    return row->client_id == c->place.welcome.client_id ? *row : (peer_row){0};
 }
 
 // Whether the mirror may show a world that the caller has already ordered away.
@@ -112,7 +112,7 @@ static inline bool connection_is_alive(const physd_connection *c) {
 extern const schema options_schema;
 
 // `error` may be NULL.
-physd_status connection_open(const physd_options *options, former_visit former,
+physd_status connection_open(const physd_options *options, former_connection former,
                              physd_connection **out, physd_error *error);
 void connection_destroy(physd_connection *c);
 
@@ -138,7 +138,7 @@ static inline void connection_count_order(physd_connection *c) {
 // only now and then. Collecting comes into it because a full answer ring may hold the orders up.
 static inline void connection_move_on(physd_connection *c) {
     enum { FLOOD = 256 }; // orders in the backlog
-    const uint64_t queued = c->orders.queued + c->freight.queued;
+    const uint64_t queued = c->orders.queued + c->uploads.queued;
     if (queued == 0 ? connection_is_embedded(c) : queued < FLOOD || c->last_order % FLOOD == 0)
         connection_exchange(c);
 }

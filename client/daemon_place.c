@@ -40,10 +40,10 @@ static void hang_up(void *context) {
     free(d);
 }
 
-// The child must neither keep the client alive nor write in its rings. A private channel that is
-// closed takes the place of the shared one, so its calls fail at no cost to anyone else's.
+// A forked child must neither keep the client alive nor write in its rings. Its channel is replaced
+// by private memory that is marked closed, so its calls fail with no extra check in the library.
 static void disconnect_child(void *context) {
-    static const char farewell[] =
+    static const char close_reason[] =
         "the connection belongs to the process that forked this one; close it, and connect anew";
     daemon_place *d = context;
     close_descriptor(&d->socket);
@@ -52,7 +52,7 @@ static void disconnect_child(void *context) {
     if (!header || mmap(header, d->channel.size, PROT_READ | PROT_WRITE,
                         MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != header)
         return;
-    memcpy(header->farewell, farewell, sizeof farewell);
+    memcpy(header->close_reason, close_reason, sizeof close_reason);
     header->closed = 1;
 }
 
@@ -102,12 +102,12 @@ static physd_status dial(int socket, const physd_options *options, physd_error *
     return cause ? connect_failure(&a, cause, error) : PHYSD_OK;
 }
 
-static physd_status shake_hands(daemon_place *d, const physd_options *options, former_visit former,
-                                welcome *w, physd_error *error) {
+static physd_status shake_hands(daemon_place *d, const physd_options *options,
+                                former_connection former, welcome *w, physd_error *error) {
     hello h = {
         .greeting = {HANDSHAKE_MAGIC, PROTOCOL_VERSION},
         .role = options->observer ? CLIENT_OBSERVER : CLIENT_DRIVER,
-        .former_seat = former.seat,
+        .former_index = former.peer_index,
         .orders = former.orders,
         .former_world = former.world,
     };
@@ -124,7 +124,7 @@ static physd_status shake_hands(daemon_place *d, const physd_options *options, f
     return status;
 }
 
-static physd_status reach(daemon_place *d, const physd_options *options, former_visit former,
+static physd_status reach(daemon_place *d, const physd_options *options, former_connection former,
                           welcome *w, physd_error *error) {
     d->socket = d->received.lease = -1;
     TRY(fork_watch(d, disconnect_child, error));
@@ -135,7 +135,7 @@ static physd_status reach(daemon_place *d, const physd_options *options, former_
     return shake_hands(d, options, former, w, error);
 }
 
-physd_status daemon_place_open(const physd_options *options, former_visit former, place *out,
+physd_status daemon_place_open(const physd_options *options, former_connection former, place *out,
                                physd_error *error) {
     daemon_place *d = calloc(1, sizeof *d);
     if (!d)

@@ -75,7 +75,7 @@ static bool collect_replies(physd_connection *c) {
 void connection_exchange(physd_connection *c) {
     for (bool moved = true; moved;) {
         moved = c->orders.queued && sender_flush(&c->orders);
-        moved |= c->freight.queued && sender_flush(&c->freight);
+        moved |= c->uploads.queued && sender_flush(&c->uploads);
         moved |= connection_is_embedded(c) && c->place.serve(c->place.context);
         moved |= collect_replies(c);
         moved &= connection_is_embedded(c);

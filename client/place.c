@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-// It is the process's, since its point is that the code which connects need not know of it.
+// Global, so that the code which connects need not know of the host.
 static const physd_host *_Atomic offered_host;
 
 void physd_offer_host(const physd_host *table) {
@@ -25,11 +25,11 @@ static physd_status open_in_process(physd_connection *c, const physd_options *op
     return PHYSD_OK;
 }
 
-// A daemon that is there and will not have the caller is no reason for a game not to start. A name
-// that no daemon could have is the caller's mistake.
+// Falls back to this process if the daemon is absent or refuses, but not for an invalid name.
 static physd_status open_anywhere(physd_connection *c, const physd_options *options) {
     physd_error absence;
-    const physd_status status = daemon_place_open(options, (former_visit){0}, &c->place, &absence);
+    const physd_status status =
+        daemon_place_open(options, (former_connection){0}, &c->place, &absence);
     if (status == PHYSD_OK)
         return PHYSD_OK;
     if (status == PHYSD_INVALID || (!options->host && !embedded_place_is_linked))
@@ -38,7 +38,7 @@ static physd_status open_anywhere(physd_connection *c, const physd_options *opti
                            absence.message);
 }
 
-physd_status place_choose(physd_connection *c, physd_options options, former_visit former) {
+physd_status place_choose(physd_connection *c, physd_options options, former_connection former) {
     TRY(isa_select(options.simd, &c->error));
     if (!options.host)
         options.host = offered_host;

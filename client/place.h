@@ -25,16 +25,16 @@ typedef struct place {
 } place;
 
 // What a connection tells a new daemon of its time with an earlier one. Zeroed if it had none.
-typedef struct former_visit {
+typedef struct former_connection {
     uint64_t orders; // that it gave
     uint64_t world;
-    uint32_t seat; // plus 1
-} former_visit;
+    uint32_t peer_index; // plus 1
+} former_connection;
 
 // Opens the place that the options ask for, and notes why if that is not the daemon.
-physd_status place_choose(physd_connection *c, physd_options options, former_visit former);
+physd_status place_choose(physd_connection *c, physd_options options, former_connection former);
 
-physd_status daemon_place_open(const physd_options *options, former_visit former, place *out,
+physd_status daemon_place_open(const physd_options *options, former_connection former, place *out,
                                physd_error *error);
 
 // libphysd-embed has the real one, and libphysd one that refuses.

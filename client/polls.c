@@ -65,7 +65,7 @@ static physd_status check_answered(physd_connection *c, question *asked, bool al
 static physd_status find_answered(physd_connection *c, physd_ticket number, const op_role *role,
                                   question **out) {
     const bool alive = connection_is_alive(c);
-    if (client_is_pending(c, number) || c->orders.queued || c->freight.queued)
+    if (client_is_pending(c, number) || c->orders.queued || c->uploads.queued)
         connection_exchange(c);
     question *asked = *out = find_wanted(c, number);
     if (!asked)

@@ -14,7 +14,8 @@ static physd_status open_successor(physd_connection *c, uint32_t wait_ms, physd_
     options.place = PHYSD_PLACE_DAEMON;
     options.name = c->kept.name;
     options.client_name = c->kept.client_name;
-    const former_visit former = {c->last_order, c->place.welcome.world, c->place.welcome.seat + 1};
+    const former_connection former = {c->last_order, c->place.welcome.world,
+                                      c->place.welcome.peer_index + 1};
     const uint64_t end_ns = clock_now_ns() + wait_ms * NS_PER_MS;
     for (;;) {
         const physd_status status = connection_open(&options, former, out, &c->error);
@@ -49,7 +50,7 @@ static void inherit_counts(physd_connection *next, physd_connection *old) {
         connection_add_refusal(next, &refusal);
 }
 
-// What the daemon knew of the client died with it. If it dies again, the next call will say so.
+// Asks again for the reserved slots and the owned bodies. A failure shows in the next call.
 static void claim_again(physd_connection *next, const physd_connection *old, bool same_world) {
     const peer_row row = connection_row(old);
     const peer_row range = old->reservation.orders > row.orders ? old->reservation : row;
@@ -60,7 +61,7 @@ static void claim_again(physd_connection *next, const physd_connection *old, boo
     for (uint32_t slot = same_world ? common_slots(next, old, SLOT_BODY) : 0; slot-- > 0;) {
         const occupant body = mirror_occupant(&next->mirror, SLOT_BODY, slot);
         if (body.present && generation_is_owned(body.generation, old->kept.owned_since[slot],
-                                                old->place.welcome.seat + 1))
+                                                old->place.welcome.peer_index + 1))
             physd_own_body(next, (physd_body_id){slot, body.generation});
     }
 }
@@ -70,12 +71,12 @@ static void claim_again(physd_connection *next, const physd_connection *old, boo
 static uint64_t refuse_lost_uploads(physd_connection *next, physd_connection *old, uint64_t taken) {
     uint64_t lost = 0;
     for (uint32_t slot = 0; slot < common_slots(next, old, SLOT_SHAPE); slot++) {
-        const sent_upload sent = old->kept.uploads[slot];
+        const sent_upload sent = old->kept.last_uploads[slot];
         const physd_shape_id id = {slot, sent.generation};
         if (!sent.order || sent.order > taken || physd_shape_ready(old, id) != PHYSD_PENDING)
             continue;
         if (connection_has(next, SLOT_SHAPE, ANY_ID(id))) {
-            next->kept.uploads[slot] = sent; // it may not be built yet
+            next->kept.last_uploads[slot] = sent; // it may not be built yet
             continue;
         }
         physd_error refusal;

@@ -18,9 +18,10 @@ physd_status slots_check(physd_connection *c, slot_kind kind, uint32_t slot) {
 
 // The end of the range that another client has reserved around the slot, or 0.
 static uint32_t reserved_until(const physd_connection *c, slot_kind kind, uint32_t slot) {
-    for (uint32_t seat = 0; kind == SLOT_BODY && seat < c->mirror.seats_used; seat++) {
-        const peer_row *other = mirror_peer(&c->mirror, seat);
-        if (seat != c->place.welcome.seat && peer_row_reserves(other, slot))
+    for (uint32_t peer_index = 0; kind == SLOT_BODY && peer_index < c->mirror.peers_used;
+         peer_index++) {
+        const peer_row *other = mirror_peer(&c->mirror, peer_index);
+        if (peer_index != c->place.welcome.peer_index && peer_row_reserves(other, slot))
             return other->reserved_first + other->reserved_count;
     }
     return 0;
@@ -52,8 +53,8 @@ static bool is_jumping(const physd_connection *c) {
     return c->group_jumps || connection_awaits_jump(c);
 }
 
-// A checkpoint that is ordered behind a jump holds what that brings back. Until a frame shows the
-// jump, its reach counts too; from then on, those slots are occupied or newly emptied.
+// Keeps the serial of the oldest frame whose bodies a jump on its way may bring back. A second jump
+// that is ordered before a frame shows the first reaches back as far as either.
 void slots_note_time(physd_connection *c, const order *o) {
     jump_reach *r = &c->reach;
     if (o->op == OP_CHECKPOINT) {
@@ -85,9 +86,9 @@ static bool sweep_on(const physd_connection *c, slot_kind kind, slot_cursor *at,
     return false;
 }
 
-// Starting again keeps the slots in use, and so the memory, in proportion to what is alive. A sweep
-// does that once it has drawn enough to pay for passing the occupied slots again, and enough that
-// none is used often: a slot has only so many generations, and remembers few names.
+// A next-fit search that restarts from the first slot, so that the slots in use, and their memory,
+// follow the number alive. It restarts after max(4,096, occupied slots passed / 4) draws: that
+// amortises passing them again, and reuses no slot so often that its generations or names run out.
 static bool draw(const physd_connection *c, slot_kind kind, slot_cursor *at, uint64_t since) {
     enum { LEAST_DRAWN = 4096, PASSED_PER_DRAW = 4 };
     const bool is_long_enough = at->drawn >= max_u64(LEAST_DRAWN, at->passed / PASSED_PER_DRAW);
@@ -134,8 +135,8 @@ uint32_t slots_latest_generation(const physd_connection *c, slot_kind kind, uint
 physd_status slots_make_id(physd_connection *c, slot_kind kind, any_id *id) {
     TRY(id->slot == PHYSD_FREE_SLOT ? find_free(c, kind, &id->slot)
                                     : slots_check(c, kind, id->slot));
-    id->generation =
-        generation_after(slots_latest_generation(c, kind, id->slot), c->place.welcome.seat + 1);
+    id->generation = generation_after(slots_latest_generation(c, kind, id->slot),
+                                      c->place.welcome.peer_index + 1);
     return PHYSD_OK;
 }
 

@@ -31,19 +31,20 @@ static physd_status queue(physd_connection *c, const order *o, size_t size) {
     return PHYSD_OK;
 }
 
-static physd_status send_as_freight(physd_connection *c, const order *o, size_t size) {
-    const freight_note note = {.shape = o->add_shape.shape};
-    void *record = sender_queue(&c->orders, sizeof note);
+static physd_status send_as_upload(physd_connection *c, const order *o, size_t size) {
+    const upload_marker marker = {.shape = o->add_shape.shape};
+    void *record = sender_queue(&c->orders, sizeof marker);
     if (!record)
-        return backlog_is_full(c, &c->orders, sizeof note);
-    memcpy(record, &note, sizeof note);
-    record = sender_queue(&c->freight, size);
+        return backlog_is_full(c, &c->orders, sizeof marker);
+    memcpy(record, &marker, sizeof marker);
+    record = sender_queue(&c->uploads, size);
     if (!record) {
-        sender_unqueue(&c->orders, sizeof note);
-        return backlog_is_full(c, &c->freight, size);
+        sender_unqueue(&c->orders, sizeof marker);
+        return backlog_is_full(c, &c->uploads, size);
     }
     order_encode(o, record, size);
-    c->kept.uploads[note.shape.slot] = (sent_upload){c->last_order + 1, note.shape.generation};
+    c->kept.last_uploads[marker.shape.slot] =
+        (sent_upload){c->last_order + 1, marker.shape.generation};
     return PHYSD_OK;
 }
 
@@ -60,7 +61,7 @@ static physd_status check_and_send(physd_connection *c, const order *o) {
         return error_set(&c->error, PHYSD_INVALID, "the order takes %zu MiB; the limit is %d",
                          size >> 20, LIMIT_ORDER_BYTES >> 20);
     if (size > SMALL_RECORD_BYTES && o->op == OP_ADD_SHAPE && !c->in_group)
-        return send_as_freight(c, o, size);
+        return send_as_upload(c, o, size);
     if (size > room)
         return queue(c, o, size);
     sender_commit(&c->orders, size);
@@ -209,7 +210,7 @@ physd_status client_adopt(physd_connection *c, const schema *s, const void *defi
 }
 
 uint64_t client_id(const physd_connection *c) {
-    return c->place.welcome.visit;
+    return c->place.welcome.client_id;
 }
 
 bool client_is_pending(const physd_connection *c, physd_ticket ticket) {

@@ -8,16 +8,16 @@
 // ---- Frames -------------------------------------------------------------------------------------
 
 enum {
-    STATE_TABLE_PEERS = 0,                                        // peer_row by seat
+    STATE_TABLE_PEERS = 0,                                        // peer_row by peer index
     STATE_TABLE_WORLD = 1,                                        // the first of frame_table
     STATE_TABLE_LAW_BLOCKS = STATE_TABLE_WORLD + TABLE_LAW_BLOCK, // it is mapped as laws need it
     STATE_TABLE_COUNT = STATE_TABLE_WORLD + TABLE_COUNT,
-    MAX_PEERS = ID_TAG_LAST, // a client tags its generations with its seat plus one
+    MAX_PEERS = ID_TAG_LAST, // a client tags its generations with its peer index plus one
 };
 
-// A client, as of a frame. An empty seat is zeroed.
+// A client, as of a frame. An unused row is zeroed.
 typedef struct peer_row {
-    uint64_t visit;
+    uint64_t client_id;
     uint64_t orders; // applied, refused, or put aside in a group
     uint32_t reserved_first, reserved_count;
 } peer_row;
@@ -65,11 +65,11 @@ typedef struct frame_summary {
 // A record up to this size is quick to check and to build a shape from.
 enum { SMALL_RECORD_BYTES = 4096 };
 
-// Stands in the order ring for a larger add_shape, whose own record goes as freight.
-typedef struct freight_note {
+// Stands in the order ring for a larger add_shape, whose own record goes on the upload ring.
+typedef struct upload_marker {
     uint32_t op; // 0, which no op has
     physd_shape_id shape;
-} freight_note;
+} upload_marker;
 
 enum { MAX_OPEN_SNAPSHOTS = 16 }; // snapshots and restores that one client may have under way
 

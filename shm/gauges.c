@@ -13,11 +13,11 @@ static section place(size_t row_size, uint32_t count, size_t *size) {
     return (section){segment_place(size, (size_t)stride * count), stride, count};
 }
 
-gauges_layout gauges_lay_out(uint32_t seats, size_t *size) {
+gauges_layout gauges_lay_out(uint32_t peers, size_t *size) {
     gauges_layout layout;
     layout.timing = place(sizeof(physd_timing_totals), 1, size);
     layout.ticks = place(sizeof(physd_tick_record), GAUGES_TICKS, size);
-    layout.clients = place(sizeof(physd_client_info), seats, size);
+    layout.clients = place(sizeof(physd_client_info), peers, size);
     layout.capacities = place(sizeof(physd_capacity), GAUGES_CAPACITIES, size);
     return layout;
 }

@@ -16,12 +16,12 @@ enum {
 typedef struct gauges_layout {
     section timing;     // one physd_timing_totals, stamped 1
     section ticks;      // a circle of physd_tick_record, stamped with their numbers
-    section clients;    // physd_client_info by seat, stamped with their ids
+    section clients;    // physd_client_info by peer index, stamped with their ids
     section capacities; // physd_capacity, stamped 1
 } gauges_layout;
 
 // Places them after the `*size` bytes that are laid out already.
-gauges_layout gauges_lay_out(uint32_t seats, size_t *size);
+gauges_layout gauges_lay_out(uint32_t peers, size_t *size);
 
 // `index` goes round the section.
 void gauge_write(void *base, section s, uint64_t index, uint64_t stamp, const void *row);

@@ -22,8 +22,8 @@ typedef struct hello {
     uint64_t features; // that the client knows; there are none yet
     uint32_t role;     // client_role
     char name[PHYSD_CLIENT_NAME_SIZE];
-    uint32_t former_seat; // plus 1, if it is reconnecting; else 0
-    uint64_t orders;      // that it gave before it had to reconnect; the numbers go on from there
+    uint32_t former_index; // plus 1, if it is reconnecting; else 0
+    uint64_t orders;       // that it gave before it had to reconnect; the numbers go on from there
     uint64_t former_world;
 } hello;
 
@@ -32,11 +32,11 @@ typedef struct welcome {
     greeting greeting;
     physd_error refusal; // of status PHYSD_OK for a client that is let in
     uint64_t features;   // that both sides know
-    uint64_t visit;      // tells this client from all that had its seat before
+    uint64_t client_id;  // tells this client from all that had its peer index before
     uint64_t world;      // tells this world from all others; a recovery keeps it
     uint64_t
         orders_taken; // from this client, by an earlier daemon whose journal this one has recovered
-    uint32_t seat;    // its row in the table of peers
+    uint32_t peer_index; // its row in the table of peers
     uint32_t lifeline_word;
     state_layout state;
     channel_layout channel;
@@ -44,7 +44,7 @@ typedef struct welcome {
 
 typedef struct welcome_descriptors {
     int state, channel;
-    int lease; // the client keeps it open for as long as the connection, to keep its seat
+    int lease; // the client keeps it open while it is connected, to keep its peer index
 } welcome_descriptors;
 
 // Makes a send or a receive that begins now give up at `end_ns`. `option` is SO_SNDTIMEO or

@@ -24,8 +24,8 @@ typedef struct state_layout {
 
 // The start of a channel. The client can write all of it, so the physics believes none of it.
 typedef struct channel_header {
-    alignas(128) _Atomic uint32_t closed; // set after `farewell`
-    char farewell[PHYSD_MESSAGE_SIZE];
+    alignas(128) _Atomic uint32_t closed; // set after `close_reason`
+    char close_reason[PHYSD_MESSAGE_SIZE];
     alignas(128) _Atomic uint32_t waiting; // the client wants the bell rung when there is news
     bell bell;
     alignas(128) _Atomic uint64_t given; // the number of its last order, for the statistics alone
@@ -34,7 +34,7 @@ typedef struct channel_header {
 typedef enum channel_ring {
     CHANNEL_ORDERS,
     CHANNEL_ANSWERS,
-    CHANNEL_FREIGHT, // large shared shapes, which would otherwise hold up the orders behind them
+    CHANNEL_UPLOADS, // large shared shapes, which would otherwise hold up the orders behind them
     CHANNEL_RING_COUNT,
 } channel_ring;
 

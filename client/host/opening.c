@@ -113,7 +113,7 @@ physd_status host_place_open(const physd_options *given, physd_connection *c, ph
     if (!h)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a connection");
     h->client = c;
-    h->peer.visit = 1;
+    h->peer.client_id = 1;
     place *out = &c->place;
     *out = (place){
         .host = h, .context = h, .serve = has_nothing_queued, .show = host_show, .close = destroy};
@@ -122,7 +122,7 @@ physd_status host_place_open(const physd_options *given, physd_connection *c, ph
     TRY(complete(&options, error));
     reserve(h, &options);
     out->state = &h->sheets.memory;
-    out->welcome = (welcome){.visit = h->peer.visit, .state = h->sheets.layout};
+    out->welcome = (welcome){.client_id = h->peer.client_id, .state = h->sheets.layout};
     out->channel = reserve_channel(h, &out->welcome.channel);
     if (h->space.failure.status != PHYSD_OK)
         return (*error = h->space.failure).status;

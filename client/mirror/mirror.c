@@ -188,9 +188,9 @@ static void take_plain_rows(mirror *m, const frame_run *run) {
         const uint32_t index = run->indices[i];
         put_result(m->tables[run->table] + index * size, size,
                    run_rows(run) + (size_t)i * run->stride, run->stride);
-        if (run->table == STATE_TABLE_PEERS && index >= m->seats_used &&
-            mirror_peer(m, index)->visit)
-            m->seats_used = index + 1;
+        if (run->table == STATE_TABLE_PEERS && index >= m->peers_used &&
+            mirror_peer(m, index)->client_id)
+            m->peers_used = index + 1;
     }
 }
 

@@ -44,7 +44,7 @@ typedef struct mirror {
     uint32_t capacities[STATE_TABLE_COUNT];
     segment law_blocks; // holds that table, as far as the physics has mapped it
     mirror_slots slots[SLOT_KIND_COUNT];
-    uint32_t seats_used;
+    uint32_t peers_used;
     uint32_t touches_used; // no later row of them was ever in use
 
     mirror_body *bodies; // by slot
@@ -83,8 +83,8 @@ static inline const void *mirror_row(const mirror *m, frame_table table, uint32_
     return m->tables[STATE_TABLE_WORLD + table] + (size_t)index * frame_row_size(table);
 }
 
-static inline const peer_row *mirror_peer(const mirror *m, uint32_t seat) {
-    return (const peer_row *)(const void *)m->tables[STATE_TABLE_PEERS] + seat;
+static inline const peer_row *mirror_peer(const mirror *m, uint32_t peer_index) {
+    return (const peer_row *)(const void *)m->tables[STATE_TABLE_PEERS] + peer_index;
 }
 
 // Who is in a slot, or was last.

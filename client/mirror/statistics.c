@@ -38,12 +38,12 @@ physd_status physd_clients(physd_connection *c, physd_client_info *clients, uint
                            size_t stride, uint32_t *count) {
     TRY(host_offers(c->place.host, HOST_STATISTICS, &c->error));
     results out = results_in(clients, capacity, stride);
-    for (uint32_t seat = 0; seat < c->mirror.seats_used; seat++) {
-        const uint64_t id = mirror_peer(&c->mirror, seat)->visit;
+    for (uint32_t peer_index = 0; peer_index < c->mirror.peers_used; peer_index++) {
+        const uint64_t id = mirror_peer(&c->mirror, peer_index)->client_id;
         physd_client_info info;
-        if (!id || !gauge_read(c->state, gauges(c)->clients, seat, id, &info, sizeof info))
+        if (!id || !gauge_read(c->state, gauges(c)->clients, peer_index, id, &info, sizeof info))
             continue;
-        info.is_caller = id == c->place.welcome.visit;
+        info.is_caller = id == c->place.welcome.client_id;
         results_add(&out, &info, sizeof info);
     }
     return results_finish(&out, "clients", count, &c->error);

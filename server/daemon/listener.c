@@ -73,7 +73,7 @@ static physd_status take_lease(listener *l, physd_error *error) {
 physd_status listener_prepare(listener *l, const char *name, const char *group,
                               physd_error *error) {
     TRY(address_find(name, &l->address, error));
-    TRY(gate_make(group, &l->gate, error));
+    TRY(access_policy_make(group, &l->access, error));
     if (group && !l->address.folder_is_chosen)
         return error_set(error, PHYSD_INVALID,
                          "--group needs PHYSD_DIR set to a folder that its members can reach; the "
@@ -84,13 +84,13 @@ physd_status listener_prepare(listener *l, const char *name, const char *group,
 // Gives a file that the daemon has just made the owner's `mode`, and the group its own, if any.
 static physd_status set_access(const listener *l, const char *name, mode_t mode, mode_t group_mode,
                                physd_error *error) {
-    const gid_t group = l->gate.group;
-    if (group != GATE_NO_GROUP &&
+    const gid_t group = l->access.group;
+    if (group != ACCESS_NO_GROUP &&
         fchownat(l->folder, name, (uid_t)-1, group, AT_SYMLINK_NOFOLLOW) != 0)
         return error_set(error, PHYSD_DENIED,
                          "cannot open %s to group %u: %s; is this user a member of it?",
                          l->address.folder, group, strerror(errno));
-    if (fchmodat(l->folder, name, group == GATE_NO_GROUP ? mode : mode | group_mode, 0) != 0)
+    if (fchmodat(l->folder, name, group == ACCESS_NO_GROUP ? mode : mode | group_mode, 0) != 0)
         return failed_to(l, "set a file's mode", error);
     return PHYSD_OK;
 }

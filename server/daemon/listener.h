@@ -2,12 +2,12 @@
 // that a crashed daemon left behind. The kernel drops the lock with its holder.
 #pragma once
 
-#include "server/daemon/gate.h"
+#include "server/daemon/access.h"
 #include "shm/address.h"
 
 typedef struct listener {
     address address;
-    gate gate;
+    access_policy access;
     int folder, lock, lease, socket; // or -1
 } listener;
 

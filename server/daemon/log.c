@@ -5,13 +5,13 @@
 
 #include <stdarg.h>
 
-enum { TEXT_SIZE = 1024, RATION_LINES = 20, RATION_SECONDS = 60 };
+enum { TEXT_SIZE = 1024, LIMIT_LINES = 20, LIMIT_SECONDS = 60 };
 
 // One for each topic, since there is one log.
-static struct ration {
+static struct rate_limit {
     uint64_t end_ns;
     unsigned long long lines; // since it began
-} rations[LOG_TOPICS];
+} limits[LOG_TOPICS];
 
 void log_open(void) {
     setvbuf(stderr, NULL, _IOLBF, 0);
@@ -35,27 +35,27 @@ void log_line(const char *format, ...) {
 
 bool log_counts(bool is_last) {
     static const char *const names[LOG_TOPICS] = {
-        [LOG_VISITS] = "clients", [LOG_FAULTS] = "faults"};
+        [LOG_CLIENTS] = "clients", [LOG_FAULTS] = "faults"};
     bool any_to_come = false;
     for (log_topic topic = 0; topic < LOG_TOPICS; topic++) {
-        struct ration *r = &rations[topic];
+        struct rate_limit *r = &limits[topic];
         const bool is_over = is_last || clock_now_ns() >= r->end_ns;
-        if (is_over && r->lines > RATION_LINES)
-            log_line("left out %llu more lines about %s, past %d in %d s", r->lines - RATION_LINES,
-                     names[topic], RATION_LINES, RATION_SECONDS);
+        if (is_over && r->lines > LIMIT_LINES)
+            log_line("left out %llu more lines about %s, past %d in %d s", r->lines - LIMIT_LINES,
+                     names[topic], LIMIT_LINES, LIMIT_SECONDS);
         if (is_over)
             r->lines = 0;
-        any_to_come |= r->lines > RATION_LINES;
+        any_to_come |= r->lines > LIMIT_LINES;
     }
     return any_to_come;
 }
 
-void log_rationed(log_topic topic, const char *format, ...) {
-    struct ration *r = &rations[topic];
+void log_limited(log_topic topic, const char *format, ...) {
+    struct rate_limit *r = &limits[topic];
     log_counts(false);
     if (r->lines++ == 0)
-        r->end_ns = clock_now_ns() + RATION_SECONDS * NS_PER_S;
-    if (r->lines > RATION_LINES)
+        r->end_ns = clock_now_ns() + LIMIT_SECONDS * NS_PER_S;
+    if (r->lines > LIMIT_LINES)
         return;
     va_list arguments;
     va_start(arguments, format);

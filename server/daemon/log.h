@@ -11,13 +11,13 @@ __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 
 // What clients can cause as often as they like. Only the main thread logs it.
 typedef enum log_topic {
-    LOG_VISITS, // refusals and departures
+    LOG_CLIENTS, // refusals and departures
     LOG_FAULTS,
     LOG_TOPICS,
 } log_topic;
 
-// As log_line, but past a ration for each topic, lines are only counted.
-__attribute__((format(printf, 2, 3))) void log_rationed(log_topic topic, const char *format, ...);
+// As log_line, but past a rate limit for each topic, lines are only counted.
+__attribute__((format(printf, 2, 3))) void log_limited(log_topic topic, const char *format, ...);
 
 // Logs the counts that are due, or all of them if `is_last`. Returns whether any is still to come.
 bool log_counts(bool is_last);

@@ -1,10 +1,10 @@
 // physd: sets the world up, serves it until something ends it, and takes it down again.
 #include "proto/error.h"
 #include "proto/version.h"
+#include "server/daemon/acceptor.h"
 #include "server/daemon/flags.h"
 #include "server/daemon/keeper.h"
 #include "server/daemon/listener.h"
-#include "server/daemon/lobby.h"
 #include "server/daemon/log.h"
 #include "server/daemon/manager.h"
 #include "server/daemon/origin.h"
@@ -36,7 +36,7 @@ typedef struct server {
     service *service;
     bool holds_lifeline, ticks;
     ticker ticker;
-    lobby *lobby;
+    acceptor *acceptor;
     int failure_status;
     physd_error error;
 } server;
@@ -70,7 +70,7 @@ static void keep_large_blocks_mapped(void) {
 #endif
 }
 
-// The usual soft limit of 1,024 is for programs that call select, and is too few for all the seats.
+// The usual soft limit of 1,024 is for programs that call select, and is too few for MAX_PEERS.
 static void allow_all_descriptors(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
@@ -127,16 +127,18 @@ static physd_status start(server *s) {
         return error_set(&s->error, PHYSD_IO, "cannot make an eventfd: %s", strerror(errno));
     TRY(load_world(s));
 
-    s->lobby->io = s->io;
-    s->lobby->service = s->service;
-    s->lobby->gate = s->listener.gate;
-    s->lobby->leases = s->flags.journal ? leases_in(s->origin.journal_lock, "")
-                                        : leases_in(s->listener.folder, s->listener.address.name);
-    s->lobby->world = s->origin.world;
-    TRY(lifeline_hold(&service_state(s->service)->lifeline, &s->lobby->lifeline_word, &s->error));
+    s->acceptor->io = s->io;
+    s->acceptor->service = s->service;
+    s->acceptor->access = s->listener.access;
+    s->acceptor->leases = s->flags.journal
+                              ? leases_in(s->origin.journal_lock, "")
+                              : leases_in(s->listener.folder, s->listener.address.name);
+    s->acceptor->world = s->origin.world;
+    TRY(lifeline_hold(&service_state(s->service)->lifeline, &s->acceptor->lifeline_word,
+                      &s->error));
     s->holds_lifeline = true;
     TRY(listener_listen(&s->listener, &s->error));
-    lobby_open(s->lobby, s->listener.socket);
+    acceptor_open(s->acceptor, s->listener.socket);
 
     service_start(s->service);
     s->ticker = (ticker){.service = s->service, .spin = s->flags.spin, .news = s->news};
@@ -157,15 +159,15 @@ static physd_status start(server *s) {
 // Returns whether the tick thread has ended.
 static bool take_news(server *s) {
     eventfd_read(s->news, &(eventfd_t){0});
-    lobby_see_off(s->lobby);
+    acceptor_reap(s->acceptor);
     physd_error notice;
     for (notice_kind kind = 0; kind < NOTICE_KINDS; kind++) {
         if (!service_next_notice(s->service, kind, &notice))
             continue;
         if (kind == NOTICE_HALT)
-            log_rationed(LOG_FAULTS, "%s: %s",
-                         notice.status == PHYSD_INVALID ? "no tick can run" : "fault",
-                         notice.message);
+            log_limited(LOG_FAULTS, "%s: %s",
+                        notice.status == PHYSD_INVALID ? "no tick can run" : "fault",
+                        notice.message);
         else
             log_line("%s", notice.message);
     }
@@ -182,8 +184,8 @@ static bool take_signal(const server *s) {
 }
 
 static int timeout_ms(const server *s) {
-    const int lobbys = lobby_timeout_ms(s->lobby);
-    return log_counts(false) && lobbys < 0 ? LOG_CHECK_MS : lobbys;
+    const int acceptor_ms = acceptor_timeout_ms(s->acceptor);
+    return log_counts(false) && acceptor_ms < 0 ? LOG_CHECK_MS : acceptor_ms;
 }
 
 static void serve(server *s) {
@@ -194,7 +196,7 @@ static void serve(server *s) {
     for (;;) {
         io_request *done = s->io->wait(s->io, timeout_ms(s));
         if (done != &signals && done != &news)
-            lobby_handle(s->lobby, done);
+            acceptor_handle(s->acceptor, done);
         else if (done == &signals ? take_signal(s) : take_news(s))
             return;
         else
@@ -221,7 +223,7 @@ static bool stop(server *s) {
         service_close(s->service, "the daemon has stopped");
     if (s->io)
         s->io->destroy(s->io);
-    lobby_close(s->lobby);
+    acceptor_close(s->acceptor);
     if (s->holds_lifeline)
         lifeline_drop(&service_state(s->service)->lifeline);
     if (s->service)
@@ -245,8 +247,9 @@ int main(int count, char **arguments) {
     if (count == 1 && strcmp(arguments[0], KEEPER_NAME) == 0)
         keeper_main();
     // Static for its size, and because the kernel may finish a receive into it as late as the exit.
-    static lobby guests;
-    server s = {.origin.keep_tail = keeper_start, .lobby = &guests, .failure_status = EXIT_FAILURE};
+    static acceptor sockets;
+    server s = {
+        .origin.keep_tail = keeper_start, .acceptor = &sockets, .failure_status = EXIT_FAILURE};
     fill_standard_descriptors();
     keep_threads_small();
     log_open();

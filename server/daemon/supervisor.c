@@ -106,7 +106,7 @@ static void plan_restart(supervisor *s, const char *cause) {
     s->restarts++;
 }
 
-static void mourn_daemon(supervisor *s, int status) {
+static void note_daemon_exit(supervisor *s, int status) {
     const char *cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it failed";
     s->daemon = 0;
     s->is_unsaved = shell_status(status) == EXIT_UNSAVED;
@@ -128,7 +128,7 @@ static bool fork_daemon(supervisor *s) {
     s->daemon = fork();
     if (s->daemon < 0) {
         log_line("cannot start the daemon: %s", strerror(errno));
-        mourn_daemon(s, EXIT_FAILURE << 8); // the wait status of an exit with that code
+        note_daemon_exit(s, EXIT_FAILURE << 8); // the wait status of an exit with that code
         return false;
     }
     if (s->daemon > 0)
@@ -159,7 +159,7 @@ static void reap(supervisor *s) {
         end_with(s, shell_status(status));
     }
     if (s->daemon && waitpid(s->daemon, &status, WNOHANG) == s->daemon)
-        mourn_daemon(s, status);
+        note_daemon_exit(s, status);
 }
 
 static void take_signal(supervisor *s) {

@@ -84,8 +84,8 @@ physd_status embedded_place_open(const physd_options *options, place *out, physd
 
     welcome w = {0};
     admission admitted;
-    const visitor who = {options->observer ? CLIENT_OBSERVER : CLIENT_DRIVER,
-                         .name = options->client_name};
+    const new_client who = {options->observer ? CLIENT_OBSERVER : CLIENT_DRIVER,
+                            .name = options->client_name};
     physd_status status = service_admit(s, who, &admitted, &w, error);
     if (status == PHYSD_OK)
         status = fork_watch(s, go_on_in_child, error);

@@ -26,8 +26,8 @@ typedef enum record_kind {
     RECORD_RESTORE = 13, // the snapshot that a client restores
     RECORD_GROUP = 14,   // records: its orders, of which an empty one stands for a question
     RECORD_WAITING = 15, // a `waiting_record`, after the orders of a group that waits for its tick
-    RECORD_SEAT = 16,    // a `seat_record`; its key has the seat
-    RECORD_OWNED = 17,   // a generation, for generation_is_owned; its key has a seat and a slot
+    RECORD_PEER = 16,    // a `peer_record`; its key has the peer index
+    RECORD_OWNED = 17, // a generation, for generation_is_owned; its key has a peer index and a slot
     RECORD_MANUAL = 18,  // a uint32_t: whether a client last turned manual stepping on, or off
     RECORD_REFUSED = 19, // after a group's orders: the index of one that failed after its rehearsal
 
@@ -85,17 +85,17 @@ typedef struct tail_mark {
 // Of several in one group, the last counts.
 typedef struct waiting_record {
     uint64_t tick;
-    uint64_t arrival; // orders the groups of one tick
-    uint64_t number;  // of its begin_group
-    uint32_t seat;    // of its client, plus 1; or 0 once that has left
+    uint64_t arrival;    // orders the groups of one tick
+    uint64_t number;     // of its begin_group
+    uint32_t peer_index; // of its client, plus 1; or 0 once that has left
     uint32_t reserved;
 } waiting_record;
 
 // What a client has asked for, that lasts as long as its connection.
-typedef struct seat_record {
+typedef struct peer_record {
     uint32_t reserved_first, reserved_count;
     uint32_t owns_new_bodies;
-} seat_record;
+} peer_record;
 
 // ---- Writing ------------------------------------------------------------------------------------
 

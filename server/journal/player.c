@@ -19,7 +19,7 @@ static const chapter *chapter_in_hand(const player *p) {
 
 // ---- Differences --------------------------------------------------------------------------------
 
-// Nothing is expected of another engine's chapter, and after one difference all else differs.
+// Hashes are compared only for this engine revision, and only up to the first difference.
 static bool is_comparing(const player *p) {
     return chapter_in_hand(p)->opening.revision == ENGINE_REVISION &&
            p->difference.status == PHYSD_OK;
@@ -144,7 +144,8 @@ static physd_status play_change(player *p, log_record r, physd_error *error) {
     }
 }
 
-// Fails only for want of memory, which says nothing of the journal, and leaves the player nowhere.
+// Fails only for want of memory, which is no difference. The player must then enter a chapter
+// again.
 static physd_status play(player *p, const log_record *r, bool *ends_tick, physd_error *error) {
     physd_error refusal;
     physd_status status = PHYSD_OK;
@@ -192,7 +193,7 @@ physd_status player_enter(player *p, uint32_t index, physd_error *error) {
     return status;
 }
 
-// A replay that cannot be exact takes up each snapshot, and so stays near to what happened.
+// A replay that cannot be exact loads each chapter's snapshot, so that its error does not add up.
 static physd_status next_chapter(player *p, physd_error *error) {
     const uint32_t next = p->at.chapter + 1;
     if (next == catalog_count(p->catalog))

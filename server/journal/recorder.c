@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-// Orders wait this long for a disk that takes nothing. Then the game matters more than its journal.
+// Orders wait this long for a stalled disk. After that they go on, and their records overflow.
 #define PATIENCE_NS (5 * NS_PER_S)
 
 enum { MAX_OVERFLOW = 256 << 20 }; // past this, orders wait again
@@ -39,7 +39,8 @@ static bool runs_out_of_patience(recorder *r) {
     return now_ns - r->stuck_ns > PATIENCE_NS;
 }
 
-// Anyone may fill half of the tail. The next quarter is shared out, and the last is for the ticks.
+// Any client may fill the first half of the tail. Of the third quarter each may take an eighth, and
+// the last is kept for the ticks.
 bool recorder_has_room(recorder *r, uint64_t *used) {
     enum { SHARES = 8 };
     if (!r)
@@ -75,13 +76,13 @@ void recorder_retract(recorder *r) {
         tail_retract(&r->writer.tail);
 }
 
-void recorder_completes(recorder *r, uint32_t seat, uint64_t number) {
+void recorder_completes(recorder *r, uint32_t peer_index, uint64_t number) {
     if (!r)
         return;
     tail_header *header = r->writer.tail.header;
     header->newest.position = UINT64_MAX;
     atomic_signal_fence(memory_order_release);
-    header->newest.seat = seat;
+    header->newest.peer_index = peer_index;
     header->newest.number = number;
     r->completes_order = true;
 }
@@ -111,13 +112,13 @@ void recorder_put(recorder *r, record_kind kind, uint64_t key, const void *bytes
         recorder_commit(r);
 }
 
-void recorder_set_taken(recorder *r, uint32_t seat, uint64_t number) {
+void recorder_set_taken(recorder *r, uint32_t peer_index, uint64_t number) {
     if (r)
-        r->writer.tail.header->orders[seat] = number;
+        r->writer.tail.header->orders[peer_index] = number;
 }
 
-uint64_t recorder_taken(const recorder *r, uint32_t seat) {
-    return r ? r->writer.tail.header->orders[seat] : 0;
+uint64_t recorder_taken(const recorder *r, uint32_t peer_index) {
+    return r ? r->writer.tail.header->orders[peer_index] : 0;
 }
 
 // ---- Chapters -----------------------------------------------------------------------------------

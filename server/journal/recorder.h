@@ -40,17 +40,16 @@ void recorder_put(recorder *r, record_kind kind, uint64_t key, const void *bytes
 // the daemon die before it ends, a replay tries it too, and a recovery does not.
 void recorder_attempt(recorder *r, record_kind kind, uint64_t key, const void *bytes, size_t size);
 
-// The next commit completes this order of the client in that seat.
-void recorder_completes(recorder *r, uint32_t seat, uint64_t number);
+// The next commit completes this order of that peer.
+void recorder_completes(recorder *r, uint32_t peer_index, uint64_t number);
 
 // The attempt was refused, or changed nothing. The transaction stays open.
 void recorder_retract(recorder *r);
 void recorder_commit(recorder *r);
 
-// The number of the last order that was taken from the client in a seat, by this daemon or the
-// last.
-void recorder_set_taken(recorder *r, uint32_t seat, uint64_t number);
-uint64_t recorder_taken(const recorder *r, uint32_t seat);
+// The number of the last order that was taken from a peer, by this daemon or the last.
+void recorder_set_taken(recorder *r, uint32_t peer_index, uint64_t number);
+uint64_t recorder_taken(const recorder *r, uint32_t peer_index);
 
 // After each frame that is published. This is where a chapter may begin.
 void recorder_frame(recorder *r, const frame_summary *frame);

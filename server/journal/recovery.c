@@ -162,8 +162,8 @@ static bool report_gap(const catalog *c, const chapter *last, uint64_t tick,
 static void count_orders(const tail_header *t, tail_mark end, uint64_t orders[MAX_PEERS]) {
     memcpy(orders, t->orders, sizeof t->orders);
     if (t->identity == end.identity && t->newest.position <= end.position &&
-        t->newest.seat < MAX_PEERS)
-        orders[t->newest.seat] = max_u64(orders[t->newest.seat], t->newest.number);
+        t->newest.peer_index < MAX_PEERS)
+        orders[t->newest.peer_index] = max_u64(orders[t->newest.peer_index], t->newest.number);
 }
 
 static physd_status recover(catalog *c, const moment *start, world_config config,

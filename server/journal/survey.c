@@ -49,7 +49,8 @@ static physd_status scan(survey *s, chapter *ch, bool playable, physd_error *err
     return PHYSD_OK;
 }
 
-// The transactions after the log's last mark, another mark, and then what was being attempted.
+// Makes the block that the log lacks: the tail's transactions after the log's last mark, a new
+// mark, and then the records of any transaction that was still open.
 static physd_status rescue_tail(survey *s, chapter *ch, physd_error *error) {
     catalog *c = s->catalog;
     tail_mark mark = ch->mark;

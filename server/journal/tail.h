@@ -22,10 +22,10 @@ typedef struct tail_header {
     uint64_t seen;     // the position up to which clients may have seen the effects
     uint64_t tick;     // at that position
 
-    // By seat, the number of the last order that was taken. The newest is noted before its commit
+    // By peer, the number of the last order that was taken. The newest is noted before its commit
     // too, and counts if the transaction that ends at that position does.
     struct {
-        uint64_t position, seat, number;
+        uint64_t position, peer_index, number;
     } newest;
     uint64_t orders[MAX_PEERS];
 } tail_header;

@@ -44,7 +44,7 @@ static void write_marked_block(journal_thread *s, uint64_t position) {
     atomic_store_explicit(&s->tail.released, position, memory_order_release);
 }
 
-static void restate(journal_thread *s, const journal_note *n) {
+static void write_note(journal_thread *s, const journal_note *n) {
     const buffer *content = &n->content;
     allow_unless_group(s, n->key, content->size);
     for (size_t done = 0; done < content->size; done += BLOCK_BYTES) {
@@ -63,7 +63,7 @@ static void begin_chapter(journal_thread *s, const log_record *r) {
     s->last_tick = moment_describe(e.start).tick;
     journal_files_begin_log(&s->files, e.start, (uint32_t)e.epoch);
     for (const journal_note *n = s->notes.first; n && s->files.log >= 0; n = n->next)
-        restate(s, n);
+        write_note(s, n);
     write_marked_block(s, s->position);
     journal_files_begin_snapshot(&s->files, e.start);
 }
@@ -97,7 +97,7 @@ static void drain(journal_thread *s) {
         if (tail_entry_commits(e) && (s->block.size > BLOCK_BYTES || s->position == end))
             write_marked_block(s, s->position);
     }
-    // The rest of a transaction that has overflowed can come only if its start makes room.
+    // A transaction that overflowed the ring is released in part, to make room for its rest.
     atomic_store_explicit(&s->tail.released, end, memory_order_release);
 }
 
@@ -139,7 +139,7 @@ static void *run(void *argument) {
         if (was_urged)
             bell_ring(s->doorbell);
         const uint32_t chapters_done = journal_files_tend(&s->files);
-        // A log that was no longer than its notes would write them again and again.
+        // Each log starts with all the notes, so a limit below their size would end it at once.
         atomic_store(&s->log_limit, journal_files_log_limit(&s->files) + 2 * s->notes.bytes);
         tell_news(s, chapters_done);
         plan_retry(s);

@@ -23,7 +23,7 @@ static void send_part(const service *s, peer *to, uint64_t number, world_answer 
     peer_reply(to, &head, part.items);
 }
 
-void send_answer(const service *s, peer *to, const parcel *p, world_answer part, uint32_t total) {
+void send_answer(const service *s, peer *to, const request *p, world_answer part, uint32_t total) {
     send_part(s, to, p->number, part, p->done, total);
 }
 
@@ -31,31 +31,31 @@ void apply_answer(const service *s, peer *to, uint64_t number, world_answer answ
     send_part(s, to, number, answer, 0, answer.count);
 }
 
-static physd_status carry_out(service *s, peer *client, const parcel *p, world_answer *answer,
+static physd_status carry_out(service *s, peer *client, const request *p, world_answer *answer,
                               physd_error *error) {
     TRY(roster_check_slot(s, client, &p->order, error));
-    TRY(world_apply(s->world, &p->order, parcel_shape(p), answer, error));
+    TRY(world_apply(s->world, &p->order, request_shape(p), answer, error));
     owned_bodies_note(s, client, &p->order);
     if (op_jumps(p->order.op))
         service_note_jump(s);
     return PHYSD_OK;
 }
 
-static void answer_if_asked(service *s, peer *client, const parcel *p, world_answer answer) {
+static void answer_if_asked(service *s, peer *client, const request *p, world_answer answer) {
     if (!op_is_question(op_describe(p->order.op)))
         return;
     apply_answer(s, client, p->number, answer);
     debug_queries_note(s, &p->order, answer);
 }
 
-physd_status apply_in_group(service *s, peer *client, parcel *p, physd_error *error) {
+physd_status apply_in_group(service *s, peer *client, request *p, physd_error *error) {
     world_answer answer = {0};
     TRY(carry_out(s, client, p, &answer, error));
     answer_if_asked(s, client, p, answer);
     return PHYSD_OK;
 }
 
-physd_status apply_alone(service *s, peer *client, parcel *p, physd_error *error) {
+physd_status apply_alone(service *s, peer *client, request *p, physd_error *error) {
     const op_info *info = op_describe(p->order.op);
     if (!s->recorder || !op_is_recorded(info))
         return apply_in_group(s, client, p, error);
@@ -68,14 +68,14 @@ physd_status apply_alone(service *s, peer *client, parcel *p, physd_error *error
     if (status != PHYSD_OK || !op_changes_world(info))
         recorder_retract(s->recorder);
     else if (client)
-        recorder_completes(s->recorder, client->seat, p->number);
+        recorder_completes(s->recorder, client->index, p->number);
     recorder_commit(s->recorder);
     TRY(status);
     answer_if_asked(s, client, p, answer);
     return PHYSD_OK;
 }
 
-physd_status apply_some_rays(service *s, peer *client, parcel *p, physd_error *error) {
+physd_status apply_some_rays(service *s, peer *client, request *p, physd_error *error) {
     const physd_array *all = &p->order.ask_raycasts.rays;
     order slice = p->order;
     physd_array *rays = &slice.ask_raycasts.rays;

@@ -65,7 +65,7 @@ void debug_queries_note(service *s, const order *o, world_answer answer) {
         log_casts(s, o, answer);
 }
 
-void debug_queries_send_casts(service *s, peer *to, parcel *p) {
+void debug_queries_send_casts(service *s, peer *to, request *p) {
     cast_log *log = &s->casts;
     const uint32_t total =
         to->casts.began ? (uint32_t)min_u64(log->written - to->casts.next, PHYSD_RECENT_CASTS) : 0;
@@ -81,8 +81,9 @@ void debug_queries_send_casts(service *s, peer *to, parcel *p) {
 
 // ---- Shapes -------------------------------------------------------------------------------------
 
-// An outline is the parcel's own, so the body may go, or get another, while this one is being sent.
-static physd_status borrow_shape(service *s, parcel *p, physd_error *error) {
+// An outline is the request's own, so the body may go, or get another, while this one is being
+// sent.
+static physd_status borrow_shape(service *s, request *p, physd_error *error) {
     world_answer lent = {0};
     TRY(world_apply(s->world, &p->order, NULL, &lent, error));
     p->has_shape = outline_begin(lent.items, &p->shape);
@@ -91,7 +92,7 @@ static physd_status borrow_shape(service *s, parcel *p, physd_error *error) {
                : error_set(error, PHYSD_NO_MEMORY, "there is no memory to trace the shape");
 }
 
-physd_status debug_queries_send_some_shape(service *s, peer *to, parcel *p, physd_error *error) {
+physd_status debug_queries_send_some_shape(service *s, peer *to, request *p, physd_error *error) {
     const bool first = p->done == 0;
     if (!p->has_shape)
         TRY(borrow_shape(s, p, error));

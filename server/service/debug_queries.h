@@ -2,11 +2,11 @@
 // The world knows nothing of either, so neither can change its course.
 #pragma once
 
-#include "server/service/parcel.h"
+#include "server/service/request.h"
 #include "server/service/service.h"
 
-// Each reading makes room for one more circle of casts, and then the log stops. So with no reader
-// it costs a comparison a question, and with one no more than that reader can take.
+// A ring buffer that records only PHYSD_RECENT_CASTS more casts after each reading. So with no
+// reader it costs one comparison for each question.
 typedef struct cast_log {
     uint64_t written, limit; // counted from the start
     physd_cast circle[PHYSD_RECENT_CASTS];
@@ -20,7 +20,7 @@ typedef struct cast_reader {
 // Logs the casts of a question that has been answered, if it has any.
 void debug_queries_note(service *s, const order *o, world_answer answer);
 
-void debug_queries_send_casts(service *s, peer *to, parcel *p);
+void debug_queries_send_casts(service *s, peer *to, request *p);
 
-// Sends the next slice of the answer to an ask_shape. The parcel holds the shape until the last.
-physd_status debug_queries_send_some_shape(service *s, peer *to, parcel *p, physd_error *error);
+// Sends the next slice of the answer to an ask_shape. The request holds the shape until the last.
+physd_status debug_queries_send_some_shape(service *s, peer *to, request *p, physd_error *error);

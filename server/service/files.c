@@ -11,7 +11,7 @@
 
 enum { MAX_JOBS = 64 }; // of all clients; each keeps a descriptor and a moment
 
-// How far an order has got, in its parcel's `done`.
+// How far an order has got, in its request's `done`.
 enum { FILE_CAPTURING, FILE_CAPTURED, FILE_BEGUN };
 
 struct file_job {
@@ -39,7 +39,7 @@ bool service_attach(service *s, peer *p, uint64_t number, int descriptor) {
         close_if_open(descriptor);
         return false;
     }
-    box->letters[posted % MAX_OPEN_SNAPSHOTS] = (struct attachment){number, descriptor};
+    box->items[posted % MAX_OPEN_SNAPSHOTS] = (struct attachment){number, descriptor};
     atomic_store(&box->posted, posted + 1);
     bell_ring(&s->publisher.header->doorbell);
     return true;
@@ -47,18 +47,18 @@ bool service_attach(service *s, peer *p, uint64_t number, int descriptor) {
 
 void mailbox_close(mailbox *box) {
     for (uint32_t i = box->taken; i != box->posted; i++)
-        close_if_open(box->letters[i % MAX_OPEN_SNAPSHOTS].descriptor);
+        close_if_open(box->items[i % MAX_OPEN_SNAPSHOTS].descriptor);
 }
 
 static physd_status take_descriptor(peer *p, uint64_t number, int *out) {
     mailbox *box = &p->mailbox;
     const uint32_t taken = atomic_load(&box->taken);
     const bool is_empty = taken == atomic_load(&box->posted);
-    if (is_empty ? p->gone : box->letters[taken % MAX_OPEN_SNAPSHOTS].number != number)
+    if (is_empty ? p->gone : box->items[taken % MAX_OPEN_SNAPSHOTS].number != number)
         peer_drop(p, "it gave an order without the file that goes with it");
     if (is_empty || p->finished)
         return PHYSD_PENDING;
-    *out = box->letters[taken % MAX_OPEN_SNAPSHOTS].descriptor;
+    *out = box->items[taken % MAX_OPEN_SNAPSHOTS].descriptor;
     atomic_store(&box->taken, taken + 1);
     return PHYSD_OK;
 }
@@ -91,14 +91,14 @@ static void dispose(task *self, bool stopping) {
     free(self);
 }
 
-// ---- The turns' side ----------------------------------------------------------------------------
+// ---- The tick thread's side ---------------------------------------------------------------------
 
-// Whatever else goes wrong, the job is the task thread's: closing a file can block.
-static physd_status begin_job(service *s, peer *p, const parcel *item, physd_error *error) {
-    file_desk *desk = &s->files;
+// Even a job that has already failed goes to the task thread, because closing its file can block.
+static physd_status begin_job(service *s, peer *p, const request *item, physd_error *error) {
+    file_queue *queue = &s->files;
     const bool restores = item->order.op == OP_RESTORE;
     int descriptor = -1;
-    if (desk->count == MAX_JOBS || (!restores && freight_is_under_way(s, p)))
+    if (queue->count == MAX_JOBS || (!restores && upload_is_under_way(s, p)))
         return PHYSD_PENDING;
     TRY(take_descriptor(p, item->number, &descriptor));
     file_job *job = malloc(sizeof *job);
@@ -118,15 +118,15 @@ static physd_status begin_job(service *s, peer *p, const parcel *item, physd_err
         replay_admits(s, OP_RESTORE, &job->outcome);
     else
         world_capture(s->world, false, &job->moment, &job->outcome);
-    *(desk->first ? &desk->last->next : &desk->first) = job;
-    desk->last = job;
-    desk->count++;
-    task_thread_give(&desk->tasks, &job->task);
+    *(queue->first ? &queue->last->next : &queue->first) = job;
+    queue->last = job;
+    queue->count++;
+    task_thread_give(&queue->tasks, &job->task);
     return PHYSD_OK;
 }
 
 // An embedded world's answers are due by the time that their tickets are returned.
-physd_status files_serve(service *s, peer *p, parcel *item, physd_error *error) {
+physd_status files_serve(service *s, peer *p, request *item, physd_error *error) {
     if (item->done == FILE_CAPTURING && item->order.op == OP_SNAPSHOT &&
         world_capture_ahead(s->world)) {
         bell_ring(&s->publisher.header->doorbell); // so that the next turn comes at once
@@ -156,10 +156,10 @@ static void conclude(service *s, file_job *job) {
         p->awaited_file = 0;
 }
 
-static file_job *dequeue(file_desk *desk) {
-    file_job *job = desk->first;
-    desk->first = job->next;
-    desk->count--;
+static file_job *dequeue(file_queue *queue) {
+    file_job *job = queue->first;
+    queue->first = job->next;
+    queue->count--;
     return job;
 }
 

@@ -8,39 +8,39 @@
 // ---- Holding ------------------------------------------------------------------------------------
 
 // An op that this release does not know may be a question too.
-static bool may_have_ticket(const parcel *item) {
+static bool may_have_ticket(const request *item) {
     const op_info *info = op_describe(item->order.op);
     return !info || op_is_question(info);
 }
 
-// Each ticket of a group that does not apply learns why.
-static void tell_ticket(const group *g, const parcel *item) {
+// A question in a refused group gets the refusal as its answer.
+static void tell_ticket(const group *g, const request *item) {
     if (g->fault.status != PHYSD_OK && may_have_ticket(item))
         peer_refuse(g->client, item->number, &g->fault);
 }
 
 void group_empty(service *s, group *g) {
-    for (parcel *item = g->first, *next; item; item = next) {
+    for (request *item = g->first, *next; item; item = next) {
         next = item->next;
         tell_ticket(g, item);
         service_discard(s, item);
     }
     if (g->client) {
-        g->client->held.groups -= g->burden.groups;
-        g->client->held.bytes -= g->burden.bytes;
-        g->client->held.questions -= g->burden.questions;
+        g->client->held.groups -= g->usage.groups;
+        g->client->held.bytes -= g->usage.bytes;
+        g->client->held.questions -= g->usage.questions;
     }
     recording_forget(s, &g->note);
     g->first = g->last = NULL;
-    g->burden = (burden){0};
+    g->usage = (group_usage){0};
 }
 
-static burden sum_of(burden a, burden b) {
-    return (burden){a.groups + b.groups, a.bytes + b.bytes, a.questions + b.questions};
+static group_usage sum_of(group_usage a, group_usage b) {
+    return (group_usage){a.groups + b.groups, a.bytes + b.bytes, a.questions + b.questions};
 }
 
-static physd_status take_on(group *g, burden more, physd_error *error) {
-    const burden held = sum_of(g->client ? g->client->held : g->burden, more);
+static physd_status take_on(group *g, group_usage more, physd_error *error) {
+    const group_usage held = sum_of(g->client ? g->client->held : g->usage, more);
     if (held.groups > LIMIT_GROUPS)
         return error_set(error, PHYSD_CAPACITY,
                          "at most %d groups of a client may wait; give it nearer to its tick",
@@ -55,19 +55,21 @@ static physd_status take_on(group *g, burden more, physd_error *error) {
                          LIMIT_GROUP_QUESTIONS);
     if (g->client)
         g->client->held = held;
-    g->burden = sum_of(g->burden, more);
+    g->usage = sum_of(g->usage, more);
     return PHYSD_OK;
 }
 
-static burden burden_of(const parcel *item) {
+static group_usage usage_of(const request *item) {
     const order *o = &item->order;
-    return (burden){.bytes = parcel_footprint(item),
-                    .questions = o->op == OP_ASK_RAYCASTS ? max_u64(o->ask_raycasts.rays.count, 1)
-                                                          : may_have_ticket(item)};
+    return (group_usage){.bytes = request_footprint(item),
+                         .questions = o->op == OP_ASK_RAYCASTS
+                                          ? max_u64(o->ask_raycasts.rays.count, 1)
+                                          : may_have_ticket(item)};
 }
 
-// The group's one refusal bears its culprit's number, unless that would go to a ticket.
-static void fail(group *g, const parcel *culprit, const physd_error *error) {
+// The group's one refusal has the number of the order at fault. If that is a question, whose
+// ticket would take the refusal, it has the number of the begin_group.
+static void fail(group *g, const request *culprit, const physd_error *error) {
     g->fault = *error;
     g->fault.order = culprit && !may_have_ticket(culprit) ? culprit->number : g->number;
     error_prefix(&g->fault, "the whole group was refused: ");
@@ -78,7 +80,7 @@ void group_begin(peer *p, uint64_t number, const begin_group_order *o) {
 }
 
 bool group_record(service *s, peer *p) {
-    const parcel *item = p->parcel;
+    const request *item = p->request;
     const buffer bytes = {item->record.bytes, .size = op_is_recorded(op_describe(item->order.op))
                                                           ? item->record.size
                                                           : 0};
@@ -92,25 +94,25 @@ bool group_record(service *s, peer *p) {
     return true;
 }
 
-static void append(group *g, parcel *item) {
+static void append(group *g, request *item) {
     *(g->last ? &g->last->next : &g->first) = item;
     g->last = item;
 }
 
-static physd_status keep(service *s, peer *p, parcel *item, physd_error *error) {
+static physd_status keep(service *s, peer *p, request *item, physd_error *error) {
     group *g = &p->group;
-    TRY(take_on(g, burden_of(item), error));
-    parcel *next = parcel_take(&s->parcels);
+    TRY(take_on(g, usage_of(item), error));
+    request *next = request_take(&s->requests);
     if (!next)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to keep the order");
-    p->parcel = next;
+    p->request = next;
     append(g, item);
     return PHYSD_OK;
 }
 
 void group_add(service *s, peer *p) {
     group *g = &p->group;
-    parcel *item = p->parcel;
+    request *item = p->request;
     if (g->fault.status == PHYSD_OK &&
         (item->fault.status != PHYSD_OK || keep(s, p, item, &item->fault) != PHYSD_OK)) {
         fail(g, item, &item->fault);
@@ -125,10 +127,10 @@ void group_add(service *s, peer *p) {
 static physd_status rehearse(service *s, group *g) {
     physd_status status = PHYSD_OK;
     physd_error error;
-    for (const parcel *item = g->first; item && status == PHYSD_OK; item = item->next) {
+    for (const request *item = g->first; item && status == PHYSD_OK; item = item->next) {
         status = roster_check_slot(s, g->client, &item->order, &error);
         if (status == PHYSD_OK)
-            status = world_rehearse(s->world, &item->order, parcel_shape(item), &error);
+            status = world_rehearse(s->world, &item->order, request_shape(item), &error);
         if (status != PHYSD_OK && status != PHYSD_PENDING)
             fail(g, item, &error);
     }
@@ -139,7 +141,7 @@ static void apply_all(service *s, group *g) {
     const uint64_t now = s->publisher.summary.tick; // before any rewind in it
     physd_error error;
     world_pass_rehearsal(s->world);
-    for (parcel *item = g->first; item; item = item->next) {
+    for (request *item = g->first; item; item = item->next) {
         if (apply_in_group(s, g->client, item, &error) == PHYSD_OK)
             continue;
         if (item == g->first && !may_have_ticket(item)) { // nothing has changed yet
@@ -202,15 +204,15 @@ bool group_settle(service *s, group *g) {
 // ---- Waiting for a tick -------------------------------------------------------------------------
 
 static physd_status put_aside(service *s, group *g, physd_error *error) {
-    TRY(take_on(g, (burden){.groups = 1, .bytes = sizeof *g}, error));
+    TRY(take_on(g, (group_usage){.groups = 1, .bytes = sizeof *g}, error));
     return schedule_add(s, g, error);
 }
 
 bool group_end(service *s, peer *p, const end_group_order *o) {
     group *g = &p->group;
-    if (o->cancel) // with no number: the client needs no telling
+    if (o->cancel) // the fault has no order number, so no refusal is sent
         error_set(&g->fault, PHYSD_GONE, "the question's group was cancelled");
-    recorder_completes(s->recorder, p->seat, p->taken + 1);
+    recorder_completes(s->recorder, p->index, p->taken + 1);
     physd_error error;
     bool waits = g->fault.status == PHYSD_OK && g->has_tick && g->tick > s->publisher.summary.tick;
     if (waits && put_aside(s, g, &error) != PHYSD_OK) {
@@ -234,17 +236,17 @@ void groups_forget_peer(service *s, peer *p) {
 
 static physd_status resume_order(service *s, group *g, const log_record *r, uint64_t number,
                                  physd_error *error) {
-    parcel *item = parcel_with(&s->parcels, r->bytes, r->size);
+    request *item = request_with(&s->requests, r->bytes, r->size);
     if (!item)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for a waiting group");
     append(g, item);
     item->number = number;
-    parcel_prepare(item);
+    request_prepare(item);
     if (item->fault.status != PHYSD_OK)
         return (*error = item->fault).status;
     if (!op_is_recorded(op_describe(item->order.op)))
         return error_set(error, PHYSD_INVALID, "a waiting group holds an order that none may");
-    return take_on(g, burden_of(item), error);
+    return take_on(g, usage_of(item), error);
 }
 
 static physd_status resume_orders(service *s, group *g, log_record row, physd_error *error) {
@@ -268,8 +270,8 @@ physd_status group_resume(service *s, const journal_note *n, uint64_t first_tick
                .arrival = waiting.arrival,
                .has_tick = true,
                .note.key = n->key};
-    if (waiting.seat)
-        TRY(roster_hold_seat(s, waiting.seat - 1, &g.client, error));
+    if (waiting.peer_index)
+        TRY(roster_hold(s, waiting.peer_index - 1, &g.client, error));
     if (resume_orders(s, &g, note_record(n), error) == PHYSD_OK)
         return PHYSD_OK;
     group_empty(s, &g);

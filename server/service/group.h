@@ -1,13 +1,13 @@
 // Groups: orders that are held until the last has come, rehearsed, and applied all or none.
 #pragma once
 
-#include "server/service/parcel.h"
+#include "server/service/request.h"
 #include "server/service/service.h"
 
 // What groups hold, as it counts against the limits.
-typedef struct burden {
+typedef struct group_usage {
     uint64_t groups, bytes, questions;
-} burden;
+} group_usage;
 
 typedef struct group {
     struct group *next; // in a list of the schedule's
@@ -17,17 +17,17 @@ typedef struct group {
     uint64_t arrival; // in the schedule
     bool has_tick;
     note_draft note;
-    parcel *first, *last;
-    burden burden;
+    request *first, *last;
+    group_usage usage;
     physd_error fault; // the first, with the number to report it under
 } group;
 
 void group_begin(peer *p, uint64_t number, const begin_group_order *o);
 
-// Copies the peer's parcel into the journal's note of its open group, as recording_copy does.
+// Copies the peer's request into the journal's note of its open group, as recording_copy does.
 bool group_record(service *s, peer *p);
 
-// Takes the peer's parcel into its open group, and leaves it another.
+// Takes the peer's request into its open group, and leaves it another.
 void group_add(service *s, peer *p);
 
 // Applies the open group, refuses it, or puts it aside for its tick. Returns false, having done

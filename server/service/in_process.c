@@ -13,22 +13,22 @@ static void forget_thread(task_thread *c) {
     c->tasks = NULL;
 }
 
-// What a builder was in the middle of cannot even be freed.
+// A half-built shape is in an unknown state, so its memory is leaked rather than freed.
 void service_forget_threads(service *s) {
     forget_thread(&s->shape_builder);
     forget_thread(&s->question_builder);
     forget_thread(&s->files.tasks);
     world_forget_threads(s->world);
-    for (delivery *d = s->building.first; d; d = d->next) {
-        if (d->parcel->stage != PARCEL_READY) {
-            d->parcel->arena = (buffer){0};
-            d->parcel->has_shape = false;
+    for (upload *u = s->building.first; u; u = u->next) {
+        if (u->request->stage != REQUEST_READY) {
+            u->request->arena = (buffer){0};
+            u->request->has_shape = false;
         }
     }
 }
 
 void service_resume_builds(service *s) {
-    for (delivery *d = s->shape_builder.started ? NULL : s->building.first; d; d = d->next)
-        if (d->parcel->stage != PARCEL_READY)
-            builder_give(&s->shape_builder, d->parcel, PARCEL_PREPARING);
+    for (upload *u = s->shape_builder.started ? NULL : s->building.first; u; u = u->next)
+        if (u->request->stage != REQUEST_READY)
+            builder_give(&s->shape_builder, u->request, REQUEST_PREPARING);
 }

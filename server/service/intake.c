@@ -15,7 +15,7 @@ enum {
 
 enum {
     QUICK_QUESTION_BYTES = 128 << 10, // 3,000 rays decode in a fraction of a millisecond
-    KEPT_FOOTPRINT = 4 << 20,         // of the parcel that a peer uses over and over
+    KEPT_FOOTPRINT = 4 << 20,         // of the request that a peer uses over and over
 };
 
 // One client's share of a turn.
@@ -27,61 +27,62 @@ typedef struct intake {
 
 // ---- Arriving -----------------------------------------------------------------------------------
 
-static void prepare(intake *in, parcel *item) {
-    const op_info *info = op_describe(parcel_claimed_op(item));
+static void prepare(intake *in, request *item) {
+    const op_info *info = op_describe(request_claimed_op(item));
     in->peer->info.questions += info && op_is_question(info);
-    if (item->record.size <= SMALL_RECORD_BYTES && parcel_prepare_if_quick(item)) {
+    if (item->record.size <= SMALL_RECORD_BYTES && request_prepare_if_quick(item)) {
         in->work += item->has_shape ? WORK_BATCH : 0;
         return;
     }
     in->work += WORK_BATCH;
     if (!info || !op_is_question(info))
-        builder_give(&in->service->shape_builder, item, PARCEL_PREPARING);
+        builder_give(&in->service->shape_builder, item, REQUEST_PREPARING);
     else if (item->record.size > QUICK_QUESTION_BYTES)
-        builder_give(&in->service->question_builder, item, PARCEL_PREPARING);
+        builder_give(&in->service->question_builder, item, REQUEST_PREPARING);
     else
-        parcel_prepare(item);
+        request_prepare(item);
 }
 
 static void finish_order(intake *in) {
     peer *p = in->peer;
     p->taken++;
     if (!p->group.number)
-        recorder_set_taken(in->service->recorder, p->seat, p->taken);
-    recording_forget(in->service, &p->parcel->note);
+        recorder_set_taken(in->service->recorder, p->index, p->taken);
+    recording_forget(in->service, &p->request->note);
     in->service->changed = true;
     if (in->service->jumped)
         schedule_apply_due(in->service);
-    parcel *smaller =
-        parcel_footprint(p->parcel) > KEPT_FOOTPRINT ? parcel_take(&in->service->parcels) : NULL;
+    request *smaller = request_footprint(p->request) > KEPT_FOOTPRINT
+                           ? request_take(&in->service->requests)
+                           : NULL;
     if (smaller) {
-        service_discard(in->service, p->parcel);
-        p->parcel = smaller;
+        service_discard(in->service, p->request);
+        p->request = smaller;
     }
-    parcel_clear(p->parcel);
+    request_clear(p->request);
 }
 
-static void take_note(intake *in, const parcel *item) {
+static void take_marker(intake *in, const request *item) {
     peer *p = in->peer;
-    freight_note note;
-    memcpy(&note, item->record.bytes, sizeof note);
+    upload_marker marker;
+    memcpy(&marker, item->record.bytes, sizeof marker);
     physd_error error;
     if (p->observer || p->group.number)
-        peer_drop(p, "it announced freight where none may come");
-    else if (freight_expect(in->service, p, item->number, &note, &error) != PHYSD_OK)
+        peer_drop(p, "it announced an upload where none may come");
+    else if (upload_expect(in->service, p, item->number, &marker, &error) != PHYSD_OK)
         peer_refuse(p, item->number, &error);
     finish_order(in);
 }
 
-static service_activity receive(intake *in, parcel *item) {
+static service_activity receive(intake *in, request *item) {
     const ring_receipt receipt = peer_receive(in->peer, &in->peer->orders, item);
     if (receipt == RING_NOTHING)
         return SERVICE_IDLE;
     item->number = in->peer->taken + 1;
     if (receipt == RING_PART)
         in->work += WORK_BATCH;
-    else if (item->record.size == sizeof(freight_note) && parcel_claimed_op(item) == 0)
-        take_note(in, item);
+    else if (item->record.size == sizeof(upload_marker) && request_claimed_op(item) == 0)
+        take_marker(in, item);
     else
         prepare(in, item);
     return SERVICE_BUSY;
@@ -90,7 +91,7 @@ static service_activity receive(intake *in, parcel *item) {
 // ---- Carrying out -------------------------------------------------------------------------------
 
 // Does the order, or its next piece. PHYSD_PENDING means that it waits for a shape.
-static physd_status carry_out(intake *in, parcel *item, physd_error *error) {
+static physd_status carry_out(intake *in, request *item, physd_error *error) {
     service *s = in->service;
     peer *p = in->peer;
     const order *o = &item->order;
@@ -147,7 +148,7 @@ static physd_status carry_out(intake *in, parcel *item, physd_error *error) {
     }
 }
 
-static bool has_pieces_left(const parcel *item) {
+static bool has_pieces_left(const request *item) {
     const order *o = &item->order;
     return (o->op == OP_STEP && item->done < o->step.ticks) ||
            (o->op == OP_ASK_SHAPE && item->has_shape) ||
@@ -155,7 +156,7 @@ static bool has_pieces_left(const parcel *item) {
 }
 
 // Says whether the journal is ready for the order, and works towards that.
-static bool ready_journal(intake *in, parcel *item) {
+static bool ready_journal(intake *in, request *item) {
     service *s = in->service;
     peer *p = in->peer;
     const op_info *info = op_describe(item->order.op);
@@ -167,7 +168,7 @@ static bool ready_journal(intake *in, parcel *item) {
     return (op_is_question(info) && !op_is_recorded(info)) || recording_has_room(s, p);
 }
 
-static service_activity take(intake *in, parcel *item) {
+static service_activity take(intake *in, request *item) {
     peer *p = in->peer;
     if (item->malformed) {
         peer_drop(p, item->fault.message);
@@ -206,12 +207,12 @@ static service_activity advance_orders(intake *in) {
     // A client that does not collect its answers is paused.
     if (p->replies.queued)
         return peer_flush(p) || p->gone ? SERVICE_BUSY : SERVICE_IDLE;
-    switch (atomic_load_explicit(&p->parcel->stage, memory_order_acquire)) {
-    case PARCEL_ARRIVING:
-        return receive(in, p->parcel);
-    case PARCEL_READY:
+    switch (atomic_load_explicit(&p->request->stage, memory_order_acquire)) {
+    case REQUEST_ARRIVING:
+        return receive(in, p->request);
+    case REQUEST_READY:
         in->work += WORK_ORDER;
-        return take(in, p->parcel);
+        return take(in, p->request);
     default:
         return SERVICE_BUILDING;
     }
@@ -219,14 +220,14 @@ static service_activity advance_orders(intake *in) {
 
 // Returns SERVICE_BUSY if the batch ended with work left.
 static service_activity serve_batch(intake *in, bool *progressed) {
-    const bool freight_came = freight_receive(in->service, in->peer);
-    *progressed |= freight_came;
+    const bool upload_came = upload_receive(in->service, in->peer);
+    *progressed |= upload_came;
     for (in->work = 0; in->work < WORK_BATCH;) {
         if (in->peer->finished || in->service->stopping)
             return SERVICE_IDLE;
         const service_activity activity = advance_orders(in);
         if (activity != SERVICE_BUSY)
-            return freight_came ? SERVICE_BUSY : activity;
+            return upload_came ? SERVICE_BUSY : activity;
         *progressed = true;
     }
     return SERVICE_BUSY;
@@ -243,7 +244,7 @@ service_activity intake_serve(service *s, peer *p, uint64_t until_ns) {
         p->journal_bytes += recorder_bytes(s->recorder) - recorded;
     } while (activity == SERVICE_BUSY && clock_now_ns() < until_ns);
 
-    // Freight that a departed client never finished sending would be waited for in vain.
+    // An upload that a departed client left unfinished will never arrive, so it is not waited for.
     p->finished |= p->gone && !progressed && (activity == SERVICE_IDLE || p->arriving.first);
     if (p->finished && !owned_bodies_are_gone(&p->owned) && recording_has_room(s, NULL)) {
         owned_bodies_remove(s, p, until_ns);

@@ -11,8 +11,8 @@ void service_note_jump(service *s) {
 }
 
 static void give_up_unless_coming(void *context, physd_shape_id id) {
-    if (!freight_brings(context, id))
-        freight_give_up(context, id);
+    if (!upload_is_coming(context, id))
+        upload_give_up(context, id);
 }
 
 static void land(service *s) {

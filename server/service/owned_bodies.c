@@ -18,7 +18,7 @@ static void own(service *s, peer *p, uint32_t slot, uint32_t generation) {
         return;
     *since_of(e, slot) = generation;
     recorder_put(s->recorder, generation ? RECORD_NOTE : RECORD_FORGET,
-                 note_key(RECORD_OWNED, (uint64_t)p->seat << SLOT_BITS | slot), &generation,
+                 note_key(RECORD_OWNED, (uint64_t)p->index << SLOT_BITS | slot), &generation,
                  generation ? sizeof generation : 0);
     if (!generation)
         return;
@@ -49,7 +49,7 @@ physd_status owned_bodies_serve(service *s, peer *p, const order *o, physd_error
     TRY(owned_bodies_open(s, e, error));
     if (o->op == OP_OWN_NEW_BODIES) {
         e->takes_new_bodies = o->own_new_bodies.own;
-        recording_seat(s, p);
+        recording_peer(s, p);
         return PHYSD_OK;
     }
     const physd_body_id body = o->own_body.body;
@@ -68,7 +68,7 @@ physd_status owned_bodies_resume(service *s, const journal_note *n, physd_error 
     uint32_t since;
     record_copy(&r, &since, sizeof since);
     peer *p;
-    TRY(roster_hold_seat(s, note_number(n->key) >> SLOT_BITS, &p, error));
+    TRY(roster_hold(s, note_number(n->key) >> SLOT_BITS, &p, error));
     own(s, p, slot, since);
     return PHYSD_OK;
 }
@@ -91,13 +91,13 @@ void owned_bodies_note(service *s, peer *p, const order *o) {
     const uint32_t slot = order_subject_of(o).id.slot, occupant = occupant_of(s, slot);
     if (!p->owned.takes_new_bodies)
         own(s, p, slot, 0);
-    else if (!generation_is_owned(occupant, *since_of(&p->owned, slot), p->seat + 1))
+    else if (!generation_is_owned(occupant, *since_of(&p->owned, slot), p->index + 1))
         own(s, p, slot, occupant);
 }
 
 static void remove_body(service *s, physd_body_id body) {
     uint64_t record[4];
-    parcel item = {.order.remove = {OP_REMOVE, body}};
+    request item = {.order.remove = {OP_REMOVE, body}};
     const size_t size = order_encode(&item.order, record, sizeof record);
     item.record = (buffer){(char *)record, size, sizeof record, .reserved = true};
     apply_alone(s, NULL, &item, &(physd_error){0});
@@ -110,7 +110,7 @@ void owned_bodies_remove(service *s, peer *p, uint64_t until_ns) {
     while (!owned_bodies_are_gone(e)) {
         const uint32_t slot = e->first++, since = *since_of(e, slot);
         const uint32_t occupant = since ? occupant_of(s, slot) : 0;
-        if (occupant && generation_is_owned(occupant, since, p->seat + 1))
+        if (occupant && generation_is_owned(occupant, since, p->index + 1))
             remove_body(s, (physd_body_id){slot, occupant});
         own(s, p, slot, 0);
         if (e->first % SLOTS_IN_BATCH == 0 &&

@@ -18,13 +18,13 @@ struct service {
     pace pace;
     roster roster;
     stats stats;
-    parcel_pool parcels;
+    request_pool requests;
     task_thread shape_builder;
     task_thread question_builder; // so that a large question never waits behind a mesh
     schedule schedule;
-    delivery_queue building; // shared shapes that have arrived
+    upload_queue building; // shared shapes that have arrived
     cast_log casts;
-    file_desk files;
+    file_queue files;
     recorder *recorder;  // or NULL
     uint64_t note_count; // of those that are numbered as they come
     replay replay;
@@ -39,7 +39,7 @@ struct service {
     bool halted; // the last tick was refused, or raised a fault
 
     struct notice {
-        _Atomic bool unread; // while it is set, the message is the host's
+        _Atomic bool unread; // while it is set, the message is the main thread's
         physd_error message;
     } notices[NOTICE_KINDS];
     uint64_t overrun_notice_ns; // when the last of that kind was
@@ -59,8 +59,8 @@ physd_status service_jump_to(service *s, const moment *m, note_draft file, physd
 // Forgets the notes that it has no more use for.
 physd_status service_resume(service *s, recovery *r, physd_error *error);
 
-// Lets go of a parcel, without making this thread unmap a large one.
-void service_discard(service *s, parcel *p);
+// Lets go of a request, without making this thread unmap a large one.
+void service_discard(service *s, request *p);
 
 static inline void service_notify(const service *s) {
     if (s->config.notify)

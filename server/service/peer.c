@@ -21,7 +21,7 @@ static channel_layout lay_out(bool shared, uint32_t max_bodies) {
     static const uint32_t capacities[CHANNEL_RING_COUNT] = {
         [CHANNEL_ORDERS] = 1 << 20,
         [CHANNEL_ANSWERS] = 2 << 20,
-        [CHANNEL_FREIGHT] = 4 << 20,
+        [CHANNEL_UPLOADS] = 4 << 20,
     };
     channel_layout layout;
     size_t size = sizeof(channel_header);
@@ -38,7 +38,7 @@ static channel_layout lay_out(bool shared, uint32_t max_bodies) {
 physd_status peer_create(bool observer, uint32_t max_bodies, peer **out, channel_layout *layout,
                          int *descriptor, physd_error *error) {
     peer *p = calloc(1, sizeof *p);
-    if (!p || !(p->parcel = parcel_create()) ||
+    if (!p || !(p->request = request_create()) ||
         !buffer_grow(&p->replies.backlog, LEAST_BACKLOG_BYTES)) {
         peer_free(p);
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for another client");
@@ -55,7 +55,7 @@ physd_status peer_create(bool observer, uint32_t max_bodies, peer **out, channel
     p->observer = observer;
     p->header = (void *)p->channel.bytes;
     p->orders = channel_ring_at(p->channel.bytes, layout, CHANNEL_ORDERS);
-    p->freight = channel_ring_at(p->channel.bytes, layout, CHANNEL_FREIGHT);
+    p->uploads = channel_ring_at(p->channel.bytes, layout, CHANNEL_UPLOADS);
     p->replies.ring = channel_ring_at(p->channel.bytes, layout, CHANNEL_ANSWERS);
     *out = p;
     return PHYSD_OK;
@@ -64,7 +64,7 @@ physd_status peer_create(bool observer, uint32_t max_bodies, peer **out, channel
 void peer_free(peer *p) {
     if (!p)
         return;
-    parcel_free(p->parcel);
+    request_free(p->request);
     mailbox_close(&p->mailbox);
     buffer_release(&p->replies.backlog);
     segment_release(&p->owned.since);
@@ -72,7 +72,7 @@ void peer_free(peer *p) {
     free(p);
 }
 
-static ring_receipt receive(ring *r, parcel *item) {
+static ring_receipt receive(ring *r, request *item) {
     if (!item || item->is_cut)
         return ring_receive_what_fits(r, &(buffer){0});
     const ring_receipt receipt = ring_receive(r, &item->record);
@@ -80,7 +80,7 @@ static ring_receipt receive(ring *r, parcel *item) {
     return item->is_cut ? ring_receive_what_fits(r, &item->record) : receipt;
 }
 
-ring_receipt peer_receive(peer *p, ring *r, parcel *item) {
+ring_receipt peer_receive(peer *p, ring *r, request *item) {
     const ring_receipt receipt = receive(r, item);
     if (r->broken)
         peer_drop(p, "it wrote nonsense over its ring");
@@ -158,8 +158,8 @@ void peer_wake(const peer *p) {
         bell_ring(&p->header->bell);
 }
 
-void peer_close(const peer *p, const char *farewell) {
-    snprintf(p->header->farewell, sizeof p->header->farewell, "%s", farewell);
+void peer_close(const peer *p, const char *close_reason) {
+    snprintf(p->header->close_reason, sizeof p->header->close_reason, "%s", close_reason);
     atomic_store(&p->header->closed, 1);
     bell_ring(&p->header->bell);
 }
@@ -169,6 +169,6 @@ void peer_drop(peer *p, const char *reason) {
         return;
     p->gone = p->finished = true;
     error_set(&p->dropped, PHYSD_DISCONNECTED, "the physics dropped client %llu: %s",
-              (unsigned long long)p->row.visit, reason);
+              (unsigned long long)p->row.client_id, reason);
     peer_close(p, p->dropped.message);
 }

@@ -73,13 +73,13 @@ void publisher_close(publisher *p) {
     frames_memory_release(&p->memory);
 }
 
-void publisher_set_peer(publisher *p, uint32_t seat, peer_row row) {
-    if (memcmp(&p->peers[seat], &row, sizeof row) == 0)
+void publisher_set_peer(publisher *p, uint32_t peer_index, peer_row row) {
+    if (memcmp(&p->peers[peer_index], &row, sizeof row) == 0)
         return;
-    p->peers[seat] = row;
-    if (!p->seat_changed[seat])
-        p->changed_seats[p->changed_seat_count++] = seat;
-    p->seat_changed[seat] = true;
+    p->peers[peer_index] = row;
+    if (!p->peer_changed[peer_index])
+        p->changed_peers[p->changed_peer_count++] = peer_index;
+    p->peer_changed[peer_index] = true;
 }
 
 static void read_rows(void *context, uint32_t table, const uint32_t *indices, uint32_t count,
@@ -125,7 +125,7 @@ void publisher_publish(publisher *p) {
     frame_source source = {
         .summary = &p->summary,
         .summary_size = sizeof p->summary,
-        .changed[STATE_TABLE_PEERS] = {p->changed_seats, p->changed_seat_count},
+        .changed[STATE_TABLE_PEERS] = {p->changed_peers, p->changed_peer_count},
         .read_rows = read_rows,
         .spread = spread,
         .context = p,
@@ -136,6 +136,6 @@ void publisher_publish(publisher *p) {
     }
     frames_publish(&p->frames, &source);
 
-    while (p->changed_seat_count)
-        p->seat_changed[p->changed_seats[--p->changed_seat_count]] = false;
+    while (p->changed_peer_count)
+        p->peer_changed[p->changed_peers[--p->changed_peer_count]] = false;
 }

@@ -15,9 +15,9 @@ typedef struct publisher {
     frame_summary summary; // of the last frame; the service fills in what the world does not know
 
     peer_row peers[MAX_PEERS];
-    bool seat_changed[MAX_PEERS];
-    uint32_t changed_seats[MAX_PEERS];
-    uint32_t changed_seat_count;
+    bool peer_changed[MAX_PEERS];
+    uint32_t changed_peers[MAX_PEERS];
+    uint32_t changed_peer_count;
 } publisher;
 
 // `p` begins zeroed. It must be closed even after a failure.
@@ -25,6 +25,6 @@ physd_status publisher_open(publisher *p, world *w, const service_config *config
                             physd_error *error);
 void publisher_close(publisher *p);
 
-void publisher_set_peer(publisher *p, uint32_t seat, peer_row row);
+void publisher_set_peer(publisher *p, uint32_t peer_index, peer_row row);
 
 void publisher_publish(publisher *p);

@@ -54,15 +54,14 @@ void recording_forget(service *s, note_draft *note) {
     *note = (note_draft){0};
 }
 
-void recording_seat(service *s, peer *p) {
-    const seat_record seat = {p->row.reserved_first, p->row.reserved_count,
-                              p->owned.takes_new_bodies};
-    p->seat_note.key = note_key(RECORD_SEAT, p->seat);
-    recorder_put(s->recorder, RECORD_NOTE, p->seat_note.key, &seat, sizeof seat);
+void recording_peer(service *s, peer *p) {
+    const peer_record record = {p->row.reserved_first, p->row.reserved_count,
+                                p->owned.takes_new_bodies};
+    p->own_note.key = note_key(RECORD_PEER, p->index);
+    recorder_put(s->recorder, RECORD_NOTE, p->own_note.key, &record, sizeof record);
 }
 
-// ---- The start and the end
-// --------------------------------------------------------------------------
+// ---- The start and the end ----------------------------------------------------------------------
 
 physd_status service_record(service *s, const journal_config *config, physd_error *error) {
     TRY(recorder_open(config, s->world, &s->publisher.header->doorbell, &s->recorder, error));
@@ -74,11 +73,11 @@ physd_status service_end_journal(service *s, physd_error *error) {
     if (!s->recorder)
         return PHYSD_OK;
     s->stopping = true;
-    freight_finish(s);
+    uploads_finish(s);
     // The next run must not find the bodies of a game that ended a moment before its daemon.
     for (uint32_t i = 0; i < s->roster.count; i++)
-        if (atomic_load(&s->roster.seated[i]->hung_up))
-            owned_bodies_remove(s, s->roster.seated[i], NEVER_NS);
+        if (atomic_load(&s->roster.active[i]->hung_up))
+            owned_bodies_remove(s, s->roster.active[i], NEVER_NS);
     service_publish(s);
     journal_summary *journal = &s->publisher.summary.journal;
     recorder_close(s->recorder, journal);

@@ -28,5 +28,5 @@ bool recording_copy(service *s, peer *p, note_draft *note, record_kind kind, con
 void recording_recall(service *s, note_draft note);
 void recording_forget(service *s, note_draft *note);
 
-// After a client has changed what a seat_record holds.
-void recording_seat(service *s, peer *p);
+// After a client has changed what a peer_record holds.
+void recording_peer(service *s, peer *p);

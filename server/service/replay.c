@@ -70,7 +70,7 @@ bool replay_work(service *s) {
     return true;
 }
 
-physd_status replay_seek(service *s, parcel *item, physd_error *error) {
+physd_status replay_seek(service *s, request *item, physd_error *error) {
     replay *r = &s->replay;
     if (!r->reader)
         return error_set(error, PHYSD_UNSUPPORTED,

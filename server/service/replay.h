@@ -1,7 +1,7 @@
 // A service whose world is a journal's: its ticks are played, not run, and it can seek.
 #pragma once
 
-#include "server/service/parcel.h"
+#include "server/service/request.h"
 #include "server/service/service.h"
 
 typedef struct replay {
@@ -15,7 +15,7 @@ typedef struct replay {
 physd_status replay_admits(const service *s, op_code op, physd_error *error);
 
 // Carries out a seek, which supersedes any other. PHYSD_PENDING means that it is under way.
-physd_status replay_seek(service *s, parcel *item, physd_error *error);
+physd_status replay_seek(service *s, request *item, physd_error *error);
 
 // Takes a seek further for a short while. Returns whether there is one.
 bool replay_work(service *s);

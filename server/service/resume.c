@@ -4,16 +4,16 @@
 
 #include "proto/error.h"
 
-static physd_status resume_seat(service *s, const journal_note *n, physd_error *error) {
+static physd_status resume_peer(service *s, const journal_note *n, physd_error *error) {
     const log_record r = note_record(n);
-    seat_record seat;
-    record_copy(&r, &seat, sizeof seat);
+    peer_record record;
+    record_copy(&r, &record, sizeof record);
     peer *p;
-    TRY(roster_hold_seat(s, note_number(n->key), &p, error));
-    p->seat_note.key = n->key;
-    p->row.reserved_first = seat.reserved_first;
-    p->row.reserved_count = seat.reserved_count;
-    p->owned.takes_new_bodies = seat.owns_new_bodies;
+    TRY(roster_hold(s, note_number(n->key), &p, error));
+    p->own_note.key = n->key;
+    p->row.reserved_first = record.reserved_first;
+    p->row.reserved_count = record.reserved_count;
+    p->owned.takes_new_bodies = record.owns_new_bodies;
     return PHYSD_OK;
 }
 
@@ -21,15 +21,15 @@ static physd_status resume_seat(service *s, const journal_note *n, physd_error *
 static physd_status resume(service *s, const journal_note *n, const recovery *r,
                            physd_error *error) {
     switch (note_record(n).kind) {
-    case RECORD_SEAT:
-        return resume_seat(s, n, error);
+    case RECORD_PEER:
+        return resume_peer(s, n, error);
     case RECORD_OWNED:
         return owned_bodies_resume(s, n, error);
     case RECORD_GROUP:
         // After a second crash, one that is due may be the cause.
         return group_resume(s, n, r->crashed_here_before ? r->tick + 1 : 0, error);
     case RECORD_SHAPE_BUILT:
-        TRY(freight_resume(s, n, error));
+        TRY(upload_resume(s, n, error));
         return PHYSD_GONE;
     case RECORD_MANUAL:
         return PHYSD_OK;

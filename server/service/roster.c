@@ -20,55 +20,57 @@ static peer *pop(peer *_Atomic *list) {
     return p;
 }
 
-// ---- The host's side ----------------------------------------------------------------------------
+// ---- The main thread's side ---------------------------------------------------------------------
 
-static physd_status create_peer(service *s, uint32_t seat, bool observer, peer **out,
+static physd_status create_peer(service *s, uint32_t peer_index, bool observer, peer **out,
                                 physd_error *error) {
     int channel = -1;
     TRY(peer_create(observer, s->config.world.max_bodies, out, &s->roster.layout,
                     s->config.shared ? &channel : NULL, error));
-    (*out)->seat = seat;
+    (*out)->index = peer_index;
     (*out)->channel_descriptor = channel;
-    s->roster.seat_taken[seat] = true;
+    s->roster.is_taken[peer_index] = true;
     return PHYSD_OK;
 }
 
-physd_status roster_hold_seat(service *s, uint64_t seat, peer **out, physd_error *error) {
+physd_status roster_hold(service *s, uint64_t peer_index, peer **out, physd_error *error) {
     roster *r = &s->roster;
-    if (seat >= MAX_PEERS)
-        return error_set(error, PHYSD_INVALID, "the journal names a seat that no world has");
-    if (!r->held[seat]) {
-        TRY(create_peer(s, (uint32_t)seat, false, &r->held[seat], error));
-        push(&r->arrivals, r->held[seat]);
-        roster_seat_arrivals(s);
+    if (peer_index >= MAX_PEERS)
+        return error_set(error, PHYSD_INVALID, "the journal names a peer index that no world has");
+    if (!r->held[peer_index]) {
+        TRY(create_peer(s, (uint32_t)peer_index, false, &r->held[peer_index], error));
+        push(&r->arrivals, r->held[peer_index]);
+        roster_add_arrivals(s);
     }
-    *out = r->held[seat];
+    *out = r->held[peer_index];
     return owned_bodies_open(s, &(*out)->owned, error);
 }
 
-seat_state service_seat(const service *s, uint32_t seat) {
-    return s->roster.held[seat] ? SEAT_HELD : s->roster.seat_taken[seat] ? SEAT_TAKEN : SEAT_FREE;
+peer_state service_peer_state(const service *s, uint32_t peer_index) {
+    return s->roster.held[peer_index]       ? PEER_HELD
+           : s->roster.is_taken[peer_index] ? PEER_TAKEN
+                                            : PEER_FREE;
 }
 
-void service_give_up_seat(service *s, uint32_t seat) {
-    service_hang_up(s, s->roster.held[seat]);
-    s->roster.held[seat] = NULL;
+void service_give_up_held(service *s, uint32_t peer_index) {
+    service_hang_up(s, s->roster.held[peer_index]);
+    s->roster.held[peer_index] = NULL;
 }
 
-physd_status service_admit(service *s, visitor who, admission *out, welcome *w,
+physd_status service_admit(service *s, new_client who, admission *out, welcome *w,
                            physd_error *error) {
     roster *r = &s->roster;
-    peer *p = r->held[who.seat];
+    peer *p = r->held[who.index];
     if (!p)
-        TRY(create_peer(s, who.seat, who.role == CLIENT_OBSERVER, &p, error));
-    r->held[who.seat] = NULL;
+        TRY(create_peer(s, who.index, who.role == CLIENT_OBSERVER, &p, error));
+    r->held[who.index] = NULL;
     p->arrival = (physd_client_info){
-        .id = ++r->visits, .pid = who.pid, .observer = p->observer, .orders = who.orders};
+        .id = ++r->last_client_id, .pid = who.pid, .observer = p->observer, .orders = who.orders};
     if (who.name)
         memcpy(p->arrival.name, who.name, strnlen(who.name, sizeof p->arrival.name - 1));
-    w->seat = who.seat;
-    w->visit = p->arrival.id;
-    w->orders_taken = min_u64(recorder_taken(s->recorder, who.seat), who.orders);
+    w->peer_index = who.index;
+    w->client_id = p->arrival.id;
+    w->orders_taken = min_u64(recorder_taken(s->recorder, who.index), who.orders);
     w->state = s->publisher.layout;
     w->channel = r->layout;
     *out = (admission){p, p->channel.bytes, {s->publisher.descriptor, p->channel_descriptor, -1}};
@@ -91,56 +93,56 @@ peer *service_next_departure(service *s, physd_error *reason) {
 }
 
 void service_release(service *s, peer *departed) {
-    s->roster.seat_taken[departed->seat] = false;
+    s->roster.is_taken[departed->index] = false;
     close_if_open(departed->channel_descriptor);
     peer_free(departed);
 }
 
-// ---- The turns' side ----------------------------------------------------------------------------
+// ---- The tick thread's side ---------------------------------------------------------------------
 
-void roster_seat_arrivals(service *s) {
+void roster_add_arrivals(service *s) {
     roster *r = &s->roster;
     for (peer *p; (p = pop(&r->arrivals));) {
-        if (!p->is_seated)
-            r->seated[r->count++] = p;
-        p->is_seated = true;
+        if (!p->is_active)
+            r->active[r->count++] = p;
+        p->is_active = true;
         p->info = p->arrival;
-        p->row.visit = p->arrival.id;
+        p->row.client_id = p->arrival.id;
         p->taken = p->row.orders = p->arrival.orders;
-        recorder_set_taken(s->recorder, p->seat, p->taken);
+        recorder_set_taken(s->recorder, p->index, p->taken);
         s->changed = true;
     }
 }
 
-static void unseat(service *s, uint32_t index) {
+static void remove_peer(service *s, uint32_t index) {
     roster *r = &s->roster;
-    peer *p = r->seated[index];
+    peer *p = r->active[index];
     groups_forget_peer(s, p);
-    freight_forget_peer(s, p);
+    uploads_forget_peer(s, p);
     files_forget_peer(s, p);
-    recording_forget(s, &p->parcel->note);
-    recording_forget(s, &p->seat_note);
-    publisher_set_peer(&s->publisher, p->seat, (peer_row){0});
+    recording_forget(s, &p->request->note);
+    recording_forget(s, &p->own_note);
+    publisher_set_peer(&s->publisher, p->index, (peer_row){0});
     s->changed = true;
-    r->seated[index] = r->seated[--r->count];
+    r->active[index] = r->active[--r->count];
     push(&r->departures, p);
 }
 
-void roster_see_off(service *s) {
+void roster_reap(service *s) {
     for (uint32_t i = s->roster.count; i-- > 0;) {
-        const peer *p = s->roster.seated[i];
+        const peer *p = s->roster.active[i];
         if (p->finished && owned_bodies_are_gone(&p->owned) &&
-            atomic_load(&p->parcel->stage) != PARCEL_PREPARING) {
-            unseat(s, i);
+            atomic_load(&p->request->stage) != REQUEST_PREPARING) {
+            remove_peer(s, i);
             service_notify(s);
         }
     }
 }
 
 void roster_free(service *s) {
-    roster_seat_arrivals(s);
+    roster_add_arrivals(s);
     while (s->roster.count)
-        unseat(s, 0);
+        remove_peer(s, 0);
     for (peer *p; (p = pop(&s->roster.departures));)
         service_release(s, p);
 }
@@ -150,9 +152,9 @@ void roster_free(service *s) {
 static physd_status check_range(const roster *r, const peer *asker, uint32_t first, uint32_t count,
                                 physd_error *error) {
     for (uint32_t i = 0; i < r->count; i++) {
-        const peer_row *row = &r->seated[i]->row;
+        const peer_row *row = &r->active[i]->row;
         const uint32_t shared = first > row->reserved_first ? first : row->reserved_first;
-        if (peer_row_reserves(row, shared) && shared - first < count && r->seated[i] != asker)
+        if (peer_row_reserves(row, shared) && shared - first < count && r->active[i] != asker)
             return error_set(error, PHYSD_SLOT_TAKEN,
                              "body slot %u is among slots %u to %u, which another client reserved",
                              shared, row->reserved_first,
@@ -180,6 +182,6 @@ physd_status roster_reserve(service *s, peer *p, const reserve_slots_order *o, p
     TRY(check_range(&s->roster, p, o->first, o->count, error));
     p->row.reserved_first = o->first;
     p->row.reserved_count = o->count;
-    recording_seat(s, p);
+    recording_peer(s, p);
     return PHYSD_OK;
 }

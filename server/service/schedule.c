@@ -54,8 +54,9 @@ static void record_waiting(service *s, const group *g) {
     const struct {
         record_header header;
         waiting_record note;
-    } record = {{RECORD_WAITING, sizeof record.note},
-                {g->tick, g->arrival, g->number, .seat = g->client ? g->client->seat + 1 : 0}};
+    } record = {
+        {RECORD_WAITING, sizeof record.note},
+        {g->tick, g->arrival, g->number, .peer_index = g->client ? g->client->index + 1 : 0}};
     if (g->note.key)
         recorder_put(s->recorder, RECORD_NOTE_MORE, g->note.key, &record, sizeof record);
 }
@@ -116,8 +117,8 @@ static int by_turn(const void *a, const void *b) {
     return comes_before(q, p) - comes_before(p, q);
 }
 
-// Those for the furthest ticks go, so that no client can crowd out what another left for soon. A
-// sorted array is a heap too.
+// Orphans are the groups of clients that have left. Those for the latest ticks are dropped first,
+// so that no client can crowd out another's that are due soon. A sorted array is still a heap.
 static void limit_orphans(service *s, peer *newest) {
     schedule *all = &s->schedule;
     group **heap = groups_of(all);
@@ -125,7 +126,7 @@ static void limit_orphans(service *s, peer *newest) {
     uint64_t bytes = 0, kept = 0, lost = 0, first_tick = 0;
     for (size_t i = 0; i < count_of(all); i++) {
         group *g = heap[i];
-        bytes += g->client ? 0 : g->burden.bytes;
+        bytes += g->client ? 0 : g->usage.bytes;
         if (g->client || bytes <= (uint64_t)LIMIT_ORPHAN_MIB << 20) {
             heap[kept++] = g;
             continue;
@@ -138,15 +139,15 @@ static void limit_orphans(service *s, peer *newest) {
         error_set(&newest->dropped, PHYSD_CAPACITY,
                   "client %llu has left, and the waiting groups of such clients may hold %d MiB; "
                   "dropped %llu of them, from tick %llu on",
-                  (unsigned long long)newest->row.visit, LIMIT_ORPHAN_MIB, (unsigned long long)lost,
-                  (unsigned long long)first_tick);
+                  (unsigned long long)newest->row.client_id, LIMIT_ORPHAN_MIB,
+                  (unsigned long long)lost, (unsigned long long)first_tick);
 }
 
 void schedule_forget_peer(service *s, peer *p) {
     schedule *all = &s->schedule;
     if (p->held.groups == 0)
         return;
-    p->held = (burden){0};
+    p->held = (group_usage){0};
     const size_t count = count_of(all);
     uint64_t orphan_bytes = 0;
     all->heap.size = 0; // it is built again in place
@@ -160,7 +161,7 @@ void schedule_forget_peer(service *s, peer *p) {
             }
             record_waiting(s, g);
         }
-        orphan_bytes += g->client ? 0 : g->burden.bytes;
+        orphan_bytes += g->client ? 0 : g->usage.bytes;
         push(all, g);
     }
     if (orphan_bytes > (uint64_t)LIMIT_ORPHAN_MIB << 20)

@@ -32,11 +32,11 @@ physd_status service_load(service *s, const order *o, physd_error *error) {
     return order_build_and_apply(s->world, o, error);
 }
 
-void service_close(service *s, const char *farewell) {
-    roster_seat_arrivals(s);
+void service_close(service *s, const char *close_reason) {
+    roster_add_arrivals(s);
     service_publish(s);
     for (uint32_t i = 0; i < s->roster.count; i++)
-        peer_close(s->roster.seated[i], farewell);
+        peer_close(s->roster.active[i], close_reason);
 }
 
 void service_destroy(service *s) {
@@ -45,20 +45,20 @@ void service_destroy(service *s) {
     task_thread_stop(&s->question_builder);
     roster_free(s);
     schedule_free(s);
-    freight_free(s);
+    uploads_free(s);
     files_free(s);
-    parcel_pool_free(&s->parcels);
+    request_pool_free(&s->requests);
     publisher_close(&s->publisher);
     if (s->world)
         world_destroy(s->world);
     free(s);
 }
 
-void service_discard(service *s, parcel *p) {
-    if (parcel_footprint(p) > LARGE_FOOTPRINT && !s->stopping)
-        builder_give(&s->shape_builder, p, PARCEL_DISCARDED);
+void service_discard(service *s, request *p) {
+    if (request_footprint(p) > LARGE_FOOTPRINT && !s->stopping)
+        builder_give(&s->shape_builder, p, REQUEST_DISCARDED);
     else
-        parcel_give_back(&s->parcels, p);
+        request_give_back(&s->requests, p);
 }
 
 state_header *service_state(const service *s) {

@@ -15,8 +15,8 @@ typedef struct service_config {
     bool shared;    // in memfds, for other processes
     const char *io; // for the status to show
     disk_opener *open_disk;
-    // Tells the host of a departure or a notice, from the thread that runs the turns. It must
-    // not block. May be NULL.
+    // Tells the main thread of a departure or a notice, from the tick thread. It must not block.
+    // May be NULL.
     void (*notify)(void *context);
     void *context;
 } service_config;
@@ -27,7 +27,7 @@ physd_status service_create(const service_config *config, service **out, physd_e
 physd_status service_load(service *s, const order *o, physd_error *error);
 
 // Or else starts from a moment. If that is a recovery's, it also takes up what clients had left
-// with the last daemon, and holds their seats. `r` is NULL otherwise.
+// with the last daemon, and holds their peers. `r` is NULL otherwise.
 physd_status service_load_moment(service *s, const moment *m, recovery *r, physd_error *error);
 
 // Or else plays a journal, which it borrows, from this goal.
@@ -43,14 +43,14 @@ physd_status service_end_journal(service *s, physd_error *error);
 void service_start(service *s);
 
 // Tells every client that it is over, and why. No turn may be running, or run again.
-void service_close(service *s, const char *farewell);
+void service_close(service *s, const char *close_reason);
 
 void service_destroy(service *s);
 
 // The start of the state segment.
 state_header *service_state(const service *s);
 
-// ---- For the host, which may be another thread than the one that runs the turns -----------------
+// ---- For the main thread, which in an embedded world is the tick thread too ---------------------
 
 typedef struct admission {
     peer *peer;
@@ -58,28 +58,29 @@ typedef struct admission {
     welcome_descriptors descriptors; // if shared; the channel's is the caller's to close
 } admission;
 
-typedef struct visitor {
+typedef struct new_client {
     client_role role;
     uint32_t pid;     // or 0
     const char *name; // or NULL; it needs no closing zero if it fills PHYSD_CLIENT_NAME_SIZE
     uint64_t orders;  // that it has given already, to an earlier daemon
-    uint32_t seat;
-} visitor;
+    uint32_t index;
+} new_client;
 
-typedef enum seat_state {
-    SEAT_FREE,
-    SEAT_TAKEN,
-    SEAT_HELD, // with what its client left with an earlier daemon
-} seat_state;
+typedef enum peer_state {
+    PEER_FREE,
+    PEER_TAKEN,
+    PEER_HELD, // with what its client left with an earlier daemon
+} peer_state;
 
-seat_state service_seat(const service *s, uint32_t seat);
+peer_state service_peer_state(const service *s, uint32_t peer_index);
 
-// The client of a held seat will not come back. It leaves as any other does.
-void service_give_up_seat(service *s, uint32_t seat);
+// The client of a held peer will not come back. It leaves as any other does.
+void service_give_up_held(service *s, uint32_t peer_index);
 
-// Gives a client its seat, which is not taken, and a channel, and fills in all of the welcome that
-// says where.
-physd_status service_admit(service *s, visitor who, admission *out, welcome *w, physd_error *error);
+// Gives a client its peer index, which is not taken, and a channel. Fills in the welcome's ids and
+// layouts.
+physd_status service_admit(service *s, new_client who, admission *out, welcome *w,
+                           physd_error *error);
 
 // Takes over the descriptor, or -1 for one that was lost, that goes with the client's order of that
 // number. Returns false, and closes it, if the client has more under way than it may.

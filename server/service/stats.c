@@ -120,17 +120,17 @@ void stats_charge(stats *st, peer *p, uint64_t served_ns) {
 static void show_client(const stats *st, peer *p) {
     physd_client_info *info = &p->info;
     const uint64_t given = atomic_load_explicit(&p->header->given, memory_order_relaxed);
-    info->id = p->row.visit;
+    info->id = p->row.client_id;
     info->orders = p->taken;
     info->backlog = given > p->taken ? given - p->taken : 0;
     info->unread = p->replies.queued;
     if (!p->shown.id) {
-        gauge_write(st->segment, st->layout.clients, p->seat, info->id, info);
+        gauge_write(st->segment, st->layout.clients, p->index, info->id, info);
         p->shown = *info;
     }
-#define SHOW(member)                                                                         \
-    if (p->shown.member != info->member)                                                     \
-    gauge_set(st->segment, st->layout.clients, p->seat, offsetof(physd_client_info, member), \
+#define SHOW(member)                                                                          \
+    if (p->shown.member != info->member)                                                      \
+    gauge_set(st->segment, st->layout.clients, p->index, offsetof(physd_client_info, member), \
               p->shown.member = info->member)
     SHOW(orders);
     SHOW(questions);
@@ -144,7 +144,7 @@ static void show_client(const stats *st, peer *p) {
 void stats_show(service *s) {
     const stats *st = &s->stats;
     for (uint32_t i = 0; i < s->roster.count; i++)
-        show_client(st, s->roster.seated[i]);
+        show_client(st, s->roster.active[i]);
     world_capacity capacities[GAUGES_CAPACITIES];
     for (uint32_t i = list_capacities(s, capacities); i-- > 0;)
         gauge_set(st->segment, st->layout.capacities, i, offsetof(physd_capacity, used),

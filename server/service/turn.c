@@ -21,12 +21,12 @@ static void publish(service *s) {
     frame_summary *summary = &s->publisher.summary;
     summary->clients = 0;
     for (uint32_t i = 0; i < s->roster.count; i++) {
-        peer *p = s->roster.seated[i];
+        peer *p = s->roster.active[i];
         // No frame may claim an order whose refusal the client cannot have yet.
         if (!p->replies.queued)
             p->row.orders = p->taken;
-        publisher_set_peer(&s->publisher, p->seat, p->row);
-        summary->clients += !p->gone && p->row.visit;
+        publisher_set_peer(&s->publisher, p->index, p->row);
+        summary->clients += !p->gone && p->row.client_id;
         p->has_news = true;
     }
     summary->deadline_ns = s->pace.manual ? 0 : pace_deadline_ns(&s->pace);
@@ -93,7 +93,7 @@ static physd_status step(service *s, physd_error *shortage) {
     return status;
 }
 
-// The host hears once of each time that the world comes to a stop.
+// Posts one notice when the world halts, and none for the ticks that are refused after that.
 static physd_status note_halt(service *s, physd_status status, const physd_error *reason) {
     if (status != PHYSD_OK && !s->halted)
         post_notice(s, NOTICE_HALT, reason);
@@ -123,8 +123,9 @@ physd_status service_tick(service *s, uint64_t planned_ns, physd_error *error) {
     return note_halt(s, status == PHYSD_FAULT_RAISED ? status : PHYSD_OK, error);
 }
 
-// A slice ends at the next tick. But a loop that is behind is always at the next tick, and then
-// the clients share a quarter of a tick's time, so that a slow world does not starve them.
+// A client's slice ends when the next tick is due. In a loop that is behind, one always is, so
+// there the clients share a quarter of the last tick's duration, and a slow world does not starve
+// them.
 static uint64_t slice_end_ns(const service *s, uint64_t now_ns) {
     const uint64_t deadline_ns = pace_deadline_ns(&s->pace);
     if (deadline_ns > s->published_ns)
@@ -146,15 +147,15 @@ static service_activity serve(service *s, uint64_t now_ns) {
     atomic_store_explicit(loops, atomic_load_explicit(loops, memory_order_relaxed) + 1,
                           memory_order_relaxed);
     atomic_store_explicit(&s->publisher.header->turn_ns, now_ns, memory_order_relaxed);
-    roster_seat_arrivals(s);
-    freight_deliver(s);
+    roster_add_arrivals(s);
+    uploads_deliver(s);
     files_deliver(s);
     schedule_apply_due(s);
     poll_journal(s);
 
     service_activity most = replay_work(s) ? SERVICE_BUSY : SERVICE_IDLE;
     for (uint32_t i = 0; i < s->roster.count; i++) {
-        peer *p = s->roster.seated[i];
+        peer *p = s->roster.active[i];
         const uint64_t from_ns = stats_serving_clock(&s->stats, now_ns);
         const service_activity activity = intake_serve(s, p, slice_end_ns(s, now_ns));
         if (activity == SERVICE_BUSY) {
@@ -164,7 +165,7 @@ static service_activity serve(service *s, uint64_t now_ns) {
         most = activity > most ? activity : most;
         s->changed |= !p->replies.queued && p->row.orders != p->taken;
     }
-    roster_see_off(s);
+    roster_reap(s);
     return most;
 }
 
@@ -186,16 +187,16 @@ bool service_keep_time(service *s, uint64_t now_ns) {
 
 static bool someone_waits(const roster *r) {
     for (uint32_t i = 0; i < r->count; i++)
-        if (atomic_load(&r->seated[i]->header->waiting))
+        if (atomic_load(&r->active[i]->header->waiting))
             return true;
     return false;
 }
 
 static void wake_clients(const roster *r) {
     for (uint32_t i = 0; i < r->count; i++) {
-        if (r->seated[i]->has_news)
-            peer_wake(r->seated[i]);
-        r->seated[i]->has_news = false;
+        if (r->active[i]->has_news)
+            peer_wake(r->active[i]);
+        r->active[i]->has_news = false;
     }
 }
 

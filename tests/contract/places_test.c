@@ -32,7 +32,7 @@ static void play(physd_connection *c, uint64_t hashes[ROUNDS]) {
 
 Test(places, the_same_game_gives_the_same_hashes) {
     const daemon_process d = daemon_start(WORDS("--manual", "--threads", "2"));
-    // An earlier client gives this one another seat, and so other generations, which must not
+    // An earlier client gives this one another index, and so other generations, which must not
     // count.
     physd_connection *earlier = connect_to_daemon();
     physd_connection *places[] = {connect_to_daemon(), connect_embedded()};

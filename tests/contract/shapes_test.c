@@ -26,7 +26,7 @@ static physd_shape_def flat_hull(const physd_shape_def *mesh) {
 }
 
 HOSTED_CONTRACT(shapes, a_shared_one_of_any_size_gets_ready_and_outlives_its_slot) {
-    const uint32_t sides[] = {2, 20, 450}; // the last is more than the freight ring holds
+    const uint32_t sides[] = {2, 20, 450}; // the last is more than the upload ring holds
     for (size_t k = 0; k < sizeof sides / sizeof *sides; k++) {
         const physd_shape_id id = add_floor_shape(c, PHYSD_FREE_SLOT, sides[k]);
         EXPECT(c, PHYSD_PENDING, physd_shape_ready(c, id));
@@ -79,7 +79,7 @@ HOSTED_CONTRACT(shapes, a_failed_build_refuses_its_order_and_frees_the_slot) {
     free_mesh(&mesh);
 }
 
-HOSTED_CONTRACT(shapes, freight_stays_in_step_with_refused_and_removed_ones) {
+HOSTED_CONTRACT(shapes, upload_stays_in_step_with_refused_and_removed_ones) {
     MUST(c, physd_remove_shape(c, add_floor_shape(c, 0, 60)));
     add_floor_shape(c, 0, 20);
     add_floor_shape(c, 0, 50);

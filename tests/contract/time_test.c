@@ -85,7 +85,7 @@ CONTRACT(time_jumps, ids_and_names_come_back_and_those_of_the_future_match_nothi
     cr_assert_gt(add_cube(c, 2, POINT(3, 0, 0)).generation, heir.generation);
 }
 
-// It takes the seat, and so the tag, of the one that made the abandoned id.
+// It takes the index, and so the tag, of the one that made the abandoned id.
 Test(time_jumps, a_later_client_does_not_reissue_an_abandoned_id) {
     const daemon_process d = daemon_start(WORDS("--manual"));
     physd_connection *c = connect_to_daemon(), *watcher = connect_to_daemon();

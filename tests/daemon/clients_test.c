@@ -226,8 +226,8 @@ Test(clients, a_scribbler_is_dropped_with_a_reason) {
     expect_dropped(c, "cut short");
 
     c = connect_observer();
-    send_raw(c, &(freight_note){.shape = physd_shape_slot(0)}, sizeof(freight_note));
-    expect_dropped(c, "freight where none may come");
+    send_raw(c, &(upload_marker){.shape = physd_shape_slot(0)}, sizeof(upload_marker));
+    expect_dropped(c, "an upload where none may come");
     await_clients(game, 1);
     finish();
 }
@@ -236,7 +236,7 @@ Test(clients, the_daemon_checks_every_order_itself) {
     send_raw(other, (uint32_t[]){9999, 0}, 8);
     send_raw(other, (uint32_t[]){OP_SET_GRAVITY, 1, 0x7fc00000, 0, 0}, 20);
     send_raw(other, (uint32_t[]){OP_END_GROUP, 0}, 8);
-    send_raw(other, &(freight_note){.shape = {0, 0}}, sizeof(freight_note));
+    send_raw(other, &(upload_marker){.shape = {0, 0}}, sizeof(upload_marker));
     expect_refusal(other, PHYSD_UNSUPPORTED, 1);
     assert_contains(expect_refusal(other, PHYSD_INVALID, 2).message, "NaN");
     expect_refusal(other, PHYSD_INVALID, 3);

@@ -93,7 +93,7 @@ Test(death, with_a_journal_it_is_the_same_world_with_its_ids_names_and_owners) {
     MUST(c, physd_own_new_bodies(c, true));
     const physd_body_id hero = add_cube(c, 1, POINT(0, 7, 0));
     MUST(c, physd_name_body(c, hero, "hero"));
-    disconnect(first); // so that the seat, and with it the tag of new ids, will be another
+    disconnect(first); // so that the index, and with it the tag of new ids, will be another
     for (int life = 0; life < 3; life++) {
         add_cube(c, PHYSD_FREE_SLOT, POINT(3 + 3 * life, 1, 0));
         make_it_last(c);

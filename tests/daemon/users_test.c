@@ -1,5 +1,5 @@
 // Who may connect. Only root can become another user, so anyone else tests the check alone.
-#include "server/daemon/gate.h"
+#include "server/daemon/access.h"
 #include "tests/support/game.h"
 
 #include <criterion/criterion.h>
@@ -12,30 +12,31 @@ TestSuite(users, .fini = clean_up, .timeout = 60);
 
 enum { STRANGER = 61001, STRANGERS = 61002, TEAM = 61003 }; // ids that need no account
 
-static physd_status verdict_on_myself(gate g) {
+static physd_status verdict_on_myself(access_policy g) {
     int ends[2] = {-1, -1};
     cr_assert_eq(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
     pid_t process = 0;
-    const physd_status status = gate_admits(&g, ends[0], &process, NULL);
+    const physd_status status = access_check(&g, ends[0], &process, NULL);
     cr_assert_eq(process, getpid());
     close(ends[0]);
     close(ends[1]);
     return status;
 }
 
-Test(users, the_gate_admits_its_own_user_and_its_group_and_nobody_else) {
-    gate own;
-    cr_assert_eq(gate_make(NULL, &own, NULL), PHYSD_OK);
+Test(users, the_access_check_its_own_user_and_its_group_and_nobody_else) {
+    access_policy own;
+    cr_assert_eq(access_policy_make(NULL, &own, NULL), PHYSD_OK);
     cr_assert_eq(verdict_on_myself(own), PHYSD_OK);
-    cr_assert_eq(verdict_on_myself((gate){geteuid() + 1, GATE_NO_GROUP}), PHYSD_DENIED);
-    cr_assert_eq(verdict_on_myself((gate){geteuid() + 1, TEAM}), PHYSD_DENIED);
-    cr_assert_eq(verdict_on_myself((gate){geteuid() + 1, getegid()}), PHYSD_OK);
-    cr_assert_eq(gate_admits(&own, -1, &(pid_t){0}, NULL), PHYSD_DENIED);
+    cr_assert_eq(verdict_on_myself((access_policy){geteuid() + 1, ACCESS_NO_GROUP}), PHYSD_DENIED);
+    cr_assert_eq(verdict_on_myself((access_policy){geteuid() + 1, TEAM}), PHYSD_DENIED);
+    cr_assert_eq(verdict_on_myself((access_policy){geteuid() + 1, getegid()}), PHYSD_OK);
+    cr_assert_eq(access_check(&own, -1, &(pid_t){0}, NULL), PHYSD_DENIED);
 
-    cr_assert(gate_make("root", &own, NULL) == PHYSD_OK && own.group == 0);
+    cr_assert(access_policy_make("root", &own, NULL) == PHYSD_OK && own.group == 0);
     const char *const wrong[] = {"", "no such group", "-1", "4294967295", "99999999999999999999"};
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
-        cr_assert_eq(gate_make(wrong[i], &own, NULL), PHYSD_INVALID, "for \"%s\"", wrong[i]);
+        cr_assert_eq(access_policy_make(wrong[i], &own, NULL), PHYSD_INVALID, "for \"%s\"",
+                     wrong[i]);
 }
 
 Test(users, a_group_needs_a_folder_that_it_can_reach) {

@@ -58,15 +58,15 @@ void actor_enter(actor *a, const stage *s, client_role role) {
     admission admitted;
     welcome w = {0};
     physd_error error;
-    visitor who = {.role = role};
-    while (service_seat(s->service, who.seat) != SEAT_FREE)
-        who.seat++;
+    new_client who = {.role = role};
+    while (service_peer_state(s->service, who.index) != PEER_FREE)
+        who.index++;
     REQUIRE(service_admit(s->service, who, &admitted, &w, &error) == PHYSD_OK, "%s", error.message);
     *a = (actor){.peer = admitted.peer,
                  .channel = admitted.channel,
                  .layout = w.channel,
                  .orders = channel_ring_at(admitted.channel, &w.channel, CHANNEL_ORDERS),
-                 .freight = channel_ring_at(admitted.channel, &w.channel, CHANNEL_FREIGHT),
+                 .uploads = channel_ring_at(admitted.channel, &w.channel, CHANNEL_UPLOADS),
                  .answers = channel_ring_at(admitted.channel, &w.channel, CHANNEL_ANSWERS)};
 }
 

@@ -27,7 +27,7 @@ typedef struct actor {
     peer *peer; // or NULL
     char *channel;
     channel_layout layout;
-    ring orders, freight, answers;
+    ring orders, uploads, answers;
     uint64_t given;      // records
     uint32_t answered;   // questions
     physd_error refusal; // the last

@@ -27,7 +27,7 @@ void meddle(physd_connection *c, uint64_t tick);
 // Meddles and steps, and notes each tick's hash in `hashes`, which may be NULL.
 void play(physd_connection *c, uint32_t ticks, uint64_t *hashes);
 
-// It takes long to build. Its order is just long enough to go as freight, in one fragment.
+// It takes long to build. Its order is just long enough to go as an upload, in one fragment.
 physd_shape_id add_slow_shape(physd_connection *c);
 
 // Waits until this tick is the last that is written.

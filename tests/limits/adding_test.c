@@ -96,7 +96,7 @@ Test(adding, each_kind_of_thing) {
     cr_assert_gt(allocations, 100);
 }
 
-// Of several fragments, which is what sends a shared one as freight.
+// Of several fragments, which is what sends a shared one as an upload.
 static const physd_shape_def *large_mesh(void) {
     static physd_shape_def mesh;
     static physd_vec3 vertices[8000];
@@ -123,7 +123,7 @@ static physd_status add_large_mesh(physd_connection *c, const deed *self) {
     return physd_add_body(c, SAMPLER_FREE_SLOT, &def, NULL);
 }
 
-Test(adding, a_large_mesh_as_freight_and_with_its_body) {
+Test(adding, a_large_mesh_as_upload_and_with_its_body) {
     starve_both_ways((deed){.attempt = share_large_mesh});
     starve_both_ways((deed){.attempt = add_large_mesh});
 }

@@ -1,4 +1,4 @@
-// The limits on what all clients together can cost a daemon: seats, memory, log lines and disk.
+// The limits on what all clients together can cost a daemon: peers, memory, log lines and disk.
 #include "tests/limits/sampler.h"
 
 #include "client/connection.h"
@@ -17,7 +17,7 @@
 
 LIMITS_SUITE(shared);
 
-// ---- Seats --------------------------------------------------------------------------------------
+// ---- Peers --------------------------------------------------------------------------------------
 
 // Far cheaper than a connection, which maps its memory.
 static int take_seat(void) {
@@ -31,7 +31,7 @@ static int take_seat(void) {
     if (connect(line, (const struct sockaddr *)&where, sizeof where) != 0 ||
         write(line, &opening_words, sizeof opening_words) != sizeof opening_words ||
         welcome_receive(line, &(welcome){0}, &descriptors, &error) != PHYSD_OK) {
-        cr_assert_fail("no seat for descriptor %d: %s", line, error.message);
+        cr_assert_fail("no index for descriptor %d: %s", line, error.message);
         return -1;
     }
     close(descriptors.state);

@@ -51,11 +51,11 @@ static void ask_many_rays(sender *orders, ring *replies) {
     buffer_release(&record);
 }
 
-static void visit(service *s, uint32_t seat, bool last) {
+static void visit(service *s, uint32_t peer_index, bool last) {
     admission admitted;
     welcome w;
     physd_error error;
-    CHECK(service_admit(s, (visitor){.seat = seat}, &admitted, &w, &error) == PHYSD_OK);
+    CHECK(service_admit(s, (new_client){.index = peer_index}, &admitted, &w, &error) == PHYSD_OK);
     sender orders = {.ring = channel_ring_at(admitted.channel, &w.channel, CHANNEL_ORDERS)};
     ring replies = channel_ring_at(admitted.channel, &w.channel, CHANNEL_ANSWERS);
     ask_many_rays(&orders, &replies);

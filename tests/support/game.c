@@ -63,12 +63,12 @@ void catch_up(physd_connection *c) {
     settle(c);
 }
 
-// One that has hung up no longer counts, but keeps its seat until the physics has taken what it
+// One that has hung up no longer counts, but keeps its index until the physics has taken what it
 // left and removed what it owned.
 void await_clients(physd_connection *c, uint32_t count) {
-    for (uint32_t seats = 0; seats != count + 1 || world_of(c).clients != count;) {
+    for (uint32_t peers = 0; peers != count + 1 || world_of(c).clients != count;) {
         catch_up(c);
-        physd_clients(c, NULL, 0, 0, &seats);
+        physd_clients(c, NULL, 0, 0, &peers);
     }
 }
 

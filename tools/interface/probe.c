@@ -31,6 +31,6 @@ GROWS(opening);
 GROWS(frame_note);
 GROWS(tail_mark);
 GROWS(waiting_record);
-GROWS(seat_record);
+GROWS(peer_record);
 FIXED(tail_header);
 FIXED(tail_entry);

@@ -1,9 +1,9 @@
-// The handshake, from both sides: guests say anything to the daemon's lobby, and the client library
-// gets a spoiled welcome. The library trusts a daemon's layout as it does its frames, so that
-// stays.
+// The handshake, from both sides: guests say anything to the daemon's acceptor, and the client
+// library gets a spoiled welcome. The library trusts a daemon's layout as it does its frames, so
+// that stays.
 #include "client/physd.h"
 #include "proto/version.h"
-#include "server/daemon/lobby.h"
+#include "server/daemon/acceptor.h"
 #include "shm/address.h"
 #include "tests/fuzz/fence.h"
 #include "tests/fuzz/stage.h"
@@ -27,7 +27,7 @@ WRAP(welcome_receive);
 
 static struct {
     stage stage;
-    lobby lobby;
+    acceptor acceptor;
     struct sockaddr_un address;
     const piece *spoiling; // the next welcome; or NULL
 } house;
@@ -50,11 +50,11 @@ static void say(int socket, bytes words, const int *descriptors, uint8_t count) 
 // ---- The daemon's side --------------------------------------------------------------------------
 
 static void attend(void) {
-    lobby *l = &house.lobby;
+    acceptor *l = &house.acceptor;
     for (io_request *done; (done = l->io->wait(l->io, 0));)
-        lobby_handle(l, done);
+        acceptor_handle(l, done);
     stage_serve(&house.stage);
-    lobby_see_off(l);
+    acceptor_reap(l);
 }
 
 static int open_house(int folder) {
@@ -67,11 +67,11 @@ static int open_house(int folder) {
     const int door = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
     REQUIRE(bind(door, (void *)&house.address, sizeof house.address) == 0 && listen(door, 8) == 0,
             "cannot listen in %s", fence_folder());
-    house.lobby = (lobby){.io = io_on_poll(NULL),
-                          .service = house.stage.service,
-                          .gate = {geteuid(), GATE_NO_GROUP},
-                          .leases = leases_in(folder, "fuzz")};
-    lobby_open(&house.lobby, door);
+    house.acceptor = (acceptor){.io = io_on_poll(NULL),
+                                .service = house.stage.service,
+                                .access = {geteuid(), ACCESS_NO_GROUP},
+                                .leases = leases_in(folder, "fuzz")};
+    acceptor_open(&house.acceptor, door);
     return door;
 }
 
@@ -86,7 +86,7 @@ bool __wrap_welcome_send(int socket, const welcome *w, const welcome_descriptors
     welcome spoiled = *w;
     buffer sent = {(char *)&spoiled, .size = sizeof spoiled, .capacity = sizeof spoiled};
     damage(&sent, p);
-    memcpy(&spoiled.seat, &w->seat, sizeof *w - offsetof(welcome, seat));
+    memcpy(&spoiled.peer_index, &w->peer_index, sizeof *w - offsetof(welcome, peer_index));
     const int files[MAX_DESCRIPTORS] = {descriptors->state, descriptors->channel,
                                         descriptors->lease, socket};
     say(socket, bytes_of(&sent), files, count);
@@ -156,8 +156,8 @@ static void run(bytes input) {
             error.message);
     for (uint32_t i = 0; i < GUESTS; i++)
         act(&guests[i], folder, (piece){.kind = PIECE_HANG_UP});
-    house.lobby.io->destroy(house.lobby.io);
-    lobby_close(&house.lobby);
+    house.acceptor.io->destroy(house.acceptor.io);
+    acceptor_close(&house.acceptor);
     stage_close(&house.stage);
     close(door);
     close(folder);

@@ -70,7 +70,7 @@ static void act(play *p, piece next) {
     if (next.kind == PIECE_FRAGMENT)
         send_fragment(&a->orders, next.content);
     else if (next.kind == PIECE_FREIGHT && next.content.size)
-        ring_write(&a->freight, next.content.start, next.content.size);
+        ring_write(&a->uploads, next.content.start, next.content.size);
     else if (next.kind == PIECE_FILE)
         attach_file(p, a, next);
     else if (next.kind == PIECE_SCRIBBLE)
@@ -101,8 +101,8 @@ static void append_order(buffer *seed, const order *o) {
     if (op_describe(o->op)->role == ROLE_SAVED)
         append_piece(seed, PIECE_FILE, "", 1);
     if (is_freight)
-        append_piece(seed, PIECE_ORDER, &(freight_note){0, o->add_shape.shape},
-                     sizeof(freight_note));
+        append_piece(seed, PIECE_ORDER, &(upload_marker){0, o->add_shape.shape},
+                     sizeof(upload_marker));
     append_piece(seed, is_freight ? PIECE_FREIGHT : PIECE_ORDER, NULL, 0);
     append_record(seed, o);
 }

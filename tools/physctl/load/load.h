@@ -15,7 +15,7 @@
 #include <sys/types.h>
 
 enum {
-    MAX_CLIENTS = MAX_PEERS - 1, // the generator's own observer takes a seat
+    MAX_CLIENTS = MAX_PEERS - 1, // the generator's own observer is one
     MAX_SCENARIOS = 32,
     MAX_TASKS = 1 << 17, // at about 1 KB each
     MAX_DAEMON_WORDS = 64,

@@ -5,15 +5,15 @@
 
 #include <sys/types.h>
 
-#define GATE_NO_GROUP ((gid_t)-1) // which chown takes for "as it is"
+#define ACCESS_NO_GROUP ((gid_t)-1) // which chown takes for "as it is"
 
-typedef struct gate {
+typedef struct access_policy {
     uid_t user;
     gid_t group;
-} gate;
+} access_policy;
 
 // `group` is a name or a number, or NULL for none.
-physd_status gate_make(const char *group, gate *out, physd_error *error);
+physd_status access_policy_make(const char *group, access_policy *out, physd_error *error);
 
 // Goes by what the kernel recorded of the other end as it connected.
-physd_status gate_admits(const gate *g, int socket, pid_t *process, physd_error *error);
+physd_status access_check(const access_policy *g, int socket, pid_t *process, physd_error *error);

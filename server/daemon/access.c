@@ -1,4 +1,4 @@
-#include "server/daemon/gate.h"
+#include "server/daemon/access.h"
 
 #include "proto/error.h"
 
@@ -9,14 +9,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-physd_status gate_make(const char *group, gate *out, physd_error *error) {
-    *out = (gate){geteuid(), GATE_NO_GROUP};
+physd_status access_policy_make(const char *group, access_policy *out, physd_error *error) {
+    *out = (access_policy){geteuid(), ACCESS_NO_GROUP};
     if (!group)
         return PHYSD_OK;
     const struct group *named = getgrnam(group);
     const bool is_number = *group && !group[strspn(group, "0123456789")];
     const unsigned long long number = named ? named->gr_gid : strtoull(group, NULL, 10);
-    if ((!named && !is_number) || number >= GATE_NO_GROUP)
+    if ((!named && !is_number) || number >= ACCESS_NO_GROUP)
         return error_set(error, PHYSD_INVALID, "--group: there is no group \"%.60s\"", group);
     out->group = (gid_t)number;
     return PHYSD_OK;
@@ -35,14 +35,14 @@ static bool has_supplementary_group(int socket, gid_t wanted) {
     return found;
 }
 
-physd_status gate_admits(const gate *g, int socket, pid_t *process, physd_error *error) {
+physd_status access_check(const access_policy *g, int socket, pid_t *process, physd_error *error) {
     struct ucred who;
     if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){sizeof who}) != 0)
         return error_set(error, PHYSD_DENIED, "cannot tell who is connecting: %s", strerror(errno));
     *process = who.pid;
     if (who.uid == g->user)
         return PHYSD_OK;
-    if (g->group == GATE_NO_GROUP)
+    if (g->group == ACCESS_NO_GROUP)
         return error_set(error, PHYSD_DENIED,
                          "user %u may not connect: only the daemon's own user, %u, may, unless "
                          "--group admits others",
