@@ -57,9 +57,8 @@ spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_pha
 
 float4 scatter_on_lane(const physd_traffic *t, spot at, eye from) {
     const physd_arc_row *arc = &t->arcs[at.arc];
-    const float4 straight =
-        seen_by(from, arc->origin, arc->residue) +
-        (*(const float4 *)arc->slope * at.along + level(arc->across) * at.across);
+    const float4 straight = seen_by(from, arc->origin, arc->residue) +
+                            (float4_load(arc->slope) * at.along + level(arc->across) * at.across);
     if (!(arc->tag & PHYSD_ARC_BENT))
         return straight;
     return straight + bend_at(&t->bends[at.arc], at.along, at.across);
@@ -130,9 +129,9 @@ void physd_scatter(const physd_traffic *t, physd_point origin, uint32_t first, u
                 ->blocks(t, &from, agent / PHYSD_AGENT_BLOCK, blocks, out + done);
             done += blocks * PHYSD_AGENT_BLOCK;
         } else {
-            *(float4 *)&out[done++] = scatter_one(t, agent, scatter_phase(t, agent), &from);
+            float4_store(&out[done++], scatter_one(t, agent, scatter_phase(t, agent), &from));
         }
     }
     for (uint32_t i = rows; i < count; i++)
-        *(float4 *)&out[i] = nobody;
+        float4_store(&out[i], nobody);
 }

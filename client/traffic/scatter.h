@@ -4,7 +4,7 @@
 
 #include "client/physd.h"
 #include "proto/isa.h"
-#include "proto/quad.h"
+#include "proto/simd.h"
 
 #include <string.h>
 
@@ -62,8 +62,8 @@ static inline step_phase scatter_phase(const physd_traffic *t, uint32_t agent) {
 
 // Both rows have another member after their residue.
 static inline float4 seen_by(eye from, const float *rounded, const float *residue) {
-    const float4 small = (float4)(*(const int4 *)residue & (int4){-1, -1, -1, 0});
-    return (*(const float4 *)rounded - from.rounded) + (small - from.residue);
+    const float4 small = (float4)((int4)float4_load(residue) & (int4){-1, -1, -1, 0});
+    return (float4_load(rounded) - from.rounded) + (small - from.residue);
 }
 
 // Two floats as (x, 0, z, 0).
@@ -76,7 +76,7 @@ static inline float4 level(const void *xz) {
 
 static inline float4 bend_at(const physd_bend_row *bend, float along, float across) {
     const float4 veer = level(bend->veer[0]) + level(bend->veer[1]) * along;
-    return (*(const float4 *)bend->curve * along + veer * across) * along;
+    return (float4_load(bend->curve) * along + veer * across) * along;
 }
 
 static inline float4 toward(float4 on_lane, const physd_zone_span_row *span,

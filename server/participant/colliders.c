@@ -1,7 +1,7 @@
 #include "server/participant/colliders.h"
 
+#include "server/base/math/dvec.h"
 #include "server/collide/sdf/sdf.h"
-#include "server/collide/shapes/precise.h"
 
 // The flattest grid that is allowed has the most, at just over a million.
 enum { MOST_BLOCKS = 1 << 21 };

@@ -1,7 +1,7 @@
 // Random shapes, each with a plain model of itself to check the fast code against.
 #pragma once
 
-#include "server/collide/shapes/precise.h"
+#include "server/base/math/dvec.h"
 #include "server/collide/shapes/shape.h"
 
 typedef struct dice {

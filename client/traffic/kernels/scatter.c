@@ -4,7 +4,6 @@
 // zone. That leaves a bit for each that needs more, and asks for the rows that those need. They are
 // put right one block later, when the rows have come.
 #include "client/traffic/scatter.h"
-#include "proto/quads.h"
 
 #include <float.h>
 
@@ -18,10 +17,10 @@ enum {
 
 // Those of a block that have seats, side by side. The rest of their last group is filled up.
 typedef struct __attribute__((aligned(64))) sitters {
-    uint32_t arc[BLOCK + GROUP], arc_start[BLOCK + GROUP];
-    float along[BLOCK + GROUP], weight[BLOCK + GROUP];
-    const physd_zone_row *zone[BLOCK + GROUP];
-    const physd_zone_span_row *span[BLOCK + GROUP];
+    uint32_t arc[BLOCK + SIMD_WIDTH], arc_start[BLOCK + SIMD_WIDTH];
+    float along[BLOCK + SIMD_WIDTH], weight[BLOCK + SIMD_WIDTH];
+    const physd_zone_row *zone[BLOCK + SIMD_WIDTH];
+    const physd_zone_span_row *span[BLOCK + SIMD_WIDTH];
     uint32_t place[BLOCK]; // in the block
     uint32_t count;
 } sitters;
@@ -37,6 +36,12 @@ typedef struct __attribute__((aligned(64))) sketch {
     physd_transform *owed; // where `drawn` has yet to be streamed to, or NULL
 } sketch;
 
+#define SPREAD(v, lane) SHUFFLE(v, v, lane, lane, lane, lane)
+
+INLINE vfloat repeat(float4 v) {
+    return load_halves(&v, &v);
+}
+
 INLINE uint32_t lowest(uint64_t bits) {
     return (uint32_t)__builtin_ctzll(bits);
 }
@@ -49,73 +54,77 @@ INLINE void locate(const physd_traffic *t, sketch *restrict s) {
     const physd_agent_row *rows = t->agents + s->first;
     const physd_seat *seats = t->seats + s->first;
     uint64_t unseated = 0;
-    for (size_t i = 0; i < BLOCK; i += GROUP, rows += GROUP, seats += GROUP) {
+    for (size_t i = 0; i < BLOCK; i += SIMD_WIDTH, rows += SIMD_WIDTH, seats += SIMD_WIDTH) {
         FETCH(rows[ROWS_AHEAD]);
-        FETCH(rows[ROWS_AHEAD + LAST]);
+        FETCH(rows[ROWS_AHEAD + HIGH_HALF]);
         FETCH(seats[ROWS_AHEAD]);
-        const square own = columns_load(rows, sizeof *rows);
-        const words lanes = (words)own.at[3], shift_left = lanes >> 24;
-        const words speeds = (words)own.at[2] & (words)(shift_left != PHYSD_NOT_STEPPED);
-        const floats advance = TO_FLOATS(speeds & UINT16_MAX) * phase.by_speed +
-                               TO_FLOATS(speeds >> 16) * phase.by_next_speed;
-        const floats left = (TO_FLOATS(shift_left) - phase.part) * per_shift_step;
-        const floats shift = TO_FLOATS((ints)(lanes << 16) >> 16) * SMOOTHSTEP(left);
-        *(floats *)&s->along[i] = own.at[1] + advance;
-        *(floats *)&s->across[i] = TO_FLOATS(lanes >> 16 & UINT8_MAX) + shift;
-        unseated |= signs((ints)quads_load(seats, seats + LAST) == (int32_t)PHYSD_NO_SEAT) << i;
+        const simd_tile own = columns_load(rows, sizeof *rows);
+        const vuint lane_bits = (vuint)own.at[3], shift_left = lane_bits >> 24;
+        const vuint speeds = (vuint)own.at[2] & (vuint)(shift_left != PHYSD_NOT_STEPPED);
+        const vfloat advance = TO_VFLOAT(speeds & UINT16_MAX) * phase.by_speed +
+                               TO_VFLOAT(speeds >> 16) * phase.by_next_speed;
+        const vfloat left = (TO_VFLOAT(shift_left) - phase.part) * per_shift_step;
+        const vfloat shift = TO_VFLOAT((vint)(lane_bits << 16) >> 16) * SMOOTHSTEP(left);
+        *(vfloat *)&s->along[i] = own.at[1] + advance;
+        *(vfloat *)&s->across[i] = TO_VFLOAT(lane_bits >> 16 & UINT8_MAX) + shift;
+        unseated |= (uint64_t)lanes_bits((vint)load_halves(seats, seats + HIGH_HALF) ==
+                                         (int32_t)PHYSD_NO_SEAT)
+                    << i;
     }
     s->seated = ~unseated;
 }
 
-// An eye in each quad.
+// An eye in each half.
 typedef struct eyes {
-    floats rounded, residue;
+    vfloat rounded, residue;
 } eyes;
 
-// Draws an agent in each quad. Returns their arcs' last quads, which end in the length and the tag.
-INLINE floats draw_agents(const physd_arc_row *arcs, const physd_agent_row *row, floats along,
-                          floats across, eyes from, float4 *drawn) {
-    const physd_arc_row *a = &arcs[row[0].arc], *b = &arcs[row[LAST].arc];
-    const ints xyz = (ints)quads_repeat((float4)(int4){-1, -1, -1, 0});
-    const floats residue = (floats)((ints)quads_load(a->residue, b->residue) & xyz);
-    const floats origin =
-        (quads_load(a->origin, b->origin) - from.rounded) + (residue - from.residue);
-    const floats ends = quads_load(a->across, b->across);
-    const floats aside = SHUFFLE(ends, (floats){0}, 0, 4, 1, 5) * across;
-    quads_store(drawn, drawn + LAST, origin + (quads_load(a->slope, b->slope) * along + aside));
+// Draws an agent in each half. Returns their arcs' last 16 bytes, which end in the length and the
+// tag.
+INLINE vfloat draw_agents(const physd_arc_row *arcs, const physd_agent_row *row, vfloat along,
+                          vfloat across, eyes from, float4 *drawn) {
+    const physd_arc_row *a = &arcs[row[0].arc], *b = &arcs[row[HIGH_HALF].arc];
+    const vint xyz = (vint)repeat((float4)(int4){-1, -1, -1, 0});
+    const vfloat residue = (vfloat)((vint)load_halves(a->residue, b->residue) & xyz);
+    const vfloat origin =
+        (load_halves(a->origin, b->origin) - from.rounded) + (residue - from.residue);
+    const vfloat ends = load_halves(a->across, b->across);
+    const vfloat aside = SHUFFLE(ends, (vfloat){0}, 0, 4, 1, 5) * across;
+    store_halves(drawn, drawn + HIGH_HALF,
+                 origin + (load_halves(a->slope, b->slope) * along + aside));
     return ends;
 }
 
 INLINE void stream(physd_transform *out, const float4 *drawn) {
     UNROLLED
-    for (size_t k = 0; k < GROUP; k++)
-        quad_stream(&out[k], drawn[k]);
+    for (size_t k = 0; k < SIMD_WIDTH; k++)
+        float4_stream((float *)&out[k], drawn[k]);
 }
 
 // What the sketch last held leaves bit by bit, since a burst of such stores would stall the loads.
 INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restrict s) {
-    const eyes from = {quads_repeat(one->rounded), quads_repeat(one->residue)};
+    const eyes from = {repeat(one->rounded), repeat(one->residue)};
     const physd_arc_row *arcs = t->arcs;
     const physd_agent_row *rows = t->agents + s->first;
     const physd_agent_row *later = t->agent_rows - s->first >= 2 * BLOCK ? rows + BLOCK : rows;
     physd_transform *owed = s->owed;
     uint64_t within = 0, bent = 0;
-    for (size_t i = 0; i < BLOCK; i += GROUP, rows += GROUP, later += GROUP) {
+    for (size_t i = 0; i < BLOCK; i += SIMD_WIDTH, rows += SIMD_WIDTH, later += SIMD_WIDTH) {
         UNROLLED
-        for (uint32_t k = 0; k < GROUP; k += 2) // neighbours mostly share an arc
+        for (uint32_t k = 0; k < SIMD_WIDTH; k += 2) // neighbours mostly share an arc
             FETCH(arcs[later[k].arc]);
-        const floats along = *(floats *)&s->along[i], across = *(floats *)&s->across[i];
+        const vfloat along = *(vfloat *)&s->along[i], across = *(vfloat *)&s->across[i];
         float4 *drawn = &s->drawn[i];
         if (owed)
             stream(owed + i, drawn);
-        const square ends = transposed((square){{
+        const simd_tile ends = tile_transpose((simd_tile){{
             draw_agents(arcs, rows + 0, SPREAD(along, 0), SPREAD(across, 0), from, drawn + 0),
             draw_agents(arcs, rows + 1, SPREAD(along, 1), SPREAD(across, 1), from, drawn + 1),
             draw_agents(arcs, rows + 2, SPREAD(along, 2), SPREAD(across, 2), from, drawn + 2),
             draw_agents(arcs, rows + 3, SPREAD(along, 3), SPREAD(across, 3), from, drawn + 3),
         }});
-        within |= signs((along < ends.at[2]) & ~(ints)along) << i;
-        bent |= signs((ints)ends.at[3]) << i;
+        within |= (uint64_t)lanes_bits((along < ends.at[2]) & ~(vint)along) << i;
+        bent |= (uint64_t)lanes_bits((vint)ends.at[3]) << i;
     }
     s->strays = ~within;
     s->bent = bent & within;
@@ -142,11 +151,11 @@ INLINE void list_sitters(const physd_traffic *t, sketch *restrict s) {
         FETCH(t->zone_spans[zone].fade_ticks);
     }
     all->count = (uint32_t)n;
-    memset(&all->arc[n], 0, sizeof(words));
-    memset(&all->arc_start[n], 0, sizeof(words));
-    memset(&all->along[n], 0, sizeof(floats));
+    memset(&all->arc[n], 0, sizeof(vuint));
+    memset(&all->arc_start[n], 0, sizeof(vuint));
+    memset(&all->along[n], 0, sizeof(vfloat));
     UNROLLED
-    for (size_t k = 0; k < GROUP; k++) {
+    for (size_t k = 0; k < SIMD_WIDTH; k++) {
         all->zone[n + k] = t->zones;
         all->span[n + k] = t->zone_spans;
     }
@@ -176,27 +185,30 @@ static void sketch_block(const physd_traffic *t, const eye *from, cursor *next, 
 // Returns a bit for each whose zone fades, or who has left it and so may be in its next.
 INLINE uint64_t weigh(sitters *all) {
     uint64_t doubtful = 0;
-    for (size_t n = 0; n < all->count; n += GROUP) {
-        square zones, middles, residues, starts;
+    for (size_t n = 0; n < all->count; n += SIMD_WIDTH) {
+        simd_tile zones, middles, residues, starts;
         UNROLLED
         for (size_t k = 0; k < 4; k++) {
-            const physd_zone_span_row *a = all->span[n + k], *b = all->span[n + k + LAST];
-            zones.at[k] = quads_load(all->zone[n + k], all->zone[n + k + LAST]);
-            middles.at[k] = quads_load(a->middle, b->middle);
-            residues.at[k] = quads_load(a->residue, b->residue);
-            starts.at[k] = quads_load(&a->start, &b->start);
+            const physd_zone_span_row *a = all->span[n + k], *b = all->span[n + k + HIGH_HALF];
+            zones.at[k] = load_halves(all->zone[n + k], all->zone[n + k + HIGH_HALF]);
+            middles.at[k] = load_halves(a->middle, b->middle);
+            residues.at[k] = load_halves(a->residue, b->residue);
+            starts.at[k] = load_halves(&a->start, &b->start);
         }
-        const ints entry = (ints)transposed(zones).at[2], exit = (ints)transposed(zones).at[3];
-        const floats length = transposed(middles).at[3], blend = transposed(residues).at[3];
-        const words start = (words)transposed(starts).at[0], fade = (words)transposed(starts).at[2];
+        const vint entry = (vint)tile_transpose(zones).at[2],
+                   exit = (vint)tile_transpose(zones).at[3];
+        const vfloat length = tile_transpose(middles).at[3], blend = tile_transpose(residues).at[3];
+        const vuint start = (vuint)tile_transpose(starts).at[0],
+                    fade = (vuint)tile_transpose(starts).at[2];
 
-        const ints arc = *(ints *)&all->arc[n], elsewhere = (arc < entry) | (arc > exit);
-        const floats in = TO_FLOATS(*(words *)&all->arc_start[n] - start) * PHYSD_DISTANCE_UNIT +
-                          *(floats *)&all->along[n];
-        const floats depth = (floats)((ints)most(least(in, length - in), (floats){0}) & ~elsewhere);
-        const floats part = depth / most(most(blend, depth), (floats){0} + FLT_MIN);
-        *(floats *)&all->weight[n] = SMOOTHSTEP(part);
-        doubtful |= signs((in >= length) | (fade != 0)) << n;
+        const vint arc = *(vint *)&all->arc[n], elsewhere = (arc < entry) | (arc > exit);
+        const vfloat in = TO_VFLOAT(*(vuint *)&all->arc_start[n] - start) * PHYSD_DISTANCE_UNIT +
+                          *(vfloat *)&all->along[n];
+        const vfloat depth =
+            (vfloat)((vint)lanes_max(lanes_min(in, length - in), (vfloat){0}) & ~elsewhere);
+        const vfloat part = depth / lanes_max(lanes_max(blend, depth), (vfloat){0} + FLT_MIN);
+        *(vfloat *)&all->weight[n] = SMOOTHSTEP(part);
+        doubtful |= (uint64_t)lanes_bits((in >= length) | (fade != 0)) << n;
     }
     return all->count < BLOCK ? doubtful & (((uint64_t)1 << all->count) - 1) : doubtful;
 }
@@ -240,7 +252,7 @@ static void scatter_blocks(const physd_traffic *t, const eye *from, uint32_t fir
             memcpy(out, s->drawn, sizeof s->drawn);
     }
     if (streams)
-        quads_end_stream();
+        stream_fence();
 }
 
 DEFINE_KERNELS(scatter_kernels) = {scatter_blocks};

@@ -1,8 +1,8 @@
 // Rays against any shape: the search through its parts, and the test of a triangle.
+#include "server/base/math/dvec.h"
 #include "server/collide/cast/cast.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/collide/shapes/part.h"
-#include "server/collide/shapes/precise.h"
 
 static bool ray_child(const compound_child *child, ray r, cast_hit *hit) {
     const ray local = {pose_unapply(child->pose, r.origin),
@@ -50,21 +50,21 @@ static bool ray_triangle(const vec3 corners[3], const ray *r, const view *along,
 }
 
 // The same projection, to the bit. Rounding the products may lose a side, but cannot change it.
-static uint32_t cull_for_ray(const void *context, const quad3 corners[3], uint32_t given,
+static uint32_t cull_for_ray(const void *context, const vec3x4 corners[3], uint32_t given,
                              float max_distance) {
     (void)max_distance;
     const view *along = context;
-    quad x[3], y[3];
+    float4 x[3], y[3];
 #pragma GCC unroll 3
     for (uint32_t k = 0; k < 3; k++) {
-        const quad3 offset = quad3_sub(corners[k], quad3_splat(along->origin));
-        x[k] = quad3_dot(&offset, along->axes.x);
-        y[k] = quad3_dot(&offset, along->axes.y);
+        const vec3x4 offset = vec3x4_sub(corners[k], vec3x4_splat(along->origin));
+        x[k] = vec3x4_dot(&offset, along->axes.x);
+        y[k] = vec3x4_dot(&offset, along->axes.y);
     }
-    const quad u = x[1] * y[2] - y[1] * x[2], v = x[2] * y[0] - y[2] * x[0],
-               w = x[0] * y[1] - y[0] * x[1];
+    const float4 u = x[1] * y[2] - y[1] * x[2], v = x[2] * y[0] - y[2] * x[0],
+                 w = x[0] * y[1] - y[0] * x[1];
     return given &
-           quad_bits((half_min(half_min(u, v), w) >= 0) | (half_max(half_max(u, v), w) <= 0));
+           lanes_bits((lanes_min(lanes_min(u, v), w) >= 0) | (lanes_max(lanes_max(u, v), w) <= 0));
 }
 
 // The slots of a mesh are in no order that the caller knows.

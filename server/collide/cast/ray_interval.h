@@ -1,8 +1,8 @@
 // A ray against a convex shape, as the intersection of its intervals in slabs, balls and tubes.
 #pragma once
 
+#include "server/base/math/vec3x4.h"
 #include "server/collide/cast/cast.h"
-#include "server/collide/shapes/quad.h"
 
 typedef struct ray_interval {
     float enter, leave;

@@ -6,22 +6,22 @@
 static bool hull_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
     const polytope *hull = &s->geometry->hull;
     const vec3 origin = vec3_sub(r->origin, s->geometry->mass.center);
-    quad_peak enter = peak_begin();
-    quad leave = quad_splat(FLT_MAX);
-    quad_mask beside = {0};
-    for (uint32_t i = 0; i < quads_for(hull->face_count); i++) {
-        const quad height = plane_heights(&hull->planes[i], origin);
-        const quad sinking = -quad3_dot(&hull->planes[i].normal, r->direction);
-        const quad_mask in = sinking > 0, out = sinking < 0;
-        const quad distance = height / sinking;
-        peak_add(&enter, quad_select(in, distance, quad_splat(-FLT_MAX)));
-        leave = half_min(leave, quad_select(out, distance, leave));
+    argmax enter = argmax_begin();
+    float4 leave = float4_splat(FLT_MAX);
+    int4 beside = {0};
+    for (uint32_t i = 0; i < float4_count(hull->face_count); i++) {
+        const float4 height = plane_heights(&hull->planes[i], origin);
+        const float4 sinking = -vec3x4_dot(&hull->planes[i].normal, r->direction);
+        const int4 in = sinking > 0, out = sinking < 0;
+        const float4 distance = height / sinking;
+        argmax_add(&enter, lanes_select(in, distance, float4_splat(-FLT_MAX)));
+        leave = lanes_min(leave, lanes_select(out, distance, leave));
         beside |= ~(in | out) & (height > 0);
     }
-    if (quad_bits(beside))
+    if (lanes_bits(beside))
         return false;
-    const ray_interval inside = {peak_value(&enter), -quad_largest(-leave)[0],
-                                 polytope_normal(hull, peak_index(&enter))};
+    const ray_interval inside = {argmax_value(&enter), -float4_largest(-leave)[0],
+                                 polytope_normal(hull, argmax_index(&enter))};
     return hit_on_entering(inside, r, hit);
 }
 
@@ -45,26 +45,26 @@ static aabb hull_bounds(const convex *c) {
     const mat3 *m = &c->axes;
     const vec3 rows[3] = {
         {m->x.x, m->y.x, m->z.x}, {m->x.y, m->y.y, m->z.y}, {m->x.z, m->y.z, m->z.z}};
-    quad least[3] = {0}, most[3] = {0};
-    for (uint32_t i = 0; i < quads_for(c->hull->corner_count); i++) {
+    float4 least[3] = {0}, most[3] = {0};
+    for (uint32_t i = 0; i < float4_count(c->hull->corner_count); i++) {
 #pragma GCC unroll 3
         for (uint32_t k = 0; k < 3; k++) {
-            const quad along = quad3_dot(&c->hull->corners[i], rows[k]);
-            least[k] = half_min(least[k], along);
-            most[k] = half_max(most[k], along);
+            const float4 along = vec3x4_dot(&c->hull->corners[i], rows[k]);
+            least[k] = lanes_min(least[k], along);
+            most[k] = lanes_max(most[k], along);
         }
     }
-    const vec3 low = {-quad_largest(-least[0])[0], -quad_largest(-least[1])[0],
-                      -quad_largest(-least[2])[0]};
-    const vec3 high = {quad_largest(most[0])[0], quad_largest(most[1])[0],
-                       quad_largest(most[2])[0]};
+    const vec3 low = {-float4_largest(-least[0])[0], -float4_largest(-least[1])[0],
+                      -float4_largest(-least[2])[0]};
+    const vec3 high = {float4_largest(most[0])[0], float4_largest(most[1])[0],
+                       float4_largest(most[2])[0]};
     return (aabb){vec3_add(c->origin, low), vec3_add(c->origin, high)};
 }
 
 static float hull_reach(const convex *c) {
     float reach = 0;
     for (uint32_t i = 0; i < c->hull->corner_count; i++)
-        reach = max_f(reach, vec3_length(convex_from_local(c, quad3_get(c->hull->corners, i))));
+        reach = max_f(reach, vec3_length(convex_from_local(c, vec3x4_get(c->hull->corners, i))));
     return reach;
 }
 
@@ -89,36 +89,37 @@ static void hull_face(const convex *c, vec3 direction, const convex *other, supp
     out->count = 0;
     for (uint32_t i = 0; i < count; i++)
         if (stride == 1 || i % stride == 0 || corners[i] == foremost)
-            out->corners[out->count++] = convex_from_local(c, quad3_get(hull->corners, corners[i]));
+            out->corners[out->count++] =
+                convex_from_local(c, vec3x4_get(hull->corners, corners[i]));
 }
 
 // Branch and bound: separation(face) <= height of p above the face, for any point p of `b`. So each
 // support point lowers the bound of all faces at once, and only the face with the highest is tried.
 static separating_axis hull_test_faces(const convex *a, const convex *b, float limit) {
     const polytope *hull = a->hull;
-    const uint32_t quads = quads_for(hull->face_count);
-    quad ceilings[POLYTOPE_FACES / QUAD];
-    for (uint32_t i = 0; i < quads; i++)
-        ceilings[i] = quad_splat(FLT_MAX);
+    const uint32_t packets = float4_count(hull->face_count);
+    float4 ceilings[POLYTOPE_FACES / FLOAT4_LANES];
+    for (uint32_t i = 0; i < packets; i++)
+        ceilings[i] = float4_splat(FLT_MAX);
     separating_axis best = NO_AXIS;
     vec3 core = core_support(b, vec3_sub(a->origin, b->origin));
     while (best.separation <= limit) {
         const vec3 local = convex_to_local(a, core);
-        quad_peak peak = peak_begin();
-        for (uint32_t i = 0; i < quads; i++) {
-            ceilings[i] = half_min(ceilings[i], plane_heights(&hull->planes[i], local));
-            peak_add(&peak, ceilings[i]);
+        argmax peak = argmax_begin();
+        for (uint32_t i = 0; i < packets; i++) {
+            ceilings[i] = lanes_min(ceilings[i], plane_heights(&hull->planes[i], local));
+            argmax_add(&peak, ceilings[i]);
         }
-        const uint32_t face = peak_index(&peak);
-        if (peak_value(&peak) - b->radius <= best.separation || face >= hull->face_count)
+        const uint32_t face = argmax_index(&peak);
+        if (argmax_value(&peak) - b->radius <= best.separation || face >= hull->face_count)
             break;
         const vec3 normal = mat3_apply(&a->axes, polytope_normal(hull, face));
         const separating_axis axis =
             axis_of_plane(b, normal, a->origin, polytope_offset(hull, face));
         best = axis_wider(best, axis);
-        if (axis.separation + b->radius + ROUNDING * a->outer >= peak_value(&peak))
+        if (axis.separation + b->radius + ROUNDING * a->outer >= argmax_value(&peak))
             break;
-        ceilings[face / QUAD][face % QUAD] = -FLT_MAX;
+        ceilings[face / FLOAT4_LANES][face % FLOAT4_LANES] = -FLT_MAX;
         core = vec3_add_scaled(axis.point, normal, b->radius);
     }
     return best;

@@ -3,103 +3,107 @@
 #include "server/collide/narrow/cull.h"
 
 // Moves triangles into the frame of `center`. Returns room for the rounding of all that follows.
-INLINE quad center_on(vec3 center, float outer, const quad3 corners[3], quad3 moved[3]) {
-    quad size = quad_splat(vec3_largest(vec3_abs(center)) + outer);
+INLINE float4 center_on(vec3 center, float outer, const vec3x4 corners[3], vec3x4 moved[3]) {
+    float4 size = float4_splat(vec3_largest(vec3_abs(center)) + outer);
 #pragma GCC unroll 3
     for (uint32_t k = 0; k < 3; k++) {
-        const quad3 c = moved[k] = quad3_sub(corners[k], quad3_splat(center));
-        size = half_max(half_max(size, quad_abs(c.x)), half_max(quad_abs(c.y), quad_abs(c.z)));
+        const vec3x4 c = moved[k] = vec3x4_sub(corners[k], vec3x4_splat(center));
+        size =
+            lanes_max(lanes_max(size, lanes_abs(c.x)), lanes_max(lanes_abs(c.y), lanes_abs(c.z)));
     }
     return 4 * ROUNDING * size;
 }
 
 // Whether triangles lie further than `reach` below `bottom`, as seen along normals of any length.
-INLINE quad_mask are_below(const quad3 c[3], quad3 normal, quad bottom, quad reach) {
-    const quad top = half_max(half_max(quad3_dots(c[0], normal), quad3_dots(c[1], normal)),
-                              quad3_dots(c[2], normal));
-    const quad squared = half_max(quad3_dots(normal, normal), quad_splat(1e-24f));
-    return bottom - top > reach * half_sqrt(squared);
+INLINE int4 are_below(const vec3x4 c[3], vec3x4 normal, float4 bottom, float4 reach) {
+    const float4 top = lanes_max(lanes_max(vec3x4_dots(c[0], normal), vec3x4_dots(c[1], normal)),
+                                 vec3x4_dots(c[2], normal));
+    const float4 squared = lanes_max(vec3x4_dots(normal, normal), float4_splat(1e-24f));
+    return bottom - top > reach * lanes_sqrt(squared);
 }
 
 // The triangles' own normals, turned toward the origin.
-INLINE quad3 faces_of(const quad3 c[3]) {
-    const quad3 normal = quad3_cross(quad3_sub(c[1], c[0]), quad3_sub(c[2], c[0]));
-    const quad_mask away = quad3_dots(normal, c[0]) > 0;
-    return (quad3){quad_negate_where(away, normal.x), quad_negate_where(away, normal.y),
-                   quad_negate_where(away, normal.z)};
+INLINE vec3x4 faces_of(const vec3x4 c[3]) {
+    const vec3x4 normal = vec3x4_cross(vec3x4_sub(c[1], c[0]), vec3x4_sub(c[2], c[0]));
+    const int4 away = vec3x4_dots(normal, c[0]) > 0;
+    return (vec3x4){lanes_negate_where(away, normal.x), lanes_negate_where(away, normal.y),
+                    lanes_negate_where(away, normal.z)};
 }
 
 // ---- Round parts -------------------------------------------------------------------------------
 
 // Four triangles and the part, about the part's centre at the start.
 typedef struct culling {
-    quad3 corners[3];
+    vec3x4 corners[3];
     vec3 segment_half; // from the middle of the core to one end
     vec3 travel;
-    quad reach; // from the core, with room for rounding
+    float4 reach; // from the core, with room for rounding
 } culling;
 
-INLINE quad_mask are_behind(const culling *s, quad3 normal) {
-    const quad bottom = half_min(quad3_dot(&normal, s->travel), quad_splat(0)) -
-                        quad_abs(quad3_dot(&normal, s->segment_half));
+INLINE int4 are_behind(const culling *s, vec3x4 normal) {
+    const float4 bottom = lanes_min(vec3x4_dot(&normal, s->travel), float4_splat(0)) -
+                          lanes_abs(vec3x4_dot(&normal, s->segment_half));
     return are_below(s->corners, normal, bottom, s->reach);
 }
 
 typedef struct edges {
-    quad3 from, along;
-    quad inverse; // of the squared length
+    vec3x4 from, along;
+    float4 inverse; // of the squared length
 } edges;
 
 INLINE edges edges_from(const culling *s, uint32_t corner) {
-    const quad3 along = quad3_sub(s->corners[next_corner(corner)], s->corners[corner]);
+    const vec3x4 along = vec3x4_sub(s->corners[next_corner(corner)], s->corners[corner]);
     return (edges){s->corners[corner], along,
-                   1 / half_max(quad3_dots(along, along), quad_splat(1e-24f))};
+                   1 / lanes_max(vec3x4_dots(along, along), float4_splat(1e-24f))};
 }
 
 // The shortest ways from edges to points.
-INLINE quad3 ways_from(const edges *e, quad3 p) {
-    const quad3 offset = quad3_sub(p, e->from);
-    return quad3_add_scaled(offset, e->along,
-                            -quad_clamp(quad3_dots(offset, e->along) * e->inverse, 0, 1));
+INLINE vec3x4 ways_from(const edges *e, vec3x4 p) {
+    const vec3x4 offset = vec3x4_sub(p, e->from);
+    return vec3x4_add_scaled(
+        offset, e->along,
+        -lanes_clamp(vec3x4_dots(offset, e->along) * e->inverse, float4_splat(0), float4_splat(1)));
 }
 
 // From each triangle's nearest edge to the end of the core that is lower over the face, where that
 // comes nearest on its way.
-INLINE quad3 rims_of(const culling *s, quad3 face, const round_path *path, float max_distance) {
-    const quad toward = quad_negate_where(quad3_dot(&face, s->segment_half) > 0, quad_splat(1));
-    const quad3 end = {toward * s->segment_half.x, toward * s->segment_half.y,
-                       toward * s->segment_half.z};
-    quad3 best = {0};
-    quad least = quad_splat(INFINITY);
+INLINE vec3x4 rims_of(const culling *s, vec3x4 face, const round_path *path, float max_distance) {
+    const float4 toward =
+        lanes_negate_where(vec3x4_dot(&face, s->segment_half) > 0, float4_splat(1));
+    const vec3x4 end = {toward * s->segment_half.x, toward * s->segment_half.y,
+                        toward * s->segment_half.z};
+    vec3x4 best = {0};
+    float4 least = float4_splat(INFINITY);
 #pragma GCC unroll 3
     for (uint32_t k = 0; k < 3; k++) {
         const edges e = edges_from(s, k);
-        quad3 way = ways_from(&e, end);
+        vec3x4 way = ways_from(&e, end);
         if (max_distance > 0) {
-            const quad run = quad_clamp(-quad3_dot(&way, path->direction), 0, max_distance);
-            way = ways_from(&e, quad3_add_scaled(end, quad3_splat(path->direction), run));
+            const float4 run = lanes_clamp(-vec3x4_dot(&way, path->direction), float4_splat(0),
+                                           float4_splat(max_distance));
+            way = ways_from(&e, vec3x4_add_scaled(end, vec3x4_splat(path->direction), run));
         }
-        const quad squared = quad3_dots(way, way);
-        best = quad3_select(squared < least, way, best);
-        least = half_min(squared, least);
+        const float4 squared = vec3x4_dots(way, way);
+        best = vec3x4_select(squared < least, way, best);
+        least = lanes_min(squared, least);
     }
     return best;
 }
 
-uint32_t cull_for_round(const void *context, const quad3 corners[3], uint32_t given,
+uint32_t cull_for_round(const void *context, const vec3x4 corners[3], uint32_t given,
                         float max_distance) {
     const round_path *path = context;
     const convex *piece = path->piece;
     culling s;
-    const quad rounding =
+    const float4 rounding =
         center_on(vec3_add(path->origin, piece->origin), piece->outer, corners, s.corners);
     s.segment_half = vec3_scale(piece->axes.y, piece->half.y);
     s.travel = vec3_scale(path->direction, max_distance);
     s.reach = piece->radius + path->margin + rounding;
 
-    const quad3 face = faces_of(s.corners);
-    const uint32_t left = given & quad_bits(~are_behind(&s, face));
-    return left ? left & quad_bits(~are_behind(&s, rims_of(&s, face, path, max_distance))) : 0;
+    const vec3x4 face = faces_of(s.corners);
+    const uint32_t left = given & lanes_bits(~are_behind(&s, face));
+    return left ? left & lanes_bits(~are_behind(&s, rims_of(&s, face, path, max_distance))) : 0;
 }
 
 // ---- Tumbling parts ----------------------------------------------------------------------------
@@ -124,25 +128,25 @@ INLINE vec3 core_box(const convex *c, float *radius) {
     return c->kind == CONVEX_HULL ? (vec3){0} : c->half;
 }
 
-INLINE quad box_reach(const quad3 *normal, const mat3 *axes, vec3 half) {
-    return quad_abs(quad3_dot(normal, axes->x)) * half.x +
-           quad_abs(quad3_dot(normal, axes->y)) * half.y +
-           quad_abs(quad3_dot(normal, axes->z)) * half.z;
+INLINE float4 box_reach(const vec3x4 *normal, const mat3 *axes, vec3 half) {
+    return lanes_abs(vec3x4_dot(normal, axes->x)) * half.x +
+           lanes_abs(vec3x4_dot(normal, axes->y)) * half.y +
+           lanes_abs(vec3x4_dot(normal, axes->z)) * half.z;
 }
 
-uint32_t cull_for_tumbling(const void *context, const quad3 corners[3], uint32_t given,
+uint32_t cull_for_tumbling(const void *context, const vec3x4 corners[3], uint32_t given,
                            float max_distance) {
     (void)max_distance;
     const tumbling_path *path = context;
     const convex *from = &path->ends[0], *to = &path->ends[1];
     const vec3 travel = vec3_sub(to->origin, from->origin);
-    quad3 c[3];
-    const quad rounding = center_on(vec3_add(path->origin, from->origin),
-                                    from->outer + vec3_largest(vec3_abs(travel)), corners, c);
+    vec3x4 c[3];
+    const float4 rounding = center_on(vec3_add(path->origin, from->origin),
+                                      from->outer + vec3_largest(vec3_abs(travel)), corners, c);
     float radius;
     const vec3 half = core_box(from, &radius);
-    const quad3 face = faces_of(c);
-    const quad bottom = half_min(-box_reach(&face, &from->axes, half),
-                                 quad3_dot(&face, travel) - box_reach(&face, &to->axes, half));
-    return given & quad_bits(~are_below(c, face, bottom, radius - path->depth + rounding));
+    const vec3x4 face = faces_of(c);
+    const float4 bottom = lanes_min(-box_reach(&face, &from->axes, half),
+                                    vec3x4_dot(&face, travel) - box_reach(&face, &to->axes, half));
+    return given & lanes_bits(~are_below(c, face, bottom, radius - path->depth + rounding));
 }

@@ -12,7 +12,7 @@ typedef struct round_path {
     float margin;   // how near counts as meeting
 } round_path;
 
-uint32_t cull_for_round(const void *context, const quad3 corners[3], uint32_t given,
+uint32_t cull_for_round(const void *context, const vec3x4 corners[3], uint32_t given,
                         float max_distance);
 
 // Does nothing unless the part is round and the walk is over a surface. `path` must outlast it.
@@ -32,5 +32,5 @@ typedef struct tumbling_path {
 // Of one part of a sweep's shape, from time 0 to 1.
 tumbling_path tumbling_path_of(const sweep *s, uint32_t slot, vec3 origin, float depth);
 
-uint32_t cull_for_tumbling(const void *context, const quad3 corners[3], uint32_t given,
+uint32_t cull_for_tumbling(const void *context, const vec3x4 corners[3], uint32_t given,
                            float max_distance);

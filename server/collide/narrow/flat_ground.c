@@ -8,14 +8,14 @@ static float headroom_of(const convex *c, const support_face *face, vec3 up) {
     const vec3 normal = mat3_apply_transposed(&c->axes, face->normal);
     const float in_face =
         vec3_dot(vec3_sub(face->corners[0], c->origin), face->normal) - FLAT_ANGLE * c->outer;
-    quad deepest = quad_splat(0), deepest_other = quad_splat(0);
-    for (uint32_t i = 0; i < quads_for(c->hull->corner_count); i++) {
-        const quad depth = -quad3_dot(&c->hull->corners[i], local_up);
-        deepest = half_max(deepest, depth);
-        deepest_other = half_max(
-            deepest_other, quad_where(quad3_dot(&c->hull->corners[i], normal) < in_face, depth));
+    float4 deepest = float4_splat(0), deepest_other = float4_splat(0);
+    for (uint32_t i = 0; i < float4_count(c->hull->corner_count); i++) {
+        const float4 depth = -vec3x4_dot(&c->hull->corners[i], local_up);
+        deepest = lanes_max(deepest, depth);
+        deepest_other = lanes_max(
+            deepest_other, lanes_where(vec3x4_dot(&c->hull->corners[i], normal) < in_face, depth));
     }
-    return quad_largest(deepest)[0] - quad_largest(deepest_other)[0];
+    return float4_largest(deepest)[0] - float4_largest(deepest_other)[0];
 }
 
 static void find_ground_face(const part_pair *e, ground_face *s) {
@@ -31,29 +31,29 @@ static void find_ground_face(const part_pair *e, ground_face *s) {
 // normal of unit length.
 typedef struct prism {
     plane_quad planes;
-    quad length_squared;
+    float4 length_squared;
 } prism;
 
 INLINE prism prism_of(const convex *triangle) {
     const vec3 *p = triangle->corners, n = triangle->normal;
-    const quad3 from = {{p[0].x, p[1].x, p[2].x, p[0].x},
-                        {p[0].y, p[1].y, p[2].y, p[0].y},
-                        {p[0].z, p[1].z, p[2].z, p[0].z}};
-    const quad x = __builtin_shufflevector(from.x, from.x, 1, 2, 0, 3) - from.x;
-    const quad y = __builtin_shufflevector(from.y, from.y, 1, 2, 0, 3) - from.y;
-    const quad z = __builtin_shufflevector(from.z, from.z, 1, 2, 0, 3) - from.z;
-    const quad last = {0, 0, 0, 1};
-    const quad3 outward = {y * n.z - z * n.y + last * n.x, z * n.x - x * n.z + last * n.y,
-                           x * n.y - y * n.x + last * n.z};
+    const vec3x4 from = {{p[0].x, p[1].x, p[2].x, p[0].x},
+                         {p[0].y, p[1].y, p[2].y, p[0].y},
+                         {p[0].z, p[1].z, p[2].z, p[0].z}};
+    const float4 x = __builtin_shufflevector(from.x, from.x, 1, 2, 0, 3) - from.x;
+    const float4 y = __builtin_shufflevector(from.y, from.y, 1, 2, 0, 3) - from.y;
+    const float4 z = __builtin_shufflevector(from.z, from.z, 1, 2, 0, 3) - from.z;
+    const float4 last = {0, 0, 0, 1};
+    const vec3x4 outward = {y * n.z - z * n.y + last * n.x, z * n.x - x * n.z + last * n.y,
+                            x * n.y - y * n.x + last * n.z};
     return (prism){{outward, outward.x * from.x + outward.y * from.y + outward.z * from.z},
                    x * x + y * y + z * z};
 }
 
 // The least heights of the face over four planes.
-INLINE quad least_heights(const ground_face *s, const plane_quad *planes) {
-    quad least = quad3_dot(&planes->normal, s->core.corners[0]);
+INLINE float4 least_heights(const ground_face *s, const plane_quad *planes) {
+    float4 least = vec3x4_dot(&planes->normal, s->core.corners[0]);
     for (uint32_t i = 1; i < s->core.count; i++)
-        least = half_min(least, quad3_dot(&planes->normal, s->core.corners[i]));
+        least = lanes_min(least, vec3x4_dot(&planes->normal, s->core.corners[i]));
     return least - planes->offset;
 }
 
@@ -72,7 +72,7 @@ bool collide_flat_ground(const part_pair *e, float bend, ground_face *s, part_co
     }
     const float leeway = (bend + tilt) * b->outer;
     const prism walls = prism_of(triangle);
-    const quad least = least_heights(s, &walls.planes);
+    const float4 least = least_heights(s, &walls.planes);
     const float lowest = least[3] - b->radius;
     if (s->headroom < leeway || lowest < -e->slop - 2 * leeway)
         return false;
@@ -84,9 +84,9 @@ bool collide_flat_ground(const part_pair *e, float bend, ground_face *s, part_co
     const float time = lowest > 0 && closing > lowest ? lowest / closing : 0;
     const vec3 shift = vec3_add_scaled(vec3_scale(e->motion, time), normal, -b->radius);
     const float overhang = overhang_for(b, normal, bend);
-    const quad beyond = least + quad3_dot(&walls.planes.normal, shift);
+    const float4 beyond = least + vec3x4_dot(&walls.planes.normal, shift);
     const uint32_t beside =
-        quad_bits(beyond * quad_abs(beyond) > walls.length_squared * (overhang * overhang)) & 7;
+        lanes_bits(beyond * lanes_abs(beyond) > walls.length_squared * (overhang * overhang)) & 7;
     if (lowest > e->margin || beside)
         return true;
     support_face moved;

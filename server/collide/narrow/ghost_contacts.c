@@ -40,14 +40,14 @@ static void try_faces(level_search *s, const convex *c, vec3 of_other, float sig
     const vec3 local = convex_to_local(c, of_other);
     if (c->kind == CONVEX_HULL) {
         const vec3 heading = vec3_scale(mat3_apply_transposed(&c->axes, s->heading), sign);
-        for (uint32_t i = 0; i < quads_for(c->hull->face_count); i++) {
+        for (uint32_t i = 0; i < float4_count(c->hull->face_count); i++) {
             const plane_quad *planes = &c->hull->planes[i];
-            const quad closing = -quad3_dot(&planes->normal, heading);
-            const quad lowest =
-                plane_heights(planes, local) + half_min(closing * s->before, -closing * s->after);
-            FOR_EACH_BIT (lane, quad_bits((lowest >= -s->slop) & (closing < s->closing)))
-                try_plane(s,
-                          vec3_scale(mat3_apply(&c->axes, quad3_get(&planes->normal, lane)), sign));
+            const float4 closing = -vec3x4_dot(&planes->normal, heading);
+            const float4 lowest =
+                plane_heights(planes, local) + lanes_min(closing * s->before, -closing * s->after);
+            FOR_EACH_BIT (lane, lanes_bits((lowest >= -s->slop) & (closing < s->closing)))
+                try_plane(
+                    s, vec3_scale(mat3_apply(&c->axes, vec3x4_get(&planes->normal, lane)), sign));
         }
         return;
     }

@@ -2,8 +2,8 @@
 //
 // The simplex is kept in doubles: its corners may be a kilometre long and pass the origin by a
 // millimetre.
+#include "server/base/math/dvec.h"
 #include "server/collide/narrow/separating_axis.h"
-#include "server/collide/shapes/precise.h"
 
 typedef struct corner {
     dvec between; // from a point of a to a point of b

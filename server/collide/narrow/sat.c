@@ -12,7 +12,7 @@ enum { EDGE_BITS = 12 };
 
 typedef struct polytope_storage {
     polytope view;
-    quad3 corners[2];
+    vec3x4 corners[2];
     plane_quad planes[2];
 } polytope_storage;
 
@@ -30,11 +30,11 @@ static const polytope *polytope_of(const convex *c, polytope_storage *s) {
     s->view.corners = s->corners;
     s->view.planes = s->planes;
     if (c->kind == CONVEX_BOX) {
-        const quad x = (quad){-1, 1, -1, 1} * c->half.x, y = (quad){-1, -1, 1, 1} * c->half.y;
-        s->corners[0] = (quad3){x, y, quad_splat(-c->half.z)};
-        s->corners[1] = (quad3){x, y, quad_splat(c->half.z)};
-        s->planes[0].normal = (quad3){.x = {1, -1, 0, 0}, .y = {0, 0, 1, -1}};
-        s->planes[1].normal = (quad3){.z = {1, -1, 0, 0}};
+        const float4 x = (float4){-1, 1, -1, 1} * c->half.x, y = (float4){-1, -1, 1, 1} * c->half.y;
+        s->corners[0] = (vec3x4){x, y, float4_splat(-c->half.z)};
+        s->corners[1] = (vec3x4){x, y, float4_splat(c->half.z)};
+        s->planes[0].normal = (vec3x4){.x = {1, -1, 0, 0}, .y = {0, 0, 1, -1}};
+        s->planes[1].normal = (vec3x4){.z = {1, -1, 0, 0}};
         s->view.corner_count = 8;
         s->view.edge_count = 12;
         s->view.edges = box_edges;
@@ -43,8 +43,8 @@ static const polytope *polytope_of(const convex *c, polytope_storage *s) {
                    p[3] = {vec3_sub(c->corners[0], c->origin), vec3_sub(c->corners[1], c->origin),
                            vec3_sub(c->corners[2], c->origin)};
         s->corners[0] =
-            (quad3){{p[0].x, p[1].x, p[2].x}, {p[0].y, p[1].y, p[2].y}, {p[0].z, p[1].z, p[2].z}};
-        s->planes[0].normal = (quad3){{n.x, -n.x}, {n.y, -n.y}, {n.z, -n.z}};
+            (vec3x4){{p[0].x, p[1].x, p[2].x}, {p[0].y, p[1].y, p[2].y}, {p[0].z, p[1].z, p[2].z}};
+        s->planes[0].normal = (vec3x4){{n.x, -n.x}, {n.y, -n.y}, {n.z, -n.z}};
         s->view.corner_count = s->view.edge_count = 3;
         s->view.edges = triangle_edges;
     }
@@ -60,21 +60,23 @@ static uint32_t edges_near(const convex *c, const polytope *p, separating_axis f
     const vec3 up = mat3_apply_transposed(&c->axes, face.normal);
     const float ceiling =
         vec3_dot(vec3_sub(face.point, c->origin), face.normal) - face.separation + reach;
-    quad_mask near[POLYTOPE_CORNERS / QUAD];
-    for (uint32_t i = 0; i < quads_for(p->corner_count); i++)
-        near[i] = quad3_dot(&p->corners[i], up) <= ceiling;
+    int4 near[POLYTOPE_CORNERS / FLOAT4_LANES];
+    for (uint32_t i = 0; i < float4_count(p->corner_count); i++)
+        near[i] = vec3x4_dot(&p->corners[i], up) <= ceiling;
     uint32_t count = 0;
     for (uint32_t i = 0; i < p->edge_count; i++) {
         const uint32_t from = p->edges[i].from, to = p->edges[i].to;
         edges[count] = (uint16_t)i;
-        count += (near[from / QUAD][from % QUAD] | near[to / QUAD][to % QUAD]) & 1;
+        count += (near[from / FLOAT4_LANES][from % FLOAT4_LANES] |
+                  near[to / FLOAT4_LANES][to % FLOAT4_LANES]) &
+                 1;
     }
     return count;
 }
 
 INLINE segment edge_segment(const convex *c, const polytope *p, uint32_t edge) {
-    return segment_between(convex_from_local(c, quad3_get(p->corners, p->edges[edge].from)),
-                           convex_from_local(c, quad3_get(p->corners, p->edges[edge].to)));
+    return segment_between(convex_from_local(c, vec3x4_get(p->corners, p->edges[edge].from)),
+                           convex_from_local(c, vec3x4_get(p->corners, p->edges[edge].to)));
 }
 
 INLINE separating_axis axis_across(const convex *a, const convex *b, vec3 normal, segment on_a,
@@ -91,7 +93,7 @@ INLINE separating_axis axis_across(const convex *a, const convex *b, vec3 normal
 
 // The normals of the faces beside four edges.
 typedef struct edge_quad {
-    quad3 left, right;
+    vec3x4 left, right;
 } edge_quad;
 
 // On the Gauss map an edge is the arc between its faces' normals. Two edges form a face of the
@@ -108,12 +110,13 @@ static separating_axis sat_edges(const convex *a, const convex *b, separating_ax
     uint16_t edges_a[POLYTOPE_EDGES], edges_b[POLYTOPE_EDGES];
     const uint32_t count_a = edges_near(a, pa, face_b, reach, edges_a);
     const uint32_t count_b = count_a ? edges_near(b, pb, face_a, reach, edges_b) : 0;
-    edge_quad arcs[POLYTOPE_EDGES / QUAD];
-    arcs[count_b / QUAD] = (edge_quad){0};
+    edge_quad arcs[POLYTOPE_EDGES / FLOAT4_LANES];
+    arcs[count_b / FLOAT4_LANES] = (edge_quad){0};
     for (uint32_t j = 0; j < count_b; j++) {
-        quad3_set(&arcs[j / QUAD].left, j % QUAD, polytope_normal(pb, pb->edges[edges_b[j]].left));
-        quad3_set(&arcs[j / QUAD].right, j % QUAD,
-                  polytope_normal(pb, pb->edges[edges_b[j]].right));
+        vec3x4_set(&arcs[j / FLOAT4_LANES].left, j % FLOAT4_LANES,
+                   polytope_normal(pb, pb->edges[edges_b[j]].left));
+        vec3x4_set(&arcs[j / FLOAT4_LANES].right, j % FLOAT4_LANES,
+                   polytope_normal(pb, pb->edges[edges_b[j]].right));
     }
 
     // All that follows is in the frame of b.
@@ -126,27 +129,28 @@ static separating_axis sat_edges(const convex *a, const convex *b, separating_ax
     uint32_t best_a = 0, best_b = 0;
     for (uint32_t i = 0; i < count_a && count_b > 0; i++) {
         const polytope_edge edge = pa->edges[edges_a[i]];
-        const vec3 from = quad3_get(pa->corners, edge.from);
-        const vec3 local = vec3_sub(quad3_get(pa->corners, edge.to), from);
+        const vec3 from = vec3x4_get(pa->corners, edge.from);
+        const vec3 local = vec3_sub(vec3x4_get(pa->corners, edge.to), from);
         const vec3 along = mat3_apply(&turn, local);
         const vec3 start = vec3_add(shift, mat3_apply(&turn, from));
         const vec3 into_left = mat3_apply(&turn, vec3_cross(polytope_normal(pa, edge.left), local));
         const vec3 into_right =
             mat3_apply(&turn, vec3_cross(local, polytope_normal(pa, edge.right)));
-        for (uint32_t j = 0; j < quads_for(count_b); j++) {
+        for (uint32_t j = 0; j < float4_count(count_b); j++) {
             const edge_quad *arc = &arcs[j];
-            const quad left = quad3_dot(&arc->left, along), right = quad3_dot(&arc->right, along);
-            const quad of_left = quad_abs(right), of_right = quad_abs(left);
-            const quad3 across = {arc->left.x * of_left + arc->right.x * of_right,
-                                  arc->left.y * of_left + arc->right.y * of_right,
-                                  arc->left.z * of_left + arc->right.z * of_right};
-            const quad_mask crossing = (left * right < 0) & (quad3_dot(&across, into_left) >= 0) &
-                                       (quad3_dot(&across, into_right) >= 0);
-            FOR_EACH_BIT (lane, quad_bits(crossing)) {
-                const uint32_t other = edges_b[j * QUAD + lane];
-                const vec3 n = vec3_normalize_or(quad3_get(&across, lane), (vec3){0});
+            const float4 left = vec3x4_dot(&arc->left, along),
+                         right = vec3x4_dot(&arc->right, along);
+            const float4 of_left = lanes_abs(right), of_right = lanes_abs(left);
+            const vec3x4 across = {arc->left.x * of_left + arc->right.x * of_right,
+                                   arc->left.y * of_left + arc->right.y * of_right,
+                                   arc->left.z * of_left + arc->right.z * of_right};
+            const int4 crossing = (left * right < 0) & (vec3x4_dot(&across, into_left) >= 0) &
+                                  (vec3x4_dot(&across, into_right) >= 0);
+            FOR_EACH_BIT (lane, lanes_bits(crossing)) {
+                const uint32_t other = edges_b[j * FLOAT4_LANES + lane];
+                const vec3 n = vec3_normalize_or(vec3x4_get(&across, lane), (vec3){0});
                 const float separation =
-                    vec3_dot(n, vec3_sub(start, quad3_get(pb->corners, pb->edges[other].from)));
+                    vec3_dot(n, vec3_sub(start, vec3x4_get(pb->corners, pb->edges[other].from)));
                 if (separation > widest && !vec3_is_zero(n)) {
                     widest = separation;
                     toward_a = n;
@@ -218,34 +222,34 @@ INLINE segment box_edge(const convex *box, uint32_t k, vec3 direction) {
                      along, vec3_at(box->half, k)};
 }
 
-static quad next_lanes(quad q) {
+static float4 next_lanes(float4 q) {
     return __builtin_shufflevector(q, q, 1, 2, 0, 3);
 }
 
 // The fifteen directions of Gottschalk's "OBBTree" (1996), with the axes of b in three lanes.
 separating_axis sat_boxes(const convex *a, const convex *b, float limit, float tie) {
     const mat3 *m = &b->axes;
-    const quad3 axes_b = {
+    const vec3x4 axes_b = {
         {m->x.x, m->y.x, m->z.x}, {m->x.y, m->y.y, m->z.y}, {m->x.z, m->y.z, m->z.z}};
-    const quad cosines[3] = {quad3_dot(&axes_b, a->axes.x), quad3_dot(&axes_b, a->axes.y),
-                             quad3_dot(&axes_b, a->axes.z)};
-    const quad sizes[3] = {quad_abs(cosines[0]), quad_abs(cosines[1]), quad_abs(cosines[2])};
+    const float4 cosines[3] = {vec3x4_dot(&axes_b, a->axes.x), vec3x4_dot(&axes_b, a->axes.y),
+                               vec3x4_dot(&axes_b, a->axes.z)};
+    const float4 sizes[3] = {lanes_abs(cosines[0]), lanes_abs(cosines[1]), lanes_abs(cosines[2])};
     const vec3 between = vec3_sub(b->origin, a->origin);
     const vec3 t = mat3_apply_transposed(&a->axes, between);
-    const quad half_b = {b->half.x, b->half.y, b->half.z}, spare = {0, 0, 0, INFINITY};
+    const float4 half_b = {b->half.x, b->half.y, b->half.z}, spare = {0, 0, 0, INFINITY};
 
-    quad over_a = -spare;
+    float4 over_a = -spare;
 #pragma GCC unroll 3
     for (uint32_t i = 0; i < 3; i++) {
-        const quad reach = sizes[i] * half_b;
+        const float4 reach = sizes[i] * half_b;
         over_a[i] = fabsf(vec3_at(t, i)) - vec3_at(a->half, i) - (reach[0] + reach[1] + reach[2]);
     }
-    const quad over_b = quad_abs(quad3_dot(&axes_b, between)) - half_b - spare -
-                        (sizes[0] * a->half.x + sizes[1] * a->half.y + sizes[2] * a->half.z);
-    quad_peak faces = peak_begin(), edges = peak_begin();
-    peak_add(&faces, over_a);
-    const float widest_a = peak_value(&faces);
-    const uint32_t i_a = peak_index(&faces);
+    const float4 over_b = lanes_abs(vec3x4_dot(&axes_b, between)) - half_b - spare -
+                          (sizes[0] * a->half.x + sizes[1] * a->half.y + sizes[2] * a->half.z);
+    argmax faces = argmax_begin(), edges = argmax_begin();
+    argmax_add(&faces, over_a);
+    const float widest_a = argmax_value(&faces);
+    const uint32_t i_a = argmax_index(&faces);
     const separating_axis face_a =
         axis_of_slab(b, box_axis(a, i_a), a->origin, vec3_at(a->half, i_a));
     if (widest_a > limit)
@@ -254,26 +258,27 @@ separating_axis sat_boxes(const convex *a, const convex *b, float limit, float t
 #pragma GCC unroll 3
     for (uint32_t i = 0; i < 3; i++) {
         const uint32_t j = next_corner(i), k = next_corner(j);
-        const quad sine_squared = cosines[j] * cosines[j] + cosines[k] * cosines[k];
-        const quad span = quad_abs(cosines[j] * vec3_at(t, k) - cosines[k] * vec3_at(t, j)) -
-                          (sizes[k] * vec3_at(a->half, j) + sizes[j] * vec3_at(a->half, k)) -
-                          (next_lanes(half_b) * next_lanes(next_lanes(sizes[i])) +
-                           next_lanes(next_lanes(half_b)) * next_lanes(sizes[i]));
-        const quad floor = quad_splat(PARALLEL_SINE_SQUARED);
-        peak_add(&edges, span / half_sqrt(half_max(sine_squared, floor)) -
-                             quad_where(sine_squared < floor, quad_splat(INFINITY)));
+        const float4 sine_squared = cosines[j] * cosines[j] + cosines[k] * cosines[k];
+        const float4 span = lanes_abs(cosines[j] * vec3_at(t, k) - cosines[k] * vec3_at(t, j)) -
+                            (sizes[k] * vec3_at(a->half, j) + sizes[j] * vec3_at(a->half, k)) -
+                            (next_lanes(half_b) * next_lanes(next_lanes(sizes[i])) +
+                             next_lanes(next_lanes(half_b)) * next_lanes(sizes[i]));
+        const float4 floor = float4_splat(PARALLEL_SINE_SQUARED);
+        argmax_add(&edges, span / lanes_sqrt(lanes_max(sine_squared, floor)) -
+                               lanes_where(sine_squared < floor, float4_splat(INFINITY)));
     }
-    peak_add(&faces, over_b);
-    if (max_f(peak_value(&faces), peak_value(&edges)) <= widest_a + tie)
+    argmax_add(&faces, over_b);
+    if (max_f(argmax_value(&faces), argmax_value(&edges)) <= widest_a + tie)
         return face_a;
 
     separating_axis face_b = NO_AXIS, across = NO_AXIS;
-    if (peak_value(&faces) > widest_a) {
-        const uint32_t j = peak_index(&faces) % QUAD;
+    if (argmax_value(&faces) > widest_a) {
+        const uint32_t j = argmax_index(&faces) % FLOAT4_LANES;
         face_b = axis_mirrored(axis_of_slab(a, box_axis(b, j), b->origin, vec3_at(b->half, j)));
     }
-    if (peak_value(&edges) > peak_value(&faces)) {
-        const uint32_t i = peak_index(&edges) / QUAD, j = peak_index(&edges) % QUAD;
+    if (argmax_value(&edges) > argmax_value(&faces)) {
+        const uint32_t i = argmax_index(&edges) / FLOAT4_LANES,
+                       j = argmax_index(&edges) % FLOAT4_LANES;
         vec3 n = vec3_normalize_or(vec3_cross(box_axis(a, i), box_axis(b, j)), face_a.normal);
         n = vec3_scale(n, copysignf(1, vec3_dot(n, between)));
         across = axis_across(a, b, n, box_edge(a, i, n), box_edge(b, j, vec3_neg(n)), limit);

@@ -1,7 +1,7 @@
 // What is inside a signed-distance shape, and how far from its surface.
+#include "server/base/math/dvec.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/collide/shapes/part.h"
-#include "server/collide/shapes/precise.h"
 
 // The cell that a point is in, or nearest to, and where in it. With a `rim` of 1, only the cells
 // between the caller's samples count.

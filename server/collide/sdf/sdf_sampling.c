@@ -4,9 +4,9 @@
 #include "server/collide/sdf/sdf_sampling.h"
 
 #include "proto/sdf_rules.h"
+#include "server/base/math/dvec.h"
 #include "server/collide/cast/cast.h"
 #include "server/collide/shapes/part.h"
-#include "server/collide/shapes/precise.h"
 
 // ---- Signs: -1 inside, 1 outside ----------------------------------------------------------------
 

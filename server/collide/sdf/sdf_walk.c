@@ -1,6 +1,6 @@
 // Finding the triangles of a signed-distance shape that a moving box meets.
+#include "server/base/math/dvec.h"
 #include "server/collide/sdf/sdf_grid.h"
-#include "server/collide/shapes/precise.h"
 #include "server/collide/tolerance.h"
 
 _Static_assert(SDF_BLOCK == 4, "the masks and shifts here are for blocks of four");

@@ -109,7 +109,7 @@ INLINE vec3 core_support(const convex *c, vec3 direction) {
         return convex_from_local(c, (vec3){copysignf(c->half.x, d.x), copysignf(c->half.y, d.y),
                                            copysignf(c->half.z, d.z)});
     if (c->kind == CONVEX_HULL)
-        return convex_from_local(c, quad3_get(c->hull->corners, polytope_support(c->hull, d)));
+        return convex_from_local(c, vec3x4_get(c->hull->corners, polytope_support(c->hull, d)));
     return convex_from_local(c, c->type->support(c->half, d));
 }
 

@@ -19,13 +19,13 @@ typedef struct compound_child {
 #define NO_WING UINT32_MAX
 
 // Up to four triangles of a mesh that lie close together, with all that a ray needs of them. A
-// triangle's slot is its quad times QUAD, plus its lane. Spare lanes repeat the last triangle.
-typedef struct mesh_quad {
-    _Alignas(CACHE_LINE) quad3 corners[3];
-    uint32_t parts[QUAD]; // the caller's numbers for them
-    uint16_t materials[QUAD];
+// triangle's slot is its packet times 4, plus its lane. Spare lanes repeat the last triangle.
+typedef struct triangle_packet {
+    _Alignas(CACHE_LINE) vec3x4 corners[3];
+    uint32_t parts[FLOAT4_LANES]; // the caller's numbers for them
+    uint16_t materials[FLOAT4_LANES];
     uint32_t present; // a bit for each lane that is not spare
-} mesh_quad;
+} triangle_packet;
 
 // The wing vertices, as in a winged-edge mesh: the far corner of the neighbour across the edge that
 // starts at each corner, or NO_WING.
@@ -53,7 +53,7 @@ struct geometry {
     compound_child *children;
     uint32_t child_count;
 
-    const mesh_quad *quads;
+    const triangle_packet *packets;
     const mesh_wings *wings; // by slot
     const vec3 *vertices;
 
@@ -68,7 +68,7 @@ struct geometry {
 
     const uint8_t *bends; // by triangle: the most that a neighbour turns from it, in BEND_STEPs
 
-    tree tree; // of children or quads
+    tree tree; // of children or packets
     physd_shape_def definition;
     uint64_t hash;
     atomic_uint references;

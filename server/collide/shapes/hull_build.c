@@ -111,7 +111,7 @@ static void merge_faces(merger *m) {
 // ---- The polytope -------------------------------------------------------------------------------
 
 typedef struct hull_arrays {
-    quad3 *corners;
+    vec3x4 *corners;
     plane_quad *planes;
     polytope_edge *edges;
     uint16_t *face_starts, *corner_starts, *corner_faces;
@@ -122,15 +122,15 @@ typedef struct hull_arrays {
 static bool allocate(geometry *g, hull_arrays *a) {
     polytope *p = &g->hull;
     const size_t sides = 2 * (size_t)p->edge_count;
-    const size_t size = quads_for(p->corner_count) * sizeof *a->corners +
-                        quads_for(p->face_count) * sizeof *a->planes +
+    const size_t size = float4_count(p->corner_count) * sizeof *a->corners +
+                        float4_count(p->face_count) * sizeof *a->planes +
                         p->edge_count * sizeof *a->edges +
                         (p->face_count + p->corner_count + 2 + sides) * sizeof(uint16_t) + sides;
     p->corners = a->corners = memory_array(&g->memory, size, 1);
     if (!a->corners)
         return false;
-    p->planes = a->planes = (plane_quad *)(a->corners + quads_for(p->corner_count));
-    p->edges = a->edges = (polytope_edge *)(a->planes + quads_for(p->face_count));
+    p->planes = a->planes = (plane_quad *)(a->corners + float4_count(p->corner_count));
+    p->edges = a->edges = (polytope_edge *)(a->planes + float4_count(p->face_count));
     p->face_starts = a->face_starts = (uint16_t *)(a->edges + p->edge_count);
     p->corner_starts = a->corner_starts = a->face_starts + p->face_count + 1;
     p->corner_faces = a->corner_faces = a->corner_starts + p->corner_count + 1;
@@ -153,7 +153,7 @@ static bool lay_out(const merger *m, geometry *g, hull_arrays *a) {
 
     for (uint32_t i = 0; i < m->hull.corner_count; i++) {
         if (uses[i]) {
-            quad3_set(a->corners, numbers[i], m->hull.corners[i]);
+            vec3x4_set(a->corners, numbers[i], m->hull.corners[i]);
             a->corner_starts[numbers[i]] = uses[i];
         }
     }
@@ -177,19 +177,19 @@ static void center_and_measure(const merger *m, geometry *g, const hull_arrays *
     g->mass = polytope_mass(p);
     g->bounds = AABB_EMPTY;
     for (uint32_t i = 0; i < p->corner_count; i++) {
-        const vec3 given = quad3_get(p->corners, i), centered = vec3_sub(given, g->mass.center);
-        quad3_set(a->corners, i, centered);
+        const vec3 given = vec3x4_get(p->corners, i), centered = vec3_sub(given, g->mass.center);
+        vec3x4_set(a->corners, i, centered);
         g->bounds = aabb_include(g->bounds, given);
         g->outer = max_f(g->outer, vec3_length(centered));
         g->hash = hash_words(g->hash, &given, sizeof given);
     }
     g->inner = FLT_MAX;
-    a->planes[(p->face_count - 1) / QUAD].offset = quad_splat(SPARE_PLANE_OFFSET);
+    a->planes[(p->face_count - 1) / FLOAT4_LANES].offset = float4_splat(SPARE_PLANE_OFFSET);
     for (uint32_t face = 0; face < p->face_count; face++) {
         const vec3 normal = dvec_round(m->normals[face]);
-        const float offset = vec3_dot(normal, quad3_get(p->corners, polytope_support(p, normal)));
-        quad3_set(&a->planes[face / QUAD].normal, face % QUAD, normal);
-        a->planes[face / QUAD].offset[face % QUAD] = offset;
+        const float offset = vec3_dot(normal, vec3x4_get(p->corners, polytope_support(p, normal)));
+        vec3x4_set(&a->planes[face / FLOAT4_LANES].normal, face % FLOAT4_LANES, normal);
+        a->planes[face / FLOAT4_LANES].offset[face % FLOAT4_LANES] = offset;
         g->inner = min_f(g->inner, offset);
     }
 }

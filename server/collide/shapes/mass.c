@@ -1,6 +1,6 @@
 // Volume, centre and inertia.
+#include "server/base/math/dvec.h"
 #include "server/collide/shapes/geometry.h"
-#include "server/collide/shapes/precise.h"
 #include "server/collide/tolerance.h"
 
 // The integrals of 1, of r and of r times r transposed over a solid, from the point `base`.
@@ -57,14 +57,14 @@ static shape_mass mass_of_moments(moments m) {
 
 // Sums the tetrahedra between one corner and the triangles of every face.
 shape_mass polytope_mass(const polytope *p) {
-    moments m = {.base = dvec_from(quad3_get(p->corners, 0))};
+    moments m = {.base = dvec_from(vec3x4_get(p->corners, 0))};
     for (uint32_t face = 0; face < p->face_count; face++) {
         const uint32_t start = p->face_starts[face];
         for (uint32_t i = start + 2; i < p->face_starts[face + 1]; i++) {
             const uint32_t fan[3] = {start, i - 1, i};
             dvec v[3], sum = {0};
             for (uint32_t k = 0; k < 3; k++) {
-                v[k] = dvec_sub(dvec_from(quad3_get(p->corners, p->face_corners[fan[k]])), m.base);
+                v[k] = dvec_sub(dvec_from(vec3x4_get(p->corners, p->face_corners[fan[k]])), m.base);
                 sum = dvec_add_scaled(sum, v[k], 1);
             }
             const double volume = dvec_dot(v[0], dvec_cross(v[1], v[2])) / 6;

@@ -2,8 +2,8 @@
 // triangles under a tree by fours.
 #include "proto/error.h"
 #include "proto/schema.h"
+#include "server/base/math/dvec.h"
 #include "server/collide/shapes/part.h"
-#include "server/collide/shapes/precise.h"
 
 #include <stdlib.h>
 
@@ -141,14 +141,14 @@ static bool find_neighbours(mesh_builder *b) {
 // ---- Quads --------------------------------------------------------------------------------------
 
 // Returns the box of the members.
-static aabb fill_quad(const mesh_builder *b, const uint32_t *members, uint32_t count, mesh_quad *q,
-                      mesh_wings wings[QUAD]) {
+static aabb fill_quad(const mesh_builder *b, const uint32_t *members, uint32_t count,
+                      triangle_packet *q, mesh_wings wings[FLOAT4_LANES]) {
     aabb box = AABB_EMPTY;
-    for (uint32_t lane = 0; lane < QUAD; lane++) {
+    for (uint32_t lane = 0; lane < FLOAT4_LANES; lane++) {
         const uint32_t member = members[min_u32(lane, count - 1)];
         const mesh_triangle *t = &b->triangles[member];
         for (uint32_t k = 0; k < 3; k++)
-            quad3_set(&q->corners[k], lane, b->vertices[t->corners[k]]);
+            vec3x4_set(&q->corners[k], lane, b->vertices[t->corners[k]]);
         q->parts[lane] = t->part;
         q->materials[lane] = (uint16_t)t->material;
         wings[lane] = t->wings;
@@ -160,26 +160,27 @@ static aabb fill_quad(const mesh_builder *b, const uint32_t *members, uint32_t c
 
 static bool lay_out(mesh_builder *b, geometry *g) {
     bunches fours;
-    if (!tree_bunch(b->boxes, b->count, QUAD, &b->scratch, &fours))
+    if (!tree_bunch(b->boxes, b->count, FLOAT4_LANES, &b->scratch, &fours))
         return false;
-    mesh_quad *quads = MEMORY_HOT_ARRAY(&g->memory, mesh_quad, fours.count);
-    mesh_wings *wings = MEMORY_ARRAY(&g->memory, mesh_wings, QUAD * fours.count);
+    triangle_packet *packets = MEMORY_HOT_ARRAY(&g->memory, triangle_packet, fours.count);
+    mesh_wings *wings = MEMORY_ARRAY(&g->memory, mesh_wings, FLOAT4_LANES * fours.count);
     aabb *boxes = MEMORY_ARRAY(&b->scratch, aabb, fours.count);
     if (g->memory.failed || b->scratch.failed)
         return false;
     g->bounds = AABB_EMPTY;
     for (uint32_t i = 0; i < fours.count; i++) {
-        boxes[i] = fill_quad(b, &fours.items[fours.starts[i]],
-                             fours.starts[i + 1] - fours.starts[i], &quads[i], &wings[QUAD * i]);
+        boxes[i] =
+            fill_quad(b, &fours.items[fours.starts[i]], fours.starts[i + 1] - fours.starts[i],
+                      &packets[i], &wings[FLOAT4_LANES * i]);
         g->bounds = aabb_union(g->bounds, boxes[i]);
     }
-    g->quads = quads;
+    g->packets = packets;
     g->wings = wings;
     if (!tree_build(&g->tree, boxes, fours.count))
         return false;
-    _Static_assert(sizeof *quads == TREE_ITEM_BYTES, "the tree fetches quads ahead");
-    g->tree.items = (const char *)quads;
-    return surface_measure_bends(g, PHYSD_SHAPE_MESH, QUAD * fours.count);
+    _Static_assert(sizeof *packets == TREE_ITEM_BYTES, "the tree fetches packets ahead");
+    g->tree.items = (const char *)packets;
+    return surface_measure_bends(g, PHYSD_SHAPE_MESH, FLOAT4_LANES * fours.count);
 }
 
 // ---- The whole ----------------------------------------------------------------------------------
@@ -212,14 +213,14 @@ static physd_status mesh_build(const physd_shape_def *def, geometry *g, physd_er
 }
 
 static part_name mesh_part_name(const shape *s, uint32_t slot) {
-    const mesh_quad *q = &s->geometry->quads[slot / QUAD];
-    return (part_name){q->parts[slot % QUAD], q->materials[slot % QUAD]};
+    const triangle_packet *q = &s->geometry->packets[slot / FLOAT4_LANES];
+    return (part_name){q->parts[slot % FLOAT4_LANES], q->materials[slot % FLOAT4_LANES]};
 }
 
 static void mesh_corners(const geometry *g, uint32_t slot, vec3 corners[3]) {
 #pragma GCC unroll 3
     for (uint32_t k = 0; k < 3; k++)
-        corners[k] = quad3_get(&g->quads[slot / QUAD].corners[k], slot % QUAD);
+        corners[k] = vec3x4_get(&g->packets[slot / FLOAT4_LANES].corners[k], slot % FLOAT4_LANES);
 }
 
 static uint32_t mesh_wings_of(const geometry *g, uint32_t slot, vec3 wings[3]) {

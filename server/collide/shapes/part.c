@@ -1,6 +1,6 @@
 #include "server/collide/shapes/part.h"
 
-#include "server/collide/shapes/precise.h"
+#include "server/base/math/dvec.h"
 
 void part_place_solid(convex *c, const shape *s, uint32_t slot, pose at) {
     if (!shape_is_convex(s)) {

@@ -1,8 +1,8 @@
 // Any shape as a set of convex parts, and the search for those that are near a box.
 //
 // A part is known by its slot: its place among a compound's flattened children, the lanes of a
-// mesh's quads, a heightfield's half cells or a signed-distance shape's half quads. A convex shape
-// has the one slot 0.
+// mesh's packets, a heightfield's half cells or a signed-distance shape's half quads. A convex
+// shape has the one slot 0.
 #pragma once
 
 #include "server/collide/shapes/convex.h"
@@ -76,7 +76,7 @@ bool grid_walk_next(grid_walk *walk, float max_distance, uint32_t *slot);
 
 // Tests four triangles at once, in the shape's frame. Returns those of the bits `given` that may be
 // of use.
-typedef uint32_t cull_function(const void *context, const quad3 corners[3], uint32_t given,
+typedef uint32_t cull_function(const void *context, const vec3x4 corners[3], uint32_t given,
                                float max_distance);
 
 // Gives every part that a box in the shape's frame meets as it moves, and may give more.
@@ -93,7 +93,8 @@ typedef struct part_walk {
     vec3 direction;
     cull_function *cull; // or NULL
     const void *context;
-    uint32_t slots[QUAD], waiting; // triangles that were taken together, and a bit for each left
+    uint32_t slots[FLOAT4_LANES],
+        waiting; // triangles that were taken together, and a bit for each left
 } part_walk;
 
 // A box that is given about `origin` in a shape's frame, with room for rounding.

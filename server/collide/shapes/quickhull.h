@@ -1,8 +1,8 @@
 // The convex hull of a cloud of points, as triangles.
 #pragma once
 
+#include "server/base/math/dvec.h"
 #include "server/collide/shapes/polytope.h"
-#include "server/collide/shapes/precise.h"
 
 typedef struct quickhull_triangle {
     uint8_t corners[3];     // counter-clockwise

@@ -8,8 +8,8 @@
 
 #include "proto/isa.h"
 #include "server/base/math/aabb.h"
+#include "server/base/math/vec3x4.h"
 #include "server/base/memory.h"
-#include "server/collide/shapes/quad.h"
 
 enum {
     TREE_WIDTH = 8,
@@ -91,8 +91,8 @@ typedef struct tree_overlap {
 typedef struct tree_cast {
     const tree *tree;
     // By axis, with a lane to spare.
-    quad lead, trail; // the faces of the moving box that enter first and leave last
-    quad inverse;     // of the direction
+    float4 lead, trail; // the faces of the moving box that enter first and leave last
+    float4 inverse;     // of the direction
     uint32_t depth;
     struct tree_visit {
         uint32_t child;
@@ -128,13 +128,13 @@ static inline void tree_cast_again(tree_cast *query, const tree *t) {
 
 // For a ray, `start` is a box of no size. Distances are in lengths of `direction`.
 INLINE void tree_cast_begin(tree_cast *query, const tree *t, aabb start, vec3 direction) {
-    const quad way = quad_of(direction), min = quad_of(start.min), max = quad_of(start.max);
+    const float4 way = float4_of(direction), min = float4_of(start.min), max = float4_of(start.max);
     // Finite, so that a box's face in the plane of the ray gives no 0 times infinity.
-    query->inverse = 1 / quad_select(quad_abs(way) > 1e-20f, way, quad_splat(1e-20f));
+    query->inverse = 1 / lanes_select(lanes_abs(way) > 1e-20f, way, float4_splat(1e-20f));
     // A ray along a face is inside.
-    const quad slack = half_max(quad_abs(min), quad_abs(max)) * (2 * FLT_EPSILON) + 1e-7f;
-    query->lead = quad_select(way < -1e-20f, min - slack, max + slack);
-    query->trail = quad_select(way < -1e-20f, max + slack, min - slack);
+    const float4 slack = lanes_max(lanes_abs(min), lanes_abs(max)) * (2 * FLT_EPSILON) + 1e-7f;
+    query->lead = lanes_select(way < -1e-20f, min - slack, max + slack);
+    query->trail = lanes_select(way < -1e-20f, max + slack, min - slack);
     tree_cast_again(query, t);
 }
 

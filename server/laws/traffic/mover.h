@@ -66,7 +66,7 @@ typedef struct outlook {
     uint32_t abreast_from, abreast_to; // the room that it leaves shrinks to none between these
 } outlook;
 
-_Static_assert(sizeof(mover) == 16 && sizeof(outlook) == 56, "the kernels read them as quads");
+_Static_assert(sizeof(mover) == 16 && sizeof(outlook) == 56, "the kernels read them by 16 bytes");
 
 static inline float lesser(float a, float b) {
     return a < b ? a : b;

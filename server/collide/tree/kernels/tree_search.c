@@ -1,41 +1,17 @@
 // Searching a tree with a box, at rest or moving.
 #include "server/collide/tree/tree_node.h"
 
-// A span is as many lanes as a register holds. Any more would go through memory, and take twice the
-// time.
+// A node's children are tested a register at a time. Any more would go through memory, and take
+// twice the time.
 //
-// A rank is the bits of a span. Floats that are not negative sort as their bits do, and all others
-// come before them. A search is one long chain of comparisons, and those of integers are the
-// quicker.
-#if defined(__AVX2__)
-typedef lanes span;
-typedef lanes_mask rank;
-#define span_bits(mask) lanes_bits(mask)
-
-INLINE rank least(rank a, rank b) {
-    return (rank)_mm256_min_epi32((__m256i)a, (__m256i)b);
-}
-INLINE rank most(rank a, rank b) {
-    return (rank)_mm256_max_epi32((__m256i)a, (__m256i)b);
-}
-#else
-typedef quad span;
-typedef quad_mask rank;
-#define span_bits(mask) quad_bits(mask)
-
-INLINE rank least(rank a, rank b) {
-    return (rank)quad_select(a < b, (quad)a, (quad)b);
-}
-INLINE rank most(rank a, rank b) {
-    return (rank)quad_select(a > b, (quad)a, (quad)b);
-}
-#endif
-
-enum { SPAN = sizeof(span) / sizeof(float), SPANS = TREE_WIDTH / SPAN };
+// Floats are compared by their bits, as integers: those that are not negative keep their order, and
+// all others come before them. A search is one long chain of comparisons, and those of integers
+// have the shorter latency.
+enum { PARTS = TREE_WIDTH / SIMD_WIDTH };
 
 // The bounds are numbered by axis, first the min and then the max.
-INLINE span bound(const tree_node *n, uint32_t number, uint32_t part) {
-    return ((const span *)n->bounds)[SPANS * number + part];
+INLINE vfloat bound(const tree_node *n, uint32_t number, uint32_t part) {
+    return ((const vfloat *)n->bounds)[PARTS * number + part];
 }
 
 INLINE uint32_t children_but(const tree_node *n, uint32_t missed) {
@@ -43,7 +19,7 @@ INLINE uint32_t children_but(const tree_node *n, uint32_t missed) {
 }
 
 // The tree of a large mesh is far from fitting in the cache.
-INLINE void expect(const tree *t, uint32_t child) {
+INLINE void prefetch_child(const tree *t, uint32_t child) {
     if (!t->items)
         return;
     const char *item = t->items + (size_t)(child & ~TREE_LEAF) * TREE_ITEM_BYTES;
@@ -55,13 +31,14 @@ INLINE void expect(const tree *t, uint32_t child) {
 INLINE uint32_t overlapping(const tree_node *n, const aabb *box) {
     uint32_t missed = 0;
     UNROLLED
-    for (uint32_t part = 0; part < SPANS; part++) {
-        rank gaps[3];
+    for (uint32_t part = 0; part < PARTS; part++) {
+        vint gaps[3];
         UNROLLED
         for (uint32_t axis = 0; axis < 3; axis++)
-            gaps[axis] = most((rank)(bound(n, axis, part) - vec3_at(box->max, axis)),
-                              (rank)(vec3_at(box->min, axis) - bound(n, 3 + axis, part)));
-        missed |= span_bits(most(most(gaps[0], gaps[1]), gaps[2]) > 0) << SPAN * part;
+            gaps[axis] = vint_max((vint)(bound(n, axis, part) - vec3_at(box->max, axis)),
+                                  (vint)(vec3_at(box->min, axis) - bound(n, 3 + axis, part)));
+        missed |= lanes_bits(vint_max(vint_max(gaps[0], gaps[1]), gaps[2]) > 0)
+                  << SIMD_WIDTH * part;
     }
     return children_but(n, missed);
 }
@@ -78,7 +55,7 @@ static bool overlap_next(tree_overlap *query, uint32_t *item) {
         }
         FOR_EACH_BIT (lane, overlapping(&nodes[child], &box)) {
             query->stack[depth++] = nodes[child].children[lane];
-            expect(query->tree, nodes[child].children[lane]);
+            prefetch_child(query->tree, nodes[child].children[lane]);
         }
     }
     query->depth = 0;
@@ -89,20 +66,20 @@ static bool overlap_next(tree_overlap *query, uint32_t *item) {
 
 typedef struct path {
     struct slab {
-        span lead, trail, inverse;
-        span eager_inverse; // for entries
-        uint32_t near, far; // the bounds that the lead and the trail meet
+        vfloat lead, trail, inverse;
+        vfloat entry_inverse; // a little less, so that entries err toward the start
+        uint32_t near, far;   // the bounds that the lead and the trail meet
     } slabs[3];
-    span max_distance;
+    vfloat max_distance;
 } path;
 
 typedef union distances {
-    rank ranks[SPANS];
+    vint bits[PARTS];
     float each[TREE_WIDTH];
 } distances;
 
 INLINE path path_of(const tree_cast *query, float max_distance) {
-    const span zero = {0};
+    const vfloat zero = {0};
     path p = {.max_distance = max_distance + zero}; // never -0
     UNROLLED
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -117,20 +94,21 @@ INLINE path path_of(const tree_cast *query, float max_distance) {
 
 // The slab test. Entries are moved nearer by more than rounding can have moved them away (Ize,
 // "Robust BVH Ray Traversal", 2013), so that no ray slips between two boxes that touch.
-INLINE uint32_t met_by(const tree_node *n, const path *p, distances *out) {
+INLINE uint32_t slab_test(const tree_node *n, const path *p, distances *out) {
     uint32_t missed = 0;
     UNROLLED
-    for (uint32_t part = 0; part < SPANS; part++) {
-        rank enter[3], leave[3];
+    for (uint32_t part = 0; part < PARTS; part++) {
+        vint enter[3], leave[3];
         UNROLLED
         for (uint32_t axis = 0; axis < 3; axis++) {
             const struct slab *s = &p->slabs[axis];
-            enter[axis] = (rank)((bound(n, s->near, part) - s->lead) * s->eager_inverse);
-            leave[axis] = (rank)((bound(n, s->far, part) - s->trail) * s->inverse);
+            enter[axis] = (vint)((bound(n, s->near, part) - s->lead) * s->entry_inverse);
+            leave[axis] = (vint)((bound(n, s->far, part) - s->trail) * s->inverse);
         }
-        const rank last = least(least(leave[0], leave[1]), least(leave[2], (rank)p->max_distance));
-        out->ranks[part] = most(most(enter[0], enter[1]), most(enter[2], (rank){0}));
-        missed |= span_bits(last < out->ranks[part]) << SPAN * part;
+        const vint last =
+            vint_min(vint_min(leave[0], leave[1]), vint_min(leave[2], (vint)p->max_distance));
+        out->bits[part] = vint_max(vint_max(enter[0], enter[1]), vint_max(enter[2], (vint){0}));
+        missed |= lanes_bits(last < out->bits[part]) << SIMD_WIDTH * part;
     }
     return children_but(n, missed);
 }
@@ -140,7 +118,7 @@ INLINE uint32_t met_by(const tree_node *n, const path *p, distances *out) {
 INLINE bool descend(const tree *t, const path *p, struct tree_visit **top, uint32_t *child) {
     const tree_node *n = &t->nodes[*child];
     distances to;
-    const uint32_t met = met_by(n, p, &to);
+    const uint32_t met = slab_test(n, p, &to);
     if (!met)
         return false;
     uint32_t nearest = (uint32_t)__builtin_ctz(met);
@@ -149,7 +127,7 @@ INLINE bool descend(const tree *t, const path *p, struct tree_visit **top, uint3
         const uint32_t swap = to.each[lane] < to.each[nearest] ? lane ^ nearest : 0;
         const struct tree_visit later = {n->children[lane ^ swap], to.each[lane ^ swap]};
         nearest ^= swap;
-        expect(t, later.child);
+        prefetch_child(t, later.child);
         struct tree_visit *at = (*top)++;
         for (; at > siblings && at[-1].distance < later.distance; at--)
             at[0] = at[-1];

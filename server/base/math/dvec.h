@@ -2,7 +2,6 @@
 #pragma once
 
 #include "server/base/math/lanes.h"
-#include "server/base/math/vec.h"
 
 typedef point dvec;
 
