@@ -48,12 +48,12 @@ physd_status fork_watch(void *context, void (*in_child)(void *context), physd_er
 
 void fork_unwatch(const void *context) {
     lock();
-    watch **link = &watches;
-    while (*link && (*link)->context != context)
-        link = &(*link)->next;
-    watch *w = *link;
+    watch **at = &watches;
+    while (*at && (*at)->context != context)
+        at = &(*at)->next;
+    watch *w = *at;
     if (w)
-        *link = w->next;
+        *at = w->next;
     unlock();
     free(w);
 }

@@ -1,6 +1,5 @@
 #include "server/daemon/keeper.h"
 
-#include "proto/error.h"
 #include "server/daemon/log.h"
 
 #include <signal.h>
@@ -11,61 +10,51 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static pid_t keeper; // or 0
-static int tail_memory, tail_file;
-static struct sigaction former_actions[NSIG];
+static pid_t keeper;               // or 0
+static int tail_memory, tail_file; // -1 once they are closed
 
 // It is given the tail's memory as its standard input, and the tail's file as its output.
 _Noreturn void keeper_main(void) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    setsid();
     prctl(PR_SET_NAME, KEEPER_NAME);
     syscall(SYS_close_range, STDERR_FILENO, ~0U, 0);
     _exit(tail_await_writer(STDOUT_FILENO) && tail_save(STDIN_FILENO, STDOUT_FILENO) ? 0 : 1);
 }
 
+static void log_failure(const char *cause) {
+    log_line(KEEPER_NAME " cannot run (%s), so a kill may lose the last orders", cause);
+}
+
 // Unlike fork, this leaves the world's pages alone, so it costs the tick thread nothing.
-static physd_status spawn(physd_error *error) {
-    sigset_t all;
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+static void spawn(void) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, tail_memory, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&files, tail_file, STDOUT_FILENO);
-    const int failure = posix_spawn(&keeper, "/proc/self/exe", &files, &attributes,
+    const int failure = posix_spawn(&keeper, "/proc/self/exe", &files, NULL,
                                     (char *[]){(char[]){KEEPER_NAME}, NULL}, environ);
     posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
-    return failure
-               ? error_set(error, PHYSD_IO, "cannot start " KEEPER_NAME ": %s", strerror(failure))
-               : PHYSD_OK;
+    if (failure)
+        log_failure(strerror(failure));
 }
 
-// On return, a fault happens again, and a signal that was sent has to be sent again.
-static void save_and_crash(int number, siginfo_t *info, void *context) {
-    (void)context;
+static void save_and_crash(int number) {
     tail_save(tail_memory, tail_file);
-    sigaction(number, &former_actions[number], NULL);
-    if (info->si_code <= 0)
-        raise(number);
+    raise(number);
 }
 
-static void handle_crashes(bool saving) {
-    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    const struct sigaction save = {.sa_sigaction = save_and_crash,
-                                   .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    for (const int *n = crashes; n < crashes + sizeof crashes / sizeof *crashes; n++)
-        sigaction(*n, saving ? &save : &former_actions[*n], saving ? &former_actions[*n] : NULL);
-}
-
-physd_status keeper_start(const tail *t, physd_error *error) {
+void keeper_start(const tail *t) {
     tail_memory = t->memory;
     tail_file = t->file;
     signal(SIGCHLD, SIG_DFL); // were it ignored, the keeper's death would go unnoticed
-    handle_crashes(true);
-    return spawn(error);
+    const struct sigaction save = {.sa_handler = save_and_crash,
+                                   .sa_flags = (int)(SA_RESETHAND | SA_ONSTACK)};
+    for (const int *crash = (int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, 0}; *crash; crash++)
+        sigaction(*crash, &save, NULL);
+    spawn();
 }
 
 void keeper_check(void) {
@@ -73,16 +62,16 @@ void keeper_check(void) {
     if (!keeper || waitpid(keeper, &status, WNOHANG) != keeper)
         return;
     keeper = 0;
-    physd_error error = {.message = KEEPER_NAME " has failed"};
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL && spawn(&error) == PHYSD_OK)
-        log_line(KEEPER_NAME " was killed, and another has taken its place");
-    else
-        log_line("%s, so killing the daemon may lose its last orders", error.message);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+        spawn();
+        log_line(KEEPER_NAME " was killed%s", keeper ? ", and another has taken its place" : "");
+    } else {
+        log_failure("it has ended");
+    }
 }
 
 void keeper_join(void) {
-    if (tail_file)
-        handle_crashes(false);
+    tail_memory = tail_file = -1;
     if (keeper)
         waitpid(keeper, NULL, 0);
 }

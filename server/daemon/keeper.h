@@ -8,7 +8,8 @@
 #define KEEPER_NAME "journal-keeper"
 
 // Also has a crash of the daemon write the tail, since a container's processes die with its first.
-physd_status keeper_start(const tail *t, physd_error *error);
+// A failure is logged.
+void keeper_start(const tail *t);
 
 // After SIGCHLD. Starts another keeper if that one was killed.
 void keeper_check(void);

@@ -13,10 +13,6 @@ static struct rate_limit {
     unsigned long long lines; // since it began
 } limits[LOG_TOPICS];
 
-void log_open(void) {
-    setvbuf(stderr, NULL, _IOLBF, 0);
-}
-
 __attribute__((format(printf, 1, 0))) static void write_line(const char *format,
                                                              va_list arguments) {
     char text[TEXT_SIZE];

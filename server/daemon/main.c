@@ -43,10 +43,12 @@ typedef struct server {
 
 // ---- Setting up ---------------------------------------------------------------------------------
 
-// Each thread would reserve a heap of 64 MiB, and commonly a stack of 8.
-static void keep_threads_small(void) {
+// Each thread would reserve a heap of 64 MiB, and commonly a stack of 8. And glibc would raise its
+// mmap threshold, so that an arriving mesh grew by copying, on the tick thread, not by remapping.
+static void tune_memory(void) {
 #ifdef M_ARENA_MAX
     mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
 #endif
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -60,14 +62,6 @@ static void fill_standard_descriptors(void) {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (fcntl(descriptor, F_GETFD) < 0)
             open("/dev/null", O_RDWR);
-}
-
-// Left alone, glibc raises this threshold as large blocks are freed. A mesh that is arriving would
-// then grow by copying, on the tick thread, instead of by remapping.
-static void keep_large_blocks_mapped(void) {
-#ifdef M_MMAP_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
-#endif
 }
 
 // The usual soft limit of 1,024 is for programs that call select, and is too few for MAX_PEERS.
@@ -116,7 +110,6 @@ static physd_status load_world(server *s) {
 }
 
 static physd_status start(server *s) {
-    keep_large_blocks_mapped();
     allow_all_descriptors();
     TRY(listener_claim(&s->listener, &s->error));
     s->io = open_io(s->flags.io, &s->error);
@@ -251,8 +244,8 @@ int main(int count, char **arguments) {
     server s = {
         .origin.keep_tail = keeper_start, .acceptor = &sockets, .failure_status = EXIT_FAILURE};
     fill_standard_descriptors();
-    keep_threads_small();
-    log_open();
+    tune_memory();
+    setvbuf(stderr, NULL, _IOLBF, 0); // so that the game's output cannot split a line of the log
     physd_status status = flags_parse(arguments + (count > 0), &s.flags, &s.error);
     if (status == PHYSD_OK && (s.flags.help || s.flags.version)) {
         if (s.flags.help)

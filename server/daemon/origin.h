@@ -7,8 +7,8 @@
 
 // It begins zeroed, but for the first two members.
 typedef struct origin {
-    bool is_restart; // by the supervisor, after a crash
-    physd_status (*keep_tail)(const tail *t, physd_error *error); // as in a journal_config
+    bool is_restart;                  // by the supervisor, after a crash
+    void (*keep_tail)(const tail *t); // as in a journal_config
     scene scene;
     moment *moment; // of a snapshot or a recovery, in place of the scene
     recovery recovery;

@@ -149,6 +149,37 @@ void catalog_forget(catalog *c, uint32_t first, uint32_t count) {
             c->chapters.size - first * sizeof(chapter));
 }
 
+void catalog_remove(catalog *c, uint32_t index) {
+    const uint64_t number = catalog_at(c, index)->number;
+    unlinkat(c->folder, snapshot_name(number).text, 0);
+    unlinkat(c->folder, log_name(number).text, 0);
+    catalog_forget(c, index, 1);
+}
+
+uint64_t catalog_prune(catalog *c) {
+    uint32_t later = 1;
+    while (later < catalog_count(c) && !chapter_stands_alone(catalog_at(c, later)))
+        later++;
+    if (later >= catalog_count(c))
+        return 0;
+    const uint64_t bytes = catalog_at(c, 0)->log_bytes + catalog_at(c, 0)->snapshot_bytes;
+    catalog_remove(c, 0);
+    return max_u64(bytes, 1);
+}
+
+void catalog_find_ticks(const catalog *c, journal_summary *out) {
+    bool found = false, playable = false;
+    for (uint32_t i = 0; i < catalog_count(c); i++) {
+        const chapter *ch = catalog_at(c, i);
+        playable = chapter_stands_alone(ch) || (playable && catalog_continues(c, i));
+        if (playable && !found)
+            out->first_tick = ch->opening.tick;
+        if (playable)
+            out->last_tick = ch->last.tick;
+        found |= playable;
+    }
+}
+
 void catalog_configure(const catalog *c, world_config *config) {
     config->max_bodies = config->max_contacts = config->max_joints = config->max_shapes = 0;
     for (uint32_t i = 0; i < catalog_count(c); i++) {

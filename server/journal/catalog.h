@@ -59,6 +59,11 @@ static inline chapter *catalog_at(const catalog *c, uint32_t index) {
     return (chapter *)(void *)c->chapters.bytes + index;
 }
 
+static inline chapter *catalog_last(const catalog *c) {
+    return catalog_at(c, catalog_count(c) - 1);
+}
+
+// Whether it can be played from its own snapshot.
 static inline bool chapter_stands_alone(const chapter *ch) {
     return ch->opening.origin && ch->snapshot_bytes;
 }
@@ -68,6 +73,15 @@ bool catalog_continues(const catalog *c, uint32_t index);
 
 // Takes chapters out of the catalog, and leaves their files.
 void catalog_forget(catalog *c, uint32_t first, uint32_t count);
+
+// Deletes a chapter's files too.
+void catalog_remove(catalog *c, uint32_t index);
+
+// Removes the oldest chapter if a later one stands alone. Returns the bytes freed, or else 0.
+uint64_t catalog_prune(catalog *c);
+
+// Sets the first and the last tick that could be played.
+void catalog_find_ticks(const catalog *c, journal_summary *out);
 
 // Reads the logs and the tail, and forgets the chapters that neither stand alone nor continue
 // another.

@@ -2,10 +2,8 @@
 // One thread calls it, and never the one that ticks.
 #pragma once
 
-#include "proto/messages.h"
 #include "server/journal/recovery.h"
-#include "server/runtime/disk.h"
-#include "server/runtime/task_thread.h"
+#include "server/journal/sync_job.h"
 
 typedef struct journal_config {
     const char *path; // of a folder that is claimed
@@ -16,10 +14,8 @@ typedef struct journal_config {
     disk_opener *open_disk;
     journal_reporter *report;
     // Sees to it that the tail is saved if this process dies. It may be NULL.
-    physd_status (*keep_tail)(const tail *t, physd_error *error);
+    void (*keep_tail)(const tail *t);
 } journal_config;
-
-typedef struct filing filing;
 
 typedef struct journal_files {
     journal_config config;
@@ -33,7 +29,7 @@ typedef struct journal_files {
     journal_summary summary;
 
     task_thread tasks; // for what would keep the log waiting: snapshots, and syncing
-    filing *filings;   // that it has, the oldest first
+    sync_job *jobs;    // that it has, the oldest first
     uint64_t synced_ns;
     bool unsynced;
     uint32_t chapters_done; // whose snapshots were written or given up since the last tending
@@ -41,33 +37,33 @@ typedef struct journal_files {
 
 // Completes the last daemon's log from its tail, and then opens the tail for this one. `finished`
 // is rung when there is something to tend. It must be closed even after a failure.
-physd_status journal_files_open(journal_files *a, const journal_config *config, tail *t,
+physd_status journal_files_open(journal_files *j, const journal_config *config, tail *t,
                                 bell *finished, physd_error *error);
 
 // Closes the log, and waits for the snapshots. The tail is saved, or removed if the logs have all
 // of it.
-void journal_files_close(journal_files *a, const tail *t, bool tail_is_spent);
+void journal_files_close(journal_files *j, const tail *t, bool tail_is_spent);
 
 // A log is ended at this size, so that room can be made in small steps.
-static inline uint64_t journal_files_log_limit(const journal_files *a) {
-    return max_u64(min_u64(a->room / 8, 64 << 20), 64 << 10);
+static inline uint64_t journal_files_log_limit(const journal_files *j) {
+    return max_u64(min_u64(j->room / 8, 64 << 20), 64 << 10);
 }
 
 // A chapter begins with these two, between which its notes are appended. The second takes the
 // moment, and is counted by one journal_files_tend once the snapshot is done with.
-void journal_files_begin_log(journal_files *a, const moment *start, uint32_t epoch);
-void journal_files_begin_snapshot(journal_files *a, moment *start);
+void journal_files_begin_log(journal_files *j, const moment *start, uint32_t epoch);
+void journal_files_begin_snapshot(journal_files *j, moment *start);
 
 // These bytes of the log are part of the world, so they may pass the budget as a snapshot may.
-void journal_files_allow(journal_files *a, uint64_t bytes);
+void journal_files_allow(journal_files *j, uint64_t bytes);
 
 // `block` starts with room for its header. `last_tick` is that of its last frame. If the budget is
 // full, it waits for the snapshots that can make room, and failing that loses the log.
-void journal_files_append(journal_files *a, void *block, size_t size, uint64_t last_tick);
+void journal_files_append(journal_files *j, void *block, size_t size, uint64_t last_tick);
 
 // For a record that cannot be appended. Nothing after it may be, until the next chapter.
-void journal_files_lose_log(journal_files *a, physd_error cause);
+void journal_files_lose_log(journal_files *j, physd_error cause);
 
 // Takes note of what the task thread has done, and keeps to the budget. Returns the number of
 // chapters whose snapshots have been written or given up since the last call.
-uint32_t journal_files_tend(journal_files *a);
+uint32_t journal_files_tend(journal_files *j);

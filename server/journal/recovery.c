@@ -168,10 +168,10 @@ static void count_orders(const tail_header *t, tail_mark end, uint64_t orders[MA
 
 static physd_status recover(catalog *c, const moment *start, world_config config,
                             journal_reporter *report, recovery *out, physd_error *error) {
-    const chapter newest = *catalog_at(c, catalog_count(c) - 1);
+    const chapter newest = *catalog_last(c);
     TRY(keep_only_continuations(c, error));
     TRY(play_to_the_end(c, start, config, report, out, error));
-    const chapter *last = catalog_at(c, catalog_count(c) - 1);
+    const chapter *last = catalog_last(c);
     out->tick = moment_describe(out->moment).tick;
     out->scene = last->opening.scene;
     out->world = last->opening.world;

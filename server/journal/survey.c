@@ -114,7 +114,7 @@ static physd_status scan_all(survey *s, physd_error *error) {
             catalog_forget(c, i, 1);
     }
     TRY(catalog_read_tail(c, error));
-    return catalog_count(c) ? rescue_tail(s, catalog_at(c, catalog_count(c) - 1), error) : PHYSD_OK;
+    return catalog_count(c) ? rescue_tail(s, catalog_last(c), error) : PHYSD_OK;
 }
 
 physd_status catalog_survey(catalog *c, physd_error *error) {

@@ -4,6 +4,7 @@
 
 #include "shm/buffer.h"
 
+#include <errno.h>
 #include <sys/types.h>
 
 // One thread uses it at a time. The calls return minus the errno if they fail.
@@ -23,6 +24,11 @@ disk *disk_open_plain(void);
 physd_status disk_write(disk *d, int file, const void *bytes, size_t size, uint64_t offset,
                         physd_error *error);
 physd_status disk_sync(disk *d, int file, physd_error *error);
+
+// Of the call that has just failed.
+static inline bool disk_is_full(void) {
+    return errno == ENOSPC || errno == EDQUOT;
+}
 
 // Refuses anything but a regular file, which alone cannot keep a thread waiting for ever.
 physd_status file_measure(int file, uint64_t *size, physd_error *error);

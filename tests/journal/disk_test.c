@@ -190,10 +190,8 @@ static void refuse_report(const char *folder, const char *message) {
 
 static const tail *kept_tail;
 
-static physd_status keep_tail(const tail *t, physd_error *error) {
-    (void)error;
+static void keep_tail(const tail *t) {
     kept_tail = t;
-    return PHYSD_OK;
 }
 
 static physd_connection *open_journaled(uint64_t budget_bytes) {

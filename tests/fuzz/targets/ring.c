@@ -11,7 +11,7 @@
 
 enum {
     PIECE_FRAGMENT = 'P', // of a record that goes on
-    PIECE_FREIGHT = 'F',
+    PIECE_UPLOAD = 'F',
     PIECE_FILE = 'A',     // for the order that is this many after the next
     PIECE_SCRIBBLE = 'X', // a ring, an offset from its cursors, and the bytes to put there
     PIECE_CLIENT = 'C',   // who acts from here on
@@ -69,7 +69,7 @@ static void act(play *p, piece next) {
         actor_enter(a, &p->stage, a < p->actors + DRIVERS ? CLIENT_DRIVER : CLIENT_OBSERVER);
     if (next.kind == PIECE_FRAGMENT)
         send_fragment(&a->orders, next.content);
-    else if (next.kind == PIECE_FREIGHT && next.content.size)
+    else if (next.kind == PIECE_UPLOAD && next.content.size)
         ring_write(&a->uploads, next.content.start, next.content.size);
     else if (next.kind == PIECE_FILE)
         attach_file(p, a, next);
@@ -96,14 +96,13 @@ static void run(bytes input) {
 // ---- Seeds --------------------------------------------------------------------------------------
 
 static void append_order(buffer *seed, const order *o) {
-    const bool is_freight =
-        o->op == OP_ADD_SHAPE && o->add_shape.geometry->type == PHYSD_SHAPE_MESH;
+    const bool is_upload = o->op == OP_ADD_SHAPE && o->add_shape.geometry->type == PHYSD_SHAPE_MESH;
     if (op_describe(o->op)->role == ROLE_SAVED)
         append_piece(seed, PIECE_FILE, "", 1);
-    if (is_freight)
+    if (is_upload)
         append_piece(seed, PIECE_ORDER, &(upload_marker){0, o->add_shape.shape},
                      sizeof(upload_marker));
-    append_piece(seed, is_freight ? PIECE_FREIGHT : PIECE_ORDER, NULL, 0);
+    append_piece(seed, is_upload ? PIECE_UPLOAD : PIECE_ORDER, NULL, 0);
     append_record(seed, o);
 }
 
