@@ -67,7 +67,7 @@ JSON := $(call layer,proto/formats)
 SHM := $(call layer,shm)
 CLIENT := $(call layer,client)
 COLLIDE := $(call layer,server/base server/collide)
-WORLD := $(COLLIDE) $(call layer,$(addprefix server/,dynamics participant laws world)) \
+WORLD := $(COLLIDE) $(call layer,$(addprefix server/,dynamics features participant laws world)) \
          $(addprefix $(BUILD)/obj/proto/formats/,document.o parser.o words.o)
 JOURNAL := $(call layer,server/runtime server/journal)
 SERVICE := $(call objects,server/service) $(JOURNAL)
@@ -253,9 +253,9 @@ coverage: clang ## run all tests, and give the part of each folder's lines that 
 # libFuzzer steers by the edges that an input takes, and by what it is compared with. The second is
 # slow, and in the physics it would teach nothing.
 ifneq ($(findstring fuzzer,$(SANITIZE)),)
-PHYSICS := $(addprefix server/,base collide dynamics laws) client
+PHYSICS := $(addprefix server/,base collide dynamics features laws) client
 $(PHYSICS:%=$(BUILD)/obj/%/%.o): STEERING := -fno-sanitize-coverage=trace-cmp
-$(BUILD)/obj/server/dynamics/kernels/%.o: STEERING := -fno-sanitize=fuzzer-no-link
+$(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/obj/%.$(isa).o)): STEERING := -fno-sanitize=fuzzer-no-link
 $(BUILD)/obj/tests/%.o: STEERING := -fno-sanitize=fuzzer-no-link
 ALL_CFLAGS += -fno-sanitize-coverage=stack-depth,indirect-calls $(STEERING)
 endif

@@ -2,7 +2,7 @@
 
 #include "proto/limit.h"
 #include "server/collide/sdf/sdf.h"
-#include "server/dynamics/broad_phase.h"
+#include "server/dynamics/pairs/broad_phase.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
 
@@ -177,7 +177,7 @@ static void leave_play(simulation *sim, uint32_t slot) {
     pairs_prune(sim, slot, true);
     broad_phase_remove(sim, slot);
     slot_set_remove(&sim->awake, slot);
-    slot_set_remove(&sim->kinematic, slot);
+    slot_set_remove(&sim->drives.kinematic, slot);
     slot_set_remove(&sim->stirred, slot);
 }
 
@@ -197,8 +197,7 @@ void body_add(simulation *sim, physd_body_id id, const physd_body_def *def, cons
 
 void body_remove(simulation *sim, uint32_t slot) {
     body *b = &sim->bodies[slot];
-    while (b->joints)
-        joint_remove(sim, edge_item(b->joints));
+    features_on_body(sim, BODY_REMOVED, slot);
     leave_play(sim, slot);
     drive_cancel(sim, slot);
     shape_release(&b->shape);
@@ -206,7 +205,6 @@ void body_remove(simulation *sim, uint32_t slot) {
     sim->briefs[slot] = (body_brief){0};
     slot_set_remove(&sim->present, slot);
     slot_set_remove(&sim->fast, slot);
-    slot_set_remove(&sim->present_characters, slot);
     body_note_placed(sim, slot);
     mark_changed(sim, slot);
 }
@@ -261,8 +259,8 @@ static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, ui
         body_note_placed(sim, slot);
     if (changes & POSE_CHANGES)
         b->teleports++;
-    if (changes & (POSE_CHANGES | FILTER_CHANGES) && b->flags & BODY_CHARACTER)
-        character_lose_footing(sim, slot);
+    if (changes & (POSE_CHANGES | FILTER_CHANGES))
+        features_on_body(sim, BODY_JUMPED, slot);
     body_limit_velocity(sim, b);
 }
 

@@ -108,7 +108,7 @@ static bool can_be_stopped(const simulation *sim, uint32_t slot) {
 }
 
 void continuous_hold(simulation *sim) {
-    FOR_EACH_SLOT (slot, slot_set_take(&sim->held)) {
+    FOR_EACH_SLOT (slot, slot_set_take(&sim->search.held)) {
         body *b = &sim->bodies[slot];
         if (!body_is_awake(sim, slot) || !body_responds(sim, slot))
             continue;

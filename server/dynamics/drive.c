@@ -53,65 +53,65 @@ __attribute__((flatten)) void drive_impulse(simulation *sim, uint32_t slot, vec3
 }
 
 static void add_load(simulation *sim, uint32_t slot, vec3 force, vec3 torque) {
-    load *sum = &sim->loads[slot];
+    load *sum = &sim->drives.loads[slot];
     *sum = (load){vec3_add(sum->force, force), vec3_add(sum->torque, torque)};
-    slot_set_add(&sim->loaded, slot);
+    slot_set_add(&sim->drives.loaded, slot);
     nudge(sim, slot);
 }
 
 void drive_force(simulation *sim, uint32_t slot, vec3 force, vec3 torque, uint32_t ticks) {
     if (!body_responds(sim, slot))
         return;
-    if (sim->lasting_force_count == 2 * sim->config.max_bodies)
+    if (sim->drives.lasting_force_count == 2 * sim->config.max_bodies)
         drive_forget_dropped(sim);
     if (ticks > 1)
-        sim->lasting_forces[sim->lasting_force_count++] =
+        sim->drives.lasting_forces[sim->drives.lasting_force_count++] =
             (lasting_force){slot, ticks, force, torque};
     else
         add_load(sim, slot, force, torque);
 }
 
 static void sift_lasting_forces(simulation *sim) {
-    dropped_forces *dropped = &sim->dropped_forces;
+    dropped_forces *dropped = &sim->drives.dropped_forces;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < sim->lasting_force_count; i++) {
-        const lasting_force *f = &sim->lasting_forces[i];
+    for (uint32_t i = 0; i < sim->drives.lasting_force_count; i++) {
+        const lasting_force *f = &sim->drives.lasting_forces[i];
         const bool is_dropped =
             slot_set_has(&dropped->slots, f->slot) && i < dropped->below[f->slot];
         if (i < dropped->tallied)
             dropped->tallies[f->slot] = 0;
         if (f->ticks_left > 0 && !is_dropped)
-            sim->lasting_forces[kept++] = *f;
+            sim->drives.lasting_forces[kept++] = *f;
     }
-    sim->lasting_force_count = kept;
+    sim->drives.lasting_force_count = kept;
     dropped->tallied = dropped->count = 0;
     slot_set_clear(&dropped->slots);
 }
 
 static void drop_lasting_forces(simulation *sim, uint32_t slot) {
-    dropped_forces *dropped = &sim->dropped_forces;
-    for (; dropped->tallied < sim->lasting_force_count; dropped->tallied++)
-        dropped->tallies[sim->lasting_forces[dropped->tallied].slot]++;
+    dropped_forces *dropped = &sim->drives.dropped_forces;
+    for (; dropped->tallied < sim->drives.lasting_force_count; dropped->tallied++)
+        dropped->tallies[sim->drives.lasting_forces[dropped->tallied].slot]++;
     dropped->count += dropped->tallies[slot];
     dropped->tallies[slot] = 0;
-    dropped->below[slot] = sim->lasting_force_count;
+    dropped->below[slot] = sim->drives.lasting_force_count;
     slot_set_add(&dropped->slots, slot);
 }
 
 uint32_t drive_acting_count(const simulation *sim) {
-    return sim->lasting_force_count - sim->dropped_forces.count;
+    return sim->drives.lasting_force_count - sim->drives.dropped_forces.count;
 }
 
 void drive_forget_dropped(simulation *sim) {
-    if (sim->dropped_forces.slots.count > 0)
+    if (sim->drives.dropped_forces.slots.count > 0)
         sift_lasting_forces(sim);
 }
 
 vec3 drive_expected_velocity(const simulation *sim, uint32_t slot) {
     const body *b = &sim->bodies[slot];
-    if (!slot_set_has(&sim->loaded, slot))
+    if (!slot_set_has(&sim->drives.loaded, slot))
         return b->velocity;
-    const vec3 force = within(sim, slot, sim->loads[slot], ACCELERATION_MAX).force;
+    const vec3 force = within(sim, slot, sim->drives.loads[slot], ACCELERATION_MAX).force;
     return vec3_clamp_length(
         vec3_add_scaled(b->velocity, vec3_mul(force, body_inverse_mass(b)), sim->dt),
         sim->environment.max_speed);
@@ -132,7 +132,7 @@ void drive_to(simulation *sim, uint32_t slot, kinematic_target target) {
     body *b = &sim->bodies[slot];
     if (b->flags & BODY_PARKED)
         return;
-    sim->targets[slot] = target;
+    sim->drives.targets[slot] = target;
     b->flags |= BODY_STEERED;
     steer(sim, b, &target);
     nudge(sim, slot);
@@ -149,9 +149,9 @@ static void move_kinematic(simulation *sim, uint32_t slot) {
     const point from = b->center;
     b->previous_rotation = b->rotation;
     b->turned = vec3_length(turn);
-    if (b->flags & BODY_STEERED && --sim->targets[slot].ticks_left == 0) {
-        b->center = sim->targets[slot].position;
-        b->rotation = sim->targets[slot].rotation;
+    if (b->flags & BODY_STEERED && --sim->drives.targets[slot].ticks_left == 0) {
+        b->center = sim->drives.targets[slot].position;
+        b->rotation = sim->drives.targets[slot].rotation;
         stop_steering(b);
     } else {
         b->center = point_add(from, vec3_scale(b->velocity, sim->dt));
@@ -166,28 +166,28 @@ static void move_kinematic(simulation *sim, uint32_t slot) {
 void drive_cancel(simulation *sim, uint32_t slot) {
     if (sim->bodies[slot].flags & BODY_STEERED)
         stop_steering(&sim->bodies[slot]);
-    if (slot_set_has(&sim->loaded, slot))
-        sim->loads[slot] = (load){0};
-    slot_set_remove(&sim->loaded, slot);
-    if (sim->lasting_force_count > 0)
+    if (slot_set_has(&sim->drives.loaded, slot))
+        sim->drives.loads[slot] = (load){0};
+    slot_set_remove(&sim->drives.loaded, slot);
+    if (sim->drives.lasting_force_count > 0)
         drop_lasting_forces(sim, slot);
 }
 
 void drive_begin_tick(simulation *sim) {
     drive_forget_dropped(sim);
-    for (uint32_t i = 0; i < sim->lasting_force_count; i++) {
-        lasting_force *lasting = &sim->lasting_forces[i];
+    for (uint32_t i = 0; i < sim->drives.lasting_force_count; i++) {
+        lasting_force *lasting = &sim->drives.lasting_forces[i];
         add_load(sim, lasting->slot, lasting->force, lasting->torque);
         lasting->ticks_left--;
     }
     sift_lasting_forces(sim);
-    FOR_EACH_SLOT (slot, slot_set_list(&sim->loaded))
-        sim->loads[slot] = within(sim, slot, sim->loads[slot], ACCELERATION_MAX);
+    FOR_EACH_SLOT (slot, slot_set_list(&sim->drives.loaded))
+        sim->drives.loads[slot] = within(sim, slot, sim->drives.loads[slot], ACCELERATION_MAX);
 }
 
 void drive_end_tick(simulation *sim) {
-    FOR_EACH_SLOT (slot, slot_set_list(&sim->kinematic))
+    FOR_EACH_SLOT (slot, slot_set_list(&sim->drives.kinematic))
         move_kinematic(sim, slot);
-    FOR_EACH_SLOT (slot, slot_set_take(&sim->loaded))
-        sim->loads[slot] = (load){0};
+    FOR_EACH_SLOT (slot, slot_set_take(&sim->drives.loaded))
+        sim->drives.loads[slot] = (load){0};
 }

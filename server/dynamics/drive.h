@@ -32,6 +32,16 @@ typedef struct kinematic_target {
     uint64_t ticks_left;
 } kinematic_target;
 
+typedef struct drives {
+    load *loads; // by slot, for the bodies in `loaded`
+    slot_set loaded;
+    lasting_force *lasting_forces; // max_bodies may act, and as many again be dropped
+    uint32_t lasting_force_count;
+    dropped_forces dropped_forces;
+    kinematic_target *targets; // by slot, for BODY_STEERED
+    slot_set kinematic;        // the awake ones
+} drives;
+
 // Only a dynamic body feels these. The turning parts are about its centre of mass.
 void drive_impulse(simulation *sim, uint32_t slot, vec3 linear, vec3 angular);
 void drive_force(simulation *sim, uint32_t slot, vec3 force, vec3 torque, uint32_t ticks);

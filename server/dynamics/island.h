@@ -9,20 +9,18 @@
 
 typedef struct simulation simulation;
 
-// A pair with contacts, or a joint: all that the solver's plan needs to know of it.
-typedef struct tie {
-    uint32_t a, b;          // slots; `b` responds, so a joint's may be the other way round
-    uint32_t item;          // the pair's index or the joint's slot
-    uint32_t contact_count; // 0 for a joint
-} tie;
-
-enum { JOINT_WEIGHT = 2 }; // the solver's memory for a joint, over that for a contact or a body
+// The constraints that one item of a feature, such as a pair or a joint, puts between two bodies.
+typedef struct island_edge {
+    uint32_t a, b; // slots, of which at least one responds
+    uint32_t item;
+    uint16_t count, feature;
+} island_edge;
 
 // A node is an index into `awake`.
 typedef struct island_node {
     uint32_t root;   // the island's lowest node
     uint32_t weight; // at a root: its island's bodies and constraints
-    uint32_t group;
+    uint32_t partition;
     bool restless;
     bool outgrew_box, left_bounds;
 } island_node;
@@ -30,14 +28,16 @@ typedef struct island_node {
 typedef struct islands {
     slot_list awake; // in this tick
     island_node *nodes;
-    tie *ties; // the pairs in the roster's order, then the joints by slot
-    uint32_t tie_count;
-    bool has_breakable; // joints among the ties
+    island_edge *edges; // by feature, and then in the order of their slots
+    uint32_t edge_count;
 } islands;
 
 // Wakes a body's island, and starts its wait for sleep again.
 // For a body that is not dynamic, wakes what is jointed to it.
 void island_wake(simulation *sim, uint32_t slot);
+
+// Only wakes the island of a body that can sleep.
+void island_wake_ring(simulation *sim, uint32_t slot);
 
 // Wakes the islands that have a contact with something awake or newly placed, and finds all that
 // are then awake.

@@ -1,7 +1,6 @@
 #include "server/dynamics/simulation.h"
 
 #include "proto/capacity.h"
-#include "server/dynamics/character_queries.h"
 #include "server/dynamics/continuous.h"
 #include "server/dynamics/tuning.h"
 
@@ -17,17 +16,15 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->quirks = MEMORY_ARRAY(m, body_quirks, count);
     sim->labels = MEMORY_ARRAY(m, body_label, count);
     sim->calm_motions = MEMORY_ARRAY(m, calm_motion, count);
-    sim->loads = MEMORY_ARRAY(m, load, count);
-    sim->lasting_forces = MEMORY_ARRAY(m, lasting_force, 2 * (size_t)count);
-    sim->dropped_forces.tallies = MEMORY_ARRAY(m, uint32_t, count);
-    sim->dropped_forces.below = MEMORY_ARRAY(m, uint32_t, count);
-    sim->targets = MEMORY_ARRAY(m, kinematic_target, count);
-    sim->characters = MEMORY_ARRAY(m, character, count);
-    sim->impressions = MEMORY_ARRAY(m, impression, count);
+    sim->drives.loads = MEMORY_ARRAY(m, load, count);
+    sim->drives.lasting_forces = MEMORY_ARRAY(m, lasting_force, 2 * (size_t)count);
+    sim->drives.dropped_forces.tallies = MEMORY_ARRAY(m, uint32_t, count);
+    sim->drives.dropped_forces.below = MEMORY_ARRAY(m, uint32_t, count);
+    sim->drives.targets = MEMORY_ARRAY(m, kinematic_target, count);
     sim->stops = MEMORY_WORK_ARRAY(m, sweep_stop, count);
     sim->islands.nodes = MEMORY_WORK_ARRAY(m, island_node, count);
-    sim->crowded = MEMORY_WORK_ARRAY(m, uint32_t, count);
-    sim->degrees = MEMORY_WORK_ARRAY(m, pair_degree, count);
+    sim->search.crowded = MEMORY_WORK_ARRAY(m, uint32_t, count);
+    sim->search.degrees = MEMORY_WORK_ARRAY(m, pair_degree, count);
     slot_set *const sets[] = {
         &sim->present,
         &sim->awake,
@@ -37,15 +34,14 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
         &sim->boxed,
         &sim->reshapable,
         &sim->unsampled,
-        &sim->loaded,
-        &sim->dropped_forces.slots,
-        &sim->kinematic,
-        &sim->present_characters,
+        &sim->drives.loaded,
+        &sim->drives.dropped_forces.slots,
+        &sim->drives.kinematic,
         &sim->lost_pair,
-        &sim->crowd.members,
-        &sim->crowd.heaped,
-        &sim->bystanders,
-        &sim->held,
+        &sim->search.crowd.members,
+        &sim->search.crowd.heaped,
+        &sim->search.bystanders,
+        &sim->search.held,
         &sim->changed[TABLE_MOTION],
         &sim->changed[TABLE_BODY],
     };
@@ -62,40 +58,29 @@ static void reserve_pairs(simulation *sim, memory *m, uint32_t count) {
         .pool = index_pool_create(m, count),
         .extra_pool = index_pool_create(m, extras),
     };
-    sim->roster = roster_create(m, count);
+    sim->active = active_pairs_create(m, count);
     sim->changed[TABLE_TOUCH] = slot_set_create(m, count);
-}
-
-static void reserve_joints(simulation *sim, memory *m, uint32_t count) {
-    sim->joints = MEMORY_HOT_ARRAY(m, joint, count);
-    sim->joint_controls = MEMORY_ARRAY(m, joint_controls, count);
-    sim->joint_edges = MEMORY_ARRAY(m, edge, edges_for(count));
-    sim->present_joints = slot_set_create(m, count);
-
-    sim->awake_joints = slot_set_create(m, count);
-    sim->changed[TABLE_JOINT] = slot_set_create(m, count);
-    sim->changed[TABLE_LOAD] = slot_set_create(m, count);
 }
 
 bool simulation_create(simulation *sim, const simulation_config *config) {
     *sim = (simulation){.config = *config, .dt = 1 / (float)config->rate_hz};
     memory *m = &sim->memory;
-    const uint32_t ties = config->max_contacts + config->max_joints;
+    const uint32_t edges = config->max_contacts + config->max_joints;
     reserve_bodies(sim, m, config->max_bodies);
     reserve_pairs(sim, m, config->max_contacts);
-    reserve_joints(sim, m, config->max_joints);
-    sim->islands.ties = MEMORY_WORK_ARRAY(m, tie, ties);
-    const size_t weight = config->max_contacts +
-                          (size_t)(MANIFOLDS_PER_PAIR - 1) * sim->pairs.extra_pool.capacity +
-                          (size_t)JOINT_WEIGHT * config->max_joints;
-    sim->groups = groups_create(m, config->max_bodies, weight, config->threads);
-    sim->lockstep =
-        lockstep_create(m, config->max_bodies, config->max_contacts, config->max_joints);
+    sim->changed[TABLE_JOINT] = slot_set_create(m, config->max_joints);
+    sim->changed[TABLE_LOAD] = slot_set_create(m, config->max_joints);
+    for (uint32_t i = 0; i < FEATURES_MAX && config->features[i]; i++)
+        if (config->features[i]->create)
+            sim->feature_states[i] = config->features[i]->create(sim, m);
+    sim->islands.edges = MEMORY_WORK_ARRAY(m, island_edge, edges);
+    partitions_create(sim, m,
+                      edges + (size_t)(MANIFOLDS_PER_PAIR - 1) * sim->pairs.extra_pool.capacity);
     sim->materials = MEMORY_ARRAY(m, material, LIMIT_MATERIALS);
     sim->defined_materials = slot_set_create(m, LIMIT_MATERIALS);
     // The most that one tick can raise, or else that a reader can be given.
     sim->events.capacity =
-        min_u32(2 * ties + config->max_bodies, event_capacity(config->max_bodies));
+        min_u32(2 * edges + config->max_bodies, event_capacity(config->max_bodies));
     sim->events.events = MEMORY_ARRAY(m, physd_event, sim->events.capacity);
     sim->workers = workers_create(config->threads);
     if (m->failed || !sim->workers || !tree_create(&sim->trees[TREE_STATIC], config->max_bodies) ||
@@ -119,11 +104,10 @@ void simulation_destroy(simulation *sim) {
         shape_release(&sim->bodies[slot].shape);
     for (uint32_t i = 0; i < TREES; i++)
         tree_destroy(&sim->trees[i]);
-    groups_destroy(&sim->groups);
-    lockstep_destroy(&sim->lockstep);
-    memory_free(&sim->candidates.room.memory);
-    memory_free(&sim->crowd.room.memory);
-    memory_free(&sim->claims.memory);
+    partitions_destroy(&sim->partitions);
+    memory_free(&sim->search.candidates.room.memory);
+    memory_free(&sim->search.crowd.room.memory);
+    memory_free(&sim->search.claims.memory);
     memory_free(&sim->memory);
 }
 
@@ -158,4 +142,23 @@ void simulation_raise(simulation *sim, physd_event event) {
         list->events[list->count++] = event;
     else
         list->lost++;
+}
+
+void features_on_tick(simulation *sim, tick_hook hook) {
+    for (uint32_t i = 0; i < FEATURES_MAX && sim->config.features[i]; i++)
+        if (sim->config.features[i]->on_tick[hook])
+            sim->config.features[i]->on_tick[hook](sim);
+}
+
+void features_on_body(simulation *sim, body_hook hook, uint32_t slot) {
+    for (uint32_t i = 0; i < FEATURES_MAX && sim->config.features[i]; i++)
+        if (sim->config.features[i]->on_body[hook])
+            sim->config.features[i]->on_body[hook](sim, slot);
+}
+
+bool features_keep_apart(const simulation *sim, uint32_t a, uint32_t b) {
+    for (uint32_t i = 0; i < FEATURES_MAX && sim->config.features[i]; i++)
+        if (sim->config.features[i]->keeps_apart && sim->config.features[i]->keeps_apart(sim, a, b))
+            return true;
+    return false;
 }

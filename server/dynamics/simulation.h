@@ -6,21 +6,18 @@
 #include "server/base/workers.h"
 #include "server/collide/tree/tree.h"
 #include "server/dynamics/body.h"
-#include "server/dynamics/candidates.h"
-#include "server/dynamics/character.h"
-#include "server/dynamics/crowd.h"
 #include "server/dynamics/drive.h"
-#include "server/dynamics/group.h"
+#include "server/dynamics/feature.h"
 #include "server/dynamics/island.h"
-#include "server/dynamics/joint.h"
-#include "server/dynamics/lockstep.h"
-#include "server/dynamics/pair.h"
-#include "server/dynamics/pair_budget.h"
-#include "server/dynamics/roster.h"
+#include "server/dynamics/pairs/active_pairs.h"
+#include "server/dynamics/pairs/pair.h"
+#include "server/dynamics/pairs/pair_search.h"
+#include "server/dynamics/solver/partition.h"
 
 typedef struct simulation_config {
     uint32_t rate_hz, substeps, threads;
     uint32_t max_bodies, max_contacts, max_joints;
+    const feature *features[FEATURES_MAX]; // NULL after the last
 } simulation_config;
 
 // What orders can set of the world as a whole. It is hashed as it is, so it has no padding.
@@ -59,54 +56,30 @@ struct simulation {
     body_label *labels;
     calm_motion *calm_motions;
     slot_set present, awake, fast;
-    slot_set stirred;    // woken or disturbed: their pairs must join the roster
+    slot_set stirred;    // woken or disturbed: their pairs must join the active list
     slot_set nudged;     // their velocities changed, so their boxes may have to
     slot_set boxed;      // their boxes changed, so they must look for pairs
     slot_set reshapable; // their shapes name fields
     slot_set unsampled;  // those of them that are new or have moved
     tree trees[TREES];
 
-    load *loads; // by slot, for the bodies in `loaded`
-    slot_set loaded;
-    lasting_force *lasting_forces; // max_bodies may act, and as many again be dropped
-    uint32_t lasting_force_count;
-    dropped_forces dropped_forces;
-    kinematic_target *targets; // by slot, for BODY_STEERED
-    slot_set kinematic;        // the awake ones
-
+    drives drives;
     pair_table pairs;
-    roster roster;
-
-    // For a tick's search for pairs.
-    candidates candidates;
-    crowd crowd;
-    uint32_t *crowded;    // slots, as the threads come upon them
-    slot_set bystanders;  // they overlap the crowd
-    scratch claims;       // on the room for pairs, when that runs out
-    pair_degree *degrees; // by slot
-    slot_set held;        // they lack a pair with the level, so they stand still
-
-    joint *joints;
-    joint_controls *joint_controls;
-    edge *joint_edges;
-    slot_set present_joints, awake_joints;
-
-    character *characters; // by body slot
-    impression *impressions;
-    slot_set present_characters;
+    active_pairs active;
+    pair_search search;
+    void *feature_states[FEATURES_MAX];
 
     material *materials;
     slot_set defined_materials;
 
     islands islands;
-    groups groups;
-    lockstep lockstep;
+    partitions partitions;
     struct sweep_stop *stops; // for each fast body
     workers *workers;
     stopwatch stopwatch;
 
     slot_set changed[TABLE_COUNT]; // rows, for whoever hashes and publishes
-    slot_set lost_pair;            // the b of each pair that has left the roster, or is gone
+    slot_set lost_pair;            // the b of each pair that has left the active list, or is gone
     event_list events;
     uint32_t shortages; // shortage bits, in this tick
     bool diverged;      // in this tick, a number that is not finite got past the solver's guards
@@ -141,7 +114,7 @@ static inline bool body_is_awake(const simulation *sim, uint32_t slot) {
     return slot_set_has(&sim->awake, slot);
 }
 
-// Whether its pairs belong in the roster.
+// Whether its pairs belong in the active list.
 static inline bool body_is_active(const simulation *sim, uint32_t slot) {
     return body_is_awake(sim, slot) || slot_set_has(&sim->stirred, slot);
 }

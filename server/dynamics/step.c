@@ -1,10 +1,9 @@
 // One tick.
-#include "server/dynamics/broad_phase.h"
 #include "server/dynamics/continuous.h"
-#include "server/dynamics/narrow_phase.h"
-#include "server/dynamics/pair_search.h"
+#include "server/dynamics/pairs/broad_phase.h"
+#include "server/dynamics/pairs/pair_search.h"
+#include "server/dynamics/pairs/touch.h"
 #include "server/dynamics/simulation.h"
-#include "server/dynamics/touch.h"
 #include "server/dynamics/tuning.h"
 
 static bool is_within(point p, point min, point max) {
@@ -62,10 +61,9 @@ static void settle(simulation *sim) {
         if (sim->islands.nodes[i].outgrew_box)
             broad_phase_move(sim, awake.slots[i]);
     if (sim->reshapable.count > 0)
-        FOR_EACH_SLOT (slot, slot_set_list(&sim->kinematic))
+        FOR_EACH_SLOT (slot, slot_set_list(&sim->drives.kinematic))
             body_note_placed(sim, slot);
     slot_set_add_all(&sim->changed[TABLE_MOTION], &sim->awake);
-    slot_set_add_all(&sim->changed[TABLE_LOAD], &sim->awake_joints);
 }
 
 static void park_strays(simulation *sim) {
@@ -86,20 +84,17 @@ void simulation_step(simulation *sim) {
     workers_expect_more(sim->workers, true);
 
     drive_begin_tick(sim);
-    characters_begin_tick(sim);
+    features_on_tick(sim, TICK_BEGIN);
     pair_search_run(sim);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_PAIRS);
 
-    narrow_phase_update(sim);
+    features_on_tick(sim, TICK_COLLIDE);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_CONTACTS);
 
     islands_find(sim);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_ISLANDS);
 
-    if (sim->lockstep.hook.run)
-        lockstep_solve(sim);
-    else
-        groups_solve(sim);
+    partitions_solve(sim);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_SOLVE);
 
     drive_end_tick(sim);
@@ -108,10 +103,10 @@ void simulation_step(simulation *sim) {
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_SWEEP);
 
     settle(sim);
-    characters_end_tick(sim);
+    features_on_tick(sim, TICK_MOVED);
     touches_update(sim);
     islands_sleep(sim);
-    joints_break(sim);
+    features_on_tick(sim, TICK_END);
     park_strays(sim);
     workers_expect_more(sim->workers, false);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_SETTLE);

@@ -138,7 +138,7 @@
 // joints.
 #define LARGE_STRUCTURE_JOINTS 32
 #define LARGE_STRUCTURE_FIRMNESS 32.f
-#define LARGE_STRUCTURE_HARDSHIP 80.f
+#define LARGE_STRUCTURE_MASS_RATIO 80.f
 
 // m/s^2 and rad/s^2. Far beyond what the speed caps let through; it keeps squares finite.
 #define ACCELERATION_MAX 1e8f

@@ -163,7 +163,7 @@ static void note_disturbed(colliders *all, const simulation *sim, const body *co
 static void disturb(simulation *sim, uint32_t collider, uint32_t slot) {
     const body *b = &sim->bodies[slot];
     if (b->flags & BODY_CHARACTER) {
-        character_lose_footing(sim, slot);
+        features_on_body(sim, BODY_JUMPED, slot);
         slot_set_add(&sim->changed[TABLE_MOTION], slot);
     }
     FOR_EACH_EDGE (e, sim->pairs.edges, b->pairs)

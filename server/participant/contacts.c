@@ -1,5 +1,6 @@
 // What laws see of signed-distance colliders: their contacts, and the distances of any body.
 #include "server/collide/sdf/sdf.h"
+#include "server/dynamics/solver/lockstep.h"
 #include "server/participant/law_api.h"
 #include "server/participant/participants.h"
 
@@ -45,7 +46,7 @@ physd_array collider_contacts(physd_substep *step, uint32_t collider, uint32_t p
     physd_array list = {.stride = sizeof(physd_law_contact)};
     if (!has_body(sim, collider) || sim->bodies[collider].shape.type != PHYSD_SHAPE_SDF)
         return list;
-    keyed *pairs = sim->roster.arrivals;
+    keyed *pairs = sim->active.arrivals;
     uint32_t count = 0;
     size_t contacts = 0;
     FOR_EACH_EDGE (e, sim->pairs.edges, sim->bodies[collider].pairs) {
@@ -61,7 +62,7 @@ physd_array collider_contacts(physd_substep *step, uint32_t collider, uint32_t p
         sim->shortages |= SHORT_OF_MEMORY;
         return list;
     }
-    sort_keyed(pairs, sim->roster.arrivals_spare, count);
+    sort_keyed(pairs, sim->active.arrivals_spare, count);
     physd_law_contact *const first = (physd_law_contact *)all->colliders.contacts.bytes;
     physd_law_contact *end = first;
     for (uint32_t i = 0; i < count; i++) {

@@ -1,5 +1,6 @@
 #include "server/participant/forces.h"
 
+#include "server/dynamics/solver/lockstep.h"
 #include "server/dynamics/tuning.h"
 
 #define XXH_INLINE_ALL

@@ -3,6 +3,7 @@
 
 #include "proto/error.h"
 #include "server/dynamics/query.h"
+#include "server/dynamics/solver/lockstep.h"
 #include "server/participant/participants.h"
 #include "server/participant/remap.h"
 

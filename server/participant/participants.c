@@ -149,7 +149,7 @@ static void run_substep(void *context, uint32_t index) {
 
 void participants_rearranged(participants *all) {
     const bool any = all->lineup.laws.count > 0;
-    all->sim->lockstep.hook = (substep_hook){any ? run_substep : NULL, all};
+    all->sim->partitions.hook = (substep_hook){any ? run_substep : NULL, all};
     all->rearranged = true;
     if (!any)
         slot_set_clear(&all->forces.carrying);

@@ -14,7 +14,7 @@ uint32_t world_capacities(const world *w, world_capacity *out) {
         {"bodies", "--max-bodies", sim->present.count, w->config.max_bodies},
         {"pairs", "--max-contacts", in_use(&pairs->pool), pairs->pool.capacity},
         {"mesh_pairs", "--max-contacts", in_use(&pairs->extra_pool), pairs->extra_pool.capacity},
-        {"joints", "--max-joints", sim->present_joints.count, w->config.max_joints},
+        {"joints", "--max-joints", joints_of(sim)->present.count, w->config.max_joints},
         {"shapes", "--max-shapes", w->present_shapes.count, w->config.max_shapes},
         {"laws", "", w->laws.lineup.laws.count, LIMIT_LAWS},
         {"fields", "", w->laws.lineup.fields.count, LIMIT_FIELDS},

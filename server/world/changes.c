@@ -1,7 +1,7 @@
 // What the world tells those who publish it.
 #include "proto/float_mode.h"
 #include "server/collide/shapes/outline.h"
-#include "server/dynamics/touch.h"
+#include "server/dynamics/pairs/touch.h"
 #include "server/world/state.h"
 
 #include <string.h>
@@ -17,7 +17,7 @@ world_summary world_summarize(world *w) {
         .bodies = sim->present.count,
         .awake = sim->awake.count,
         .contacts = sim->pairs.touching,
-        .joints = sim->present_joints.count,
+        .joints = joints_of(sim)->present.count,
         .gravity = sim->environment.gravity,
         .fault = w->laws.fault,
     };
@@ -58,7 +58,8 @@ static motion_row motion_row_of(const world *w, uint32_t slot) {
         .flags =
             (uint16_t)(MOTION_PRESENT | (asleep ? MOTION_ASLEEP : 0) |
                        (b->flags & BODY_PARKED ? MOTION_PARKED : 0) |
-                       (b->flags & BODY_CHARACTER ? character_flags(&sim->characters[slot]) : 0)),
+                       (b->flags & BODY_CHARACTER ? character_flags(&characters_of(sim)->all[slot])
+                                                  : 0)),
         .teleports = b->teleports,
         .position = vec3_is_zero(b->local_center) ? b->center : body_position(b),
         .rotation = b->rotation,
@@ -92,8 +93,8 @@ static shape_row shape_row_of(const world *w, uint32_t slot) {
 
 static joint_row joint_row_of(const world *w, uint32_t slot) {
     const simulation *sim = &w->sim;
-    const joint *j = &sim->joints[slot];
-    if (!slot_set_has(&sim->present_joints, slot))
+    const joint *j = &joints_of(sim)->all[slot];
+    if (!slot_set_has(&joints_of(sim)->present, slot))
         return (joint_row){.generation =
                                history_newest(&w->history, SHELF_JOINTS, slot, j->generation)};
     return (joint_row){
@@ -149,8 +150,8 @@ static void read_touches(const simulation *sim, slot_list ids, touch_row *rows) 
 
 static void read_loads(const simulation *sim, slot_list slots, load_row *rows) {
     for (uint32_t i = 0; i < slots.count; i++) {
-        prefetch(&sim->joints[slot_ahead(slots, i + 2 * AHEAD)].force, 1);
-        const joint *j = &sim->joints[slots.slots[i]];
+        prefetch(&joints_of(sim)->all[slot_ahead(slots, i + 2 * AHEAD)].force, 1);
+        const joint *j = &joints_of(sim)->all[slots.slots[i]];
         rows[i] = (load_row){.force = j->force, .torque = j->torque, .coordinate = j->coordinate};
     }
 }

@@ -38,8 +38,8 @@ static void add(const request *r) {
 
 static character_settings settings_asked(const request *r) {
     const set_character_order *o = &r->order->set_character;
-    return character_settings_with(r->world->sim.characters[o->body.slot].settings, &o->def,
-                                   o->changes);
+    return character_settings_with(characters_of(&r->world->sim)->all[o->body.slot].settings,
+                                   &o->def, o->changes);
 }
 
 static physd_status check_set(const request *r) {

@@ -1,7 +1,7 @@
 #include "server/world/export.h"
 
 #include "proto/definitions.h"
-#include "server/dynamics/kept.h"
+#include "server/world/kept.h"
 
 static const char *label_of(const kept_body *k) {
     return k->body.flags & BODY_LABELLED ? k->label.text : NULL;

@@ -36,18 +36,18 @@ static uint64_t hash_body(const simulation *sim, uint32_t slot, uint64_t setting
         (uint64_t)b->calm_ticks << 16 | (uint64_t)b->flags << 1 | body_is_awake(sim, slot);
     uint64_t hash = MIX_MEMBERS(settings + standing, b, center, angular_velocity);
     if (b->flags & BODY_STEERED)
-        hash = MIX(hash, sim->targets[slot]);
+        hash = MIX(hash, sim->drives.targets[slot]);
     if (b->flags & BODY_CHARACTER)
-        hash = MIX_MEMBERS(hash, &sim->characters[slot], settings, ground);
-    if (slot_set_has(&sim->loaded, slot))
-        hash = MIX(MIX(hash, sim->loads[slot].force), sim->loads[slot].torque);
+        hash = MIX_MEMBERS(hash, &characters_of(sim)->all[slot], settings, ground);
+    if (slot_set_has(&sim->drives.loaded, slot))
+        hash = MIX(MIX(hash, sim->drives.loads[slot].force), sim->drives.loads[slot].torque);
     return hash;
 }
 
 static uint64_t hash_joint(const simulation *sim, uint32_t slot) {
-    const joint *j = &sim->joints[slot];
+    const joint *j = &joints_of(sim)->all[slot];
     return MIX(MIX(seed_for(TABLE_JOINT, slot) ^ (uint64_t)j->type << 40, j->ends),
-               sim->joint_controls[slot].settings);
+               joints_of(sim)->controls[slot].settings);
 }
 
 static void replace_term(uint64_t *sum, uint64_t *term, uint64_t value) {
@@ -96,7 +96,7 @@ void world_digest_changes(world *w) {
     hash->sum = bodies.sum;
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_JOINT]))
         replace_term(&hash->sum, &hash->joints[slot],
-                     slot_set_has(&sim->present_joints, slot) ? hash_joint(sim, slot) : 0);
+                     slot_set_has(&joints_of(sim)->present, slot) ? hash_joint(sim, slot) : 0);
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_SHAPE])) {
         const uint64_t of_shape = shape_hash(&w->shapes[slot].shape);
         replace_term(&hash->sum, &hash->shapes[slot],
@@ -112,8 +112,8 @@ uint64_t world_hash(world *w) {
     const float_mode callers = float_mode_enter();
     uint64_t sum = w->hash.sum + participants_hash(&w->laws);
     float_mode_leave(callers);
-    for (uint32_t i = 0; i < sim->lasting_force_count; i++)
-        sum += MIX(0, sim->lasting_forces[i]);
+    for (uint32_t i = 0; i < sim->drives.lasting_force_count; i++)
+        sum += MIX(0, sim->drives.lasting_forces[i]);
     FOR_EACH_SLOT (id, slot_set_list(&sim->defined_materials))
         sum += MIX(id, sim->materials[id]);
     return MIX(sum, sim->environment);

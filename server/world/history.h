@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/id.h"
-#include "server/dynamics/kept.h"
+#include "server/world/kept.h"
 #include "server/participant/law_state.h"
 #include "server/world/moment.h"
 #include "server/world/shelf.h"

@@ -151,8 +151,8 @@ static record *record_of_slot(world *w, keeper *bodies, shelf_kind kind, uint32_
     case SHELF_BODIES:
         return record_of_body(w, bodies, slot);
     default: {
-        const kept_joint k = {sim->joints[slot], sim->joint_controls[slot]};
-        return record_of(w, slot_set_has(&sim->present_joints, slot) ? &k : NULL, sizeof k,
+        const kept_joint k = {joints_of(sim)->all[slot], joints_of(sim)->controls[slot]};
+        return record_of(w, slot_set_has(&joints_of(sim)->present, slot) ? &k : NULL, sizeof k,
                          k.joint.generation);
     }
     }
@@ -244,9 +244,9 @@ static bool fill(world *w, moment *m, bool with_checkpoints) {
     m->info.config.laws = NULL;
     m->needs = h->room;
     m->environment = sim->environment;
-    m->lasting_force_count = sim->lasting_force_count;
-    m->lasting_forces =
-        copy_of(h, sim->lasting_forces, sim->lasting_force_count * sizeof(lasting_force));
+    m->lasting_force_count = sim->drives.lasting_force_count;
+    m->lasting_forces = copy_of(h, sim->drives.lasting_forces,
+                                sim->drives.lasting_force_count * sizeof(lasting_force));
     if (!m->lasting_forces || !keep_changes(w) || !law_state_take(&w->laws, &m->laws, &h->spares))
         return false;
     for (uint32_t kind = 0; kind < SHELVES; kind++)

@@ -38,13 +38,13 @@ body_view view_body(const world *w, uint32_t slot) {
 static joint_view view_joint(const world *w, uint32_t slot) {
     const rehearsal *r = &w->rehearsal;
     const kept_joint *kept = r->rewound ? rewound(w, SHELF_JOINTS, slot) : NULL;
-    const joint *j = kept ? &kept->joint : &w->sim.joints[slot];
+    const joint *j = kept ? &kept->joint : &joints_of(&w->sim)->all[slot];
     joint_view view = {
         .generation = j->generation,
         .bodies = {j->ends[0].body, j->ends[1].body},
-        .settings = (kept ? &kept->controls : &w->sim.joint_controls[slot])->settings,
+        .settings = (kept ? &kept->controls : &joints_of(&w->sim)->controls[slot])->settings,
         .type = j->type,
-        .present = r->rewound ? kept != NULL : slot_set_has(&w->sim.present_joints, slot),
+        .present = r->rewound ? kept != NULL : slot_set_has(&joints_of(&w->sim)->present, slot),
     };
     if (!r->under_way)
         return view;

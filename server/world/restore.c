@@ -112,7 +112,7 @@ static void restore_bodies(world *w, shelf from, slot_list slots) {
 static void restore_joints(world *w, shelf from, slot_list slots) {
     FOR_EACH_SLOT (slot, slots) {
         const record *r = shelf_get(from, slot);
-        turn_generation(w, SHELF_JOINTS, slot, r, &w->sim.joints[slot].generation);
+        turn_generation(w, SHELF_JOINTS, slot, r, &joints_of(&w->sim)->all[slot].generation);
         put_back_joint(&w->sim, slot, record_contents(r));
     }
 }
@@ -149,8 +149,9 @@ void history_go_to(world *w, const moment *m) {
     sim->tick = m->info.tick;
     world_begin_epoch(w, sim->epoch + 1);
     simulation_adopt_environment(sim, m->environment);
-    sim->lasting_force_count = m->lasting_force_count;
-    memcpy(sim->lasting_forces, m->lasting_forces, m->lasting_force_count * sizeof(lasting_force));
+    sim->drives.lasting_force_count = m->lasting_force_count;
+    memcpy(sim->drives.lasting_forces, m->lasting_forces,
+           m->lasting_force_count * sizeof(lasting_force));
     restore_materials(sim, m->shelves[SHELF_MATERIALS], differing[SHELF_MATERIALS]);
     FOR_EACH_SLOT (slot, differing[SHELF_SHAPES])
         restore_shape(w, m, slot);

@@ -22,7 +22,7 @@ static void shed_calm_motions(simulation *sim) {
 // False if there is no such step.
 static bool shed(world *w, uint32_t step) {
     simulation *sim = &w->sim;
-    const roster *r = &sim->roster;
+    const active_pairs *r = &sim->active;
     switch (step) {
     case 0:
         shed_tail(sim->events.events, sim->events.count, sim->events.capacity, sizeof(physd_event));
@@ -35,9 +35,9 @@ static bool shed(world *w, uint32_t step) {
         shed_calm_motions(sim);
         return true;
     case 3:
-        memory_shed(sim->candidates.room.bytes, sim->candidates.room.capacity);
-        memory_shed(sim->crowd.room.bytes, sim->crowd.room.capacity);
-        memory_shed(sim->claims.bytes, sim->claims.capacity);
+        memory_shed(sim->search.candidates.room.bytes, sim->search.candidates.room.capacity);
+        memory_shed(sim->search.crowd.room.bytes, sim->search.crowd.room.capacity);
+        memory_shed(sim->search.claims.bytes, sim->search.claims.capacity);
         return true;
     default:
         step -= 4;
@@ -48,7 +48,7 @@ static bool shed(world *w, uint32_t step) {
 
 void slack_take_up(world *w) {
     slack *s = &w->slack;
-    const uint32_t now = w->sim.awake.count + w->sim.roster.count;
+    const uint32_t now = w->sim.awake.count + w->sim.active.count;
     s->peak = max_u32(s->peak, now);
     if (s->peak < LEAST_PEAK || now >= s->peak / CALM_SHARE)
         s->calm_ticks = s->step = 0;

@@ -3,7 +3,6 @@
 #include "proto/capacity.h"
 #include "proto/float_mode.h"
 #include "proto/isa.h"
-#include "server/dynamics/solver.h"
 #include "server/laws/builtin.h"
 #include "server/laws/traffic/records.h"
 #include "server/world/state.h"
@@ -131,7 +130,7 @@ physd_status world_create(const world_config *config, world **out, physd_error *
         const float_mode callers = float_mode_enter();
         const bool made = simulation_create(
             &w->sim, &(simulation_config){c.rate_hz, c.substeps, c.threads, c.max_bodies,
-                                          c.max_contacts, c.max_joints});
+                                          c.max_contacts, c.max_joints, ALL_FEATURES});
         float_mode_leave(callers);
         reserve(w, &w->memory);
         if (made && !w->memory.failed)

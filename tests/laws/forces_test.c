@@ -1,6 +1,7 @@
 // What laws see of bodies, what their forces do, and the faults that they raise.
 #include "tests/laws/puppet.h"
 
+#include "server/dynamics/solver/lockstep.h"
 #include "server/world/state.h"
 
 static rig r;

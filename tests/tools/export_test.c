@@ -75,9 +75,10 @@ static void compare_body(const body *a, const body *b, uint32_t slot) {
 
 // A force with one tick left and one for the next tick are the same thing.
 static load load_in_tick(const simulation *sim, uint32_t slot, uint32_t tick) {
-    load sum = tick == 1 && slot_set_has(&sim->loaded, slot) ? sim->loads[slot] : (load){0};
-    for (uint32_t i = 0; i < sim->lasting_force_count; i++) {
-        const lasting_force *f = &sim->lasting_forces[i];
+    load sum =
+        tick == 1 && slot_set_has(&sim->drives.loaded, slot) ? sim->drives.loads[slot] : (load){0};
+    for (uint32_t i = 0; i < sim->drives.lasting_force_count; i++) {
+        const lasting_force *f = &sim->drives.lasting_forces[i];
         if (f->slot == slot && f->ticks_left >= tick)
             sum = (load){vec3_add(sum.force, f->force), vec3_add(sum.torque, f->torque)};
     }

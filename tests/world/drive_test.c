@@ -56,7 +56,7 @@ Test(drive, the_forces_of_removed_bodies_go_in_one_pass_and_leave_room_for_new_o
         push_for_ten_ticks(&r, rig_add(&r, dynamic_at(CUBE, 0, 0, 2 * i)));
     for (uint32_t slot = 0; slot < BODIES; slot += 2)
         rig_remove(&r, slot);
-    cr_expect_eq(r.world->sim.lasting_force_count, BODIES);
+    cr_expect_eq(r.world->sim.drives.lasting_force_count, BODIES);
     for (uint32_t slot = 0; slot < BODIES; slot += 2) {
         const order successor = order_to_add(slot, dynamic_at(CUBE, 0, 0, 2 * slot));
         rig_do(&r, &successor);
@@ -78,12 +78,12 @@ Test(drive, replacing_bodies_with_all_forces_taken_goes_over_them_once_in_a_roun
         push_for_ten_ticks(&r, rig_add(&r, dynamic_at(CUBE, 0, 0, 2 * slot)));
     uint32_t passes = 0;
     for (uint32_t i = 0; i < 3 * BODIES; i++) {
-        const uint32_t slot = i % BODIES, before = r.world->sim.lasting_force_count;
+        const uint32_t slot = i % BODIES, before = r.world->sim.drives.lasting_force_count;
         const order successor = order_to_add(slot, dynamic_at(CUBE, 0, 0, 2 * slot));
         rig_remove(&r, slot);
         rig_do(&r, &successor);
         push_for_ten_ticks(&r, slot);
-        passes += r.world->sim.lasting_force_count <= before;
+        passes += r.world->sim.drives.lasting_force_count <= before;
     }
     cr_expect_leq(passes, 3);
     const order one_more = {.apply_force = {OP_APPLY_FORCE, slot_id(0), .ticks = 2}};

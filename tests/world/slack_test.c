@@ -42,7 +42,7 @@ Test(slack, a_world_that_calms_down_shrinks_and_goes_on_as_one_that_was_never_bu
     long after, unused;
     const uint64_t hashes = stir(&busy, &after);
     cr_expect_eq(hashes, stir(&calm, &unused));
-    // The roster alone took more than 64 bytes for each cube.
+    // The active list alone took more than 64 bytes for each cube.
     cr_expect_lt(after, before - CUBES * 64 / 1024);
     moment_release(m);
     rig_close(&busy);

@@ -1,0 +1,117 @@
+#include "server/dynamics/pairs/pair.h"
+
+#include "server/dynamics/pairs/touch.h"
+#include "server/dynamics/simulation.h"
+#include "server/dynamics/tuning.h"
+
+#include <string.h>
+
+static uint32_t pool_take(index_pool *pool) {
+    if (pool_room(pool) == 0)
+        __builtin_trap();
+    return pool->returned_count > 0 ? pool->returned[--pool->returned_count] : pool->used++;
+}
+
+static void pool_return(index_pool *pool, uint32_t index) {
+    pool->returned[pool->returned_count++] = index;
+}
+
+static bool comes_first(const body *a, uint32_t slot_a, const body *b, uint32_t slot_b) {
+    const pair_role first = pair_role_of(a), second = pair_role_of(b);
+    return first < second || (first == second && slot_a < slot_b);
+}
+
+static bool can_meet(const body *a, const body *b) {
+    if ((a->flags | b->flags) & BODY_PARKED || b->flags & BODY_SENSOR)
+        return false;
+    return a->flags & BODY_SENSOR ? b->type != PHYSD_BODY_STATIC : b->type == PHYSD_BODY_DYNAMIC;
+}
+
+bool pair_roles_fit(const body *a, uint32_t slot_a, const body *b, uint32_t slot_b) {
+    return comes_first(a, slot_a, b, slot_b) && can_meet(a, b);
+}
+
+bool pair_is_wanted(const simulation *sim, uint32_t *a, uint32_t *b) {
+    if (!comes_first(&sim->bodies[*a], *a, &sim->bodies[*b], *b)) {
+        const uint32_t higher = *a;
+        *a = *b;
+        *b = higher;
+    }
+    const body *first = &sim->bodies[*a], *second = &sim->bodies[*b];
+    return first->layer & second->mask && second->layer & first->mask && can_meet(first, second) &&
+           !features_keep_apart(sim, *a, *b);
+}
+
+uint32_t pair_create(simulation *sim, uint32_t a, uint32_t b) {
+    pair_table *table = &sim->pairs;
+    body *first = &sim->bodies[a], *second = &sim->bodies[b];
+    const uint32_t id = pool_take(&table->pool);
+    pair *p = &table->all[id];
+    memset(p, 0, offsetof(pair, first)); // most pairs never get a contact
+    p->a = a;
+    p->b = b;
+    p->extra = pair_needs_extra(first, second) ? 1 + pool_take(&table->extra_pool) : 0;
+    p->expiry = -1;
+    p->sensor = first->flags & BODY_SENSOR;
+    edge_link(table->edges, &first->pairs, edge_of(id, 0), b);
+    edge_link(table->edges, &second->pairs, edge_of(id, 1), a);
+    return id;
+}
+
+void pair_destroy(simulation *sim, uint32_t id) {
+    pair_table *table = &sim->pairs;
+    pair *p = &table->all[id];
+    touch_set(sim, id, false);
+    if (p->listed)
+        active_pairs_strike(&sim->active, p->a, p->b);
+    edge_unlink(table->edges, &sim->bodies[p->a].pairs, edge_of(id, 0));
+    edge_unlink(table->edges, &sim->bodies[p->b].pairs, edge_of(id, 1));
+    if (p->extra)
+        pool_return(&table->extra_pool, p->extra - 1);
+    pool_return(&table->pool, id);
+    slot_set_add(&sim->lost_pair, p->b);
+}
+
+void pair_mark_touching(simulation *sim, uint32_t id, bool touching) {
+    pair *p = &sim->pairs.all[id];
+    if (p->touching == touching)
+        return;
+    p->touching = touching;
+    sim->pairs.touching += touching ? 1 : -1;
+    slot_set_put(&sim->active.touching, id, touching && p->listed);
+    slot_set_add(&sim->changed[TABLE_TOUCH], id);
+}
+
+static void wake_held(simulation *sim, const pair *p) {
+    if (p->contact_count == 0)
+        return;
+    island_wake(sim, p->b);
+    if (body_responds(sim, p->a))
+        island_wake(sim, p->a);
+}
+
+// By the other body's slot, so that the order of the end events owes nothing to history.
+void pairs_prune(simulation *sim, uint32_t slot, bool all) {
+    const pair_table *table = &sim->pairs;
+    keyed *doomed = sim->active.arrivals;
+    uint32_t count = 0;
+    FOR_EACH_EDGE (e, table->edges, sim->bodies[slot].pairs) {
+        uint32_t a = slot, b = table->edges[e].other;
+        if (all || !pair_is_wanted(sim, &a, &b))
+            doomed[count++] = (keyed){table->edges[e].other, edge_item(e)};
+    }
+    sort_keyed(doomed, sim->active.arrivals_spare, count);
+    for (uint32_t i = 0; i < count; i++) {
+        wake_held(sim, &table->all[doomed[i].value]);
+        pair_destroy(sim, (uint32_t)doomed[i].value);
+    }
+}
+
+void pairs_disturb(simulation *sim, uint32_t slot) {
+    body *b = &sim->bodies[slot];
+    b->travel += (double)(2 * CLEARANCE_MAX);
+    slot_set_add(&sim->nudged, slot);
+    slot_set_add(&sim->stirred, slot);
+    FOR_EACH_EDGE (e, sim->pairs.edges, b->pairs)
+        wake_held(sim, &sim->pairs.all[edge_item(e)]);
+}

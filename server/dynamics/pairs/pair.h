@@ -1,0 +1,118 @@
+// Pairs of bodies whose boxes overlap, and the contacts between them.
+#pragma once
+
+#include "server/collide/narrow/manifold.h"
+#include "server/dynamics/body.h"
+#include "server/dynamics/edge.h"
+
+typedef struct contact_point {
+    vec3 anchor; // from b's centre of mass, in world axes
+    float separation;
+} contact_point;
+
+// A manifold as the solver takes it, in groups of four floats.
+//
+// The solver knows how it moved the bodies, so it writes the separations back as they are at the
+// end of the tick. Keeping a manifold for another tick therefore takes no work at all.
+typedef struct contact {
+    float impulse;  // along the normal, over the last tick
+    float gap;      // the least separation after it
+    float approach; // the fastest that a point which was stopped had been closing; if `heeded`
+    uint16_t count;
+    bool heeded; // it can bounce, or raise an impact event
+    bool conveys;
+
+    vec3 normal; // from a to b
+    float friction;
+    vec3 offset; // from a's centre of mass to b's
+    float restitution;
+    contact_point points[MANIFOLD_POINTS]; // the unused ones repeat the first
+
+    // The impulses of the last substep, from which the next starts.
+    float impulses[MANIFOLD_POINTS];
+    vec3 slide_impulse;
+    float twist_impulse;
+    vec3 roll_impulse;
+    float rolling_arm; // the resisting torque over the load
+
+    vec3 belt_velocity; // that friction gives b relative to a
+    float closing;      // how much of its gap it was expected to close in a tick
+} contact;
+
+// `b` is dynamic, unless `a` is a sensor. Of two dynamic bodies, `a` has the lower slot.
+typedef struct pair {
+    _Alignas(16) uint32_t a, b;
+    uint32_t extra; // 1 + its block of further contacts, if a shape is not convex
+    collide_cache cache;
+    double expiry; // of what was last worked out, in the sum of the bodies' travel
+    uint8_t contact_count;
+    bool sensor, touching;
+    bool listed; // in the active list
+    _Alignas(16) contact first;
+} pair;
+
+typedef struct extra_contacts {
+    _Alignas(16) contact contacts[MANIFOLDS_PER_PAIR - 1];
+} extra_contacts;
+
+// Hands out indices, the most recently returned first.
+typedef struct index_pool {
+    uint32_t *returned;
+    uint32_t returned_count, used, capacity;
+} index_pool;
+
+static inline uint32_t pool_room(const index_pool *p) {
+    return p->capacity - p->used + p->returned_count;
+}
+
+typedef struct pair_table {
+    pair *all;
+    edge *edges;
+    extra_contacts *extras;
+    index_pool pool, extra_pool;
+    uint32_t touching;
+} pair_table;
+
+static inline contact *pair_contact(const pair_table *table, pair *p, uint32_t index) {
+    return index == 0 ? &p->first : &table->extras[p->extra - 1].contacts[index - 1];
+}
+
+// Pairs are ordered by this wherever their order could matter.
+static inline uint64_t pair_key(uint32_t a, uint32_t b) {
+    return (uint64_t)b << 32 | a;
+}
+
+// The body with the later role is the pair's b.
+typedef enum pair_role { PAIR_SENSOR, PAIR_IMMOVABLE, PAIR_DYNAMIC } pair_role;
+
+static inline pair_role pair_role_of(const body *b) {
+    return b->flags & BODY_SENSOR          ? PAIR_SENSOR
+           : b->type == PHYSD_BODY_DYNAMIC ? PAIR_DYNAMIC
+                                           : PAIR_IMMOVABLE;
+}
+
+// Whether a pair of these may have more than one contact.
+static inline bool pair_needs_extra(const body *a, const body *b) {
+    return !(a->flags & BODY_SENSOR) && !(shape_is_convex(&a->shape) && shape_is_convex(&b->shape));
+}
+
+// Whether two bodies are to be a pair when they are near; if so, puts them in the pair's order.
+bool pair_is_wanted(const simulation *sim, uint32_t *a, uint32_t *b);
+
+// Whether their types allow them to be a pair, in this order.
+bool pair_roles_fit(const body *a, uint32_t slot_a, const body *b, uint32_t slot_b);
+
+// Returns its index. The caller has seen to it that there is room.
+uint32_t pair_create(simulation *sim, uint32_t a, uint32_t b);
+
+// Ends its touch, if it has one.
+void pair_destroy(simulation *sim, uint32_t id);
+
+// Raises no event.
+void pair_mark_touching(simulation *sim, uint32_t id, bool touching);
+
+// Destroys a body's pairs, or only those that are no longer wanted, and wakes what they held.
+void pairs_prune(simulation *sim, uint32_t slot, bool all);
+
+// Has a body's pairs worked out afresh, and wakes what they hold.
+void pairs_disturb(simulation *sim, uint32_t slot);

@@ -1,0 +1,152 @@
+#include "server/dynamics/solver/partition.h"
+
+#include "server/dynamics/simulation.h"
+#include "server/dynamics/solver/solver.h"
+
+// Two partitions in a row weigh more than PARTITION_WEIGHT, and each substep may start one more.
+void partitions_create(simulation *sim, memory *m, size_t max_constraints) {
+    const uint32_t bodies = sim->config.max_bodies;
+    const size_t weight = CONSTRAINT_WEIGHT_MAX * max_constraints;
+    const size_t most = 2 * (bodies + weight) / PARTITION_WEIGHT + SUBSTEPS_MAX + WORKERS_MAX;
+    sim->partitions = (partitions){
+        .all = MEMORY_WORK_ARRAY(m, partition, most),
+        .members = MEMORY_WORK_ARRAY(m, uint32_t, bodies),
+        .edges = MEMORY_WORK_ARRAY(m, uint32_t, weight),
+        .solvers = MEMORY_ARRAY(m, solver, most),
+        .packed = slot_set_create(m, bodies),
+        .places = MEMORY_ARRAY(m, solver_place, bodies),
+    };
+}
+
+void partitions_destroy(partitions *all) {
+    for (uint32_t i = 0; i < all->solvers_used; i++) {
+        memory_free(&all->solvers[i].plan_room.memory);
+        memory_free(&all->solvers[i].bundle_room.memory);
+    }
+}
+
+// ---- Packing ------------------------------------------------------------------------------------
+
+static bool is_unpacked(const simulation *sim, uint32_t slot) {
+    return sim->partitions.substep == 0 || !slot_set_has(&sim->partitions.packed, slot);
+}
+
+static void assign_islands(simulation *sim) {
+    const islands *found = &sim->islands;
+    partitions *all = &sim->partitions;
+    const uint32_t first = all->count;
+    for (uint32_t i = 0; i < found->awake.count; i++) {
+        island_node *node = &found->nodes[i];
+        if (!body_responds(sim, found->awake.slots[i]) || !is_unpacked(sim, found->awake.slots[i]))
+            continue;
+        if (node->root == i) {
+            if (all->count == first ||
+                all->all[all->count - 1].weight + node->weight > PARTITION_WEIGHT)
+                all->all[all->count++] = (partition){0};
+            node->partition = all->count - 1;
+            all->all[node->partition].weight += node->weight;
+        }
+        node->partition = found->nodes[node->root].partition;
+        all->all[node->partition].member_count++;
+    }
+}
+
+// Makes partitions of the islands that are in none, by a counting sort, which keeps the order of
+// slots and edges. An edge weighs at least 1, so the weight that members leave is room for them.
+static void pack(simulation *sim) {
+    const islands *found = &sim->islands;
+    partitions *all = &sim->partitions;
+    const uint32_t first = all->count;
+    assign_islands(sim);
+    for (uint32_t i = first, members = 0, edges = 0; i < all->count; i++) {
+        const partition counted = all->all[i];
+        all->all[i] =
+            (partition){.first_member = members, .first_edge = edges, .weight = counted.weight};
+        members += counted.member_count;
+        edges += counted.weight - counted.member_count;
+    }
+    for (uint32_t i = 0; i < found->edge_count; i++) {
+        const island_edge *e = &found->edges[i];
+        const uint32_t slot = body_responds(sim, e->b) ? e->b : e->a;
+        if (!is_unpacked(sim, slot))
+            continue;
+        partition *p = &all->all[found->nodes[sim->briefs[slot].node].partition];
+        all->edges[p->first_edge + p->edge_count++] = i;
+    }
+    for (uint32_t i = 0; i < found->awake.count; i++) {
+        const uint32_t slot = found->awake.slots[i];
+        if (!body_responds(sim, slot) || !is_unpacked(sim, slot))
+            continue;
+        partition *p = &all->all[found->nodes[i].partition];
+        if (all->hook.run) {
+            all->places[slot] = (solver_place){found->nodes[i].partition, p->member_count};
+            slot_set_add(&all->packed, slot);
+        }
+        sim->briefs[slot].node = p->member_count;
+        all->members[p->first_member + p->member_count++] = slot;
+    }
+    all->solvers_used =
+        max_u32(all->solvers_used, all->hook.run ? all->count : sim->config.threads);
+}
+
+// ---- Solving ------------------------------------------------------------------------------------
+
+// The substep that all reach before any goes on.
+static uint32_t next_barrier(const simulation *sim) {
+    return sim->partitions.hook.run ? sim->partitions.substep + 1 : sim->config.substeps;
+}
+
+static void advance(const simulation *sim, uint32_t index, uint32_t worker, workers *pool) {
+    const partitions *all = &sim->partitions;
+    partition *p = &all->all[index];
+    solver *s = &all->solvers[all->hook.run ? index : worker];
+    if (!p->planned) {
+        p->planned = true;
+        p->failed = !solver_plan(s, sim, p, pool);
+        if (!p->failed)
+            solver_begin(s);
+    }
+    if (p->failed)
+        return;
+    for (uint32_t substep = all->substep; substep < next_barrier(sim); substep++)
+        solver_substep(s);
+    p->shown = false;
+    if (next_barrier(sim) == sim->config.substeps)
+        solver_end(s);
+}
+
+static void advance_small(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    const simulation *sim = context;
+    for (uint32_t i = begin; i < end; i++)
+        if (sim->partitions.all[i].weight < SHARED_WEIGHT)
+            advance(sim, i, worker, NULL);
+}
+
+// A sleeping island has no constraint with an awake one, so one that the hook wakes leaves the
+// partitions that are under way as they are. Returns whether it woke any.
+static bool run_hook(simulation *sim) {
+    const partitions *all = &sim->partitions;
+    const uint32_t awake = sim->awake.count;
+    stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_SOLVE);
+    all->hook.run(all->hook.context, all->substep);
+    stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_LAWS);
+    if (sim->awake.count != awake)
+        islands_find(sim);
+    return sim->awake.count != awake;
+}
+
+void partitions_solve(simulation *sim) {
+    partitions *all = &sim->partitions;
+    for (; all->substep < sim->config.substeps; all->substep = next_barrier(sim)) {
+        if ((all->hook.run && run_hook(sim)) || all->substep == 0)
+            pack(sim);
+        workers_run(sim->workers, advance_small, sim, 0, all->count, 1);
+        for (uint32_t i = 0; i < all->count; i++)
+            if (all->all[i].weight >= SHARED_WEIGHT)
+                advance(sim, i, 0, sim->workers);
+    }
+    for (uint32_t i = 0; i < all->count; i++)
+        sim->shortages |= all->all[i].failed ? SHORT_OF_MEMORY : 0;
+    all->count = all->substep = 0;
+    slot_set_clear(&all->packed);
+}

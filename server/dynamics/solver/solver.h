@@ -1,0 +1,97 @@
+// The solver of one partition: substepped Gauss-Seidel over soft constraints, eight at a time.
+//
+// Three choices keep it small and quick.
+//
+// Spin, not angular velocity. With S the body's principal axes, each scaled by one over the root of
+// its moment, the inverse inertia is S S^T. The solver keeps the "spin" s, where w = S s. An arm
+// S^T (r x n) then both measures a constraint's speed and applies its impulse, which halves what
+// must be stored for it. PhysX's solver is known for the same change of variables.
+//
+// No pass for warm starting. What the constraints did to a body in one substep is just what their
+// impulses would do again in the next, so the body notes that change and repeats it.
+//
+// No moving partners that do not respond. A kinematic body, or the static end of a joint, gets a
+// row of its own for each constraint, as a body too heavy to move. It needs no other code, and
+// ties no two constraints together.
+#pragma once
+
+#include "proto/isa.h"
+#include "server/dynamics/solver/bundle.h"
+#include "server/dynamics/solver/constraint.h"
+
+struct partition;
+
+// Solving a bundle is one long chain of dependent steps, and a processor overlaps only chains that
+// stand close together in the program. So this many go through each stage before the next.
+enum { BATCH = 4 };
+
+// Bundles that share no body, and so can be solved in any order.
+typedef struct color {
+    uint32_t begin, end;
+    uint16_t rounds; // how often it is solved in each pass
+    uint8_t feature;
+} color;
+
+// The members' rows that a bundle touches, for solving in a wave.
+typedef struct span {
+    uint32_t last;  // of the bundle itself
+    uint32_t first; // of it and of all that follow in its colour
+} span;
+
+// A constraint as a damped spring, for one substep.
+typedef struct softness {
+    float bias_rate; // the speed at which an error is undone, for each unit of it
+    float give;      // the part of its impulse that it lets go; 0 is rigid
+} softness;
+
+// The bundles of one feature.
+typedef struct bundle_array {
+    const constraint_kind *kind;
+    const constraint_kernels *kernels;
+    char *bundles, *extras;
+    span *spans; // only for a wave
+    uint32_t count;
+} bundle_array;
+
+typedef struct solver {
+    const simulation *sim;
+    workers *pool;      // NULL if one thread does it all
+    float h, inverse_h; // of a substep
+    uint32_t substep;
+    bool first_round, last_round; // of the colour in hand, in this pass
+    softness contact_softness, joint_softness;
+
+    // By row: the partition's bodies, then the stand-ins, then padding to a whole bundle.
+    uint32_t *slots;
+    uint32_t member_count;
+    velocity_row *velocities;
+    velocity_row *moves; // the velocities of the last move; before any, the first warm start
+    response_row *responses;
+    shift_row *shifts; // only if there are equalities
+
+    body_bundle *bodies;
+    uint32_t body_count; // of bundles
+    bundle_array constraints[FEATURES_MAX];
+
+    color *colors;
+    uint32_t color_count;
+    uint32_t most_rounds;
+    uint32_t *progress;       // only for a wave: the next bundle of each round of each colour
+    _Atomic bool must_finish; // some bundle has asked for its `finish` stage
+
+    scratch plan_room, bundle_room; // these two last from one plan to the next
+} solver;
+
+typedef struct body_kernels {
+    job *load, *accelerate, *move, *store; // over a range of bundles, with the solver as context
+    vec3 (*angular_velocity)(const solver *s, uint32_t row); // between substeps
+} body_kernels;
+
+DECLARE_KERNELS(body_kernels);
+
+// Colours the constraints of `p` and lays them out in bundles. False if memory ran out.
+bool solver_plan(solver *s, const simulation *sim, const struct partition *p, workers *pool);
+
+void solver_begin(solver *s);
+void solver_substep(solver *s);
+void solver_end(solver *s);

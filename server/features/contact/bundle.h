@@ -1,0 +1,45 @@
+// Eight contacts in the solver.
+#pragma once
+
+#include "server/dynamics/solver/solver.h"
+#include "server/features/features.h"
+
+typedef struct point_lanes {
+    lanes mass, separation;
+    lanes impulse, total; // of this substep, and of the tick
+    lanes lever;          // from the middle, where friction acts
+    arms arms;
+} point_lanes;
+
+// Friction acts once for the manifold, not for each point: along two tangents at its middle, and
+// as a twist about the normal. This is known from Erin Catto's engines.
+typedef struct contact_bundle {
+    bundle_head head;
+    bool rolls, conveys, heeded;
+    wide3 normal, tangents[2];
+    wide3 inverse_mass_b, inverse_mass_a;
+    lanes mobility; // along the normal, without turning
+    lanes keep;     // 1 - give
+    lanes friction;
+    lanes slide_mass, slide_impulses[2];
+    lanes twist_mass, twist_impulse;
+    arms slide_arms[2], twist_arms;
+    point_lanes points[MANIFOLD_POINTS];
+    lanes couplings[BELOW_DIAGONAL(MANIFOLD_POINTS, 0)]; // the speed that one point gives another
+
+    lanes belt_speeds[2];
+    lanes rolling_arm, roll_mass, roll_impulses[2];
+    arms roll_arms[2];
+    lanes approaches[MANIFOLD_POINTS], restitution;
+} contact_bundle;
+
+typedef struct contact_kernels {
+    constraint_kernels stages;
+} contact_kernels;
+
+DECLARE_KERNELS(contact_kernels);
+
+// A bundle's variant is the number of points that its largest manifold lacks.
+static inline uint32_t point_count(const contact_bundle *c) {
+    return MANIFOLD_POINTS - c->head.variant;
+}

@@ -1,0 +1,130 @@
+// Joints as a feature: their part in a body's life and in a tick.
+#include "server/dynamics/island_link.h"
+#include "server/dynamics/tuning.h"
+#include "server/features/joint/bundle.h"
+
+static void *create(const simulation *sim, memory *m) {
+    const uint32_t count = sim->config.max_joints;
+    joint_table *joints = MEMORY_ARRAY(m, joint_table, 1);
+    if (joints)
+        *joints = (joint_table){.all = MEMORY_HOT_ARRAY(m, joint, count),
+                                .controls = MEMORY_ARRAY(m, joint_controls, count),
+                                .edges = MEMORY_ARRAY(m, edge, edges_for(count)),
+                                .present = slot_set_create(m, count),
+                                .awake = slot_set_create(m, count)};
+    return joints;
+}
+
+// ---- Bodies -------------------------------------------------------------------------------------
+
+static void wake_joints(simulation *sim, uint32_t slot) {
+    FOR_EACH_EDGE (e, joints_of(sim)->edges, sim->bodies[slot].joints)
+        slot_set_add(&joints_of(sim)->awake, edge_item(e));
+}
+
+// A body that does not respond is in no island with what hangs from it.
+static void wake_partners(simulation *sim, uint32_t slot) {
+    const edge *edges = joints_of(sim)->edges;
+    FOR_EACH_EDGE (e, edges, sim->bodies[slot].joints)
+        if (body_responds(sim, edges[e].other))
+            island_wake_ring(sim, edges[e].other);
+}
+
+static void remove_joints(simulation *sim, uint32_t slot) {
+    while (sim->bodies[slot].joints)
+        joint_remove(sim, edge_item(sim->bodies[slot].joints));
+}
+
+static bool keeps_apart(const simulation *sim, uint32_t a, uint32_t b) {
+    const bool by_a =
+        edges_are_fewer(joints_of(sim)->edges, sim->bodies[a].joints, sim->bodies[b].joints);
+    FOR_EACH_EDGE (e, joints_of(sim)->edges, sim->bodies[by_a ? a : b].joints)
+        if (joints_of(sim)->edges[e].other == (by_a ? b : a) &&
+            !joints_of(sim)->controls[edge_item(e)].settings.collide)
+            return true;
+    return false;
+}
+
+// ---- A tick -------------------------------------------------------------------------------------
+
+// Whether its motor is to keep it moving, and has not run into a limit.
+static bool is_driven(const simulation *sim, uint32_t slot) {
+    const joint *j = &joints_of(sim)->all[slot];
+    const float *held = joints_of(sim)->controls[slot].axes[AXIS_MAIN].impulses;
+    return j->motorized && (j->type == PHYSD_JOINT_WHEEL || (held[0] <= 0 && held[1] <= 0));
+}
+
+static void link_joints(simulation *sim) {
+    enum { WEIGHT = 2 }; // the solver's memory for a joint, over that for a contact
+    joint_table *joints = joints_of(sim);
+    joints->has_breakable = false;
+    FOR_EACH_SLOT (slot, slot_set_list(&joints->awake)) {
+        const uint32_t a = joints->all[slot].ends[0].body, b = joints->all[slot].ends[1].body;
+        const uint32_t own = body_responds(sim, b) ? b : a;
+        if (!body_responds(sim, own) || !body_is_awake(sim, own)) {
+            slot_set_remove(&joints->awake, slot);
+            continue;
+        }
+        island_link(sim, (island_edge){a, b, slot, 1, FEATURE_JOINT}, own, WEIGHT);
+        sim->islands.nodes[sim->briefs[own].node].restless |= is_driven(sim, slot);
+        joints->has_breakable |= joints->all[slot].breakable;
+    }
+}
+
+static void describe(const simulation *sim, constraint *all, uint32_t count) {
+    joint *joints = joints_of(sim)->all;
+    for (uint32_t i = 0; i < count; i++) {
+        prefetch(&joints[all[min_u32(i + 8, count - 1)].source.item], sizeof(joint));
+        joint *j = all[i].item = &joints[all[i].source.item];
+        all[i].firmness = 1;
+        all[i].firmest = j->firmness > 0 ? j->firmness * JOINT_FIRMING : FLT_MAX;
+        all[i].variant = j->type;
+    }
+}
+
+static const constraint_kernels *kernels(void) {
+    return &KERNELS(joint_kernels)->stages;
+}
+
+static void note_loads(simulation *sim) {
+    slot_set_add_all(&sim->changed[TABLE_LOAD], &joints_of(sim)->awake);
+}
+
+static void break_overloaded(simulation *sim) {
+    if (!joints_of(sim)->has_breakable)
+        return;
+    FOR_EACH_SLOT (slot, slot_set_list(&joints_of(sim)->awake)) {
+        const joint *j = &joints_of(sim)->all[slot];
+        const joint_settings *limits = &joints_of(sim)->controls[slot].settings;
+        if (!j->breakable || (vec3_length(j->force) <= limits->break_force &&
+                              vec3_length(j->torque) <= limits->break_torque))
+            continue;
+        const body *b = &sim->bodies[j->ends[1].body];
+        simulation_raise(sim, (physd_event){
+                                  .kind = PHYSD_EVENT_JOINT_BROKE,
+                                  .a = body_id(sim, j->ends[0].body),
+                                  .b = body_id(sim, j->ends[1].body),
+                                  .point = point_add(b->center, pose_apply(body_pose(b, b->center),
+                                                                           j->ends[1].position)),
+                                  .normal = vec3_normalize_or(j->force, (vec3){0}),
+                                  .impulse = vec3_length(j->force) * sim->dt,
+                                  .subject = {slot, j->generation},
+                              });
+        joint_remove(sim, slot);
+    }
+}
+
+const feature joint_feature = {
+    .create = create,
+    .on_tick =
+        {[TICK_LINK] = link_joints, [TICK_MOVED] = note_loads, [TICK_END] = break_overloaded},
+    .on_body =
+        {[BODY_WOKE] = wake_joints, [BODY_DRIVEN] = wake_partners, [BODY_REMOVED] = remove_joints},
+    .keeps_apart = keeps_apart,
+    .constraints = &(const constraint_kind){.phase = PHASE_EQUALITY,
+                                            .bundle_size = sizeof(joint_bundle),
+                                            .head_offset = offsetof(joint_bundle, head),
+                                            .extra_size = JOINT_AXES * sizeof(axis_lanes),
+                                            .describe = describe,
+                                            .kernels = kernels},
+};

@@ -1,0 +1,219 @@
+#include "server/features/joint/joint.h"
+
+#include "server/dynamics/pairs/broad_phase.h"
+#include "server/dynamics/simulation.h"
+
+#include <string.h>
+
+#define UNLIMITED 1e9f // m or rad
+
+// ---- Settings -----------------------------------------------------------------------------------
+
+#define TAKE(change, member) (changes & PHYSD_SET_JOINT_##change ? def->member : settings.member)
+
+joint_settings joint_settings_with(joint_settings settings, const physd_joint_def *def,
+                                   uint32_t changes) {
+    return (joint_settings){
+        .lower = TAKE(LOWER, lower),
+        .upper = TAKE(UPPER, upper),
+        .cone_angle = TAKE(CONE_ANGLE, cone_angle),
+        .motor_speed = TAKE(MOTOR_SPEED, motor_speed),
+        .max_motor_force = TAKE(MAX_MOTOR_FORCE, max_motor_force),
+        .stiffness = TAKE(STIFFNESS, stiffness),
+        .damping = TAKE(DAMPING, damping),
+        .target = TAKE(TARGET, target),
+        .length = TAKE(LENGTH, length),
+        .steering_angle = TAKE(STEERING_ANGLE, steering_angle),
+        .break_force = TAKE(BREAK_FORCE, break_force),
+        .break_torque = TAKE(BREAK_TORQUE, break_torque),
+        .collide = TAKE(COLLIDE, collide),
+    };
+}
+
+static void set_limits(joint_controls *c, uint32_t index, float lower, float upper, bool is_angle) {
+    if (lower == -PHYSD_NONE && upper == PHYSD_NONE)
+        return;
+    const float furthest = is_angle ? PI : UNLIMITED;
+    joint_axis *axis = &c->axes[index];
+    axis->lower = max_f(lower, -furthest);
+    axis->upper = min_f(upper, furthest);
+    axis->middle = (axis->lower + axis->upper) / 2;
+    c->features[index] |= AXIS_LIMITS;
+}
+
+static void set_motor(joint_controls *c, uint32_t index, float speed) {
+    c->axes[index].motor_speed = speed;
+    c->axes[index].max_motor_force = c->settings.max_motor_force;
+    c->features[index] |= c->settings.max_motor_force > 0 ? AXIS_MOTOR : 0;
+}
+
+static void set_spring(joint_controls *c, uint32_t index, float target) {
+    joint_axis *axis = &c->axes[index];
+    axis->stiffness = c->settings.stiffness;
+    axis->damping = c->settings.damping;
+    axis->middle = axis->target = target;
+    c->features[index] |= axis->stiffness > 0 || axis->damping > 0 ? AXIS_SPRING : 0;
+}
+
+static void set_axes(joint_controls *c, physd_joint_type type) {
+    const joint_settings *s = &c->settings;
+    switch (type) {
+    case PHYSD_JOINT_BALL:
+        for (uint32_t i = 0; i < 3; i++) {
+            set_motor(c, AXIS_BALL_X + i, i == 0 ? s->motor_speed : 0);
+            set_spring(c, AXIS_BALL_X + i, i == 0 ? s->target : 0);
+        }
+        set_limits(c, AXIS_BALL_CONE, -PHYSD_NONE, s->cone_angle, false);
+        break;
+    case PHYSD_JOINT_WHEEL:
+        set_motor(c, AXIS_WHEEL_SPIN, s->motor_speed);
+        set_spring(c, AXIS_MAIN, s->target);
+        break;
+    default:
+        set_motor(c, AXIS_MAIN, s->motor_speed);
+        set_spring(c, AXIS_MAIN, type == PHYSD_JOINT_DISTANCE ? s->length : s->target);
+    }
+    set_limits(c, AXIS_MAIN, s->lower, s->upper,
+               type == PHYSD_JOINT_BALL || type == PHYSD_JOINT_HINGE);
+    if (type == PHYSD_JOINT_DISTANCE && !c->features[AXIS_MAIN]) // a rod
+        set_limits(c, AXIS_MAIN, s->length, s->length, false);
+}
+
+void joint_configure(joint *j, joint_controls *c) {
+    memset(c->features, 0, sizeof c->features);
+    for (joint_axis *axis = c->axes; axis < c->axes + JOINT_AXES; axis++) {
+        joint_axis idle = {.lower = -UNLIMITED, .upper = UNLIMITED};
+        memcpy(idle.impulses, axis->impulses, sizeof idle.impulses);
+        *axis = idle;
+    }
+    set_axes(c, j->type);
+    j->axes_used = 0;
+    for (uint32_t i = 0; i < JOINT_AXES; i++) {
+        j->axes_used |= (uint8_t)(!!c->features[i] << i);
+        static const uint8_t owners[] = {AXIS_LIMITS, AXIS_LIMITS, AXIS_MOTOR, AXIS_SPRING};
+        for (uint32_t k = 0; k < sizeof owners; k++)
+            if (!(c->features[i] & owners[k]))
+                c->axes[i].impulses[k] = 0;
+    }
+    j->motorized = c->settings.motor_speed != 0 && c->settings.max_motor_force > 0;
+    j->breakable = min_f(c->settings.break_force, c->settings.break_torque) < PHYSD_NONE;
+    j->ends[0].rotation =
+        quat_mul(c->unsteered, quat_from_turn((vec3){0, c->settings.steering_angle, 0}));
+}
+
+// ---- Frames -------------------------------------------------------------------------------------
+
+bool joint_def_is_local(const physd_joint_def *def) {
+    return def->local || !vec3_is_zero(def->position_a) || !vec3_is_zero(def->position_b) ||
+           !vec3_is_zero(quat_vector(def->rotation_a)) ||
+           !vec3_is_zero(quat_vector(def->rotation_b));
+}
+
+// The rotation that takes X to `axis`, and Y as near to `up` as it can.
+static quat frame_along(vec3 axis, vec3 up) {
+    const vec3 x = vec3_direction(axis);
+    const vec3 across = {0, -x.z, x.y};
+    const quat swing = x.x > -0.999999f
+                           ? quat_normalize((quat){across.x, across.y, across.z, 1 + x.x})
+                           : (quat){0, 1, 0, 0};
+    const vec3 wanted = quat_unrotate(swing, vec3_direction(up));
+    return quat_mul(swing, quat_from_turn((vec3){trig_atan2(wanted.z, wanted.y), 0, 0}));
+}
+
+static point given_or(point given, point otherwise) {
+    return given.x == (double)PHYSD_NONE ? otherwise : given;
+}
+
+static struct joint_end end_in_world(const simulation *sim, uint32_t slot, point anchor,
+                                     quat rotation) {
+    const body *b = &sim->bodies[slot];
+    const pose local = pose_relative(body_pose(b, anchor), (pose){.rotation = rotation});
+    return (struct joint_end){quat_normalize(local.rotation), local.position, slot};
+}
+
+static void set_ends(const simulation *sim, joint *j, const physd_joint_def *def) {
+    if (joint_def_is_local(def)) {
+        j->ends[0] =
+            (struct joint_end){quat_normalize(def->rotation_a), def->position_a, def->a.slot};
+        j->ends[1] =
+            (struct joint_end){quat_normalize(def->rotation_b), def->position_b, def->b.slot};
+        return;
+    }
+    const point a = body_position(&sim->bodies[def->a.slot]),
+                b = body_position(&sim->bodies[def->b.slot]);
+    const bool apart = def->type == PHYSD_JOINT_DISTANCE;
+    const point anchor = given_or(def->anchor, apart ? a : b);
+    const quat rotation = frame_along(def->axis, def->suspension_axis);
+    j->ends[0] = end_in_world(sim, def->a.slot, anchor, rotation);
+    j->ends[1] =
+        end_in_world(sim, def->b.slot, given_or(def->anchor_b, apart ? b : anchor), rotation);
+}
+
+static float present_length(const simulation *sim, const joint *j) {
+    const body *a = &sim->bodies[j->ends[0].body], *b = &sim->bodies[j->ends[1].body];
+    return vec3_length(vec3_sub(pose_apply(body_pose(b, b->center), j->ends[1].position),
+                                pose_apply(body_pose(a, b->center), j->ends[0].position)));
+}
+
+// ---- Coming and going ---------------------------------------------------------------------------
+
+void joint_link(simulation *sim, uint32_t slot) {
+    const joint *j = &joints_of(sim)->all[slot];
+    for (uint32_t side = 0; side < 2; side++)
+        edge_link(joints_of(sim)->edges, &sim->bodies[j->ends[side].body].joints,
+                  edge_of(slot, side), j->ends[!side].body);
+    slot_set_add(&joints_of(sim)->present, slot);
+    slot_set_add(&joints_of(sim)->awake, slot);
+}
+
+void joint_unlink(simulation *sim, uint32_t slot) {
+    const joint *j = &joints_of(sim)->all[slot];
+    for (uint32_t side = 0; side < 2; side++)
+        edge_unlink(joints_of(sim)->edges, &sim->bodies[j->ends[side].body].joints,
+                    edge_of(slot, side));
+    slot_set_remove(&joints_of(sim)->present, slot);
+    slot_set_remove(&joints_of(sim)->awake, slot);
+}
+
+static void wake_ends(simulation *sim, uint32_t slot) {
+    for (uint32_t side = 0; side < 2; side++)
+        if (body_responds(sim, joints_of(sim)->all[slot].ends[side].body))
+            island_wake(sim, joints_of(sim)->all[slot].ends[side].body);
+    slot_set_add(&sim->changed[TABLE_JOINT], slot);
+    slot_set_add(&sim->changed[TABLE_LOAD], slot);
+}
+
+// After a change in whether the ends collide. One end may have very many pairs, so the other looks.
+static void refilter(simulation *sim, const joint *j) {
+    const uint32_t a = j->ends[0].body, b = j->ends[1].body;
+    const bool by_a = edges_are_fewer(sim->pairs.edges, sim->bodies[a].pairs, sim->bodies[b].pairs);
+    pairs_prune(sim, by_a ? a : b, false);
+    broad_phase_forget_pairs(sim, sim->bodies[b].type != PHYSD_BODY_STATIC ? b : a);
+}
+
+void joint_change(simulation *sim, uint32_t slot, const physd_joint_def *def, uint32_t changes) {
+    joint *j = &joints_of(sim)->all[slot];
+    joint_controls *c = &joints_of(sim)->controls[slot];
+    c->settings = joint_settings_with(c->settings, def, changes);
+    if (j->type == PHYSD_JOINT_DISTANCE && c->settings.length == PHYSD_NONE)
+        c->settings.length = j->coordinate = present_length(sim, j);
+    joint_configure(j, c);
+    wake_ends(sim, slot);
+    if (changes & PHYSD_SET_JOINT_COLLIDE)
+        refilter(sim, j);
+}
+
+void joint_add(simulation *sim, physd_joint_id id, const physd_joint_def *def) {
+    joint *j = &joints_of(sim)->all[id.slot];
+    *j = (joint){.generation = id.generation, .type = (uint8_t)def->type};
+    set_ends(sim, j, def);
+    joints_of(sim)->controls[id.slot] = (joint_controls){.unsteered = j->ends[0].rotation};
+    joint_link(sim, id.slot);
+    joint_change(sim, id.slot, def, UINT32_MAX);
+}
+
+void joint_remove(simulation *sim, uint32_t slot) {
+    joint_unlink(sim, slot);
+    wake_ends(sim, slot);
+    refilter(sim, &joints_of(sim)->all[slot]);
+}
