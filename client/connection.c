@@ -25,7 +25,7 @@ void connection_destroy(physd_connection *c) {
     buffer_release(&c->pending.group_room);
     tickets_release(&c->tickets);
     segment_release(&c->mirror.law_blocks);
-    pair_set_release(&c->events.begun);
+    hash_free(&c->events.begun);
     space_release(&c->space);
     free(c);
 }
@@ -45,14 +45,15 @@ static physd_status reserve(physd_connection *c, const physd_options *options) {
     c->shape_arena = SPACE_ARRAY(s, char, WIRE_SHAPE_ARENA_BYTES);
     c->refusals.list = space_buffer(s, first, 2 * sizeof(physd_error) * REFUSALS_MAX);
     c->pending = pending_reserve(s, &c->mirror, first);
-    c->events.begun = pair_set_reserve(s, first / 4);
+    if (!hash_reserve(&c->events.begun, (uint32_t)first / 8 / sizeof(hash_entry)))
+        error_set(&s->failure, PHYSD_NO_MEMORY, "there is no memory for a connection");
     c->kept.owned_since = SPACE_ARRAY(s, uint32_t, bodies);
     c->kept.last_uploads = SPACE_ARRAY(s, sent_upload, c->mirror.slots[SLOT_SHAPE].capacity);
     c->sort_keys = SPACE_ARRAY(s, uint64_t, mirror_capacity(&c->mirror, TABLE_TOUCH));
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         const uint32_t capacity = c->mirror.slots[kind].capacity;
         c->slots[kind].issued = SPACE_ARRAY(s, uint32_t, capacity);
-        c->names[kind] = names_reserve(s, capacity);
+        c->names[kind].of_slot = SPACE_ARRAY(s, name_entry *, capacity);
     }
     if (s->failure.status != PHYSD_OK) {
         c->error = s->failure;

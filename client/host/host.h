@@ -17,16 +17,16 @@ typedef struct host_body {
 } host_body;
 
 typedef struct host_touch {
-    uint64_t tick;   // at which it was last reported
-    uint32_t next;   // in its bucket or among the free ones: an index plus one, or 0
-    uint32_t points; // reported at that tick
+    uint64_t tick;      // at which it was last reported
+    uint32_t next_free; // an index plus one, or 0
+    uint32_t points;    // reported at that tick
     bool begun;
 } host_touch;
 
 // The touches, found by their pair of slots. Their rows are in TABLE_TOUCH.
 typedef struct touch_index {
     host_touch *all;
-    uint32_t *buckets;
+    hash_table by_slots;
     uint32_t used, free;
     bool orphaned; // some may be of bodies that have gone
 } touch_index;

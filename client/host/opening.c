@@ -21,6 +21,7 @@ static void destroy(void *context) {
     if (h->is_open && h->table.close)
         h->table.close(h->table.engine);
     host_groups_free(h);
+    hash_free(&h->touches.by_slots);
     buffer_release(&h->ledger.undo);
     buffer_release(&h->drives);
     buffer_release(&h->renewed);
@@ -77,7 +78,6 @@ static void reserve(host *h, const physd_options *o) {
         h->ledger.tenants[kind] = SPACE_ARRAY(s, tenant, h->ledger.capacities[kind]);
     h->bodies = SPACE_ARRAY(s, host_body, o->max_bodies);
     h->touches.all = SPACE_ARRAY(s, host_touch, o->max_contacts);
-    h->touches.buckets = SPACE_ARRAY(s, uint32_t, o->max_bodies);
     h->arena = SPACE_ARRAY(s, char, WIRE_ARENA_BYTES);
 }
 

@@ -9,29 +9,29 @@ static const touch_row *row_at(const host *h, uint32_t index) {
     return sheets_row(&h->sheets, TABLE_TOUCH, index);
 }
 
-// The link that leads to the pair's touch, or else the 0 that ends its bucket.
-static uint32_t *link_of(const host *h, uint32_t a, uint32_t b) {
-    const uint64_t mixed = ((uint64_t)a << 32 | b) * UINT64_C(0x9e3779b97f4a7c15); // Fibonacci's
-    uint32_t *link = &h->touches.buckets[(mixed >> 32) % h->sheets.summary.max_bodies];
-    while (*link && (row_at(h, *link - 1)->a.slot != a || row_at(h, *link - 1)->b.slot != b))
-        link = &h->touches.all[*link - 1].next;
-    return link;
+static hash_key key_of(uint32_t a, uint32_t b) {
+    return (hash_key){(uint64_t)a << 32 | b, 0};
 }
 
-// Returns false if there is no room.
-static bool add(host *h, uint32_t *link) {
+// The index of the pair's touch, which may be a new one. Returns false if there is no room.
+static bool find_or_add(host *h, hash_key key, uint32_t *index) {
     touch_index *t = &h->touches;
     frame_summary *summary = &h->sheets.summary;
-    if (!t->free && t->used == summary->max_contacts) {
+    const hash_entry *known = hash_find(&t->by_slots, key);
+    *index = known ? known->number : t->free ? t->free - 1 : t->used;
+    if (known)
+        return true;
+    const bool is_full = *index == summary->max_contacts;
+    if (is_full || !hash_add(&t->by_slots, (hash_entry){key, {*index}})) {
         summary->shortage_tick = summary->tick;
-        error_set(&summary->shortage, PHYSD_CAPACITY,
-                  "more than %u pairs of bodies touch, so some go unreported; raise max_contacts",
-                  summary->max_contacts);
+        error_set(&summary->shortage, is_full ? PHYSD_CAPACITY : PHYSD_NO_MEMORY,
+                  "more than %u pairs of bodies touch, so some go unreported; %s", t->used,
+                  is_full ? "raise max_contacts" : "there is no memory for them");
         return false;
     }
-    *link = t->free ? t->free : ++t->used;
-    t->free = t->all[*link - 1].next;
-    t->all[*link - 1] = (host_touch){0};
+    t->used += !t->free;
+    t->free = t->all[*index].next_free;
+    t->all[*index] = (host_touch){0};
     summary->contacts++;
     return true;
 }
@@ -50,8 +50,8 @@ static void end(host *h, uint32_t index) {
     touch_index *t = &h->touches;
     touch_row *row = sheets_edit(&h->sheets, TABLE_TOUCH, index);
     raise_about(h, PHYSD_EVENT_END, row);
-    *link_of(h, row->a.slot, row->b.slot) = t->all[index].next;
-    t->all[index] = (host_touch){.next = t->free};
+    hash_remove(&t->by_slots, hash_find(&t->by_slots, key_of(row->a.slot, row->b.slot)));
+    t->all[index] = (host_touch){.next_free = t->free};
     t->free = index + 1;
     *row = (touch_row){0};
     h->sheets.summary.contacts--;
@@ -80,11 +80,11 @@ void physd_report_touch(physd_report *report, const physd_host_touch *touch, siz
     put_result(&t, sizeof t, touch, size);
     h->bytes_copied += size;
     t = in_order(h, t);
-    uint32_t *link = link_of(h, t.a, t.b);
-    if (!*link && !add(h, link))
+    uint32_t index;
+    if (!find_or_add(h, key_of(t.a, t.b), &index))
         return;
-    host_touch *known = &h->touches.all[*link - 1];
-    touch_row *row = sheets_edit(&h->sheets, TABLE_TOUCH, *link - 1);
+    host_touch *known = &h->touches.all[index];
+    touch_row *row = sheets_edit(&h->sheets, TABLE_TOUCH, index);
     if (known->tick != host_tick(h)) {
         known->tick = host_tick(h);
         known->points = 0;

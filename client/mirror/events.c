@@ -27,15 +27,29 @@ void events_inherit(physd_connection *next, physd_connection *old) {
     const frame_summary *now = &next->mirror.summary;
     r->jump = (physd_event){PHYSD_EVENT_TIME_JUMP, now->epoch, .tick = now->tick};
     r->owes_jump = true;
-    const pair_set empty = r->begun;
+    const hash_table empty = r->begun;
     r->begun = old->events.begun;
     old->events.begun = empty;
 }
 
 // ---- Begins and ends ----------------------------------------------------------------------------
 
-static bool is_about(const body_pair *entry, physd_body_id a, bool sensor) {
-    return !pair_is_empty(entry) && entry->a.slot == a.slot && entry->sensor == sensor;
+typedef enum pair_flag {
+    PAIR_SWAPPED = 1 << 0, // its `a` is the second of its key
+    PAIR_SENSOR = 1 << 1,
+    PAIR_MARKED = 1 << 2, // it has been found in the frame of the touch_diff
+} pair_flag;
+
+typedef union pair_key {
+    physd_body_id ids[2];
+    hash_key key;
+} pair_key;
+
+// The key is the same whichever of the two comes first.
+static hash_entry pair_entry(physd_body_id a, physd_body_id b, bool sensor) {
+    const bool swapped = b.slot < a.slot;
+    return (hash_entry){(pair_key){{swapped ? b : a, swapped ? a : b}}.key,
+                        {(swapped ? PAIR_SWAPPED : 0) | (sensor ? PAIR_SENSOR : 0)}};
 }
 
 // An event that the physics did not raise, or that was lost.
@@ -43,11 +57,13 @@ static void infer(results *out, physd_event event) {
     results_add(out, &event, sizeof event);
 }
 
-static void infer_end(pair_set *begun, body_pair *entry, uint32_t epoch, uint64_t tick,
+static void infer_end(hash_table *begun, hash_entry *entry, uint32_t epoch, uint64_t tick,
                       results *out) {
-    infer(out,
-          (physd_event){PHYSD_EVENT_END, epoch, tick, entry->a, entry->b, .sensor = entry->sensor});
-    pair_set_remove(begun, entry);
+    const pair_key pair = {.key = entry->key};
+    const bool swapped = entry->number & PAIR_SWAPPED;
+    infer(out, (physd_event){PHYSD_EVENT_END, epoch, tick, pair.ids[swapped], pair.ids[!swapped],
+                             .sensor = entry->number & PAIR_SENSOR});
+    hash_remove(begun, entry);
 }
 
 // Hands on the next event, or else the begin or end that has to come before it. Like the other
@@ -67,13 +83,14 @@ static bool take_next(physd_connection *c, results *out) {
     }
     const physd_event *e = &copy.event;
     if (e->kind == PHYSD_EVENT_BEGIN || e->kind == PHYSD_EVENT_END) {
-        body_pair *entry = pair_set_find(&r->begun, e->a, e->b);
-        if (e->kind == PHYSD_EVENT_END && is_about(entry, e->a, e->sensor)) {
-            pair_set_remove(&r->begun, entry);
-        } else if (!pair_is_empty(entry)) {
+        const hash_entry pair = pair_entry(e->a, e->b, e->sensor);
+        hash_entry *entry = hash_find(&r->begun, pair.key);
+        if (e->kind == PHYSD_EVENT_END && entry && (entry->number & ~PAIR_MARKED) == pair.number) {
+            hash_remove(&r->begun, entry);
+        } else if (entry) {
             infer_end(&r->begun, entry, e->epoch, e->tick, out);
             return true;
-        } else if (!pair_set_add(&r->begun, entry, (body_pair){e->a, e->b, .sensor = e->sensor})) {
+        } else if (!hash_add(&r->begun, pair)) {
             return false;
         } else if (e->kind == PHYSD_EVENT_END) {
             infer(out, (physd_event){PHYSD_EVENT_BEGIN, e->epoch, e->tick, e->a, e->b,
@@ -89,19 +106,20 @@ static bool take_next(physd_connection *c, results *out) {
 // ---- Closing a gap ------------------------------------------------------------------------------
 
 static void start_diff(event_reader *r, const mirror *m) {
-    pair_set *begun = &r->begun;
+    hash_table *begun = &r->begun;
     r->diff = (touch_diff){.serial = m->summary.serial, .ended = begun->count};
     for (uint32_t i = 0, left = begun->count; left > 0; i++) {
-        if (!pair_is_empty(&begun->entries[i])) {
-            begun->entries[i].marked = false;
+        if (begun->entries[i].key.first) {
+            begun->entries[i].number &= ~PAIR_MARKED;
             left--;
         }
     }
     for (uint32_t i = 0; i < m->touches_used && r->diff.ended > 0; i++) {
         const touch_row *row = mirror_row(m, TABLE_TOUCH, i);
-        body_pair *entry = row->a.generation ? pair_set_find(begun, row->a, row->b) : NULL;
-        if (entry && is_about(entry, row->a, row->sensor) && !entry->marked) {
-            entry->marked = true;
+        const hash_entry pair = pair_entry(row->a, row->b, row->sensor);
+        hash_entry *entry = row->a.generation ? hash_find(begun, pair.key) : NULL;
+        if (entry && entry->number == pair.number) {
+            entry->number |= PAIR_MARKED;
             r->diff.ended--;
         }
     }
@@ -114,8 +132,8 @@ static bool take_difference(event_reader *r, const mirror *m, results *out) {
     if (d->serial != now->serial)
         start_diff(r, m);
     if (d->ended > 0) {
-        body_pair *entry = &r->begun.entries[d->next_entry];
-        while (pair_is_empty(entry) || entry->marked)
+        hash_entry *entry = &r->begun.entries[d->next_entry];
+        while (!entry->key.first || entry->number & PAIR_MARKED)
             entry = &r->begun.entries[++d->next_entry];
         infer_end(&r->begun, entry, now->epoch, now->tick, out);
         d->ended--;
@@ -123,10 +141,10 @@ static bool take_difference(event_reader *r, const mirror *m, results *out) {
     }
     for (; d->next_row < m->touches_used; d->next_row++) {
         const touch_row *row = mirror_row(m, TABLE_TOUCH, d->next_row);
-        body_pair *entry = row->a.generation ? pair_set_find(&r->begun, row->a, row->b) : NULL;
-        if (!entry || !pair_is_empty(entry))
+        const hash_entry pair = pair_entry(row->a, row->b, row->sensor);
+        if (!row->a.generation || hash_find(&r->begun, pair.key))
             continue;
-        if (!pair_set_add(&r->begun, entry, (body_pair){row->a, row->b, .sensor = row->sensor}))
+        if (!hash_add(&r->begun, pair))
             return false;
         infer(out, (physd_event){PHYSD_EVENT_BEGIN, now->epoch, now->tick, row->a, row->b,
                                  row->point, row->normal, .sensor = row->sensor});

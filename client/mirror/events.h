@@ -6,8 +6,8 @@
 // once it has caught up after a gap, it reports how the set differs from the mirror's touches.
 #pragma once
 
-#include "client/mirror/pair_set.h"
 #include "client/physd.h"
+#include "proto/hash_table.h"
 #include "proto/messages.h"
 
 // How far the comparison with one frame has got.
@@ -24,7 +24,7 @@ typedef struct event_reader {
     bool owes_jump;
     physd_event jump; // for having reconnected
 
-    pair_set begun;
+    hash_table begun; // by the two ids, with pair_flag bits
     bool has_gap;
     uint64_t lost; // with `epoch`, as the frame had them at the last read
     uint32_t epoch;

@@ -9,60 +9,61 @@ enum { REMEMBERED_OWNERS = 16 };
 
 // Both of its lists have the newest first.
 struct name_entry {
-    name_entry *next;   // in its bucket
+    name_entry *next;   // with its text
     name_entry *former; // of its slot
     any_id owner;
     char text[];
 };
 
-names names_reserve(space *s, uint32_t slots) {
-    const uint32_t bucket_count = slots / 2 + 1;
-    return (names){.buckets = SPACE_ARRAY(s, name_entry *, bucket_count),
-                   .of_slot = SPACE_ARRAY(s, name_entry *, slots),
-                   .bucket_count = bucket_count};
-}
-
-static name_entry **bucket_of(const names *n, const char *text) {
-    uint32_t hash = 2166136261U; // FNV-1a
+// FNV-1a, in so many bits that no two texts will share them.
+static hash_key key_of(const char *text) {
+    __uint128_t hash = (__uint128_t)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d;
     for (const char *next = text; *next; next++)
-        hash = (hash ^ (uint8_t)*next) * 16777619U;
-    return &n->buckets[hash % n->bucket_count];
+        hash = (hash ^ (uint8_t)*next) * (((__uint128_t)1 << 88) + 0x13b);
+    return (hash_key){(uint64_t)(hash >> 64) | 1, (uint64_t)hash};
 }
 
-static name_entry *next_with(name_entry *entry, const char *text) {
-    while (entry && strcmp(entry->text, text) != 0)
-        entry = entry->next;
-    return entry;
-}
-
-static void unlink_entry(names *n, const name_entry *entry) {
-    name_entry **link = bucket_of(n, entry->text);
+static void erase(names *n, name_entry *entry) {
+    if (!entry)
+        return;
+    hash_entry *newest = hash_find(&n->by_text, key_of(entry->text));
+    name_entry *first = newest->pointer, **link = &first;
     while (*link != entry)
         link = &(*link)->next;
     *link = entry->next;
+    newest->pointer = first;
+    if (!first)
+        hash_remove(&n->by_text, newest);
     for (link = &n->of_slot[entry->owner.slot]; *link != entry;)
         link = &(*link)->former;
     *link = entry->former;
     n->count--;
-}
-
-static void erase(names *n, name_entry *entry) {
-    if (entry)
-        unlink_entry(n, entry);
     free(entry);
 }
 
-void names_free(names *n) {
-    for (uint32_t slot = 0; n->count; slot++)
+// Erases the entries from a slot on, until `kept` are left.
+static void erase_from(names *n, uint32_t slot, uint32_t kept) {
+    for (; n->count > kept; slot++)
         while (n->of_slot[slot])
             erase(n, n->of_slot[slot]);
 }
 
+void names_free(names *n) {
+    erase_from(n, 0, 0);
+    hash_free(&n->by_text);
+}
+
+// The table must have room for one more.
 static void insert(names *n, name_entry *entry) {
-    name_entry **bucket = bucket_of(n, entry->text), **of_slot = &n->of_slot[entry->owner.slot];
-    entry->next = *bucket;
-    entry->former = *of_slot;
-    *bucket = *of_slot = entry;
+    const hash_key key = key_of(entry->text);
+    hash_entry *newest = hash_find(&n->by_text, key);
+    entry->next = newest ? newest->pointer : NULL;
+    if (newest)
+        newest->pointer = entry;
+    else
+        hash_add(&n->by_text, (hash_entry){key, .pointer = entry});
+    entry->former = n->of_slot[entry->owner.slot];
+    n->of_slot[entry->owner.slot] = entry;
     n->count++;
 
     name_entry *oldest = entry;
@@ -71,27 +72,25 @@ static void insert(names *n, name_entry *entry) {
     erase(n, oldest);
     oldest = entry;
     for (int i = 0; oldest && i < REMEMBERED_OWNERS; i++)
-        oldest = next_with(oldest->next, entry->text);
+        oldest = oldest->next;
     erase(n, oldest);
 }
 
 void names_move(names *to, names *from, uint32_t slots) {
-    for (uint32_t slot = 0; slot < slots && from->count; slot++) {
-        while (from->of_slot[slot]) {
-            name_entry *oldest = from->of_slot[slot];
-            while (oldest->former)
-                oldest = oldest->former;
-            unlink_entry(from, oldest);
-            insert(to, oldest);
-        }
-    }
+    for (uint32_t slot = 0; slot < slots && to->count < from->count; slot++)
+        for (name_entry *entry = from->of_slot[slot]; entry; entry = entry->former, to->count++)
+            to->of_slot[slot] = from->of_slot[slot];
+    erase_from(from, slots, to->count);
+    to->by_text = from->by_text;
+    *from = (names){0};
 }
 
 // The entry of the text whose owner lives, or NULL.
 static const name_entry *holder_of(const physd_connection *c, slot_kind kind, const char *text) {
-    const name_entry *entry = next_with(*bucket_of(&c->names[kind], text), text);
+    const hash_entry *newest = hash_find(&c->names[kind].by_text, key_of(text));
+    const name_entry *entry = newest ? newest->pointer : NULL;
     while (entry && !connection_has(c, kind, entry->owner))
-        entry = next_with(entry->next, text);
+        entry = entry->next;
     return entry;
 }
 
@@ -115,7 +114,8 @@ static physd_status give_name(physd_connection *c, slot_kind kind, any_id id, co
         return error_set(&c->error, PHYSD_NAME_IN_USE, "the %s in slot %u already has that name",
                          slot_kind_describe(kind)->name, holder->owner.slot);
     const size_t size = strlen(text) + 1;
-    name_entry *entry = malloc(sizeof *entry + size);
+    name_entry *entry =
+        hash_reserve(&n->by_text, n->by_text.count + 1) ? malloc(sizeof *entry + size) : NULL;
     if (!entry)
         return error_set(&c->error, PHYSD_NO_MEMORY, "there is no memory for the name");
     *entry = (name_entry){.owner = id};

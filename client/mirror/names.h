@@ -3,18 +3,17 @@
 // last few owners.
 #pragma once
 
-#include "client/space.h"
+#include "proto/hash_table.h"
 
 typedef struct name_entry name_entry;
 
 typedef struct names {
-    name_entry **buckets; // by the hash of the text
+    hash_table by_text; // the newest entry of each
     name_entry **of_slot;
-    uint32_t bucket_count, count;
+    uint32_t count;
 } names;
 
-names names_reserve(space *s, uint32_t slots);
 void names_free(names *n);
 
-// Moves those of the first `slots` slots, which both must have.
+// Moves those of the first `slots` slots, which both must have, to an empty `to`. Frees the rest.
 void names_move(names *to, names *from, uint32_t slots);

@@ -5,7 +5,7 @@
 #include "proto/error.h"
 #include "proto/float_mode.h"
 #include "proto/formats/words.h"
-#include "server/base/address_map.h"
+#include "proto/hash_table.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/world/export_traffic.h"
 #include "server/world/history.h"
@@ -14,8 +14,8 @@ typedef struct exporter {
     const moment *moment;
     order_visitor *visit;
     void *context;
-    address_map shared;  // by geometry: the slot of its shared shape
-    address_map seen;    // the other geometries that bodies have
+    hash_table shared;   // by geometry: the slot of its shared shape
+    hash_table seen;     // the other geometries that bodies have
     uint32_t next_spare; // no shape's slot below it is free
     physd_status status;
     physd_error *error;
@@ -101,8 +101,9 @@ static void give_geometry(exporter *e, uint32_t slot, const shape *s) {
     uint32_t ids[LIMIT_SDF_FIELDS];
     const physd_shape_def def = export_shape(e, s, ids);
     give(e, (order){.add_shape = {OP_ADD_SHAPE, {slot, PHYSD_ANY_GENERATION}, &def}});
-    if (s->geometry && !address_map_get(&e->shared, s->geometry, &(uint32_t){0}))
-        require_memory(e, address_map_add(&e->shared, s->geometry, slot), "the shapes");
+    if (s->geometry && !hash_find(&e->shared, address_key(s->geometry)))
+        require_memory(e, hash_add(&e->shared, (hash_entry){address_key(s->geometry), {slot}}),
+                       "the shapes");
 }
 
 static bool is_ready(const record *r) {
@@ -123,10 +124,10 @@ static bool is_spare(const exporter *e, uint32_t slot) {
 static void give_orphaned_shape(void *context, uint32_t slot, const record *r) {
     exporter *e = context;
     const geometry *g = record_contents(r) ? r->shape.geometry : NULL;
-    if (!g || address_map_get(&e->shared, g, &(uint32_t){0}))
+    if (!g || hash_find(&e->shared, address_key(g)))
         return;
-    if (!address_map_get(&e->seen, g, &(uint32_t){0})) {
-        require_memory(e, address_map_add(&e->seen, g, slot), "the shapes");
+    if (!hash_find(&e->seen, address_key(g))) {
+        require_memory(e, hash_add(&e->seen, (hash_entry){address_key(g), {slot}}), "the shapes");
         return;
     }
     while (!is_spare(e, e->next_spare))
@@ -158,7 +159,10 @@ static void give_body(void *context, uint32_t slot, const record *r) {
     physd_shape_def of_shape = {sizeof of_shape, PHYSD_SHAPE_SHARED,
                                 .shape = {0, PHYSD_ANY_GENERATION}};
     uint32_t ids[LIMIT_SDF_FIELDS];
-    if (!address_map_get(&e->shared, r->shape.geometry, &of_shape.shape.slot))
+    const hash_entry *shared = hash_find(&e->shared, address_key(r->shape.geometry));
+    if (shared)
+        of_shape.shape.slot = shared->number;
+    else
         of_shape = export_shape(e, &r->shape, ids);
     physd_body_def def = export_body(k);
     def.shape = &of_shape;
@@ -267,8 +271,8 @@ physd_status moment_each_order(const moment *m, order_visitor *visit, void *cont
     free_spare_slots(&e);
     shelf_visit(bodies, give_body_state, &e);
     give_lasting_forces(&e);
-    address_map_free(&e.shared);
-    address_map_free(&e.seen);
+    hash_free(&e.shared);
+    hash_free(&e.seen);
     float_mode_leave(callers);
     return e.status;
 }

@@ -1,7 +1,7 @@
 // A snapshot file while it is being written or read: a header, named sections and a checksum.
 #pragma once
 
-#include "server/base/address_map.h"
+#include "proto/hash_table.h"
 #include "server/world/history.h"
 #include "server/world/snapshot/stream.h"
 
@@ -26,8 +26,8 @@ typedef struct archive {
 
     // The shapes that have a geometry are stored once for the whole file, and named by number.
     stream *geometries;
-    address_map geometry_numbers; // when writing
-    shape *built;                 // when reading
+    hash_table geometry_numbers; // when writing
+    shape *built;                // when reading
     uint32_t geometry_count;
 } archive;
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 static uint32_t write_geometry(archive *a, const shape *s) {
-    uint32_t number;
-    if (address_map_get(&a->geometry_numbers, s->geometry, &number))
-        return number;
+    const hash_entry *known = hash_find(&a->geometry_numbers, address_key(s->geometry));
+    if (known)
+        return known->number;
     const physd_shape_def def = shape_definition(s);
     const order o = {.add_shape = {OP_ADD_SHAPE, {0, PHYSD_ANY_GENERATION}, &def}};
     uint32_t size = (uint32_t)order_encode(&o, NULL, 0);
@@ -17,7 +17,8 @@ static uint32_t write_geometry(archive *a, const shape *s) {
     if (room)
         order_encode(&o, room, size);
     stream_got_memory(a->geometries,
-                      address_map_add(&a->geometry_numbers, s->geometry, a->geometry_count));
+                      hash_add(&a->geometry_numbers,
+                               (hash_entry){address_key(s->geometry), {a->geometry_count}}));
     return a->geometry_count++;
 }
 
@@ -68,7 +69,7 @@ void geometries_close(archive *a) {
     for (uint32_t i = 0; a->reading && i < a->geometry_count; i++)
         shape_release(&a->built[i]);
     free(a->built);
-    address_map_free(&a->geometry_numbers);
+    hash_free(&a->geometry_numbers);
 }
 
 static bool is_valid_primitive(const shape *s) {
