@@ -124,6 +124,27 @@ static inline vec3 body_freedom(const body *b) {
     return unlocked_axes(b->locks / PHYSD_LOCK_ANGULAR_X);
 }
 
+// The S of solver.h at this rotation: the inverse inertia in world axes is W = S S^T.
+//
+// A lock about the axis e leaves the Schur complement W - W e e^T W / (e^T W e). For S, that is a
+// step of Gram-Schmidt: the locked row is projected out of the others, and then cleared.
+static inline mat3 body_spin_to_world(const body *b, quat rotation) {
+    const mat3 to_local = mat3_from_quat(quat_conjugate(quat_mul(rotation, b->principal_axes)));
+    vec3 rows[3] = {vec3_mul(to_local.x, b->inv_sqrt_inertia),
+                    vec3_mul(to_local.y, b->inv_sqrt_inertia),
+                    vec3_mul(to_local.z, b->inv_sqrt_inertia)};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (!(b->locks & PHYSD_LOCK_ANGULAR_X << axis))
+            continue;
+        const vec3 locked = vec3_normalize_or(rows[axis], (vec3){0});
+        for (uint32_t i = 0; i < 3; i++)
+            rows[i] = i == axis ? (vec3){0} : vec3_reject(rows[i], locked);
+    }
+    return (mat3){{rows[0].x, rows[1].x, rows[2].x},
+                  {rows[0].y, rows[1].y, rows[2].y},
+                  {rows[0].z, rows[1].z, rows[2].z}};
+}
+
 // Where its shape's origin is.
 static inline point body_position(const body *b) {
     return point_add(b->center, vec3_neg(quat_rotate(b->rotation, b->local_center)));

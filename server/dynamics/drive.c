@@ -26,17 +26,17 @@ static void nudge(simulation *sim, uint32_t slot) {
 
 // ---- Impulses and forces ------------------------------------------------------------------------
 
-static vec3 spin_from(const body *b, vec3 angular_impulse) {
-    const quat axes = quat_mul(b->rotation, b->principal_axes);
-    const vec3 local = quat_unrotate(axes, vec3_mul(angular_impulse, body_freedom(b)));
-    return quat_rotate(axes, vec3_mul(vec3_mul(local, b->inv_sqrt_inertia), b->inv_sqrt_inertia));
+// W J = S S^T J.
+static vec3 turning_from(const body *b, vec3 angular_impulse) {
+    const mat3 spin_to_world = body_spin_to_world(b, b->rotation);
+    return mat3_apply(&spin_to_world, mat3_apply_transposed(&spin_to_world, angular_impulse));
 }
 
 float drive_mobility(const simulation *sim, uint32_t slot, vec3 lever, vec3 direction) {
     const body *b = &sim->bodies[slot];
     const vec3 moment = vec3_cross(lever, direction);
     return vec3_dot(vec3_mul(direction, body_inverse_mass(b)), direction) +
-           vec3_dot(spin_from(b, moment), vec3_mul(moment, body_freedom(b)));
+           vec3_dot(turning_from(b, moment), moment);
 }
 
 __attribute__((flatten)) void drive_impulse(simulation *sim, uint32_t slot, vec3 linear,
@@ -47,7 +47,7 @@ __attribute__((flatten)) void drive_impulse(simulation *sim, uint32_t slot, vec3
     const load impulse = within(sim, slot, (load){linear, angular}, ACCELERATION_MAX);
     b->velocity = vec3_add(b->velocity, vec3_mul(impulse.force, body_inverse_mass(b)));
     if (!vec3_is_zero(angular))
-        b->angular_velocity = vec3_add(b->angular_velocity, spin_from(b, impulse.torque));
+        b->angular_velocity = vec3_add(b->angular_velocity, turning_from(b, impulse.torque));
     body_limit_velocity(sim, b);
     nudge(sim, slot);
 }

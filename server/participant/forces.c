@@ -38,17 +38,12 @@ static inline physd_fix3 inverse_mass_of(forces *f, uint32_t slot) {
 
 // S S^T, for the S of solver.h.
 static void see_inertia(const simulation *sim, uint32_t slot, physd_fix3 rows[3]) {
-    const body *b = &sim->bodies[slot];
-    const mat3 axes =
-        mat3_from_quat(quat_mul(lockstep_placement(sim, slot).rotation, b->principal_axes));
-    const vec3 inv_sqrt_inertia = body_responds(sim, slot) ? b->inv_sqrt_inertia : (vec3){0};
-    const vec3 x = vec3_mul(vec3_scale(axes.x, inv_sqrt_inertia.x), body_freedom(b)),
-               y = vec3_mul(vec3_scale(axes.y, inv_sqrt_inertia.y), body_freedom(b)),
-               z = vec3_mul(vec3_scale(axes.z, inv_sqrt_inertia.z), body_freedom(b));
-    const mat3 s = {x, y, z};
-    rows[0] = fix3_from_vec3(mat3_apply(&s, (vec3){x.x, y.x, z.x}));
-    rows[1] = fix3_from_vec3(mat3_apply(&s, (vec3){x.y, y.y, z.y}));
-    rows[2] = fix3_from_vec3(mat3_apply(&s, (vec3){x.z, y.z, z.z}));
+    const quat rotation = lockstep_placement(sim, slot).rotation;
+    const mat3 s =
+        body_responds(sim, slot) ? body_spin_to_world(&sim->bodies[slot], rotation) : (mat3){0};
+    rows[0] = fix3_from_vec3(mat3_apply(&s, (vec3){s.x.x, s.y.x, s.z.x}));
+    rows[1] = fix3_from_vec3(mat3_apply(&s, (vec3){s.x.y, s.y.y, s.z.y}));
+    rows[2] = fix3_from_vec3(mat3_apply(&s, (vec3){s.x.z, s.y.z, s.z.z}));
 }
 
 static void see_pose(const simulation *sim, uint32_t slot, physd_law_body *out) {

@@ -33,13 +33,13 @@ INLINE void add_loads(const solver *s, body_bundle *b, const response *r, const 
     b->gain.spin = arm_of(&r->spin_to_world, wide3_scale(gather(&at, offsetof(load, torque)).v, h));
 }
 
-INLINE void note_gyroscopes(body_bundle *b, wide4 axes, wide3 inv_sqrt_inertia, wide3 freedom) {
+INLINE void note_gyroscopes(body_bundle *b, wide4 axes, wide3 inv_sqrt_inertia,
+                            lanes_mask turns_freely) {
     const lanes least =
         lanes_min(inv_sqrt_inertia.x, lanes_min(inv_sqrt_inertia.y, inv_sqrt_inertia.z));
     const lanes most =
         lanes_max(inv_sqrt_inertia.x, lanes_max(inv_sqrt_inertia.y, inv_sqrt_inertia.z));
-    b->gyroscopic =
-        lanes_less(least * 1.0001f, most) & lanes_positive(freedom.x * freedom.y * freedom.z);
+    b->gyroscopic = lanes_less(least * 1.0001f, most) & turns_freely;
     if (!lanes_bits(b->gyroscopic))
         return;
     const wide3 squared = wide3_mul(inv_sqrt_inertia, inv_sqrt_inertia);
@@ -58,6 +58,24 @@ INLINE wide3 unless_locked(lanes_mask locks, int32_t lock_x, lanes value) {
                    lanes_where((locks & lock_x * 4) == 0, value)};
 }
 
+// Projects the rows of the locked axes out of the others, as body_spin_to_world does.
+static wide3x3 with_locks(wide3x3 s, lanes_mask locks) {
+    wide3 rows[3] = {{s.x.x, s.y.x, s.z.x}, {s.x.y, s.y.y, s.z.y}, {s.x.z, s.y.z, s.z.z}};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const lanes_mask is_locked = (locks & PHYSD_LOCK_ANGULAR_X << axis) != 0;
+        const wide3 locked = rows[axis];
+        const lanes scale = -lanes_inverse_above(wide3_dot(locked, locked), LANES_ZERO);
+        for (uint32_t i = 0; i < 3; i++) {
+            const wide3 rest =
+                wide3_add_scaled(rows[i], locked, wide3_dot(rows[i], locked) * scale);
+            rows[i] = wide3_select(is_locked, i == axis ? WIDE3_ZERO : rest, rows[i]);
+        }
+    }
+    return (wide3x3){{rows[0].x, rows[1].x, rows[2].x},
+                     {rows[0].y, rows[1].y, rows[2].y},
+                     {rows[0].z, rows[1].z, rows[2].z}};
+}
+
 INLINE void load_bundle(solver *s, body_bundle *b) {
     const uint32_t row = first_row(s, b);
     prefetch_bodies(s, row);
@@ -74,16 +92,16 @@ INLINE void load_bundle(solver *s, body_bundle *b) {
     // The arms of an immovable body are so short that their products are denormal, which is slow.
     // One that does not turn needs none.
     const lanes_mask turns = dynamic | lanes_positive(wide3_dot(turning, turning));
-    const wide3 freedom = unless_locked(locks, PHYSD_LOCK_ANGULAR_X, lanes_where(turns, LANES_ONE));
+    const wide3 scales = wide3_select(turns, inv_sqrt_inertia, WIDE3_ZERO);
+    const lanes_mask turns_freely = locks < PHYSD_LOCK_ANGULAR_X;
     const wide4 axes = wide4_mul(gather(&at, offsetof(body, rotation)),
                                  gather(&at, offsetof(body, principal_axes)));
     const wide3x3 turn = wide3x3_from_quat(axes);
-    const response r = {mass,
-                        {
-                            wide3_mul(wide3_scale(turn.x, inv_sqrt_inertia.x), freedom),
-                            wide3_mul(wide3_scale(turn.y, inv_sqrt_inertia.y), freedom),
-                            wide3_mul(wide3_scale(turn.z, inv_sqrt_inertia.z), freedom),
-                        }};
+    response r = {mass,
+                  {wide3_scale(turn.x, scales.x), wide3_scale(turn.y, scales.y),
+                   wide3_scale(turn.z, scales.z)}};
+    if (lanes_bits(~turns_freely))
+        r.spin_to_world = with_locks(r.spin_to_world, locks);
     const places responses = ROWS(s->responses + row, in_a_row);
     scatter(&responses, offsetof(response_row, columns[0]), (wide4){r.spin_to_world.x, mass.x});
     scatter(&responses, offsetof(response_row, columns[1]), (wide4){r.spin_to_world.y, mass.y});
@@ -112,7 +130,7 @@ INLINE void load_bundle(solver *s, body_bundle *b) {
     b->rotation = (wide4){WIDE3_ZERO, LANES_ONE};
     b->translation = WIDE3_ZERO;
     b->turned = LANES_ZERO;
-    note_gyroscopes(b, axes, inv_sqrt_inertia, freedom);
+    note_gyroscopes(b, axes, inv_sqrt_inertia, turns_freely);
 }
 
 // ---- Substeps -----------------------------------------------------------------------------------
