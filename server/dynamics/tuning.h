@@ -93,15 +93,9 @@
 #define CONTACT_FREQUENCY 0.1875f
 #define CONTACT_DAMPING_RATIO 5.f
 #define STATIC_FIRMNESS 2.f // against a static body, nothing rings on the other side
-#define JOINT_FREQUENCY 0.25f
-#define JOINT_DAMPING_RATIO 2.f
 
-// m/s (and rad/s). The fastest that an overlap or a joint's error is undone.
+// m/s. The fastest that an overlap is undone.
 #define PUSH_OUT_SPEED 3.f
-#define JOINT_PULL_SPEED 30.f
-
-// A direction with less than this part of its mobility left by the locks is rounding noise.
-#define JOINT_PIVOT_MIN 2e-7f
 
 // m/s. Slower hits do not bounce, or nothing would come to rest.
 #define BOUNCE_SPEED 1.f
@@ -126,19 +120,6 @@
 #define STRAIN_ROUNDS 4, 8, 16, 32
 #define STRAIN_LEVELS 4
 #define STRAIN_SLACK 4.f
-
-// Strain makes a joint stiffer by at most this factor in a tick. One that is stretched would else
-// snap back, with a force that nothing put on it.
-#define JOINT_FIRMING 1.2f
-
-// Stretch adds up along a structure, and a pass carries a load only a few joints on. So the joints
-// of a structure with this many or more, such as a net or a long rope, are strained too: as stiff
-// as their count over this, up to what the fewest rounds can hold, and over-relaxed as for this
-// mass ratio. Going by load instead would stiffen them in mid-swing, which is a jerk that breaks
-// joints.
-#define LARGE_STRUCTURE_JOINTS 32
-#define LARGE_STRUCTURE_FIRMNESS 32.f
-#define LARGE_STRUCTURE_MASS_RATIO 80.f
 
 // m/s^2 and rad/s^2. Far beyond what the speed caps let through; it keeps squares finite.
 #define ACCELERATION_MAX 1e8f

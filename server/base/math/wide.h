@@ -71,6 +71,18 @@ INLINE void scatter(const places *p, size_t offset, wide4 value) {
     }
 }
 
+// Adds to what is there, lane after lane, so that several may have the same place.
+INLINE void scatter_add(const places *p, size_t offset, wide4 value) {
+    typedef float four __attribute__((vector_size(16), may_alias));
+    four parts[LANES];
+    scatter(&(places){{(char *)&parts[0], (char *)&parts[1], (char *)&parts[2], (char *)&parts[3],
+                       (char *)&parts[4], (char *)&parts[5], (char *)&parts[6], (char *)&parts[7]}},
+            0, value);
+    UNROLLED
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        *(four *)(p->at[lane] + offset) += parts[lane];
+}
+
 // ---- Vectors ------------------------------------------------------------------------------------
 
 INLINE wide3 wide3_splat(vec3 v) {

@@ -6,9 +6,11 @@
 
 #define NO_ROW UINT32_MAX
 
-// The order in which constraints are solved. What comes last is obeyed best, and sinking into the
-// level is what shows most. An inequality is static if one of its bodies stands still.
-typedef enum phase { PHASE_EQUALITY, PHASE_INEQUALITY, PHASE_STATIC, PHASES } phase;
+typedef struct solver solver;
+
+// The order in which constraints are solved. What comes last is obeyed best. An inequality is
+// static if one of its bodies stands still.
+typedef enum phase { PHASE_INEQUALITY, PHASE_STATIC, PHASE_EQUALITY } phase;
 
 typedef struct constraint {
     uint32_t rows[2];
@@ -19,7 +21,6 @@ typedef struct constraint {
         void *item; // once it is described: what its kernels read
     };
     float firmness;
-    float firmest;    // that strain may make it in this tick
     float mass_ratio; // that its rounds must overcome, or one that converges as slowly
     bool idle : 1;    // it will not be reached in this tick
     uint8_t feature : 7;
@@ -36,26 +37,27 @@ typedef struct constraint_kernels {
     job *show; // stores the impulses that laws read between substeps; may be NULL
 } constraint_kernels;
 
-// Equalities share a bundle only if they are of one variant. Inequalities of any do, the lowest
-// first.
+typedef struct row_state {
+    uint32_t used[2]
+                 [PHASE_EQUALITY]; // a bit for each colour that it is in, unstrained and strained
+    uint32_t spilled;              // colours beyond those
+    uint32_t reach;                // how many more contacts its burden is passed over
+    float mass, burden;
+    uint32_t rounds; // the most of any of its inequalities; only where there are equalities
+} row_state;
+
+// Inequalities are coloured, and laid out in bundles that begin with a bundle_head, the lowest
+// variants first. Equalities, which only the last feature may have, are solved directly: their
+// `plan` lays out its own units of work and adds their colours. It returns false if memory ran out.
 struct constraint_kind {
     phase phase;
-    size_t bundle_size, head_offset;
-    size_t extra_size; // of what a bundle keeps apart, being large and often unused
+    size_t bundle_size;
     void (*describe)(const simulation *sim, constraint *all, uint32_t count);
+    bool (*plan)(solver *s, const constraint *all, uint32_t count, const row_state *rows);
     const constraint_kernels *(*kernels)(void);
 };
 
-typedef struct row_state {
-    uint32_t used[2][PHASES]; // a bit for each colour that it is in, unstrained and strained
-    uint32_t spilled;         // colours beyond those
-    uint32_t reach;           // how many more contacts its burden is passed over
-    float mass, burden;
-    uint32_t structure;   // another row that equalities tie it to; at the root, its own
-    uint32_t joint_count; // at the root
-} row_state;
-
 // Finds the constraints for which one round a pass is not enough, and gives them more, and
 // firmness.
-void strain_constraints(constraint *all, uint32_t count, row_state *rows, uint32_t member_count,
-                        bool has_equalities);
+void strain_constraints(constraint *all, uint32_t count, row_state *rows, uint32_t member_count);
+uint32_t strain_rounds(uint32_t level);

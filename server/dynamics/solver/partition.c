@@ -19,10 +19,9 @@ void partitions_create(simulation *sim, memory *m, size_t max_constraints) {
 }
 
 void partitions_destroy(partitions *all) {
-    for (uint32_t i = 0; i < all->solvers_used; i++) {
-        memory_free(&all->solvers[i].plan_room.memory);
-        memory_free(&all->solvers[i].bundle_room.memory);
-    }
+    for (uint32_t i = 0; i < all->solvers_used; i++)
+        for (uint32_t room = 0; room < ROOMS; room++)
+            memory_free(&all->solvers[i].rooms[room].memory);
 }
 
 // ---- Packing ------------------------------------------------------------------------------------
@@ -65,9 +64,9 @@ static void pack(simulation *sim) {
         members += counted.member_count;
         edges += counted.weight - counted.member_count;
     }
-    for (uint32_t i = 0; i < found->edge_count; i++) {
+    for (uint32_t i = 0, slot = 0; i < found->edge_count; i++) {
         const island_edge *e = &found->edges[i];
-        const uint32_t slot = body_responds(sim, e->b) ? e->b : e->a;
+        slot = body_responds(sim, e->b) ? e->b : body_responds(sim, e->a) ? e->a : slot;
         if (!is_unpacked(sim, slot))
             continue;
         partition *p = &all->all[found->nodes[sim->briefs[slot].node].partition];

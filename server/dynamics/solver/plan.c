@@ -2,13 +2,10 @@
 #include "server/dynamics/solver/solver.h"
 
 #include "server/dynamics/simulation.h"
-#include "server/dynamics/solver/constraint.h"
+#include "server/dynamics/solver/carver.h"
 #include "server/dynamics/tuning.h"
 
-enum {
-    WAVE_BUNDLES = 256, // fewer stay in the cache from round to round as they are
-    GRAIN = 512,        // constraints: a few microseconds of work
-};
+enum { GRAIN = 512 }; // constraints: a few microseconds of work
 
 typedef struct plan {
     solver *solver;
@@ -16,28 +13,15 @@ typedef struct plan {
     keyed *order, *spare;
     row_state *rows;
     uint32_t count, row_count, bundle_count;
-    uint32_t shares; // that each colour is cut into, by rows
-    bool has_equalities;
+    uint32_t colored; // the inequalities, which come first
+    uint32_t shares;  // that each colour is cut into, by rows
 } plan;
 
 // ---- Memory -------------------------------------------------------------------------------------
 
-// Hands out parts of a block. With no block it only adds up their sizes.
-typedef struct carver {
-    char *block;
-    size_t used;
-} carver;
-
-static void *carve(carver *c, size_t count, size_t size) {
-    void *part = c->block ? c->block + c->used : NULL;
-    c->used += (count * size + CACHE_LINE - 1) & ~(size_t)(CACHE_LINE - 1);
-    return part;
-}
-
-#define CARVE(c, array, count) ((array) = carve(c, count, sizeof *(array)))
-
 // For the present counts as upper bounds. Each constraint may need a stand-in, and a colour.
-static void carve_plan(carver *c, plan *p) {
+static void carve_plan(carver *c, void *context) {
+    plan *p = context;
     CARVE(c, p->constraints, p->count);
     CARVE(c, p->order, p->count);
     CARVE(c, p->spare, p->count);
@@ -46,34 +30,19 @@ static void carve_plan(carver *c, plan *p) {
     CARVE(c, p->solver->colors, p->count);
 }
 
-static void carve_bundles(carver *c, plan *p) {
+static void carve_bundles(carver *c, void *context) {
+    const plan *p = context;
     solver *s = p->solver;
     const size_t rows = (size_t)s->body_count * LANES;
     CARVE(c, s->velocities, rows);
     CARVE(c, s->moves, rows);
     CARVE(c, s->responses, rows);
     CARVE(c, s->bodies, s->body_count);
-    if (p->has_equalities)
+    if (p->colored < p->count)
         CARVE(c, s->shifts, rows);
-    const bool in_a_wave = s->most_rounds > 1 && p->bundle_count >= WAVE_BUNDLES;
-    for (bundle_array *a = s->constraints; a < s->constraints + FEATURES_MAX; a++) {
-        if (a->count == 0)
-            continue;
-        a->bundles = carve(c, a->count + BATCH, a->kind->bundle_size); // kernels look ahead
-        a->extras = carve(c, a->count, a->kind->extra_size);
-        CARVE(c, a->spans, in_a_wave ? a->count : 0);
-    }
-    if (in_a_wave)
-        CARVE(c, s->progress, (size_t)s->most_rounds * s->color_count);
-}
-
-static bool lay_out(scratch *room, void (*layout)(carver *, plan *), plan *p) {
-    carver measure = {0};
-    layout(&measure, p);
-    if (!scratch_reserve(room, measure.used))
-        return false;
-    layout(&(carver){room->bytes, 0}, p);
-    return true;
+    for (bundle_array *a = s->constraints; a < s->constraints + FEATURES_MAX; a++)
+        if (a->count > 0)
+            a->bundles = carve(c, a->count + BATCH, a->kind->bundle_size); // kernels look ahead
 }
 
 // ---- Constraints --------------------------------------------------------------------------------
@@ -81,7 +50,7 @@ static bool lay_out(scratch *room, void (*layout)(carver *, plan *), plan *p) {
 static uint32_t add_row(plan *p, uint32_t slot) {
     const float mass = p->solver->sim->briefs[slot].mass;
     p->solver->slots[p->row_count] = slot;
-    p->rows[p->row_count] = (row_state){.mass = mass, .burden = mass, .structure = p->row_count};
+    p->rows[p->row_count] = (row_state){.mass = mass, .burden = mass};
     return p->row_count++;
 }
 
@@ -95,13 +64,11 @@ static void add_constraints(plan *p, const island_edge *e) {
     const phase usual = p->solver->constraints[e->feature].kind->phase;
     const bool is_still =
         usual == PHASE_INEQUALITY && !body_responds(sim, e->a) && !body_is_awake(sim, e->a);
-    p->has_equalities |= usual == PHASE_EQUALITY;
     for (uint32_t part = 0; part < e->count; part++) {
         const uint32_t a = is_still ? NO_ROW : row_for(p, e->a);
         p->constraints[p->count++] =
             (constraint){.rows = {a, row_for(p, e->b)},
                          .source = {e->item, part},
-                         .firmest = FLT_MAX,
                          .feature = e->feature % FEATURES_MAX,
                          .phase = (uint8_t)(is_still ? PHASE_STATIC : usual)};
     }
@@ -130,8 +97,11 @@ static void list_constraints(plan *p, const partition *part) {
         for (; index < end && sim->islands.edges[*index].feature == id; index++)
             add_constraints(p, &sim->islands.edges[*index]);
         workers_run(s->pool, describe, p, first, p->count, GRAIN);
+        if (s->constraints[id].kind->phase != PHASE_EQUALITY)
+            p->colored = p->count;
     }
     s->member_count = part->member_count;
+    s->row_count = p->row_count;
     s->body_count = (p->row_count + LANES - 1) / LANES;
     for (uint32_t row = p->row_count; row < s->body_count * LANES; row++)
         s->slots[row] = s->slots[0];
@@ -166,7 +136,7 @@ static uint32_t take_color(row_state *a, row_state *b, const constraint *c) {
 // meeting the same bodies, which then stay in its cache.
 static void sort_by_color(plan *p) {
     const uint64_t share_scale = ((uint64_t)p->shares << 32) / p->row_count;
-    for (uint32_t i = 0; i < p->count; i++) {
+    for (uint32_t i = 0; i < p->colored; i++) {
         const constraint *c = &p->constraints[i];
         row_state *b = &p->rows[c->rows[1]], *a = c->rows[0] == NO_ROW ? b : &p->rows[c->rows[0]];
         const uint64_t shade =
@@ -176,7 +146,7 @@ static void sort_by_color(plan *p) {
                               (uint64_t)c->feature << FEATURE_SHIFT;
         p->order[i] = (keyed){turn | shade << VARIANT_BITS | c->variant, i};
     }
-    sort_keyed(p->order, p->spare, p->count);
+    sort_keyed(p->order, p->spare, p->colored);
 }
 
 // ---- Bundles ------------------------------------------------------------------------------------
@@ -186,14 +156,13 @@ static uint8_t feature_of(uint64_t key) {
 }
 
 static bundle_head *head_of(const bundle_array *a, uint32_t index) {
-    return (bundle_head *)(a->bundles + index * a->kind->bundle_size + a->kind->head_offset);
+    return (bundle_head *)(a->bundles + index * a->kind->bundle_size);
 }
 
 static uint32_t bundle_end(const plan *p, uint32_t first) {
     const uint64_t key = p->order[first].key;
-    const uint32_t ignored = (key >> PHASE_SHIFT & 3) == PHASE_EQUALITY ? 0 : VARIANT_BITS;
-    uint32_t end = min_u32(first + LANES, p->count);
-    while (p->order[end - 1].key >> ignored != key >> ignored)
+    uint32_t end = min_u32(first + LANES, p->colored);
+    while (p->order[end - 1].key >> VARIANT_BITS != key >> VARIANT_BITS)
         end--;
     return end;
 }
@@ -207,13 +176,12 @@ static bool is_same_color(const plan *p, uint64_t key, uint64_t other) {
 
 // Lists them in `spare`: the first constraint of each, and its index among its feature's.
 static void count_bundles(plan *p) {
-    static const uint8_t rounds[1 + STRAIN_LEVELS] = {1, STRAIN_ROUNDS};
     solver *s = p->solver;
-    for (uint32_t i = 0; i < p->count; i = bundle_end(p, i)) {
+    for (uint32_t i = 0; i < p->colored; i = bundle_end(p, i)) {
         const uint64_t key = p->order[i].key, before = p->order[i - (i > 0)].key;
         uint32_t *count = &s->constraints[feature_of(key)].count;
         p->spare[p->bundle_count++] = (keyed){i, *count};
-        s->most_rounds = rounds[key >> STRAIN_SHIFT];
+        s->most_rounds = strain_rounds(key >> STRAIN_SHIFT & 7);
         if (i == 0 || (before != key && !is_same_color(p, before, key)))
             s->colors[s->color_count++] = (color){
                 .begin = *count, .rounds = (uint16_t)s->most_rounds, .feature = feature_of(key)};
@@ -251,45 +219,34 @@ static void fill_bundles(void *context, uint32_t begin, uint32_t end, uint32_t w
     }
 }
 
-// A stand-in belongs to one constraint, so it ties nothing.
-static span span_of(const solver *s, const bundle_head *head, uint32_t first_after) {
-    span rows = {.first = first_after};
-    for (uint32_t side = 0; side < 2; side++) {
-        for (uint32_t lane = 0; lane < LANES; lane++) {
-            const uint32_t row = head->rows[side][lane];
-            rows.first = min_u32(rows.first, row);
-            rows.last = max_u32(rows.last, row < s->member_count ? row : 0);
+static bool plan_equalities(const plan *p) {
+    for (const constraint *c = p->constraints; c < p->constraints + p->colored; c++) {
+        for (uint32_t side = c->phase == PHASE_STATIC; side < 2; side++) {
+            row_state *row = &p->rows[c->rows[side]];
+            row->rounds = max_u32(row->rounds, strain_rounds(c->strain));
         }
     }
-    return rows;
-}
-
-static void find_spans(const solver *s) {
-    for (const color *c = s->colors; c < s->colors + s->color_count; c++) {
-        const bundle_array *a = &s->constraints[c->feature];
-        for (uint32_t i = c->end, first = NO_ROW; i-- > c->begin; first = a->spans[i].first)
-            a->spans[i] = span_of(s, head_of(a, i), first);
-    }
+    const constraint *first = p->constraints + p->colored;
+    return p->solver->constraints[first->feature].kind->plan(p->solver, first,
+                                                             p->count - p->colored, p->rows);
 }
 
 bool solver_plan(solver *s, const simulation *sim, const partition *part, workers *pool) {
-    *s = (solver){
-        .sim = sim, .pool = pool, .plan_room = s->plan_room, .bundle_room = s->bundle_room};
+    memset(s, 0, offsetof(solver, rooms));
+    s->sim = sim;
+    s->pool = pool;
     plan p = {.solver = s,
               .count = part->weight - part->member_count,
               .row_count = part->member_count,
               .shares = pool ? sim->config.threads : 1};
-    if (!lay_out(&s->plan_room, carve_plan, &p))
+    if (!carve_from(&s->rooms[ROOM_PLAN], carve_plan, &p))
         return false;
     list_constraints(&p, part);
-    strain_constraints(p.constraints, p.count, p.rows, part->member_count, p.has_equalities);
-
+    strain_constraints(p.constraints, p.count, p.rows, part->member_count);
     sort_by_color(&p);
     count_bundles(&p);
-    if (!lay_out(&s->bundle_room, carve_bundles, &p))
+    if (!carve_from(&s->rooms[ROOM_BUNDLES], carve_bundles, &p))
         return false;
     workers_run(pool, fill_bundles, &p, 0, p.bundle_count, GRAIN / LANES);
-    if (s->progress)
-        find_spans(s);
-    return true;
+    return p.colored == p.count || plan_equalities(&p);
 }

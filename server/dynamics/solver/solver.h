@@ -32,12 +32,6 @@ typedef struct color {
     uint8_t feature;
 } color;
 
-// The members' rows that a bundle touches, for solving in a wave.
-typedef struct span {
-    uint32_t last;  // of the bundle itself
-    uint32_t first; // of it and of all that follow in its colour
-} span;
-
 // A constraint as a damped spring, for one substep.
 typedef struct softness {
     float bias_rate; // the speed at which an error is undone, for each unit of it
@@ -48,22 +42,23 @@ typedef struct softness {
 typedef struct bundle_array {
     const constraint_kind *kind;
     const constraint_kernels *kernels;
-    char *bundles, *extras;
-    span *spans; // only for a wave
+    char *bundles;
     uint32_t count;
 } bundle_array;
 
-typedef struct solver {
+enum { ROOM_PLAN, ROOM_BUNDLES, ROOM_EQUALITY_PLAN, ROOM_EQUALITY_BUNDLES, ROOMS };
+
+struct solver {
     const simulation *sim;
     workers *pool;      // NULL if one thread does it all
     float h, inverse_h; // of a substep
     uint32_t substep;
     bool first_round, last_round; // of the colour in hand, in this pass
-    softness contact_softness, joint_softness;
+    softness contact_softness;
 
     // By row: the partition's bodies, then the stand-ins, then padding to a whole bundle.
     uint32_t *slots;
-    uint32_t member_count;
+    uint32_t member_count, row_count;
     velocity_row *velocities;
     velocity_row *moves; // the velocities of the last move; before any, the first warm start
     response_row *responses;
@@ -76,11 +71,10 @@ typedef struct solver {
     color *colors;
     uint32_t color_count;
     uint32_t most_rounds;
-    uint32_t *progress;       // only for a wave: the next bundle of each round of each colour
     _Atomic bool must_finish; // some bundle has asked for its `finish` stage
 
-    scratch plan_room, bundle_room; // these two last from one plan to the next
-} solver;
+    scratch rooms[ROOMS]; // only these last from one plan to the next
+};
 
 typedef struct body_kernels {
     job *load, *accelerate, *move, *store; // over a range of bundles, with the solver as context

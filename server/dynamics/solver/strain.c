@@ -2,18 +2,9 @@
 #include "server/dynamics/solver/constraint.h"
 
 #include "server/base/math/vec.h"
-#include "server/base/union_find.h"
 #include "server/dynamics/tuning.h"
 
 #include <float.h>
-
-static void strain(constraint *c, uint8_t level, float firmness, float mass_ratio) {
-    c->strain = level > c->strain ? level : c->strain;
-    c->firmness = max_f(c->firmness, min_f(firmness, c->firmest));
-    c->mass_ratio = max_f(c->mass_ratio, mass_ratio);
-}
-
-// ---- Light bodies under heavy ones --------------------------------------------------------------
 
 static bool are_unlike(const row_state *rows, uint32_t count) {
     float least = FLT_MAX, most = 0;
@@ -61,36 +52,20 @@ static void strain_by_burden(constraint *c, const row_state *rows) {
     }
     float threshold = STRAIN_MASS_RATIO;
     for (uint32_t level = 1; level <= STRAIN_LEVELS && ratio >= threshold; level++) {
-        strain(c, (uint8_t)level, ratio / STRAIN_SLACK, ratio);
+        c->strain = (uint8_t)level;
+        c->firmness = max_f(c->firmness, ratio / STRAIN_SLACK);
+        c->mass_ratio = ratio;
         threshold *= 3;
     }
 }
 
-// ---- Large structures ---------------------------------------------------------------------------
-
-static void strain_large_structures(constraint *all, uint32_t count, row_state *rows) {
-    const union_find structures = UNION_FIND(rows, structure);
-    for (const constraint *c = all; c < all + count; c++)
-        if (c->phase == PHASE_EQUALITY)
-            union_find_join(structures, c->rows[0], c->rows[1]);
-    for (const constraint *c = all; c < all + count; c++)
-        if (c->phase == PHASE_EQUALITY)
-            rows[union_find_root(structures, c->rows[0])].joint_count++;
-    for (constraint *c = all; c < all + count; c++) {
-        const uint32_t joints = c->phase == PHASE_EQUALITY
-                                    ? rows[union_find_root(structures, c->rows[0])].joint_count
-                                    : 0;
-        if (joints >= LARGE_STRUCTURE_JOINTS)
-            strain(c, 1, min_f((float)joints / LARGE_STRUCTURE_JOINTS, LARGE_STRUCTURE_FIRMNESS),
-                   LARGE_STRUCTURE_MASS_RATIO);
-    }
-}
-
-void strain_constraints(constraint *all, uint32_t count, row_state *rows, uint32_t member_count,
-                        bool has_equalities) {
-    if (has_equalities)
-        strain_large_structures(all, count, rows);
+void strain_constraints(constraint *all, uint32_t count, row_state *rows, uint32_t member_count) {
     if (are_unlike(rows, member_count) && spread_burdens(all, count, rows))
         for (constraint *c = all; c < all + count; c++)
             strain_by_burden(c, rows);
+}
+
+uint32_t strain_rounds(uint32_t level) {
+    static const uint8_t rounds[1 + STRAIN_LEVELS] = {1, STRAIN_ROUNDS};
+    return rounds[level];
 }

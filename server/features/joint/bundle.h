@@ -1,60 +1,136 @@
-// Eight joints of one type in the solver. A bundle's variant is that type.
+// Joints in the solver.
+//
+// Bodies that are jointed form a structure. A spanning tree of it is solved directly, in linear
+// time: each body, from the leaves up, is eliminated together with the joint to its parent, which
+// inherits its inertia as the joint lets that through (Featherstone, 1983; Baraff, 1996). The
+// joints that close loops are iterated around that, by conjugate gradients. Limits, motors and
+// springs are rows of the same system, each linearised in the state that it is guessed to be in.
+//
+// Any eight joints of one type and one height in their trees share a bundle, whatever structures
+// they belong to. A bundle that is not full repeats its lanes.
 #pragma once
 
 #include "server/dynamics/solver/solver.h"
 #include "server/features/joint/joint.h"
 
-// A direction that a joint acts in: what a unit of its impulse does.
-typedef struct wrench {
-    wide3 linear; // to b; a gets the opposite
-    arms arms;
-} wrench;
+// A linear part and then an angular one, which is in the body's spin (see solver.h).
+typedef struct spatial {
+    lanes at[6];
+} spatial;
 
-typedef struct lock_lanes {
-    arms arms;
-    lanes bias; // the speed that undoes its error
+// What the joints below a body pass to it, in groups of four floats.
+typedef struct node {
+    _Alignas(32) float inertia[24]; // a lower triangle, and from the 22nd its angular damping
+    velocity_row impulse;           // that is yet to be applied
+    velocity_row change;            // of its velocity, by the last solve
+} node;
+
+typedef struct structure {
+    float linear_pivot, angular_pivot; // the least
+    float tolerance;                   // m/s
+    uint32_t iterations;               // the most, for its loops
+    float saved, spent;                // see relax_forest
+    bool unsettled, iterating, searched;
+    bool selected;                                  // its lanes are active
+    float residual, next_residual, curvature, step; // of conjugate gradients
+} structure;
+
+enum { CHILD, PARENT };
+
+// by_speed * speed + by_impulse * impulse = value, at the end of the substep.
+typedef struct equation {
+    lanes by_speed, by_impulse, value;
+    lanes corrects; // 1 if its value is the speed that undoes an error, else 0
+} equation;
+
+// The motions of a child and its parent, as far as a row sees them.
+typedef struct motion {
+    wide3 relative, spins[2];
+} motion;
+
+// One direction in which a joint acts.
+typedef struct constraint_row {
+    // Its Jacobian: what a unit of its impulse does to the child. The parent gets -linear.
+    wide3 linear, arms[2];
     lanes impulse;
-    lanes slack; // the speed at which it yields to a unit of impulse
-    lanes inverse_pivot;
-} lock_lanes;
 
-typedef struct axis_lanes {
-    wrench wrench;
-    wide3 torque;
+    equation equation;
+    lanes scale, gain;          // 1 / (by_speed * pivot + by_impulse), and that times by_speed
+    lanes step;                 // of its impulse
+    lanes incoming, correction; // its speeds before and after the substep's impulses
+
+    union {
+        struct { // in a tree: the factors
+            spatial child, parent;
+            lanes couplings[JOINT_AXES - 1];
+        };
+        struct { // in a loop: conjugate gradients
+            lanes compliance, residual, direction, response;
+        };
+    };
+    wide3 torque; // about the anchor
     lanes position;
-    // The axis together with the reactions that keep the locks shut. Along this a door turns about
-    // its hinge, not about its centre, so a motor or a spring feels the true inertia at once.
-    wrench free_wrench;
-    lanes reactions[JOINT_LOCKS - 1];
-    lanes mobility, mass;
+} constraint_row;
+
+// For a row that is no lock.
+typedef struct axis_lanes {
     wide4 bounds, spring; // as in joint_axis
-    lanes impulses[4];
+    lanes mobility;       // that its state was judged by
 } axis_lanes;
 
-// Balls come in crowds, so what they need stands together, from `anchors` to their third lock.
+// A root is a body that is eliminated with no joint.
+typedef enum joint_role { ROLE_BRANCH, ROLE_ROOT, ROLE_LOOP } joint_role;
+
 typedef struct joint_bundle {
-    // For aiming, once a substep.
+    uint32_t rows[2][LANES]; // of the child and the parent
+    uint32_t structures[LANES];
+    places items;
+    places sinks[2];   // the nodes that it adds to; a spare one for a lane that repeats or rests
+    lanes_mask active; // the lanes whose structures are being solved
+    lanes sign;        // 1 where b is the child, else -1
+    uint32_t lane_count;
+    uint8_t role, type, locks, axes_used;
+    uint8_t row_count, lock_count; // the locks come first
+    uint8_t axis_of[JOINT_AXES];   // each row's
+    bool damped;                   // its child is, in some lane
+
+    // The child's inertia as L D L^T, and its response to the impulses from below.
+    lanes factors[BELOW_DIAGONAL(6, 0)];
+    spatial inverse_pivots, free_change;
+    wide3 mass, inverse_masses[2];
+
+    // For aiming, once a substep. These three are by a and b.
     wide4 frames[2];  // in the world, at the start of the tick
-    wide3 torque;     // on b about its anchor, so far in this tick
-    wide3 anchors[2]; // from the centres, at the start of the tick
-    wide3 offset;     // from a's centre to b's
-    wide3 force;
-    lanes keep;
-    wrench overdue; // what the bodies' own warm start lacks, since the joint has turned
+    wide3 anchors[2]; // from the centres, likewise
+    wide3 offset;     // from a's centre to b's, likewise
+    wide3 levers[2];  // from the centres to where the force acts, now
+    wide3x3 spin_to_world[2];
+    lanes mobilities[2]; // the most spin that a unit of torque gives, squared
+    lanes linear_pivot, angular_pivot;
+    lanes strain;        // its geometric stiffness, as it was last factored
+    wide3 force, torque; // on the child, so far in this tick
 
-    // For every round.
-    bundle_head head;
-    axis_lanes *axes; // JOINT_AXES of them, kept apart since they are large and often unused
-    uint32_t lock_count;
-    uint32_t axes_used;           // a bit for each with features
-    uint8_t features[JOINT_AXES]; // of any lane
-    wide3 inverse_masses[2];
-    lock_lanes locks[JOINT_LOCKS];
-    lanes coupling[BELOW_DIAGONAL(JOINT_LOCKS, 0)]; // L of the locks' L D L^T
-
-    // What each lock acts along or about, unless that is one of the world's axes.
-    wide3 directions[JOINT_LOCKS];
+    constraint_row row[JOINT_AXES];
+    axis_lanes axes[JOINT_AXES]; // by row
+    wide3 damping, first_damping, steady_damping, damping_impulse;
+    lanes taken_back;    // the part of its corrections that relaxing does
+    lanes first_impulse; // of a rod
+    motion first_motion; // at the start of the tick
+    wide4 target_rotation;
 } joint_bundle;
+
+// Structures that one thread solves together: the bundles of their trees, from the leaves up, and
+// then those of their loops.
+typedef struct forest {
+    joint_bundle *trees, *loops, *end;
+    structure *structures;
+    uint32_t structure_count;
+    node *nodes;  // by row
+    bool touched; // they have contacts
+    node spare;
+} forest;
+
+bool joints_plan(solver *s, const constraint *all, uint32_t count, const row_state *rows);
 
 typedef struct joint_kernels {
     constraint_kernels stages;

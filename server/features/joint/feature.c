@@ -50,8 +50,12 @@ static bool keeps_apart(const simulation *sim, uint32_t a, uint32_t b) {
 // Whether its motor is to keep it moving, and has not run into a limit.
 static bool is_driven(const simulation *sim, uint32_t slot) {
     const joint *j = &joints_of(sim)->all[slot];
-    const float *held = joints_of(sim)->controls[slot].axes[AXIS_MAIN].impulses;
-    return j->motorized && (j->type == PHYSD_JOINT_WHEEL || (held[0] <= 0 && held[1] <= 0));
+    if (!j->motorized)
+        return false;
+    const joint_axis *main = &joints_of(sim)->controls[slot].axes[joint_main_axis(j)];
+    const float speed = joints_of(sim)->controls[slot].settings.motor_speed;
+    const float room = speed > 0 ? main->upper - j->coordinate : j->coordinate - main->lower;
+    return j->type == PHYSD_JOINT_WHEEL || room > 1e-3f;
 }
 
 static void link_joints(simulation *sim) {
@@ -72,14 +76,8 @@ static void link_joints(simulation *sim) {
 }
 
 static void describe(const simulation *sim, constraint *all, uint32_t count) {
-    joint *joints = joints_of(sim)->all;
-    for (uint32_t i = 0; i < count; i++) {
-        prefetch(&joints[all[min_u32(i + 8, count - 1)].source.item], sizeof(joint));
-        joint *j = all[i].item = &joints[all[i].source.item];
-        all[i].firmness = 1;
-        all[i].firmest = j->firmness > 0 ? j->firmness * JOINT_FIRMING : FLT_MAX;
-        all[i].variant = j->type;
-    }
+    for (constraint *c = all; c < all + count; c++)
+        c->item = &joints_of(sim)->all[c->source.item];
 }
 
 static const constraint_kernels *kernels(void) {
@@ -121,10 +119,7 @@ const feature joint_feature = {
     .on_body =
         {[BODY_WOKE] = wake_joints, [BODY_DRIVEN] = wake_partners, [BODY_REMOVED] = remove_joints},
     .keeps_apart = keeps_apart,
-    .constraints = &(const constraint_kind){.phase = PHASE_EQUALITY,
-                                            .bundle_size = sizeof(joint_bundle),
-                                            .head_offset = offsetof(joint_bundle, head),
-                                            .extra_size = JOINT_AXES * sizeof(axis_lanes),
-                                            .describe = describe,
-                                            .kernels = kernels},
+    .constraints =
+        &(const constraint_kind){
+            .phase = PHASE_EQUALITY, .plan = joints_plan, .describe = describe, .kernels = kernels},
 };

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define UNLIMITED 1e9f // m or rad
-
 // ---- Settings -----------------------------------------------------------------------------------
 
 #define TAKE(change, member) (changes & PHYSD_SET_JOINT_##change ? def->member : settings.member)
@@ -30,71 +28,80 @@ joint_settings joint_settings_with(joint_settings settings, const physd_joint_de
     };
 }
 
-static void set_limits(joint_controls *c, uint32_t index, float lower, float upper, bool is_angle) {
+// Each of these returns whether the axis needs a row for it.
+static bool set_limits(joint_axis *axis, float lower, float upper, float furthest) {
     if (lower == -PHYSD_NONE && upper == PHYSD_NONE)
-        return;
-    const float furthest = is_angle ? PI : UNLIMITED;
-    joint_axis *axis = &c->axes[index];
+        return false;
     axis->lower = max_f(lower, -furthest);
     axis->upper = min_f(upper, furthest);
-    axis->middle = (axis->lower + axis->upper) / 2;
-    c->features[index] |= AXIS_LIMITS;
+    return true;
 }
 
-static void set_motor(joint_controls *c, uint32_t index, float speed) {
-    c->axes[index].motor_speed = speed;
-    c->axes[index].max_motor_force = c->settings.max_motor_force;
-    c->features[index] |= c->settings.max_motor_force > 0 ? AXIS_MOTOR : 0;
+static bool set_motor(joint_axis *axis, const joint_settings *s, float speed) {
+    axis->motor_speed = speed;
+    axis->max_motor_force = s->max_motor_force;
+    return s->max_motor_force > 0;
 }
 
-static void set_spring(joint_controls *c, uint32_t index, float target) {
-    joint_axis *axis = &c->axes[index];
-    axis->stiffness = c->settings.stiffness;
-    axis->damping = c->settings.damping;
-    axis->middle = axis->target = target;
-    c->features[index] |= axis->stiffness > 0 || axis->damping > 0 ? AXIS_SPRING : 0;
+static bool set_spring(joint_axis *axis, const joint_settings *s, float target) {
+    axis->stiffness = s->stiffness;
+    axis->damping = s->damping;
+    axis->target = target;
+    axis->max_spring_force = FLT_MAX;
+    return s->stiffness > 0 || s->damping > 0;
 }
 
-static void set_axes(joint_controls *c, physd_joint_type type) {
+static uint32_t set_ball_axes(joint_controls *c) {
     const joint_settings *s = &c->settings;
-    switch (type) {
-    case PHYSD_JOINT_BALL:
-        for (uint32_t i = 0; i < 3; i++) {
-            set_motor(c, AXIS_BALL_X + i, i == 0 ? s->motor_speed : 0);
-            set_spring(c, AXIS_BALL_X + i, i == 0 ? s->target : 0);
-        }
-        set_limits(c, AXIS_BALL_CONE, -PHYSD_NONE, s->cone_angle, false);
-        break;
-    case PHYSD_JOINT_WHEEL:
-        set_motor(c, AXIS_WHEEL_SPIN, s->motor_speed);
-        set_spring(c, AXIS_MAIN, s->target);
-        break;
-    default:
-        set_motor(c, AXIS_MAIN, s->motor_speed);
-        set_spring(c, AXIS_MAIN, type == PHYSD_JOINT_DISTANCE ? s->length : s->target);
+    uint32_t used = 0;
+    for (uint32_t i = AXIS_ANGULAR_X; i <= AXIS_ANGULAR_Z; i++) {
+        used |= set_motor(&c->axes[i], s, i == AXIS_ANGULAR_X ? s->motor_speed : 0) << i;
+        used |= set_spring(&c->axes[i], s, 0) << i;
     }
-    set_limits(c, AXIS_MAIN, s->lower, s->upper,
-               type == PHYSD_JOINT_BALL || type == PHYSD_JOINT_HINGE);
-    if (type == PHYSD_JOINT_DISTANCE && !c->features[AXIS_MAIN]) // a rod
-        set_limits(c, AXIS_MAIN, s->length, s->length, false);
+    c->target_rotation = quat_from_turn((vec3){s->target, 0, 0});
+    if (s->cone_angle != PHYSD_NONE)
+        used |= set_limits(&c->axes[AXIS_CONE], s->cone_angle, s->cone_angle, UNLIMITED)
+                << AXIS_CONE;
+    return used | set_limits(&c->axes[AXIS_TWIST], s->lower, s->upper, PI) << AXIS_TWIST;
+}
+
+static uint32_t set_axes(const joint *j, joint_controls *c) {
+    const joint_settings *s = &c->settings;
+    if (j->type == PHYSD_JOINT_BALL)
+        return set_ball_axes(c);
+    const bool is_distance = j->type == PHYSD_JOINT_DISTANCE;
+    const uint32_t main = joint_main_axis(j),
+                   driven = j->type == PHYSD_JOINT_WHEEL ? AXIS_ANGULAR_X : main;
+    uint32_t used = set_motor(&c->axes[driven], s, s->motor_speed) << driven;
+    used |= set_spring(&c->axes[main], s, is_distance ? s->length : s->target) << main;
+    used |= set_limits(&c->axes[main], s->lower, s->upper, main > AXIS_Z ? PI : UNLIMITED) << main;
+    if (is_distance && !used) // a rod
+        set_limits(&c->axes[main], s->length, s->length, UNLIMITED);
+    return is_distance ? LINEAR_AXES : used; // the two across it carry its geometric stiffness
+}
+
+joint_axis_id joint_main_axis(const joint *j) {
+    return j->type == PHYSD_JOINT_BALL    ? AXIS_TWIST
+           : j->type == PHYSD_JOINT_FIXED ? AXIS_ANGULAR_X
+                                          : (joint_axis_id)__builtin_ctz(~j->locks);
 }
 
 void joint_configure(joint *j, joint_controls *c) {
-    memset(c->features, 0, sizeof c->features);
-    for (joint_axis *axis = c->axes; axis < c->axes + JOINT_AXES; axis++) {
-        joint_axis idle = {.lower = -UNLIMITED, .upper = UNLIMITED};
-        memcpy(idle.impulses, axis->impulses, sizeof idle.impulses);
-        *axis = idle;
-    }
-    set_axes(c, j->type);
-    j->axes_used = 0;
-    for (uint32_t i = 0; i < JOINT_AXES; i++) {
-        j->axes_used |= (uint8_t)(!!c->features[i] << i);
-        static const uint8_t owners[] = {AXIS_LIMITS, AXIS_LIMITS, AXIS_MOTOR, AXIS_SPRING};
-        for (uint32_t k = 0; k < sizeof owners; k++)
-            if (!(c->features[i] & owners[k]))
-                c->axes[i].impulses[k] = 0;
-    }
+    static const uint8_t free_axes[] = {
+        [PHYSD_JOINT_BALL] = ANGULAR_AXES,
+        [PHYSD_JOINT_HINGE] = 1 << AXIS_ANGULAR_X,
+        [PHYSD_JOINT_SLIDER] = 1 << AXIS_X,
+        [PHYSD_JOINT_DISTANCE] = LINEAR_AXES | ANGULAR_AXES,
+        [PHYSD_JOINT_WHEEL] = 1 << AXIS_Y | 1 << AXIS_ANGULAR_X,
+    };
+    for (joint_axis *axis = c->axes; axis < c->axes + JOINT_AXES; axis++)
+        *axis = (joint_axis){-UNLIMITED, UNLIMITED, .max_spring_force = FLT_MAX, .impulse = axis->impulse,
+                             .position = axis->position};
+    j->locks = (LINEAR_AXES | ANGULAR_AXES) & ~free_axes[j->type];
+    j->axes_used = (uint8_t)set_axes(j, c);
+    for (uint32_t i = 0; i < JOINT_AXES; i++)
+        if (!(j->axes_used >> i & 1))
+            c->axes[i].impulse = c->axes[i].position = 0;
     j->motorized = c->settings.motor_speed != 0 && c->settings.max_motor_force > 0;
     j->breakable = min_f(c->settings.break_force, c->settings.break_torque) < PHYSD_NONE;
     j->ends[0].rotation =

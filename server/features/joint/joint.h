@@ -3,25 +3,30 @@
 
 #include "server/features/features.h"
 
-// To the solver every joint is the same thing: up to six directions that are locked, and a few
-// axes along which it may have limits, a motor and a spring.
-enum { JOINT_LOCKS = 6, JOINT_AXES = 5 };
+// To the solver every joint is the same thing: a row for each of these axes that it locks, and one
+// for each that has limits, a motor or a spring.
+typedef enum joint_axis_id {
+    AXIS_X,
+    AXIS_Y,
+    AXIS_Z,
+    AXIS_ANGULAR_X,
+    AXIS_ANGULAR_Y,
+    AXIS_ANGULAR_Z,
+    AXIS_CONE,
+    AXIS_TWIST, // of a ball, whose angular axes are those of its spring
+    JOINT_AXES,
+} joint_axis_id;
 
-// The first axis is the joint's coordinate.
-enum { AXIS_MAIN = 0, AXIS_WHEEL_SPIN = 1, AXIS_BALL_CONE = 1, AXIS_BALL_X = 2 };
+enum { LINEAR_AXES = 0x07, ANGULAR_AXES = 0x38, LOCKABLE_AXES = 6 };
 
-typedef enum axis_feature {
-    AXIS_LIMITS = 1 << 0,
-    AXIS_MOTOR = 1 << 1,
-    AXIS_SPRING = 1 << 2,
-} axis_feature;
+#define UNLIMITED 1e9f // m, rad, N or N m
 
-// In groups of four floats, for the solver.
+// In groups of four floats, for the solver. A cone has its two half angles as `lower` and `upper`.
 typedef struct joint_axis {
     float lower, upper, motor_speed, max_motor_force;
-    float stiffness, damping, target;
-    float middle;      // an angle is taken within half a turn of this
-    float impulses[4]; // lower, upper, motor, spring
+    float stiffness, damping, target, max_spring_force;
+    float impulse, position;        // after the last substep
+    float frequency, damping_ratio; // if above 0, each tick derives the stiffness and the damping
 } joint_axis;
 
 // What physd_set_joint changes, as it was given.
@@ -41,13 +46,13 @@ typedef struct joint {
     vec3 force; // the load on b: the mean over the last tick
     float coordinate;
     vec3 torque;
-    float firmness; // in its last tick; 0 before its first
-    float impulses[JOINT_LOCKS];
+    float unused;
+    float impulses[LOCKABLE_AXES]; // of its locks
 
-    uint32_t generation; // kept when the slot empties
-    uint8_t type;        // physd_joint_type
-    uint8_t axes_used;   // a bit for each with features
-    bool motorized, breakable;
+    uint32_t generation;                          // kept when the slot empties
+    uint8_t type;                                 // physd_joint_type
+    uint8_t locks, axes_used;                     // a bit for each axis
+    bool motorized : 1, breakable : 1, tuned : 1; // tuned: a spring has a frequency
 } joint;
 
 _Static_assert(sizeof(joint) == 2 * 64, "a joint is whole cache lines");
@@ -55,7 +60,7 @@ _Static_assert(sizeof(joint) == 2 * 64, "a joint is whole cache lines");
 // The rest, which a tick needs only where the joint says so.
 typedef struct joint_controls {
     joint_axis axes[JOINT_AXES];
-    uint8_t features[JOINT_AXES]; // axis_feature bits
+    quat target_rotation; // of a ball
     joint_settings settings;
     quat unsteered; // a's frame
 } joint_controls;
@@ -71,6 +76,9 @@ typedef struct joint_table {
 static inline joint_table *joints_of(const simulation *sim) {
     return sim->feature_states[FEATURE_JOINT];
 }
+
+// The axis of its coordinate.
+joint_axis_id joint_main_axis(const joint *j);
 
 // `settings` with the members of `def` that `changes` names.
 joint_settings joint_settings_with(joint_settings settings, const physd_joint_def *def,

@@ -180,10 +180,11 @@ static void pass_joint_state(stream *s, kept_joint *k) {
 }
 
 static void pass_joint_caches(stream *s, kept_joint *k) {
-    PASS(s, k->joint.firmness);
     PASS(s, k->joint.impulses);
-    for (uint32_t i = 0; i < JOINT_AXES; i++)
-        PASS(s, k->controls.axes[i].impulses);
+    for (uint32_t i = 0; i < JOINT_AXES; i++) {
+        PASS(s, k->controls.axes[i].impulse);
+        PASS(s, k->controls.axes[i].position);
+    }
 }
 
 // ---- Entries ------------------------------------------------------------------------------------

@@ -1,34 +1,67 @@
 // Brings eight joints into a bundle, and their results back out.
 #pragma once
 
-#include "server/features/joint/kernels/aim.h"
+#include "server/features/joint/kernels/geometry.h"
 
-INLINE void unpack(lanes *to, wide4 from) {
-    memcpy(to, &from, sizeof from);
+INLINE places controls_of(const solver *s, const joint_bundle *j) {
+    const joint_table *table = joints_of(s->sim);
+    places controls;
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        controls.at[lane] = (char *)&table->controls[(const joint *)j->items.at[lane] - table->all];
+    return controls;
 }
 
-INLINE wide4 packed(const lanes *from) {
-    return (wide4){{from[0], from[1], from[2]}, from[3]};
+INLINE size_t axis_offset(const joint_bundle *j, uint32_t index) {
+    return offsetof(joint_controls, axes) + j->axis_of[index] * sizeof(joint_axis);
 }
 
-INLINE size_t axis_offset(uint32_t index) {
-    return offsetof(joint_controls, axes) + index * sizeof(joint_axis);
-}
+// The impulses of a joint's locks, by axis. The two groups of four overlap.
+typedef union lock_impulses {
+    lanes at[LOCKABLE_AXES];
+    wide4 first;
+    struct {
+        lanes before[2];
+        wide4 last;
+    };
+} lock_impulses;
 
-INLINE void load_ends(const solver *s, joint_bundle *j) {
-    places bodies[2];
+// ---- In -----------------------------------------------------------------------------------------
 
+INLINE void load_bodies(const solver *s, const forest *f, joint_bundle *j) {
     for (uint32_t side = 0; side < 2; side++) {
+        const response r = gather_response(s->responses, j->rows[side]);
+        const wide3x3 *m = &r.spin_to_world;
+        j->inverse_masses[side] = r.inverse_mass;
+        j->spin_to_world[side] = *m;
+        j->mobilities[side] = lanes_max(wide3_dot(m->x, m->x),
+                                        lanes_max(wide3_dot(m->y, m->y), wide3_dot(m->z, m->z)));
+        j->mobilities[side] =
+            lanes_where(lanes_less(LEAST_MOBILITY, j->mobilities[side]), j->mobilities[side]);
+    }
+    const wide3 inverse = j->inverse_masses[CHILD];
+    j->mass = (wide3){lanes_inverse_above(inverse.x, LANES_ZERO),
+                      lanes_inverse_above(inverse.y, LANES_ZERO),
+                      lanes_inverse_above(inverse.z, LANES_ZERO)};
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        j->linear_pivot[lane] = structure_in(f, j, lane)->linear_pivot;
+        j->angular_pivot[lane] = structure_in(f, j, lane)->angular_pivot;
+    }
+}
+
+INLINE void load_frames(const solver *s, joint_bundle *j) {
+    places bodies[2];
+    for (uint32_t end = 0; end < 2; end++) {
+        uint32_t rows[LANES];
+        end_rows(j, end, rows);
         for (uint32_t lane = 0; lane < LANES; lane++)
-            bodies[side].at[lane] = (char *)&s->sim->bodies[s->slots[j->head.rows[side][lane]]];
-        const size_t end = offsetof(joint, ends) + side * sizeof(struct joint_end);
-        const wide4 rotation = gather(&bodies[side], offsetof(body, rotation));
-        const wide3 position = gather(&j->head.items, end + offsetof(struct joint_end, position)).v;
-        j->frames[side] =
-            wide4_mul(rotation, gather(&j->head.items, end + offsetof(struct joint_end, rotation)));
-        j->anchors[side] = wide4_rotate(
-            rotation, wide3_sub(position, gather(&bodies[side], offsetof(body, local_center)).v));
-        j->inverse_masses[side] = gather_response(s->responses, j->head.rows[side]).inverse_mass;
+            bodies[end].at[lane] = (char *)&s->sim->bodies[s->slots[rows[lane]]];
+        const size_t at = offsetof(joint, ends) + end * sizeof(struct joint_end);
+        const wide4 rotation = gather(&bodies[end], offsetof(body, rotation));
+        const wide3 position = gather(&j->items, at + offsetof(struct joint_end, position)).v;
+        j->frames[end] =
+            wide4_mul(rotation, gather(&j->items, at + offsetof(struct joint_end, rotation)));
+        j->anchors[end] = wide4_rotate(
+            rotation, wide3_sub(position, gather(&bodies[end], offsetof(body, local_center)).v));
     }
     for (uint32_t lane = 0; lane < LANES; lane++) {
         const vec3 offset = point_sub(((const body *)bodies[1].at[lane])->center,
@@ -39,96 +72,94 @@ INLINE void load_ends(const solver *s, joint_bundle *j) {
     }
 }
 
-INLINE places controls_of(const solver *s, const joint_bundle *j) {
-    places controls;
-    for (uint32_t lane = 0; lane < LANES; lane++)
-        controls.at[lane] =
-            (char *)&joints_of(s->sim)
-                ->controls[(const joint *)j->head.items.at[lane] - joints_of(s->sim)->all];
-    return controls;
-}
-
-INLINE void load_axes(const solver *s, joint_bundle *j) {
-    j->axes_used = 0;
-    memset(j->features, 0, sizeof j->features);
-    for (uint32_t lane = 0; lane < LANES; lane++)
-        j->axes_used |= ((const joint *)j->head.items.at[lane])->axes_used;
-    FOR_EACH_BIT (i, j->axes_used) {
-        const places at = controls_of(s, j);
-        for (uint32_t lane = 0; lane < LANES; lane++)
-            j->features[i] |= ((const joint_controls *)at.at[lane])->features[i];
-        j->axes[i].bounds = gather(&at, axis_offset(i) + offsetof(joint_axis, lower));
-        j->axes[i].spring = gather(&at, axis_offset(i) + offsetof(joint_axis, stiffness));
-        unpack(j->axes[i].impulses, gather(&at, axis_offset(i) + offsetof(joint_axis, impulses)));
+// A lane that does not use a row leaves it free, which changes nothing.
+INLINE void load_rows(const solver *s, joint_bundle *j) {
+    lock_impulses locks;
+    locks.first = gather(&j->items, offsetof(joint, impulses[0]));
+    locks.last = gather(&j->items, offsetof(joint, impulses[2]));
+    FOR_EACH_BIT (axis, j->locks) {
+        j->row[j->row_count].impulse = locks.at[axis];
+        j->axis_of[j->row_count++] = (uint8_t)axis;
     }
+    j->lock_count = j->row_count;
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        j->axes_used |= ((const joint *)j->items.at[lane])->axes_used;
+    if (!j->axes_used)
+        return;
+    const places at = controls_of(s, j);
+    FOR_EACH_BIT (axis, j->axes_used) {
+        const uint32_t i = j->row_count++;
+        j->axis_of[i] = (uint8_t)axis;
+        j->axes[i].bounds = gather(&at, axis_offset(j, i) + offsetof(joint_axis, lower));
+        j->axes[i].spring = gather(&at, axis_offset(j, i) + offsetof(joint_axis, stiffness));
+        const wide4 last = gather(&at, axis_offset(j, i) + offsetof(joint_axis, impulse));
+        j->row[i].impulse = last.v.x;
+        j->row[i].position = last.v.y;
+    }
+    if (j->type == PHYSD_JOINT_BALL && j->axes_used & ANGULAR_AXES)
+        j->target_rotation = gather(&at, offsetof(joint_controls, target_rotation));
 }
 
-INLINE void prefetch_items(const solver *s, const joint_bundle *j) {
-    for (uint32_t lane = 0; j + 1 < joints(s) + s->constraints[FEATURE_JOINT].count && lane < LANES;
-         lane++)
-        prefetch(j[1].head.items.at[lane], sizeof(joint));
-}
-
-INLINE void load_bundle(const solver *s, joint_bundle *j) {
-    j->lock_count = lock_count(j->head.variant);
-    j->axes = (axis_lanes *)s->constraints[FEATURE_JOINT].extras + (j - joints(s)) * JOINT_AXES;
-    prefetch_items(s, j);
-    load_ends(s, j);
-    load_axes(s, j);
-    j->keep = 1 - s->joint_softness.give / j->head.firmness;
+static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
+    for (uint32_t lane = 0; j + 1 < f->end && j[1].role != ROLE_ROOT && lane < LANES; lane++)
+        prefetch(j[1].items.at[lane], sizeof(joint));
+    j->row_count = j->lock_count = j->axes_used = 0;
     j->force = j->torque = WIDE3_ZERO;
-    lanes impulses[JOINT_LOCKS];
-    unpack(impulses, gather(&j->head.items, offsetof(joint, impulses[0])));
-    unpack(impulses + 2, gather(&j->head.items, offsetof(joint, impulses[2])));
-    for (uint32_t i = 0; i < j->lock_count; i++)
-        j->locks[i].impulse = impulses[i];
+    load_bodies(s, f, j);
+    j->first_motion = motion_of(s, j);
+    if (j->role == ROLE_ROOT)
+        return;
+    load_frames(s, j);
+    load_rows(s, j);
+    j->first_impulse = j->row[0].impulse;
 }
 
-INLINE void warm_start(physd_joint_type type, const solver *s, const joint_bundle *j) {
-    ends warm = gather_ends(s->moves, &j->head, true);
-    const wrench sum = total_wrench(j, type, &(wide3){0});
-    apply(j, &warm, &sum);
-    scatter_ends(s->moves, &j->head, &warm, true);
-}
+// ---- Out ----------------------------------------------------------------------------------------
 
-INLINE void prepare_batch(const solver *s, joint_bundle *batch, uint32_t count) {
-    stance stances[BATCH];
-    for (uint32_t n = 0; n < count; n++)
-        load_bundle(s, &batch[n]);
-    for (uint32_t n = 0; n < count; n++)
-        WITH_TYPE(&batch[n], aim_locks, s, &batch[n], false, &stances[n]);
-    finish_aiming(batch, count, stances);
-    for (uint32_t n = 0; n < count; n++)
-        WITH_TYPE(&batch[n], warm_start, s, &batch[n]);
-}
-
-INLINE lanes coordinate_of(const solver *s, const joint_bundle *j) {
-    const lanes middle = j->features[AXIS_MAIN] ? j->axes[AXIS_MAIN].spring.w : LANES_ZERO;
-    if (j->head.variant == PHYSD_JOINT_BALL || j->head.variant == PHYSD_JOINT_HINGE) {
-        const stance now = stance_of(s, j, true, true); // of which only the rotations are left
-        return twist_angle(&now, middle);
+// Adds a substep's impulses to the load, and returns their sum.
+INLINE wrench book_impulses(joint_bundle *j) {
+    wrench sum = {0};
+    for (const constraint_row *r = j->row; r < j->row + j->row_count; r++) {
+        wrench_add(&sum, r, r->impulse);
+        j->torque = wide3_add_scaled(j->torque, r->torque, r->impulse);
     }
-    const stance now = stance_of(s, j, true, true);
-    return find_axis(j, &now, AXIS_MAIN, middle).position;
+    j->force = wide3_add(j->force, sum.linear);
+    return sum;
 }
 
-INLINE void store_bundle(solver *s, joint_bundle *j) {
-    prefetch(j[1].frames, sizeof j->frames + sizeof j->torque);
-    prefetch(&j[2].head, sizeof j->head);
-    const places *items = &j->head.items;
-    lanes impulses[JOINT_LOCKS] = {0};
+INLINE lanes coordinate_of(const solver *s, joint_bundle *j) {
+    const stance now = stance_of(s, j, true);
+    const uint32_t axis = joint_main_axis((const joint *)j->items.at[0]);
+    if (axis <= AXIS_Z)
+        return measure_linear(j, &now, axis).position;
+    lanes near = LANES_ZERO;
+    for (uint32_t i = j->lock_count; i < j->row_count; i++)
+        if (j->axis_of[i] == axis)
+            near = expected_angle(&j->axes[i], j->row[i].position);
+    return twist_angle(&now, unit_axis(axis == AXIS_TWIST ? 0 : axis - AXIS_ANGULAR_X), near);
+}
+
+static void store_bundle(const solver *s, joint_bundle *j) {
+    lock_impulses locks = {0};
     for (uint32_t i = 0; i < j->lock_count; i++)
-        impulses[i] = j->locks[i].impulse;
-    scatter_sane(items, offsetof(joint, impulses[0]), packed(impulses));
-    scatter_sane(items, offsetof(joint, impulses[2]), packed(impulses + 2));
-    FOR_EACH_BIT (i, j->axes_used) {
+        locks.at[j->axis_of[i]] = j->row[i].impulse;
+    scatter_sane(&j->items, offsetof(joint, impulses[0]), locks.first);
+    scatter_sane(&j->items, offsetof(joint, impulses[2]), locks.last);
+    for (uint32_t i = j->lock_count; i < j->row_count; i++) {
         const places at = controls_of(s, j);
-        scatter_sane(&at, axis_offset(i) + offsetof(joint_axis, impulses),
-                     packed(j->axes[i].impulses));
+        const lanes impulse = sane(j->row[i].impulse), position = sane(j->row[i].position);
+        for (uint32_t lane = 0; lane < j->lane_count; lane++) {
+            if (!(((const joint *)j->items.at[lane])->axes_used >> j->axis_of[i] & 1))
+                continue;
+            joint_axis *axis = (joint_axis *)(at.at[lane] + axis_offset(j, i));
+            axis->impulse = impulse[lane];
+            axis->position = position[lane];
+        }
     }
-
-    const lanes coordinate = coordinate_of(s, j), rate = lanes_splat(1 / s->sim->dt);
-    scatter_sane(items, offsetof(joint, force), (wide4){wide3_scale(j->force, rate), coordinate});
-    scatter_sane(items, offsetof(joint, torque),
-                 (wide4){wide3_scale(j->torque, rate), j->head.firmness});
+    book_impulses(j);
+    const lanes rate = j->sign / s->sim->dt;
+    scatter_sane(&j->items, offsetof(joint, force),
+                 (wide4){wide3_scale(j->force, rate), coordinate_of(s, j)});
+    scatter_sane(&j->items, offsetof(joint, torque),
+                 (wide4){wide3_scale(j->torque, rate), LANES_ZERO});
 }

@@ -1,207 +1,193 @@
-// Solving joints, eight of a type at a time.
-//
-// A joint's locks are solved together and exactly, by a Cholesky factorisation. Its limits, motors
-// and springs then act along what the locks leave free.
+// Solving joints, a forest at a time. See bundle.h for the method.
+#include "server/features/joint/kernels/loops.h"
 #include "server/features/joint/kernels/prepare.h"
 
-// An axis while its spring, its motor and its limits take their turns. The bodies get their sum.
-typedef struct axis_turn {
-    axis_lanes *axis;
-    lanes speed, added;
-} axis_turn;
-
-INLINE void set_impulse(axis_turn *t, uint32_t which, lanes impulse) {
-    lanes *held = &t->axis->impulses[which];
-    const lanes change = impulse - *held;
-    *held = impulse;
-    t->speed = lanes_fma(t->axis->mobility, change, t->speed);
-    t->added += change;
+INLINE forest *forests(const solver *s) {
+    return (forest *)s->constraints[FEATURE_JOINT].bundles;
 }
 
-// Implicit Euler, so that no stiffness is too much.
-INLINE void solve_spring(const solver *s, axis_turn *t) {
-    const axis_lanes *axis = t->axis;
-    const lanes stiffness = axis->spring.v.x * s->h, drag = (axis->spring.v.y + stiffness) * s->h;
-    const lanes excess =
-        drag * t->speed + stiffness * (axis->position - axis->spring.v.z) + axis->impulses[SPRING];
-    set_impulse(t, SPRING, axis->impulses[SPRING] - excess / (drag * axis->mobility + 1));
+static void activate_all(forest *f) {
+    for (uint32_t i = 0; i < f->structure_count; i++)
+        f->structures[i].unsettled = true;
+    activate(f, offsetof(structure, unsettled));
 }
 
-INLINE void solve_motor(const solver *s, axis_turn *t) {
-    const axis_lanes *axis = t->axis;
-    const lanes most = axis->bounds.w * s->h;
-    const lanes wanted = axis->impulses[MOTOR] + axis->mass * (axis->bounds.v.z - t->speed);
-    set_impulse(t, MOTOR, lanes_clamp(wanted, -most, most));
+// Starts the nodes' inertia afresh, from the damping that the present impulses call for.
+static void reset_nodes(const solver *s, const forest *f) {
+    for (const joint_bundle *j = f->trees; j < f->loops; j++)
+        for (uint32_t lane = 0; lane < j->lane_count; lane++)
+            memset(((node *)j->sinks[CHILD].at[lane])->inertia, 0, sizeof f->nodes->inertia);
+    for (joint_bundle *j = f->trees; j < f->end; j++)
+        if (j->role != ROLE_ROOT && lanes_bits(j->active))
+            add_geometric_damping(s, j);
 }
 
-// As a contact: it may use up the room that is left, and is a spring once there is none.
-// `stopping` is the impulse that would bring the axis to rest.
-INLINE lanes limit_impulse(const solver *s, const joint_bundle *j, const axis_lanes *axis,
-                           lanes room, lanes stopping, bool relax) {
-    if (relax)
-        return lanes_max(stopping - axis->mass * s->inverse_h * lanes_max(room, LANES_ZERO),
-                         LANES_ZERO);
-    const lanes_mask clear = lanes_positive(room);
-    const lanes push =
-        lanes_max(room * s->joint_softness.bias_rate, lanes_splat(-JOINT_PULL_SPEED));
-    const lanes bias = lanes_select(clear, room * s->inverse_h, push);
-    return lanes_max(lanes_select(clear, LANES_ONE, j->keep) * (stopping - axis->mass * bias),
-                     LANES_ZERO);
+// ---- Before the substeps ------------------------------------------------------------------------
+
+// Pushes the nodes with the rows' impulses, less those that the bodies already get.
+INLINE void push_impulses(const joint_bundle *j, wrench given) {
+    wrench due = {wide3_neg(given.linear), {wide3_neg(given.spins[0]), wide3_neg(given.spins[1])}};
+    for (const constraint_row *r = j->row; r < j->row + j->row_count; r++)
+        wrench_add(&due, r, r->impulse);
+    push_nodes(j, &due);
 }
 
-// At most one of the two pushes, so neither need wait for the other.
-INLINE void solve_limits(const solver *s, const joint_bundle *j, axis_turn *t, bool relax) {
-    axis_lanes *axis = t->axis;
-    const lanes held = axis->impulses[LOWER] - axis->impulses[UPPER];
-    const lanes stopping = lanes_fma(-axis->mass, t->speed, held);
-    axis->impulses[LOWER] =
-        limit_impulse(s, j, axis, axis->position - axis->bounds.v.x, stopping, relax);
-    axis->impulses[UPPER] =
-        limit_impulse(s, j, axis, axis->bounds.v.y - axis->position, -stopping, relax);
-    t->added += axis->impulses[LOWER] - axis->impulses[UPPER] - held;
+INLINE void note_incoming(joint_bundle *j, const motion *m) {
+    for (constraint_row *r = j->row; r < j->row + j->row_count; r++)
+        r->incoming = row_speed(r, m);
 }
 
-// The locks on turning yield by their own mobility about the anchor, whatever the joint's firmness.
-// Any stiffer, and a chain of slender links twists itself apart.
-INLINE void yield_turning(const solver *s, const joint_bundle *j, const lanes *x, lanes *yielded,
-                          physd_joint_type type) {
-    const uint32_t count = lock_count(type);
-    lanes more[JOINT_LOCKS];
-    UNROLLED
-    for (uint32_t left = count; left > 0; left--) {
-        const uint32_t i = left - 1;
-        const bool turns = i >= first_turning(type);
-        more[i] = turns ? s->joint_softness.give * (j->locks[i].impulse - x[i]) : LANES_ZERO;
-        for (uint32_t row = i + 1; !turns && row < count; row++)
-            more[i] -= j->coupling[BELOW_DIAGONAL(row, i)] * more[row];
-        yielded[i] += more[i];
+// Adds what the last tick's impulses would do to the child's first warm start.
+INLINE void warm_start(const solver *s, const forest *f, joint_bundle *j) {
+    const places nodes = ROWS(f->nodes, j->rows[CHILD]), moves = ROWS(s->moves, j->rows[CHILD]);
+    const spatial impulse = take_impulse(&nodes), before = gather_spatial(&moves, 0);
+    const wide4 d = gather(&nodes, offsetof(node, inertia[20]));
+    const wide3 spin =
+        wide3_mul(spin_part(&impulse), (wide3){1 / (1 + d.v.y), 1 / (1 + d.v.z), 1 / (1 + d.w)});
+    j->damping_impulse = wide3_sub(spin, spin_part(&impulse));
+    j->first_damping = (wide3){d.v.y, d.v.z, d.w};
+    j->damped = lanes_bits(lanes_positive(d.v.y + d.v.z + d.w));
+    const spatial after = spatial_of(
+        wide3_add_product(linear_part(&before), linear_part(&impulse), j->inverse_masses[CHILD]),
+        wide3_add(spin_part(&before), spin));
+    scatter_spatial(&moves, 0, &after);
+}
+
+static void prepare_forest(const solver *s, forest *f) {
+    activate_all(f);
+    for (joint_bundle *j = f->trees; j < f->end; j++) {
+        load_bundle(s, f, j);
+        if (j->role == ROLE_ROOT)
+            continue;
+        aim_rows(s, j, false);
+        note_incoming(j, &j->first_motion);
+        push_impulses(j, (wrench){0});
+        add_geometric_damping(s, j);
+    }
+    for (joint_bundle *j = f->trees; j < f->loops; j++)
+        warm_start(s, f, j);
+}
+
+// ---- A substep ----------------------------------------------------------------------------------
+
+// The bodies repeat the last substep's impulses as they were aimed then.
+static void follow_move(const solver *s, const forest *f) {
+    for (joint_bundle *j = f->trees; j < f->end; j++) {
+        if (j->role == ROLE_ROOT)
+            continue;
+        const wrench repeated = book_impulses(j);
+        aim_rows(s, j, true);
+        push_impulses(j, repeated);
+        const motion m = motion_of(s, j);
+        note_incoming(j, &m);
     }
 }
 
-// A bundle in the course of a round.
-typedef struct bundle_state {
-    ends v;
-    lanes x[JOINT_LOCKS]; // the speeds along the locks, and then the impulses that they add
-} bundle_state;
+// The lanes that were solved with too little damping, or with a row in the wrong state.
+INLINE lanes_mask misjudged(const solver *s, const joint_bundle *j) {
+    lanes_mask wrong = lanes_less(4 * j->strain + 4, strain_of(s, j, linear_impulse(j)));
+    if (!j->axes_used)
+        return wrong;
+    const motion m = motion_of(s, j);
+    for (uint32_t i = j->lock_count; i < j->row_count; i++) {
+        const lanes speed = row_speed(&j->row[i], &m);
+        lanes due = speed;
+        axis_equation(s, j, i, &due, j->axes[i].mobility);
+        wrong |= lanes_less(lanes_splat(row_turns(j, i) ? NEWTON_ANGULAR_SPEED : NEWTON_SPEED),
+                            lanes_abs(due - speed));
+    }
+    return wrong;
+}
 
-INLINE void measure_locks(physd_joint_type type, const solver *s, const joint_bundle *j,
-                          bundle_state *h, bool relax) {
-    ends v = gather_ends(s->velocities, &j->head, true);
-    if (!relax && s->substep > 0 && s->first_round)
-        apply(j, &v, &j->overdue);
-    h->v = v;
-    UNROLLED
-    for (uint32_t i = 0; i < lock_count(type); i++) {
-        const lanes speed = lock_speed(j, type, i, relative_velocity(&v, true),
-                                       spin_speed(&j->locks[i].arms, &v, true));
-        h->x[i] = relax ? speed : speed + j->locks[i].bias;
+// Leaves only those structures active that must be solved again. Returns whether there are any.
+static bool review(const solver *s, forest *f) {
+    activate(f, offsetof(structure, unsettled));
+    for (uint32_t i = 0; i < f->structure_count; i++)
+        f->structures[i].unsettled = false;
+    bool any = false;
+    for (const joint_bundle *j = f->trees; j < f->end; j++)
+        if (j->role != ROLE_ROOT && lanes_bits(j->active))
+            FOR_EACH_BIT (lane, lanes_bits(misjudged(s, j) & j->active))
+                any = structure_in(f, j, lane)->unsettled = true;
+    if (any)
+        activate(f, offsetof(structure, unsettled));
+    return any;
+}
+
+static void solve_once(const solver *s, forest *f, bool factor, bool relax) {
+    if (factor) {
+        reset_nodes(s, f);
+        for (joint_bundle *j = f->loops; j < f->end; j++)
+            linearise_loop(s, j);
+        factor_trees(s, f);
+    } else {
+        solve_trees(s, f, relax);
+    }
+    if (f->loops < f->end)
+        solve_loops(s, f, relax);
+}
+
+// Newton's method, which seldom needs a second iteration.
+static void solve_forest(const solver *s, forest *f) {
+    activate_all(f);
+    solve_once(s, f, s->first_round, false);
+    for (uint32_t i = 1; i < NEWTON_ITERATIONS && review(s, f); i++)
+        solve_once(s, f, true, false);
+}
+
+static void weigh_corrections(const forest *f, joint_bundle *j) {
+    lanes saved = LANES_ZERO, spent = LANES_ZERO;
+    for (constraint_row *r = j->row; r < j->row + j->row_count; r++) {
+        const equation *e = &r->equation;
+        r->correction = e->corrects * lanes_fma(-e->by_impulse, r->impulse, e->value);
+        saved = lanes_fma(-e->corrects * r->incoming, r->impulse, saved);
+        spent = lanes_fma(r->correction, r->impulse, spent);
+    }
+    for (uint32_t lane = 0; lane < j->lane_count; lane++) {
+        structure_in(f, j, lane)->saved += saved[lane];
+        structure_in(f, j, lane)->spent += spent[lane];
     }
 }
 
-// For a partition too large for the cache. Bundles are too far apart for the processor to see that
-// they are read in turn.
-INLINE void prefetch_next(const solver *s, const joint_bundle *j, uint32_t count, bool aiming) {
-    if (!s->progress || !s->first_round)
+// Bodies move in straight lines, so joints open a little where they turn. Stopping that takes
+// energy, and the speed that closes them again gives it back, as in SHAKE (Ryckaert and others,
+// 1977). So a structure keeps its corrections as far as they spend no more than was saved, and
+// relaxing takes the rest back.
+static void judge_corrections(forest *f) {
+    for (structure *w = f->structures; w < f->structures + f->structure_count; w++)
+        w->saved = w->spent = 0;
+    for (joint_bundle *j = f->trees; j < f->end; j++)
+        weigh_corrections(f, j);
+    for (structure *w = f->structures; w < f->structures + f->structure_count; w++) {
+        const float allowed = max_f(w->saved, 0) * CORRECTION_SLACK;
+        w->step = w->spent > allowed ? 1 - allowed / w->spent : 0;
+        w->unsettled = f->touched || w->step > 0;
+    }
+    for (joint_bundle *j = f->trees; j < f->end; j++)
+        j->taken_back = per_lane(f, j, offsetof(structure, step));
+}
+
+static void relax_forest(const solver *s, forest *f) {
+    if (s->first_round)
+        judge_corrections(f);
+    activate(f, offsetof(structure, unsettled));
+    solve_once(s, f, false, true);
+    if (!s->last_round || s->substep + 1 == s->sim->config.substeps)
         return;
-    const size_t from = aiming ? offsetof(joint_bundle, anchors) : offsetof(joint_bundle, overdue);
-    prefetch((const char *)&j[BATCH] + from,
-             offsetof(joint_bundle, locks) + count * sizeof(lock_lanes) - from);
-    prefetch(j[BATCH].coupling, BELOW_DIAGONAL(count, 0) * sizeof(lanes));
+    activate_all(f);
+    follow_move(s, f);
 }
 
-INLINE void solve_locks(physd_joint_type type, const solver *s, joint_bundle *j, bundle_state *h,
-                        bool relax) {
-    const uint32_t count = lock_count(type);
-    prefetch_next(s, j, count, relax); // while there is little else to load
-    lanes x[JOINT_LOCKS];
-    UNROLLED
-    for (uint32_t i = 0; i < count; i++)
-        x[i] = h->x[i];
-    speeds_to_impulses(j, x, count);
-    if (!relax) { // it yields to the impulse that would hold it rigidly
-        lanes yielded[JOINT_LOCKS];
-        UNROLLED
-        for (uint32_t i = 0; i < count; i++)
-            yielded[i] = j->locks[i].slack * (j->locks[i].impulse - x[i]);
-        speeds_to_impulses(j, yielded, count);
-        if (count > 3)
-            yield_turning(s, j, x, yielded, type);
-        UNROLLED
-        for (uint32_t i = 0; i < count; i++)
-            x[i] += yielded[i];
-    }
-    const lanes against = -overshoot(s, &j->head);
-    UNROLLED
-    for (uint32_t i = 0; i < count; i++)
-        j->locks[i].impulse += h->x[i] = x[i] * against;
+static void store_forest(const solver *s, const forest *f) {
+    for (joint_bundle *j = f->trees; j < f->end; j++)
+        if (j->role != ROLE_ROOT)
+            store_bundle(s, j);
 }
 
-// With no axes to follow, the round ends here.
-INLINE void apply_locks(physd_joint_type type, const solver *s, const joint_bundle *j,
-                        bundle_state *h) {
-    const wrench sum = locks_wrench(j, type, h->x);
-    ends v = h->v;
-    apply(j, &v, &sum);
-    if (j->axes_used)
-        h->v = v;
-    else
-        scatter_ends(s->velocities, &j->head, &v, true);
-}
-
-INLINE void solve_axis(const solver *s, joint_bundle *j, uint32_t index, ends *v, bool relax) {
-    const uint32_t features = j->features[index];
-    axis_turn t = {&j->axes[index], speed_along(&j->axes[index].free_wrench, v), LANES_ZERO};
-    if (features & AXIS_SPRING && !relax)
-        solve_spring(s, &t);
-    if (features & AXIS_MOTOR)
-        solve_motor(s, &t);
-    if (features & AXIS_LIMITS)
-        solve_limits(s, j, &t, relax);
-    push_apart(j, v, wide3_scale(t.axis->free_wrench.linear, t.added));
-    spin_up(v, &t.axis->free_wrench.arms, t.added, true);
-    for (uint32_t k = 0; k < j->lock_count; k++)
-        j->locks[k].impulse = lanes_fma(t.axis->reactions[k], t.added, j->locks[k].impulse);
-}
-
-// They leave the locks as they are. A ball's limits have the last word.
-INLINE void solve_axes(const solver *s, joint_bundle *batch, uint32_t count, bundle_state *states,
-                       bool relax) {
-    const uint32_t used = axes_used_in(batch, count);
-    if (!used)
-        return;
-    for (uint32_t i = JOINT_AXES; i-- > 0;)
-        for (uint32_t n = 0; used >> i & 1 && n < count; n++)
-            if (batch[n].features[i])
-                solve_axis(s, &batch[n], i, &states[n].v, relax);
-    for (uint32_t n = 0; n < count; n++)
-        if (batch[n].axes_used)
-            scatter_ends(s->velocities, &batch[n].head, &states[n].v, true);
-}
-
-INLINE void iterate(const solver *s, joint_bundle *batch, uint32_t count, bool relax) {
-    bundle_state states[BATCH];
-    if (relax && s->first_round)
-        follow_move(s, batch, count);
-    for (uint32_t n = 0; n < count; n++)
-        WITH_TYPE(&batch[n], measure_locks, s, &batch[n], &states[n], relax);
-    for (uint32_t n = 0; n < count; n++)
-        WITH_TYPE(&batch[n], solve_locks, s, &batch[n], &states[n], relax);
-    for (uint32_t n = 0; n < count; n++)
-        WITH_TYPE(&batch[n], apply_locks, s, &batch[n], &states[n]);
-    solve_axes(s, batch, count, states, relax);
-}
-
-INLINE void solve_batch(const solver *s, joint_bundle *batch, uint32_t count) {
-    iterate(s, batch, count, false);
-}
-INLINE void relax_batch(const solver *s, joint_bundle *batch, uint32_t count) {
-    iterate(s, batch, count, true);
-}
-
-BATCH_KERNEL(prepare_joints, joints, prepare_batch)
-BATCH_KERNEL(solve_joints, joints, solve_batch)
-BATCH_KERNEL(relax_joints, joints, relax_batch)
-KERNEL(store_joints, joints, store_bundle)
+KERNEL(prepare_joints, forests, prepare_forest)
+KERNEL(solve_joints, forests, solve_forest)
+KERNEL(relax_joints, forests, relax_forest)
+KERNEL(store_joints, forests, store_forest)
 
 DEFINE_KERNELS(joint_kernels) = {
     {prepare_joints, solve_joints, relax_joints, .store = store_joints}};

@@ -1,0 +1,159 @@
+// What a row asks of its impulse and its speed, as one linear equation.
+#pragma once
+
+#include "server/features/joint/kernels/spatial.h"
+
+INLINE equation at_speed(lanes speed, lanes corrects) {
+    return (equation){LANES_ONE, LANES_ZERO, speed, corrects};
+}
+
+INLINE equation choose(lanes_mask m, equation yes, equation no) {
+    return (equation){
+        lanes_select(m, yes.by_speed, no.by_speed), lanes_select(m, yes.by_impulse, no.by_impulse),
+        lanes_select(m, yes.value, no.value), lanes_select(m, yes.corrects, no.corrects)};
+}
+
+INLINE equation lock_equation(const solver *s, const constraint_row *r) {
+    const lanes fastest = lanes_splat(JOINT_PULL_SPEED);
+    return at_speed(lanes_clamp(r->position * -s->inverse_h, -fastest, fastest), LANES_ONE);
+}
+
+// A spring's impulse is pull - drag * speed.
+typedef struct spring {
+    lanes pull, drag;
+} spring;
+
+INLINE spring spring_of(const solver *s, const joint_bundle *j, uint32_t index, lanes mass) {
+    const constraint_row *r = &j->row[index];
+    if (j->type == PHYSD_JOINT_DISTANCE && index != AXIS_X) { // see "Geometric stiffness"
+        const constraint_row *rod = &j->row[AXIS_X];
+        const lanes per_impulse = s->h / lanes_max(rod->position, lanes_splat(1e-3f));
+        const lanes drag = lanes_max(
+            lanes_abs(rod->impulse) * per_impulse - GEOMETRIC_EXPLICIT * mass, LANES_ZERO);
+        const lanes steady = lanes_max(
+            lanes_abs(j->first_impulse) * per_impulse - GEOMETRIC_EXPLICIT * mass, LANES_ZERO);
+        return (spring){lanes_min(drag, steady) * row_speed(r, &j->first_motion), drag};
+    }
+    const wide4 *given = &j->axes[index].spring;
+    const lanes stiffness = given->v.x * s->h;
+    return (spring){stiffness * (given->v.z - r->position),
+                    given->v.y * s->h +
+                        lanes_max(stiffness * s->h - SPRING_EXPLICIT * mass, LANES_ZERO)};
+}
+
+// A spring, a motor and limits give an impulse that falls piecewise linearly with the speed. This
+// finds the piece on which the row ends if its speed answers its impulse by `mobility`, and moves
+// `speed` there.
+INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t index, lanes *speed,
+                              lanes mobility) {
+    const axis_lanes *axis = &j->axes[index];
+    const constraint_row *r = &j->row[index];
+    const lanes mass = 1 / mobility, free_speed = *speed - mobility * r->impulse;
+    const spring k = spring_of(s, j, index, mass);
+    const lanes strength = axis->spring.w * s->h;
+
+    const lanes wanted = axis->bounds.v.z, most = axis->bounds.w * s->h;
+    const lanes needed =
+        (wanted - free_speed) * mass - lanes_clamp(k.pull - k.drag * wanted, -strength, strength);
+    const lanes motor = lanes_clamp(needed, -most, most), driven = free_speed + mobility * motor;
+    const lanes elastic = (k.pull - k.drag * driven) / (1 + k.drag * mobility);
+    const lanes sprung = lanes_clamp(elastic, -strength, strength),
+                unstopped = driven + mobility * sprung;
+    const lanes_mask holds = lanes_less(lanes_abs(elastic), strength);
+    const lanes value = motor + lanes_select(holds, k.pull, sprung);
+    const equation e = choose(lanes_less(lanes_abs(needed), most), at_speed(wanted, LANES_ZERO),
+                              (equation){lanes_where(holds, k.drag), LANES_ONE, value, LANES_ZERO});
+
+    // It may use up the room that is left before a limit, and no more.
+    const bool is_cone = j->axis_of[index] == AXIS_CONE;
+    const lanes lower = is_cone ? lanes_splat(-2 * UNLIMITED) : axis->bounds.v.x,
+                upper = is_cone ? LANES_ZERO : axis->bounds.v.y,
+                fastest = lanes_splat(JOINT_PULL_SPEED);
+    *speed = lanes_clamp(unstopped, lanes_min((lower - r->position) * s->inverse_h, fastest),
+                         lanes_max((upper - r->position) * s->inverse_h, -fastest));
+    const lanes_mask stopped =
+        lanes_less(*speed, unstopped) | lanes_less(unstopped, *speed) | ~lanes_less(lower, upper);
+    return choose(stopped, at_speed(*speed, LANES_ONE), e);
+}
+
+INLINE lanes least_pivot(const joint_bundle *j, uint32_t index) {
+    const wide3 d = j->row[index].linear;
+    return row_turns(j, index)
+               ? j->angular_pivot
+               : lanes_max(j->linear_pivot,
+                           PIVOT_CONDITION * wide3_dot(wide3_mul(d, j->inverse_masses[PARENT]), d));
+}
+
+// The row's equation for this substep, with at least some compliance.
+INLINE void linearise(const solver *s, joint_bundle *j, uint32_t index, lanes speed, lanes mobility,
+                      lanes compliance) {
+    constraint_row *r = &j->row[index];
+    if (index < j->lock_count) {
+        r->equation = lock_equation(s, r);
+        r->equation.by_impulse = compliance;
+        return;
+    }
+    equation e = axis_equation(s, j, index, &speed, j->axes[index].mobility = mobility);
+    e.by_impulse = lanes_max(e.by_impulse, e.by_speed * compliance);
+    r->equation = choose(j->active, e, r->equation);
+}
+
+INLINE void set_pivot(constraint_row *r, lanes pivot) {
+    r->scale = 1 / lanes_fma(r->equation.by_speed, pivot, r->equation.by_impulse);
+    r->gain = r->equation.by_speed * r->scale;
+}
+
+// The step of the impulse that satisfies the equation.
+INLINE lanes row_step(const joint_bundle *j, const constraint_row *r, lanes speed, bool relax) {
+    const equation *e = &r->equation;
+    return lanes_fma(-r->gain, speed,
+                     r->scale * lanes_fma(-e->by_impulse, r->impulse,
+                                          relax ? lanes_fma(-j->taken_back, r->correction, e->value)
+                                                : e->value));
+}
+
+// ---- Geometric stiffness ------------------------------------------------------------------------
+//
+// A force F on a lever r turns a body back with a stiffness of about |F| |r|. For a light link of a
+// taut chain that is far too stiff to integrate explicitly, so the excess is made implicit, which
+// is a damping of its spin (Tournier and others, 2015; Andrews and others, 2017). What is damped
+// is the change since the tick began, so that a steady swing or whirl loses nothing.
+
+INLINE wide3 linear_impulse(const joint_bundle *j) {
+    wide3 sum = WIDE3_ZERO;
+    for (uint32_t i = 0; i < j->row_count; i++)
+        if (!row_turns(j, i))
+            sum = wide3_add_scaled(sum, j->row[i].linear, j->row[i].impulse);
+    return sum;
+}
+
+// A bound on the square of h^2 stiffness / inertia, for either body.
+INLINE lanes strain_of(const solver *s, const joint_bundle *j, wide3 impulse) {
+    lanes most = LANES_ZERO;
+    for (uint32_t side = 0; side < 2; side++)
+        most = lanes_max(most, wide3_dot(j->levers[side], j->levers[side]) * j->mobilities[side] *
+                                   j->mobilities[side]);
+    return most * wide3_dot(impulse, impulse) * (s->h * s->h);
+}
+
+INLINE lanes damping_about(const solver *s, wide3 column, wide3 impulse, wide3 lever) {
+    return lanes_max(s->h * wide3_length(wide3_cross(impulse, column)) *
+                             wide3_length(wide3_cross(lever, column)) -
+                         GEOMETRIC_EXPLICIT,
+                     LANES_ZERO);
+}
+
+INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
+    const wide3 impulse = linear_impulse(j);
+    j->strain = lanes_select(j->active, strain_of(s, j, impulse), j->strain);
+    const lanes_mask taut =
+        lanes_less(lanes_splat(GEOMETRIC_EXPLICIT * GEOMETRIC_EXPLICIT), j->strain);
+    for (uint32_t side = 0; side < 2 && lanes_bits(taut); side++) {
+        const wide3x3 *m = &j->spin_to_world[side];
+        const wide3 lever = j->levers[side];
+        scatter_add(&j->sinks[side], offsetof(node, inertia[20]),
+                    (wide4){{LANES_ZERO, lanes_where(taut, damping_about(s, m->x, impulse, lever)),
+                             lanes_where(taut, damping_about(s, m->y, impulse, lever))},
+                            lanes_where(taut, damping_about(s, m->z, impulse, lever))});
+    }
+}

@@ -1,0 +1,124 @@
+// The algebra that the joint kernels share: rows, and the nodes that they push.
+#pragma once
+
+#include "server/dynamics/solver/kernels/kernel.h"
+#include "server/features/joint/bundle.h"
+#include "server/features/joint/tuning.h"
+
+INLINE spatial spatial_of(wide3 linear, wide3 spin) {
+    return (spatial){{linear.x, linear.y, linear.z, spin.x, spin.y, spin.z}};
+}
+
+INLINE wide3 linear_part(const spatial *v) {
+    return (wide3){v->at[0], v->at[1], v->at[2]};
+}
+
+INLINE wide3 spin_part(const spatial *v) {
+    return (wide3){v->at[3], v->at[4], v->at[5]};
+}
+
+INLINE lanes spatial_dot(const spatial *a, const spatial *b) {
+    return wide3_dot(linear_part(a), linear_part(b)) + wide3_dot(spin_part(a), spin_part(b));
+}
+
+INLINE void spatial_add_scaled(spatial *to, const spatial *v, lanes scale) {
+    UNROLLED
+    for (uint32_t i = 0; i < 6; i++)
+        to->at[i] = lanes_fma(v->at[i], scale, to->at[i]);
+}
+
+INLINE spatial gather_spatial(const places *at, size_t offset) {
+    return spatial_of(gather(at, offset + offsetof(velocity_row, linear)).v,
+                      gather(at, offset + offsetof(velocity_row, spin)).v);
+}
+
+INLINE void scatter_spatial(const places *at, size_t offset, const spatial *v) {
+    scatter(at, offset + offsetof(velocity_row, linear), (wide4){linear_part(v), LANES_ZERO});
+    scatter(at, offset + offsetof(velocity_row, spin), (wide4){spin_part(v), LANES_ZERO});
+}
+
+// ---- Rows ---------------------------------------------------------------------------------------
+
+INLINE motion motion_at(const joint_bundle *j, void *first, size_t stride) {
+    const places child = places_in(first, stride, j->rows[CHILD]),
+                 parent = places_in(first, stride, j->rows[PARENT]);
+    const spatial c = gather_spatial(&child, 0), p = gather_spatial(&parent, 0);
+    return (motion){wide3_sub(linear_part(&c), linear_part(&p)), {spin_part(&c), spin_part(&p)}};
+}
+
+INLINE motion motion_of(const solver *s, const joint_bundle *j) {
+    return motion_at(j, s->velocities, sizeof *s->velocities);
+}
+
+INLINE lanes row_speed(const constraint_row *r, const motion *m) {
+    return wide3_dot(r->linear, m->relative) + wide3_dot(r->arms[CHILD], m->spins[CHILD]) +
+           wide3_dot(r->arms[PARENT], m->spins[PARENT]);
+}
+
+// The speed that a unit of a row's impulse makes by moving one of its bodies alone.
+INLINE lanes own_mobility(const joint_bundle *j, const constraint_row *r, uint32_t side) {
+    return wide3_dot(wide3_mul(r->linear, j->inverse_masses[side]), r->linear) +
+           wide3_dot(r->arms[side], r->arms[side]);
+}
+
+INLINE bool row_turns(const joint_bundle *j, uint32_t index) {
+    return j->axis_of[index] > AXIS_Z;
+}
+
+// The sum of some impulses along rows.
+typedef struct wrench {
+    wide3 linear, spins[2];
+} wrench;
+
+INLINE void wrench_add(wrench *sum, const constraint_row *r, lanes impulse) {
+    sum->linear = wide3_add_scaled(sum->linear, r->linear, impulse);
+    for (uint32_t side = 0; side < 2; side++)
+        sum->spins[side] = wide3_add_scaled(sum->spins[side], r->arms[side], impulse);
+}
+
+// ---- Nodes --------------------------------------------------------------------------------------
+
+INLINE void push_node(const joint_bundle *j, uint32_t side, wide3 linear, wide3 spin) {
+    scatter_add(&j->sinks[side], offsetof(node, impulse.linear), (wide4){linear, LANES_ZERO});
+    scatter_add(&j->sinks[side], offsetof(node, impulse.spin), (wide4){spin, LANES_ZERO});
+}
+
+// The next solve of the trees applies it.
+INLINE void push_nodes(const joint_bundle *j, const wrench *w) {
+    push_node(j, CHILD, w->linear, w->spins[CHILD]);
+    push_node(j, PARENT, wide3_neg(w->linear), w->spins[PARENT]);
+}
+
+INLINE spatial take_impulse(const places *nodes) {
+    const spatial impulse = gather_spatial(nodes, offsetof(node, impulse));
+    UNROLLED
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        ((node *)nodes->at[lane])->impulse = (velocity_row){0};
+    return impulse;
+}
+
+// ---- Structures ---------------------------------------------------------------------------------
+
+INLINE structure *structure_in(const forest *f, const joint_bundle *j, uint32_t lane) {
+    return &f->structures[j->structures[lane]];
+}
+
+// From here on only the lanes of the structures with this flag change anything. The others compute
+// zeros, so a structure's result does not depend on those beside it.
+static void activate(forest *f, size_t flag) {
+    bool same = true;
+    for (structure *w = f->structures; w < f->structures + f->structure_count; w++) {
+        same &= w->selected == ((const bool *)w)[flag];
+        w->selected = ((const bool *)w)[flag];
+    }
+    for (joint_bundle *j = f->trees; !same && j < f->end; j++) {
+        for (uint32_t lane = 0; lane < LANES; lane++) {
+            const bool active = structure_in(f, j, lane)->selected;
+            j->active[lane] = -active;
+            for (uint32_t side = 0; side < 2; side++)
+                j->sinks[side].at[lane] =
+                    (char *)(active && lane < j->lane_count ? &f->nodes[j->rows[side][lane]]
+                                                            : &f->spare);
+        }
+    }
+}
