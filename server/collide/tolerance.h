@@ -46,6 +46,13 @@
 #define GENTLE_BEND 0.064f
 #define GENTLE_SLOPS 10.f
 
+// A flat side rocks on a ball of radius R at w^2 = g R / k^2, for a radius of gyration k. On a
+// large ball that is too quick for one point, found once a tick, to follow. So a round side whose
+// radius is this many times the other part's counts as flat, as far as it sags by this share of the
+// slop.
+#define FLAT_RADIUS_RATIO 3.f
+#define PATCH_SAG_SHARE 0.2f
+
 // Below this squared sine, the cross product of two directions is mostly rounding.
 #define PARALLEL_SINE_SQUARED 1e-6f
 
@@ -59,6 +66,10 @@
 
 // A cast ends this near its target: far below the skin of a character, and above rounding.
 #define CAST_ACCURACY 1e-5f
+
+// rad. A cast that leans into a face by less runs along it: its direction and the face's normal are
+// each rounded, and turned from frame to frame.
+#define CAST_LEVEL_ANGLE 2e-6f
 
 // A sweep ends within this share of the depth that was asked for.
 #define SWEEP_ACCURACY 0.25f

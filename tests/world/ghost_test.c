@@ -169,6 +169,42 @@ Test(ghost, sliders_cross_seams_and_inner_edges_undisturbed) {
     }
 }
 
+static physd_hit cast_along(stage *s, uint32_t kind, float half, vec3 from, vec3 way) {
+    const physd_ray ray = {point_add(s->origin, quat_rotate(s->turn, from)),
+                           quat_rotate(s->turn, way), 9};
+    order o = order_of((op_code[]){OP_ASK_CAST_SPHERE, OP_ASK_CAST_BOX, OP_ASK_CAST_CAPSULE}[kind]);
+    if (kind == 0) {
+        o.ask_cast_sphere.ray = ray;
+        o.ask_cast_sphere.radius = half;
+    } else if (kind == 1) {
+        o.ask_cast_box.ray = ray;
+        o.ask_cast_box.size = vec3_splat(2 * half);
+        o.ask_cast_box.rotation = s->turn;
+    } else {
+        o.ask_cast_capsule.ray = ray;
+        o.ask_cast_capsule.radius = half / 2;
+        o.ask_cast_capsule.height = 2 * half;
+        o.ask_cast_capsule.rotation = s->turn;
+    }
+    return *(const physd_hit *)rig_do(&s->rig, &o).items;
+}
+
+Test(ghost, a_cast_along_a_floor_hits_no_seam_but_any_real_step) {
+    for (uint32_t seed = 0; seed < 900; seed++) {
+        dice d = {seed};
+        stage s = stage_open(&d, seed % 7 < 3, 0);
+        const float half = (float[]){0.5f, 0.002f, 0.05f, 2}[seed / 15 % 4];
+        const float step = seed / 60 % 3 == 2 ? 0.001f : 0;
+        const sin_cos way = trig_sin_cos(seed % 11 < 4 ? 0 : roll(&d, -0.6f, 0.6f));
+        add_tiles(&s, seed / 3 % TILE_KINDS, (float[]){8, 100}[seed / 180 % 2], step, 0);
+        const physd_hit hit = cast_along(&s, seed % 3, half, (vec3){-4, half, roll(&d, -1, 1)},
+                                         (vec3){way.cos, 0, way.sin});
+        cr_expect(hit.found == (step > 0) && !hit.inside, "seed %u: hit %d at %g, inside %d", seed,
+                  hit.found, (double)hit.distance, hit.inside);
+        rig_close(&s.rig);
+    }
+}
+
 Test(ghost, a_crate_that_stands_at_a_seam_can_be_pushed_over_it) {
     for (uint32_t seed = 0; seed < 60; seed++) {
         dice d = {seed};

@@ -14,8 +14,13 @@ rig rig_open_with(world_config config) {
 }
 
 rig rig_open(void) {
+    return rig_open_at(world_config_defaults().rate_hz);
+}
+
+rig rig_open_at(uint32_t rate_hz) {
     world_config config = world_config_defaults();
     config.max_bodies = config.max_joints = 2048;
+    config.rate_hz = rate_hz;
     return rig_open_with(config);
 }
 

@@ -21,6 +21,7 @@ typedef struct rig {
 } rig;
 
 rig rig_open(void);
+rig rig_open_at(uint32_t rate_hz);
 rig rig_open_with(world_config config);
 void rig_close(rig *r);
 

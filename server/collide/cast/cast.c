@@ -2,6 +2,7 @@
 #include "server/collide/cast/cast.h"
 
 #include "server/collide/narrow/cull.h"
+#include "server/collide/narrow/ghost_contacts.h"
 #include "server/collide/narrow/support_face.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/collide/shapes/part.h"
@@ -13,6 +14,20 @@ static float safe_advance(const shape *target, uint32_t slot, const convex *movi
     part_place(&part, target, slot, path.origin);
     const vec3 back = vec3_neg(path.direction);
     return max_f(0.99f * (axis_along(&part, moving, back).separation - moving->outer), 0);
+}
+
+// Whether a plane that lies along the path keeps two touching parts apart, to within `slop`.
+// Besides their faces, it may be the one where they touch, or one through an edge of a triangle.
+static bool only_grazes(const convex *part, const convex *moved, vec3 direction,
+                        separating_axis axis, float slop) {
+    vec3 planes[4] = {vec3_normalize_or(vec3_reject(axis.normal, direction), axis.normal)};
+    uint32_t count = 1;
+    for (uint32_t k = 0; k < 3 && part->kind == CONVEX_TRIANGLE; k++) {
+        const vec3 edge = vec3_sub(part->corners[next_corner(k)], part->corners[k]);
+        const vec3 normal = vec3_normalize_or(vec3_cross(edge, direction), axis.normal);
+        planes[count++] = vec3_dot(normal, axis.normal) < 0 ? vec3_neg(normal) : normal;
+    }
+    return moves_level_with(&(part_pair){part, moved, direction, 0, slop, planes, count}, axis);
 }
 
 // Sets all but the part and the material.
@@ -27,13 +42,18 @@ static bool cast_at_part(const shape *target, uint32_t slot, const convex *movin
     part_place(&part, target, slot, origin);
     separating_axis axis = axis_between(&part, moving, reach, 0);
     // A part that merely touches is free to leave, or to slide along.
-    const bool touches = axis.separation <= 0, inside = axis.separation < -CAST_ACCURACY;
+    const float slop = CAST_ACCURACY + ROUNDING / 2 * (vec3_length(path.origin) + part.outer);
+    const bool touches = axis.separation <= 0, inside = axis.separation < -slop;
     if (touches && !inside && vec3_dot(axis.normal, path.direction) > -ROUNDING && reach > 0)
         return false;
     float distance;
     if (!advance_to_contact(&part, moving, path.direction, reach, &axis, &distance))
         return false;
     const convex moved = convex_moved(moving, vec3_scale(path.direction, distance));
+    // Nor is it stopped by the edge of the next part of the same floor.
+    if (!inside && reach > 0 &&
+        only_grazes(&part, &moved, path.direction, axis, slop + ROUNDING * (run + distance)))
+        return false;
     hit->distance = min_f(run + distance, path.max_distance);
     hit->point = vec3_add(origin, witness_point(&part, &moved, axis));
     hit->normal = inside ? vec3_neg(path.direction) : axis.normal;

@@ -157,6 +157,47 @@ void contact_points(const convex *a, const convex *b, separating_axis axis, floa
     out->points[out->count++] = (manifold_point){axis.point, axis.separation};
 }
 
+// The tangent plane of a round side, as far as that falls away from it by `sag`: d^2 / 2R = sag.
+static void tangent_patch(const convex *c, vec3 outward, float sag, support_face *out) {
+    const bool is_tube = c->half.y > 0 && fabsf(vec3_dot(outward, c->axes.y)) <= SIDE_SINE;
+    const float reach = sqrtf(2 * c->half.x * sag);
+    const vec3 normal = is_tube ? vec3_direction(vec3_reject(outward, c->axes.y)) : outward;
+    const vec3 along = is_tube ? c->axes.y : vec3_perpendicular(normal);
+    const vec3 center =
+        is_tube ? vec3_add_scaled(c->origin, normal, c->half.x) : convex_support(c, normal);
+    const vec3 length = vec3_scale(along, is_tube ? c->half.y : reach),
+               width = vec3_scale(vec3_cross(normal, along), reach);
+    out->count = 4;
+    out->normal = normal;
+    for (uint32_t i = 0; i < 4; i++)
+        out->corners[i] =
+            vec3_add_scaled(vec3_add_scaled(center, length, i % 3 ? 1 : -1), width, i < 2 ? -1 : 1);
+}
+
+static bool is_flat_to(const convex *c, vec3 outward, const convex *other) {
+    return roundness_toward(c, outward) > FLAT_RADIUS_RATIO * other->outer &&
+           other->kind != CONVEX_SPHERE &&
+           (convex_is_round(c) || fabsf(vec3_dot(outward, c->axes.y)) <= SIDE_SINE);
+}
+
+bool points_on_patch(const convex *a, const convex *b, separating_axis axis, float margin,
+                     point_set *out) {
+    const bool of_b = is_flat_to(b, vec3_neg(axis.normal), a);
+    if (!of_b && !is_flat_to(a, axis.normal, b))
+        return false;
+    const convex *large = of_b ? b : a, *small = of_b ? a : b;
+    const vec3 outward = of_b ? vec3_neg(axis.normal) : axis.normal;
+    support_face patch, side;
+    tangent_patch(large, outward, PATCH_SAG_SHARE * pair_slop(a, b), &patch);
+    convex_support_face(small, vec3_neg(outward), large, &side);
+    out->count = 0;
+    clip(&patch, &side, &(clipping){outward, of_b, 0, margin}, out);
+    for (uint32_t i = 0; i < out->count; i++)
+        if (out->points[i].separation <= axis.separation + pair_slop(a, b))
+            return true;
+    return false;
+}
+
 vec3 witness_point(const convex *a, const convex *b, separating_axis axis) {
     // The points along a round side may be a little beside the other part.
     if (!axis.of_face && roundness_toward(a, axis.normal) + roundness_toward(b, axis.normal) > 0)

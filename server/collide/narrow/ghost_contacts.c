@@ -125,6 +125,16 @@ static bool meet_edge_to_edge(const part_pair *e, separating_axis axis) {
     return find_level(&s, e, axis) && s.best.separation <= e->slop;
 }
 
+bool moves_level_with(const part_pair *e, separating_axis axis) {
+    level_search s = {.a = e->a,
+                      .b = e->b,
+                      .heading = e->motion,
+                      .slop = e->slop,
+                      .closing = CAST_LEVEL_ANGLE,
+                      .receding = CAST_LEVEL_ANGLE};
+    return find_level(&s, e, axis);
+}
+
 approach choose_normal(const part_pair *e, separating_axis *axis, float *time) {
     *time = 0;
     const float speed = vec3_length(e->motion), closing = -vec3_dot(axis->normal, e->motion);

@@ -26,3 +26,7 @@ typedef enum approach {
 
 // Takes the present axis. Leaves the one to hold the pair by, as it will be after `time` ticks.
 approach choose_normal(const part_pair *e, separating_axis *axis, float *time);
+
+// Whether `b` moves along the plane of some face, which it is clear of to within the
+// slop. It can then only graze `a`. The motion is of unit length, and `axis` is where they touch.
+bool moves_level_with(const part_pair *e, separating_axis axis);

@@ -13,14 +13,21 @@ void contact_rewind(const part_pair *e, float time, part_contact *out) {
     }
 }
 
+INLINE void points_at(const part_pair *e, const convex *b, separating_axis axis, point_set *out) {
+    const bool has_curve = e->a->type->revolved || b->type->revolved;
+    if (!has_curve || e->a->kind == CONVEX_TRIANGLE ||
+        !points_on_patch(e->a, b, axis, e->margin, out))
+        contact_points(e->a, b, axis, e->margin, out);
+}
+
 static void contact_at(const part_pair *e, separating_axis axis, float time, part_contact *out) {
     out->normal = axis.normal;
     if (time == 0) {
-        contact_points(e->a, e->b, axis, e->margin, &out->set);
+        points_at(e, e->b, axis, &out->set);
         return;
     }
     const convex moved = convex_moved(e->b, vec3_scale(e->motion, time));
-    contact_points(e->a, &moved, axis, e->margin, &out->set);
+    points_at(e, &moved, axis, &out->set);
     contact_rewind(e, time, out);
 }
 

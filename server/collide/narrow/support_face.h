@@ -37,6 +37,11 @@ typedef struct point_set {
 void contact_points(const convex *a, const convex *b, separating_axis axis, float margin,
                     point_set *out);
 
+// The same where one part is round and far larger than the other, which then rests on a flat patch
+// of it. False for any other pair.
+bool points_on_patch(const convex *a, const convex *b, separating_axis axis, float margin,
+                     point_set *out);
+
 // Where two parts touch, on `a`. On a face it is the middle of what touches.
 vec3 witness_point(const convex *a, const convex *b, separating_axis axis);
 
