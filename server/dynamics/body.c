@@ -174,6 +174,8 @@ static void enter_play(simulation *sim, uint32_t slot) {
 // Its island is woken first, so that no ring of sleepers runs through it.
 static void leave_play(simulation *sim, uint32_t slot) {
     island_wake(sim, slot);
+    if (body_responds(sim, slot))
+        pairs_unload(sim, slot, sim->briefs[slot].mass);
     pairs_prune(sim, slot, true);
     broad_phase_remove(sim, slot);
     slot_set_remove(&sim->awake, slot);
@@ -264,6 +266,15 @@ static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, ui
     body_limit_velocity(sim, b);
 }
 
+// Losing weight counts as losing that part of the mass.
+static void unload_if_lightened(simulation *sim, uint32_t slot, float old_mass, float old_scale) {
+    const float scale = sim->bodies[slot].gravity_scale;
+    const float kept =
+        sim->briefs[slot].mass * (old_scale != 0 ? clamp_f(scale / old_scale, 0, 1) : 1);
+    if (old_mass - kept > UNLOAD_MASS_RATIO * kept)
+        pairs_unload(sim, slot, old_mass - kept);
+}
+
 void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, uint32_t changes,
                  const shape *s) {
     slot_set_add(&sim->changed[TABLE_MOTION], slot);
@@ -275,7 +286,9 @@ void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, uint
         enter_play(sim, slot);
         return;
     }
+    const float mass = sim->briefs[slot].mass, gravity_scale = sim->bodies[slot].gravity_scale;
     rework(sim, slot, def, changes, s);
+    unload_if_lightened(sim, slot, mass, gravity_scale);
     if (changes & FILTER_CHANGES) {
         pairs_prune(sim, slot, false);
         broad_phase_forget_pairs(sim, slot);

@@ -93,6 +93,7 @@ typedef struct body_brief {
 // Since a body grew calm.
 typedef struct calm_motion {
     vec3 shift, turn;
+    vec3 middle_velocity, middle_angular_velocity; // half way through the wait for sleep
 } calm_motion;
 
 typedef struct body_label {

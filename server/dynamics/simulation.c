@@ -120,10 +120,18 @@ void simulation_adopt_environment(simulation *sim, environment next) {
 void simulation_set_environment(simulation *sim, environment next) {
     if (memcmp(&next, &sim->environment, sizeof next) == 0) // NOLINT: the bits are what is hashed
         return;
+    // The part of the old gravity that is left, and so of the impulses that held against it.
+    const vec3 old = sim->environment.gravity;
+    const float left =
+        vec3_dot(old, old) > 0 ? vec3_dot(next.gravity, old) / vec3_dot(old, old) : 1;
     simulation_adopt_environment(sim, next);
-    FOR_EACH_SLOT (slot, slot_set_list(&sim->present))
-        if (body_responds(sim, slot))
-            island_wake(sim, slot);
+    FOR_EACH_SLOT (slot, slot_set_list(&sim->present)) {
+        if (!body_responds(sim, slot))
+            continue;
+        island_wake(sim, slot);
+        if (left < 1)
+            pairs_scale_impulses(sim, slot, max_f(left, 0));
+    }
 }
 
 void simulation_set_material(simulation *sim, uint32_t id, material m) {

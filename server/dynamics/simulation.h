@@ -79,7 +79,7 @@ struct simulation {
     stopwatch stopwatch;
 
     slot_set changed[TABLE_COUNT]; // rows, for whoever hashes and publishes
-    slot_set lost_pair;            // the b of each pair that has left the active list, or is gone
+    slot_set lost_pair; // the b of each pair that changed between ticks, or left the list
     event_list events;
     uint32_t shortages; // shortage bits, in this tick
     bool diverged;      // in this tick, a number that is not finite got past the solver's guards

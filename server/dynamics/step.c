@@ -11,21 +11,45 @@ static bool is_within(point p, point min, point max) {
            p.z <= max.z;
 }
 
+// Whether a velocity is rising or falling evenly through a calm spell, and not just trembling. For
+// a steady acceleration, the mean over the spell is the value at its middle.
+static bool accelerates(vec3 mean, vec3 middle, vec3 end, float least_change) {
+    const vec3 change = vec3_sub(end, middle);
+    const float squared = vec3_length_squared(change);
+    return squared > least_change * least_change &&
+           fabsf(vec3_dot(vec3_sub(mean, middle), change)) < SLEEP_STEADINESS * squared;
+}
+
 // What counts is the way that it has come since it grew calm, so a tremor does not keep it awake,
 // and an overlap that is undone without any velocity does.
-static bool stays_calm(const simulation *sim, const body *b, calm_motion *since) {
-    const float speed =
-        vec3_length(b->velocity) + b->extent.outer * vec3_length(b->angular_velocity);
+static bool stays_calm(const simulation *sim, const body *b, calm_motion *since,
+                       uint32_t ticks_to_sleep) {
+    const float radius = b->extent.outer;
+    const float speed = vec3_length(b->velocity) + radius * vec3_length(b->angular_velocity);
     if (b->type != PHYSD_BODY_DYNAMIC)
         return speed == 0 && b->turned == 0 && vec3_is_zero(b->translation);
     if (speed > TREMOR_SPEED)
         return false;
-    const calm_motion before = b->calm_ticks > 0 ? *since : (calm_motion){0};
-    *since = (calm_motion){vec3_add(before.shift, b->translation),
-                           vec3_add_scaled(before.turn, b->angular_velocity, sim->dt)};
-    const float seconds = max_f((float)(b->calm_ticks + 1) * sim->dt, TREMOR_SECONDS);
-    return vec3_length(since->shift) + b->extent.outer * vec3_length(since->turn) <=
-           SLEEP_SPEED * seconds;
+    if (b->calm_ticks == 0)
+        *since = (calm_motion){0};
+    since->shift = vec3_add(since->shift, b->translation);
+    since->turn = vec3_add_scaled(since->turn, b->angular_velocity, sim->dt);
+
+    const uint32_t ticks = b->calm_ticks + 1;
+    const float seconds = (float)ticks * sim->dt, scale = min_f(radius / SLEEP_RADIUS, 1);
+    if (ticks == ticks_to_sleep / 2) {
+        since->middle_velocity = b->velocity;
+        since->middle_angular_velocity = b->angular_velocity;
+    } else if (ticks == ticks_to_sleep) {
+        const float least = SLEEP_ACCELERATION * scale * seconds / 2;
+        if (accelerates(vec3_scale(since->shift, 1 / seconds), since->middle_velocity, b->velocity,
+                        least) ||
+            accelerates(vec3_scale(since->turn, 1 / seconds), since->middle_angular_velocity,
+                        b->angular_velocity, least / radius))
+            return false;
+    }
+    return vec3_length(since->shift) + radius * vec3_length(since->turn) <=
+           SLEEP_SPEED * scale * max_f(seconds, TREMOR_SECONDS);
 }
 
 // All that follows from a body's new pose and concerns no other body.
@@ -41,8 +65,9 @@ static void settle_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
         const float distance = vec3_length(b->translation);
         b->travel += (double)(distance + b->extent.turning * b->turned);
         const bool may_sleep = (b->flags & (BODY_CAN_SLEEP | BODY_STEERED)) == BODY_CAN_SLEEP;
-        b->calm_ticks =
-            may_sleep && stays_calm(sim, b, &sim->calm_motions[slot]) ? b->calm_ticks + 1 : 0;
+        b->calm_ticks = may_sleep && stays_calm(sim, b, &sim->calm_motions[slot], ticks_to_sleep)
+                            ? b->calm_ticks + 1
+                            : 0;
 
         island_node *node = &sim->islands.nodes[i];
         const bool falls = node->root == i && node->weight == 1 &&

@@ -31,6 +31,11 @@
 // A new manifold inherits an old one's impulses if the cosine between their normals is above this.
 #define INHERIT_COSINE 0.8f
 
+// When a body loses mass, the impulses that carried it would throw whatever they pass through. They
+// are forgotten, through all bodies that are this many times lighter than the loss. A heavier one
+// gains at most this times g h from them, for one substep.
+#define UNLOAD_MASS_RATIO 2.f
+
 // m. A touch begins within the first and ends beyond the second, so that it does not chatter.
 #define TOUCH_BEGIN_GAP 0.0005f
 #define TOUCH_END_GAP 0.002f
@@ -185,12 +190,22 @@
 
 // ---- Sleeping -----------------------------------------------------------------------------------
 
-// An island sleeps once no point of it has on average been faster than this, in m/s, for this many
-// seconds. The average is over at least the time of a tremor, which may be this much faster.
+// A body of radius r is calm while |shift| + r |turn| <= SLEEP_SPEED max(t, TREMOR_SECONDS), over
+// the t seconds since it grew calm, and no point of it is faster than TREMOR_SPEED. An island
+// sleeps once all its bodies have been calm for SLEEP_SECONDS. Speeds are in m/s.
 #define SLEEP_SPEED 0.03f
 #define SLEEP_SECONDS 0.5f
 #define TREMOR_SECONDS 0.1f
 #define TREMOR_SPEED 0.12f
+
+// m/s^2. A body that gains or loses speed faster than this starts its wait again, or a slow slide
+// would sleep before it got going. It is what a slope of 0.01 degrees gives. The gain must be
+// steady: |v_mean - v_middle| < SLEEP_STEADINESS |v_end - v_middle|, which a tremor seldom is.
+#define SLEEP_ACCELERATION 0.002f
+#define SLEEP_STEADINESS 0.25f
+
+// m. For a smaller body, SLEEP_SPEED and SLEEP_ACCELERATION shrink in proportion.
+#define SLEEP_RADIUS 0.15f
 
 // ---- Defaults -----------------------------------------------------------------------------------
 

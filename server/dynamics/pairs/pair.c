@@ -115,3 +115,45 @@ void pairs_disturb(simulation *sim, uint32_t slot) {
     FOR_EACH_EDGE (e, sim->pairs.edges, b->pairs)
         wake_held(sim, &sim->pairs.all[edge_item(e)]);
 }
+
+// ---- Impulses that no longer fit the load -------------------------------------------------------
+
+// Returns whether the pair bore any.
+static bool scale_impulses(simulation *sim, pair *p, float factor) {
+    bool bore = false;
+    for (uint32_t i = 0; i < p->contact_count; i++) {
+        contact *c = pair_contact(&sim->pairs, p, i);
+        for (uint32_t k = 0; k < MANIFOLD_POINTS; k++) {
+            bore |= c->impulses[k] > 0;
+            c->impulses[k] *= factor;
+        }
+        c->slide_impulse = vec3_scale(c->slide_impulse, factor);
+        c->roll_impulse = vec3_scale(c->roll_impulse, factor);
+        c->twist_impulse *= factor;
+    }
+    slot_set_add(&sim->lost_pair, p->b);
+    return bore;
+}
+
+void pairs_scale_impulses(simulation *sim, uint32_t slot, float factor) {
+    FOR_EACH_EDGE (e, sim->pairs.edges, sim->bodies[slot].pairs)
+        if (sim->pairs.all[edge_item(e)].b == slot)
+            scale_impulses(sim, &sim->pairs.all[edge_item(e)], factor);
+}
+
+// A flood fill, in which a pair that bears nothing counts as visited. So its order is no matter.
+void pairs_unload(simulation *sim, uint32_t slot, float lost_mass) {
+    keyed *stack = sim->active.arrivals;
+    uint32_t count = 0;
+    stack[count++].key = slot;
+    while (count > 0) {
+        const uint32_t first = sim->bodies[stack[--count].key].pairs;
+        FOR_EACH_EDGE (e, sim->pairs.edges, first) {
+            const uint32_t other = sim->pairs.edges[e].other;
+            if (scale_impulses(sim, &sim->pairs.all[edge_item(e)], 0) &&
+                body_responds(sim, other) &&
+                lost_mass > UNLOAD_MASS_RATIO * sim->briefs[other].mass)
+                stack[count++].key = other;
+        }
+    }
+}

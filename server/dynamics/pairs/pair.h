@@ -116,3 +116,9 @@ void pairs_prune(simulation *sim, uint32_t slot, bool all);
 
 // Has a body's pairs worked out afresh, and wakes what they hold.
 void pairs_disturb(simulation *sim, uint32_t slot);
+
+// Forgets the impulses that carried the mass which a body has lost. It wakes nothing.
+void pairs_unload(simulation *sim, uint32_t slot, float lost_mass);
+
+// Scales the impulses from which the next tick starts, in all pairs whose `b` this body is.
+void pairs_scale_impulses(simulation *sim, uint32_t slot, float factor);

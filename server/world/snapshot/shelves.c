@@ -122,6 +122,10 @@ static void pass_body_caches(stream *s, kept_body *k) {
     PASS(s, b->box_expiry);
     PASS(s, b->box);
     PASS(s, b->paired_box);
+    if (b->calm_ticks > 0 && b->type == PHYSD_BODY_DYNAMIC) {
+        PASS(s, k->calm.middle_velocity);
+        PASS(s, k->calm.middle_angular_velocity);
+    }
     for (kept_pair *p = kept_pairs(k); p < kept_pairs(k) + k->pair_count; p++) {
         PASS(s, p->a);
         PASS(s, p->contact_count);
