@@ -34,6 +34,7 @@ typedef struct constraint_kernels {
     job *prepare, *solve, *relax;
     job *finish; // after the last substep; may be NULL
     job *store;
+    job *start; // after the first warm start; may be NULL
     job *show; // stores the impulses that laws read between substeps; may be NULL
 } constraint_kernels;
 

@@ -49,6 +49,9 @@ void solver_begin(solver *s) {
 // (Catto, "Solver2D", 2024).
 void solver_substep(solver *s) {
     over_bundles(s, KERNELS(body_kernels)->accelerate, 0, s->body_count);
+    for (const bundle_array *a = s->constraints; a < s->constraints + FEATURES_MAX; a++)
+        if (s->substep == 0 && a->count > 0 && a->kernels->start)
+            over_items(s, a, a->kernels->start, 0, a->count);
     over_colors(s, PASS_SOLVE);
     over_bundles(s, KERNELS(body_kernels)->move, 0, s->body_count);
     over_colors(s, PASS_RELAX);

@@ -88,13 +88,17 @@ typedef struct joint_bundle {
     places sinks[2];   // the nodes that it adds to; a spare one for a lane that repeats or rests
     lanes_mask active; // the lanes whose structures are being solved
     lanes sign;        // 1 where b is the child, else -1
-    uint32_t lane_count;
+    uint32_t lane_count, iteration;
+    wide3 tension;
     uint8_t role, type, locks, axes_used;
     uint8_t row_count, lock_count; // the locks come first
     uint8_t axis_of[JOINT_AXES];   // each row's
     bool damped;                   // its child is, in some lane
 
     // The child's inertia as L D L^T, and its response to the impulses from below.
+    spatial given;      // the change of its velocity that joints have made in this substep
+    wide3x3 inertia;    // its own, in its spin: the identity until it turns
+    lanes_mask tumbles; // it can turn freely, and its moments differ
     lanes factors[BELOW_DIAGONAL(6, 0)];
     spatial inverse_pivots, free_change;
     wide3 mass, inverse_masses[2];
@@ -125,8 +129,9 @@ typedef struct forest {
     joint_bundle *trees, *loops, *end;
     structure *structures;
     uint32_t structure_count;
-    node *nodes;  // by row
-    bool touched; // they have contacts
+    node *nodes;   // by row
+    bool factored; // in this substep
+    bool touched;  // they have contacts
     node spare;
 } forest;
 

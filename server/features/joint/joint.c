@@ -95,8 +95,8 @@ void joint_configure(joint *j, joint_controls *c) {
         [PHYSD_JOINT_WHEEL] = 1 << AXIS_Y | 1 << AXIS_ANGULAR_X,
     };
     for (joint_axis *axis = c->axes; axis < c->axes + JOINT_AXES; axis++)
-        *axis = (joint_axis){-UNLIMITED, UNLIMITED, .max_spring_force = FLT_MAX, .impulse = axis->impulse,
-                             .position = axis->position};
+        *axis = (joint_axis){-UNLIMITED, UNLIMITED, .max_spring_force = FLT_MAX,
+                             .impulse = axis->impulse, .position = axis->position};
     j->locks = (LINEAR_AXES | ANGULAR_AXES) & ~free_axes[j->type];
     j->axes_used = (uint8_t)set_axes(j, c);
     for (uint32_t i = 0; i < JOINT_AXES; i++)

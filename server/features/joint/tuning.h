@@ -35,3 +35,6 @@
 #define LOOP_ITERATIONS_MAX 64
 
 #define CORRECTION_SLACK 1.1f
+#define LIMIT_REACH 1.f
+#define PIVOT_NOISE 4e-6f
+#define INERTIA_TURN 0.01f

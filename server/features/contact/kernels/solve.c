@@ -236,4 +236,4 @@ KERNEL(store_contacts, contacts, store_contact)
 KERNEL(show_contacts, contacts, show_impulses)
 
 DEFINE_KERNELS(contact_kernels) = {{prepare_contacts, solve_contacts, relax_contacts,
-                                    bounce_contacts, store_contacts, show_contacts}};
+                                    bounce_contacts, store_contacts, .show = show_contacts}};

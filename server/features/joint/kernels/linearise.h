@@ -48,6 +48,7 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
                               lanes mobility) {
     const axis_lanes *axis = &j->axes[index];
     const constraint_row *r = &j->row[index];
+    const bool may_stop = j->iteration < NEWTON_ITERATIONS / 2;
     const lanes mass = 1 / mobility, free_speed = *speed - mobility * r->impulse;
     const spring k = spring_of(s, j, index, mass);
     const lanes strength = axis->spring.w * s->h;
@@ -69,10 +70,19 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
     const lanes lower = is_cone ? lanes_splat(-2 * UNLIMITED) : axis->bounds.v.x,
                 upper = is_cone ? LANES_ZERO : axis->bounds.v.y,
                 fastest = lanes_splat(JOINT_PULL_SPEED);
-    *speed = lanes_clamp(unstopped, lanes_min((lower - r->position) * s->inverse_h, fastest),
-                         lanes_max((upper - r->position) * s->inverse_h, -fastest));
+    const lanes least = lanes_min((lower - r->position) * s->inverse_h, fastest),
+                greatest = lanes_max((upper - r->position) * s->inverse_h, -fastest);
+    // The mobility is a guess, so a limit that the present speed is far from does not count.
+    const lanes never = lanes_splat(FLT_MAX);
+    const lanes_mask fixed = ~lanes_less(lower, upper);
+    const lanes_mask may =
+        lanes_positive(r->equation.corrects) | ((lanes_mask){0} - (int32_t)may_stop);
+    const lanes_mask low = may & lanes_less(lanes_min(*speed, LANES_ZERO) - LIMIT_REACH, least),
+                     high = may & lanes_less(greatest, lanes_max(*speed, LANES_ZERO) + LIMIT_REACH);
+    *speed = lanes_clamp(unstopped, lanes_select(fixed | low, least, -never),
+                         lanes_select(fixed | high, greatest, never));
     const lanes_mask stopped =
-        lanes_less(*speed, unstopped) | lanes_less(unstopped, *speed) | ~lanes_less(lower, upper);
+        lanes_less(*speed, unstopped) | lanes_less(unstopped, *speed) | fixed;
     return choose(stopped, at_speed(*speed, LANES_ONE), e);
 }
 
@@ -144,8 +154,12 @@ INLINE lanes damping_about(const solver *s, wide3 column, wide3 impulse, wide3 l
 }
 
 INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
-    const wide3 impulse = linear_impulse(j);
-    j->strain = lanes_select(j->active, strain_of(s, j, impulse), j->strain);
+    const wide3 now = linear_impulse(j);
+    const lanes strain = strain_of(s, j, now);
+    const lanes_mask rises =
+        j->iteration == 0 ? j->active : j->active & lanes_less(j->strain, strain);
+    const wide3 impulse = j->tension = wide3_select(rises, now, j->tension);
+    j->strain = lanes_select(rises, strain, j->strain);
     const lanes_mask taut =
         lanes_less(lanes_splat(GEOMETRIC_EXPLICIT * GEOMETRIC_EXPLICIT), j->strain);
     for (uint32_t side = 0; side < 2 && lanes_bits(taut); side++) {

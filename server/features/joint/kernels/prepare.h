@@ -38,11 +38,17 @@ INLINE void load_bodies(const solver *s, const forest *f, joint_bundle *j) {
         j->mobilities[side] =
             lanes_where(lanes_less(LEAST_MOBILITY, j->mobilities[side]), j->mobilities[side]);
     }
+    j->given = (spatial){0};
+    j->inertia = (wide3x3){unit_axis(0), unit_axis(1), unit_axis(2)};
+    j->damped = false;
+    j->damping_impulse = WIDE3_ZERO;
     const wide3 inverse = j->inverse_masses[CHILD];
     j->mass = (wide3){lanes_inverse_above(inverse.x, LANES_ZERO),
                       lanes_inverse_above(inverse.y, LANES_ZERO),
                       lanes_inverse_above(inverse.z, LANES_ZERO)};
     for (uint32_t lane = 0; lane < LANES; lane++) {
+        const uint32_t row = j->rows[CHILD][lane];
+        j->tumbles[lane] = s->bodies[row / LANES].gyroscopic[row % LANES];
         j->linear_pivot[lane] = structure_in(f, j, lane)->linear_pivot;
         j->angular_pivot[lane] = structure_in(f, j, lane)->angular_pivot;
     }
@@ -104,6 +110,7 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
     for (uint32_t lane = 0; j + 1 < f->end && j[1].role != ROLE_ROOT && lane < LANES; lane++)
         prefetch(j[1].items.at[lane], sizeof(joint));
     j->row_count = j->lock_count = j->axes_used = 0;
+    j->iteration = 0;
     j->force = j->torque = WIDE3_ZERO;
     load_bodies(s, f, j);
     j->first_motion = motion_of(s, j);
@@ -116,15 +123,15 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
 
 // ---- Out ----------------------------------------------------------------------------------------
 
-// Adds a substep's impulses to the load, and returns their sum.
-INLINE wrench book_impulses(joint_bundle *j) {
-    wrench sum = {0};
-    for (const constraint_row *r = j->row; r < j->row + j->row_count; r++) {
-        wrench_add(&sum, r, r->impulse);
-        j->torque = wide3_add_scaled(j->torque, r->torque, r->impulse);
+// Adds a substep's impulses to the load.
+INLINE void book_impulses(joint_bundle *j) {
+    for (uint32_t i = 0; i < j->row_count; i++) {
+        const constraint_row *r = &j->row[i];
+        if (row_turns(j, i))
+            j->torque = wide3_add_scaled(j->torque, r->torque, r->impulse);
+        else
+            j->force = wide3_add_scaled(j->force, r->linear, r->impulse);
     }
-    j->force = wide3_add(j->force, sum.linear);
-    return sum;
 }
 
 INLINE lanes coordinate_of(const solver *s, joint_bundle *j) {

@@ -22,66 +22,70 @@ static void reset_nodes(const solver *s, const forest *f) {
             add_geometric_damping(s, j);
 }
 
-// ---- Before the substeps ------------------------------------------------------------------------
+// ---- Aiming -------------------------------------------------------------------------------------
 
-// Pushes the nodes with the rows' impulses, less those that the bodies already get.
-INLINE void push_impulses(const joint_bundle *j, wrench given) {
-    wrench due = {wide3_neg(given.linear), {wide3_neg(given.spins[0]), wide3_neg(given.spins[1])}};
-    for (const constraint_row *r = j->row; r < j->row + j->row_count; r++)
-        wrench_add(&due, r, r->impulse);
-    push_nodes(j, &due);
+// Every substep starts from the impulses of the last, along the rows as they are now.
+INLINE void aim(const solver *s, joint_bundle *j, bool moved) {
+    aim_rows(s, j, moved);
+    const motion m = moved ? motion_of(s, j) : j->first_motion;
+    wrench sum = {0};
+    for (constraint_row *r = j->row; r < j->row + j->row_count; r++) {
+        r->incoming = row_speed(r, &m);
+        wrench_add(&sum, r, r->impulse);
+    }
+    push_nodes(j, &sum);
 }
 
-INLINE void note_incoming(joint_bundle *j, const motion *m) {
-    for (constraint_row *r = j->row; r < j->row + j->row_count; r++)
-        r->incoming = row_speed(r, m);
+// Spin is measured along the principal axes as they were at the start of the tick, with columns S.
+// Once the body has turned by R, its inertia there is T^T T, where T_ik = (R S_i).S_k / S_i.S_i.
+INLINE void turn_inertia(const solver *s, joint_bundle *j) {
+    const places at = ROWS(s->shifts, j->rows[CHILD]);
+    const wide4 turn = gather(&at, offsetof(shift_row, rotation));
+    const lanes_mask turned = j->tumbles & lanes_less(lanes_splat(INERTIA_TURN * INERTIA_TURN / 4),
+                                                      wide3_dot(turn.v, turn.v));
+    if (!lanes_bits(turned))
+        return;
+    const wide3x3 *first = &j->spin_to_world[CHILD];
+    wide3x3 sum = {0};
+    UNROLLED
+    for (uint32_t i = 0; i < 3; i++) {
+        const wide3 column = i == 0 ? first->x : i == 1 ? first->y : first->z;
+        const wide3 t = wide3_scale(wide3x3_apply_transposed(first, wide4_rotate(turn, column)),
+                                    lanes_inverse_above(wide3_dot(column, column), LEAST_MOBILITY));
+        sum = (wide3x3){wide3_add_scaled(sum.x, t, t.x), wide3_add_scaled(sum.y, t, t.y),
+                        wide3_add_scaled(sum.z, t, t.z)};
+    }
+    j->inertia = (wide3x3){wide3_select(turned, sum.x, j->inertia.x),
+                           wide3_select(turned, sum.y, j->inertia.y),
+                           wide3_select(turned, sum.z, j->inertia.z)};
 }
 
-// Adds what the last tick's impulses would do to the child's first warm start.
-INLINE void warm_start(const solver *s, const forest *f, joint_bundle *j) {
-    const places nodes = ROWS(f->nodes, j->rows[CHILD]), moves = ROWS(s->moves, j->rows[CHILD]);
-    const spatial impulse = take_impulse(&nodes), before = gather_spatial(&moves, 0);
-    const wide4 d = gather(&nodes, offsetof(node, inertia[20]));
-    const wide3 spin =
-        wide3_mul(spin_part(&impulse), (wide3){1 / (1 + d.v.y), 1 / (1 + d.v.z), 1 / (1 + d.w)});
-    j->damping_impulse = wide3_sub(spin, spin_part(&impulse));
-    j->first_damping = (wide3){d.v.y, d.v.z, d.w};
-    j->damped = lanes_bits(lanes_positive(d.v.y + d.v.z + d.w));
-    const spatial after = spatial_of(
-        wide3_add_product(linear_part(&before), linear_part(&impulse), j->inverse_masses[CHILD]),
-        wide3_add(spin_part(&before), spin));
-    scatter_spatial(&moves, 0, &after);
+// A body repeats what joints did to it in the last substep, so that much of their push is given.
+static void follow_move(const solver *s, const forest *f) {
+    for (joint_bundle *j = f->trees; j < f->end; j++) {
+        if (j->role != ROLE_ROOT) {
+            book_impulses(j);
+            aim(s, j, true);
+        }
+        if (j->role == ROLE_LOOP)
+            continue;
+        turn_inertia(s, j);
+        push_node(j, CHILD, wide3_neg(wide3_mul(j->mass, linear_part(&j->given))),
+                  wide3_neg(wide3x3_apply(&j->inertia, spin_part(&j->given))));
+        j->damping_impulse = WIDE3_ZERO;
+    }
 }
 
 static void prepare_forest(const solver *s, forest *f) {
     activate_all(f);
     for (joint_bundle *j = f->trees; j < f->end; j++) {
         load_bundle(s, f, j);
-        if (j->role == ROLE_ROOT)
-            continue;
-        aim_rows(s, j, false);
-        note_incoming(j, &j->first_motion);
-        push_impulses(j, (wrench){0});
-        add_geometric_damping(s, j);
+        if (j->role != ROLE_ROOT)
+            aim(s, j, false);
     }
-    for (joint_bundle *j = f->trees; j < f->loops; j++)
-        warm_start(s, f, j);
 }
 
 // ---- A substep ----------------------------------------------------------------------------------
-
-// The bodies repeat the last substep's impulses as they were aimed then.
-static void follow_move(const solver *s, const forest *f) {
-    for (joint_bundle *j = f->trees; j < f->end; j++) {
-        if (j->role == ROLE_ROOT)
-            continue;
-        const wrench repeated = book_impulses(j);
-        aim_rows(s, j, true);
-        push_impulses(j, repeated);
-        const motion m = motion_of(s, j);
-        note_incoming(j, &m);
-    }
-}
 
 // The lanes that were solved with too little damping, or with a row in the wrong state.
 INLINE lanes_mask misjudged(const solver *s, const joint_bundle *j) {
@@ -90,7 +94,9 @@ INLINE lanes_mask misjudged(const solver *s, const joint_bundle *j) {
         return wrong;
     const motion m = motion_of(s, j);
     for (uint32_t i = j->lock_count; i < j->row_count; i++) {
-        const lanes speed = row_speed(&j->row[i], &m);
+        const constraint_row *r = &j->row[i];
+        const lanes speed =
+            lanes_fma(r->equation.corrects * r->equation.by_impulse, r->impulse, row_speed(r, &m));
         lanes due = speed;
         axis_equation(s, j, i, &due, j->axes[i].mobility);
         wrong |= lanes_less(lanes_splat(row_turns(j, i) ? NEWTON_ANGULAR_SPEED : NEWTON_SPEED),
@@ -130,9 +136,23 @@ static void solve_once(const solver *s, forest *f, bool factor, bool relax) {
 // Newton's method, which seldom needs a second iteration.
 static void solve_forest(const solver *s, forest *f) {
     activate_all(f);
-    solve_once(s, f, s->first_round, false);
-    for (uint32_t i = 1; i < NEWTON_ITERATIONS && review(s, f); i++)
+    for (joint_bundle *j = f->trees; j < f->end; j++)
+        j->iteration = 0;
+    solve_once(s, f, !f->factored, false);
+    f->factored = true;
+    for (uint32_t i = 1; i < NEWTON_ITERATIONS; i++) {
+        for (joint_bundle *j = f->trees; j < f->end; j++)
+            j->iteration = i;
+        if (!review(s, f))
+            break;
         solve_once(s, f, true, false);
+    }
+}
+
+// Contacts have their warm start, and must meet that of the joints.
+static void start_forest(const solver *s, forest *f) {
+    if (f->touched)
+        solve_forest(s, f);
 }
 
 static void weigh_corrections(const forest *f, joint_bundle *j) {
@@ -174,6 +194,7 @@ static void relax_forest(const solver *s, forest *f) {
     solve_once(s, f, false, true);
     if (!s->last_round || s->substep + 1 == s->sim->config.substeps)
         return;
+    f->factored = false;
     activate_all(f);
     follow_move(s, f);
 }
@@ -185,9 +206,10 @@ static void store_forest(const solver *s, const forest *f) {
 }
 
 KERNEL(prepare_joints, forests, prepare_forest)
+KERNEL(start_joints, forests, start_forest)
 KERNEL(solve_joints, forests, solve_forest)
 KERNEL(relax_joints, forests, relax_forest)
 KERNEL(store_joints, forests, store_forest)
 
 DEFINE_KERNELS(joint_kernels) = {
-    {prepare_joints, solve_joints, relax_joints, .store = store_joints}};
+    {prepare_joints, solve_joints, relax_joints, .start = start_joints, .store = store_joints}};

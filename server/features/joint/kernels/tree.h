@@ -53,7 +53,7 @@ INLINE spatial divided(const joint_bundle *j, spatial v) {
 
 // No pivot is below the body's own inertia, whatever the rounding. That of a locked axis is
 // endless.
-INLINE void factor_child(joint_bundle *j, const places *nodes) {
+INLINE void factor_child(const solver *s, joint_bundle *j, const places *nodes) {
     packed_inertia m;
     UNROLLED
     for (uint32_t i = 0; i < 6; i++)
@@ -61,6 +61,8 @@ INLINE void factor_child(joint_bundle *j, const places *nodes) {
     j->damping = (wide3){lanes_max(m.at[21], PIVOT_CONDITION * m.at[TRIANGLE(3, 3)] - 1),
                          lanes_max(m.at[22], PIVOT_CONDITION * m.at[TRIANGLE(4, 4)] - 1),
                          lanes_max(m.at[23], PIVOT_CONDITION * m.at[TRIANGLE(5, 5)] - 1)};
+    if (s->substep == 0 && j->iteration == 0)
+        j->first_damping = j->damping;
     j->steady_damping = (wide3){lanes_select(lanes_less(m.at[21], j->damping.x), j->damping.x,
                                              lanes_min(j->damping.x, j->first_damping.x)),
                                 lanes_select(lanes_less(m.at[22], j->damping.y), j->damping.y,
@@ -68,12 +70,23 @@ INLINE void factor_child(joint_bundle *j, const places *nodes) {
                                 lanes_select(lanes_less(m.at[23], j->damping.z), j->damping.z,
                                              lanes_min(j->damping.z, j->first_damping.z))};
     j->damped |= !!lanes_bits(lanes_positive(j->damping.x + j->damping.y + j->damping.z));
-    const spatial own = spatial_of(j->mass, wide3_add(j->damping, wide3_splat((vec3){1, 1, 1})));
+    const wide3x3 *own = &j->inertia;
+    const spatial least =
+        spatial_of(j->mass, wide3_add(j->damping, wide3_splat(vec3_splat(1e-3f))));
+    m.at[TRIANGLE(0, 0)] += j->mass.x;
+    m.at[TRIANGLE(1, 1)] += j->mass.y;
+    m.at[TRIANGLE(2, 2)] += j->mass.z;
+    m.at[TRIANGLE(3, 3)] += own->x.x + j->damping.x;
+    m.at[TRIANGLE(4, 4)] += own->y.y + j->damping.y;
+    m.at[TRIANGLE(5, 5)] += own->z.z + j->damping.z;
+    m.at[TRIANGLE(4, 3)] += own->x.y;
+    m.at[TRIANGLE(5, 3)] += own->x.z;
+    m.at[TRIANGLE(5, 4)] += own->y.z;
     UNROLLED
     for (uint32_t k = 0; k < 6; k++) {
-        const lanes pivot = own.at[k] + lanes_max(m.at[TRIANGLE(k, k)], LANES_ZERO);
+        const lanes pivot = lanes_max(m.at[TRIANGLE(k, k)], least.at[k]);
         const lanes inverse = j->inverse_pivots.at[k] =
-            k < 3 ? lanes_where(lanes_positive(own.at[k]), 1 / lanes_max(pivot, LEAST_MOBILITY))
+            k < 3 ? lanes_where(lanes_positive(least.at[k]), 1 / lanes_max(pivot, LEAST_MOBILITY))
                   : 1 / pivot;
         UNROLLED
         for (uint32_t row = k + 1; row < 6; row++) {
@@ -87,13 +100,14 @@ INLINE void factor_child(joint_bundle *j, const places *nodes) {
     }
 }
 
-// Returns the row's pivot.
-INLINE lanes factor_row(joint_bundle *j, uint32_t index) {
+// Returns the row's pivot, and what rounding may have left in it.
+INLINE lanes factor_row(joint_bundle *j, uint32_t index, lanes *noise) {
     constraint_row *r = &j->row[index];
     const spatial reduced = reduce(j, spatial_of(r->linear, r->arms[CHILD]));
     spatial parent = spatial_of(wide3_neg(r->linear), r->arms[PARENT]);
     r->child = divided(j, reduced);
     lanes pivot = spatial_dot(&reduced, &r->child), factors[JOINT_AXES];
+    *noise = PIVOT_NOISE * pivot;
     for (uint32_t k = 0; k < index; k++) {
         const constraint_row *before = &j->row[k];
         lanes coupling = spatial_dot(&reduced, &before->child);
@@ -108,9 +122,10 @@ INLINE lanes factor_row(joint_bundle *j, uint32_t index) {
     return lanes_max(pivot, LANES_ZERO);
 }
 
-INLINE void pivot_row(const solver *s, joint_bundle *j, uint32_t index, lanes pivot, lanes speed) {
+INLINE void pivot_row(const solver *s, joint_bundle *j, uint32_t index, lanes pivot, lanes noise,
+                      lanes speed) {
     constraint_row *r = &j->row[index];
-    const lanes least = least_pivot(j, index);
+    const lanes least = lanes_max(least_pivot(j, index), noise);
     linearise(s, j, index, speed, lanes_max(pivot + own_mobility(j, r, PARENT), least),
               lanes_max(least - pivot, LANES_ZERO));
     set_pivot(r, pivot);
@@ -142,7 +157,7 @@ INLINE wide3 damping_impulse_at(const joint_bundle *j, wide3 spin) {
 INLINE void sweep_up(const solver *s, const forest *f, joint_bundle *j, sweep how, bool factor) {
     const places nodes = ROWS(f->nodes, j->rows[CHILD]);
     if (factor)
-        factor_child(j, &nodes);
+        factor_child(s, j, &nodes);
     const motion m = how == SWEEP_PROBE ? (motion){0} : motion_of(s, j);
     spatial pushed = take_impulse(&nodes), reaction = {0};
     if (j->damped && how != SWEEP_PROBE) {
@@ -154,14 +169,14 @@ INLINE void sweep_up(const solver *s, const forest *f, joint_bundle *j, sweep ho
     j->free_change = divided(j, pushed);
     for (uint32_t i = 0; i < j->row_count; i++) {
         constraint_row *r = &j->row[i];
-        const lanes pivot = factor ? factor_row(j, i) : LANES_ZERO;
-        lanes speed = spatial_dot(&r->child, &pushed);
-        if (how != SWEEP_PROBE)
-            speed += row_speed(r, &m);
+        lanes noise = LANES_ZERO;
+        const lanes pivot = factor ? factor_row(j, i, &noise) : LANES_ZERO;
+        const lanes present = how == SWEEP_PROBE ? LANES_ZERO : row_speed(r, &m);
+        lanes speed = present + spatial_dot(&r->child, &pushed);
         for (uint32_t k = 0; k < i; k++)
             speed = lanes_fma(r->couplings[k], j->row[k].step, speed);
         if (factor)
-            pivot_row(s, j, i, pivot, speed);
+            pivot_row(s, j, i, pivot, noise, j->iteration == 0 ? speed : present);
         r->step =
             lanes_where(j->active, how == SWEEP_PROBE ? -r->gain * speed
                                                       : row_step(j, r, speed, how == SWEEP_RELAX));
@@ -193,6 +208,7 @@ INLINE void sweep_down(const solver *s, const forest *f, joint_bundle *j, bool p
     scatter_spatial(&nodes, offsetof(node, change), &change);
     if (probe)
         return;
+    spatial_add_scaled(&j->given, &change, LANES_ONE);
     const places velocities = ROWS(s->velocities, j->rows[CHILD]);
     spatial v = gather_spatial(&velocities, 0);
     spatial_add_scaled(&v, &change, LANES_ONE);
