@@ -356,7 +356,7 @@ luals: ## install the type checker of the load scripts, from conda-forge; needs 
 TIDY_FLAGS := $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics \
               -Xclang -analyzer-config -Xclang max-nodes=20000
 
-$(BUILD)/tidied/%: %.c .clang-tidy $(filter %.h %.def,$(CODE) proto/ops.def) | $(AFTER_DEPS)
+$(BUILD)/tidied/%: %.c .clang-tidy $(filter %.h %.def,$(CODE) $(wildcard proto/*.def)) | $(AFTER_DEPS)
 	$(STEP) clang-tidy --quiet $< -- $(TIDY_FLAGS) \
 	    $(if $(filter $<,$(KERNELS)),$(ISA_FLAGS_$(lastword $(ISAS)))) && touch $@
 

@@ -64,6 +64,7 @@ __attribute__((cold)) static physd_status explain(const field *f, const void *va
                          f->kind == FIELD_QUAT ? "a zero quaternion; no rotation is [0, 0, 0, 1]"
                                                : "zero");
     case FIELD_REAL:
+    case FIELD_PAIR:
     case FIELD_VEC3:
         return explain_range(*f, FIELD_REAL, value, error);
     case FIELD_DOUBLE:
@@ -83,7 +84,7 @@ static physd_status check_text(const char *text, const field *f, physd_error *er
     return error_set(error, PHYSD_INVALID, " must be at most %zu bytes long", limit);
 }
 
-static physd_status check_struct(const schema *s, const void *object, uint32_t wanted, walk *w);
+static physd_status check_struct(const schema *s, const void *object, field_mask wanted, walk *w);
 
 static physd_status check_nested(const schema *s, const void *object, walk *w) {
     if (check_struct(s, object, ALL_FIELDS, w) == PHYSD_OK)
@@ -178,15 +179,15 @@ static physd_status check_array(const field *f, const physd_array *array, bool m
 }
 
 static physd_status check_members(const field *f, const void *object, walk *w) {
-    const uint32_t wanted = field_members_wanted(f, object);
-    if (f->partial && (uint64_t)wanted >> f->schema->field_count)
-        return error_set(w->error, PHYSD_INVALID, "%s has unknown bits (got %#x)", f[1].name,
-                         wanted);
+    const field_mask wanted = field_members_wanted(f, object);
+    if (f->partial && wanted >> f->schema->field_count)
+        return error_set(w->error, PHYSD_INVALID, "%s has unknown bits (got %#llx)", f[1].name,
+                         (unsigned long long)wanted);
     return check_struct(f->schema, field_in(f, object), wanted, w);
 }
 
 static physd_status check_field(const field *f, const void *object, bool may_be_empty, walk *w) {
-    if (f->kind == FIELD_STRUCT && !f->max_items)
+    if (field_is_inline(f))
         return check_members(f, object, w);
     const void *value = field_in(f, object);
     const physd_status status =
@@ -194,11 +195,11 @@ static physd_status check_field(const field *f, const void *object, bool may_be_
     return status == PHYSD_OK ? PHYSD_OK : error_prefix(w->error, "%s", f->name);
 }
 
-static physd_status check_struct(const schema *s, const void *object, uint32_t wanted, walk *w) {
+static physd_status check_struct(const schema *s, const void *object, field_mask wanted, walk *w) {
     // An array that a variant asks for is what the thing is made of, so it cannot be empty.
     const bool may_be_empty = !s->variants;
-    for (uint32_t given = schema_fields_given(s, object, wanted); given; given &= given - 1)
-        TRY(check_field(&s->fields[__builtin_ctz(given)], object, may_be_empty, w));
+    for (field_mask given = schema_fields_given(s, object, wanted); given; given &= given - 1)
+        TRY(check_field(first_field(s, given), object, may_be_empty, w));
     return s->check && wanted == ALL_FIELDS ? s->check(object, w->error) : PHYSD_OK;
 }
 

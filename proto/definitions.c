@@ -219,64 +219,6 @@ static const physd_body_def body_defaults = {
 
 const schema body_def_schema = {DESCRIBE("body definition", body_fields, body_defaults)};
 
-// ---- Joints -------------------------------------------------------------------------------------
-
-#undef SELF
-#define SELF physd_joint_def
-
-const char *const joint_type_names[] = {"ball",     "hinge", "slider", "fixed",
-                                        "distance", "wheel", NULL};
-
-// Those that can change come first, in the order of the bits of physd_joint_change.
-static const field joint_fields[] = {
-    MEMBER(REAL, lower, WITHIN(LIMIT_DISTANCE)),
-    MEMBER(REAL, upper, WITHIN(LIMIT_DISTANCE)),
-    MEMBER(REAL, cone_angle, RANGE(0, LIMIT_ANGLE)),
-    MEMBER(REAL, motor_speed, WITHIN(LIMIT_SPEED)),
-    MEMBER(REAL, max_motor_force, RANGE(0, LIMIT_FORCE)),
-    MEMBER(REAL, stiffness, RANGE(0, LIMIT_FORCE)),
-    MEMBER(REAL, damping, RANGE(0, LIMIT_FORCE)),
-    MEMBER(REAL, target, WITHIN(LIMIT_SIZE)),
-    MEMBER(REAL, length, RANGE(0, LIMIT_SIZE)),
-    MEMBER(REAL, steering_angle, WITHIN(LIMIT_ANGLE)),
-    MEMBER(REAL, break_force, RANGE(0, LIMIT_FORCE)),
-    MEMBER(REAL, break_torque, RANGE(0, LIMIT_FORCE)),
-    MEMBER(BOOL, collide),
-    MEMBER(ENUM, type, .names = joint_type_names, .required = true),
-    MEMBER(ID, a, .required = true),
-    MEMBER(ID, b, .required = true),
-    MEMBER(POINT, anchor, WITHIN(LIMIT_POSITION)),
-    MEMBER(POINT, anchor_b, WITHIN(LIMIT_POSITION)),
-    MEMBER(DIRECTION, axis),
-    MEMBER(DIRECTION, suspension_axis),
-    MEMBER(VEC3, position_a, WITHIN(LIMIT_SIZE)),
-    MEMBER(VEC3, position_b, WITHIN(LIMIT_SIZE)),
-    MEMBER(QUAT, rotation_a),
-    MEMBER(QUAT, rotation_b),
-    MEMBER(BOOL, local),
-};
-
-#define NOWHERE \
-    { (double)PHYSD_NONE, (double)PHYSD_NONE, (double)PHYSD_NONE }
-
-static const physd_joint_def joint_defaults = {
-    .struct_size = sizeof(SELF),
-    .anchor = NOWHERE,
-    .anchor_b = NOWHERE,
-    .axis.x = 1,
-    .suspension_axis.y = 1,
-    .rotation_a.w = 1,
-    .rotation_b.w = 1,
-    .lower = -PHYSD_NONE,
-    .upper = PHYSD_NONE,
-    .cone_angle = PHYSD_NONE,
-    .length = PHYSD_NONE,
-    .break_force = PHYSD_NONE,
-    .break_torque = PHYSD_NONE,
-};
-
-const schema joint_def_schema = {DESCRIBE("joint definition", joint_fields, joint_defaults)};
-
 // ---- Characters ---------------------------------------------------------------------------------
 
 #undef SELF

@@ -1,12 +1,11 @@
 // The schemas of the public definition structs: their fields, limits and defaults.
 #pragma once
 
-#include "proto/schema.h"
+#include "proto/joint.h"
 
 extern const schema shape_def_schema;
 extern const schema child_schema;
 extern const schema body_def_schema;
-extern const schema joint_def_schema;
 extern const schema character_def_schema;
 extern const schema filter_schema;
 extern const schema ray_schema;
@@ -14,7 +13,7 @@ extern const schema field_def_schema;
 extern const schema road_def_schema, link_def_schema, layout_def_schema, zone_def_schema,
     agent_def_schema;
 
-extern const char *const joint_type_names[], *const zone_policy_names[];
+extern const char *const zone_policy_names[];
 
 // Whether a valid type has a mass, so that it can be a dynamic body or the child of a compound.
 bool shape_type_is_solid(physd_shape_type type);

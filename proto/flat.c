@@ -1,7 +1,9 @@
 #include "proto/flat.h"
 
+#include "proto/wire.h"
+
 char *flat_put_struct(char *at, const schema *s, const void *object) {
-    if (s->variants || s->check)
+    if (s->variants || s->check || s->field_count > WIRE_MASK_BITS)
         return NULL;
     flat_writer w = flat_writer_at(at);
     for (const field *f = s->fields; f < s->fields + s->field_count; f++)

@@ -53,7 +53,7 @@ ALWAYS_INLINE char *flat_put_field(char *at, const field *f, const void *value, 
     if (f->max_items)
         return unset && ((const physd_array *)value)->count == 0 ? at : NULL;
     if (f->kind == FIELD_STRUCT)
-        return f->partial ? NULL : flat_put_struct(at, f->schema, value);
+        return f->partial || f->nested ? NULL : flat_put_struct(at, f->schema, value);
     if (f->kind == FIELD_BOOL)
         return flat_put_bool(at, value, unset);
     return flat_put(at, f, value, unset, field_value_size(f));
@@ -91,7 +91,6 @@ ALWAYS_INLINE char *flat_finish(const flat_writer *w) {
 #define MAY(kind, name, value, ...) WRITE(kind, name, (C_TYPE_##kind[]){value}, __VA_ARGS__)
 #define LIST(...) false &&
 #define DEF(type, name, ...) WRITE(STRUCT, name, NULL, .schema = &type##_schema, __VA_ARGS__)
-#define MARKS(name) WRITE(MARKS, name, &(uint32_t){0}, )
 #define OP(number, NAME, name, role, ...)                                         \
     ALWAYS_INLINE char *flat_put_##name(char *record, const name##_order *self) { \
         flat_writer w = flat_writer_at(record + sizeof self->op);                 \
@@ -100,11 +99,6 @@ ALWAYS_INLINE char *flat_finish(const flat_writer *w) {
     }
 #include "proto/ops.def"
 #undef WRITE
-#undef NEED
-#undef MAY
-#undef LIST
-#undef DEF
-#undef MARKS
 
 // Room for the record of such a struct. No flat field grows by more than a bool, to a word.
 #define FLAT_ROOM(object) (sizeof(uint32_t) * sizeof(object))

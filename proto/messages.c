@@ -53,7 +53,6 @@ order_subject order_subject_of(const order *o) {
 #define MAY(...)
 #define LIST(...)
 #define DEF(...)
-#define MARKS(name)
 #define OP(number, NAME, name, role, ...)                            \
     case OP_##NAME: {                                                \
         __attribute__((unused)) const name##_order *self = &o->name; \

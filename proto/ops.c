@@ -11,15 +11,9 @@
 #define MAY(kind, name, value, ...) .name = value, // NOLINT(bugprone-macro-parentheses)
 #define LIST(...)
 #define DEF(...)
-#define MARKS(name)
 #define OP(number, NAME, name, role, ...) \
     static const name##_order name##_defaults = {.op = OP_##NAME, __VA_ARGS__};
 #include "proto/ops.def"
-#undef NEED
-#undef MAY
-#undef LIST
-#undef DEF
-#undef MARKS
 
 // ---- The fields of each op, in a scope where `self` is its struct -------------------------------
 
@@ -29,7 +23,6 @@
 #define MAY(kind, name, value, ...) ENTRY(kind, name, __VA_ARGS__)
 #define LIST(kind, name, ...) NEED(kind, name, __VA_ARGS__)
 #define DEF(type, name, ...) NEED(STRUCT, name, .schema = &type##_schema, __VA_ARGS__)
-#define MARKS(name) ENTRY(MARKS, name)
 
 const op_info *op_describe(uint32_t op) {
     switch (op) {
@@ -57,7 +50,7 @@ void order_init(order *out, op_code op) {
     const schema *s = &op_describe(op)->schema;
     memcpy(out, s->defaults, s->size);
     for (const field *f = s->fields; f->name; f++)
-        if (f->kind == FIELD_STRUCT && !f->max_items)
+        if (field_is_inline(f))
             memcpy((char *)out + f->offset, f->schema->defaults, f->schema->size);
 }
 

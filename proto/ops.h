@@ -27,6 +27,8 @@ typedef enum op_role {
 #define C_TYPE_BOOL bool
 #define C_TYPE_U32 uint32_t
 #define C_TYPE_U64 uint64_t
+#define C_TYPE_MARKS uint32_t
+#define C_TYPE_CHANGES field_mask
 #define C_TYPE_REAL float
 #define C_TYPE_VEC3 physd_vec3
 #define C_TYPE_POINT physd_point
@@ -48,18 +50,12 @@ typedef enum op_role {
 #define MAY(kind, name, ...) C_TYPE_##kind name;
 #define LIST(kind, name, ...) physd_array name;
 #define DEF(type, name, ...) physd_##type name;
-#define MARKS(name) uint32_t name;
 #define OP(number, NAME, name, role, ...) \
     typedef struct {                      \
         op_code op;                       \
         __VA_ARGS__                       \
     } name##_order;
 #include "proto/ops.def"
-#undef NEED
-#undef MAY
-#undef LIST
-#undef DEF
-#undef MARKS
 
 // Any order. It borrows what its pointers and arrays lead to.
 typedef union order {

@@ -9,7 +9,7 @@ enum { LARGEST_DEFINITION = 1024 }; // in any release: a greater size was never 
 static bool differs_from_default(const schema *s, const field *f, const void *object) {
     if (f->max_items)
         return ((const physd_array *)field_in(f, object))->count != 0;
-    if (f->kind == FIELD_STRUCT)
+    if (field_is_inline(f))
         return true;
     if (field_value_size(f) == sizeof(uint32_t)) // most are, and a constant size needs no call
         return memcmp(field_in(f, object), field_in(f, s->defaults), sizeof(uint32_t)) != 0;
@@ -27,19 +27,19 @@ static variant variant_of(const schema *s, const void *object) {
     return (variant){.required = 1}; // the tag alone, which then fails its own check
 }
 
-uint32_t schema_fields_given(const schema *s, const void *object, uint32_t wanted) {
+field_mask schema_fields_given(const schema *s, const void *object, field_mask wanted) {
     const variant v = variant_of(s, object);
-    uint32_t given = v.required;
+    field_mask given = v.required;
     for (uint32_t i = 0; i < s->field_count; i++) {
         const field *f = &s->fields[i];
         if (f->required || ((v.optional & wanted) >> i & 1 && differs_from_default(s, f, object)))
-            given |= 1U << i;
+            given |= FIELD_BIT(i);
     }
     return given & wanted;
 }
 
-uint32_t field_members_wanted(const field *f, const void *object) {
-    return f->partial ? *(const uint32_t *)field_in(f + 1, object) : ALL_FIELDS;
+field_mask field_members_wanted(const field *f, const void *object) {
+    return f->partial ? *(const field_mask *)field_in(f + 1, object) : ALL_FIELDS;
 }
 
 physd_status schema_adopt(const schema *s, const void *definition, void *out, physd_error *error) {

@@ -15,6 +15,7 @@ typedef enum field_kind {
     FIELD_ENUM,  // a uint32_t that indexes `names`
     FIELD_FLAGS, // a uint32_t whose bits index `names`
     FIELD_REAL,  // float
+    FIELD_PAIR,  // a struct of two floats
     FIELD_VEC3,
     FIELD_DIRECTION, // a physd_vec3 that is not zero
     FIELD_POINT,
@@ -26,14 +27,20 @@ typedef enum field_kind {
     FIELD_FIX,    // physd_fix128
     FIELD_BYTE,   // only in an array, with a stride of 1; in JSON an object stands for its own text
     FIELD_TEXT,   // const char *
-    FIELD_STRUCT, // described by `schema`; in JSON its keys stand among those of its parent
+    FIELD_STRUCT, // described by `schema`; see field_is_inline
     FIELD_POINTER, // to a definition described by `schema`; an object of its own in JSON
-    // Says what was given of the field before it: 1 for a plain field, a bit for each member of a
-    // struct. It has no key in JSON, where the presence of keys says the same.
-    FIELD_MARKS,
+    // These say what was given of the field before them. They have no key in JSON, where the
+    // presence of keys says the same.
+    FIELD_MARKS,   // a uint32_t: 1 if a plain field was
+    FIELD_CHANGES, // a field_mask of the members of a partial struct
 } field_kind;
 
 typedef struct schema schema;
+
+// Bit i stands for field i of a schema.
+typedef uint64_t field_mask;
+#define FIELD_BIT(index) ((field_mask)1 << (index))
+#define ALL_FIELDS UINT64_MAX
 
 typedef struct field {
     const char *name;
@@ -41,6 +48,7 @@ typedef struct field {
     uint32_t offset;
     bool required;
     bool partial;             // a struct of which only the marked members count
+    bool nested;              // a struct that is an object of its own in JSON
     bool gathers;             // a text: in JSON, the object of all keys that no other field has
     uint32_t max_items;       // if not 0, the field is a physd_array of its kind
     double min, max;          // of a number, or of each component
@@ -48,15 +56,15 @@ typedef struct field {
     const schema *schema;
 } field;
 
-// For a struct whose first field is a type that decides which others count. Bit i is field i.
+// For a struct whose first field is a type that decides which others count.
 typedef struct variant {
-    uint32_t required, optional;
+    field_mask required, optional;
 } variant;
 
 struct schema {
     const char *name;
     uint32_t size;
-    uint32_t field_count; // at most 32; fields are only ever appended
+    uint32_t field_count; // at most 63; fields are only ever appended
     const field *fields;
     const void *defaults;
     const variant *variants; // by the value of the first field; or NULL
@@ -74,6 +82,7 @@ static inline uint32_t field_value_size(const field *f) {
         [FIELD_ENUM] = sizeof(uint32_t),
         [FIELD_FLAGS] = sizeof(uint32_t),
         [FIELD_REAL] = sizeof(float),
+        [FIELD_PAIR] = 2 * sizeof(float),
         [FIELD_VEC3] = sizeof(physd_vec3),
         [FIELD_DIRECTION] = sizeof(physd_vec3),
         [FIELD_POINT] = sizeof(physd_point),
@@ -83,6 +92,7 @@ static inline uint32_t field_value_size(const field *f) {
         [FIELD_TEXT] = sizeof(const char *),
         [FIELD_POINTER] = sizeof(const void *),
         [FIELD_MARKS] = sizeof(uint32_t),
+        [FIELD_CHANGES] = sizeof(field_mask),
         [FIELD_COUNTS] = 3 * sizeof(uint32_t),
         [FIELD_DOUBLE] = sizeof(double),
         [FIELD_FIX] = sizeof(physd_fix128),
@@ -113,14 +123,26 @@ static inline const void *array_item(const physd_array *array, uint32_t index) {
     return (const char *)array->items + (size_t)index * array->stride;
 }
 
-#define ALL_FIELDS UINT32_MAX
+// Whether it is a struct whose keys, in JSON, stand among those of its parent.
+static inline bool field_is_inline(const field *f) {
+    return f->kind == FIELD_STRUCT && !f->max_items && !f->nested;
+}
+
+static inline bool field_is_marks(const field *f) {
+    return f->kind == FIELD_MARKS || f->kind == FIELD_CHANGES;
+}
+
+// The first field of a mask that is not empty.
+static inline const field *first_field(const schema *s, field_mask mask) {
+    return &s->fields[__builtin_ctzll(mask)];
+}
 
 // The fields of `object` that say something: those of its variant that are required or differ from
 // their defaults, and are among `wanted`.
-uint32_t schema_fields_given(const schema *s, const void *object, uint32_t wanted);
+field_mask schema_fields_given(const schema *s, const void *object, field_mask wanted);
 
 // The members of the struct field `f` of `object` that count: the marked ones if it is partial.
-uint32_t field_members_wanted(const field *f, const void *object);
+field_mask field_members_wanted(const field *f, const void *object);
 
 // Room for any definition that a field may point to.
 typedef union any_definition {

@@ -87,6 +87,8 @@ ALWAYS_INLINE bool value_is_valid(const field *f, const void *value) {
         return *words >> field_name_count(f) == 0;
     case FIELD_REAL:
         return floats_are_within(value, 1, f);
+    case FIELD_PAIR:
+        return floats_are_within(value, 2, f);
     case FIELD_VEC3:
         return floats_are_within(value, 3, f);
     case FIELD_DIRECTION:

@@ -44,6 +44,13 @@ static void put_word(writer *w, uint32_t word) {
     put(w, &word, WORD);
 }
 
+static void put_mask(writer *w, field_mask mask) {
+    const uint32_t rest = (uint32_t)(mask >> WIRE_MASK_BITS);
+    put_word(w, (uint32_t)mask | (uint32_t)(rest != 0) << WIRE_MASK_BITS);
+    if (rest)
+        put_word(w, rest);
+}
+
 // The length, the bytes, and one to four zeros.
 static void put_text(writer *w, const char *text) {
     const size_t length = strlen(text);
@@ -52,12 +59,15 @@ static void put_text(writer *w, const char *text) {
     put(w, zeros, WORD - length % WORD);
 }
 
-static void put_struct(writer *w, const schema *s, const void *object, uint32_t wanted);
+static void put_struct(writer *w, const schema *s, const void *object, field_mask wanted);
 
-static void put_value(writer *w, const field *f, const void *value, uint32_t wanted) {
+static void put_value(writer *w, const field *f, const void *value, field_mask wanted) {
     switch (f->kind) {
     case FIELD_BOOL:
         put_word(w, *(const bool *)value);
+        break;
+    case FIELD_CHANGES:
+        put_mask(w, *(const field_mask *)value);
         break;
     case FIELD_TEXT:
         put_text(w, *(const char *const *)value);
@@ -76,8 +86,8 @@ static void put_value(writer *w, const field *f, const void *value, uint32_t wan
     }
 }
 
-static uint32_t every_field(const schema *s) {
-    return (uint32_t)(((uint64_t)1 << s->field_count) - 1);
+static field_mask every_field(const schema *s) {
+    return FIELD_BIT(s->field_count) - 1;
 }
 
 static void put_array(writer *w, const field *f, const physd_array *array) {
@@ -85,7 +95,7 @@ static void put_array(writer *w, const field *f, const physd_array *array) {
     const size_t item_size = field_value_size(f), size = array->count * item_size;
     put_word(w, array->count);
     if (is_dense)
-        put_word(w, every_field(f->schema));
+        put_mask(w, every_field(f->schema));
     if ((is_dense || !is_struct) && array->stride == item_size && array->count) {
         put(w, array->items, size);
         put(w, zeros, round_up(size, WORD) - size);
@@ -98,11 +108,11 @@ static void put_array(writer *w, const field *f, const physd_array *array) {
             put_value(w, f, array_item(array, i), ALL_FIELDS);
 }
 
-static void put_struct(writer *w, const schema *s, const void *object, uint32_t wanted) {
-    uint32_t given = schema_fields_given(s, object, wanted);
-    put_word(w, given);
+static void put_struct(writer *w, const schema *s, const void *object, field_mask wanted) {
+    field_mask given = schema_fields_given(s, object, wanted);
+    put_mask(w, given);
     for (; given; given &= given - 1) {
-        const field *f = &s->fields[__builtin_ctz(given)];
+        const field *f = first_field(s, given);
         if (f->max_items)
             put_array(w, f, field_in(f, object));
         else
@@ -151,6 +161,17 @@ ALWAYS_INLINE physd_status take(reader *r, void *out, size_t size) {
     return PHYSD_OK;
 }
 
+ALWAYS_INLINE physd_status take_mask(reader *r, field_mask *mask) {
+    uint32_t word = 0;
+    TRY(take(r, &word, WORD));
+    *mask = word;
+    if (__builtin_expect(word >> WIRE_MASK_BITS, 0)) {
+        TRY(take(r, &word, WORD));
+        *mask = (*mask ^ FIELD_BIT(WIRE_MASK_BITS)) | (field_mask)word << WIRE_MASK_BITS;
+    }
+    return PHYSD_OK;
+}
+
 static physd_status take_text(reader *r, const char **out) {
     uint32_t length = 0;
     TRY(take(r, &length, WORD));
@@ -166,8 +187,8 @@ static physd_status has_later_field(const char *name, physd_error *error) {
 }
 
 static physd_status take_dense(reader *r, const schema *s, uint32_t count, void *objects) {
-    uint32_t given = 0;
-    TRY(take(r, &given, WORD));
+    field_mask given = 0;
+    TRY(take_mask(r, &given));
     if (given & ~every_field(s))
         return has_later_field(s->name, r->error);
     if (given != every_field(s))
@@ -201,12 +222,12 @@ static physd_status take_array(reader *r, const field *f, physd_array *array) {
 }
 
 // The value holds its default. `given` is the struct's mask, shifted down as its fields go by.
-ALWAYS_INLINE physd_status take_field(reader *r, uint32_t *given, const field *f, void *value) {
+ALWAYS_INLINE physd_status take_field(reader *r, field_mask *given, const field *f, void *value) {
     const bool is_given = *given & 1;
     *given >>= 1;
     if (!is_given) {
         r->is_valid &= !f->required;
-        if (f->kind == FIELD_STRUCT && !f->max_items)
+        if (field_is_inline(f))
             memcpy(value, f->schema->defaults, f->schema->size);
         return PHYSD_OK;
     }
@@ -220,6 +241,9 @@ ALWAYS_INLINE physd_status take_field(reader *r, uint32_t *given, const field *f
     case FIELD_BOOL:
         TRY(take(r, &word, WORD));
         *(bool *)value = word != 0;
+        break;
+    case FIELD_CHANGES:
+        TRY(take_mask(r, value));
         break;
     case FIELD_TEXT:
         TRY(take_text(r, value));
@@ -235,8 +259,8 @@ ALWAYS_INLINE physd_status take_field(reader *r, uint32_t *given, const field *f
 }
 
 static physd_status take_struct(reader *r, const schema *s, void *object) {
-    uint32_t given = 0;
-    TRY(take(r, &given, WORD));
+    field_mask given = 0;
+    TRY(take_mask(r, &given));
     memcpy(object, s->defaults, s->size);
     r->is_valid &= !s->variants && !s->check;
     for (const field *f = s->fields; f < s->fields + s->field_count && (given || r->is_valid); f++)
@@ -255,15 +279,15 @@ static physd_status take_struct(reader *r, const schema *s, void *object) {
     TAKE(kind, name, __VA_ARGS__)
 #define LIST NEED
 #define DEF(type, name, ...) NEED(STRUCT, name, .schema = &type##_schema, __VA_ARGS__)
-#define MARKS(name) TAKE(MARKS, name, )
 #define OP(number, NAME, name, role, ...)                                                        \
     __attribute__((noinline)) static physd_status take_##name(                                   \
         const char *next, const char *end, wire_arena arena, name##_order *self, bool *is_valid, \
         physd_error *error) {                                                                    \
         reader r = {next, end, arena, 0, true, error};                                           \
-        uint32_t given = 0;                                                                      \
+        uint32_t word = 0;                                                                       \
         *self = (name##_order){.op = OP_##NAME};                                                 \
-        TRY(take(&r, &given, WORD));                                                             \
+        TRY(take(&r, &word, WORD));                                                              \
+        field_mask given = word;                                                                 \
         __VA_ARGS__                                                                              \
         *is_valid = r.is_valid;                                                                  \
         if (given)                                                                               \

@@ -5,10 +5,14 @@
 // is a count and its items; those of a dense struct have all fields, and share one mask. All is
 // little-endian, in whole 32-bit words, with no padding of a compiler's choosing, so a record
 // written today reads the same after fields have been appended.
+//
+// A mask is a word for the first 31 fields. If its top bit is set, a word for the others follows.
 #pragma once
 
 #include "proto/limit.h"
 #include "proto/ops.h"
+
+enum { WIRE_MASK_BITS = 31 };
 
 // Writes a checked order. Returns the record's size; if that is above `capacity`, the buffer holds
 // nothing of use.

@@ -58,7 +58,7 @@ void host_read_body(host *h, uint32_t slot) {
 }
 
 // Takes what the library keeps of a definition that the engine has accepted.
-static void note_body(host *h, uint32_t slot, const physd_body_def *def, uint32_t changes) {
+static void note_body(host *h, uint32_t slot, const physd_body_def *def, field_mask changes) {
     body_row *row = sheets_edit(&h->sheets, TABLE_BODY, slot);
     row->shape = h->ledger.tenants[SLOT_BODY][slot].shape;
     row->layer = changes & PHYSD_SET_BODY_LAYER ? def->layer : row->layer;
@@ -101,11 +101,11 @@ static physd_status add_character(host *h, uint32_t slot, const physd_character_
     return PHYSD_OK;
 }
 
-static physd_status set_body(host *h, uint32_t slot, physd_body_def def, uint32_t changes,
+static physd_status set_body(host *h, uint32_t slot, physd_body_def def, field_mask changes,
                              physd_error *error) {
     if (changes & PHYSD_SET_BODY_ROTATION)
         def.rotation = rotation_of_any_length(def.rotation);
-    const uint32_t its_own = changes & h->table.body_members;
+    const uint32_t its_own = (uint32_t)changes & h->table.body_members;
     if (its_own && h->table.set_body)
         TRY(h->table.set_body(h->table.engine, slot, &def, its_own, error));
     note_body(h, slot, &def, changes);
@@ -277,14 +277,15 @@ static physd_status apply(host *h, const order *o, uint64_t number, physd_error 
     case OP_ADD_JOINT:
         return add_joint(h, slot, &o->add_joint.def, error);
     case OP_SET_JOINT:
-        return t->set_joint(t->engine, slot, &o->set_joint.def, o->set_joint.changes, error);
+        return t->set_joint(t->engine, slot, &o->set_joint.def, (uint32_t)o->set_joint.changes,
+                            error);
     case OP_ADD_CHARACTER:
         return add_character(h, slot, &o->add_character.def, error);
     case OP_SET_CHARACTER_POSITION:
         return teleport(h, slot, o->set_character_position.position, error);
     case OP_SET_CHARACTER:
-        TRY(t->set_character(t->engine, slot, &o->set_character.def, o->set_character.changes,
-                             error));
+        TRY(t->set_character(t->engine, slot, &o->set_character.def,
+                             (uint32_t)o->set_character.changes, error));
         host_read_body(h, slot);
         return PHYSD_OK;
     default:

@@ -64,7 +64,7 @@ static physd_status find(const ledger *l, slot_kind kind, any_id id, tenant *out
 
 // ---- Entering -----------------------------------------------------------------------------------
 
-static physd_status define_body(const ledger *l, const physd_body_def *def, uint32_t changes,
+static physd_status define_body(const ledger *l, const physd_body_def *def, field_mask changes,
                                 tenant *t, physd_error *error) {
     if (changes & PHYSD_SET_BODY_TYPE)
         t->type = (uint8_t)def->type;
@@ -77,7 +77,7 @@ static physd_status define_body(const ledger *l, const physd_body_def *def, uint
     if (t->type == PHYSD_BODY_DYNAMIC && !shape_type_is_solid(t->shape))
         return error_set(error, PHYSD_INVALID,
                          "that shape has no mass, so its body must be static or kinematic");
-    const uint32_t speeds = changes & (PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY);
+    const field_mask speeds = changes & (PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY);
     if (t->type == PHYSD_BODY_STATIC && schema_fields_given(&body_def_schema, def, speeds))
         return error_set(error, PHYSD_INVALID, "a static body cannot move; make it kinematic");
     return PHYSD_OK;

@@ -8,7 +8,6 @@ enum {
     LIBRARY_MEMBERS = PHYSD_SET_BODY_USER | PHYSD_SET_BODY_LABEL,
     MOTION_MEMBERS = PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_ROTATION | PHYSD_SET_BODY_VELOCITY |
                      PHYSD_SET_BODY_ANGULAR_VELOCITY,
-    JOINT_SETTINGS = (PHYSD_SET_JOINT_COLLIDE << 1) - 1,
 };
 
 physd_status host_adopt_table(const physd_host *given, physd_host *out, physd_error *error) {
@@ -129,12 +128,12 @@ static physd_status check_shape(const host *h, const physd_shape_def *def, physd
     return PHYSD_OK;
 }
 
-static physd_status check_members(const host *h, const schema *s, uint32_t missing,
+static physd_status check_members(const host *h, const schema *s, field_mask missing,
                                   physd_error *error) {
     if (!missing)
         return PHYSD_OK;
     return error_set(error, PHYSD_UNSUPPORTED, "%.40s does not support `%s` in a %s", h->table.name,
-                     s->fields[__builtin_ctz(missing)].name, s->name);
+                     first_field(s, missing)->name, s->name);
 }
 
 physd_status host_supports(const host *h, const order *o, physd_error *error) {
@@ -144,8 +143,8 @@ physd_status host_supports(const host *h, const order *o, physd_error *error) {
     if (order_shape(o))
         TRY(check_shape(h, order_shape(o), error));
     const uint32_t impacts = t->list_touches ? PHYSD_SET_BODY_IMPACT_THRESHOLD : 0;
-    const uint32_t not_of_bodies = ~(t->body_members | LIBRARY_MEMBERS | impacts);
-    const uint32_t not_of_joints = JOINT_SETTINGS & ~t->joint_members;
+    const field_mask not_of_bodies = ~(field_mask)(t->body_members | LIBRARY_MEMBERS | impacts);
+    const field_mask not_of_joints = ~(field_mask)t->joint_members;
     const schema *body = &body_def_schema, *joint = &joint_def_schema;
     switch (o->op) {
     case OP_ADD_BODY:
@@ -157,10 +156,12 @@ physd_status host_supports(const host *h, const order *o, physd_error *error) {
         return check_members(h, body, o->set_body.changes & not_of_bodies, error);
     case OP_ADD_JOINT:
         TRY(check_type(h, joint_type_names, o->add_joint.def.type, t->joint_types, error));
-        return check_members(h, joint, schema_fields_given(joint, &o->add_joint.def, not_of_joints),
+        return check_members(h, joint,
+                             schema_fields_given(joint, &o->add_joint.def,
+                                                 joint_settings_of(ALL_JOINTS) & not_of_joints),
                              error);
     case OP_SET_JOINT:
-        return check_members(h, joint, o->set_joint.changes & ~t->joint_members, error);
+        return check_members(h, joint, o->set_joint.changes & not_of_joints, error);
     default:
         return PHYSD_OK;
     }

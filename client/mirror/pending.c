@@ -154,7 +154,7 @@ static void mark(pending_slot *entry, aspect a, uint64_t number) {
 }
 
 // Members that `changes` does not name were not checked, so their pointers are not followed.
-static void note_def(pending_slot *entry, const physd_body_def *def, uint32_t changes,
+static void note_def(pending_slot *entry, const physd_body_def *def, field_mask changes,
                      uint64_t number) {
     physd_body_state asked = {
         .position = def->position,

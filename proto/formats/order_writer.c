@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void write_members(json_writer *w, const schema *s, const void *object, uint32_t forced,
-                          uint32_t wanted);
+static void write_members(json_writer *w, const schema *s, const void *object, field_mask forced,
+                          field_mask wanted);
 
 void json_write_fix_bits(json_writer *w, const char *key, physd_fix128 value) {
     char text[35];
@@ -99,6 +99,12 @@ void json_write_value(json_writer *w, const char *key, const field *f, const voi
     case FIELD_REAL:
         json_write_float(w, key, *(const float *)value);
         break;
+    case FIELD_PAIR:
+        json_begin_list(w, key);
+        for (uint32_t i = 0; i < 2; i++)
+            json_write_float(w, NULL, ((const float *)value)[i]);
+        json_end_list(w);
+        break;
     case FIELD_VEC3:
     case FIELD_DIRECTION:
         json_write_vec3(w, key, *(const physd_vec3 *)value);
@@ -129,11 +135,11 @@ void json_write_value(json_writer *w, const char *key, const field *f, const voi
 }
 
 // The `forced` ones are written even at their defaults.
-static void write_members(json_writer *w, const schema *s, const void *object, uint32_t forced,
-                          uint32_t wanted) {
-    const uint32_t given = forced | schema_fields_given(s, object, wanted);
-    for (uint32_t left = given; left; left &= left - 1) {
-        const field *f = &s->fields[__builtin_ctz(left)];
+static void write_members(json_writer *w, const schema *s, const void *object, field_mask forced,
+                          field_mask wanted) {
+    const field_mask given = forced | schema_fields_given(s, object, wanted);
+    for (field_mask left = given; left; left &= left - 1) {
+        const field *f = first_field(s, left);
         if (f->kind == FIELD_BYTE) {
             json_write_bytes(w, f->name, *(const physd_array *)field_in(f, object));
         } else if (f->max_items) {
@@ -142,12 +148,12 @@ static void write_members(json_writer *w, const schema *s, const void *object, u
             for (uint32_t i = 0; i < array->count; i++)
                 json_write_value(w, NULL, f, array_item(array, i));
             json_end_list(w);
-        } else if (f->kind == FIELD_STRUCT) {
-            const uint32_t marked = field_members_wanted(f, object);
+        } else if (field_is_inline(f)) {
+            const field_mask marked = field_members_wanted(f, object);
             write_members(w, f->schema, field_in(f, object), f->partial ? marked : 0, marked);
-        } else if (f->kind != FIELD_MARKS) {
+        } else if (!field_is_marks(f)) {
             json_write_value(w, f->name, f, field_in(f, object));
-        } else if (f[-1].kind != FIELD_STRUCT && !(given >> (f - 1 - s->fields) & 1)) {
+        } else if (f->kind == FIELD_MARKS && !(given >> (f - 1 - s->fields) & 1)) {
             json_write_value(w, f[-1].name, f - 1, field_in(f - 1, object)); // given as its default
         }
     }

@@ -145,10 +145,12 @@ static physd_status read_text(json_reader *r, const json_value *value, const cha
 }
 
 static physd_status read_tuple(json_reader *r, field_kind kind, const json_value *list, void *out) {
-    const uint32_t count = kind == FIELD_QUAT ? 4 : 3;
+    const uint32_t count = kind == FIELD_QUAT ? 4 : kind == FIELD_PAIR ? 2 : 3;
     if (!json_is(list, JSON_LIST) || list->count != count) {
         if (kind == FIELD_TRIANGLE)
             return json_expected(r, list, "a list of 3 vertex indices");
+        if (kind == FIELD_PAIR)
+            return json_expected(r, list, "a list of 2 numbers");
         return json_expected(r, list, kind == FIELD_QUAT ? "[x, y, z, w]" : "[x, y, z]");
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -192,6 +194,7 @@ physd_status json_read_plain(json_reader *r, const field *f, const json_value *v
         id->generation = PHYSD_ANY_GENERATION;
         return read_u32(r, value, "a slot: a whole number from 0", &id->slot);
     }
+    case FIELD_PAIR:
     case FIELD_VEC3:
     case FIELD_DIRECTION:
     case FIELD_POINT:
@@ -202,6 +205,7 @@ physd_status json_read_plain(json_reader *r, const field *f, const json_value *v
     case FIELD_STRUCT:
     case FIELD_POINTER:
     case FIELD_MARKS:
+    case FIELD_CHANGES:
         break;
     }
     abort(); // the reader of structs keeps those kinds to itself

@@ -168,7 +168,7 @@ static physd_status list_keys(json_reader *r, const schema *s, const json_value 
     TRY(choose_variant(r, s, object, &v, &list->owner));
     for (uint32_t i = 0; i < s->field_count; i++) {
         const field *f = &s->fields[i];
-        if (f->kind == FIELD_MARKS || !(f->required || (v.required | v.optional) >> i & 1))
+        if (field_is_marks(f) || !(f->required || (v.required | v.optional) >> i & 1))
             continue;
         if (field_is_inline(f))
             TRY(list_keys(r, f->schema, object, list));
@@ -199,15 +199,15 @@ static physd_status check_commas(json_reader *r, const schema *s, const field *f
 
 // Sets a bit of `given` for each field that has a key in the object.
 static physd_status read_fields(json_reader *r, const schema *s, const json_value *object,
-                                uint32_t filled, bool partial, void *out, uint32_t *given) {
+                                field_mask filled, bool partial, void *out, field_mask *given) {
     variant v;
     TRY(choose_variant(r, s, object, &v, &(const char *){NULL}));
-    uint32_t marks = 0; // of the field before
+    field_mask marks = 0; // of the field before
     for (uint32_t i = 0; i < s->field_count; i++) {
         const field *f = &s->fields[i];
         void *place = (char *)out + f->offset;
-        if (f->kind == FIELD_MARKS) {
-            *(uint32_t *)place = marks;
+        if (field_is_marks(f)) {
+            memcpy(place, &marks, field_value_size(f));
             continue;
         }
         marks = 0;
@@ -223,10 +223,10 @@ static physd_status read_fields(json_reader *r, const schema *s, const json_valu
         } else if (!partial && (f->required || v.required >> i & 1)) {
             return json_refuse(r, object, ".%s is missing", f->name);
         }
-        *given |= (uint32_t)(marks != 0) << i;
+        *given |= (field_mask)(marks != 0) << i;
     }
-    for (uint32_t left = *given; s->check && left; left &= left - 1)
-        TRY(check_commas(r, s, &s->fields[__builtin_ctz(left)], object, out));
+    for (field_mask left = *given; s->check && left; left &= left - 1)
+        TRY(check_commas(r, s, first_field(s, left), object, out));
     return PHYSD_OK;
 }
 
@@ -247,7 +247,7 @@ physd_status json_read_struct(json_reader *r, const schema *s, const json_value 
         return json_missing(r, object, s->fields[0].name, "");
     else
         TRY(json_copy_others(r, object, list.keys, (void *)((char *)out + last->offset)));
-    return read_fields(r, s, object, extras.filled, false, out, &(uint32_t){0});
+    return read_fields(r, s, object, extras.filled, false, out, &(field_mask){0});
 }
 
 physd_status json_read_order(json_reader *r, const json_value *object, json_extras extras,

@@ -17,17 +17,12 @@ typedef struct json_reader {
 
 // The part of an object that the caller sees to.
 typedef struct json_extras {
-    const char *key; // one that the object may have besides its fields, or NULL
-    uint32_t filled; // bit i: field i is set already, and is neither read nor missed
+    const char *key;   // one that the object may have besides its fields, or NULL
+    field_mask filled; // bit i: field i is set already, and is neither read nor missed
 } json_extras;
 
 // The field of that name, which must exist.
 const field *schema_field(const schema *s, const char *name);
-
-// A struct whose keys stand among those of its parent.
-static inline bool field_is_inline(const field *f) {
-    return f->kind == FIELD_STRUCT && !f->max_items;
-}
 
 // `out` holds the defaults, as from order_init.
 physd_status json_read_struct(json_reader *r, const schema *s, const json_value *object,

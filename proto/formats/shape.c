@@ -15,7 +15,7 @@ static const field *shape_field(const char *name) {
 // Notes that the shorthand `instead` gives the field, whose own key must then be absent.
 static physd_status fill(json_reader *r, const json_value *object, const char *name,
                          const char *instead, json_extras *extras) {
-    extras->filled |= 1U << (shape_field(name) - shape_def_schema.fields);
+    extras->filled |= FIELD_BIT(shape_field(name) - shape_def_schema.fields);
     const json_value *own = instead ? json_member(object, name) : NULL;
     return own ? json_refuse(r, own, " follows from %s, so leave it out", instead) : PHYSD_OK;
 }

@@ -106,7 +106,7 @@ void body_set_quirks(simulation *sim, uint32_t slot, const body_quirks *quirks) 
 }
 
 static void take_quirks(simulation *sim, uint32_t slot, const physd_body_def *def,
-                        uint32_t changes) {
+                        field_mask changes) {
     body_quirks q = sim->quirks[slot];
     TAKE(DENSITY, q.mass = 0);
     TAKE(MASS, q.mass = max_f(def->mass, 0));
@@ -120,7 +120,7 @@ static void take_quirks(simulation *sim, uint32_t slot, const physd_body_def *de
 }
 
 static void take_settings(simulation *sim, uint32_t slot, const physd_body_def *def,
-                          uint32_t changes) {
+                          field_mask changes) {
     body *b = &sim->bodies[slot];
     TAKE(TYPE, b->type = (uint8_t)def->type);
     TAKE(ROTATION, b->rotation = quat_normalize(def->rotation));
@@ -185,7 +185,7 @@ void body_add(simulation *sim, physd_body_id id, const physd_body_def *def, cons
     body *b = &sim->bodies[id.slot];
     *b = (body){.generation = id.generation, .shape = *s};
     shape_retain(s);
-    take_settings(sim, id.slot, def, UINT32_MAX);
+    take_settings(sim, id.slot, def, ALL_FIELDS);
     weigh(sim, id.slot);
     place(b, def->position);
     body_limit_velocity(sim, b);
@@ -227,7 +227,7 @@ void body_park(simulation *sim, uint32_t slot) {
 // ---- Changing -----------------------------------------------------------------------------------
 
 // Whether the change alters which tree the body is in, or what kind of pairs it makes.
-static bool changes_role(const body *b, const physd_body_def *def, uint32_t changes,
+static bool changes_role(const body *b, const physd_body_def *def, field_mask changes,
                          const shape *s) {
     return (changes & PHYSD_SET_BODY_TYPE && def->type != b->type) ||
            (changes & PHYSD_SET_BODY_SENSOR && def->sensor != !!(b->flags & BODY_SENSOR)) ||
@@ -235,7 +235,7 @@ static bool changes_role(const body *b, const physd_body_def *def, uint32_t chan
            (changes & PHYSD_SET_BODY_POSITION && b->flags & BODY_PARKED);
 }
 
-static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, uint32_t changes,
+static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, field_mask changes,
                    const shape *s) {
     body *b = &sim->bodies[slot];
     const point position = changes & PHYSD_SET_BODY_POSITION ? def->position : body_position(b);
@@ -264,7 +264,7 @@ static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, ui
     body_limit_velocity(sim, b);
 }
 
-void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, uint32_t changes,
+void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, field_mask changes,
                  const shape *s) {
     slot_set_add(&sim->changed[TABLE_MOTION], slot);
     if (changes & ~(POSE_CHANGES | VELOCITY_CHANGES))

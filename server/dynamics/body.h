@@ -1,6 +1,7 @@
 // Bodies: their state, and adding, changing and removing them.
 #pragma once
 
+#include "proto/schema.h"
 #include "server/base/math/trig.h"
 #include "server/collide/shapes/shape.h"
 
@@ -147,7 +148,7 @@ static inline vec3 body_velocity_at(const body *b, point p) {
 
 // These take their own reference to the shape, and never look at def->shape.
 void body_add(simulation *sim, physd_body_id id, const physd_body_def *def, const shape *s);
-void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, uint32_t changes,
+void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, field_mask changes,
                  const shape *s);
 void body_remove(simulation *sim, uint32_t slot);
 

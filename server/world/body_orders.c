@@ -43,7 +43,7 @@ static physd_status check_named_fields(const request *r, sdf_fields named) {
 
 // Checks `view` with the changes made to it.
 static physd_status check_definition(const request *r, uint32_t slot, body_view view,
-                                     const physd_body_def *def, uint32_t changes) {
+                                     const physd_body_def *def, field_mask changes) {
     if (changes & PHYSD_SET_BODY_TYPE)
         view.type = (uint8_t)def->type;
     if (changes & PHYSD_SET_BODY_SHAPE) {
@@ -89,9 +89,9 @@ static physd_status check_set(const request *r) {
     body_view view;
     TRY(find_body(r, o->body, "body", &view));
     if (view.character && o->changes & ~CHARACTER_CHANGES)
-        return error_set(
-            r->error, PHYSD_INVALID, "body %u is a character, whose %s cannot be set", o->body.slot,
-            body_def_schema.fields[__builtin_ctz(o->changes & ~CHARACTER_CHANGES)].name);
+        return error_set(r->error, PHYSD_INVALID, "body %u is a character, whose %s cannot be set",
+                         o->body.slot,
+                         first_field(&body_def_schema, o->changes & ~CHARACTER_CHANGES)->name);
     return check_definition(r, o->body.slot, view, &o->def, o->changes);
 }
 

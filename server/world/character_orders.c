@@ -47,7 +47,7 @@ static physd_status check_set(const request *r) {
     TRY(find_character(r, o->body));
     if (o->changes & ~SETTINGS)
         return error_set(r->error, PHYSD_INVALID, "%s is changed by set_body, not by set_character",
-                         character_def_schema.fields[__builtin_ctz(o->changes & ~SETTINGS)].name);
+                         first_field(&character_def_schema, o->changes & ~SETTINGS)->name);
     if (!(o->changes & SIZE))
         return PHYSD_OK;
     if (r->world->rehearsal.past_first)

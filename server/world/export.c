@@ -63,8 +63,7 @@ physd_character_def export_character(const kept_body *k) {
 
 physd_joint_def export_joint(const kept_joint *k) {
     const joint *j = &k->joint;
-    const joint_settings *s = &k->controls.settings;
-    physd_joint_def def = *(const physd_joint_def *)joint_def_schema.defaults;
+    physd_joint_def def = joint_def_with(&k->controls.settings);
     def.type = j->type;
     def.a = (physd_body_id){j->ends[0].body, PHYSD_ANY_GENERATION};
     def.b = (physd_body_id){j->ends[1].body, PHYSD_ANY_GENERATION};
@@ -73,18 +72,5 @@ physd_joint_def export_joint(const kept_joint *k) {
     def.position_b = j->ends[1].position;
     def.rotation_a = k->controls.unsteered;
     def.rotation_b = j->ends[1].rotation;
-    def.lower = s->lower;
-    def.upper = s->upper;
-    def.cone_angle = s->cone_angle;
-    def.motor_speed = s->motor_speed;
-    def.max_motor_force = s->max_motor_force;
-    def.stiffness = s->stiffness;
-    def.damping = s->damping;
-    def.target = s->target;
-    def.length = s->length;
-    def.steering_angle = s->steering_angle;
-    def.break_force = s->break_force;
-    def.break_torque = s->break_torque;
-    def.collide = s->collide;
     return def;
 }

@@ -195,7 +195,7 @@ static void give_body_state(void *context, uint32_t slot, const record *r) {
     const physd_body_id id = body_in(slot);
     if (k->body.flags & BODY_CHARACTER) {
         const physd_body_def def = export_body(k);
-        const uint32_t changes = schema_fields_given(
+        const field_mask changes = schema_fields_given(
             &body_def_schema, &def,
             PHYSD_SET_BODY_FRICTION | PHYSD_SET_BODY_RESTITUTION | PHYSD_SET_BODY_IMPACT_THRESHOLD);
         if (changes)

@@ -3,41 +3,21 @@
 #include "proto/limit.h"
 #include "server/world/rehearsal.h"
 
-enum {
-    SETTINGS = (PHYSD_SET_JOINT_COLLIDE << 1) - 1,
-    ANY_JOINT =
-        PHYSD_SET_JOINT_BREAK_FORCE | PHYSD_SET_JOINT_BREAK_TORQUE | PHYSD_SET_JOINT_COLLIDE,
-    ANY_AXIS = ANY_JOINT | PHYSD_SET_JOINT_LOWER | PHYSD_SET_JOINT_UPPER |
-               PHYSD_SET_JOINT_MOTOR_SPEED | PHYSD_SET_JOINT_MAX_MOTOR_FORCE |
-               PHYSD_SET_JOINT_STIFFNESS | PHYSD_SET_JOINT_DAMPING,
-};
-
-static const uint32_t meaningful[] = {
-    [PHYSD_JOINT_BALL] = ANY_AXIS | PHYSD_SET_JOINT_TARGET | PHYSD_SET_JOINT_CONE_ANGLE,
-    [PHYSD_JOINT_HINGE] = ANY_AXIS | PHYSD_SET_JOINT_TARGET,
-    [PHYSD_JOINT_SLIDER] = ANY_AXIS | PHYSD_SET_JOINT_TARGET,
-    [PHYSD_JOINT_FIXED] = ANY_JOINT,
-    [PHYSD_JOINT_DISTANCE] = ANY_AXIS | PHYSD_SET_JOINT_LENGTH,
-    [PHYSD_JOINT_WHEEL] = ANY_AXIS | PHYSD_SET_JOINT_TARGET | PHYSD_SET_JOINT_STEERING_ANGLE,
-};
-
-static const char *field_named(uint32_t bits) {
-    return joint_def_schema.fields[__builtin_ctz(bits)].name;
-}
-
 static bool is_angle(float value) {
     return fabsf(value) == PHYSD_NONE || fabsf(value) <= (float)LIMIT_ANGLE;
 }
 
 // Checks `view` with the changes made to it.
 static physd_status check_settings(const request *r, uint32_t slot, joint_view view,
-                                   const physd_joint_def *def, uint32_t changes) {
-    const uint32_t idle =
-        schema_fields_given(&joint_def_schema, def, changes & SETTINGS) & ~meaningful[view.type];
+                                   const physd_joint_def *def, field_mask changes) {
+    const field_mask meaningless =
+        joint_settings_of(ALL_JOINTS) & ~joint_settings_of(1U << view.type);
+    const field_mask idle = schema_fields_given(&joint_def_schema, def, changes & meaningless);
     if (idle)
         return error_set(r->error, PHYSD_INVALID, "%s has no meaning for a %s joint",
-                         field_named(idle), joint_type_names[view.type]);
-    const joint_settings s = view.settings = joint_settings_with(view.settings, def, changes);
+                         first_field(&joint_def_schema, idle)->name, joint_type_names[view.type]);
+    joint_settings_take(&view.settings, def, changes);
+    const joint_settings s = view.settings;
     if (s.lower > s.upper)
         return error_set(r->error, PHYSD_INVALID, "lower must not be above upper (got %g and %g)",
                          (double)s.lower, (double)s.upper);
@@ -91,10 +71,12 @@ static physd_status check_set(const request *r) {
     const set_joint_order *o = &r->order->set_joint;
     joint_view view;
     TRY(find_joint(r, o->joint, &view));
-    if (o->changes & ~SETTINGS)
+    const field_mask fixed =
+        o->changes & (~joint_settings_of(ALL_JOINTS) | joint_settings_of(ONLY_ON_ADD));
+    if (fixed)
         return error_set(r->error, PHYSD_INVALID,
                          "%s of a joint cannot change; remove the joint and add another",
-                         field_named(o->changes & ~SETTINGS));
+                         first_field(&joint_def_schema, fixed)->name);
     return check_settings(r, o->joint.slot, view, &o->def, o->changes);
 }
 

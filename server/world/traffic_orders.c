@@ -5,12 +5,12 @@
 #include <string.h>
 
 static traffic_order *begin(const request *r, traffic_subject subject, traffic_verb verb,
-                            uint32_t number, uint32_t changes) {
+                            uint32_t number, field_mask changes) {
     traffic_order *o = memset(r->world->traffic_order, 0, sizeof *o);
     o->subject = (uint16_t)subject;
     o->verb = (uint16_t)verb;
     o->number = number;
-    o->changes = changes;
+    o->changes = (uint32_t)changes;
     return o;
 }
 

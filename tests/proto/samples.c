@@ -34,8 +34,8 @@ static uint32_t count_names(const field *f) {
     return count;
 }
 
-uint32_t fields_that_count(const schema *s, const void *object, uint32_t wanted) {
-    const uint32_t all = (uint32_t)((1ULL << s->field_count) - 1);
+field_mask fields_that_count(const schema *s, const void *object, field_mask wanted) {
+    const field_mask all = FIELD_BIT(s->field_count) - 1;
     if (!s->variants)
         return all & wanted;
     const variant v = s->variants[*(const uint32_t *)field_in(s->fields, object)];
@@ -44,7 +44,7 @@ uint32_t fields_that_count(const schema *s, const void *object, uint32_t wanted)
 
 // ---- Making -------------------------------------------------------------------------------------
 
-static uint32_t fill_struct(sampler *s, const schema *type, void *object, bool partial);
+static field_mask fill_struct(sampler *s, const schema *type, void *object, bool partial);
 
 static void fill_value(sampler *s, const field *f, void *value) {
     switch (f->kind) {
@@ -113,14 +113,14 @@ static void fill_array(sampler *s, const field *f, physd_array *array) {
 }
 
 // Returns the fields that it filled.
-static uint32_t fill_struct(sampler *s, const schema *type, void *object, bool partial) {
+static field_mask fill_struct(sampler *s, const schema *type, void *object, bool partial) {
     memcpy(object, type->defaults, type->size);
-    uint32_t filled = 0, marks = 0, required = 0;
+    field_mask filled = 0, marks = 0, required = 0;
     for (uint32_t i = 0; i < type->field_count; i++) {
         const field *f = &type->fields[i];
         void *value = (char *)object + f->offset;
-        if (f->kind == FIELD_MARKS) {
-            *(uint32_t *)value = marks;
+        if (field_is_marks(f)) {
+            memcpy(value, &marks, field_value_size(f));
             continue;
         }
         marks = 0;
@@ -129,10 +129,10 @@ static uint32_t fill_struct(sampler *s, const schema *type, void *object, bool p
             (!needed && sample_below(s, 4)))
             continue;
         marks = 1;
-        filled |= 1U << i;
+        filled |= FIELD_BIT(i);
         if (f->max_items)
             fill_array(s, f, value);
-        else if (f->kind == FIELD_STRUCT)
+        else if (field_is_inline(f))
             marks = fill_struct(s, f->schema, value, f->partial);
         else
             fill_value(s, f, value);
@@ -157,9 +157,9 @@ order sample_order(sampler *s, op_code op) {
 
 // ---- Comparing ----------------------------------------------------------------------------------
 
-static bool structs_equal(const schema *s, const void *a, const void *b, uint32_t wanted);
+static bool structs_equal(const schema *s, const void *a, const void *b, field_mask wanted);
 
-static bool values_equal(const field *f, const void *a, const void *b, uint32_t wanted) {
+static bool values_equal(const field *f, const void *a, const void *b, field_mask wanted) {
     if (f->kind == FIELD_STRUCT)
         return structs_equal(f->schema, a, b, wanted);
     if (f->kind != FIELD_TEXT && f->kind != FIELD_POINTER)
@@ -177,9 +177,9 @@ static bool arrays_equal(const field *f, const physd_array *a, const physd_array
     return equal;
 }
 
-static bool structs_equal(const schema *s, const void *a, const void *b, uint32_t wanted) {
-    for (uint32_t left = fields_that_count(s, a, wanted); left; left &= left - 1) {
-        const field *f = &s->fields[__builtin_ctz(left)];
+static bool structs_equal(const schema *s, const void *a, const void *b, field_mask wanted) {
+    for (field_mask left = fields_that_count(s, a, wanted); left; left &= left - 1) {
+        const field *f = first_field(s, left);
         const void *p = field_in(f, a), *q = field_in(f, b);
         if (f->max_items ? !arrays_equal(f, p, q)
                          : !values_equal(f, p, q, field_members_wanted(f, a)))

@@ -21,4 +21,4 @@ order sample_order(sampler *s, op_code op);
 bool orders_equal(const order *a, const order *b);
 
 // Those fields of a struct that its variant has and that are among `wanted`.
-uint32_t fields_that_count(const schema *s, const void *object, uint32_t wanted);
+field_mask fields_that_count(const schema *s, const void *object, field_mask wanted);

@@ -131,3 +131,17 @@ Test(wire, what_a_later_release_adds_is_unsupported) {
     cr_assert_eq(decode((uint32_t[]){60000, 0}, 8, &d), PHYSD_UNSUPPORTED);
     cr_assert_eq(decode((uint32_t[]){OP_STEP, 1U << 20, 5}, 12, &d), PHYSD_UNSUPPORTED);
 }
+
+Test(wire, a_mask_goes_on_in_a_second_word) {
+    enum { MORE = 1U << WIRE_MASK_BITS };
+    decoded d;
+    uint32_t words[] = {OP_SET_JOINT, 7, 3, 1, MORE, 0, MORE | PHYSD_SET_JOINT_UPPER, 4};
+    cr_assert_eq(decode(words, sizeof words, &d), PHYSD_OK, "%s", d.error.message);
+    cr_expect_eq(d.order.set_joint.changes, FIELD_BIT(33) | PHYSD_SET_JOINT_UPPER);
+    record r;
+    encode(&d.order, &r);
+    cr_expect_arr_eq(r.words + r.size / 4 - 2, words + 6, 8);
+
+    words[5] = 1U << 31; // field 62 of the definition
+    cr_expect_eq(decode(words, sizeof words, &d), PHYSD_UNSUPPORTED);
+}

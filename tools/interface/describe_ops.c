@@ -25,6 +25,7 @@ static const char *kind_name(field_kind kind) {
         [FIELD_FIX] = "fix",         [FIELD_BYTE] = "byte",
         [FIELD_TEXT] = "text",       [FIELD_STRUCT] = "struct",
         [FIELD_POINTER] = "pointer", [FIELD_MARKS] = "marks",
+        [FIELD_CHANGES] = "marks",   [FIELD_PAIR] = "pair",
     };
     return kind < sizeof names / sizeof *names ? names[kind] : "other";
 }
@@ -35,14 +36,15 @@ static void print_default(const schema *s, const field *f) {
         return;
     const uint8_t *bytes = field_in(f, s->defaults);
     printf(" default ");
-    for (uint32_t i = 0; i < field_value_size(f); i++)
+    const uint32_t size = field_is_marks(f) ? sizeof(uint32_t) : field_value_size(f); // on the wire
+    for (uint32_t i = 0; i < size; i++)
         printf("%02x", bytes[i]);
 }
 
 // Optional fields may be added to a variant, but it must never need more than it did.
 static void print_variants(const schema *s) {
     for (uint32_t n = 0; s->variants && s->fields[0].names[n]; n++)
-        printf("schema %s.%s\tneeds fields 0x%x\n", s->name, s->fields[0].names[n],
+        printf("schema %s.%s\tneeds fields 0x%" PRIx64 "\n", s->name, s->fields[0].names[n],
                s->variants[n].required);
 }
 

@@ -30,7 +30,7 @@ static void own_definition(const schema *s, const void **pointer, memory *m) {
 
 // Replaces what the object borrows by copies, and what does not count for it by defaults.
 static void own_contents(const schema *s, void *object, memory *m) {
-    const uint32_t given = schema_fields_given(s, object, ALL_FIELDS);
+    const field_mask given = schema_fields_given(s, object, ALL_FIELDS);
     for (uint32_t i = 0; i < s->field_count; i++) {
         const field *f = &s->fields[i];
         void *value = (char *)object + f->offset;

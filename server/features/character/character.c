@@ -15,7 +15,7 @@ static character_queries character_queries_of(const simulation *sim, uint32_t sl
     (changes & PHYSD_SET_CHARACTER_##change ? def->member : settings.member)
 
 character_settings character_settings_with(character_settings settings,
-                                           const physd_character_def *def, uint32_t changes) {
+                                           const physd_character_def *def, field_mask changes) {
     return (character_settings){
         .radius = TAKE(RADIUS, radius),
         .height = TAKE(HEIGHT, height),
@@ -38,7 +38,7 @@ void character_add(simulation *sim, physd_body_id id, const physd_character_def 
     body_add(sim, id, &rest, &capsule);
     sim->bodies[id.slot].flags |= BODY_CHARACTER;
     characters_of(sim)->all[id.slot] =
-        (character){.settings = character_settings_with((character_settings){0}, def, UINT32_MAX)};
+        (character){.settings = character_settings_with((character_settings){0}, def, ALL_FIELDS)};
     slot_set_add(&characters_of(sim)->present, id.slot);
 }
 

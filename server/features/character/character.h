@@ -40,7 +40,7 @@ static inline character_table *characters_of(const simulation *sim) {
 
 // `settings` with the members of `def` that `changes` names.
 character_settings character_settings_with(character_settings settings,
-                                           const physd_character_def *def, uint32_t changes);
+                                           const physd_character_def *def, field_mask changes);
 
 // `rest` is a definition with the defaults for all that a character's does not say.
 void character_add(simulation *sim, physd_body_id id, const physd_character_def *def,

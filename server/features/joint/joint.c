@@ -9,27 +9,6 @@
 
 // ---- Settings -----------------------------------------------------------------------------------
 
-#define TAKE(change, member) (changes & PHYSD_SET_JOINT_##change ? def->member : settings.member)
-
-joint_settings joint_settings_with(joint_settings settings, const physd_joint_def *def,
-                                   uint32_t changes) {
-    return (joint_settings){
-        .lower = TAKE(LOWER, lower),
-        .upper = TAKE(UPPER, upper),
-        .cone_angle = TAKE(CONE_ANGLE, cone_angle),
-        .motor_speed = TAKE(MOTOR_SPEED, motor_speed),
-        .max_motor_force = TAKE(MAX_MOTOR_FORCE, max_motor_force),
-        .stiffness = TAKE(STIFFNESS, stiffness),
-        .damping = TAKE(DAMPING, damping),
-        .target = TAKE(TARGET, target),
-        .length = TAKE(LENGTH, length),
-        .steering_angle = TAKE(STEERING_ANGLE, steering_angle),
-        .break_force = TAKE(BREAK_FORCE, break_force),
-        .break_torque = TAKE(BREAK_TORQUE, break_torque),
-        .collide = TAKE(COLLIDE, collide),
-    };
-}
-
 static void set_limits(joint_controls *c, uint32_t index, float lower, float upper, bool is_angle) {
     if (lower == -PHYSD_NONE && upper == PHYSD_NONE)
         return;
@@ -191,10 +170,10 @@ static void refilter(simulation *sim, const joint *j) {
     broad_phase_forget_pairs(sim, sim->bodies[b].type != PHYSD_BODY_STATIC ? b : a);
 }
 
-void joint_change(simulation *sim, uint32_t slot, const physd_joint_def *def, uint32_t changes) {
+void joint_change(simulation *sim, uint32_t slot, const physd_joint_def *def, field_mask changes) {
     joint *j = &joints_of(sim)->all[slot];
     joint_controls *c = &joints_of(sim)->controls[slot];
-    c->settings = joint_settings_with(c->settings, def, changes);
+    joint_settings_take(&c->settings, def, changes);
     if (j->type == PHYSD_JOINT_DISTANCE && c->settings.length == PHYSD_NONE)
         c->settings.length = j->coordinate = present_length(sim, j);
     joint_configure(j, c);
@@ -209,7 +188,7 @@ void joint_add(simulation *sim, physd_joint_id id, const physd_joint_def *def) {
     set_ends(sim, j, def);
     joints_of(sim)->controls[id.slot] = (joint_controls){.unsteered = j->ends[0].rotation};
     joint_link(sim, id.slot);
-    joint_change(sim, id.slot, def, UINT32_MAX);
+    joint_change(sim, id.slot, def, ALL_FIELDS);
 }
 
 void joint_remove(simulation *sim, uint32_t slot) {

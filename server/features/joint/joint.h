@@ -1,6 +1,7 @@
 // Joints: adding, changing, removing and breaking them.
 #pragma once
 
+#include "proto/joint.h"
 #include "server/features/features.h"
 
 // To the solver every joint is the same thing: up to six directions that are locked, and a few
@@ -23,13 +24,6 @@ typedef struct joint_axis {
     float middle;      // an angle is taken within half a turn of this
     float impulses[4]; // lower, upper, motor, spring
 } joint_axis;
-
-// What physd_set_joint changes, as it was given.
-typedef struct joint_settings {
-    float lower, upper, cone_angle, motor_speed, max_motor_force, stiffness, damping, target;
-    float length, steering_angle, break_force, break_torque;
-    uint32_t collide;
-} joint_settings;
 
 // What every tick looks at. The solver takes it in groups of four floats.
 typedef struct joint {
@@ -72,15 +66,11 @@ static inline joint_table *joints_of(const simulation *sim) {
     return sim->feature_states[FEATURE_JOINT];
 }
 
-// `settings` with the members of `def` that `changes` names.
-joint_settings joint_settings_with(joint_settings settings, const physd_joint_def *def,
-                                   uint32_t changes);
-
 // Whether a definition gives its frames on the bodies, not in the world.
 bool joint_def_is_local(const physd_joint_def *def);
 
 void joint_add(simulation *sim, physd_joint_id id, const physd_joint_def *def);
-void joint_change(simulation *sim, uint32_t slot, const physd_joint_def *def, uint32_t changes);
+void joint_change(simulation *sim, uint32_t slot, const physd_joint_def *def, field_mask changes);
 void joint_remove(simulation *sim, uint32_t slot);
 
 // Turns the settings into what the solver reads. The features that stay keep their impulses.

@@ -154,26 +154,13 @@ static void complete_body(const passage *p, uint32_t slot, record *r) {
 
 static void pass_joint_state(stream *s, kept_joint *k) {
     joint *j = &k->joint;
-    joint_settings *settings = &k->controls.settings;
     PASS(s, j->type);
     for (uint32_t side = 0; side < 2; side++) {
         PASS(s, j->ends[side].body);
         PASS(s, j->ends[side].position);
         PASS(s, *(side ? &j->ends[1].rotation : &k->controls.unsteered));
     }
-    PASS(s, settings->lower);
-    PASS(s, settings->upper);
-    PASS(s, settings->cone_angle);
-    PASS(s, settings->motor_speed);
-    PASS(s, settings->max_motor_force);
-    PASS(s, settings->stiffness);
-    PASS(s, settings->damping);
-    PASS(s, settings->target);
-    PASS(s, settings->length);
-    PASS(s, settings->steering_angle);
-    PASS(s, settings->break_force);
-    PASS(s, settings->break_torque);
-    PASS(s, settings->collide);
+    PASS(s, k->controls.settings);
     PASS(s, j->force);
     PASS(s, j->torque);
     PASS(s, j->coordinate);

@@ -81,9 +81,10 @@ void schema_write_value(json_writer *w, const field *f) {
     case FIELD_FIX:
         write_number_or_text(w, "number", "^0x[0-9a-fA-F]{32}$");
         break;
+    case FIELD_PAIR:
     case FIELD_VEC3:
     case FIELD_POINT:
-        write_tuple(w, 3, "number", f->min, f->max);
+        write_tuple(w, f->kind == FIELD_PAIR ? 2 : 3, "number", f->min, f->max);
         break;
     case FIELD_DIRECTION:
     case FIELD_QUAT:
@@ -113,6 +114,7 @@ void schema_write_value(json_writer *w, const field *f) {
         schema_write_reference(w, "", f->schema->name);
         break;
     case FIELD_MARKS:
+    case FIELD_CHANGES:
         break;
     }
 }
@@ -155,7 +157,7 @@ static void write_properties(json_writer *w, const schema *s) {
     for (const field *f = s->fields; f < s->fields + s->field_count; f++) {
         if (field_is_inline(f))
             write_properties(w, f->schema);
-        if (field_is_inline(f) || f->kind == FIELD_MARKS)
+        if (field_is_inline(f) || field_is_marks(f))
             continue;
         uint32_t depth = f->max_items > 0;
         for (const struct shorthand *h = shorthands_of(s); h->key; h++)
@@ -171,17 +173,17 @@ static void write_properties(json_writer *w, const schema *s) {
     }
 }
 
-static uint32_t required_fields(const schema *s) {
-    uint32_t required = 0;
+static field_mask required_fields(const schema *s) {
+    field_mask required = 0;
     for (uint32_t i = 0; i < s->field_count; i++)
-        required |= (uint32_t)(s->fields[i].required && !s->fields[i].partial) << i;
+        required |= (field_mask)(s->fields[i].required && !s->fields[i].partial) << i;
     return required;
 }
 
 // Items of a list: the keys of the `wanted` fields. An inline struct stands for its required ones.
-static void write_keys(json_writer *w, const schema *s, uint32_t wanted) {
+static void write_keys(json_writer *w, const schema *s, field_mask wanted) {
     for (; wanted; wanted &= wanted - 1) {
-        const field *f = &s->fields[__builtin_ctz(wanted)];
+        const field *f = first_field(s, wanted);
         if (field_is_inline(f))
             write_keys(w, f->schema, required_fields(f->schema));
         else
@@ -189,7 +191,7 @@ static void write_keys(json_writer *w, const schema *s, uint32_t wanted) {
     }
 }
 
-static void write_required(json_writer *w, const schema *s, uint32_t required) {
+static void write_required(json_writer *w, const schema *s, field_mask required) {
     json_begin_list(w, "required");
     write_keys(w, s, required);
     json_end_list(w);
@@ -198,11 +200,11 @@ static void write_required(json_writer *w, const schema *s, uint32_t required) {
 // What one type of the definition `s` needs and admits. `outer` holds it inline, or is `s`.
 static void write_variant(json_writer *w, const schema *outer, const schema *s, uint32_t type) {
     const variant v = s->variants[type];
-    uint32_t excused = 0;
+    field_mask excused = 0;
     const char *file = NULL;
     for (const struct shorthand *h = shorthands_of(s); h->key; h++) {
         for (const char *const *key = h->instead_of; h->type == type && *key; key++)
-            excused |= 1U << (schema_field(s, *key) - s->fields);
+            excused |= FIELD_BIT(schema_field(s, *key) - s->fields);
         file = h->type == type && h->depth == 0 ? h->key : file;
     }
     json_begin_object(w, "propertyNames");
@@ -261,7 +263,7 @@ void schema_write_struct(json_writer *w, const schema *s, bool slot) {
     }
     json_end_object(w);
     json_write_bool(w, "additionalProperties", false);
-    write_required(w, s, required_fields(s) & ~(uint32_t)slot);
+    write_required(w, s, required_fields(s) & ~(field_mask)slot);
     write_variants(w, s);
 }
 
