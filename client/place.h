@@ -1,7 +1,7 @@
 // How a connection reaches its physics. Beyond this, the library is the same in every place.
 #pragma once
 
-#include "client/host/door.h"
+#include "client/host/host_place.h"
 #include "shm/frames_memory.h"
 #include "shm/handshake.h"
 

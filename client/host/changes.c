@@ -21,17 +21,17 @@ static bool is_awake(const motion_row *motion, uint8_t type) {
 
 // Every change of a body's rows goes through here, so that the summary's counts follow.
 static void put_motion(host *h, uint32_t slot, motion_row next, uint8_t type, float mass) {
-    frame_summary *summary = &h->sheets.summary;
-    const motion_row *old = sheets_row(&h->sheets, TABLE_MOTION, slot);
-    const body_row *row = sheets_row(&h->sheets, TABLE_BODY, slot);
+    frame_summary *summary = &h->staging.summary;
+    const motion_row *old = staging_row(&h->staging, TABLE_MOTION, slot);
+    const body_row *row = staging_row(&h->staging, TABLE_BODY, slot);
     summary->bodies += (next.flags & MOTION_PRESENT) - (old->flags & MOTION_PRESENT);
     summary->awake += is_awake(&next, type) - is_awake(old, row->type);
     if (next.flags & ~old->flags & MOTION_PARKED)
         host_raise(h, (physd_event){PHYSD_EVENT_PARKED, .a = {slot, next.generation}});
     if (memcmp((const char *)old, (const char *)&next, sizeof next) != 0) // equal bits
-        *(motion_row *)sheets_edit(&h->sheets, TABLE_MOTION, slot) = next;
+        *(motion_row *)staging_edit(&h->staging, TABLE_MOTION, slot) = next;
     if (row->type != type || row->mass != mass) {
-        body_row *edited = sheets_edit(&h->sheets, TABLE_BODY, slot);
+        body_row *edited = staging_edit(&h->staging, TABLE_BODY, slot);
         edited->type = type;
         edited->mass = mass;
     }
@@ -41,14 +41,14 @@ void host_read_body(host *h, uint32_t slot) {
     physd_host_body b = {.rotation.w = 1};
     h->table.read_body(h->table.engine, slot, &b);
     h->bytes_copied += sizeof b;
-    const tenant *t = &h->ledger.tenants[SLOT_BODY][slot];
+    const slot_entry *t = &h->registry.slots[SLOT_BODY][slot];
     const motion_row motion = {
         .generation = t->generation,
         .flags = (uint16_t)(MOTION_PRESENT | (b.parked ? MOTION_PARKED : 0) |
                             (b.asleep && t->type != PHYSD_BODY_STATIC ? MOTION_ASLEEP : 0) |
                             (t->character ? MOTION_CHARACTER : 0) |
                             (t->character && b.grounded ? MOTION_GROUNDED : 0)),
-        .teleports = ((const motion_row *)sheets_row(&h->sheets, TABLE_MOTION, slot))->teleports,
+        .teleports = ((const motion_row *)staging_row(&h->staging, TABLE_MOTION, slot))->teleports,
         .position = b.position,
         .rotation = b.rotation,
         .velocity = b.velocity,
@@ -59,8 +59,8 @@ void host_read_body(host *h, uint32_t slot) {
 
 // Takes what the library keeps of a definition that the engine has accepted.
 static void note_body(host *h, uint32_t slot, const physd_body_def *def, field_mask changes) {
-    body_row *row = sheets_edit(&h->sheets, TABLE_BODY, slot);
-    row->shape = h->ledger.tenants[SLOT_BODY][slot].shape;
+    body_row *row = staging_edit(&h->staging, TABLE_BODY, slot);
+    row->shape = h->registry.slots[SLOT_BODY][slot].shape;
     row->layer = changes & PHYSD_SET_BODY_LAYER ? def->layer : row->layer;
     row->mask = changes & PHYSD_SET_BODY_MASK ? def->mask : row->mask;
     row->user = changes & PHYSD_SET_BODY_USER ? def->user : row->user;
@@ -68,9 +68,9 @@ static void note_body(host *h, uint32_t slot, const physd_body_def *def, field_m
     if (changes & PHYSD_SET_BODY_LABEL)
         row->labelled = def->label && *def->label;
     if (changes & PHYSD_SET_BODY_LABEL && row->labelled)
-        strncpy(sheets_edit(&h->sheets, TABLE_LABEL, slot), def->label, PHYSD_LABEL_SIZE - 1);
+        strncpy(staging_edit(&h->staging, TABLE_LABEL, slot), def->label, PHYSD_LABEL_SIZE - 1);
     if (changes & TELEPORTS)
-        ((motion_row *)sheets_edit(&h->sheets, TABLE_MOTION, slot))->teleports++;
+        ((motion_row *)staging_edit(&h->staging, TABLE_MOTION, slot))->teleports++;
 
     host_body *body = &h->bodies[slot];
     if (changes & PHYSD_SET_BODY_IMPACT_THRESHOLD)
@@ -120,7 +120,7 @@ static physd_status teleport(host *h, uint32_t slot, physd_point position, physd
 
 static physd_status push(host *h, const order *o, uint32_t slot) {
     const apply_impulse_order *linear = &o->apply_impulse;
-    if (h->ledger.tenants[SLOT_BODY][slot].type != PHYSD_BODY_DYNAMIC)
+    if (h->registry.slots[SLOT_BODY][slot].type != PHYSD_BODY_DYNAMIC)
         return PHYSD_OK;
     if (o->op == OP_APPLY_IMPULSE)
         h->table.apply_impulse(h->table.engine, slot, linear->impulse,
@@ -135,12 +135,12 @@ static physd_status push(host *h, const order *o, uint32_t slot) {
 
 static void remove_joint(host *h, uint32_t slot) {
     h->table.remove_joint(h->table.engine, slot);
-    joint_row *row = sheets_edit(&h->sheets, TABLE_JOINT, slot);
+    joint_row *row = staging_edit(&h->staging, TABLE_JOINT, slot);
     h->bodies[row->a.slot].joints--;
     h->bodies[row->b.slot].joints--;
     *row = (joint_row){.generation = row->generation};
-    h->ledger.tenants[SLOT_JOINT][slot].present = false;
-    h->sheets.summary.joints--;
+    h->registry.slots[SLOT_JOINT][slot].present = false;
+    h->staging.summary.joints--;
 }
 
 static void read_joint(host *h, uint32_t slot) {
@@ -149,12 +149,12 @@ static void read_joint(host *h, uint32_t slot) {
         h->table.read_joint(h->table.engine, slot, &j);
         h->bytes_copied += sizeof j;
     }
-    joint_row *row = sheets_edit(&h->sheets, TABLE_JOINT, slot);
+    joint_row *row = staging_edit(&h->staging, TABLE_JOINT, slot);
     row->positions[0] = j.position_a;
     row->positions[1] = j.position_b;
     row->rotations[0] = j.rotation_a;
     row->rotations[1] = j.rotation_b;
-    *(load_row *)sheets_edit(&h->sheets, TABLE_LOAD, slot) =
+    *(load_row *)staging_edit(&h->staging, TABLE_LOAD, slot) =
         (load_row){.force = j.force, .torque = j.torque, .coordinate = j.coordinate};
     if (!j.broken)
         return;
@@ -166,19 +166,19 @@ static void read_joint(host *h, uint32_t slot) {
 static physd_status add_joint(host *h, uint32_t slot, const physd_joint_def *def,
                               physd_error *error) {
     TRY(h->table.add_joint(h->table.engine, slot, def, error));
-    const tenant *t = &h->ledger.tenants[SLOT_JOINT][slot];
-    *(joint_row *)sheets_edit(&h->sheets, TABLE_JOINT, slot) =
+    const slot_entry *t = &h->registry.slots[SLOT_JOINT][slot];
+    *(joint_row *)staging_edit(&h->staging, TABLE_JOINT, slot) =
         (joint_row){t->generation, true, t->type, .a = t->ends[0], .b = t->ends[1]};
     h->bodies[def->a.slot].joints++;
     h->bodies[def->b.slot].joints++;
-    h->sheets.summary.joints++;
+    h->staging.summary.joints++;
     read_joint(h, slot);
     return PHYSD_OK;
 }
 
 static physd_status add_shape(host *h, const add_shape_order *o, physd_error *error) {
     TRY(h->table.add_shape(h->table.engine, o->shape.slot, o->geometry, error));
-    *(shape_row *)sheets_edit(&h->sheets, TABLE_SHAPE, o->shape.slot) =
+    *(shape_row *)staging_edit(&h->staging, TABLE_SHAPE, o->shape.slot) =
         (shape_row){o->shape.generation, SHAPE_READY};
     host_raise(
         h, (physd_event){PHYSD_EVENT_SHAPE_READY, .subject = {o->shape.slot, o->shape.generation}});
@@ -189,12 +189,12 @@ static physd_status add_shape(host *h, const add_shape_order *o, physd_error *er
 
 static void remove_shape(host *h, uint32_t slot) {
     h->table.remove_shape(h->table.engine, slot);
-    ((shape_row *)sheets_edit(&h->sheets, TABLE_SHAPE, slot))->state = SHAPE_ABSENT;
+    ((shape_row *)staging_edit(&h->staging, TABLE_SHAPE, slot))->state = SHAPE_ABSENT;
 }
 
 void host_remove_body(host *h, uint32_t slot) {
     for (uint32_t joint = 0; h->bodies[slot].joints; joint++) {
-        const joint_row *row = sheets_row(&h->sheets, TABLE_JOINT, joint);
+        const joint_row *row = staging_row(&h->staging, TABLE_JOINT, joint);
         if (row->present && (row->a.slot == slot || row->b.slot == slot))
             remove_joint(h, joint);
     }
@@ -203,17 +203,17 @@ void host_remove_body(host *h, uint32_t slot) {
     h->touches.orphaned = true;
 }
 
-// The ledger is empty already, so the rows say what there was.
+// The registry is empty already, so the rows say what there was.
 static void clear(host *h) {
-    const sheets *s = &h->sheets;
-    for (uint32_t slot = 0; slot < h->ledger.used[SLOT_JOINT]; slot++)
-        if (((const joint_row *)sheets_row(s, TABLE_JOINT, slot))->present)
+    const staging *s = &h->staging;
+    for (uint32_t slot = 0; slot < h->registry.used[SLOT_JOINT]; slot++)
+        if (((const joint_row *)staging_row(s, TABLE_JOINT, slot))->present)
             remove_joint(h, slot);
-    for (uint32_t slot = 0; slot < h->ledger.used[SLOT_BODY]; slot++)
-        if (((const motion_row *)sheets_row(s, TABLE_MOTION, slot))->flags & MOTION_PRESENT)
+    for (uint32_t slot = 0; slot < h->registry.used[SLOT_BODY]; slot++)
+        if (((const motion_row *)staging_row(s, TABLE_MOTION, slot))->flags & MOTION_PRESENT)
             host_remove_body(h, slot);
-    for (uint32_t slot = 0; slot < h->ledger.used[SLOT_SHAPE]; slot++)
-        if (((const shape_row *)sheets_row(s, TABLE_SHAPE, slot))->state != SHAPE_ABSENT)
+    for (uint32_t slot = 0; slot < h->registry.used[SLOT_SHAPE]; slot++)
+        if (((const shape_row *)staging_row(s, TABLE_SHAPE, slot))->state != SHAPE_ABSENT)
             remove_shape(h, slot);
 }
 
@@ -224,7 +224,7 @@ static void apply_unfailing(host *h, const order *o, uint32_t slot) {
     const set_material_order *material = &o->set_material;
     switch (o->op) {
     case OP_SET_GRAVITY:
-        h->sheets.summary.gravity = o->set_gravity.gravity;
+        h->staging.summary.gravity = o->set_gravity.gravity;
         t->set_gravity(t->engine, o->set_gravity.gravity);
         break;
     case OP_SET_SPEED_CAPS:
@@ -296,16 +296,16 @@ static physd_status apply(host *h, const order *o, uint64_t number, physd_error 
 
 physd_status host_apply(host *h, const order *o, uint64_t number, physd_error *error) {
     *error->message = '\0';
-    return host_verdict(h, apply(h, o, number, error), error);
+    return host_explain(h, apply(h, o, number, error), error);
 }
 
 void host_read_world(host *h) {
     if (h->table.list_moved)
         h->table.list_moved(h->table.engine, &(physd_report){.host = h, .kind = REPORT_MOVED});
-    for (uint32_t slot = 0; !h->table.list_moved && slot < h->ledger.used[SLOT_BODY]; slot++)
-        if (host_has_body(h, slot) && h->ledger.tenants[SLOT_BODY][slot].type != PHYSD_BODY_STATIC)
+    for (uint32_t slot = 0; !h->table.list_moved && slot < h->registry.used[SLOT_BODY]; slot++)
+        if (host_has_body(h, slot) && h->registry.slots[SLOT_BODY][slot].type != PHYSD_BODY_STATIC)
             host_read_body(h, slot);
-    for (uint32_t slot = 0; h->table.read_joint && slot < h->ledger.used[SLOT_JOINT]; slot++)
-        if (h->ledger.tenants[SLOT_JOINT][slot].present)
+    for (uint32_t slot = 0; h->table.read_joint && slot < h->registry.used[SLOT_JOINT]; slot++)
+        if (h->registry.slots[SLOT_JOINT][slot].present)
             read_joint(h, slot);
 }

@@ -15,7 +15,7 @@ typedef struct drive {
 } drive;
 
 static const motion_row *motion_of(const host *h, physd_body_id body) {
-    return sheets_row(&h->sheets, TABLE_MOTION, body.slot);
+    return staging_row(&h->staging, TABLE_MOTION, body.slot);
 }
 
 static physd_point shifted(physd_point p, physd_point by, double times) {
@@ -34,7 +34,7 @@ static physd_status keep(host *h, drive d, physd_error *error) {
 
 static void exert(host *h, const drive *d) {
     const physd_point at = shifted(motion_of(h, d->body)->position, d->point, 1);
-    if (h->ledger.tenants[SLOT_BODY][d->body.slot].type == PHYSD_BODY_DYNAMIC)
+    if (h->registry.slots[SLOT_BODY][d->body.slot].type == PHYSD_BODY_DYNAMIC)
         h->table.apply_force(h->table.engine, d->body.slot, d->force, d->has_point ? &at : NULL);
 }
 
@@ -117,7 +117,7 @@ void host_drive_on(host *h) {
     size_t kept = 0;
     for (size_t i = 0; i < h->drives.size / sizeof *all; i++) {
         drive d = all[i];
-        if (!ledger_has(&h->ledger, SLOT_BODY, ANY_ID(d.body)) ||
+        if (!registry_has(&h->registry, SLOT_BODY, ANY_ID(d.body)) ||
             (d.move && d.move != h->bodies[d.body.slot].move))
             continue;
         if (--d.ticks_left)

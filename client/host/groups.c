@@ -41,14 +41,14 @@ static physd_status rehearse(host *h, const host_group *g, physd_error *error) {
     physd_status status = PHYSD_OK;
     for (member m = {0}; status == PHYSD_OK && next_member(h, g, &m);) {
         *error->message = '\0';
-        status = ledger_enter(&h->ledger, &m.order, error);
+        status = registry_enter(&h->registry, &m.order, error);
         const physd_shape_def *shape = order_shape(&m.order);
         if (status == PHYSD_OK && shape && shape->type != PHYSD_SHAPE_SHARED &&
             h->table.check_shape)
-            status = host_verdict(h, h->table.check_shape(h->table.engine, shape, error), error);
+            status = host_explain(h, h->table.check_shape(h->table.engine, shape, error), error);
         error->order = m.number;
     }
-    ledger_take_back(&h->ledger);
+    registry_undo(&h->registry);
     return status;
 }
 
@@ -77,8 +77,8 @@ static void apply(host *h, const host_group *g) {
 }
 
 static void settle(host *h, const host_group *g) {
-    pending_group_settles(&h->client->pending, g->number, h->sheets.summary.serial + 1);
-    h->sheets.changed = true;
+    pending_group_settles(&h->client->pending, g->number, h->staging.summary.serial + 1);
+    h->staging.changed = true;
 }
 
 // The early group takes the records with it.

@@ -17,15 +17,15 @@ void host_refuse(host *h, uint64_t number, const physd_error *error) {
 
 void host_raise(host *h, physd_event event) {
     event.tick = host_tick(h);
-    frames_publish_events(&h->sheets.frames, &event, 1);
+    frames_publish_events(&h->staging.frames, &event, 1);
 }
 
 void host_publish(host *h) {
-    frame_summary *summary = &h->sheets.summary;
+    frame_summary *summary = &h->staging.summary;
     host_end_orphans(h);
     summary->deadline_ns = h->pace.manual ? 0 : pace_deadline_ns(&h->pace);
     summary->overruns = h->pace.overruns;
-    sheets_publish(&h->sheets, h->peer);
+    staging_publish(&h->staging, h->peer);
 }
 
 // ---- Time ---------------------------------------------------------------------------------------
@@ -34,7 +34,7 @@ static void tick(host *h, uint64_t planned_ns) {
     const uint64_t start_ns = clock_now_ns();
     if (h->table.step)
         h->table.step(h->table.engine, 1.0 / h->pace.rate_hz);
-    frame_summary *summary = &h->sheets.summary;
+    frame_summary *summary = &h->staging.summary;
     summary->steps = ++summary->tick;
     summary->planned_ns = planned_ns;
     host_end_orphans(h);
@@ -44,7 +44,7 @@ static void tick(host *h, uint64_t planned_ns) {
     host_groups_apply_due(h);
     host_publish(h);
 
-    state_header *header = h->sheets.header;
+    state_header *header = h->staging.header;
     header->steps = header->loops = summary->steps;
     header->loop_ns = clock_now_ns() - start_ns;
 }
@@ -54,7 +54,7 @@ void host_show(void *context) {
     const uint64_t now_ns = clock_now_ns();
     while (h->table.step && pace_deadline_ns(&h->pace) <= now_ns)
         tick(h, pace_advance(&h->pace, now_ns));
-    if (h->sheets.changed)
+    if (h->staging.changed)
         host_publish(h);
 }
 
@@ -71,9 +71,9 @@ physd_status physd_host_stepped(physd_connection *c) {
 // ---- Orders -------------------------------------------------------------------------------------
 
 static physd_status reserve_slots(host *h, const reserve_slots_order *o, physd_error *error) {
-    if (o->first + o->count > h->sheets.summary.max_bodies)
+    if (o->first + o->count > h->staging.summary.max_bodies)
         return error_set(error, PHYSD_OUT_OF_RANGE, "the world has only %u slots; raise max_bodies",
-                         h->sheets.summary.max_bodies);
+                         h->staging.summary.max_bodies);
     h->peer.reserved_first = o->first;
     h->peer.reserved_count = o->count;
     return PHYSD_OK;
@@ -107,7 +107,7 @@ static physd_status serve_control(host *h, const order *o, uint64_t number, phys
 
 static physd_status carry_out(host *h, const order *o, uint64_t number, physd_error *error) {
     const op_info *info = op_describe(o->op);
-    TRY(ledger_enter(&h->ledger, o, error));
+    TRY(registry_enter(&h->registry, o, error));
     if (info->role == ROLE_CONTROL)
         return serve_control(h, o, number, error);
     return op_is_question(info) ? host_answer(h, o, number, error)
@@ -117,10 +117,10 @@ static physd_status carry_out(host *h, const order *o, uint64_t number, physd_er
 void host_serve(host *h, const order *o, uint64_t number) {
     physd_error error;
     if (carry_out(h, o, number, &error) == PHYSD_OK) {
-        ledger_confirm(&h->ledger);
+        registry_commit(&h->registry);
         return;
     }
-    ledger_take_back(&h->ledger);
+    registry_undo(&h->registry);
     host_refuse(h, number, &error);
 }
 
@@ -165,7 +165,7 @@ void host_take(host *h, const order *o, uint64_t number) {
     else if (!h->group.number)
         host_serve(h, o, number);
     h->peer.orders = number;
-    h->sheets.changed = true;
+    h->staging.changed = true;
 }
 
 physd_status host_offers(const host *h, host_read read, physd_error *error) {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "client/connection.h"
-#include "client/host/ledger.h"
-#include "client/host/sheets.h"
+#include "client/host/registry.h"
+#include "client/host/staging.h"
 #include "client/physd_host.h"
 #include "shm/pace.h"
 
@@ -45,7 +45,7 @@ struct host {
     physd_connection *client;
     space space;
 
-    ledger ledger;
+    registry registry;
     host_body *bodies;
     touch_index touches;
     buffer drives; // forces and kinematic moves that last
@@ -56,7 +56,7 @@ struct host {
     buffer renewed; // the record of the order in hand, if its shape is of another release
     buffer answer;  // a reply, and its items
 
-    sheets sheets;
+    staging staging;
     peer_row peer;
     pace pace;
     uint64_t bytes_copied;
@@ -79,15 +79,15 @@ struct physd_report {
 };
 
 static inline uint64_t host_tick(const host *h) {
-    return h->sheets.summary.tick;
+    return h->staging.summary.tick;
 }
 
 static inline bool host_has_body(const host *h, uint32_t slot) {
-    return slot < h->ledger.capacities[SLOT_BODY] && h->ledger.tenants[SLOT_BODY][slot].present;
+    return slot < h->registry.capacities[SLOT_BODY] && h->registry.slots[SLOT_BODY][slot].present;
 }
 
 static inline physd_body_id host_body_id(const host *h, uint32_t slot) {
-    return (physd_body_id){slot, h->ledger.tenants[SLOT_BODY][slot].generation};
+    return (physd_body_id){slot, h->registry.slots[SLOT_BODY][slot].generation};
 }
 
 // ---- host.c -------------------------------------------------------------------------------------
@@ -112,11 +112,11 @@ physd_status host_supports(const host *h, const order *o, physd_error *error);
 physd_status host_lacks(const host *h, const char *what, physd_error *error);
 
 // Words what a callback returned as a refusal.
-physd_status host_verdict(const host *h, physd_status status, physd_error *error);
+physd_status host_explain(const host *h, physd_status status, physd_error *error);
 
 // ---- changes.c ----------------------------------------------------------------------------------
 
-// Of an order of ROLE_ORDER that is in the ledger.
+// Of an order of ROLE_ORDER that is in the registry.
 physd_status host_apply(host *h, const order *o, uint64_t number, physd_error *error);
 
 void host_read_body(host *h, uint32_t slot);

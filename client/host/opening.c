@@ -15,18 +15,18 @@ static bool has_nothing_queued(void *context) {
 
 static void destroy(void *context) {
     host *h = context;
-    for (uint32_t slot = 0; slot < h->ledger.used[SLOT_BODY]; slot++)
+    for (uint32_t slot = 0; slot < h->registry.used[SLOT_BODY]; slot++)
         if (host_has_body(h, slot) && h->bodies[slot].owned)
             host_remove_body(h, slot);
     if (h->is_open && h->table.close)
         h->table.close(h->table.engine);
     host_groups_free(h);
     hash_free(&h->touches.by_slots);
-    buffer_release(&h->ledger.undo);
+    buffer_release(&h->registry.undo);
     buffer_release(&h->drives);
     buffer_release(&h->renewed);
     buffer_release(&h->answer);
-    frames_memory_release(&h->sheets.memory);
+    frames_memory_release(&h->staging.memory);
     space_release(&h->space);
     free(h);
 }
@@ -56,7 +56,7 @@ static physd_status complete(physd_options *o, physd_error *error) {
 }
 
 static void reserve(host *h, const physd_options *o) {
-    h->sheets.summary = (frame_summary){
+    h->staging.summary = (frame_summary){
         .clients = 1,
         .rate_hz = o->rate_hz,
         .substeps = o->substeps,
@@ -70,12 +70,12 @@ static void reserve(host *h, const physd_options *o) {
         .io = "none",
     };
     space *s = &h->space;
-    sheets_reserve(&h->sheets, s);
-    h->ledger = (ledger){.capacities = {[SLOT_BODY] = o->max_bodies,
-                                        [SLOT_SHAPE] = o->max_shapes,
-                                        [SLOT_JOINT] = o->max_joints}};
+    staging_reserve(&h->staging, s);
+    h->registry = (registry){.capacities = {[SLOT_BODY] = o->max_bodies,
+                                            [SLOT_SHAPE] = o->max_shapes,
+                                            [SLOT_JOINT] = o->max_joints}};
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++)
-        h->ledger.tenants[kind] = SPACE_ARRAY(s, tenant, h->ledger.capacities[kind]);
+        h->registry.slots[kind] = SPACE_ARRAY(s, slot_entry, h->registry.capacities[kind]);
     h->bodies = SPACE_ARRAY(s, host_body, o->max_bodies);
     h->touches.all = SPACE_ARRAY(s, host_touch, o->max_contacts);
     h->arena = SPACE_ARRAY(s, char, WIRE_ARENA_BYTES);
@@ -95,15 +95,15 @@ static physd_status start(host *h, const physd_options *options, physd_error *er
     physd_host *t = &h->table;
     *error->message = '\0';
     if (t->open)
-        TRY(host_verdict(h, t->open(&t->engine, options, error), error));
+        TRY(host_explain(h, t->open(&t->engine, options, error), error));
     h->is_open = true;
     if (t->set_gravity)
-        t->set_gravity(t->engine, h->sheets.summary.gravity);
+        t->set_gravity(t->engine, h->staging.summary.gravity);
     h->pace = (pace){.rate_hz = options->rate_hz,
                      .manual = t->step && options->place == PHYSD_PLACE_HOST};
     pace_restart(&h->pace, clock_now_ns());
-    h->sheets.summary.planned_ns = h->pace.origin_ns;
-    h->sheets.header->lifeline.words[0] = 1; // it lives for as long as its only reader
+    h->staging.summary.planned_ns = h->pace.origin_ns;
+    h->staging.header->lifeline.words[0] = 1; // it lives for as long as its only reader
     host_publish(h);
     return PHYSD_OK;
 }
@@ -121,8 +121,8 @@ physd_status host_place_open(const physd_options *given, physd_connection *c, ph
     TRY(host_adopt_table(options.host, &h->table, error));
     TRY(complete(&options, error));
     reserve(h, &options);
-    out->state = &h->sheets.memory;
-    out->welcome = (welcome){.client_id = h->peer.client_id, .state = h->sheets.layout};
+    out->state = &h->staging.memory;
+    out->welcome = (welcome){.client_id = h->peer.client_id, .state = h->staging.layout};
     out->channel = reserve_channel(h, &out->welcome.channel);
     if (h->space.failure.status != PHYSD_OK)
         return (*error = h->space.failure).status;

@@ -23,12 +23,12 @@ bool physd_report_wants(const physd_report *report, uint32_t slot) {
     const physd_filter *filter = report->filter;
     if (!filter)
         return true;
-    const body_row *row = sheets_row(&h->sheets, TABLE_BODY, slot);
+    const body_row *row = staging_row(&h->staging, TABLE_BODY, slot);
     if (!(row->layer & filter->mask) || (row->sensor && !filter->sensors))
         return false;
     for (uint32_t i = 0; i < filter->exclude.count; i++) {
         const physd_body_id *id = array_item(&filter->exclude, i);
-        if (id->slot == slot && ledger_has(&h->ledger, SLOT_BODY, ANY_ID(*id)))
+        if (id->slot == slot && registry_has(&h->registry, SLOT_BODY, ANY_ID(*id)))
             return false;
     }
     return true;
@@ -142,8 +142,8 @@ static void overlap(physd_report *r, physd_shape_def shape, physd_point center, 
 // ---- Characters ---------------------------------------------------------------------------------
 
 static bool is_character(const host *h, physd_body_id id) {
-    return ledger_has(&h->ledger, SLOT_BODY, ANY_ID(id)) &&
-           h->ledger.tenants[SLOT_BODY][id.slot].character;
+    return registry_has(&h->registry, SLOT_BODY, ANY_ID(id)) &&
+           h->registry.slots[SLOT_BODY][id.slot].character;
 }
 
 static void move_character(physd_report *r, const ask_move_character_order *o) {

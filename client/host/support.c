@@ -34,7 +34,7 @@ physd_status host_lacks(const host *h, const char *what, physd_error *error) {
     return error_set(error, PHYSD_UNSUPPORTED, "%.40s does not support %s", h->table.name, what);
 }
 
-physd_status host_verdict(const host *h, physd_status status, physd_error *error) {
+physd_status host_explain(const host *h, physd_status status, physd_error *error) {
     if (status == PHYSD_OK)
         return PHYSD_OK;
     error->status = status;

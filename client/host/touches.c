@@ -6,7 +6,7 @@
 // ---- The index ----------------------------------------------------------------------------------
 
 static const touch_row *row_at(const host *h, uint32_t index) {
-    return sheets_row(&h->sheets, TABLE_TOUCH, index);
+    return staging_row(&h->staging, TABLE_TOUCH, index);
 }
 
 static hash_key key_of(uint32_t a, uint32_t b) {
@@ -16,7 +16,7 @@ static hash_key key_of(uint32_t a, uint32_t b) {
 // The index of the pair's touch, which may be a new one. Returns false if there is no room.
 static bool find_or_add(host *h, hash_key key, uint32_t *index) {
     touch_index *t = &h->touches;
-    frame_summary *summary = &h->sheets.summary;
+    frame_summary *summary = &h->staging.summary;
     const hash_entry *known = hash_find(&t->by_slots, key);
     *index = known ? known->number : t->free ? t->free - 1 : t->used;
     if (known)
@@ -48,19 +48,19 @@ static void raise_about(host *h, physd_event_kind kind, const touch_row *row) {
 
 static void end(host *h, uint32_t index) {
     touch_index *t = &h->touches;
-    touch_row *row = sheets_edit(&h->sheets, TABLE_TOUCH, index);
+    touch_row *row = staging_edit(&h->staging, TABLE_TOUCH, index);
     raise_about(h, PHYSD_EVENT_END, row);
     hash_remove(&t->by_slots, hash_find(&t->by_slots, key_of(row->a.slot, row->b.slot)));
     t->all[index] = (host_touch){.next_free = t->free};
     t->free = index + 1;
     *row = (touch_row){0};
-    h->sheets.summary.contacts--;
+    h->staging.summary.contacts--;
 }
 
 // ---- Reports ------------------------------------------------------------------------------------
 
 static bool is_sensor(const host *h, uint32_t slot) {
-    return ((const body_row *)sheets_row(&h->sheets, TABLE_BODY, slot))->sensor;
+    return ((const body_row *)staging_row(&h->staging, TABLE_BODY, slot))->sensor;
 }
 
 // A sensor comes first, and otherwise the lower slot.
@@ -84,7 +84,7 @@ void physd_report_touch(physd_report *report, const physd_host_touch *touch, siz
     if (!find_or_add(h, key_of(t.a, t.b), &index))
         return;
     host_touch *known = &h->touches.all[index];
-    touch_row *row = sheets_edit(&h->sheets, TABLE_TOUCH, index);
+    touch_row *row = staging_edit(&h->staging, TABLE_TOUCH, index);
     if (known->tick != host_tick(h)) {
         known->tick = host_tick(h);
         known->points = 0;
@@ -103,18 +103,18 @@ void physd_report_touch(physd_report *report, const physd_host_touch *touch, siz
 void host_end_orphans(host *h) {
     for (uint32_t i = 0; h->touches.orphaned && i < h->touches.used; i++) {
         const touch_row *row = row_at(h, i);
-        if (row->a.generation && !(ledger_has(&h->ledger, SLOT_BODY, ANY_ID(row->a)) &&
-                                   ledger_has(&h->ledger, SLOT_BODY, ANY_ID(row->b))))
+        if (row->a.generation && !(registry_has(&h->registry, SLOT_BODY, ANY_ID(row->a)) &&
+                                   registry_has(&h->registry, SLOT_BODY, ANY_ID(row->b))))
             end(h, i);
     }
     h->touches.orphaned = false;
 }
 
-static bool lies_still(const host *h, uint32_t slot) {
-    const motion_row *motion = sheets_row(&h->sheets, TABLE_MOTION, slot);
+static bool is_at_rest(const host *h, uint32_t slot) {
+    const motion_row *motion = staging_row(&h->staging, TABLE_MOTION, slot);
     return h->bodies[slot].disturbed != host_tick(h) &&
            (motion->flags & MOTION_ASLEEP ||
-            h->ledger.tenants[SLOT_BODY][slot].type == PHYSD_BODY_STATIC);
+            h->registry.slots[SLOT_BODY][slot].type == PHYSD_BODY_STATIC);
 }
 
 static bool is_hit_hard(const host *h, uint32_t slot, float impulse) {
@@ -131,7 +131,7 @@ void host_read_touches(host *h) {
         if (!row->a.generation)
             continue;
         if (known->tick != host_tick(h)) {
-            if (!lies_still(h, row->a.slot) || !lies_still(h, row->b.slot))
+            if (!is_at_rest(h, row->a.slot) || !is_at_rest(h, row->b.slot))
                 end(h, i);
         } else if (!known->begun) {
             known->begun = true;

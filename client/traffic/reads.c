@@ -71,12 +71,12 @@ static bool way_position(const physd_traffic *t, uint32_t first, uint32_t count,
     }
     const physd_arc_row *arc = &t->arcs[first];
     const float along = (float)(distance - physd_arc_start(arc));
-    const spot at = {first,
-                     .along = along > arc->length ? arc->length
-                              : along > 0         ? along
-                                                  : 0,
-                     .across = lane};
-    const float4 on_lane = scatter_on_lane(t, at, eye_at(arc_origin(arc)));
+    const lane_spot at = {first,
+                          .along = along > arc->length ? arc->length
+                                   : along > 0         ? along
+                                                       : 0,
+                          .across = lane};
+    const float4 on_lane = scatter_on_lane(t, at, split_origin_of(arc_origin(arc)));
     *out = world_point(arc, on_lane);
     if (heading)
         *heading = on_lane[3];
@@ -163,7 +163,7 @@ uint32_t physd_holders(const physd_traffic *t, uint32_t zone, physd_holder *hold
 // ---- Agents -------------------------------------------------------------------------------------
 
 // One that cuts in at a link is told from there, while it is still in the lane beside.
-static uint32_t lane_of(const physd_traffic *t, const physd_agent_row *row, spot at) {
+static uint32_t lane_of(const physd_traffic *t, const physd_agent_row *row, lane_spot at) {
     const physd_arc_row *arc = &t->arcs[at.arc];
     if (arc->tag & PHYSD_ARC_ON_LINK)
         return t->links[physd_arc_way(arc)].to_lane;
@@ -178,11 +178,11 @@ bool physd_agent(const physd_traffic *t, uint32_t agent, physd_agent_state *out,
     const physd_agent_row *row = &t->agents[agent];
     const physd_agent_detail_row *detail = &t->agent_details[agent];
     const step_phase phase = scatter_phase(t, agent);
-    const spot at = scatter_locate(t, row, phase);
+    const lane_spot at = scatter_locate(t, row, phase);
     const physd_arc_row *arc = &t->arcs[at.arc];
     const bool on_link = arc->tag & PHYSD_ARC_ON_LINK;
     const uint32_t way = physd_arc_way(arc);
-    const eye from = eye_at(arc_origin(arc));
+    const split_origin from = split_origin_of(arc_origin(arc));
     const float4 on_lane = scatter_on_lane(t, at, from);
     const physd_seat seat =
         has_zone(t, physd_seat_zone(t->seats[agent])) ? t->seats[agent] : detail->next;

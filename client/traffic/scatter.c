@@ -2,9 +2,10 @@
 #include "client/traffic/scatter.h"
 
 #include "proto/float_mode.h"
+#include "proto/min_max.h"
 
-eye eye_at(physd_point origin) {
-    eye e = {0};
+split_origin split_origin_of(physd_point origin) {
+    split_origin e = {0};
     physd_point_to_floats(origin, (float *)&e.rounded, (float *)&e.residue);
     return e;
 }
@@ -16,7 +17,7 @@ uint32_t scatter_ticks_into_step(const physd_traffic *t, uint32_t agent) {
     return (uint32_t)((t->clock.tick + ticks - 1 - turn) % ticks);
 }
 
-static spot walk_back(const physd_traffic *t, spot at) {
+static lane_spot walk_back(const physd_traffic *t, lane_spot at) {
     const physd_link_row *link = &t->links[physd_arc_way(&t->arcs[at.arc])];
     const physd_road_row *road = &t->roads[link->from];
     at.lane = link->from_lane;
@@ -27,15 +28,15 @@ static spot walk_back(const physd_traffic *t, spot at) {
     return at;
 }
 
-static spot walk_on(const physd_traffic *t, spot at) {
+static lane_spot walk_on(const physd_traffic *t, lane_spot at) {
     for (const physd_arc_row *arc; at.along > (arc = &t->arcs[at.arc])->length;) {
         if (!(arc->tag & PHYSD_ARC_LAST)) {
             at.along -= arc->length;
             at.arc++;
         } else if (arc->tag & PHYSD_ARC_ON_LINK) {
             const physd_link_row *link = &t->links[physd_arc_way(arc)];
-            at = (spot){t->roads[link->to].first_arc, link->to_lane,
-                        .along = at.along - arc->length};
+            at = (lane_spot){t->roads[link->to].first_arc, link->to_lane,
+                             .along = at.along - arc->length};
         } else {
             at.along = arc->length;
         }
@@ -43,8 +44,8 @@ static spot walk_on(const physd_traffic *t, spot at) {
     return at;
 }
 
-spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_phase phase) {
-    spot at = {row->arc, row->lane, .along = row->offset};
+lane_spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_phase phase) {
+    lane_spot at = {row->arc, row->lane, .along = row->offset};
     if (row->shift_left != PHYSD_NOT_STEPPED)
         at.along +=
             (float)row->speed * phase.by_speed + (float)row->next_speed * phase.by_next_speed;
@@ -55,10 +56,10 @@ spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_pha
     return at;
 }
 
-float4 scatter_on_lane(const physd_traffic *t, spot at, eye from) {
+float4 scatter_on_lane(const physd_traffic *t, lane_spot at, split_origin from) {
     const physd_arc_row *arc = &t->arcs[at.arc];
-    const float4 straight = seen_by(from, arc->origin, arc->residue) +
-                            (float4_load(arc->slope) * at.along + level(arc->across) * at.across);
+    const float4 straight = relative_to(from, arc->origin, arc->residue) +
+                            (float4_load(arc->slope) * at.along + load_xz(arc->across) * at.across);
     if (!(arc->tag & PHYSD_ARC_BENT))
         return straight;
     return straight + bend_at(&t->bends[at.arc], at.along, at.across);
@@ -67,7 +68,7 @@ float4 scatter_on_lane(const physd_traffic *t, spot at, eye from) {
 // ---- Toward the cell ----------------------------------------------------------------------------
 
 // From the nearer end of the zone; not above 0 outside it.
-static float depth_in_zone(const physd_traffic *t, uint32_t zone, spot at) {
+static float depth_in_zone(const physd_traffic *t, uint32_t zone, lane_spot at) {
     if (at.arc < t->zones[zone].entry_arc || at.arc > t->zones[zone].exit_arc)
         return 0;
     const physd_zone_span_row *span = &t->zone_spans[zone];
@@ -83,8 +84,8 @@ static float fade(const physd_traffic *t, const physd_zone_span_row *span) {
     return part < 0 ? 1 : part > 1 ? 0 : 1 - SMOOTHSTEP(part);
 }
 
-float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, float4 on_lane,
-                           eye from) {
+float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, lane_spot at, float4 on_lane,
+                           split_origin from) {
     physd_seat seat = t->seats[agent];
     if (seat == PHYSD_NO_SEAT)
         return on_lane;
@@ -106,22 +107,19 @@ float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, floa
 
 static const float4 nobody = {PHYSD_NONE, PHYSD_NONE, PHYSD_NONE, PHYSD_NONE};
 
-float4 scatter_one(const physd_traffic *t, uint32_t agent, step_phase phase, const eye *from) {
+float4 scatter_one(const physd_traffic *t, uint32_t agent, step_phase phase,
+                   const split_origin *from) {
     if (!t->agents[agent].arc)
         return nobody;
-    const spot at = scatter_locate(t, &t->agents[agent], phase);
+    const lane_spot at = scatter_locate(t, &t->agents[agent], phase);
     return scatter_toward_cell(t, agent, at, scatter_on_lane(t, at, *from), *from);
-}
-
-static uint32_t least(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
 }
 
 void physd_scatter(const physd_traffic *t, physd_point origin, uint32_t first, uint32_t count,
                    physd_transform *out) {
     FLOAT_MODE_SCOPE;
-    const eye from = eye_at(origin);
-    const uint32_t rows = first < t->agent_rows ? least(count, t->agent_rows - first) : 0;
+    const split_origin from = split_origin_of(origin);
+    const uint32_t rows = first < t->agent_rows ? min_u32(count, t->agent_rows - first) : 0;
     for (uint32_t done = 0; done < rows;) {
         const uint32_t agent = first + done, blocks = (rows - done) / PHYSD_AGENT_BLOCK;
         if (agent % PHYSD_AGENT_BLOCK == 0 && blocks) {

@@ -9,9 +9,9 @@
 #include <string.h>
 
 // The point that positions are relative to, in the two parts that rows have.
-typedef struct eye {
+typedef struct split_origin {
     float4 rounded, residue;
-} eye;
+} split_origin;
 
 // How far an agent's block is into its step, and what its two speeds have made of that time.
 typedef struct step_phase {
@@ -20,27 +20,28 @@ typedef struct step_phase {
 } step_phase;
 
 // A place on the network.
-typedef struct spot {
+typedef struct lane_spot {
     uint32_t arc, lane;
     float along;      // metres into the arc
     float across;     // the lane as it is drawn, which is fractional during a change
-    bool before_link; // from which its row is told
-} spot;
+    bool before_link; // to which its row is relative
+} lane_spot;
 
-eye eye_at(physd_point origin);
+split_origin split_origin_of(physd_point origin);
 uint32_t scatter_ticks_into_step(const physd_traffic *t, uint32_t agent);
-spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_phase phase);
-float4 scatter_on_lane(const physd_traffic *t, spot at, eye from);
-float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, spot at, float4 on_lane,
-                           eye from);
+lane_spot scatter_locate(const physd_traffic *t, const physd_agent_row *row, step_phase phase);
+float4 scatter_on_lane(const physd_traffic *t, lane_spot at, split_origin from);
+float4 scatter_toward_cell(const physd_traffic *t, uint32_t agent, lane_spot at, float4 on_lane,
+                           split_origin from);
 
 // All of the above, for any number below `agent_rows`.
-float4 scatter_one(const physd_traffic *t, uint32_t agent, step_phase phase, const eye *from);
+float4 scatter_one(const physd_traffic *t, uint32_t agent, step_phase phase,
+                   const split_origin *from);
 
 typedef struct scatter_kernels {
     // The same bits for one or more whole blocks of agents.
-    void (*blocks)(const physd_traffic *t, const eye *from, uint32_t first_block, uint32_t blocks,
-                   physd_transform *out);
+    void (*blocks)(const physd_traffic *t, const split_origin *from, uint32_t first_block,
+                   uint32_t blocks, physd_transform *out);
 } scatter_kernels;
 
 DECLARE_KERNELS(scatter_kernels);
@@ -61,13 +62,13 @@ static inline step_phase scatter_phase(const physd_traffic *t, uint32_t agent) {
 #define SMOOTHSTEP(t) ((t) * (t) * (3 - 2 * (t)))
 
 // Both rows have another member after their residue.
-static inline float4 seen_by(eye from, const float *rounded, const float *residue) {
+static inline float4 relative_to(split_origin from, const float *rounded, const float *residue) {
     const float4 small = (float4)((int4)float4_load(residue) & (int4){-1, -1, -1, 0});
     return (float4_load(rounded) - from.rounded) + (small - from.residue);
 }
 
 // Two floats as (x, 0, z, 0).
-static inline float4 level(const void *xz) {
+static inline float4 load_xz(const void *xz) {
     typedef double pairs __attribute__((vector_size(16)));
     double both;
     memcpy(&both, xz, sizeof both);
@@ -75,12 +76,12 @@ static inline float4 level(const void *xz) {
 }
 
 static inline float4 bend_at(const physd_bend_row *bend, float along, float across) {
-    const float4 veer = level(bend->veer[0]) + level(bend->veer[1]) * along;
+    const float4 veer = load_xz(bend->veer[0]) + load_xz(bend->veer[1]) * along;
     return (float4_load(bend->curve) * along + veer * across) * along;
 }
 
 static inline float4 toward(float4 on_lane, const physd_zone_span_row *span,
-                            const physd_cell_row *cell, float weight, eye from) {
-    const float4 target = seen_by(from, span->middle, span->residue) + level(cell);
+                            const physd_cell_row *cell, float weight, split_origin from) {
+    const float4 target = relative_to(from, span->middle, span->residue) + load_xz(cell);
     return on_lane + (float4)((int4)((target - on_lane) * weight) & (int4){-1, 0, -1, 0});
 }

@@ -1,5 +1,7 @@
 #include "proto/formats/words.h"
 
+#include "proto/min_max.h"
+
 #include <fenv.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -167,10 +169,6 @@ const char *comma_advice(const char *text) {
 
 enum { LONGEST_WORD = 32 };
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 // The insertions, deletions, changes and swaps of neighbours that turn one word into the other.
 static size_t edit_distance(const char *a, const char *b) {
     const size_t rows = strnlen(a, LONGEST_WORD), columns = strnlen(b, LONGEST_WORD);
@@ -179,18 +177,18 @@ static size_t edit_distance(const char *a, const char *b) {
         for (size_t j = 0; j <= columns; j++) {
             size_t best = i + j;
             if (i && j)
-                best = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                best = min_u64(min_u64(cost[i - 1][j], cost[i][j - 1]) + 1,
                                cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
-                best = smaller(best, cost[i - 2][j - 2] + 1);
+                best = min_u64(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
     return cost[rows][columns];
 }
 
 bool is_mistyped(const char *word, const char *meant) {
-    return edit_distance(word, meant) <= (smaller(strlen(word), strlen(meant)) + 1) / 3;
+    return edit_distance(word, meant) <= (min_u64(strlen(word), strlen(meant)) + 1) / 3;
 }
 
 // "raduis" is near "radius", and so are "pos" and "linear_velocity" to what they are part of or
@@ -200,7 +198,7 @@ static const char *nearest(const char *word, const char *const *known) {
     size_t least = SIZE_MAX;
     for (; *known; known++) {
         const size_t distance = edit_distance(word, *known);
-        const size_t shorter = smaller(strlen(word), strlen(*known));
+        const size_t shorter = min_u64(strlen(word), strlen(*known));
         const bool part = shorter >= 3 && (strcasestr(*known, word) || strcasestr(word, *known));
         if (distance < least && (part || is_mistyped(word, *known))) {
             best = *known;

@@ -8,12 +8,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { RECYCLER_GRADES = 81 }; // of size, up to 16 MiB
+enum { RECYCLER_CLASSES = 81 }; // of size, up to 16 MiB
 
 // Begins zeroed.
 typedef struct recycler {
-    void *spare[RECYCLER_GRADES];
-    uint64_t lent[RECYCLER_GRADES];
+    void *spare[RECYCLER_CLASSES];
+    uint64_t lent[RECYCLER_CLASSES];
     size_t bytes; // that are spare
 } recycler;
 

@@ -25,19 +25,19 @@ void colliders_destroy(colliders *all) {
 
 // A sample of the collider lies at `start` plus its indices times `steps`, in the field's cells,
 // whose centres are at whole numbers.
-typedef struct overlay {
+typedef struct field_view {
     shared_field *field;
     dvec start, steps[3];
-} overlay;
+} field_view;
 
-static overlay overlay_of(shared_field *f, const body *b) {
+static field_view view_of(shared_field *f, const body *b) {
     const physd_grid *cells = &f->view.grid;
     const sdf_grid *grid = sdf_grid_of(&b->shape);
     const double cell = physd_fix_to_double(cells->cell), spacing = (double)grid->spacing;
     const mat3 axes = mat3_from_quat(b->rotation);
     const dvec corner = {physd_fix_to_double(cells->origin.x), physd_fix_to_double(cells->origin.y),
                          physd_fix_to_double(cells->origin.z)};
-    overlay o = {f, .start = dvec_scale(dvec_sub(b->center, corner), 1 / cell)};
+    field_view o = {f, .start = dvec_scale(dvec_sub(b->center, corner), 1 / cell)};
     o.start = dvec_sub(o.start, (dvec){0.5, 0.5, 0.5});
     for (uint32_t i = 0; i < 3; i++) {
         o.steps[i] = dvec_scale(dvec_from(i == 0   ? axes.x
@@ -50,8 +50,8 @@ static overlay overlay_of(shared_field *f, const body *b) {
     return o;
 }
 
-// Between the centres of its cells; level from the outermost to the faces of its box; 0 beyond.
-static double overlay_value(const overlay *o, const int32_t at[3]) {
+// Trilinear between the centres of its cells, clamped out to the faces of its box, and 0 beyond.
+static double view_sample(const field_view *o, const int32_t at[3]) {
     dvec p = o->start;
     for (uint32_t i = 0; i < 3; i++)
         p = dvec_add_scaled(p, o->steps[i], at[i]);
@@ -91,7 +91,7 @@ static void mark_samples(colliders *all, const sdf_grid *grid, grid_box samples)
 }
 
 // Of the samples that a run of cells along X counts toward.
-static void mark_run(colliders *all, const sdf_grid *grid, const overlay *o, uint32_t first,
+static void mark_run(colliders *all, const sdf_grid *grid, const field_view *o, uint32_t first,
                      uint32_t length) {
     const uint32_t *counts = o->field->view.grid.counts;
     const uint32_t x = first % counts[0], y = first / counts[0] % counts[1],
@@ -114,7 +114,7 @@ static void mark_run(colliders *all, const sdf_grid *grid, const overlay *o, uin
     mark_samples(all, grid, samples);
 }
 
-static void mark_changes(colliders *all, const sdf_grid *grid, const overlay *o,
+static void mark_changes(colliders *all, const sdf_grid *grid, const field_view *o,
                          slot_list changed) {
     enum { LONGEST_RUN = 8 }; // the box around a longer one is loose, if the body is turned
     for (uint32_t i = 0, length; i < changed.count; i += length) {
@@ -130,7 +130,7 @@ static void mark_changes(colliders *all, const sdf_grid *grid, const overlay *o,
 // ---- Reshaping ----------------------------------------------------------------------------------
 
 // Returns the bounds of what moved, in the shape's frame.
-static aabb reshape_block(const shape *copy, uint32_t block, const overlay *overlays,
+static aabb reshape_block(const shape *copy, uint32_t block, const field_view *views,
                           uint32_t count) {
     const sdf_grid *grid = sdf_grid_of(copy);
     grid_box samples = sdf_interior(grid);
@@ -142,8 +142,8 @@ static aabb reshape_block(const shape *copy, uint32_t block, const overlay *over
     float offsets[SDF_BLOCK * SDF_BLOCK * SDF_BLOCK], *next = offsets;
     FOR_EACH_IN_BOX (at, samples) {
         double sum = 0;
-        for (const overlay *o = overlays; o < overlays + count; o++)
-            sum += overlay_value(o, at);
+        for (const field_view *o = views; o < views + count; o++)
+            sum += view_sample(o, at);
         *next++ = (float)sum;
     }
     return sdf_reshape(copy, samples, offsets);
@@ -193,23 +193,23 @@ static void reshape(colliders *all, simulation *sim, uint32_t slot, const field_
     const sdf_grid *grid = sdf_grid_of(&b->shape);
     const sdf_fields named = sdf_fields_of(&b->shape);
     bool whole = slot_set_has(&sim->unsampled, slot);
-    overlay overlays[LIMIT_SDF_FIELDS];
+    field_view views[LIMIT_SDF_FIELDS];
     uint32_t count = 0;
     for (uint32_t i = 0; i < named.count; i++) {
         shared_field *f = fields_find(fields, named.ids[i]);
         whole |= rearranged && (!f || f->round != all->round);
         if (f && f->view.layout == PHYSD_FIELD_GRID)
-            overlays[count++] = overlay_of(f, b);
+            views[count++] = view_of(f, b);
     }
     if (whole && !fresh)
         mark_samples(all, grid, sdf_interior(grid));
     else
-        for (const overlay *o = overlays; o < overlays + count; o++)
+        for (const field_view *o = views; o < views + count; o++)
             mark_changes(all, grid, o,
                          slot_set_list(fresh ? &o->field->nonzero : &o->field->reshaped));
 
     for (uint32_t block = 0; slot_set_take_lowest(&all->stale_blocks, &block);) {
-        const aabb moved = reshape_block(&b->shape, block, overlays, count);
+        const aabb moved = reshape_block(&b->shape, block, views, count);
         if (moved.min.x > moved.max.x)
             continue;
         slot_set_add(all->redrawn, slot);

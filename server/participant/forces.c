@@ -14,11 +14,11 @@ forces forces_create(memory *m, simulation *sim) {
         .sum = {MEMORY_ARRAY(m, staged_push, count), MEMORY_ARRAY(m, uint32_t, count), 0},
         .carries = MEMORY_ARRAY(m, carry, count),
         .carrying = slot_set_create(m, count),
-        .masses = MEMORY_ARRAY(m, struct known_mass, count),
+        .masses = MEMORY_ARRAY(m, struct cached_mass, count),
     };
 }
 
-// ---- Seeing -------------------------------------------------------------------------------------
+// ---- Reading ------------------------------------------------------------------------------------
 
 static inline const carry *carry_of(const forces *f, uint32_t slot) {
     static const carry none;
@@ -27,17 +27,17 @@ static inline const carry *carry_of(const forces *f, uint32_t slot) {
 
 static inline physd_fix3 inverse_mass_of(forces *f, uint32_t slot) {
     const float mass = f->sim->briefs[slot].mass;
-    struct known_mass *known = &f->masses[slot];
+    struct cached_mass *known = &f->masses[slot];
     if (mass != known->mass)
-        *known = (struct known_mass){
+        *known = (struct cached_mass){
             physd_fix_div(PHYSD_FIX_ONE, physd_fix_from_double((double)mass)), mass};
     const vec3 axes = body_inverse_mass(&f->sim->bodies[slot]);
     return physd_fix3_of(axes.x > 0 ? known->inverse : 0, axes.y > 0 ? known->inverse : 0,
                          axes.z > 0 ? known->inverse : 0);
 }
 
-// S S^T, for the S of solver.h.
-static void see_inertia(const simulation *sim, uint32_t slot, physd_fix3 rows[3]) {
+// The inverse inertia in world space: S S^T, with S = locks * R * diag(inv_sqrt_inertia).
+static void read_inertia(const simulation *sim, uint32_t slot, physd_fix3 rows[3]) {
     const body *b = &sim->bodies[slot];
     const mat3 axes =
         mat3_from_quat(quat_mul(lockstep_placement(sim, slot).rotation, b->principal_axes));
@@ -51,7 +51,7 @@ static void see_inertia(const simulation *sim, uint32_t slot, physd_fix3 rows[3]
     rows[2] = fix3_from_vec3(mat3_apply(&s, (vec3){x.z, y.z, z.z}));
 }
 
-static void see_pose(const simulation *sim, uint32_t slot, physd_law_body *out) {
+static void read_pose(const simulation *sim, uint32_t slot, physd_law_body *out) {
     const placement at = lockstep_placement(sim, slot);
     const float rotation[] = {at.rotation.x, at.rotation.y, at.rotation.z, at.rotation.w};
     out->center = fix3_from_point(at.center);
@@ -69,7 +69,7 @@ aabb forces_bounds(const simulation *sim, uint32_t slot, point origin) {
     return shape_bounds(&b->shape, (pose){position, at.rotation});
 }
 
-static void see_extent(const simulation *sim, uint32_t slot, physd_law_body *out) {
+static void read_extent(const simulation *sim, uint32_t slot, physd_law_body *out) {
     const body *b = &sim->bodies[slot];
     const aabb bounds = forces_bounds(sim, slot, b->center);
     out->min = fix3_from_point(point_add(b->center, bounds.min));
@@ -79,7 +79,7 @@ static void see_extent(const simulation *sim, uint32_t slot, physd_law_body *out
                       : 0;
 }
 
-void forces_see_body(forces *f, uint32_t slot, uint32_t parts, physd_law_body *out) {
+void forces_read_body(forces *f, uint32_t slot, uint32_t parts, physd_law_body *out) {
     const simulation *sim = f->sim;
     const body *b = &sim->bodies[slot];
     out->type = b->type;
@@ -96,11 +96,11 @@ void forces_see_body(forces *f, uint32_t slot, uint32_t parts, physd_law_body *o
         out->angular_velocity = physd_fix3_add(fix3_from_vec3(lockstep_angular_velocity(sim, slot)),
                                                carry_of(f, slot)->angular);
     if (parts & PHYSD_PART_POSE)
-        see_pose(sim, slot, out);
+        read_pose(sim, slot, out);
     if (parts & PHYSD_PART_INERTIA)
-        see_inertia(sim, slot, out->inverse_inertia);
+        read_inertia(sim, slot, out->inverse_inertia);
     if (parts & PHYSD_PART_EXTENT)
-        see_extent(sim, slot, out);
+        read_extent(sim, slot, out);
 }
 
 // ---- Staging ------------------------------------------------------------------------------------
@@ -155,30 +155,32 @@ static inline bool is_zero(physd_fix3 v) {
 }
 
 // Of a number below 2^31. How it rounds does not matter, as the carry takes what is left.
-static inline double roughly(physd_fix a) {
+static inline double to_double_fast(physd_fix a) {
     return (double)(int64_t)(a >> 32) * 0x1p-32 + (double)(uint32_t)a * 0x1p-64;
 }
 
 static inline bool is_within(physd_fix3 change, float cap) {
     const physd_ufix sizes = physd_fix_magnitude(change.x) | physd_fix_magnitude(change.y) |
                              physd_fix_magnitude(change.z);
-    const double x = roughly(change.x), y = roughly(change.y), z = roughly(change.z);
+    const double x = to_double_fast(change.x), y = to_double_fast(change.y),
+                 z = to_double_fast(change.z);
     return sizes >> (64 + 30) == 0 && x * x + y * y + z * z <= (double)cap * (double)cap;
 }
 
 // What the solver would flush to 0 stays in the carry.
 static inline float for_solver(physd_fix speed) {
-    const float near = (float)roughly(speed);
+    const float near = (float)to_double_fast(speed);
     return fabsf(near) > 2 * SPEED_EPSILON ? near : 0;
 }
 
-// Adds the change and the solver's velocity to the carry, and returns what the solver can hold.
-static inline vec3 gather(physd_fix3 *carried, physd_fix3 change, vec3 solvers) {
+// carry += change + v. Returns the float near that sum, which the caller then takes off again.
+static inline vec3 round_with_carry(physd_fix3 *carried, physd_fix3 change, vec3 solvers) {
     *carried = physd_fix3_add(physd_fix3_add(*carried, change), fix3_from_vec3(solvers));
     return (vec3){for_solver(carried->x), for_solver(carried->y), for_solver(carried->z)};
 }
 
-static inline void kick(forces *f, uint32_t slot, physd_fix3 linear, physd_fix3 angular) {
+static inline void change_velocity(forces *f, uint32_t slot, physd_fix3 linear,
+                                   physd_fix3 angular) {
     simulation *sim = f->sim;
     carry *c = &f->carries[slot];
     if (!slot_set_has(&f->carrying, slot)) {
@@ -186,13 +188,14 @@ static inline void kick(forces *f, uint32_t slot, physd_fix3 linear, physd_fix3 
         slot_set_add(&f->carrying, slot);
     }
     if (!is_zero(linear)) {
-        const vec3 held = gather(&c->linear, linear, lockstep_velocity(sim, slot));
+        const vec3 held = round_with_carry(&c->linear, linear, lockstep_velocity(sim, slot));
         lockstep_set_velocity(sim, slot, held);
         c->linear = physd_fix3_sub(c->linear, fix3_from_vec3(held));
     }
     if (!is_zero(angular)) {
         lockstep_set_angular_velocity(
-            sim, slot, gather(&c->angular, angular, lockstep_angular_velocity(sim, slot)));
+            sim, slot,
+            round_with_carry(&c->angular, angular, lockstep_angular_velocity(sim, slot)));
         c->angular =
             physd_fix3_sub(c->angular, fix3_from_vec3(lockstep_angular_velocity(sim, slot)));
     }
@@ -207,7 +210,7 @@ static inline bool apply_push(forces *f, const physd_substep *step, const staged
     physd_fix3 angular = {0};
     overflow |= !is_within(linear, sim->environment.max_speed);
     if (p->turns) {
-        see_inertia(sim, p->slot, b.inverse_inertia);
+        read_inertia(sim, p->slot, b.inverse_inertia);
         angular = physd_angular_velocity_change(step, &b, p->torque, &overflow);
         overflow |= !is_within(angular, sim->environment.max_angular_speed);
     }
@@ -215,7 +218,7 @@ static inline bool apply_push(forces *f, const physd_substep *step, const staged
         return true;
     island_wake(sim, p->slot);
     if (!overflow)
-        kick(f, p->slot, linear, angular);
+        change_velocity(f, p->slot, linear, angular);
     return !overflow;
 }
 

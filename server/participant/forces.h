@@ -5,7 +5,7 @@
 #include "proto/physd_law.h"
 #include "server/dynamics/simulation.h"
 
-// A velocity in Fix128 is the solver's plus this.
+// The rounding error of a velocity, as in Kahan summation: v (Fix128) = v (float) + carry.
 typedef struct carry {
     physd_fix3 linear, angular;
 } carry;
@@ -27,7 +27,7 @@ typedef struct forces {
     push_list staged, sum; // of the law that is running, and of those that have succeeded
     carry *carries;        // by slot, for the bodies in `carrying`
     slot_set carrying;
-    struct known_mass { // by slot, since dividing is slow
+    struct cached_mass { // by slot, since dividing is slow
         physd_fix inverse;
         float mass;
     } * masses;
@@ -54,7 +54,7 @@ static inline point point_from_fix3(physd_fix3 p) {
 }
 
 // Of a body that is there. `parts` are physd_body_part bits.
-void forces_see_body(forces *f, uint32_t slot, uint32_t parts, physd_law_body *out);
+void forces_read_body(forces *f, uint32_t slot, uint32_t parts, physd_law_body *out);
 
 // Around the body where it is now, relative to `origin`.
 aabb forces_bounds(const simulation *sim, uint32_t slot, point origin);

@@ -29,7 +29,7 @@ static physd_status get_body(physd_substep *step, uint32_t slot, uint32_t parts,
                              physd_law_body *out) {
     if (!has_body(world_of(step)->sim, slot))
         return PHYSD_NOT_FOUND;
-    forces_see_body(&world_of(step)->forces, slot, parts, out);
+    forces_read_body(&world_of(step)->forces, slot, parts, out);
     return PHYSD_OK;
 }
 
@@ -107,7 +107,7 @@ static physd_status nearest(physd_substep *step, uint32_t slot, const physd_fix3
 
 static physd_status open_field(physd_substep *step, uint32_t id, physd_access access,
                                shared_field **out) {
-    *out = fields_find(&world_of(step)->lineup.fields, id);
+    *out = fields_find(&world_of(step)->active.fields, id);
     if (!*out)
         return PHYSD_NOT_FOUND;
     return participant_declares(((law_substep *)step)->law, id, access) ? PHYSD_OK : PHYSD_DENIED;
@@ -141,19 +141,19 @@ static physd_indices nonzero_samples(physd_substep *step, const physd_field *vie
 
 // ---- Plain ports --------------------------------------------------------------------------------
 
-// A law that shares twice on a port replaces its first loan.
+// A law that shares twice on a port replaces its first values.
 static physd_status share(physd_substep *step, uint32_t port, const physd_fix *values,
                           uint32_t count) {
     participants *all = world_of(step);
     const participant *law = ((law_substep *)step)->law;
     if (!participant_declares(law, port, PHYSD_ACCESS_WRITE) ||
-        fields_find(&all->lineup.fields, port))
+        fields_find(&all->active.fields, port))
         return PHYSD_DENIED;
-    loan *l = all->loans;
-    while (l < all->loans + all->loan_count && (l->lender != law || l->port != port))
+    shared_values *l = all->shared;
+    while (l < all->shared + all->shared_count && (l->writer != law || l->port != port))
         l++;
-    all->loan_count += l == all->loans + all->loan_count;
-    *l = (loan){law, port, count, values};
+    all->shared_count += l == all->shared + all->shared_count;
+    *l = (shared_values){law, port, count, values};
     return PHYSD_OK;
 }
 
@@ -162,7 +162,7 @@ static physd_status get_shared(physd_substep *step, uint32_t port, uint32_t whic
     const participants *all = world_of(step);
     if (!participant_declares(((law_substep *)step)->law, port, PHYSD_ACCESS_READ))
         return PHYSD_DENIED;
-    for (const loan *l = all->loans; l < all->loans + all->loan_count; l++) {
+    for (const shared_values *l = all->shared; l < all->shared + all->shared_count; l++) {
         if (l->port == port && which-- == 0) {
             *values = l->values;
             *count = l->count;

@@ -77,8 +77,8 @@ static bool take_carries(forces *f, law_state *k, recycler *spares) {
 
 bool law_state_take(participants *all, law_state *out, recycler *spares) {
     *out = (law_state){.fault = all->fault};
-    return take_laws(&all->lineup.laws, out, spares) &&
-           take_fields(&all->lineup.fields, out, spares) && take_carries(&all->forces, out, spares);
+    return take_laws(&all->active.laws, out, spares) &&
+           take_fields(&all->active.fields, out, spares) && take_carries(&all->forces, out, spares);
 }
 
 void law_state_release(law_state *k, recycler *spares) {

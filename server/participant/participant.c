@@ -19,7 +19,7 @@ static physd_status no_memory(physd_error *error, const char *what) {
 
 // ---- Making one ---------------------------------------------------------------------------------
 
-static physd_status read_settings(participant *p, const surroundings *where,
+static physd_status read_settings(participant *p, const law_environment *where,
                                   const field_list *fields, bool is_saved, physd_error *error) {
     law_setup setup = {
         .public = {&law_host, {0}, where->h, where->substeps, where->rate_hz, where->max_bodies},
@@ -66,8 +66,8 @@ static size_t write_state(const participant *p, void *bytes, size_t capacity) {
 }
 
 static physd_status create(const physd_law *code, blob *settings_text, bool is_saved,
-                           const surroundings *where, const field_list *fields, participant **out,
-                           physd_error *error) {
+                           const law_environment *where, const field_list *fields,
+                           participant **out, physd_error *error) {
     memory own = {0};
     participant *p = MEMORY_ARRAY(&own, participant, 1);
     if (!p)
@@ -95,13 +95,13 @@ static physd_status create(const physd_law *code, blob *settings_text, bool is_s
 }
 
 physd_status participant_create(const physd_law *code, blob *settings_text,
-                                const surroundings *where, const field_list *fields,
+                                const law_environment *where, const field_list *fields,
                                 participant **out, physd_error *error) {
     return create(code, settings_text, false, where, fields, out, error);
 }
 
 physd_status participant_recreate(const physd_law *code, blob *settings_text,
-                                  const surroundings *where, const field_list *fields,
+                                  const law_environment *where, const field_list *fields,
                                   participant **out, physd_error *error) {
     return create(code, settings_text, true, where, fields, out, error);
 }
@@ -215,7 +215,7 @@ uint64_t participant_hash(participant *p) {
 
 // ---- Requests -----------------------------------------------------------------------------------
 
-static law_request open_request(petition given, physd_error *error) {
+static law_request open_request(law_message given, physd_error *error) {
     error->status = PHYSD_OK;
     return (law_request){.public = {&law_host, given.bytes.items, given.bytes.count},
                          .fields = given.fields,
@@ -233,7 +233,7 @@ static physd_status close_request(law_request *r, physd_status status) {
 }
 
 physd_status participant_order(participant *p, physd_status (*call)(void *, physd_request *),
-                               petition given, physd_error *error) {
+                               law_message given, physd_error *error) {
     law_request r = open_request(given, error);
     return close_request(&r, call(p->self, &r.public));
 }
@@ -244,7 +244,7 @@ void participant_end_rehearsal(participant *p) {
     p->rehearsed = false;
 }
 
-physd_status participant_ask(participant *p, petition given, physd_array *answer,
+physd_status participant_ask(participant *p, law_message given, physd_array *answer,
                              physd_error *error) {
     for (;;) {
         physd_writer out = {(unsigned char *)p->bytes.bytes, p->bytes.capacity, 0};

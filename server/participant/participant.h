@@ -6,10 +6,10 @@
 #include "server/participant/table.h"
 
 // What a law is told of its world when it is made.
-typedef struct surroundings {
+typedef struct law_environment {
     physd_fix h;
     uint32_t substeps, rate_hz, max_bodies;
-} surroundings;
+} law_environment;
 
 typedef struct participant {
     const physd_law *code; // of this release's size
@@ -35,16 +35,18 @@ typedef struct participant {
     memory memory;
 } participant;
 
-// The substep of a world: the nearest to the ideal that every number up to 16 divides.
+// 1 / (rate * substeps), rounded to a multiple of lcm(1..16), so that inner steps divide it
+// exactly.
 physd_fix substep_width(uint32_t rate_hz, uint32_t substeps);
 
 // Takes its own reference to the settings. The message does not name the law.
-physd_status participant_create(const physd_law *code, blob *settings, const surroundings *where,
+physd_status participant_create(const physd_law *code, blob *settings, const law_environment *where,
                                 const field_list *fields, participant **out, physd_error *error);
 
 // The same from the settings of a law that once was made, whose spelling is not questioned again.
-physd_status participant_recreate(const physd_law *code, blob *settings, const surroundings *where,
-                                  const field_list *fields, participant **out, physd_error *error);
+physd_status participant_recreate(const physd_law *code, blob *settings,
+                                  const law_environment *where, const field_list *fields,
+                                  participant **out, physd_error *error);
 void participant_release(participant *p);
 
 // Asks for its step rule, and refuses one that does not fit `h`.
@@ -74,21 +76,21 @@ uint64_t participant_hash(participant *p);
 // ---- Requests -----------------------------------------------------------------------------------
 
 // A law's order or question, and what the law may look at as it reads that.
-typedef struct petition {
+typedef struct law_message {
     physd_array bytes;
     const field_list *fields;
     struct settings *reader; // for a law that takes the bytes as JSON
-} petition;
+} law_message;
 
 // `call` is its `order` or its `rehearse`.
 physd_status participant_order(participant *p, physd_status (*call)(void *, physd_request *),
-                               petition given, physd_error *error);
+                               law_message given, physd_error *error);
 
 // Ends its rehearsal, if it is owed that.
 void participant_end_rehearsal(participant *p);
 
 // The answer lasts until the next call on the participant.
-physd_status participant_ask(participant *p, petition given, physd_array *answer,
+physd_status participant_ask(participant *p, law_message given, physd_array *answer,
                              physd_error *error);
 
 // `out` has room for LIMIT_CHANNELS.

@@ -16,7 +16,7 @@ void participants_create(participants *all, memory *m, simulation *sim, uint32_t
         .where = {substep_width(c->rate_hz, c->substeps), c->substeps, c->rate_hz, c->max_bodies},
         .catalogue = MEMORY_ARRAY(m, catalogue, 1),
         .forces = forces_create(m, sim),
-        .loans = MEMORY_ARRAY(m, loan, LIMIT_LAWS * PHYSD_MAX_PORTS),
+        .shared = MEMORY_ARRAY(m, shared_values, LIMIT_LAWS * PHYSD_MAX_PORTS),
         .found = slot_set_create(m, c->max_bodies),
         .reader = MEMORY_ARRAY(m, settings, 1),
         .observations = MEMORY_ARRAY(m, physd_observation, LIMIT_CHANNELS),
@@ -26,32 +26,33 @@ void participants_create(participants *all, memory *m, simulation *sim, uint32_t
 }
 
 void participants_destroy(participants *all) {
-    lineup_clear(&all->lineup);
-    lineup_clear(&all->upcoming);
+    law_set_clear(&all->active);
+    law_set_clear(&all->upcoming);
     if (all->reader)
         settings_close(all->reader);
     memory_free(&all->samples.memory);
 }
 
-physd_status participants_add(const participants *all, lineup *l, const physd_law *code,
+physd_status participants_add(const participants *all, law_set *l, const physd_law *code,
                               blob *settings_text, physd_error *error) {
     participant *p;
     if (participant_create(code, settings_text, &all->where, &l->fields, &p, error) != PHYSD_OK)
         return error_prefix(error, "%s: ", code->name);
-    return participants_enlist(all, l, p, error);
+    return participants_insert(all, l, p, error);
 }
 
-physd_status participants_enlist(const participants *all, lineup *l, participant *p,
+physd_status participants_insert(const participants *all, law_set *l, participant *p,
                                  physd_error *error) {
-    TRY(lineup_add_law(l, p, error));
+    TRY(law_set_add_law(l, p, error));
     const physd_status status = participants_check_room(all, l, error);
     if (status != PHYSD_OK)
-        lineup_remove_law(l, l->laws.count - 1);
+        law_set_remove_law(l, l->laws.count - 1);
     return status;
 }
 
-physd_status participants_check_room(const participants *all, const lineup *l, physd_error *error) {
-    const uint64_t blocks = lineup_blocks(l);
+physd_status participants_check_room(const participants *all, const law_set *l,
+                                     physd_error *error) {
+    const uint64_t blocks = law_set_blocks(l);
     if (blocks <= all->max_blocks)
         return all->reserve_blocks(all->context, (uint32_t)blocks)
                    ? PHYSD_OK
@@ -65,7 +66,7 @@ physd_status participants_check_room(const participants *all, const lineup *l, p
 }
 
 void participants_forget_body(participants *all, uint32_t slot) {
-    const lineup *l = &all->lineup;
+    const law_set *l = &all->active;
     slot_set_remove(&all->forces.carrying, slot);
     for (uint32_t i = 0; i < l->fields.count; i++)
         if (l->fields.all[i]->view.layout == PHYSD_FIELD_PER_BODY)
@@ -86,43 +87,43 @@ static void raise_fault(participants *all, physd_fault fault) {
         all->fault = fault;
 }
 
-// Keeps the first sum to leave its range in `spill`.
-static void settle_writes(participants *all, uint32_t index, physd_fault *spill) {
-    const participant *p = all->lineup.laws.all[index];
+// Keeps the first sum to leave its range in `overflow`.
+static void settle_writes(participants *all, uint32_t index, physd_fault *overflow) {
+    const participant *p = all->active.laws.all[index];
     for (const physd_port *port = p->ports; port < p->ports + p->port_count; port++) {
-        shared_field *f = fields_find(&all->lineup.fields, port->id);
+        shared_field *f = fields_find(&all->active.fields, port->id);
         if (!f || port->access != PHYSD_ACCESS_WRITE)
             continue;
         if (p->stopped)
             field_discard_writes(f);
-        else if (!field_accept_writes(f) && !spill->code)
-            *spill = (physd_fault){.code = PHYSD_FAULT_FIELD, .field = port->id, .law = index};
+        else if (!field_accept_writes(f) && !overflow->code)
+            *overflow = (physd_fault){.code = PHYSD_FAULT_FIELD, .field = port->id, .law = index};
     }
 }
 
 static void run_law(participants *all, uint32_t index, const physd_substep *common,
-                    physd_fault *spill) {
-    participant *p = all->lineup.laws.all[index];
+                    physd_fault *overflow) {
+    participant *p = all->active.laws.all[index];
     if (p->stopped)
         return;
     law_substep step = {*common, all, p};
     step.public.inner_steps = p->inner_steps;
-    const uint32_t loans = all->loan_count;
+    const uint32_t shared = all->shared_count;
     const physd_law_result result = p->code->substep(p->self, &step.public);
     participant_touch(p);
     p->fresh = p->stopped = result != PHYSD_LAW_OK;
     forces_settle(&all->forces, !p->stopped);
-    settle_writes(all, index, spill);
+    settle_writes(all, index, overflow);
     if (!p->stopped)
         return;
-    all->loan_count = loans;
+    all->shared_count = shared;
     const uint32_t tag = result == PHYSD_LAW_OUT_OF_RANGE ? result : PHYSD_LAW_INVALID_STATE;
     raise_fault(all, (physd_fault){PHYSD_FAULT_LAW, tag, p->code->kind, .law = index});
 }
 
 static void run_substep(void *context, uint32_t index) {
     participants *all = context;
-    const lineup *l = &all->lineup;
+    const law_set *l = &all->active;
     const physd_substep step = {
         .host = &law_host,
         .h = all->where.h,
@@ -133,14 +134,14 @@ static void run_substep(void *context, uint32_t index) {
         .max_speed = physd_fix_from_double((double)all->sim->environment.max_speed),
         .max_angular_speed = physd_fix_from_double((double)all->sim->environment.max_angular_speed),
     };
-    physd_fault spill = {0};
-    all->loan_count = 0;
+    physd_fault overflow = {0};
+    all->shared_count = 0;
     for (uint32_t turn = 0; turn < l->laws.count; turn++)
-        run_law(all, l->laws.run_order[turn], &step, &spill);
+        run_law(all, l->laws.run_order[turn], &step, &overflow);
 
     for (uint32_t i = 0; i < l->fields.count; i++)
-        (spill.code ? field_cancel : field_commit)(l->fields.all[i]);
-    raise_fault(all, spill);
+        (overflow.code ? field_cancel : field_commit)(l->fields.all[i]);
+    raise_fault(all, overflow);
 
     uint32_t culprit;
     if (!forces_apply(&all->forces, &step, &culprit))
@@ -148,7 +149,7 @@ static void run_substep(void *context, uint32_t index) {
 }
 
 void participants_rearranged(participants *all) {
-    const bool any = all->lineup.laws.count > 0;
+    const bool any = all->active.laws.count > 0;
     all->sim->partitions.hook = (substep_hook){any ? run_substep : NULL, all};
     all->rearranged = true;
     if (!any)
@@ -158,7 +159,7 @@ void participants_rearranged(participants *all) {
 // ---- A tick -------------------------------------------------------------------------------------
 
 static physd_status report_fault(const participants *all, physd_status status, physd_error *error) {
-    const law_list *laws = &all->lineup.laws;
+    const law_list *laws = &all->active.laws;
     const physd_law *code = all->fault.law < laws->count ? laws->all[all->fault.law]->code : NULL;
     const char *name = code && code->kind == all->fault.kind ? code->name : NULL;
     return error_set(error, status, "in tick %llu, %s; the world stands still until clear_fault",
@@ -168,8 +169,8 @@ static physd_status report_fault(const participants *all, physd_status status, p
 physd_status participants_admit_tick(participants *all, physd_error *error) {
     if (all->fault.code != PHYSD_FAULT_NONE)
         return report_fault(all, PHYSD_FAULTED, error);
-    for (uint32_t i = 0; i < all->lineup.laws.count; i++) {
-        participant *p = all->lineup.laws.all[i];
+    for (uint32_t i = 0; i < all->active.laws.count; i++) {
+        participant *p = all->active.laws.all[i];
         p->stopped = false;
         if (participant_check_step(p, all->where.h, error) != PHYSD_OK)
             return error_prefix(error, "law %u (%s): ", i, p->code->name);
@@ -180,7 +181,7 @@ physd_status participants_admit_tick(participants *all, physd_error *error) {
 physd_status participants_end_tick(participants *all, physd_error *error) {
     if (all->reader->tree.text.capacity > KEPT_TEXT_BYTES) // not sooner: a group may count on it
         settings_close(all->reader);
-    const lineup *l = &all->lineup;
+    const law_set *l = &all->active;
     for (uint32_t i = 0; l->laws.count == 0 && i < l->fields.count; i++)
         field_commit(l->fields.all[i]); // a sum that nobody wrote is zero, also with no laws
     forces_end_tick(&all->forces);
@@ -190,7 +191,7 @@ physd_status participants_end_tick(participants *all, physd_error *error) {
 }
 
 uint64_t participants_hash(participants *all) {
-    const lineup *l = &all->lineup;
+    const law_set *l = &all->active;
     uint64_t sum = forces_hash(&all->forces);
     for (uint32_t i = 0; i < l->laws.count; i++)
         sum += XXH3_64bits_withSeed(&i, sizeof i, participant_hash(l->laws.all[i]));

@@ -4,28 +4,28 @@
 #include "server/participant/catalogue.h"
 #include "server/participant/colliders.h"
 #include "server/participant/forces.h"
-#include "server/participant/lineup.h"
+#include "server/participant/law_set.h"
 
 // Values that a law has shared in this substep.
-typedef struct loan {
-    const participant *lender;
+typedef struct shared_values {
+    const participant *writer;
     uint32_t port, count;
     const physd_fix *values;
-} loan;
+} shared_values;
 
 typedef struct participants {
     simulation *sim;
-    surroundings where;
+    law_environment where;
     catalogue *catalogue;
-    lineup lineup;
-    lineup upcoming; // for a restore or a rewind that has been checked
+    law_set active;
+    law_set upcoming; // for a restore or a rewind that has been checked
     physd_fault fault;
     forces forces;
     colliders colliders;
 
     // Within a substep.
-    loan *loans;
-    uint32_t loan_count;
+    shared_values *shared;
+    uint32_t shared_count;
     slot_set found; // by physd_bodies_in
 
     // For orders and answers.
@@ -47,17 +47,17 @@ typedef struct participants {
 void participants_create(participants *all, memory *m, simulation *sim, uint32_t max_table_mib);
 void participants_destroy(participants *all);
 
-// Makes a law, and adds it to a lineup: the world's own, or a copy.
-physd_status participants_add(const participants *all, lineup *l, const physd_law *code,
+// Makes a law, and adds it to a set of laws: the world's own, or a copy.
+physd_status participants_add(const participants *all, law_set *l, const physd_law *code,
                               blob *settings_text, physd_error *error);
 
 // The same for one that is made already, whose reference it takes over.
-physd_status participants_enlist(const participants *all, lineup *l, participant *p,
+physd_status participants_insert(const participants *all, law_set *l, participant *p,
                                  physd_error *error);
 
-physd_status participants_check_room(const participants *all, const lineup *l, physd_error *error);
+physd_status participants_check_room(const participants *all, const law_set *l, physd_error *error);
 
-// After laws have been added to the world's own lineup, or removed from it.
+// After laws have been added to the world's own set of laws, or removed from it.
 void participants_rearranged(participants *all);
 
 // Between ticks.

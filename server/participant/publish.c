@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 static void lay_out(participants *all, slot_set *changed) {
-    const law_list *laws = &all->lineup.laws;
+    const law_list *laws = &all->active.laws;
     for (uint32_t i = 0; i < max_u32(laws->count, all->shown_laws); i++)
         slot_set_add(&changed[TABLE_LAW], i);
     for (uint32_t i = 0; i < all->table_count; i++)
@@ -39,7 +39,7 @@ static physd_field_info info_of(const physd_field *f) {
 
 // Fields are few, so comparing is simpler than tracking every way in which they come and go.
 static void show_fields(participants *all, slot_set *changed) {
-    const field_list *fields = &all->lineup.fields;
+    const field_list *fields = &all->active.fields;
     physd_field_info *shown = all->shown_fields;
     for (uint32_t i = 0; i < LIMIT_FIELDS && (i < fields->count || shown[i].samples); i++) {
         const physd_field_info info =
@@ -54,8 +54,8 @@ void participants_publish(participants *all, slot_set *changed) {
     show_fields(all, &changed[TABLE_FIELD]);
     if (all->rearranged)
         lay_out(all, changed);
-    for (uint32_t i = 0, table = 0; i < all->lineup.laws.count; i++) {
-        participant *p = all->lineup.laws.all[i];
+    for (uint32_t i = 0, table = 0; i < all->active.laws.count; i++) {
+        participant *p = all->active.laws.all[i];
         if (p->unpublished && p->code->publish)
             p->code->publish(p->self, p->publishes_afresh);
         for (uint32_t k = 0; k < p->table_count; k++, table++)
@@ -105,7 +105,7 @@ void participants_read_blocks(const participants *all, const uint32_t *blocks, u
 
 void participants_read_row(const participants *all, frame_table table, uint32_t index, void *row) {
     if (table == TABLE_LAW)
-        *(law_row *)row = law_row_of(&all->lineup.laws, index);
+        *(law_row *)row = law_row_of(&all->active.laws, index);
     else if (table == TABLE_FIELD)
         *(physd_field_info *)row = all->shown_fields[index];
     else

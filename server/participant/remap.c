@@ -27,7 +27,7 @@ static bool nest(const physd_grid *from, const physd_grid *to, nesting *out) {
 }
 
 // Returns whether a cell overflowed.
-static bool pour(const nesting *n, const physd_fix *amounts, physd_fix *out, bool undo) {
+static bool transfer(const nesting *n, const physd_fix *amounts, physd_fix *out, bool undo) {
     const uint32_t r = n->ratio, parts = r * r * r, *counts = n->fine->counts;
     bool overflow = false;
     for (uint32_t fine = 0; fine < grid_cells(n->fine); fine++) {
@@ -53,9 +53,9 @@ physd_remap_status remap_grid(const physd_grid *from, const physd_fix *amounts, 
         return PHYSD_REMAP_WRONG_LENGTH;
     if (!nest(from, to, &n))
         return PHYSD_REMAP_NOT_NESTED;
-    if (!pour(&n, amounts, out, false))
+    if (!transfer(&n, amounts, out, false))
         return PHYSD_REMAP_OK;
-    pour(&n, amounts, out, true);
+    transfer(&n, amounts, out, true);
     return PHYSD_REMAP_OUT_OF_RANGE;
 }
 

@@ -62,8 +62,8 @@ static physd_status match_fields(const field_list *fields, const law_state *k, p
 
 physd_status law_state_check_match(const participants *all, const law_state *k,
                                    physd_error *error) {
-    if (match_laws(&all->lineup.laws, k, error) == PHYSD_OK &&
-        match_fields(&all->lineup.fields, k, error) == PHYSD_OK)
+    if (match_laws(&all->active.laws, k, error) == PHYSD_OK &&
+        match_fields(&all->active.fields, k, error) == PHYSD_OK)
         return PHYSD_OK;
     const physd_error difference = *error;
     return error_set(error, PHYSD_INVALID, "%.180s; start a physd from the snapshot instead",
@@ -81,7 +81,7 @@ static physd_status prepare_field(participants *all, physd_field layout, bool *a
                          "field %u is for %u body slots, and this world has %u; start it with "
                          "--max-bodies %u",
                          layout.id, layout.count, slots, layout.count);
-    shared_field *f = fields_find(&all->lineup.fields, layout.id);
+    shared_field *f = fields_find(&all->active.fields, layout.id);
     if (f && same_layout(&f->view, &layout)) {
         f->references++;
     } else {
@@ -89,15 +89,15 @@ static physd_status prepare_field(participants *all, physd_field layout, bool *a
         f = field_create(&layout);
         *all_kept = false;
     }
-    return f ? lineup_add_field(&all->upcoming, f, error)
+    return f ? law_set_add_field(&all->upcoming, f, error)
              : error_set(error, PHYSD_NO_MEMORY, "there is no memory for field %u", layout.id);
 }
 
-// A law was made from its settings and from the layouts of its fields. One that still has the very
-// settings that were kept cannot have seen those change.
+// A law can be reused if its settings and its fields' layouts are those that were saved. If it
+// holds the very same blob, it has lived since then, and so have its fields.
 static participant *reusable(const participants *all, const kept_law *kept, bool same_fields) {
-    for (uint32_t i = 0; i < all->lineup.laws.count; i++) {
-        participant *p = all->lineup.laws.all[i];
+    for (uint32_t i = 0; i < all->active.laws.count; i++) {
+        participant *p = all->active.laws.all[i];
         bool fits = p->code->kind == kept->kind &&
                     (p->settings == kept->settings ||
                      (same_fields && blob_equals(p->settings, kept->settings)));
@@ -114,14 +114,14 @@ static physd_status prepare_law(participants *all, const kept_law *kept, bool sa
     participant *p = reusable(all, kept, same_fields);
     if (p) {
         p->references++;
-        TRY(lineup_add_law(&all->upcoming, p, error));
+        TRY(law_set_add_law(&all->upcoming, p, error));
     } else {
         const physd_law *code;
         TRY(catalogue_by_kind(all->catalogue, kept->kind, &code, error));
         if (participant_recreate(code, kept->settings, &all->where, &all->upcoming.fields, &p,
                                  error) != PHYSD_OK)
             return error_prefix(error, "%s: ", code->name);
-        TRY(participants_enlist(all, &all->upcoming, p, error));
+        TRY(participants_insert(all, &all->upcoming, p, error));
     }
     return p->saved == kept->state ? PHYSD_OK : participant_check_state(p, kept->state, error);
 }
@@ -137,10 +137,10 @@ static physd_status prepare(participants *all, const law_state *k, physd_error *
 }
 
 physd_status law_state_prepare(participants *all, const law_state *k, physd_error *error) {
-    lineup_clear(&all->upcoming);
+    law_set_clear(&all->upcoming);
     const physd_status status = prepare(all, k, error);
     if (status != PHYSD_OK)
-        lineup_clear(&all->upcoming);
+        law_set_clear(&all->upcoming);
     return status;
 }
 
@@ -167,13 +167,13 @@ static void put_back_field(shared_field *f, field_image *image) {
 }
 
 void law_state_put_back(participants *all, const law_state *k) {
-    lineup *l = &all->lineup;
+    law_set *l = &all->active;
     const bool same_laws =
         l->laws.count == all->upcoming.laws.count &&
         memcmp(l->laws.all, all->upcoming.laws.all, l->laws.count * sizeof *l->laws.all) == 0;
-    lineup_clear(l);
-    lineup_copy(l, &all->upcoming);
-    lineup_clear(&all->upcoming);
+    law_set_clear(l);
+    law_set_copy(l, &all->upcoming);
+    law_set_clear(&all->upcoming);
     if (!same_laws)
         participants_rearranged(all);
 

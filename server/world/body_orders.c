@@ -30,7 +30,7 @@ static physd_status shape_for(const request *r, shape *out) {
 
 static physd_status check_named_fields(const request *r, sdf_fields named) {
     for (uint32_t i = 0; i < named.count; i++) {
-        lineup *l;
+        law_set *l;
         TRY(view_lineup(r, &l));
         const shared_field *f = fields_find(&l->fields, named.ids[i]);
         if (!f || f->view.layout != PHYSD_FIELD_GRID)

@@ -16,9 +16,9 @@ uint32_t world_capacities(const world *w, world_capacity *out) {
         {"mesh_pairs", "--max-contacts", in_use(&pairs->extra_pool), pairs->extra_pool.capacity},
         {"joints", "--max-joints", joints_of(sim)->present.count, w->config.max_joints},
         {"shapes", "--max-shapes", w->present_shapes.count, w->config.max_shapes},
-        {"laws", "", w->laws.lineup.laws.count, LIMIT_LAWS},
-        {"fields", "", w->laws.lineup.fields.count, LIMIT_FIELDS},
-        {"law_table_blocks", "--max-table-mib", (uint32_t)lineup_blocks(&w->laws.lineup),
+        {"laws", "", w->laws.active.laws.count, LIMIT_LAWS},
+        {"fields", "", w->laws.active.fields.count, LIMIT_FIELDS},
+        {"law_table_blocks", "--max-table-mib", (uint32_t)law_set_blocks(&w->laws.active),
          w->laws.max_blocks},
         {"lasting_forces", "--max-bodies", drive_acting_count(sim), w->config.max_bodies},
     };

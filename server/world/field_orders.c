@@ -2,7 +2,7 @@
 #include "server/world/law_orders.h"
 
 static physd_status find_field(const request *r, uint32_t id, shared_field **out) {
-    lineup *l;
+    law_set *l;
     TRY(view_lineup(r, &l));
     *out = fields_find(&l->fields, id);
     if (*out)
@@ -12,7 +12,7 @@ static physd_status find_field(const request *r, uint32_t id, shared_field **out
 }
 
 static shared_field *own_field(const request *r, uint32_t id) {
-    return fields_find(&r->world->laws.lineup.fields, id);
+    return fields_find(&r->world->laws.active.fields, id);
 }
 
 static physd_status check_length(const request *r, const physd_field *view, physd_array values) {
@@ -55,10 +55,10 @@ static physd_status layout_of(const request *r, physd_field *out) {
                                                             : check_length(r, out, def->values);
 }
 
-// As with laws, the check makes the change, to the world's lineup or to a rehearsal's.
+// As with laws, the check makes the change, to the world's set of laws or to a rehearsal's.
 static physd_status declare(const request *r) {
     physd_field layout;
-    lineup *l;
+    law_set *l;
     TRY(view_lineup(r, &l));
     TRY(layout_of(r, &layout));
     rehearsal *trial = &r->world->rehearsal;
@@ -66,7 +66,7 @@ static physd_status declare(const request *r) {
     if (!f && !(f = field_create(&layout)))
         return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for a field of %u samples",
                          layout.count);
-    TRY(lineup_add_field(l, f, r->error));
+    TRY(law_set_add_field(l, f, r->error));
     return trial->under_way ? props_keep(&trial->props, NULL, f, r->error) : PHYSD_OK;
 }
 
@@ -76,10 +76,10 @@ static void fill(const request *r) {
 
 static physd_status remove_field(const request *r) {
     shared_field *f;
-    lineup *l;
+    law_set *l;
     TRY(find_field(r, r->order->remove_field.field, &f));
     TRY(view_lineup(r, &l));
-    return lineup_remove_field(l, f->view.id, r->error);
+    return law_set_remove_field(l, f->view.id, r->error);
 }
 
 // ---- Values -------------------------------------------------------------------------------------

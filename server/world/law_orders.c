@@ -1,5 +1,5 @@
 // The orders and questions about laws. A rehearsal does the very same things to a copy of the
-// lineup.
+// set of laws.
 #include "server/world/law_orders.h"
 
 #include "proto/fault.h"
@@ -11,7 +11,7 @@ void law_has_applied(const request *r) {
 // ---- Rehearsals ---------------------------------------------------------------------------------
 
 // Puts a law of the rehearsal's own in place of one that it shares with the world.
-static physd_status understudy(const request *r, lineup *l, uint32_t index, blob *state) {
+static physd_status understudy(const request *r, law_set *l, uint32_t index, blob *state) {
     participant *real = l->laws.all[index];
     if (!state)
         return error_set(r->error, PHYSD_NO_MEMORY,
@@ -26,17 +26,17 @@ static physd_status understudy(const request *r, lineup *l, uint32_t index, blob
     return PHYSD_OK;
 }
 
-physd_status view_lineup(const request *r, lineup **out) {
+physd_status view_lineup(const request *r, law_set **out) {
     world *w = r->world;
     rehearsal *trial = &w->rehearsal;
-    *out = trial->under_way ? &trial->lineup : &w->laws.lineup;
+    *out = trial->under_way ? &trial->active : &w->laws.active;
     if (!trial->under_way || trial->has_lineup)
         return PHYSD_OK;
-    lineup_copy(&trial->lineup, trial->rewound ? &w->laws.upcoming : &w->laws.lineup);
+    law_set_copy(&trial->active, trial->rewound ? &w->laws.upcoming : &w->laws.active);
     trial->has_lineup = true;
-    for (uint32_t i = 0; trial->rewound && i < trial->lineup.laws.count; i++)
-        if (trial->lineup.laws.all[i]->code->order)
-            TRY(understudy(r, &trial->lineup, i, trial->rewound->laws.laws[i].state));
+    for (uint32_t i = 0; trial->rewound && i < trial->active.laws.count; i++)
+        if (trial->active.laws.all[i]->code->order)
+            TRY(understudy(r, &trial->active, i, trial->rewound->laws.laws[i].state));
     return PHYSD_OK;
 }
 
@@ -46,31 +46,31 @@ void note_body_forgotten(world *w, uint32_t slot) {
     if (!trial->under_way)
         return;
     slot_set_add(&trial->removed_bodies, slot);
-    for (uint32_t i = 0; i < trial->lineup.laws.count; i++) {
-        const participant *p = trial->lineup.laws.all[i];
+    for (uint32_t i = 0; i < trial->active.laws.count; i++) {
+        const participant *p = trial->active.laws.all[i];
         if (p->references == 1 && p->code->forget_body)
             p->code->forget_body(p->self, slot);
     }
 }
 
 void note_laws_cleared(world *w) {
-    lineup_clear(&w->rehearsal.lineup);
+    law_set_clear(&w->rehearsal.active);
     w->rehearsal.has_lineup = w->rehearsal.under_way;
 }
 
 void end_law_rehearsal(world *w) {
-    const law_list *laws = &w->laws.lineup.laws;
+    const law_list *laws = &w->laws.active.laws;
     for (uint32_t i = 0; w->rehearsal.has_lineup && i < laws->count; i++)
         participant_end_rehearsal(laws->all[i]);
     props_end_rehearsal(&w->rehearsal.props);
-    lineup_clear(&w->rehearsal.lineup);
-    lineup_clear(&w->laws.upcoming);
+    law_set_clear(&w->rehearsal.active);
+    law_set_clear(&w->laws.upcoming);
     w->rehearsal.has_lineup = false;
 }
 
 // ---- Coming and going ---------------------------------------------------------------------------
 
-static physd_status find_law(const request *r, uint32_t index, lineup **l) {
+static physd_status find_law(const request *r, uint32_t index, law_set **l) {
     TRY(view_lineup(r, l));
     if (index < (*l)->laws.count)
         return PHYSD_OK;
@@ -86,7 +86,7 @@ static void note_rearranged(const request *r) {
 // The law that a rehearsal has made counts as borrowed from here on, and so stays as it is. One
 // that follows bodies gets its understudy at once, since a later one would forget even the bodies
 // that were removed before the law came.
-static physd_status keep_newest(const request *r, lineup *l) {
+static physd_status keep_newest(const request *r, law_set *l) {
     participant **newest = &l->laws.all[l->laws.count - 1], *real = *newest;
     TRY(props_keep(&r->world->rehearsal.props, real, NULL, r->error));
     if (!real->code->order || !real->code->forget_body)
@@ -97,11 +97,11 @@ static physd_status keep_newest(const request *r, lineup *l) {
     return PHYSD_OK;
 }
 
-static physd_status add(const request *r, lineup *l, const physd_law *code, const char *text) {
+static physd_status add(const request *r, law_set *l, const physd_law *code, const char *text) {
     rehearsal *trial = &r->world->rehearsal;
     participant *made = trial->under_way ? NULL : props_take_law(&trial->props);
     if (made)
-        return participants_enlist(&r->world->laws, l, made, r->error);
+        return participants_insert(&r->world->laws, l, made, r->error);
     blob *copy = blob_create(text, strlen(text));
     if (!copy)
         return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for the settings");
@@ -113,21 +113,21 @@ static physd_status add(const request *r, lineup *l, const physd_law *code, cons
 static physd_status add_law(const request *r) {
     const add_law_order *o = &r->order->add_law;
     const physd_law *code;
-    lineup *l;
+    law_set *l;
     TRY(view_lineup(r, &l));
     TRY(catalogue_by_name(r->world->laws.catalogue, o->type, &code, r->error));
     return add(r, l, code, o->settings ? o->settings : "{}");
 }
 
 static physd_status remove_law(const request *r) {
-    lineup *l;
+    law_set *l;
     TRY(find_law(r, r->order->remove_law.law, &l));
-    lineup_remove_law(l, r->order->remove_law.law);
+    law_set_remove_law(l, r->order->remove_law.law);
     return PHYSD_OK;
 }
 
 void clear_laws(world *w) {
-    lineup_clear(&w->laws.lineup);
+    law_set_clear(&w->laws.active);
     w->laws.fault = (physd_fault){0};
     participants_rearranged(&w->laws);
 }
@@ -142,11 +142,11 @@ static physd_status refuse_deaf(const request *r, const participant *p, const ch
     return error_set(r->error, PHYSD_UNSUPPORTED, "the law %s takes no %s", p->code->name, what);
 }
 
-static physd_status give(const request *r, lineup *l, uint32_t index, physd_array bytes) {
+static physd_status give(const request *r, law_set *l, uint32_t index, physd_array bytes) {
     participant *p = l->laws.all[index];
     if (!p->code->order)
         return refuse_deaf(r, p, "orders");
-    const petition given = {bytes, &l->fields, r->world->laws.reader};
+    const law_message given = {bytes, &l->fields, r->world->laws.reader};
     const bool is_borrowed = r->world->rehearsal.under_way && p->references > 1;
     const bool lags = is_borrowed && p->code->forget_body &&
                       slot_set_list(&r->world->rehearsal.removed_bodies).count > 0;
@@ -169,13 +169,13 @@ static physd_status give(const request *r, lineup *l, uint32_t index, physd_arra
 
 static physd_status law_order(const request *r) {
     const law_order_order *o = &r->order->law_order;
-    lineup *l;
+    law_set *l;
     TRY(find_law(r, o->law, &l));
     return give(r, l, o->law, o->order);
 }
 
 physd_status world_law_order(const request *r, uint32_t kind, physd_array bytes) {
-    lineup *l;
+    law_set *l;
     TRY(view_lineup(r, &l));
     for (uint32_t i = 0; i < l->laws.count; i++)
         if (l->laws.all[i]->code->kind == kind)
@@ -190,14 +190,14 @@ physd_status world_law_order(const request *r, uint32_t kind, physd_array bytes)
     if (status == PHYSD_OK)
         note_rearranged(r);
     else
-        lineup_remove_law(l, l->laws.count - 1);
+        law_set_remove_law(l, l->laws.count - 1);
     return status;
 }
 
 static physd_status set_law_state(const request *r) {
     const set_law_state_order *o = &r->order->set_law_state;
     const physd_reader state = {o->state.items, o->state.count, 0};
-    lineup *l;
+    law_set *l;
     TRY(find_law(r, o->law, &l));
     participant *p = l->laws.all[o->law];
     if (participant_check_bytes(p, state, r->error) != PHYSD_OK)
@@ -215,7 +215,7 @@ static physd_status kind_order(const request *r) {
 // A question in a group is put to the law only when the group is applied.
 static physd_status ask_law(const request *r) {
     const ask_law_order *o = &r->order->ask_law;
-    lineup *l;
+    law_set *l;
     TRY(find_law(r, o->law, &l));
     participant *p = l->laws.all[o->law];
     if (!p->code->ask)
@@ -223,7 +223,7 @@ static physd_status ask_law(const request *r) {
     if (r->world->rehearsal.under_way)
         return PHYSD_OK;
     physd_array answer;
-    const petition given = {o->question, &l->fields, r->world->laws.reader};
+    const law_message given = {o->question, &l->fields, r->world->laws.reader};
     TRY(participant_ask(p, given, &answer, r->error));
     *r->answer = (world_answer){answer.items, answer.count, answer.stride};
     return PHYSD_OK;
@@ -231,7 +231,7 @@ static physd_status ask_law(const request *r) {
 
 static physd_status observe(const request *r) {
     const participants *all = &r->world->laws;
-    lineup *l;
+    law_set *l;
     TRY(find_law(r, r->order->ask_observe.law, &l));
     if (r->world->rehearsal.under_way)
         return PHYSD_OK;

@@ -11,7 +11,7 @@ physd_status world_law_order(const request *r, uint32_t kind, physd_array bytes)
 void law_has_applied(const request *r);
 
 // The laws and fields that a check must look at: the world's own, or a rehearsal's copy.
-physd_status view_lineup(const request *r, lineup **out);
+physd_status view_lineup(const request *r, law_set **out);
 
 // For the check of `remove`: a group's later orders must find that the laws have forgotten the
 // body.

@@ -42,7 +42,7 @@ typedef struct rehearsal {
     joint_view *joints;
     shared_shape *shapes;
     bool has_lineup; // else the laws and fields are as they were
-    lineup lineup;
+    law_set active;
     props props;
 } rehearsal;
 
@@ -116,7 +116,7 @@ void world_announce_shape(world *w, uint32_t slot);
 // After anything that may have changed a field, or placed a collider that names one.
 static inline void world_reshape(world *w, reshaping how) {
     if (w->sim.reshapable.count > 0)
-        colliders_reshape(&w->laws.colliders, &w->sim, &w->laws.lineup.fields, how);
+        colliders_reshape(&w->laws.colliders, &w->sim, &w->laws.active.fields, how);
 }
 
 // Brings the hash up to date with what has changed, and passes those rows on to be published.

@@ -122,7 +122,7 @@ Test(tree, queries_match_brute_force_through_edits) {
         const float among = round < 100 ? 20 : ITEMS - 1;
         for (uint32_t i = 0; i < 150; i++)
             edit(&m, (uint32_t)uniform(&m, 0, among));
-        tree_tidy(&m.tree);
+        tree_rebuild_if_due(&m.tree);
         expect_queries(&m);
     }
     tree_destroy(&m.tree);
@@ -166,7 +166,7 @@ static double upkeep_of_grid(uint32_t side) {
         for (uint32_t x = 0; x < side; x++) {
             const vec3 center = {3 * (float)x, 0, 3 * (float)z};
             tree_insert(&t, z * side + x, aabb_around(center, vec3_splat(0.5f)));
-            tree_tidy(&t);
+            tree_rebuild_if_due(&t);
         }
     }
     const double upkeep = (double)t.rebuilt / (side * side);

@@ -88,7 +88,7 @@ physd_status rig_try_law(rig *r, const char *type, const char *settings_format, 
 }
 
 uint32_t rig_law_count(const rig *r) {
-    return r->world->laws.lineup.laws.count;
+    return r->world->laws.active.laws.count;
 }
 
 // ---- Fields -------------------------------------------------------------------------------------
@@ -122,7 +122,7 @@ void rig_fill_field(rig *r, uint32_t id, physd_fix value) {
 }
 
 const physd_field *rig_field(const rig *r, uint32_t id) {
-    const shared_field *f = fields_find(&r->world->laws.lineup.fields, id);
+    const shared_field *f = fields_find(&r->world->laws.active.fields, id);
     if (!f)
         cr_assert_fail("there is no field %u", id);
     return &f->view;
@@ -146,7 +146,7 @@ double rig_observe(rig *r, uint32_t law, const char *channel) {
 
 physd_array rig_table(rig *r, uint32_t law, const char *name) {
     participants_publish(&r->world->laws, r->world->unpublished);
-    const participant *p = r->world->laws.lineup.laws.all[law];
+    const participant *p = r->world->laws.active.laws.all[law];
     for (law_table *const *t = p->tables; t < p->tables + p->table_count; t++)
         if (strcmp((*t)->row.name, name) == 0)
             return (physd_array){(*t)->public.rows, (*t)->row.count, (*t)->row.stride};

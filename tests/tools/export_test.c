@@ -118,7 +118,7 @@ static void compare_joints(simulation *a, const simulation *b) {
     }
 }
 
-static void compare_laws(lineup *a, lineup *b) {
+static void compare_laws(law_set *a, law_set *b) {
     cr_assert(a->laws.count == b->laws.count && a->fields.count == b->fields.count);
     for (uint32_t slot = 0; slot < a->laws.count; slot++)
         HOLDS(blob_equals(participant_state(a->laws.all[slot], NULL),
@@ -130,7 +130,7 @@ static void compare_laws(lineup *a, lineup *b) {
 static void compare_worlds(world *a, world *b) {
     compare_bodies(&a->sim, &b->sim);
     compare_joints(&a->sim, &b->sim);
-    compare_laws(&a->laws.lineup, &b->laws.lineup);
+    compare_laws(&a->laws.active, &b->laws.active);
     for (uint32_t slot = 0; slot < 8; slot++) {
         SAME(sim.environment), SAME(sim.materials[slot]), SAME(shapes[slot].row.state);
         HOLDS(shape_hash(&a->shapes[slot].shape) == shape_hash(&b->shapes[slot].shape));

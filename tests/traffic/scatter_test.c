@@ -168,7 +168,7 @@ static void expect_as_inspected(const physd_traffic *t, physd_point origin,
 TRAFFIC_TEST(scatter, each_kernel_draws_the_bits_that_agents_get_one_by_one) {
     enum { BLOCKS = 4, AGENTS = BLOCKS * PHYSD_AGENT_BLOCK, MOST = CHURN_AGENTS * CHURN_APART };
     const physd_point origin = {70.1, -3.3, 40.7};
-    const eye from = eye_at(origin);
+    const split_origin from = split_origin_of(origin);
     churn run = {.seed = 4, .look = 1};
     churn_build(c);
     churn_add_plain_zones(c);

@@ -1,6 +1,6 @@
 // The scatter transform in bulk.
 //
-// A block of agents is first sketched with no branch, as if all were on straight arcs and in no
+// A block of agents is first drawn with no branch, as if all were on straight arcs and in no
 // zone. That leaves a bit for each that needs more, and asks for the rows that those need. They are
 // put right one block later, when the rows have come.
 #include "client/traffic/scatter.h"
@@ -15,26 +15,26 @@ enum {
 
 #define FETCH(object) __builtin_prefetch(&(object))
 
-// Those of a block that have seats, side by side. The rest of their last group is filled up.
-typedef struct __attribute__((aligned(64))) sitters {
+// Those of a block that have seats, side by side. The rest of their last register is filled up.
+typedef struct __attribute__((aligned(64))) seated_agents {
     uint32_t arc[BLOCK + SIMD_WIDTH], arc_start[BLOCK + SIMD_WIDTH];
     float along[BLOCK + SIMD_WIDTH], weight[BLOCK + SIMD_WIDTH];
     const physd_zone_row *zone[BLOCK + SIMD_WIDTH];
     const physd_zone_span_row *span[BLOCK + SIMD_WIDTH];
     uint32_t place[BLOCK]; // in the block
     uint32_t count;
-} sitters;
+} seated_agents;
 
-typedef struct __attribute__((aligned(64))) sketch {
+typedef struct __attribute__((aligned(64))) first_pass {
     float4 drawn[BLOCK];
-    float along[BLOCK], across[BLOCK]; // as of a spot
-    sitters sitters;
+    float along[BLOCK], across[BLOCK]; // as in a lane_spot
+    seated_agents seated_agents;
     uint32_t first; // agent
     step_phase phase;
-    uint64_t strays; // that are not within their row's arc, or are no agents
+    uint64_t irregular; // that are not within their row's arc, or are no agents
     uint64_t bent, seated;
-    physd_transform *owed; // where `drawn` has yet to be streamed to, or NULL
-} sketch;
+    physd_transform *unstreamed; // where `drawn` has yet to be streamed to, or NULL
+} first_pass;
 
 #define SPREAD(v, lane) SHUFFLE(v, v, lane, lane, lane, lane)
 
@@ -46,9 +46,9 @@ INLINE uint32_t lowest(uint64_t bits) {
     return (uint32_t)__builtin_ctzll(bits);
 }
 
-// ---- The sketch ---------------------------------------------------------------------------------
+// ---- The first pass -----------------------------------------------------------------------------
 
-INLINE void locate(const physd_traffic *t, sketch *restrict s) {
+INLINE void locate(const physd_traffic *t, first_pass *restrict s) {
     const step_phase phase = s->phase;
     const float per_shift_step = 1 / (float)t->clock.shift_steps;
     const physd_agent_row *rows = t->agents + s->first;
@@ -74,15 +74,15 @@ INLINE void locate(const physd_traffic *t, sketch *restrict s) {
     s->seated = ~unseated;
 }
 
-// An eye in each half.
-typedef struct eyes {
+// The origin, in each half.
+typedef struct split_origins {
     vfloat rounded, residue;
-} eyes;
+} split_origins;
 
 // Draws an agent in each half. Returns their arcs' last 16 bytes, which end in the length and the
 // tag.
 INLINE vfloat draw_agents(const physd_arc_row *arcs, const physd_agent_row *row, vfloat along,
-                          vfloat across, eyes from, float4 *drawn) {
+                          vfloat across, split_origins from, float4 *drawn) {
     const physd_arc_row *a = &arcs[row[0].arc], *b = &arcs[row[HIGH_HALF].arc];
     const vint xyz = (vint)repeat((float4)(int4){-1, -1, -1, 0});
     const vfloat residue = (vfloat)((vint)load_halves(a->residue, b->residue) & xyz);
@@ -101,13 +101,13 @@ INLINE void stream(physd_transform *out, const float4 *drawn) {
         float4_stream((float *)&out[k], drawn[k]);
 }
 
-// What the sketch last held leaves bit by bit, since a burst of such stores would stall the loads.
-INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restrict s) {
-    const eyes from = {repeat(one->rounded), repeat(one->residue)};
+// The last block is streamed out along the way, since a burst of such stores would stall the loads.
+INLINE void draw_straight(const physd_traffic *t, const split_origin *one, first_pass *restrict s) {
+    const split_origins from = {repeat(one->rounded), repeat(one->residue)};
     const physd_arc_row *arcs = t->arcs;
     const physd_agent_row *rows = t->agents + s->first;
     const physd_agent_row *later = t->agent_rows - s->first >= 2 * BLOCK ? rows + BLOCK : rows;
-    physd_transform *owed = s->owed;
+    physd_transform *unstreamed = s->unstreamed;
     uint64_t within = 0, bent = 0;
     for (size_t i = 0; i < BLOCK; i += SIMD_WIDTH, rows += SIMD_WIDTH, later += SIMD_WIDTH) {
         UNROLLED
@@ -115,8 +115,8 @@ INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restri
             FETCH(arcs[later[k].arc]);
         const vfloat along = *(vfloat *)&s->along[i], across = *(vfloat *)&s->across[i];
         float4 *drawn = &s->drawn[i];
-        if (owed)
-            stream(owed + i, drawn);
+        if (unstreamed)
+            stream(unstreamed + i, drawn);
         const simd_tile ends = tile_transpose((simd_tile){{
             draw_agents(arcs, rows + 0, SPREAD(along, 0), SPREAD(across, 0), from, drawn + 0),
             draw_agents(arcs, rows + 1, SPREAD(along, 1), SPREAD(across, 1), from, drawn + 1),
@@ -126,17 +126,17 @@ INLINE void draw_straight(const physd_traffic *t, const eye *one, sketch *restri
         within |= (uint64_t)lanes_bits((along < ends.at[2]) & ~(vint)along) << i;
         bent |= (uint64_t)lanes_bits((vint)ends.at[3]) << i;
     }
-    s->strays = ~within;
+    s->irregular = ~within;
     s->bent = bent & within;
     s->seated &= within;
 }
 
 _Static_assert((int32_t)PHYSD_ARC_BENT < 0, "it is read as a sign");
 
-INLINE void list_sitters(const physd_traffic *t, sketch *restrict s) {
+INLINE void list_seated(const physd_traffic *t, first_pass *restrict s) {
     const physd_agent_row *rows = t->agents + s->first;
     const physd_seat *seats = t->seats + s->first;
-    sitters *all = &s->sitters;
+    seated_agents *all = &s->seated_agents;
     size_t n = 0;
     for (uint64_t left = s->seated; left; left &= left - 1, n++) {
         const size_t i = lowest(left), zone = physd_seat_zone(seats[i]);
@@ -161,13 +161,14 @@ INLINE void list_sitters(const physd_traffic *t, sketch *restrict s) {
     }
 }
 
-// The block to sketch next. Each steps one tick after the one before it.
+// The block to begin next. Each steps one tick after the one before it.
 typedef struct cursor {
     uint32_t first; // agent
     uint32_t ticks_into_step;
 } cursor;
 
-static void sketch_block(const physd_traffic *t, const eye *from, cursor *next, sketch *s) {
+static void begin_block(const physd_traffic *t, const split_origin *from, cursor *next,
+                        first_pass *s) {
     s->first = next->first;
     s->phase = phase_after(t, next->ticks_into_step);
     next->first += BLOCK;
@@ -177,13 +178,13 @@ static void sketch_block(const physd_traffic *t, const eye *from, cursor *next, 
     draw_straight(t, from, s);
     for (uint64_t left = s->bent; left; left &= left - 1)
         FETCH(t->bends[t->agents[s->first + lowest(left)].arc]);
-    list_sitters(t, s);
+    list_seated(t, s);
 }
 
 // ---- The rest -----------------------------------------------------------------------------------
 
 // Returns a bit for each whose zone fades, or who has left it and so may be in its next.
-INLINE uint64_t weigh(sitters *all) {
+INLINE uint64_t weigh_seats(seated_agents *all) {
     uint64_t doubtful = 0;
     for (size_t n = 0; n < all->count; n += SIMD_WIDTH) {
         simd_tile zones, middles, residues, starts;
@@ -213,41 +214,41 @@ INLINE uint64_t weigh(sitters *all) {
     return all->count < BLOCK ? doubtful & (((uint64_t)1 << all->count) - 1) : doubtful;
 }
 
-static void finish_block(const physd_traffic *t, const eye *one, sketch *restrict s) {
+static void finish_block(const physd_traffic *t, const split_origin *one, first_pass *restrict s) {
     const physd_agent_row *rows = t->agents + s->first;
     const physd_seat *seats = t->seats + s->first;
     const physd_cell_row *cells = t->cells;
-    const eye from = *one;
+    const split_origin from = *one;
     for (uint64_t left = s->bent; left; left &= left - 1) {
         const uint32_t i = lowest(left);
         s->drawn[i] += bend_at(&t->bends[rows[i].arc], s->along[i], s->across[i]);
     }
-    sitters *all = &s->sitters;
-    for (uint64_t left = weigh(all); left; left &= left - 1)
-        s->strays |= (uint64_t)1 << all->place[lowest(left)];
+    seated_agents *all = &s->seated_agents;
+    for (uint64_t left = weigh_seats(all); left; left &= left - 1)
+        s->irregular |= (uint64_t)1 << all->place[lowest(left)];
     for (size_t n = 0, count = all->count; n < count; n++) {
         const size_t i = all->place[n];
         const physd_cell_row *cell = &cells[all->zone[n]->first_cell + physd_seat_cell(seats[i])];
         s->drawn[i] = toward(s->drawn[i], all->span[n], cell, all->weight[n], from);
     }
-    for (uint64_t left = s->strays; left; left &= left - 1)
+    for (uint64_t left = s->irregular; left; left &= left - 1)
         s->drawn[lowest(left)] = scatter_one(t, s->first + lowest(left), s->phase, one);
 }
 
-static void scatter_blocks(const physd_traffic *t, const eye *from, uint32_t first_block,
+static void scatter_blocks(const physd_traffic *t, const split_origin *from, uint32_t first_block,
                            uint32_t blocks, physd_transform *out) {
     const bool streams = blocks >= STREAMED_BLOCKS && (uintptr_t)out % sizeof *out == 0;
-    sketch sketches[2];
-    sketches[0].owed = sketches[1].owed = NULL;
+    first_pass passes[2];
+    passes[0].unstreamed = passes[1].unstreamed = NULL;
     cursor next = {first_block * BLOCK, scatter_ticks_into_step(t, first_block * BLOCK)};
-    sketch_block(t, from, &next, &sketches[0]);
+    begin_block(t, from, &next, &passes[0]);
     for (uint32_t i = 0; i < blocks; i++, out += BLOCK) {
         if (i + 1 < blocks)
-            sketch_block(t, from, &next, &sketches[(i + 1) % 2]);
-        sketch *s = &sketches[i % 2];
+            begin_block(t, from, &next, &passes[(i + 1) % 2]);
+        first_pass *s = &passes[i % 2];
         finish_block(t, from, s);
         if (streams && i + 2 < blocks)
-            s->owed = out;
+            s->unstreamed = out;
         else
             memcpy(out, s->drawn, sizeof s->drawn);
     }

@@ -4,6 +4,7 @@
 // processor as long as the compiler fuses nothing.
 #pragma once
 
+#include "proto/min_max.h"
 #include "proto/physd_types.h"
 
 #include <math.h>
@@ -27,24 +28,6 @@ typedef struct pose {
 
 #define QUAT_IDENTITY ((quat){0, 0, 0, 1})
 #define POSE_IDENTITY ((pose){.rotation = {0, 0, 0, 1}})
-
-// ---- Numbers ------------------------------------------------------------------------------------
-
-static inline float min_f(float a, float b) {
-    return a < b ? a : b;
-}
-static inline float max_f(float a, float b) {
-    return a > b ? a : b;
-}
-static inline float clamp_f(float value, float low, float high) {
-    return min_f(max_f(value, low), high);
-}
-static inline uint32_t min_u32(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-static inline uint32_t max_u32(uint32_t a, uint32_t b) {
-    return a > b ? a : b;
-}
 
 // ---- Vectors ------------------------------------------------------------------------------------
 

@@ -100,7 +100,7 @@ static void gather(gathering *g) {
 static void push_out(gathering *g) {
     float distance;
     part_contact t;
-    t.normal = sdf_way_out(g->a, vec3_add(g->origin, g->of_b.origin), &distance);
+    t.normal = sdf_exit_direction(g->a, vec3_add(g->origin, g->of_b.origin), &distance);
     // The push goes through the centre, since the part has no face to lie on yet.
     const vec3 last = convex_support(&g->of_b, vec3_neg(t.normal));
     const float behind = vec3_dot(vec3_sub(g->of_b.origin, last), t.normal);

@@ -31,12 +31,12 @@ static bool allocate(geometry *g) {
 }
 
 // Brings all that follows from the samples up to date, and returns as sdf_reshape does.
-static aabb resurface(geometry *g, grid_box changed) {
+static aabb update_surface(geometry *g, grid_box changed) {
     sdf_grid *grid = &g->sdf;
     const grid_box moved = sdf_update_net(grid, changed);
     if (grid_box_is_empty(moved))
         return AABB_EMPTY;
-    // A triangle bends if it, or one beside it, has one of those vertices.
+    // A triangle's `bends` change if it, or one beside it, has one of those vertices.
     grid_box near;
     for (uint32_t axis = 0; axis < 3; axis++) {
         near.low[axis] = moved.low[axis] > 0 ? moved.low[axis] - 1 : 0;
@@ -115,7 +115,7 @@ static physd_status sample_source(const physd_shape_def *def, geometry *g, physd
 static physd_status sdf_build(const physd_shape_def *def, geometry *g, physd_error *error) {
     TRY(def->source ? sample_source(def, g, error) : take_distances(def, g, error));
     const sdf_grid *grid = &g->sdf;
-    resurface(g, sdf_interior(grid));
+    update_surface(g, sdf_interior(grid));
     if (grid->cut_count == 0 && def->source && def->fields.count == 0)
         return error_set(error, PHYSD_INVALID,
                          "source has no sample inside it at a spacing of %g; lower the spacing, "
@@ -169,8 +169,8 @@ shape shape_original(const shape *s) {
     return s->geometry && s->geometry->original.geometry ? s->geometry->original : *s;
 }
 
-// Only blocks with a cut edge have vertices and bends: a cell with none of its own has one across
-// it, so each block brings the cells below it too.
+// Only cells beside a cut edge have vertices and bends. That edge may belong to the next sample up,
+// so a block with one copies the layer of cells below it too.
 static void copy_surface(sdf_grid *to, const sdf_grid *from, const int32_t block[3]) {
     const uint32_t index = grid_index(from->block_strides, block);
     const uint64_t *cut = from->blocks[index].cut;
@@ -224,5 +224,5 @@ aabb sdf_reshape(const shape *copy, grid_box box, const float *offsets) {
         changed |= distance != grid->distances[sample];
         grid->distances[sample] = distance;
     }
-    return changed ? resurface(copy->geometry, box) : AABB_EMPTY;
+    return changed ? update_surface(copy->geometry, box) : AABB_EMPTY;
 }

@@ -13,7 +13,7 @@ bool sdf_contains(const shape *s, vec3 p);
 bool sdf_starts_inside(const shape *s, ray path, cast_hit *hit);
 
 // A short way out from a point that is inside: a unit vector, and how far to go.
-vec3 sdf_way_out(const shape *s, vec3 p, float *distance);
+vec3 sdf_exit_direction(const shape *s, vec3 p, float *distance);
 
 // The samples' value; outside their grid, at least the distance to that.
 float sdf_distance(const shape *s, vec3 p);

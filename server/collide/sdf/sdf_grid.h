@@ -108,8 +108,8 @@ grid_box sdf_update_net(sdf_grid *grid, grid_box changed);
 // Goes over the blocks layer by layer, along the axis that the box moves fastest on.
 typedef struct sdf_walk {
     const sdf_grid *grid;
-    aabb start;               // in the shape's frame
-    vec3 direction, slowness; // which is one over it
+    aabb start;              // in the shape's frame
+    vec3 direction, inverse; // 1 / direction
     uint32_t axis;
     int32_t layer, last_layer, step;
     grid_box samples, blocks; // that this layer's stretch of the path may meet

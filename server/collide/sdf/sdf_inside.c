@@ -3,14 +3,15 @@
 #include "server/collide/sdf/sdf.h"
 #include "server/collide/shapes/part.h"
 
-// The cell that a point is in, or nearest to, and where in it. With a `rim` of 1, only the cells
+// The cell that a point is in, or nearest to, and where in it. With a `margin` of 1, only the cells
 // between the caller's samples count.
-INLINE uint32_t cell_at(const sdf_grid *grid, vec3 p, int32_t rim, int32_t at[3], float within[3]) {
+INLINE uint32_t cell_at(const sdf_grid *grid, vec3 p, int32_t margin, int32_t at[3],
+                        float within[3]) {
     const vec3 place = sdf_locate(grid, p);
 #pragma GCC unroll 3
     for (uint32_t axis = 0; axis < 3; axis++) {
         const float held =
-            clamp_f(vec3_at(place, axis), (float)rim, (float)(grid->counts[axis] - 1 - rim));
+            clamp_f(vec3_at(place, axis), (float)margin, (float)(grid->counts[axis] - 1 - margin));
         at[axis] = (int32_t)min_u32((uint32_t)held, grid->counts[axis] - 2);
         within[axis] = held - (float)at[axis];
     }
@@ -21,29 +22,30 @@ static uint32_t corner_of(const sdf_grid *grid, uint32_t cell, int32_t i) {
     return cell + grid_index(grid->strides, (int32_t[]){i & 1, i >> 1 & 1, i >> 2});
 }
 
-// No triangle enters a cell whose corners agree. In any other, the side of the first triangle on
-// the way to a corner decides. The corner is the clearest, since the surface may run through some.
+// A cell whose corners have one sign holds no triangle. In any other, a ray goes to the corner with
+// the largest |distance|: the point is inside if that ray first meets the back of a triangle, or
+// meets none and the corner is solid.
 bool sdf_contains(const shape *s, vec3 p) {
     if (s->type != PHYSD_SHAPE_SDF || !aabb_contains(s->geometry->bounds, (aabb){p, p}))
         return false;
     const sdf_grid *grid = &s->geometry->sdf;
-    int32_t at[3], clearest = 0, solid = 0;
+    int32_t at[3], furthest = 0, solid = 0;
     const uint32_t cell = cell_at(grid, p, 0, at, (float[3]){0});
     for (int32_t i = 0; i < 8; i++) {
         const float distance = grid->distances[corner_of(grid, cell, i)];
         solid += distance < 0;
-        if (fabsf(distance) > fabsf(grid->distances[corner_of(grid, cell, clearest)]))
-            clearest = i;
+        if (fabsf(distance) > fabsf(grid->distances[corner_of(grid, cell, furthest)]))
+            furthest = i;
     }
     if (solid % 8 == 0)
         return solid;
     for (uint32_t axis = 0; axis < 3; axis++)
-        at[axis] += clearest >> axis & 1;
+        at[axis] += furthest >> axis & 1;
     const vec3 way = vec3_sub(sdf_place(grid, vec3_of_index(at)), p);
     const ray path = {p, vec3_normalize_or(way, (vec3){0, 1, 0}), vec3_length(way)};
     cast_hit hit;
     if (!ray_parts(s, path, &hit))
-        return sdf_is_solid(grid, corner_of(grid, cell, clearest));
+        return sdf_is_solid(grid, corner_of(grid, cell, furthest));
     vec3 corners[3];
     sdf_corners(grid, hit.part, corners);
     return hit.distance > 0 && vec3_dot(triangle_normal(corners), hit.normal) < 0;
@@ -64,7 +66,7 @@ bool sdf_starts_inside(const shape *s, ray path, cast_hit *hit) {
     return true;
 }
 
-// It stays within the caller's samples, since the border is too large to blend.
+// Trilinear, and clamped to the caller's samples, since the border's FLT_MAX cannot be blended.
 static float interpolated(const sdf_grid *grid, vec3 p) {
     float t[3], along[4];
     const float *lowest = &grid->distances[cell_at(grid, p, 1, (int32_t[3]){0}, t)];
@@ -79,8 +81,9 @@ static float interpolated(const sdf_grid *grid, vec3 p) {
            t[2] * ((1 - t[1]) * along[2] + t[1] * along[3]);
 }
 
-// Fields can leave the distances with any slope or none, so the axes are tried too, upward first.
-vec3 sdf_way_out(const shape *s, vec3 p, float *distance) {
+// The nearest exit along the gradient, by central differences. Fields can leave that at zero or
+// pointing anywhere, so the six axes are tried too, upward first.
+vec3 sdf_exit_direction(const shape *s, vec3 p, float *distance) {
     const sdf_grid *grid = &s->geometry->sdf;
     vec3 slope = {0};
     for (uint32_t axis = 0; axis < 3; axis++) {

@@ -4,7 +4,7 @@
 
 // ---- Vertices -----------------------------------------------------------------------------------
 
-// How far from `from` to `to` the surface is.
+// The zero of the line between two samples: t = from / (from - to).
 static float crossing(float from, float to) {
     return from == SDF_BORDER || to == SDF_BORDER ? 0.5f : from / (from - to);
 }
@@ -73,7 +73,7 @@ grid_box sdf_update_net(sdf_grid *grid, grid_box changed) {
 
 // ---- Triangles ----------------------------------------------------------------------------------
 
-// The cell across a quad from that of its edge's own sample. The quad is split between the two.
+// A quad's diagonal runs from the vertex of its sample's cell to that of this cell.
 static uint32_t far_cell(const sdf_grid *grid, uint32_t sample, uint32_t axis) {
     return sample - (grid->strides[0] + grid->strides[1] + grid->strides[2] - grid->strides[axis]);
 }
@@ -94,8 +94,9 @@ void sdf_corners(const sdf_grid *grid, uint32_t slot, vec3 corners[3]) {
         corners[k] = grid->vertices[cells[k]];
 }
 
-// The face between two cells has two cut edges, whose quads are neighbours, or else four. Then, as
-// in a mesh, each of them has a border there.
+// Finds the far corner of the neighbour across a triangle's edge, which passes through the face
+// between two cells. With two cut edges on that face, the neighbour is the other's quad. With four
+// the surface is not manifold there, and it returns false, as at the border of a mesh.
 static bool wing_beyond(const sdf_grid *grid, uint32_t own_edge, const uint32_t side[2],
                         vec3 *wing) {
     const uint32_t face = max_u32(side[0], side[1]), apart = face - min_u32(side[0], side[1]);

@@ -19,11 +19,11 @@ static void sign_solid(sdf_grid *grid, const shape *source) {
     }
 }
 
-// Twice the area that a column makes with an edge, seen from above. The ends are taken in one
-// order, so that neighbours agree to the bit, and a column right on the edge goes to one of them.
-static double area_beside(vec3 from, vec3 to, double x, double z) {
+// A rasterizer's edge function, (to - from) x (column - from), seen from above. The ends are taken
+// in one order, so that neighbours agree to the bit, and a column on the edge goes to just one.
+static double edge_function(vec3 from, vec3 to, double x, double z) {
     if (from.x > to.x || (from.x == to.x && from.z > to.z))
-        return -area_beside(to, from, x, z);
+        return -edge_function(to, from, x, z);
     const dvec a = dvec_from(from), b = dvec_from(to);
     const double area = (b.z - a.z) * (x - a.x) - (b.x - a.x) * (z - a.z);
     return area == 0 ? DBL_MIN : area;
@@ -43,7 +43,7 @@ static void mark_columns(sdf_grid *grid, const vec3 corners[3]) {
         uint32_t positive = 0;
         for (uint32_t k = 0; k < 3; k++) {
             const vec3 from = p[next_corner(k)], to = p[next_corner(next_corner(k))];
-            const double share = area_beside(from, to, at[0], at[2]);
+            const double share = edge_function(from, to, at[0], at[2]);
             positive += share > 0;
             area += share;
             moment += share * (double)p[k].y;
@@ -55,8 +55,9 @@ static void mark_columns(sdf_grid *grid, const vec3 corners[3]) {
     }
 }
 
-// A sample is inside if more triangles above it face up than down. That suits closed meshes and
-// open terrain alike. A column cannot leave what it has not entered, as at the ceiling of a room.
+// The winding number along a ray from above: +1 at a triangle that faces up, -1 at one that faces
+// down, and inside where it is above 0. That suits closed meshes and open terrain alike. It never
+// falls below 0, as it would at the ceiling of a room.
 static void sign_surface(sdf_grid *grid, const shape *source) {
     grid_box box = sdf_interior(grid);
     FOR_EACH_IN_BOX (at, box)
@@ -99,7 +100,7 @@ typedef struct sampling {
 #define DISC_RADIUS 0.9f
 
 // Gives a sample a disc, if it has none or a further one. Its sign stays.
-static void offer(sampling *s, const int32_t at[3], uint32_t name) {
+static void try_disc(sampling *s, const int32_t at[3], uint32_t name) {
     const uint32_t sample = grid_index(s->grid->strides, at);
     const disc *d = &s->discs[name & ~OWN_DISC];
     const vec3 offset = vec3_sub(sdf_place(s->grid, vec3_of_index(at)), d->center);
@@ -147,15 +148,15 @@ static void find_discs(sampling *s) {
             s->discs[name] = disc_on_edge(s, at, axis);
             int32_t other[3] = {at[0], at[1], at[2]};
             other[axis]++;
-            offer(s, at, name | OWN_DISC);
-            offer(s, other, name | OWN_DISC);
+            try_disc(s, at, name | OWN_DISC);
+            try_disc(s, other, name | OWN_DISC);
         }
     }
 }
 
-// Offers each sample the discs of the three neighbours that it comes after (Danielsson, 1980).
-// `reversed` has a bit for each axis that is gone down.
-static void spread_discs(sampling *s, uint32_t reversed) {
+// A sweep of Danielsson's distance transform (1980): each sample tries its three predecessors'
+// discs. `reversed` has a bit for each axis that is gone down.
+static void propagate_discs(sampling *s, uint32_t reversed) {
     const sdf_grid *grid = s->grid;
     const grid_box interior = sdf_interior(grid);
     FOR_EACH_IN_BOX (step, interior) {
@@ -167,7 +168,7 @@ static void spread_discs(sampling *s, uint32_t reversed) {
             const uint32_t stride = grid->strides[axis];
             const uint32_t name = *(reversed >> axis & 1 ? own + stride : own - stride) & ~OWN_DISC;
             if (name != 0 && name != *own)
-                offer(s, at, name);
+                try_disc(s, at, name);
         }
     }
 }
@@ -184,7 +185,7 @@ bool sdf_sample(sdf_grid *grid, const shape *source) {
         find_discs(&s);
         static const uint8_t sweeps[] = {0, 7, 2, 5};
         for (uint32_t i = 0; i < sizeof sweeps; i++)
-            spread_discs(&s, sweeps[i]);
+            propagate_discs(&s, sweeps[i]);
     }
     memory_free(&room);
     return done;

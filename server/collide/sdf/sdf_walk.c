@@ -10,27 +10,27 @@ typedef struct interval {
 } interval;
 
 // Narrows an interval of distances to those at which the moving box overlaps `box`.
-INLINE interval while_meeting(const sdf_walk *walk, aabb box, interval when) {
-    const vec3 ahead = vec3_mul(vec3_sub(box.min, walk->start.max), walk->slowness);
-    const vec3 behind = vec3_mul(vec3_sub(box.max, walk->start.min), walk->slowness);
+INLINE interval slab_test(const sdf_walk *walk, aabb box, interval when) {
+    const vec3 ahead = vec3_mul(vec3_sub(box.min, walk->start.max), walk->inverse);
+    const vec3 behind = vec3_mul(vec3_sub(box.max, walk->start.min), walk->inverse);
     return (interval){max_f(when.from, vec3_largest(vec3_min(ahead, behind))),
                       min_f(when.to, vec3_smallest(vec3_max(ahead, behind)))};
 }
 
-// Standing still counts as so slow that no distance gets anywhere, which needs no other code.
-static float slowness_of(float speed) {
+// 1 / speed, kept finite so that the slab test never takes 0 times infinity.
+static float finite_inverse(float speed) {
     return fabsf(speed) > 1e-25f ? 1 / speed : 1e25f;
 }
 
 // The samples that have edges.
-static grid_box owners(const sdf_grid *grid) {
+static grid_box edge_samples(const sdf_grid *grid) {
     grid_box all = sdf_interior(grid);
     all.low[0] = all.low[1] = all.low[2] = 0;
     return all;
 }
 
 // A quad is within one spacing of its edge's sample, on every axis.
-static aabb reach_of(const sdf_grid *grid, grid_box samples) {
+static aabb quad_bounds(const sdf_grid *grid, grid_box samples) {
     return aabb_grow((aabb){sdf_place(grid, vec3_of_index(samples.low)),
                             sdf_place(grid, vec3_of_index(samples.high))},
                      grid->spacing);
@@ -52,21 +52,21 @@ static grid_box samples_met(const sdf_walk *walk, interval when, grid_box among)
 }
 
 void sdf_walk_begin(sdf_walk *walk, const sdf_grid *grid, aabb start, vec3 direction) {
-    const aabb whole = reach_of(grid, owners(grid));
+    const aabb whole = quad_bounds(grid, edge_samples(grid));
     const vec3 size = vec3_abs(direction);
     // All of it is worked out in floats, from numbers as large as these.
     const float largest = vec3_largest(vec3_max(vec3_abs(whole.min), vec3_abs(whole.max))) +
                           vec3_largest(vec3_max(vec3_abs(start.min), vec3_abs(start.max)));
-    *walk = (sdf_walk){
-        .grid = grid,
-        .start = aabb_grow(start, ROUNDING * largest),
-        .direction = direction,
-        .slowness = {slowness_of(direction.x), slowness_of(direction.y), slowness_of(direction.z)},
-        .axis = size.z >= max_f(size.x, size.y) ? 2 : size.y > size.x};
-    const interval inside = while_meeting(walk, whole, (interval){0, FLT_MAX});
+    *walk = (sdf_walk){.grid = grid,
+                       .start = aabb_grow(start, ROUNDING * largest),
+                       .direction = direction,
+                       .inverse = {finite_inverse(direction.x), finite_inverse(direction.y),
+                                   finite_inverse(direction.z)},
+                       .axis = size.z >= max_f(size.x, size.y) ? 2 : size.y > size.x};
+    const interval inside = slab_test(walk, whole, (interval){0, FLT_MAX});
     if (inside.from > inside.to)
         return;
-    const grid_box met = samples_met(walk, inside, owners(grid));
+    const grid_box met = samples_met(walk, inside, edge_samples(grid));
     const int32_t low = met.low[walk->axis] / SDF_BLOCK, high = met.high[walk->axis] / SDF_BLOCK;
     walk->step = vec3_at(direction, walk->axis) < 0 ? -1 : 1;
     walk->layer = (walk->step > 0 ? low : high) - walk->step;
@@ -76,12 +76,12 @@ void sdf_walk_begin(sdf_walk *walk, const sdf_grid *grid, aabb start, vec3 direc
 static bool next_layer(sdf_walk *walk, float max_distance) {
     while (walk->layer != walk->last_layer) {
         walk->layer += walk->step;
-        grid_box layer = owners(walk->grid);
+        grid_box layer = edge_samples(walk->grid);
         layer.low[walk->axis] = walk->layer * SDF_BLOCK;
         layer.high[walk->axis] =
             (int32_t)min_u32(layer.high[walk->axis], (walk->layer + 1) * SDF_BLOCK - 1);
         const interval when =
-            while_meeting(walk, reach_of(walk->grid, layer), (interval){0, max_distance});
+            slab_test(walk, quad_bounds(walk->grid, layer), (interval){0, max_distance});
         if (when.from > max_distance)
             break;
         if (when.from > when.to)
@@ -146,7 +146,7 @@ static bool next_quad(sdf_walk *walk, float max_distance, uint32_t *slot) {
         const vec3 *own = &grid->vertices[sample];
         aabb box = aabb_include((aabb){*own, *own}, *(own - u - v));
         box = aabb_include(aabb_include(box, *(own - u)), *(own - v));
-        const interval when = while_meeting(walk, box, (interval){0, max_distance});
+        const interval when = slab_test(walk, box, (interval){0, max_distance});
         *slot = 6 * sample + 2 * axis;
         if (when.from <= when.to)
             return true;

@@ -159,8 +159,8 @@ static aabb fill_quad(const mesh_builder *b, const uint32_t *members, uint32_t c
 }
 
 static bool lay_out(mesh_builder *b, geometry *g) {
-    bunches fours;
-    if (!tree_bunch(b->boxes, b->count, FLOAT4_LANES, &b->scratch, &fours))
+    box_clusters fours;
+    if (!tree_cluster(b->boxes, b->count, FLOAT4_LANES, &b->scratch, &fours))
         return false;
     triangle_packet *packets = MEMORY_HOT_ARRAY(&g->memory, triangle_packet, fours.count);
     mesh_wings *wings = MEMORY_ARRAY(&g->memory, mesh_wings, FLOAT4_LANES * fours.count);

@@ -1,9 +1,9 @@
 // A bounding-volume tree with eight children to a node, whose boxes are tested in one go.
 //
-// Edits are quick and careless: they only widen boxes, and mark the nodes that they pass. Once
-// enough of them have added up, the marked part is built afresh around the untouched subtrees. So
-// upkeep costs in proportion to what moved. The order in which a query gives its items depends on
-// that history, and must not decide anything.
+// An edit only enlarges the boxes above it, and marks those nodes dirty. Once edits have cost as
+// much as a build would, the dirty nodes are rebuilt over the clean subtrees. So upkeep costs in
+// proportion to what moved. The order in which a query gives its items depends on that history, and
+// must not decide anything.
 #pragma once
 
 #include "proto/isa.h"
@@ -24,13 +24,13 @@ typedef struct tree_entry tree_entry;
 typedef struct tree {
     tree_node *nodes; // the root is the first
     uint32_t node_count;
-    uint32_t free_node; // 0 for none
-    uint32_t marked;    // nodes
-    uint32_t wear;      // boxes widened or passed by edits since the last build
-    uint32_t staged;    // entries
-    uint32_t low_items; // the fewest that it has held since it was last built whole
-    uint64_t rebuilt;   // entries, in all builds: the measure of its upkeep
-    uint32_t *places;   // by item: its node times TREE_WIDTH, plus its lane
+    uint32_t free_node;  // 0 for none
+    uint32_t dirty;      // nodes
+    uint32_t edit_steps; // nodes that edits have visited since the last build
+    uint32_t staged;     // entries
+    uint32_t low_items;  // the fewest that it has held since it was last built whole
+    uint64_t rebuilt;    // entries, in all builds: the measure of its upkeep
+    uint32_t *places;    // by item: its node times TREE_WIDTH, plus its lane
     tree_entry *entries;
     const char *items; // or NULL; what searches should start to fetch, TREE_ITEM_BYTES for each
     memory memory, edit_memory;
@@ -55,18 +55,18 @@ void tree_commit(tree *t);
 // For a box near the item's old one. After a jump, remove and insert it.
 void tree_move(tree *t, uint32_t item, aabb box);
 
-// Rebuilds what edits have worn, if that is due. Call it after a batch of them.
-void tree_tidy(tree *t);
+// Rebuilds the dirty nodes, if that is due. Call it after a batch of them.
+void tree_rebuild_if_due(tree *t);
 
-// Bunch i has the items from starts[i] to starts[i + 1].
-typedef struct bunches {
+// Cluster i has the items from starts[i] to starts[i + 1].
+typedef struct box_clusters {
     uint32_t count;
     uint32_t *items, *starts;
-} bunches;
+} box_clusters;
 
-// Sorts one box or more into nearly full bunches of neighbours, which a tree can then take as its
+// Sorts one box or more into nearly full clusters of neighbours, which a tree can then take as its
 // items. `most` is a power of two. False if there is no memory.
-bool tree_bunch(const aabb *boxes, uint32_t count, uint32_t most, memory *m, bunches *out);
+bool tree_cluster(const aabb *boxes, uint32_t count, uint32_t most, memory *m, box_clusters *out);
 
 // ---- Queries ------------------------------------------------------------------------------------
 

@@ -42,13 +42,14 @@ static uint32_t bin_of(binning b, const aabb *box) {
     return min_u32((uint32_t)((center - b.start) * b.scale), BINS - 1);
 }
 
-// Entries that are tested `together`, which is a power of two, cost as much as one.
-static float cost_of(range r, uint32_t together) {
+// area * count, with the count rounded up to the entries that are tested `together`, a power of
+// two.
+static float sah_cost(range r, uint32_t together) {
     return aabb_area(r.box) * (float)((r.count + together - 1) & -together);
 }
 
 // The first bin of the cheapest second half, with the boxes of both halves.
-static uint32_t choose_cut(range r, binning b, uint32_t together, range halves[2]) {
+static uint32_t choose_split(range r, binning b, uint32_t together, range halves[2]) {
     range bins[BINS], above[BINS];
     for (uint32_t i = 0; i < BINS; i++)
         bins[i] = (range){.box = AABB_EMPTY};
@@ -66,7 +67,7 @@ static uint32_t choose_cut(range r, binning b, uint32_t together, range halves[2
     uint32_t best = 0;
     float least = INFINITY;
     for (uint32_t i = 1; i < BINS; i++) {
-        const float cost = cost_of(below, together) + cost_of(above[i], together);
+        const float cost = sah_cost(below, together) + sah_cost(above[i], together);
         if (best == 0 || cost < least) {
             best = i;
             least = cost;
@@ -86,7 +87,7 @@ static void split(range r, bool by_heuristic, uint32_t together, range halves[2]
         halves[1] = range_of(r.entries + r.count / 2, r.count - r.count / 2);
         return;
     }
-    const uint32_t cut = choose_cut(r, b, together, halves);
+    const uint32_t cut = choose_split(r, b, together, halves);
     for (uint32_t i = 0, low = 0; i < r.count; i++) { // swapping always is quicker than branching
         const tree_entry entry = r.entries[i];
         r.entries[i] = r.entries[low];
@@ -97,7 +98,7 @@ static void split(range r, bool by_heuristic, uint32_t together, range halves[2]
     halves[1].entries = r.entries + halves[0].count;
 }
 
-// Cuts a range into as many as a node holds, unless all of them are small enough to be nodes.
+// Splits the dearest part again and again, until there are eight or each fits in one node.
 static uint32_t divide(range whole, bool by_heuristic, range parts[TREE_WIDTH]) {
     parts[0] = whole;
     uint32_t count = 1;
@@ -121,7 +122,7 @@ static uint32_t divide(range whole, bool by_heuristic, range parts[TREE_WIDTH]) 
     return count;
 }
 
-static void adopt(tree *t, uint32_t node, tree_entry entry) {
+static void add_child(tree *t, uint32_t node, tree_entry entry) {
     node_append(t, node, entry);
     const bool is_item = entry.child & TREE_LEAF;
     tree_node *n = &t->nodes[node];
@@ -137,32 +138,31 @@ static void fill_node(tree *t, uint32_t node, range r, uint32_t level) {
         if (part->count <= spare + 1) { // its entries fit right here
             spare = spare + 1 - part->count;
             for (uint32_t i = 0; i < part->count; i++)
-                adopt(t, node, part->entries[i]);
+                add_child(t, node, part->entries[i]);
         } else {
             const uint32_t child = node_allocate(t);
             fill_node(t, child, *part, level + 1);
-            adopt(t, node, (tree_entry){part->box, child});
+            add_child(t, node, (tree_entry){part->box, child});
         }
     }
 }
 
 // Each build may push an untouched subtree a level down. Left alone, items that come in order would
-// make a chain of the tree. So, as in a scapegoat tree, a node's height is held to its item count.
+// make a chain of the tree. So, as in a scapegoat tree, height <= 2 + log2(items).
 static bool is_too_tall(const tree_node *n) {
     const uint32_t log2_items = 31 - (uint32_t)__builtin_clz(n->items);
     return n->height > 2 + log2_items;
 }
 
-// Takes a node apart, down to its items and sound subtrees. Returns the new count of entries.
-static uint32_t take_apart(tree *t, uint32_t node, bool all, uint32_t count) {
+// Lists a node's items and clean subtrees, and frees the nodes between. Returns the new count.
+static uint32_t collect_entries(tree *t, uint32_t node, bool all, uint32_t count) {
     const tree_node *n = &t->nodes[node];
     for (uint32_t lane = 0; lane < n->count; lane++) {
         const uint32_t child = n->children[lane];
-        if (child & TREE_LEAF ||
-            !(all || t->nodes[child].marked || is_too_tall(&t->nodes[child]))) {
+        if (child & TREE_LEAF || !(all || t->nodes[child].dirty || is_too_tall(&t->nodes[child]))) {
             t->entries[count++] = node_entry(n, lane);
         } else {
-            count = take_apart(t, child, all, count);
+            count = collect_entries(t, child, all, count);
             node_free(t, child);
         }
     }
@@ -170,11 +170,11 @@ static uint32_t take_apart(tree *t, uint32_t node, bool all, uint32_t count) {
 }
 
 void tree_rebuild(tree *t, bool all) {
-    const uint32_t count = take_apart(t, 0, all, t->staged);
+    const uint32_t count = collect_entries(t, 0, all, t->staged);
     node_clear(&t->nodes[0]);
     fill_node(t, 0, range_of(t->entries, count), 0);
     const tree_node *root = &t->nodes[0];
-    t->marked = t->wear = t->staged = 0;
+    t->dirty = t->edit_steps = t->staged = 0;
     t->rebuilt += count;
     t->low_items = count == root->items ? count : min_u32(t->low_items, root->items);
     // Subtrees that grew one after the other overlap. A whole build at each doubling mends that.
@@ -213,14 +213,14 @@ void tree_destroy(tree *t) {
     *t = (tree){0};
 }
 
-// ---- Bunches ------------------------------------------------------------------------------------
+// ---- Clusters -----------------------------------------------------------------------------------
 
-static void bunch(range r, uint32_t most, uint32_t splits, bunches *out) {
+static void cluster_range(range r, uint32_t most, uint32_t splits, box_clusters *out) {
     if (r.count > most) {
         range halves[2];
         split(r, splits < HEURISTIC_SPLITS, most, halves);
-        bunch(halves[0], most, splits + 1, out);
-        bunch(halves[1], most, splits + 1, out);
+        cluster_range(halves[0], most, splits + 1, out);
+        cluster_range(halves[1], most, splits + 1, out);
         return;
     }
     const uint32_t start = out->starts[out->count];
@@ -229,7 +229,7 @@ static void bunch(range r, uint32_t most, uint32_t splits, bunches *out) {
     out->starts[++out->count] = start + r.count;
 }
 
-bool tree_bunch(const aabb *boxes, uint32_t count, uint32_t most, memory *m, bunches *out) {
+bool tree_cluster(const aabb *boxes, uint32_t count, uint32_t most, memory *m, box_clusters *out) {
     tree_entry *entries = MEMORY_ARRAY(m, tree_entry, count);
     out->items = MEMORY_ARRAY(m, uint32_t, count);
     out->starts = MEMORY_ARRAY(m, uint32_t, (size_t)count + 1);
@@ -238,6 +238,6 @@ bool tree_bunch(const aabb *boxes, uint32_t count, uint32_t most, memory *m, bun
         return false;
     for (uint32_t i = 0; i < count; i++)
         entries[i] = (tree_entry){boxes[i], i};
-    bunch(range_of(entries, count), most, 0, out);
+    cluster_range(range_of(entries, count), most, 0, out);
     return true;
 }

@@ -1,29 +1,29 @@
 // Inserting, moving and removing the items of a tree.
 #include "server/collide/tree/tree_node.h"
 
-// A rebuild costs about as much as this many widenings for each marked node, times a constant.
-enum { WEAR_PER_NODE = 24 };
+// A rebuild is due at edit_steps > EDIT_STEPS_PER_NODE * dirty, so the edits amortize its cost.
+enum { EDIT_STEPS_PER_NODE = 24 };
 
-// Marks a node and those above it, and widens their boxes to hold `box`.
-static void widen_upward(tree *t, uint32_t node, aabb box) {
+// Marks a node and its ancestors dirty, and enlarges their boxes to hold `box`.
+static void refit_upward(tree *t, uint32_t node, aabb box) {
     for (;;) {
         tree_node *n = &t->nodes[node];
-        const bool was_marked = n->marked;
-        n->marked = true;
-        t->marked += !was_marked;
-        t->wear++;
+        const bool was_dirty = n->dirty;
+        n->dirty = true;
+        t->dirty += !was_dirty;
+        t->edit_steps++;
         if (node == 0)
             return;
         node = n->place / TREE_WIDTH;
         const aabb old = node_box(&t->nodes[node], n->place % TREE_WIDTH);
-        if (was_marked && aabb_contains(old, box))
+        if (was_dirty && aabb_contains(old, box))
             return;
         node_set_box(&t->nodes[node], n->place % TREE_WIDTH, aabb_union(old, box));
     }
 }
 
-// The child that would grow least by taking in `box`.
-static uint32_t nearest_lane(const tree_node *n, aabb box) {
+// The child whose surface area would grow least by taking in `box`.
+static uint32_t least_growth_lane(const tree_node *n, aabb box) {
     lanes before[3], after[3];
     for (uint32_t axis = 0; axis < 3; axis++) {
         before[axis] = n->bounds[1][axis] - n->bounds[0][axis];
@@ -39,11 +39,11 @@ static uint32_t nearest_lane(const tree_node *n, aabb box) {
 }
 
 // Goes down toward `box` as far as there are nodes, and makes one more if the last is full.
-static uint32_t find_room(tree *t, aabb box) {
+static uint32_t choose_leaf(tree *t, aabb box) {
     for (uint32_t node = 0;;) {
         const tree_node *n = &t->nodes[node];
-        const uint32_t lane = nearest_lane(n, box);
-        t->wear++;
+        const uint32_t lane = least_growth_lane(n, box);
+        t->edit_steps++;
         if (n->count > 0 && !(n->children[lane] & TREE_LEAF)) {
             node = n->children[lane];
             continue;
@@ -67,9 +67,9 @@ static void raise_heights(tree *t, uint32_t node) {
 }
 
 void tree_insert(tree *t, uint32_t item, aabb box) {
-    const uint32_t node = find_room(t, box);
+    const uint32_t node = choose_leaf(t, box);
     node_append(t, node, (tree_entry){box, item | TREE_LEAF});
-    widen_upward(t, node, box);
+    refit_upward(t, node, box);
     raise_heights(t, node);
     if (t->nodes[0].height >= TREE_MAX_HEIGHT)
         tree_rebuild(t, false);
@@ -87,13 +87,13 @@ void tree_commit(tree *t) {
 void tree_move(tree *t, uint32_t item, aabb box) {
     const uint32_t place = t->places[item];
     node_set_box(&t->nodes[place / TREE_WIDTH], place % TREE_WIDTH, box);
-    widen_upward(t, place / TREE_WIDTH, box);
+    refit_upward(t, place / TREE_WIDTH, box);
 }
 
 void tree_remove(tree *t, uint32_t item) {
     const uint32_t node = t->places[item] / TREE_WIDTH, lane = t->places[item] % TREE_WIDTH;
     tree_node *n = &t->nodes[node];
-    widen_upward(t, node, node_box(n, lane));
+    refit_upward(t, node, node_box(n, lane));
     const uint32_t last = --n->count;
     node_set(t, node, lane, node_entry(n, last));
     node_set_box(n, last, AABB_EMPTY);
@@ -103,7 +103,7 @@ void tree_remove(tree *t, uint32_t item) {
     }
 }
 
-void tree_tidy(tree *t) {
-    if (t->wear > WEAR_PER_NODE * t->marked)
+void tree_rebuild_if_due(tree *t) {
+    if (t->edit_steps > EDIT_STEPS_PER_NODE * t->dirty)
         tree_rebuild(t, false);
 }

@@ -11,10 +11,10 @@ struct tree_node {
     lanes bounds[2][3]; // min and max, by axis
     uint32_t children[TREE_WIDTH];
     uint32_t place; // in its parent; in a free node, the next free one
-    uint32_t items; // below it, unless it is marked
+    uint32_t items; // below it, unless it is dirty
     uint8_t count;
     uint8_t height; // at least the number of nodes on the longest way down, itself included
-    bool marked;
+    bool dirty;
 };
 
 _Static_assert(sizeof(tree_node) == 4 * CACHE_LINE, "a node is whole cache lines");
@@ -74,10 +74,10 @@ static inline uint32_t node_allocate(tree *t) {
 }
 
 static inline void node_free(tree *t, uint32_t node) {
-    t->marked -= t->nodes[node].marked;
+    t->dirty -= t->nodes[node].dirty;
     t->nodes[node].place = t->free_node;
     t->free_node = node;
 }
 
-// Builds the marked nodes afresh, or all of them.
+// Builds the dirty nodes afresh, or all of them.
 void tree_rebuild(tree *t, bool all);

@@ -68,7 +68,7 @@ void broad_phase_insert(simulation *sim, uint32_t slot) {
     broad_phase_predict(sim, slot);
     broad_phase_forget_pairs(sim, slot);
     tree_insert(tree_of(sim, b), slot, b->box);
-    tree_tidy(tree_of(sim, b));
+    tree_rebuild_if_due(tree_of(sim, b));
 }
 
 void broad_phase_remove(simulation *sim, uint32_t slot) {
@@ -90,7 +90,7 @@ void broad_phase_jump(simulation *sim, uint32_t slot) {
         tree_remove(t, slot);
         tree_insert(t, slot, b->box);
     }
-    tree_tidy(t);
+    tree_rebuild_if_due(t);
     slot_set_add(&sim->boxed, slot);
 }
 
@@ -119,5 +119,5 @@ void broad_phase_update(simulation *sim) {
         if (broad_phase_predict(sim, slot))
             broad_phase_move(sim, slot);
     for (uint32_t i = 0; i < TREES; i++)
-        tree_tidy(&sim->trees[i]);
+        tree_rebuild_if_due(&sim->trees[i]);
 }

@@ -8,7 +8,7 @@ static const double elbow_room = 0.1;
 typedef struct batch {
     crowd_walker like;
     double speed_spread;
-    flat min, max;
+    double2 min, max;
     uint32_t count;
     bool single; // one walker, at just that position
 } batch;
@@ -19,7 +19,7 @@ static batch read_batch(const crowd *c, physd_setting s) {
                .count = 1};
     b.min = plan_read_point(&c->plan, s, b.single ? "position" : "min");
     b.max = b.single ? b.min : plan_read_point(&c->plan, s, "max");
-    if (!flat_within(b.min, b.min, b.max))
+    if (!double2_within(b.min, b.min, b.max))
         physd_refuse_setting(s, "max", "must not be below min");
     if (!b.single)
         b.count = physd_read_u32(s, "count", PHYSD_REQUIRED, 1, CROWD_MAX_WALKERS);
@@ -37,11 +37,11 @@ static double jitter_of(const batch *b) {
     return b->single ? 0 : elbow_room / 2;
 }
 
-static bool is_clear(const floor_plan *plan, flat point, double radius) {
+static bool is_clear(const floor_plan *plan, double2 point, double radius) {
     const physd_indices near = plan_segments_near(plan, point);
     for (uint32_t k = 0; k < near.count; k++) {
         const wall_segment *s = &plan->segments[near.items[k]];
-        if (!plan->open[s->wall] && flat_length(flat_away(s->a, s->b, point)) < radius)
+        if (!plan->open[s->wall] && double2_length(double2_away(s->a, s->b, point)) < radius)
             return false;
     }
     return true;
@@ -51,31 +51,32 @@ static bool is_clear(const floor_plan *plan, flat point, double radius) {
 static uint32_t count_free_sites(crowd *c, const batch *b) {
     const double radius = b->like.radius + jitter_of(b) * sqrt(2);
     for (const crowd_walker *w = c->walkers; w < c->walkers + c->count; w++)
-        sites_block(&c->sites, flat_at_height(w->position, 0), radius + w->radius);
+        sites_block(&c->sites, double2_at_height(w->position, 0), radius + w->radius);
     uint32_t count = 0;
     for (uint32_t i = 0; i < c->sites.count; i++) {
-        c->sites.blocked[i] |= !is_clear(&c->plan, flat_of(sites_position(&c->sites, i)), radius);
+        c->sites.blocked[i] |=
+            !is_clear(&c->plan, double2_of(sites_position(&c->sites, i)), radius);
         count += !c->sites.blocked[i];
     }
     return count;
 }
 
 static double either_way(uint64_t *seed) {
-    return 2 * swarm_random(seed) - 1;
+    return 2 * splitmix_random(seed) - 1;
 }
 
 // Selection sampling: every choice of sites is as likely as another.
 static void place(crowd *c, const batch *b, uint32_t free_sites, uint64_t *seed) {
     for (uint32_t site = 0, placed = 0; placed < b->count; site++) {
-        if (c->sites.blocked[site] || swarm_random(seed) * free_sites-- >= b->count - placed)
+        if (c->sites.blocked[site] || splitmix_random(seed) * free_sites-- >= b->count - placed)
             continue;
         crowd_walker *w = &c->walkers[c->count + placed++];
         *w = b->like;
-        w->position = flat_of(sites_position(&c->sites, site));
+        w->position = double2_of(sites_position(&c->sites, site));
         for (int i = 0; i < 2; i++)
-            w->position[i] = clamped(w->position[i] + jitter_of(b) * either_way(seed),
+            w->position[i] = clamp_d(w->position[i] + jitter_of(b) * either_way(seed),
                                      c->plan.min[i], c->plan.max[i]);
-        w->speed = least(w->speed + b->speed_spread * either_way(seed), WALKER_MAX_SPEED);
+        w->speed = min_d(w->speed + b->speed_spread * either_way(seed), WALKER_MAX_SPEED);
     }
 }
 
@@ -86,7 +87,7 @@ static bool find_places(crowd *c, physd_setting s, const batch *b, uint64_t *see
                              c->count + b->count, c->capacity);
         return false;
     }
-    if (!sites_lay(&c->sites, flat_at_height(b->min, 0), flat_at_height(b->max, 0),
+    if (!sites_lay(&c->sites, double2_at_height(b->min, 0), double2_at_height(b->max, 0),
                    2 * b->like.radius + elbow_room)) {
         physd_refuse_setting(s, "max", "and min hold more than %d places; split the batch",
                              MAX_SITES);

@@ -22,14 +22,14 @@ static void reserve(crowd *c, physd_setup *setup) {
     c->walkers = PHYSD_NEW(setup, crowd_walker, c->capacity);
     c->place_of = PHYSD_NEW(setup, uint32_t, c->capacity);
     c->seen = PHYSD_NEW(setup, bool, c->capacity);
-    c->points = PHYSD_NEW(setup, triple, c->capacity);
+    c->points = PHYSD_NEW(setup, double3, c->capacity);
     c->efforts = PHYSD_NEW(setup, walker_effort, c->capacity);
     c->sites.blocked = PHYSD_NEW(setup, bool, MAX_SITES);
     for (uint32_t i = 0; i < CROWD_MAX_GOALS; i++)
         c->routes[i].costs = PHYSD_NEW(setup, float, plan_cell_count(&c->plan.grid));
     route_front_reserve(&c->front, setup, &c->plan);
-    c->cells.min = flat_at_height(c->plan.min, 0);
-    c->cells.size = flat_at_height(c->plan.max - c->plan.min, 0);
+    c->cells.min = double2_at_height(c->plan.min, 0);
+    c->cells.size = double2_at_height(c->plan.max - c->plan.min, 0);
     cell_list_reserve(&c->cells, setup, c->capacity);
     c->table = physd_add_table(
         setup, "walkers",
@@ -75,8 +75,8 @@ static void observe(const void *self, physd_sink *sink) {
     const crowd *c = self;
     double speeds = 0, squeeze = 0;
     for (const crowd_walker *w = c->walkers; w < c->walkers + c->count; w++) {
-        speeds += flat_length(w->velocity);
-        squeeze = greatest(squeeze, w->squeeze);
+        speeds += double2_length(w->velocity);
+        squeeze = max_d(squeeze, w->squeeze);
     }
     swarm_observe(sink, "walkers", c->count);
     swarm_observe(sink, "left", (double)c->left);

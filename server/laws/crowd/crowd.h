@@ -25,7 +25,7 @@ enum { CROWD_RANGES = 8 };
 
 // The state holds this and the next as they are, so neither has padding.
 typedef struct crowd_walker {
-    flat position, velocity;
+    double2 position, velocity;
     double speed; // that it wants
     double radius, mass;
     double squeeze; // N: the sum of what pressed on its body in the last inner step
@@ -34,7 +34,7 @@ typedef struct crowd_walker {
 } crowd_walker;
 
 typedef struct crowd_goal {
-    flat position;
+    double2 position;
     double radius; // 0 while there is no such goal
     uint64_t arrivals;
     uint32_t next;  // where those who arrive go on to, or CROWD_NO_GOAL
@@ -56,8 +56,8 @@ typedef struct crowd_model {
 
 // What a substep works out for a walker.
 typedef struct walker_effort {
-    flat heading; // of unit length, or zero to stand
-    flat force;
+    double2 heading; // of unit length, or zero to stand
+    double2 force;
     double body_squeeze;
 } walker_effort;
 
@@ -92,7 +92,7 @@ typedef struct crowd {
     // Room to work in.
     route_front front;
     cell_list cells;
-    triple *points;
+    double3 *points;
     walker_effort *efforts;
     sites sites;
     bool *seen; // by id; all false between calls

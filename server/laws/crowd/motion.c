@@ -18,55 +18,55 @@ static const crowd_route *route_to(crowd *c, uint32_t goal) {
         c->surveyed = true;
     }
     crowd_route *route = &c->routes[goal];
-    const flat position = c->goals[goal].position;
+    const double2 position = c->goals[goal].position;
     if (!route->fresh || route->goal[0] != position[0] || route->goal[1] != position[1])
         route_find(route, &c->plan, &c->front, position);
     return route;
 }
 
 static bool is_inside(const crowd_walker *w, const crowd_goal *goal) {
-    const flat way = goal->position - w->position;
-    return flat_dot(way, way) <= goal->radius * goal->radius;
+    const double2 way = goal->position - w->position;
+    return double2_dot(way, way) <= goal->radius * goal->radius;
 }
 
-static flat heading_of(crowd *c, const crowd_walker *w) {
+static double2 heading_of(crowd *c, const crowd_walker *w) {
     if (w->goal == CROWD_NO_GOAL || (w->arrived && is_inside(w, &c->goals[w->goal])))
-        return (flat){0};
+        return (double2){0};
     return route_heading(route_to(c, w->goal), &c->plan, w->position);
 }
 
 // ---- Walking ------------------------------------------------------------------------------------
 
 // Forces alone would let a hard enough shove through.
-static bool is_barred(const floor_plan *plan, flat from, flat to) {
+static bool is_barred(const floor_plan *plan, double2 from, double2 to) {
     const physd_indices near = plan_segments_near(plan, from);
     for (uint32_t k = 0; k < near.count; k++) {
         const wall_segment *s = &plan->segments[near.items[k]];
         if (plan->open[s->wall])
             continue;
-        const flat was = flat_away(s->a, s->b, from), will_be = flat_away(s->a, s->b, to);
-        const double before = flat_dot(was, was), after = flat_dot(will_be, will_be);
-        if (after < least(before, wall_skin * wall_skin) ||
-            (before > 0 && flat_crosses(s->a, s->b, from, to)))
+        const double2 was = double2_away(s->a, s->b, from), will_be = double2_away(s->a, s->b, to);
+        const double before = double2_dot(was, was), after = double2_dot(will_be, will_be);
+        if (after < min_d(before, wall_skin * wall_skin) ||
+            (before > 0 && double2_crosses(s->a, s->b, from, to)))
             return true;
     }
     return false;
 }
 
-static void advance(const floor_plan *plan, crowd_walker *w, flat force, double dt) {
-    flat velocity = w->velocity + force * (dt / w->mass);
-    const double speed = flat_length(velocity);
+static void advance(const floor_plan *plan, crowd_walker *w, double2 force, double dt) {
+    double2 velocity = w->velocity + force * (dt / w->mass);
+    const double speed = double2_length(velocity);
     if (speed > CROWD_MAX_SPEED)
         velocity *= CROWD_MAX_SPEED / speed;
-    flat next = w->position + velocity * dt;
+    double2 next = w->position + velocity * dt;
     for (int i = 0; i < 2; i++) {
         if (in_range(next[i], plan->min[i], plan->max[i]))
             continue;
-        next[i] = clamped(next[i], plan->min[i], plan->max[i]);
+        next[i] = clamp_d(next[i], plan->min[i], plan->max[i]);
         velocity[i] = 0;
     }
     const bool stops = speed < standstill || is_barred(plan, w->position, next);
-    w->velocity = stops ? (flat){0} : velocity;
+    w->velocity = stops ? (double2){0} : velocity;
     w->position = stops ? w->position : next;
 }
 
@@ -74,8 +74,8 @@ static void sort_into_cells(crowd *c) {
     const double middle = c->floor + (WALKER_ANKLE + c->height) / 2;
     double widest = 0;
     for (uint32_t i = 0; i < c->count; i++) {
-        c->points[i] = flat_at_height(c->walkers[i].position, middle);
-        widest = greatest(widest, c->walkers[i].radius);
+        c->points[i] = double2_at_height(c->walkers[i].position, middle);
+        widest = max_d(widest, c->walkers[i].radius);
     }
     cell_list_build(&c->cells, c->points, c->count,
                     2 * widest + CROWD_RANGES * c->model.repulsion_range);
@@ -113,7 +113,7 @@ physd_law_result crowd_substep(void *self, physd_substep *step) {
     double lightest = WALKER_MAX_MASS;
     for (uint32_t i = 0; i < c->count; i++) {
         c->efforts[i] = (walker_effort){.heading = heading_of(c, &c->walkers[i])};
-        lightest = least(lightest, c->walkers[i].mass);
+        lightest = min_d(lightest, c->walkers[i].mass);
     }
     const double h = physd_fix_to_double(step->h);
     const uint32_t steps = (uint32_t)ceil(h / crowd_longest_step(&c->model, lightest));

@@ -1,4 +1,5 @@
 // What a client can tell a crowd between ticks. Each order reads all that it needs, and then acts.
+#include "proto/error.h"
 #include "server/laws/crowd/crowd.h"
 
 // ---- Goals and walls ----------------------------------------------------------------------------
@@ -40,9 +41,7 @@ crowd_goal crowd_read_goal(const crowd *c, physd_setting s, uint32_t goal, uint3
 static physd_status set_goal(crowd *c, physd_request *request, physd_setting s) {
     const uint32_t id = physd_read_u32(s, "goal", PHYSD_REQUIRED, 0, CROWD_MAX_GOALS - 1);
     const crowd_goal goal = crowd_read_goal(c, s, id, 0);
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    TRY(physd_request_status(request));
     c->goals[id] = goal;
     for (crowd_walker *w = c->walkers; w < c->walkers + c->count; w++)
         if (w->goal == id)
@@ -55,9 +54,7 @@ static physd_status set_wall(crowd *c, physd_request *request, physd_setting s) 
     if (!physd_given(s, "open"))
         physd_refuse_setting(s, "open", "is missing; give true or false");
     const bool open = physd_read_bool(s, "open", false);
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    TRY(physd_request_status(request));
     if (wall >= c->plan.wall_count)
         return physd_refuse(request, PHYSD_NOT_FOUND, "there is no wall %u; the crowd has %u", wall,
                             c->plan.wall_count);
@@ -70,10 +67,9 @@ static physd_status set_wall(crowd *c, physd_request *request, physd_setting s) 
 
 static physd_status add_walkers(crowd *c, physd_request *request, physd_setting s) {
     const newcomers staged = crowd_stage(c, s);
-    const physd_status status = physd_request_status(request);
-    if (status == PHYSD_OK)
-        crowd_admit(c, staged);
-    return status;
+    TRY(physd_request_status(request));
+    crowd_admit(c, staged);
+    return PHYSD_OK;
 }
 
 // Those with ids in a range, or with one goal, or both; everyone, if neither is given.
@@ -115,10 +111,9 @@ static physd_status set_walkers(crowd *c, physd_request *request, physd_setting 
     const bool new_goal = physd_given(s, "goal"), new_speed = physd_given(s, "speed");
     const uint32_t goal = crowd_read_goal_id(c, s, "goal", CROWD_NO_GOAL);
     const double speed = physd_read_double(s, "speed", 0, 0, WALKER_MAX_SPEED);
-    const flat impulse = physd_given(s, "impulse") ? flat_read(s, "impulse", 1e6) : (flat){0};
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    const double2 impulse =
+        physd_given(s, "impulse") ? double2_read(s, "impulse", 1e6) : (double2){0};
+    TRY(physd_request_status(request));
     for (uint32_t left = candidates(c, &which), i; next_selected(c, &which, &left, &i);) {
         crowd_walker *w = &c->walkers[i];
         if (new_goal && w->goal != goal) {
@@ -128,16 +123,14 @@ static physd_status set_walkers(crowd *c, physd_request *request, physd_setting 
         w->speed = new_speed ? speed : w->speed;
         for (int k = 0; k < 2; k++)
             w->velocity[k] =
-                clamped(w->velocity[k] + impulse[k] / w->mass, -CROWD_MAX_SPEED, CROWD_MAX_SPEED);
+                clamp_d(w->velocity[k] + impulse[k] / w->mass, -CROWD_MAX_SPEED, CROWD_MAX_SPEED);
     }
     return PHYSD_OK;
 }
 
 static physd_status remove_walkers(crowd *c, physd_request *request, physd_setting s) {
     const selection which = read_selection(c, s);
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    TRY(physd_request_status(request));
     for (uint32_t left = candidates(c, &which), i; next_selected(c, &which, &left, &i);)
         crowd_remove_walker(c, i);
     return PHYSD_OK;

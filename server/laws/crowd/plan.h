@@ -1,20 +1,20 @@
 // A crowd's floor plan: its area and its walls, and a grid over them for finding routes.
 #pragma once
 
-#include "server/laws/crowd/flat.h"
+#include "server/laws/crowd/double2.h"
 
 enum { PLAN_MAX_CELLS = 1 << 20, PLAN_MAX_SEGMENTS = 4096, PLAN_NO_SEGMENT = PLAN_MAX_SEGMENTS };
 
 // A wall is a chain of these.
 typedef struct wall_segment {
-    flat a, b;
+    double2 a, b;
     uint32_t wall;
     uint32_t next; // the one that starts at b, or PLAN_NO_SEGMENT
     bool follows;  // another ends at a
 } wall_segment;
 
 typedef struct plan_grid {
-    flat min;
+    double2 min;
     double cell;
     uint32_t columns, rows;
 } plan_grid;
@@ -23,7 +23,7 @@ typedef struct plan_grid {
 enum { PLAN_CUT_X = 1, PLAN_CUT_Z = 2 };
 
 typedef struct floor_plan {
-    flat min, max;
+    double2 min, max;
     wall_segment *segments;
     uint32_t segment_count, wall_count;
     uint8_t *open; // by wall: walkers pass through it
@@ -43,21 +43,21 @@ typedef struct floor_plan {
 void plan_create(floor_plan *plan, physd_setup *setup, double reach);
 
 // A point, which must be in the area.
-flat plan_read_point(const floor_plan *plan, physd_setting s, const char *key);
+double2 plan_read_point(const floor_plan *plan, physd_setting s, const char *key);
 
 // Brings the cuts and clearances up to date with the walls that are open.
 void plan_survey(floor_plan *plan);
 
 // At least the segments within reach, open ones too.
-physd_indices plan_segments_near(const floor_plan *plan, flat point);
+physd_indices plan_segments_near(const floor_plan *plan, double2 point);
 
 // Whether no closed wall lies between two points.
-bool plan_in_sight(const floor_plan *plan, flat from, flat to);
+bool plan_in_sight(const floor_plan *plan, double2 from, double2 to);
 
 // The cell that holds a point, or else the nearest.
-uint32_t plan_cell_of(const plan_grid *grid, flat point);
+uint32_t plan_cell_of(const plan_grid *grid, double2 point);
 
-flat plan_center(const plan_grid *grid, uint32_t cell);
+double2 plan_center(const plan_grid *grid, uint32_t cell);
 
 static inline uint32_t plan_cell_count(const plan_grid *grid) {
     return grid->columns * grid->rows;

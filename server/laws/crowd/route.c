@@ -68,10 +68,10 @@ static double slowness(const floor_plan *plan, uint32_t cell) {
 static float cost_at(const crowd_route *route, const floor_plan *plan, uint32_t cell) {
     double around[SIDES];
     costs_around(route, plan, cell, around);
-    const double a = least(around[0], around[1]), b = least(around[2], around[3]);
+    const double a = min_d(around[0], around[1]), b = min_d(around[2], around[3]);
     const double step = plan->grid.cell * slowness(plan, cell);
     if (fabs(a - b) >= step)
-        return (float)(least(a, b) + step);
+        return (float)(min_d(a, b) + step);
     return (float)((a + b + sqrt(2 * step * step - (a - b) * (a - b))) / 2);
 }
 
@@ -84,12 +84,12 @@ static void seed(crowd_route *route, const floor_plan *plan, route_front *front)
         for (uint32_t cell = row; cell <= row + width; cell++) {
             if (!plan_in_sight(plan, plan_center(grid, cell), route->goal))
                 continue;
-            route->costs[cell] = (float)flat_length(plan_center(grid, cell) - route->goal);
+            route->costs[cell] = (float)double2_length(plan_center(grid, cell) - route->goal);
             push(front, route->costs[cell], cell);
         }
 }
 
-void route_find(crowd_route *route, const floor_plan *plan, route_front *front, flat goal) {
+void route_find(crowd_route *route, const floor_plan *plan, route_front *front, double2 goal) {
     route->goal = goal;
     route->fresh = true;
     if (plan->closed_segments == 0)
@@ -122,19 +122,20 @@ void route_find(crowd_route *route, const floor_plan *plan, route_front *front, 
 
 // How steeply the cost falls along an axis, toward its cheaper side.
 static double downhill(double here, double before, double after) {
-    return after <= before ? greatest(here - after, 0) : least(before - here, 0);
+    return after <= before ? max_d(here - after, 0) : min_d(before - here, 0);
 }
 
-flat route_heading(const crowd_route *route, const floor_plan *plan, flat from) {
-    const flat straight = route->goal - from;
+double2 route_heading(const crowd_route *route, const floor_plan *plan, double2 from) {
+    const double2 straight = route->goal - from;
     if (plan->closed_segments == 0)
-        return flat_unit(straight);
+        return double2_unit(straight);
     const uint32_t cell = plan_cell_of(&plan->grid, from);
     const double here = (double)route->costs[cell];
     if (here == HUGE_VAL || here < 2 * plan->grid.cell)
-        return flat_unit(straight);
+        return double2_unit(straight);
     double around[SIDES];
     costs_around(route, plan, cell, around);
-    const flat way = {downhill(here, around[0], around[1]), downhill(here, around[2], around[3])};
-    return flat_unit(flat_dot(way, way) > 0 ? way : straight);
+    const double2 way = {downhill(here, around[0], around[1]),
+                         downhill(here, around[2], around[3])};
+    return double2_unit(double2_dot(way, way) > 0 ? way : straight);
 }

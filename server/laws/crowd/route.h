@@ -4,7 +4,7 @@
 #include "server/laws/crowd/plan.h"
 
 typedef struct crowd_route {
-    flat goal;
+    double2 goal;
     float *costs; // by cell: metres to go, with those near walls counted for more
     bool fresh;
 } crowd_route;
@@ -20,7 +20,7 @@ typedef struct route_front {
 void route_front_reserve(route_front *front, physd_setup *setup, const floor_plan *plan);
 
 // The plan must have been surveyed.
-void route_find(crowd_route *route, const floor_plan *plan, route_front *front, flat goal);
+void route_find(crowd_route *route, const floor_plan *plan, route_front *front, double2 goal);
 
 // Of unit length. Where there is no way, or the goal is at hand, it points straight at the goal.
-flat route_heading(const crowd_route *route, const floor_plan *plan, flat from);
+double2 route_heading(const crowd_route *route, const floor_plan *plan, double2 from);

@@ -27,16 +27,17 @@ static bool is_goal_or_none(const state_head *head, uint32_t goal) {
 static bool is_sound_head(const crowd *c, const state_head *head) {
     for (const crowd_goal *g = head->goals; g < head->goals + CROWD_MAX_GOALS; g++)
         if (g->radius != 0 && !(in_range(g->radius, GOAL_MIN_RADIUS, GOAL_MAX_RADIUS) &&
-                                flat_within(g->position, c->plan.min, c->plan.max) &&
+                                double2_within(g->position, c->plan.min, c->plan.max) &&
                                 is_goal_or_none(head, g->next) && g->leave <= 1))
             return false;
     return head->count <= c->capacity && head->next_id < c->capacity && head->unused == 0;
 }
 
 static bool is_sound_walker(const crowd *c, const state_head *head, const crowd_walker *w) {
-    const flat fastest = {2 * CROWD_MAX_SPEED, 2 * CROWD_MAX_SPEED};
-    return flat_within(w->position, c->plan.min, c->plan.max) &&
-           flat_within(w->velocity, -fastest, fastest) && in_range(w->speed, 0, WALKER_MAX_SPEED) &&
+    const double2 fastest = {2 * CROWD_MAX_SPEED, 2 * CROWD_MAX_SPEED};
+    return double2_within(w->position, c->plan.min, c->plan.max) &&
+           double2_within(w->velocity, -fastest, fastest) &&
+           in_range(w->speed, 0, WALKER_MAX_SPEED) &&
            in_range(w->radius, WALKER_MIN_RADIUS, WALKER_MAX_RADIUS) &&
            in_range(w->mass, WALKER_MIN_MASS, WALKER_MAX_MASS) && in_range(w->squeeze, 0, 1e30) &&
            w->id < c->capacity && is_goal_or_none(head, w->goal) && w->arrived <= 1;

@@ -1,4 +1,5 @@
 // What a client can tell a THRM between ticks. Each order reads all that it needs, and then acts.
+#include "proto/error.h"
 #include "server/laws/heat/heat.h"
 
 static physd_fix read_temperature(physd_setting s, double fallback) {
@@ -29,10 +30,9 @@ static physd_status set_heater(heat_grid *g, physd_request *request, physd_setti
     const uint32_t index = physd_read_u32(s, "heater", PHYSD_REQUIRED, 0, HEAT_MAX_HEATERS - 1);
     heater h = g->heaters[index];
     heat_read_heater(g, s, &h);
-    const physd_status status = physd_request_status(request);
-    if (status == PHYSD_OK)
-        g->heaters[index] = h;
-    return status;
+    TRY(physd_request_status(request));
+    g->heaters[index] = h;
+    return PHYSD_OK;
 }
 
 // ---- Bodies -------------------------------------------------------------------------------------
@@ -93,9 +93,7 @@ heat_body heat_read_body(const heat_grid *g, physd_setting s) {
 
 static physd_status set_body(heat_grid *g, physd_request *request, physd_setting s) {
     const heat_body body = heat_read_body(g, s);
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    TRY(physd_request_status(request));
     if (g->body_count == HEAT_MAX_BODIES && !heat_find_body(g, body.slot))
         return physd_refuse(request, PHYSD_CAPACITY,
                             "heat couples at most %d bodies; remove one first", HEAT_MAX_BODIES);
@@ -105,9 +103,7 @@ static physd_status set_body(heat_grid *g, physd_request *request, physd_setting
 
 static physd_status remove_body(heat_grid *g, physd_request *request, physd_setting s) {
     const uint32_t slot = physd_read_u32(s, "body", PHYSD_REQUIRED, 0, g->slots - 1);
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    TRY(physd_request_status(request));
     if (!heat_find_body(g, slot))
         return physd_refuse(request, PHYSD_NOT_FOUND, "body %u is not coupled to this heat", slot);
     heat_forget_body(g, slot);
@@ -119,9 +115,7 @@ static physd_status remove_body(heat_grid *g, physd_request *request, physd_sett
 static physd_status add_heat(heat_grid *g, physd_request *request, physd_setting s) {
     const cell_block block = block_read(s, &g->grid);
     const physd_fix total = physd_read_fix(s, "heat", PHYSD_REQUIRED, -1e17, 1e17);
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    TRY(physd_request_status(request));
     const physd_fix each = total / block_size(block);
     FOR_EACH_CELL (i, &g->grid, block) {
         const physd_fix capacity = heat_material_at(g, i)->capacity, heat = g->heat[i] + each;
@@ -142,9 +136,7 @@ static physd_status add_heat(heat_grid *g, physd_request *request, physd_setting
 static physd_status set_temperature(heat_grid *g, physd_request *request, physd_setting s) {
     const cell_block block = block_read(s, &g->grid);
     const physd_fix temperature = read_temperature(s, PHYSD_REQUIRED);
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    TRY(physd_request_status(request));
     FOR_EACH_CELL (i, &g->grid, block)
         g->heat[i] = physd_fix_mul(heat_material_at(g, i)->capacity, temperature);
     return PHYSD_OK;

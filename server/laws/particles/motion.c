@@ -25,13 +25,13 @@ static void add_pair_forces(particle_box *p) {
     double potential = 0, virial = 0;
     pair_walk walk = {.list = &p->cells};
     while (pair_walk_next(&walk)) {
-        triple sum = {0};
+        double3 sum = {0};
         for (const cell_partner *other = walk.partners; other < walk.end; other++) {
-            const double distance = sqrt(greatest(other->distance_squared, closest_squared));
+            const double distance = sqrt(max_d(other->distance_squared, closest_squared));
             const double inverse = 1 / distance;
             const pair_term term = lennard_jones(p, inverse);
             const double size = term.force - at_cutoff.force;
-            const triple force = other->offset * (size * inverse);
+            const double3 force = other->offset * (size * inverse);
             sum += force;
             p->forces[other->index] -= force;
             potential += term.energy - at_cutoff.energy + (distance - p->cutoff) * at_cutoff.force;
@@ -47,7 +47,7 @@ static void add_wall_forces(particle_box *p, int axis) {
     const double stiffness = wall_stiffness * p->epsilon / (p->sigma * p->sigma);
     const double low = p->min[axis] + p->sigma / 2, high = p->max[axis] - p->sigma / 2;
     for (uint32_t i = 0; i < p->count; i++) {
-        const double depth = clamped(p->positions[i][axis], low, high) - p->positions[i][axis];
+        const double depth = clamp_d(p->positions[i][axis], low, high) - p->positions[i][axis];
         p->forces[i][axis] += stiffness * depth;
         p->totals.potential += stiffness * depth * depth / 2;
     }
@@ -64,23 +64,23 @@ void particles_find_forces(particle_box *p) {
 
 // ---- Temperature --------------------------------------------------------------------------------
 
-triple particles_mean(const triple *values, uint32_t count) {
-    triple sum = {0};
+double3 particles_mean(const double3 *values, uint32_t count) {
+    double3 sum = {0};
     for (uint32_t i = 0; i < count; i++)
         sum += values[i];
     return count ? sum / (double)count : sum;
 }
 
-double particles_temperature(const triple *velocities, uint32_t count, double mass) {
-    const triple drift = particles_mean(velocities, count);
+double particles_temperature(const double3 *velocities, uint32_t count, double mass) {
+    const double3 drift = particles_mean(velocities, count);
     double sum = 0;
     for (uint32_t i = 0; i < count; i++)
-        sum += triple_dot(velocities[i] - drift, velocities[i] - drift);
+        sum += double3_dot(velocities[i] - drift, velocities[i] - drift);
     return count ? mass * sum / (3.0 * count) : 0;
 }
 
-void particles_rescale(triple *velocities, uint32_t count, double scale, triple drift) {
-    const triple mean = particles_mean(velocities, count);
+void particles_rescale(double3 *velocities, uint32_t count, double scale, double3 drift) {
+    const double3 mean = particles_mean(velocities, count);
     for (uint32_t i = 0; i < count; i++)
         velocities[i] = drift + (velocities[i] - mean) * scale;
 }
@@ -90,9 +90,9 @@ static void run_thermostat(particle_box *p, double h) {
         return;
     const double now = particles_temperature(p->velocities, p->count, p->mass);
     const double next =
-        now + (p->thermostat.temperature - now) * least(h / p->thermostat.seconds, 1);
+        now + (p->thermostat.temperature - now) * min_d(h / p->thermostat.seconds, 1);
     if (now > 0)
-        particles_rescale(p->velocities, p->count, sqrt(clamped(next / now, 0, 4)),
+        particles_rescale(p->velocities, p->count, sqrt(clamp_d(next / now, 0, 4)),
                           particles_mean(p->velocities, p->count));
 }
 
@@ -102,13 +102,13 @@ static void run_thermostat(particle_box *p, double h) {
 static void bounce_off(particle_box *p, obstacle *o) {
     const double radius = p->sigma / 2;
     const physd_indices near =
-        cell_list_within(&p->cells, o->min - triple_all(radius), o->max + triple_all(radius));
+        cell_list_within(&p->cells, o->min - double3_all(radius), o->max + double3_all(radius));
     for (uint32_t k = 0; k < near.count; k++) {
-        triple *velocity = &p->velocities[near.items[k]];
+        double3 *velocity = &p->velocities[near.items[k]];
         obstacle_touch touch;
         if (!obstacle_touches(o, p->positions[near.items[k]], radius, &touch))
             continue;
-        const double closing = touch.speed - triple_dot(*velocity, touch.normal);
+        const double closing = touch.speed - double3_dot(*velocity, touch.normal);
         if (closing <= 0)
             continue;
         const double impulse = 2 * closing / (1 / p->mass + touch.mobility);
@@ -118,7 +118,7 @@ static void bounce_off(particle_box *p, obstacle *o) {
 
 static void meet_bodies(particle_box *p, physd_substep *step) {
     const physd_indices bodies =
-        obstacles_near(step, p->positions, p->count, triple_all(p->sigma / 2), p->mask);
+        obstacles_near(step, p->positions, p->count, double3_all(p->sigma / 2), p->mask);
     for (uint32_t i = 0; i < bodies.count; i++) {
         obstacle o;
         if (!obstacle_begin(&o, step, bodies.items[i]))
@@ -130,15 +130,15 @@ static void meet_bodies(particle_box *p, physd_substep *step) {
 
 // ---- Velocity Verlet ----------------------------------------------------------------------------
 
-bool particles_slow_down(triple *velocity, double top_speed) {
-    const double squared = triple_dot(*velocity, *velocity);
+bool particles_slow_down(double3 *velocity, double top_speed) {
+    const double squared = double3_dot(*velocity, *velocity);
     if (squared <= top_speed * top_speed)
         return false;
     *velocity *= top_speed / sqrt(squared);
     return true;
 }
 
-static void kick(particle_box *p, triple gravity, double seconds) {
+static void kick(particle_box *p, double3 gravity, double seconds) {
     const double per_force = seconds / p->mass;
     for (uint32_t i = 0; i < p->count; i++) {
         p->velocities[i] += p->forces[i] * per_force + gravity * seconds;
@@ -150,7 +150,7 @@ static void kick(particle_box *p, triple gravity, double seconds) {
 static void bring_back(particle_box *p, uint32_t i) {
     for (int axis = 0; axis < 3; axis++) {
         const double min = p->min[axis], max = p->max[axis], at = p->positions[i][axis];
-        const double beyond = at - clamped(at, min, max);
+        const double beyond = at - clamp_d(at, min, max);
         if (beyond == 0)
             continue;
         if (p->cells.periodic[axis]) {
@@ -165,14 +165,14 @@ static void bring_back(particle_box *p, uint32_t i) {
 static void drift(particle_box *p, double seconds) {
     for (uint32_t i = 0; i < p->count; i++) {
         p->positions[i] += p->velocities[i] * seconds;
-        if (!triple_within(p->positions[i], p->min, p->max))
+        if (!double3_within(p->positions[i], p->min, p->max))
             bring_back(p, i);
     }
 }
 
 physd_law_result particles_substep(void *self, physd_substep *step) {
     particle_box *p = self;
-    const triple gravity = triple_from_fix(step->gravity) * p->gravity_scale;
+    const double3 gravity = double3_from_fix(step->gravity) * p->gravity_scale;
     const double dt = physd_fix_to_double(p->dt);
     meet_bodies(p, step);
     run_thermostat(p, physd_fix_to_double(step->h));

@@ -1,11 +1,12 @@
 // Adding and removing particles, and setting their temperature.
+#include "proto/error.h"
 #include "server/laws/particles/particles.h"
 
 // In sigmas. The first is where the potential is lowest; at the second it is 6.6 epsilon.
 static const double rest_spacing = 1.122462048309373, least_spacing = 0.9;
 
 typedef struct span {
-    triple min, max;
+    double3 min, max;
 } span;
 
 // `position`, or `min` and `max`, which default to the box's.
@@ -14,12 +15,12 @@ static span read_span(const particle_box *p, physd_setting s) {
     const char *min_key = single ? "position" : "min", *max_key = single ? "position" : "max";
     span where = {p->min, p->max};
     if (physd_given(s, min_key))
-        where.min = triple_read(s, min_key, 0, SWARM_FARTHEST);
+        where.min = double3_read(s, min_key, 0, SWARM_FARTHEST);
     if (physd_given(s, max_key))
-        where.max = triple_read(s, max_key, 0, SWARM_FARTHEST);
-    if (!triple_within(where.min, p->min, p->max))
+        where.max = double3_read(s, max_key, 0, SWARM_FARTHEST);
+    if (!double3_within(where.min, p->min, p->max))
         physd_refuse_setting(s, min_key, "is outside the particles' box");
-    else if (!triple_within(where.max, where.min, p->max))
+    else if (!double3_within(where.max, where.min, p->max))
         physd_refuse_setting(s, max_key, "must be inside the particles' box, and not below min");
     else
         return where;
@@ -28,13 +29,13 @@ static span read_span(const particle_box *p, physd_setting s) {
 
 // ---- Adding -------------------------------------------------------------------------------------
 
-static void block_around(particle_box *p, triple point) {
+static void block_around(particle_box *p, double3 point) {
     const double clearance = least_spacing * p->sigma;
     const int nx = p->cells.periodic[0], ny = p->cells.periodic[1], nz = p->cells.periodic[2];
     for (int z = -nz; z <= nz; z++)
         for (int y = -ny; y <= ny; y++)
             for (int x = -nx; x <= nx; x++)
-                sites_block(&p->sites, point + (triple){x, y, z} * p->cells.size, clearance);
+                sites_block(&p->sites, point + (double3){x, y, z} * p->cells.size, clearance);
 }
 
 // Fills the free sites from the bottom up. `wanted` is 0 for all of them.
@@ -62,21 +63,21 @@ static uint32_t place(particle_box *p, physd_setting s, uint32_t wanted) {
     return count;
 }
 
-// Twelve even draws add up to a normal one, but for the far tails.
-static double bell(uint64_t *seed) {
+// Irwin-Hall: twelve uniform draws, less 6, are nearly normal with a variance of 1.
+static double random_normal(uint64_t *seed) {
     double sum = -6;
     for (int i = 0; i < 12; i++)
-        sum += swarm_random(seed);
+        sum += splitmix_random(seed);
     return sum;
 }
 
 // Maxwell's distribution, scaled to just that temperature and that drift.
-static void stir(const particle_box *p, triple *velocities, uint32_t count, double temperature,
-                 triple drift, uint64_t *seed) {
+static void thermalize(const particle_box *p, double3 *velocities, uint32_t count,
+                       double temperature, double3 drift, uint64_t *seed) {
     for (uint32_t i = 0; i < count; i++) {
-        velocities[i] = (triple){0};
+        velocities[i] = (double3){0};
         for (int axis = 0; axis < 3; axis++)
-            velocities[i][axis] = bell(seed);
+            velocities[i][axis] = random_normal(seed);
     }
     const double drawn = particles_temperature(velocities, count, p->mass);
     particles_rescale(velocities, count, drawn > 0 ? sqrt(temperature / drawn) : 0, drift);
@@ -101,23 +102,21 @@ uint32_t particles_stage(particle_box *p, physd_setting s, uint64_t *seed) {
     const double spacing = physd_read_double(s, "spacing", rest_spacing * p->sigma,
                                              least_spacing * p->sigma, SWARM_FARTHEST);
     const double temperature = read_temperature(p, s, 0);
-    const triple drift = triple_read(s, "velocity", 0, p->top_speed);
+    const double3 drift = double3_read(s, "velocity", 0, p->top_speed);
     if (!sites_lay(&p->sites, where.min, where.max, spacing)) {
         physd_refuse_setting(
             s, "spacing", "gives more than %d sites; widen it, or narrow min and max", MAX_SITES);
         return 0;
     }
     const uint32_t count = place(p, s, wanted);
-    stir(p, p->velocities + p->count, count, temperature, drift, seed);
+    thermalize(p, p->velocities + p->count, count, temperature, drift, seed);
     return count;
 }
 
 static physd_status add_particles(particle_box *p, physd_request *request, physd_setting s) {
     uint64_t seed = p->seed;
     const uint32_t count = particles_stage(p, s, &seed);
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    TRY(physd_request_status(request));
     p->seed = seed;
     p->count += count;
     particles_find_forces(p);
@@ -127,16 +126,14 @@ static physd_status add_particles(particle_box *p, physd_request *request, physd
 // ---- The other orders ---------------------------------------------------------------------------
 
 static physd_status remove_particles(particle_box *p, physd_request *request, physd_setting s) {
-    const triple min = triple_read(s, "min", -SWARM_FARTHEST, SWARM_FARTHEST);
-    const triple max = triple_read(s, "max", SWARM_FARTHEST, SWARM_FARTHEST);
-    if (!triple_within(min, min, max))
+    const double3 min = double3_read(s, "min", -SWARM_FARTHEST, SWARM_FARTHEST);
+    const double3 max = double3_read(s, "max", SWARM_FARTHEST, SWARM_FARTHEST);
+    if (!double3_within(min, min, max))
         physd_refuse_setting(s, "max", "must not be below min");
-    const physd_status status = physd_request_status(request);
-    if (status != PHYSD_OK)
-        return status;
+    TRY(physd_request_status(request));
     uint32_t kept = 0;
     for (uint32_t i = 0; i < p->count; i++) {
-        if (triple_within(p->positions[i], min, max))
+        if (double3_within(p->positions[i], min, max))
             continue;
         p->positions[kept] = p->positions[i];
         p->velocities[kept++] = p->velocities[i];
@@ -148,11 +145,10 @@ static physd_status remove_particles(particle_box *p, physd_request *request, ph
 
 static physd_status set_temperature(particle_box *p, physd_request *request, physd_setting s) {
     const double temperature = read_temperature(p, s, PHYSD_REQUIRED);
-    const physd_status status = physd_request_status(request);
-    if (status == PHYSD_OK)
-        stir(p, p->velocities, p->count, temperature, particles_mean(p->velocities, p->count),
-             &p->seed);
-    return status;
+    TRY(physd_request_status(request));
+    thermalize(p, p->velocities, p->count, temperature, particles_mean(p->velocities, p->count),
+               &p->seed);
+    return PHYSD_OK;
 }
 
 thermostat particles_read_thermostat(const particle_box *p, physd_setting s) {
@@ -162,10 +158,9 @@ thermostat particles_read_thermostat(const particle_box *p, physd_setting s) {
 
 static physd_status set_thermostat(particle_box *p, physd_request *request, physd_setting s) {
     const thermostat wanted = particles_read_thermostat(p, s);
-    const physd_status status = physd_request_status(request);
-    if (status == PHYSD_OK)
-        p->thermostat = wanted;
-    return status;
+    TRY(physd_request_status(request));
+    p->thermostat = wanted;
+    return PHYSD_OK;
 }
 
 physd_status particles_order(void *self, physd_request *request) {

@@ -15,8 +15,8 @@ static const double longest_move = 0.05;
 // ---- Settings -----------------------------------------------------------------------------------
 
 static void read_box(particle_box *p, physd_setting s) {
-    p->min = triple_read(s, "min", PHYSD_REQUIRED, SWARM_FARTHEST);
-    p->max = triple_read(s, "max", PHYSD_REQUIRED, SWARM_FARTHEST);
+    p->min = double3_read(s, "min", PHYSD_REQUIRED, SWARM_FARTHEST);
+    p->max = double3_read(s, "max", PHYSD_REQUIRED, SWARM_FARTHEST);
     p->cells.min = p->min;
     p->cells.size = p->max - p->min;
     const physd_setting periodic = physd_key(s, "periodic");
@@ -35,7 +35,7 @@ static void read_box(particle_box *p, physd_setting s) {
 static void choose_step(particle_box *p, physd_setting s, physd_fix h) {
     const double substep = physd_fix_to_double(h) / (p->sigma * sqrt(p->mass / p->epsilon));
     const uint32_t steps =
-        physd_read_u32(s, "inner_steps", clamped(ceil(substep / usual_step), 1, MAX_INNER_STEPS), 1,
+        physd_read_u32(s, "inner_steps", clamp_d(ceil(substep / usual_step), 1, MAX_INNER_STEPS), 1,
                        MAX_INNER_STEPS);
     const double needed = ceil(substep / longest_step);
     if (needed > MAX_INNER_STEPS)
@@ -52,9 +52,9 @@ static void choose_step(particle_box *p, physd_setting s, physd_fix h) {
 }
 
 static void reserve(particle_box *p, physd_setup *setup) {
-    p->positions = PHYSD_NEW(setup, triple, p->capacity);
-    p->velocities = PHYSD_NEW(setup, triple, p->capacity);
-    p->forces = PHYSD_NEW(setup, triple, p->capacity);
+    p->positions = PHYSD_NEW(setup, double3, p->capacity);
+    p->velocities = PHYSD_NEW(setup, double3, p->capacity);
+    p->forces = PHYSD_NEW(setup, double3, p->capacity);
     p->sites.blocked = PHYSD_NEW(setup, bool, MAX_SITES);
     p->table = physd_add_table(setup, "particles", "position:f64*3 velocity:f32*3 radius:f32",
                                sizeof(particle_row), p->capacity);
@@ -99,9 +99,9 @@ static physd_step_rule step_rule(const void *self) {
 static void observe(const void *self, physd_sink *sink) {
     static const char *const momentum[] = {"momentum_x", "momentum_y", "momentum_z"};
     const particle_box *p = self;
-    const triple drift = particles_mean(p->velocities, p->count), size = p->cells.size;
+    const double3 drift = particles_mean(p->velocities, p->count), size = p->cells.size;
     const double temperature = particles_temperature(p->velocities, p->count, p->mass);
-    const double kinetic = p->count * (3 * temperature + p->mass * triple_dot(drift, drift)) / 2;
+    const double kinetic = p->count * (3 * temperature + p->mass * double3_dot(drift, drift)) / 2;
     swarm_observe(sink, "particles", p->count);
     swarm_observe(sink, "energy", kinetic + p->totals.potential);
     swarm_observe(sink, "kinetic_energy", kinetic);
@@ -121,7 +121,7 @@ static void publish(void *self, bool afresh) {
     const particle_box *p = self;
     particle_row *rows = p->table->rows;
     for (uint32_t i = 0; i < p->count; i++) {
-        const triple at = p->positions[i], v = p->velocities[i];
+        const double3 at = p->positions[i], v = p->velocities[i];
         rows[i] = (particle_row){
             {at[0], at[1], at[2]}, {(float)v[0], (float)v[1], (float)v[2]}, (float)(p->sigma / 2)};
     }
@@ -142,8 +142,8 @@ static void write_state(const void *self, physd_writer *out) {
     const particle_box *p = self;
     physd_put(out, &(state_head){p->count, p->seed, p->slowed, p->thermostat}, sizeof(state_head));
     for (uint32_t i = 0; i < p->count; i++) {
-        triple_put(out, p->positions[i]);
-        triple_put(out, p->velocities[i]);
+        double3_put(out, p->positions[i]);
+        double3_put(out, p->velocities[i]);
     }
 }
 
@@ -153,15 +153,15 @@ static physd_state_verdict check_state(const void *self, physd_reader *in, size_
     physd_get(in, &head, sizeof head);
     if (head.count > p->capacity)
         return PHYSD_STATE_INVALID_VALUE;
-    *expected = sizeof head + head.count * 2 * TRIPLE_BYTES;
+    *expected = sizeof head + head.count * 2 * DOUBLE3_BYTES;
     if (in->size != *expected)
         return PHYSD_STATE_WRONG_LENGTH;
-    const triple fastest = triple_all(2 * p->top_speed);
+    const double3 fastest = double3_all(2 * p->top_speed);
     bool sound = in_range(head.thermostat.temperature, 0, p->top_temperature) &&
                  in_range(head.thermostat.seconds, 0, 1e6);
     for (uint32_t i = 0; sound && i < head.count; i++)
-        sound = triple_within(triple_get(in), p->min, p->max) &&
-                triple_within(triple_get(in), -fastest, fastest);
+        sound = double3_within(double3_get(in), p->min, p->max) &&
+                double3_within(double3_get(in), -fastest, fastest);
     return sound ? PHYSD_STATE_OK : PHYSD_STATE_INVALID_VALUE;
 }
 
@@ -174,8 +174,8 @@ static void read_state(void *self, physd_reader *in) {
     p->slowed = head.slowed;
     p->thermostat = head.thermostat;
     for (uint32_t i = 0; i < p->count; i++) {
-        p->positions[i] = triple_get(in);
-        p->velocities[i] = triple_get(in);
+        p->positions[i] = double3_get(in);
+        p->velocities[i] = double3_get(in);
     }
     particles_find_forces(p);
 }

@@ -25,7 +25,7 @@ typedef struct particle_row {
 } particle_row;
 
 typedef struct particle_box {
-    triple min, max;
+    double3 min, max;
     double mass, sigma, epsilon, cutoff;
     double gravity_scale;
     double top_speed, top_temperature; // that the step can follow
@@ -36,14 +36,14 @@ typedef struct particle_box {
     sites sites;
 
     uint32_t count;
-    triple *positions, *velocities;
+    double3 *positions, *velocities;
     thermostat thermostat;
     uint64_t seed;
     uint64_t slowed; // how often a particle was held to the top speed
 
     // Always those of the present positions.
     cell_list cells;
-    triple *forces;
+    double3 *forces;
     force_totals totals;
 } particle_box;
 
@@ -52,16 +52,16 @@ typedef struct particle_box {
 // To be called whenever positions have changed.
 void particles_find_forces(particle_box *p);
 
-triple particles_mean(const triple *values, uint32_t count);
+double3 particles_mean(const double3 *values, uint32_t count);
 
 // In J: two thirds of the mean kinetic energy, less that of the common drift.
-double particles_temperature(const triple *velocities, uint32_t count, double mass);
+double particles_temperature(const double3 *velocities, uint32_t count, double mass);
 
 // Scales how the velocities differ from their mean, which becomes `drift`.
-void particles_rescale(triple *velocities, uint32_t count, double scale, triple drift);
+void particles_rescale(double3 *velocities, uint32_t count, double scale, double3 drift);
 
 // Returns whether it had to.
-bool particles_slow_down(triple *velocity, double top_speed);
+bool particles_slow_down(double3 *velocity, double top_speed);
 
 physd_law_result particles_substep(void *self, physd_substep *step);
 

@@ -12,7 +12,7 @@ typedef struct flow {
     double erodibility;     // m/s for each Pa; 0 for no flow
     double critical_stress; // Pa
     double drag;            // kg/m^3: the density times the drag coefficient
-    triple velocity;        // everywhere; the fields add to it
+    double3 velocity;       // everywhere; the fields add to it
     uint32_t fields[3], field_count;
 } flow;
 
@@ -34,7 +34,7 @@ static void read_flow(erosion *e, physd_setting s) {
     f->critical_stress = physd_read_double(s, "critical_stress", 0, 0, 1e12);
     f->drag = physd_read_double(s, "density", 1000, 1e-3, 1e6);
     f->drag *= physd_read_double(s, "drag_coefficient", 0.005, 1e-6, 1e3);
-    f->velocity = triple_read(s, "velocity", 0, 1e5);
+    f->velocity = double3_read(s, "velocity", 0, 1e5);
     const physd_setting fields = physd_key(s, "fields");
     f->field_count = physd_given(fields, NULL) ? physd_read_count(fields, 3, 3) : 0;
     if (f->field_count == 0 && !physd_given(s, "velocity"))
@@ -59,7 +59,7 @@ static void *create(physd_setup *setup) {
     e->wear = physd_read_double(s, "wear", flows ? 0 : PHYSD_REQUIRED, 0, 1);
     if (flows)
         read_flow(e, physd_key(s, "flow"));
-    e->round_ticks = (uint32_t)greatest(ROUND_SECONDS * setup->rate_hz, 1);
+    e->round_ticks = (uint32_t)max_d(ROUND_SECONDS * setup->rate_hz, 1);
     return e;
 }
 
@@ -74,11 +74,11 @@ static uint32_t ports(const void *self, physd_port *out) {
 // ---- The flow -----------------------------------------------------------------------------------
 
 // In the cell that holds a place, or is nearest to it.
-static triple velocity_at(const erosion *e, const physd_field *const fields[3], triple place) {
+static double3 velocity_at(const erosion *e, const physd_field *const fields[3], double3 place) {
     uint32_t at[3];
     for (int i = 0; i < 3; i++)
-        at[i] = (uint32_t)clamped(place[i] / e->bed.cell, 0, e->bed.grid.counts[i] - 1);
-    triple velocity = e->flow.velocity;
+        at[i] = (uint32_t)clamp_d(place[i] / e->bed.cell, 0, e->bed.grid.counts[i] - 1);
+    double3 velocity = e->flow.velocity;
     for (uint32_t i = 0; i < 3 && fields[i]; i++)
         velocity[i] += physd_fix_to_double(fields[i]->values[solid_index(&e->bed, at)]);
     return velocity;
@@ -86,7 +86,7 @@ static triple velocity_at(const erosion *e, const physd_field *const fields[3], 
 
 // Each cell rises by what the surface nearest to it recedes, so the distances stay distances. The
 // flow is taken a cell off that surface, since a fluid may well stand still inside the solid.
-static void wash(erosion *e, physd_substep *step, const physd_field *const fields[3]) {
+static void erode_by_flow(erosion *e, physd_substep *step, const physd_field *const fields[3]) {
     solid *s = &e->bed;
     const uint64_t share = step->tick % e->round_ticks, layers = s->grid.counts[2];
     const uint32_t first = (uint32_t)(share * layers / e->round_ticks);
@@ -98,13 +98,13 @@ static void wash(erosion *e, physd_substep *step, const physd_field *const field
     const double seconds = e->round_ticks * s->dt;
     FOR_EACH_CELL (at, &w) {
         const double distance = (double)*window_at(&w, at);
-        const triple normal = window_normal(&w, at);
-        const triple off = solid_center(s, at) + normal * (s->cell - distance);
-        const triple along = triple_across(velocity_at(e, fields, off), normal);
-        const double excess = e->flow.drag * triple_dot(along, along) - e->flow.critical_stress;
+        const double3 normal = window_normal(&w, at);
+        const double3 off = solid_center(s, at) + normal * (s->cell - distance);
+        const double3 along = double3_across(velocity_at(e, fields, off), normal);
+        const double excess = e->flow.drag * double3_dot(along, along) - e->flow.critical_stress;
         if (excess > 0)
             solid_cut(s, solid_index(s, at), distance,
-                      least(e->flow.erodibility * excess * seconds, s->cell / 2));
+                      min_d(e->flow.erodibility * excess * seconds, s->cell / 2));
     }
 }
 
@@ -126,7 +126,7 @@ static physd_law_result substep(void *self, physd_substep *step) {
             imprint_press(s, &mark, e->wear * l->work, HUGE_VAL);
     }
     if (e->flow.erodibility > 0)
-        wash(e, step, fields);
+        erode_by_flow(e, step, fields);
     return PHYSD_LAW_OK;
 }
 

@@ -15,9 +15,9 @@ enum {
 #define CRACK_HALF_WIDTH 0.6
 
 typedef struct fan {
-    triple center; // on the surface
-    triple up;     // out of the slab
-    triple first;  // the way of the first crack
+    double3 center; // on the surface
+    double3 up;     // out of the slab
+    double3 first;  // the way of the first crack
     double thickness;
     double reach;  // of the hole, to the middle of its sides
     double length; // of the cracks so far
@@ -46,14 +46,14 @@ static void *create(physd_setup *setup) {
 // ---- Starting -----------------------------------------------------------------------------------
 
 // The length of the first stretch of solid below a place on the surface, or at least `enough`.
-static double thickness_below(const solid *s, physd_substep *step, triple top, triple up,
+static double thickness_below(const solid *s, physd_substep *step, double3 top, double3 up,
                               double enough) {
     enum { ABOVE = 2, MOST_STEPS = 1 << 13 }; // cells
     double thickness = 0, last = s->cell;
     for (int i = -ABOVE; thickness < enough && i < MOST_STEPS; i++) {
         const double next = solid_distance(s, step, top - up * (i * s->cell));
         if (next < 0 || last < 0)
-            thickness += s->cell * (least(next, 0) + least(last, 0)) / -(fabs(next) + fabs(last));
+            thickness += s->cell * (min_d(next, 0) + min_d(last, 0)) / -(fabs(next) + fabs(last));
         if (next >= 0 && (thickness > 0 || i >= ABOVE))
             break;
         last = next;
@@ -61,39 +61,40 @@ static double thickness_below(const solid *s, physd_substep *step, triple top, t
     return thickness;
 }
 
-static triple any_across(triple up) {
-    return triple_unit(
-        triple_across(fabs(up[0]) < 0.7 ? (triple){1, 0, 0} : (triple){0, 0, 1}, up));
+static double3 any_across(double3 up) {
+    return double3_unit(
+        double3_across(fabs(up[0]) < 0.7 ? (double3){1, 0, 0} : (double3){0, 0, 1}, up));
 }
 
 // The greatest of a few soundings, since an edge is rounded off, and thin only for that reason.
-static double thickness_at(const solid *s, physd_substep *step, triple top, triple up,
+static double thickness_at(const solid *s, physd_substep *step, double3 top, double3 up,
                            double enough) {
-    const triple u = any_across(up), v = triple_cross(up, u);
+    const double3 u = any_across(up), v = double3_cross(up, u);
     double thickness = thickness_below(s, step, top, up, enough);
     for (int i = 0; i < 4 && thickness < enough; i++) {
-        const triple beside = top + (i < 2 ? u : v) * ((i % 2 ? -1.5 : 1.5) * s->cell);
-        thickness = greatest(thickness, thickness_below(s, step, beside, up, enough));
+        const double3 beside = top + (i < 2 ? u : v) * ((i % 2 ? -1.5 : 1.5) * s->cell);
+        thickness = max_d(thickness, thickness_below(s, step, beside, up, enough));
     }
     return thickness;
 }
 
-static bool is_in_a_fan(const fracture *f, triple place) {
+static bool is_in_a_fan(const fracture *f, double3 place) {
     for (const fan *c = f->fans.all; c < f->fans.all + f->fans.growing; c++)
-        if (triple_length(place - c->center) < c->reach + c->thickness)
+        if (double3_length(place - c->center) < c->reach + c->thickness)
             return true;
     return false;
 }
 
-static bool is_in_grid(const solid *s, triple place) {
-    return window_around(s, place - triple_all(s->cell), place + triple_all(s->cell), &(window){0});
+static bool is_in_grid(const solid *s, double3 place) {
+    return window_around(s, place - double3_all(s->cell), place + double3_all(s->cell),
+                         &(window){0});
 }
 
 // Any direction will do for the first crack, so long as each run picks the same.
-static triple way_for(const physd_substep *step, uint32_t body, triple up) {
+static double3 way_for(const physd_substep *step, uint32_t body, double3 up) {
     const uint64_t bits = (step->tick + ((uint64_t)body << 32)) * 0x9e3779b97f4a7c15U;
-    const triple u = any_across(up);
-    return triple_unit(u + triple_cross(up, u) * ((double)(bits >> 48) / 0x1p15 - 1));
+    const double3 u = any_across(up);
+    return double3_unit(u + double3_cross(up, u) * ((double)(bits >> 48) / 0x1p15 - 1));
 }
 
 // The slab bends under the part of the load that is across it, so a shove along it breaks nothing.
@@ -102,22 +103,22 @@ static void judge(fracture *f, physd_substep *step, const load *l) {
     if (l->idle >= s->dt || f->fans.growing == MOST_FANS || !is_in_grid(s, l->point) ||
         is_in_a_fan(f, l->point))
         return;
-    const triple up = l->normal;
-    const double force = triple_dot(l->force, up) + l->blow / LOAD_SECONDS;
-    const double needed = sqrt(3 * greatest(force, 0) / (M_PI * f->strength));
+    const double3 up = l->normal;
+    const double force = double3_dot(l->force, up) + l->blow / LOAD_SECONDS;
+    const double needed = sqrt(3 * max_d(force, 0) / (M_PI * f->strength));
     const double thickness = thickness_at(s, step, l->point, up, needed);
     physd_law_body b;
     if (thickness >= needed || thickness == 0 ||
         physd_get_body(step, l->body, PHYSD_PART_EXTENT, &b) != PHYSD_OK)
         return;
-    const triple min = solid_place(s, b.min), size = solid_place(s, b.max) - min;
-    const triple to_middle = min + size * 0.5 - l->point;
+    const double3 min = solid_place(s, b.min), size = solid_place(s, b.max) - min;
+    const double3 to_middle = min + size * 0.5 - l->point;
     f->fans.all[f->fans.growing++] = (fan){
-        .center = l->point + triple_across(to_middle, up),
+        .center = l->point + double3_across(to_middle, up),
         .up = up,
         .first = way_for(step, l->body, up),
         .thickness = thickness,
-        .reach = triple_length(size) / 2 + s->cell,
+        .reach = double3_length(size) / 2 + s->cell,
     };
 }
 
@@ -129,13 +130,13 @@ static void judge(fracture *f, physd_substep *step, const load *l) {
 static double distance_to_cut(const fan *c, double x, double y, double half_width, bool is_open) {
     double to_cracks = HUGE_VAL, to_hole = -HUGE_VAL;
     for (int i = 0; i < CRACKS; i++) {
-        const double beyond = x - clamped(x, 0, c->length), turned = x / 2 + y * COS_30;
-        to_cracks = least(to_cracks, sqrt(beyond * beyond + y * y) - half_width);
-        to_hole = greatest(to_hole, x * COS_30 + y / 2 - c->reach);
+        const double beyond = x - clamp_d(x, 0, c->length), turned = x / 2 + y * COS_30;
+        to_cracks = min_d(to_cracks, sqrt(beyond * beyond + y * y) - half_width);
+        to_hole = max_d(to_hole, x * COS_30 + y / 2 - c->reach);
         y = y / 2 - x * COS_30;
         x = turned;
     }
-    return is_open ? least(to_cracks, to_hole) : to_cracks;
+    return is_open ? min_d(to_cracks, to_hole) : to_cracks;
 }
 
 // Returns whether the wedges have broken off.
@@ -143,26 +144,26 @@ static bool grow(fracture *f, physd_substep *step, fan *c) {
     solid *s = &f->slab;
     // The cracks run on a little way past the corners of the hole.
     const double full = c->reach / COS_30 + 2 * s->cell, band = 2 * s->cell;
-    c->length = least(c->length + f->speed * s->dt, full);
+    c->length = min_d(c->length + f->speed * s->dt, full);
     const bool is_open = c->length == full;
-    const triple middle = c->center - c->up * (c->thickness / 2);
-    const triple side = triple_cross(c->up, c->first);
+    const double3 middle = c->center - c->up * (c->thickness / 2);
+    const double3 side = double3_cross(c->up, c->first);
     const double depth = c->thickness / 2 + band;
-    triple half = {0};
+    double3 half = {0};
     for (int i = 0; i < 3; i++) {
-        const double along = least(fabs(c->up[i]), 1);
+        const double along = min_d(fabs(c->up[i]), 1);
         half[i] = depth * along + (c->length + s->cell) * sqrt(1 - along * along) + band;
     }
     window w;
     if (!window_around(s, middle - half, middle + half, &w) || !window_measure_own(s, step, &w))
         return is_open;
     FOR_EACH_CELL (at, &w) {
-        const triple offset = solid_center(s, at) - middle;
+        const double3 offset = solid_center(s, at) - middle;
         const double distance = (double)*window_at(&w, at);
         const double to_cut =
-            greatest(distance_to_cut(c, triple_dot(offset, c->first), triple_dot(offset, side),
-                                     CRACK_HALF_WIDTH * s->cell, is_open),
-                     fabs(triple_dot(offset, c->up)) - depth);
+            max_d(distance_to_cut(c, double3_dot(offset, c->first), double3_dot(offset, side),
+                                  CRACK_HALF_WIDTH * s->cell, is_open),
+                  fabs(double3_dot(offset, c->up)) - depth);
         // The least rise leaves alone what an earlier tick has cut, but for rounding.
         if (to_cut < band && -to_cut - distance > 1e-3 * s->cell)
             solid_cut(s, solid_index(s, at), distance, -to_cut - distance);
@@ -210,10 +211,10 @@ static void write_state(const void *self, physd_writer *out) {
     physd_put(out, &fans->growing, sizeof fans->growing);
     physd_put(out, &fans->finished, sizeof fans->finished);
     for (const fan *c = fans->all; c < fans->all + fans->growing; c++) {
-        triple_put(out, c->center);
-        triple_put(out, c->up);
-        triple_put(out, c->first);
-        triple_put(out, (triple){c->thickness, c->reach, c->length});
+        double3_put(out, c->center);
+        double3_put(out, c->up);
+        double3_put(out, c->first);
+        double3_put(out, (double3){c->thickness, c->reach, c->length});
     }
     solid_write_state(self, out);
 }
@@ -233,10 +234,10 @@ static void read_state(void *self, physd_reader *in) {
     physd_get(in, &fans->growing, sizeof fans->growing);
     physd_get(in, &fans->finished, sizeof fans->finished);
     for (fan *c = fans->all; c < fans->all + fans->growing; c++) {
-        c->center = triple_get(in);
-        c->up = triple_get(in);
-        c->first = triple_get(in);
-        const triple sizes = triple_get(in);
+        c->center = double3_get(in);
+        c->up = double3_get(in);
+        c->first = double3_get(in);
+        const double3 sizes = double3_get(in);
         c->thickness = sizes[0], c->reach = sizes[1], c->length = sizes[2];
     }
     solid_read_state(self, in);

@@ -4,17 +4,17 @@
 #include "server/laws/solids/solid.h"
 
 // A cell that is near the side with which the body bears.
-typedef struct dab {
+typedef struct imprint_cell {
     uint32_t index;
     double distance; // of the collider
     double gap;      // between the two surfaces, as seen from here
     double facing;   // the cosine between the body's surface and the plane across its load
     double nearness; // to a point of contact, from 0 to 1
-} dab;
+} imprint_cell;
 
 // It lasts until the next is taken.
 typedef struct imprint {
-    const dab *dabs;
+    const imprint_cell *imprint_cells;
     uint32_t count;
     double area; // that bears, seen along the load
 } imprint;

@@ -11,21 +11,21 @@
 #define FORGET_SECONDS 0.25
 
 // Returns the impulse of the load's contacts, which start at `*next`.
-static triple take_contacts(const solid *s, load *l, physd_array contacts, uint32_t *next) {
-    triple total = {0};
+static double3 take_contacts(const solid *s, load *l, physd_array contacts, uint32_t *next) {
+    double3 total = {0};
     physd_fix most = 0;
     for (; *next < contacts.count && physd_contact_at(contacts, *next)->body == l->body; ++*next) {
         const physd_law_contact *c = physd_contact_at(contacts, *next);
         const double impulse = physd_fix_to_double(c->impulse);
-        const double slip = triple_length(triple_from_fix(c->slip));
-        total += triple_from_fix(c->normal) * impulse;
-        total += triple_from_fix(c->friction_impulse);
+        const double slip = double3_length(double3_from_fix(c->slip));
+        total += double3_from_fix(c->normal) * impulse;
+        total += double3_from_fix(c->friction_impulse);
         l->work += slip > SLIDING_SPEED ? impulse * slip : 0;
         l->asleep = c->asleep;
         if (c->impulse > most) {
             most = c->impulse;
             l->point = solid_place(s, c->point);
-            l->normal = triple_from_fix(c->normal);
+            l->normal = double3_from_fix(c->normal);
         }
     }
     return total;
@@ -33,28 +33,28 @@ static triple take_contacts(const solid *s, load *l, physd_array contacts, uint3
 
 // An impulse J that slows a body from u to v takes the energy J (u + v) / 2. Of a body that has
 // just arrived, u follows from J; of any other it was seen, since J may be a whole stack's weight.
-static bool take_blow(load *l, physd_substep *step, triple impulse, bool was_touching) {
+static bool take_blow(load *l, physd_substep *step, double3 impulse, bool was_touching) {
     physd_law_body b;
     if (physd_get_body(step, l->body, PHYSD_PART_VELOCITY, &b) != PHYSD_OK || b.mass == 0)
         return false;
-    const triple velocity = triple_from_fix(b.velocity), way = triple_unit(impulse);
-    const double size = triple_length(impulse), after = -triple_dot(velocity, way);
+    const double3 velocity = double3_from_fix(b.velocity), way = double3_unit(impulse);
+    const double size = double3_length(impulse), after = -double3_dot(velocity, way);
     const double before =
-        was_touching ? -triple_dot(l->velocity, way) : after + size / physd_fix_to_double(b.mass);
+        was_touching ? -double3_dot(l->velocity, way) : after + size / physd_fix_to_double(b.mass);
     l->velocity = velocity;
     if (before < BLOW_SPEED || before - after < BLOW_SPEED / 2)
         return false;
     l->blow += size;
-    l->energy += size * greatest(before + after, 0) / 2;
+    l->energy += size * max_d(before + after, 0) / 2;
     return true;
 }
 
-static void follow(const solid *s, physd_substep *step, load *l, triple impulse) {
-    const bool touches = triple_dot(impulse, impulse) > 0;
+static void follow(const solid *s, physd_substep *step, load *l, double3 impulse) {
+    const bool touches = double3_dot(impulse, impulse) > 0;
     l->impulse += impulse;
     if (l->asleep) {
         l->force = impulse * (1 / s->h);
-        l->velocity = (triple){0};
+        l->velocity = (double3){0};
     } else if (!touches || !take_blow(l, step, impulse, l->idle == 0)) {
         l->force += (impulse * (1 / s->h) - l->force) * (s->h / (LOAD_SECONDS + s->h));
     }
@@ -77,7 +77,7 @@ physd_law_result solid_watch(solid *s, physd_substep *step, bool wants_sleepers)
         *l = old < s->load_count && s->loads[old].body <= body ? s->loads[old++]
                                                                : (load){.body = body, .idle = s->h};
         if (step->index == 0) {
-            l->impulse = (triple){0};
+            l->impulse = (double3){0};
             l->blow = l->energy = l->work = 0;
         }
         follow(s, step, l, take_contacts(s, l, contacts, &next));
@@ -104,10 +104,10 @@ void solid_forget_body(void *self, uint32_t slot) {
 static const struct {
     size_t offset, count;
 } saved[] = {
-    {offsetof(load, force), 3},  {offsetof(load, point), 3},   {offsetof(load, normal), 3},
-    {offsetof(load, idle), 1},   {offsetof(load, impulse), 3}, {offsetof(load, blow), 1},
-    {offsetof(load, energy), 1}, {offsetof(load, work), 1},    {offsetof(load, bearable), 1},
-    {offsetof(load, age), 1},    {offsetof(load, owed), 1},    {offsetof(load, velocity), 3},
+    {offsetof(load, force), 3},  {offsetof(load, point), 3},        {offsetof(load, normal), 3},
+    {offsetof(load, idle), 1},   {offsetof(load, impulse), 3},      {offsetof(load, blow), 1},
+    {offsetof(load, energy), 1}, {offsetof(load, work), 1},         {offsetof(load, bearable), 1},
+    {offsetof(load, age), 1},    {offsetof(load, uncut_volume), 1}, {offsetof(load, velocity), 3},
 };
 
 enum {

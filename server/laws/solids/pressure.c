@@ -34,30 +34,31 @@ static double least_bearable(const pressure *p) {
 
 static bool may_give_way(const pressure *p, const load *l) {
     const bool is_known = l->age < RECHECK_SECONDS;
-    const double bearable = greatest(is_known ? l->bearable : 0, least_bearable(p));
-    return l->owed > 0 || triple_length(l->force) > OVERLOAD * bearable ||
+    const double bearable = max_d(is_known ? l->bearable : 0, least_bearable(p));
+    return l->uncut_volume > 0 || double3_length(l->force) > OVERLOAD * bearable ||
            l->blow > bearable * p->ground.h;
 }
 
-static void bear(pressure *p, physd_substep *step, load *l) {
+static void yield_under(pressure *p, physd_substep *step, load *l) {
     solid *s = &p->ground;
     imprint mark;
-    l->age = least(l->age + s->dt, RECHECK_SECONDS);
+    l->age = min_d(l->age + s->dt, RECHECK_SECONDS);
     if (l->idle >= s->dt || !may_give_way(p, l))
         return;
-    const double force = triple_length(l->force);
+    const double force = double3_length(l->force);
     const bool in_grid = imprint_take(s, step, l, &mark);
     l->age = 0;
-    l->bearable = in_grid ? greatest(p->yield * mark.area, least_bearable(p)) : force;
+    l->bearable = in_grid ? max_d(p->yield * mark.area, least_bearable(p)) : force;
     if (!in_grid) {
-        l->owed = 0;
+        l->uncut_volume = 0;
         return;
     }
     if (l->blow > l->bearable * s->h)
-        l->owed += l->energy / p->yield;
-    if (l->owed > 0) { // a deep crater takes several ticks, in which the body follows it down
-        const double cut = imprint_press(s, &mark, l->owed, HUGE_VAL);
-        l->owed = cut > 0 && cut < 0.99 * l->owed ? l->owed - cut : 0;
+        l->uncut_volume += l->energy / p->yield;
+    if (l->uncut_volume >
+        0) { // a deep crater takes several ticks, in which the body follows it down
+        const double cut = imprint_press(s, &mark, l->uncut_volume, HUGE_VAL);
+        l->uncut_volume = cut > 0 && cut < 0.99 * l->uncut_volume ? l->uncut_volume - cut : 0;
     } else if (force > OVERLOAD * l->bearable) {
         imprint_press(s, &mark, HUGE_VAL, p->speed * s->dt * (1 - l->bearable / force));
     }
@@ -69,7 +70,7 @@ static physd_law_result substep(void *self, physd_substep *step) {
     const physd_law_result result =
         solid_watch(&p->ground, step, p->ground.ticks < p->ground.turns);
     for (uint32_t i = 0; !result && is_time_to_cut(step) && i < p->ground.load_count; i++)
-        bear(p, step, &p->ground.loads[i]);
+        yield_under(p, step, &p->ground.loads[i]);
     return result;
 }
 
@@ -78,8 +79,8 @@ static void observe(const void *self, physd_sink *sink) {
     const solid *s = &p->ground;
     uint32_t sinking = 0;
     for (const load *l = s->loads; l < s->loads + s->load_count; l++)
-        sinking += l->owed > 0 ||
-                   triple_length(l->force) > OVERLOAD * greatest(l->bearable, least_bearable(p));
+        sinking += l->uncut_volume > 0 ||
+                   double3_length(l->force) > OVERLOAD * max_d(l->bearable, least_bearable(p));
     physd_observe(sink, "removed_volume", physd_fix_from_double(s->removed));
     physd_observe(sink, "sinking", physd_fix_from_int(sinking));
 }

@@ -27,7 +27,7 @@ void solid_create(solid *s, physd_setup *setup) {
     s->spare_loads = PHYSD_NEW(setup, load, s->max_bodies);
     s->own_distances = PHYSD_NEW(setup, float, padded);
     s->body_distances = PHYSD_NEW(setup, float, padded);
-    s->dabs = PHYSD_NEW(setup, dab, field->count);
+    s->imprint_cells = PHYSD_NEW(setup, imprint_cell, field->count);
 }
 
 uint32_t solid_ports(const void *self, physd_port *ports) {
@@ -35,7 +35,7 @@ uint32_t solid_ports(const void *self, physd_port *ports) {
     return 1;
 }
 
-double solid_distance(const solid *s, physd_substep *step, triple place) {
+double solid_distance(const solid *s, physd_substep *step, double3 place) {
     physd_grid one = {s->grid.origin, s->grid.cell, {1, 1, 1}};
     for (int i = 0; i < 3; i++)
         one.origin.axis[i] =
@@ -45,10 +45,10 @@ double solid_distance(const solid *s, physd_substep *step, triple place) {
                                                                            : s->cell;
 }
 
-bool window_around(const solid *s, triple min, triple max, window *w) {
+bool window_around(const solid *s, double3 min, double3 max, window *w) {
     for (int i = 0; i < 3; i++) {
-        const double low = clamped(ceil(min[i] / s->cell - 0.5), 0, s->grid.counts[i]);
-        const double end = clamped(floor(max[i] / s->cell + 0.5), 0, s->grid.counts[i]);
+        const double low = clamp_d(ceil(min[i] / s->cell - 0.5), 0, s->grid.counts[i]);
+        const double end = clamp_d(floor(max[i] / s->cell + 0.5), 0, s->grid.counts[i]);
         if (end <= low)
             return false;
         w->low[i] = (uint32_t)low;
@@ -80,12 +80,12 @@ bool window_measure_own(const solid *s, physd_substep *step, window *w) {
     return true;
 }
 
-triple window_normal(const window *w, const uint32_t at[3]) {
+double3 window_normal(const window *w, const uint32_t at[3]) {
     const float *middle = window_at(w, at);
-    triple slope = {0};
+    double3 slope = {0};
     for (int i = 0; i < 3; i++)
         slope[i] = (double)*(middle + w->strides[i]) - (double)*(middle - w->strides[i]);
-    return triple_unit(slope);
+    return double3_unit(slope);
 }
 
 void solid_cut(solid *s, uint32_t index, double distance, double rise) {

@@ -5,7 +5,7 @@
 // the collider changes. Places are in metres from the corner of the field's grid.
 #pragma once
 
-#include "server/laws/triple.h"
+#include "server/laws/double3.h"
 
 // ---- Loads --------------------------------------------------------------------------------------
 
@@ -16,27 +16,27 @@
 typedef struct load {
     uint32_t body;
     uint32_t asleep;
-    triple force;         // on the body, averaged, without blows
-    triple point, normal; // of the contact that bore most, in the last substep that had one
-    double idle;          // seconds since then
+    double3 force;         // on the body, averaged, without blows
+    double3 point, normal; // of the contact that bore most, in the last substep that had one
+    double idle;           // seconds since then
 
     // Of this tick.
-    triple impulse; // all of it
-    double blow;    // the impulse that stopped the body as it ran in
-    double energy;  // that the blow took from it
-    double work;    // load times the distance slid
+    double3 impulse; // all of it
+    double blow;     // the impulse that stopped the body as it ran in
+    double energy;   // that the blow took from it
+    double work;     // load times the distance slid
 
     // For PRES.
-    double bearable; // the force that its dent held when it was last measured
-    double age;      // seconds since then
-    double owed;     // the volume of a crater that has yet to be cut
+    double bearable;     // the force that its dent held when it was last measured
+    double age;          // seconds since then
+    double uncut_volume; // the volume of a crater that has yet to be cut
 
-    triple velocity; // at the head of the last substep
+    double3 velocity; // at the head of the last substep
 } load;
 
 // The direction in which the collider pushes the body.
-static inline triple load_direction(const load *l) {
-    return triple_unit(l->force + l->impulse * (1 / LOAD_SECONDS));
+static inline double3 load_direction(const load *l) {
+    return double3_unit(l->force + l->impulse * (1 / LOAD_SECONDS));
 }
 
 // ---- The collider -------------------------------------------------------------------------------
@@ -63,7 +63,7 @@ typedef struct solid {
     // Room for work.
     load *spare_loads;
     float *own_distances, *body_distances;
-    struct dab *dabs;
+    struct imprint_cell *imprint_cells;
     physd_buffer *buffer; // of this substep, like the contacts
     physd_array contacts;
 } solid;
@@ -91,19 +91,19 @@ bool state_numbers_are_sound(physd_reader *in, size_t count);
 
 // ---- Its distances ------------------------------------------------------------------------------
 
-static inline triple solid_place(const solid *s, physd_fix3 point) {
-    return triple_from_fix(physd_fix3_sub(point, s->grid.origin));
+static inline double3 solid_place(const solid *s, physd_fix3 point) {
+    return double3_from_fix(physd_fix3_sub(point, s->grid.origin));
 }
 
-static inline triple solid_center(const solid *s, const uint32_t at[3]) {
-    return (triple){at[0] + 0.5, at[1] + 0.5, at[2] + 0.5} * s->cell;
+static inline double3 solid_center(const solid *s, const uint32_t at[3]) {
+    return (double3){at[0] + 0.5, at[1] + 0.5, at[2] + 0.5} * s->cell;
 }
 
 // As it stood when the tick began.
-double solid_distance(const solid *s, physd_substep *step, triple place);
+double solid_distance(const solid *s, physd_substep *step, double3 place);
 
 // The cells whose centres are in a box. False if there are none.
-bool window_around(const solid *s, triple min, triple max, window *w);
+bool window_around(const solid *s, double3 min, double3 max, window *w);
 
 // Fills in the distances of a body. False if there is no such body.
 bool window_measure(const solid *s, physd_substep *step, uint32_t body, float *room, window *w);
@@ -123,16 +123,16 @@ static inline float *window_at(const window *w, const uint32_t at[3]) {
 }
 
 // The way in which the distances rise at a cell, as a unit vector or zero.
-triple window_normal(const window *w, const uint32_t at[3]);
+double3 window_normal(const window *w, const uint32_t at[3]);
 
 static inline uint32_t solid_index(const solid *s, const uint32_t at[3]) {
     return physd_grid_index(&s->grid, at[0], at[1], at[2]);
 }
 
-// The share of a cell that counts as solid. It falls as the collider's surface recedes when that
-// one sample rises, so its sum over the cells is the volume.
+// The solid fraction of a cell: 1/2 - t + t |t| / 2, for t = distance / cell within [-1, 1]. It is
+// the integral of a tent filter, so its sum over the cells follows the collider's volume.
 static inline double solid_share(const solid *s, double distance) {
-    const double t = clamped(distance / s->cell, -1, 1);
+    const double t = clamp_d(distance / s->cell, -1, 1);
     return 0.5 - t + t * fabs(t) / 2;
 }
 

@@ -1,24 +1,21 @@
 #include "server/laws/swarm/cell_list.h"
 
+#include "proto/simd.h"
+
 // In a box that would need more, the cells are wider than the reach.
 enum { MAX_CELLS = 1 << 24 };
 
-enum { WIDTH = 4 };
-
-typedef float four_floats __attribute__((vector_size(16), aligned(4), may_alias));
-typedef int32_t four_ints __attribute__((vector_size(16), aligned(4), may_alias));
-
 void cell_list_reserve(cell_list *list, physd_setup *setup, uint32_t capacity) {
     // Across periodic sides of two cells, one cell can be ahead of another in four ways.
-    const size_t near = (size_t)capacity * 4 + WIDTH;
+    const size_t near = (size_t)capacity * 4 + FLOAT4_LANES;
     list->rank_of_cell = PHYSD_NEW(setup, uint32_t, MAX_CELLS);
     list->occupied = PHYSD_NEW(setup, uint32_t, capacity);
     list->starts = PHYSD_NEW(setup, uint32_t, capacity + 1);
     list->members = PHYSD_NEW(setup, uint32_t, capacity);
     list->rank_of_point = PHYSD_NEW(setup, uint32_t, capacity);
-    list->near.images = PHYSD_NEW(setup, triple, near);
+    list->near.images = PHYSD_NEW(setup, double3, near);
     for (int i = 0; i < 3; i++)
-        list->near.rough[i] = PHYSD_NEW(setup, float, near);
+        list->near.as_floats[i] = PHYSD_NEW(setup, float, near);
     list->near.indices = PHYSD_NEW(setup, uint32_t, near);
     list->found = PHYSD_NEW(setup, uint32_t, near);
     list->partners = PHYSD_NEW(setup, cell_partner, near);
@@ -30,15 +27,15 @@ static void choose_cells(cell_list *list, double reach) {
     uint32_t *n = list->counts;
     list->reach = reach;
     for (int i = 0; i < 3; i++)
-        n[i] = (uint32_t)clamped(list->size[i] / reach, 1, 1 << 20);
+        n[i] = (uint32_t)clamp_d(list->size[i] / reach, 1, 1 << 20);
     while ((uint64_t)n[0] * n[1] * n[2] > MAX_CELLS)
         n[n[0] >= n[1] && n[0] >= n[2] ? 0 : n[1] >= n[2] ? 1 : 2] /= 2;
     double widest = reach;
     for (int i = 0; i < 3; i++) {
         list->per_metre[i] = n[i] > 1 ? n[i] / list->size[i] : 0;
-        widest = greatest(widest, list->size[i] / n[i]);
+        widest = max_d(widest, list->size[i] / n[i]);
     }
-    list->rough_reach = (float)(reach + 1e-5 * widest);
+    list->float_reach = (float)(reach + 1e-5 * widest);
 }
 
 // The second half of the 27 cells in a cube, less those that a flat box cannot have.
@@ -52,16 +49,16 @@ static void choose_ahead(cell_list *list) {
     }
 }
 
-static uint32_t coordinate(const cell_list *list, triple point, int axis) {
+static uint32_t coordinate(const cell_list *list, double3 point, int axis) {
     const double at = (point[axis] - list->min[axis]) * list->per_metre[axis];
-    return (uint32_t)clamped(at, 0, list->counts[axis] - 1);
+    return (uint32_t)clamp_d(at, 0, list->counts[axis] - 1);
 }
 
 static uint32_t cell_at(const cell_list *list, uint32_t x, uint32_t y, uint32_t z) {
     return (z * list->counts[1] + y) * list->counts[0] + x;
 }
 
-void cell_list_build(cell_list *list, const triple *points, uint32_t count, double reach) {
+void cell_list_build(cell_list *list, const double3 *points, uint32_t count, double reach) {
     for (uint32_t i = 0; i < list->occupied_count; i++)
         list->rank_of_cell[list->occupied[i]] = 0;
     choose_cells(list, reach);
@@ -94,15 +91,15 @@ void cell_list_build(cell_list *list, const triple *points, uint32_t count, doub
 
 // ---- The points in a box ------------------------------------------------------------------------
 
-static uint32_t keep_within(cell_list *list, uint32_t first, uint32_t end, triple min, triple max,
+static uint32_t keep_within(cell_list *list, uint32_t first, uint32_t end, double3 min, double3 max,
                             uint32_t count) {
     for (uint32_t i = first; i < end; i++)
-        if (triple_within(list->points[list->members[i]], min, max))
+        if (double3_within(list->points[list->members[i]], min, max))
             list->found[count++] = list->members[i];
     return count;
 }
 
-physd_indices cell_list_within(cell_list *list, triple min, triple max) {
+physd_indices cell_list_within(cell_list *list, double3 min, double3 max) {
     uint32_t low[3], high[3], cells = 1, count = 0;
     for (int i = 0; i < 3; i++) {
         low[i] = coordinate(list, min, i);
@@ -132,7 +129,7 @@ static inline void gather_cell(cell_list *list, uint32_t rank, const double shif
         near->indices[count] = index;
         for (int i = 0; i < 3; i++) {
             near->images[count][i] = list->points[index][i] + shift[i];
-            near->rough[i][count] = (float)(near->images[count][i] - near->images[0][i]);
+            near->as_floats[i][count] = (float)(near->images[count][i] - near->images[0][i]);
         }
     }
     near->count = count;
@@ -171,25 +168,24 @@ static void gather(cell_list *list, uint32_t rank) {
 
 // Lists at least the neighbours after `own` that are within reach. Most are too far, and no branch
 // could guess which, so they are tried four at a time and packed by a table.
-static uint32_t sift(cell_list *list, uint32_t own) {
-    static const four_ints packed[] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
-                                       {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
-                                       {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+static uint32_t find_candidates(cell_list *list, uint32_t own) {
+    static const int4 packed[] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                  {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                  {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
     static const uint8_t how_many[] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    const float *x = list->near.rough[0], *y = list->near.rough[1], *z = list->near.rough[2];
+    const float *x = list->near.as_floats[0], *y = list->near.as_floats[1],
+                *z = list->near.as_floats[2];
     const float x0 = x[own], y0 = y[own], z0 = z[own],
-                limit = list->rough_reach * list->rough_reach;
+                limit = list->float_reach * list->float_reach;
     uint32_t *found = list->found, count = 0;
     const uint32_t end = list->near.count;
-    for (uint32_t k = own + 1; k < end; k += WIDTH) {
-        const four_floats dx = *(const four_floats *)&x[k] - x0;
-        const four_floats dy = *(const four_floats *)&y[k] - y0;
-        const four_floats dz = *(const four_floats *)&z[k] - z0;
-        four_ints bits = (dx * dx + dy * dy + dz * dz < limit) & (four_ints){1, 2, 4, 8};
-        bits |= __builtin_shufflevector(bits, bits, 2, 3, 0, 1);
-        bits |= __builtin_shufflevector(bits, bits, 1, 0, 3, 2);
-        *(four_ints *)&found[count] = packed[bits[0]] + (int32_t)k;
-        count += how_many[bits[0]];
+    for (uint32_t k = own + 1; k < end; k += FLOAT4_LANES) {
+        const float4 dx = float4_load(&x[k]) - x0;
+        const float4 dy = float4_load(&y[k]) - y0;
+        const float4 dz = float4_load(&z[k]) - z0;
+        const uint32_t near = lanes_bits(dx * dx + dy * dy + dz * dz < limit);
+        float4_store(&found[count], (float4)(packed[near] + (int32_t)k));
+        count += how_many[near];
     }
     while (count > 0 && found[count - 1] >= end) // left there by an earlier cell
         count--;
@@ -197,14 +193,14 @@ static uint32_t sift(cell_list *list, uint32_t own) {
 }
 
 static uint32_t find_partners(cell_list *list, uint32_t own) {
-    const triple *images = list->near.images;
+    const double3 *images = list->near.images;
     const double limit = list->reach * list->reach;
     uint32_t count = 0;
-    for (uint32_t i = 0, end = sift(list, own); i < end; i++) {
+    for (uint32_t i = 0, end = find_candidates(list, own); i < end; i++) {
         const uint32_t k = list->found[i];
         cell_partner *partner = &list->partners[count];
         partner->offset = images[own] - images[k];
-        partner->distance_squared = triple_dot(partner->offset, partner->offset);
+        partner->distance_squared = double3_dot(partner->offset, partner->offset);
         partner->index = list->near.indices[k];
         count += partner->distance_squared < limit;
     }

@@ -9,30 +9,30 @@
 enum { CELLS_AHEAD = 13 }; // half of those around a cell
 
 typedef struct cell_partner {
-    triple offset; // from the partner, or its nearest image, to the point
+    double3 offset; // from the partner, or its nearest image, to the point
     double distance_squared;
     uint32_t index;
 } cell_partner;
 
 // The points of one cell, and then those of the cells ahead of it, at their nearest images.
 typedef struct cell_neighbours {
-    triple *images;
-    float *rough[3]; // the same by axis, from the first of them
+    double3 *images;
+    float *as_floats[3]; // the same by axis, from the first of them
     uint32_t *indices;
     uint32_t own, count;
 } cell_neighbours;
 
 typedef struct cell_list {
-    triple min, size; // of the box
-    bool periodic[3]; // such a side must be two reaches long at least
+    double3 min, size; // of the box
+    bool periodic[3];  // such a side must be two reaches long at least
 
     double reach;
     uint32_t counts[3];
-    triple per_metre;
-    float rough_reach; // makes up for the rounding of floats
+    double3 per_metre;
+    float float_reach; // makes up for the rounding of floats
     int ahead[CELLS_AHEAD][3];
     uint32_t ahead_count;
-    const triple *points;
+    const double3 *points;
     uint32_t point_count;
     uint32_t *rank_of_cell; // 1 + its place among the occupied cells, or 0
     uint32_t *occupied, occupied_count;
@@ -48,10 +48,10 @@ typedef struct cell_list {
 void cell_list_reserve(cell_list *list, physd_setup *setup, uint32_t capacity);
 
 // The points lie in the box, and must stay as they are while the list is in use.
-void cell_list_build(cell_list *list, const triple *points, uint32_t count, double reach);
+void cell_list_build(cell_list *list, const double3 *points, uint32_t count, double reach);
 
 // The points in a box. The result lasts until the list's next use.
-physd_indices cell_list_within(cell_list *list, triple min, triple max);
+physd_indices cell_list_within(cell_list *list, double3 min, double3 max);
 
 // Each pair comes once, under one of its two points. Start with {list}.
 typedef struct pair_walk {

@@ -24,9 +24,9 @@ physd_status agent_check(traffic *t, const agent_record *def) {
 }
 
 static physd_status check_place(traffic *t, const agent_record *def, uint32_t given) {
-    REQUIRE(find_road(t, "road", def->road));
+    TRY(find_road(t, "road", def->road));
     if (given & PHYSD_SET_AGENT_LANE)
-        REQUIRE(check_lane(t, "lane", def->road, def->lane));
+        TRY(check_lane(t, "lane", def->road, def->lane));
     const uint32_t length = t->roads[def->road].length;
     if (given & PHYSD_SET_AGENT_DISTANCE && !is_on_road(length, def->distance))
         return REFUSE(t, PHYSD_INVALID, "distance is %g, off road %u, which is %g m long",
@@ -52,15 +52,15 @@ static physd_status check_step(traffic *t, uint32_t from, uint32_t to) {
 // the order was on its way.
 static physd_status check_route(traffic *t, uint32_t road_id, const uint32_t *route, uint32_t count,
                                 bool loop, uint32_t *next) {
-    REQUIRE(check_within(t, "the length of route", count, 0, PHYSD_MAX_ROUTE));
+    TRY(check_within(t, "the length of route", count, 0, PHYSD_MAX_ROUTE));
     *next = 0;
     if (count == 0)
         return PHYSD_OK;
     for (uint32_t i = 0; i < count; i++) {
-        REQUIRE(find_road(t, "a road of route", route[i]));
-        REQUIRE(i ? check_step(t, route[i - 1], route[i]) : PHYSD_OK);
+        TRY(find_road(t, "a road of route", route[i]));
+        TRY(i ? check_step(t, route[i - 1], route[i]) : PHYSD_OK);
     }
-    REQUIRE(loop ? check_step(t, route[count - 1], route[0]) : PHYSD_OK);
+    TRY(loop ? check_step(t, route[count - 1], route[0]) : PHYSD_OK);
     if (route[0] == road_id || !are_linked(t, road_id, route[0])) {
         while (*next < count && route[*next] != road_id)
             ++*next;
@@ -84,14 +84,14 @@ static uint16_t to_size(float length) {
 }
 
 static void define(traffic *t, uint32_t agent, const agent_record *def) {
-    mover *m = &t->movers[agent];
+    agent_state *m = &t->states[agent];
     driver *d = &t->drivers[agent];
     t->agent_defs[agent] = *def;
     m->half_length = to_size(def->length / 2);
     m->gap = to_size(def->min_gap);
-    t->outlooks[agent].acceleration = def->acceleration;
+    t->horizons[agent].acceleration = def->acceleration;
     m->braking = def->braking;
-    outlook_spoil(t, agent);
+    horizon_invalidate(t, agent);
     d->max_speed = to_speed(def->max_speed);
     d->loop = def->loop;
     d->def_term = digest(digest(seed_of(TRAFFIC_AGENT, agent), def, sizeof *def),
@@ -116,7 +116,7 @@ static void resume_route(driver *d, uint32_t next) {
 // ---- Orders -------------------------------------------------------------------------------------
 
 static physd_status rehearse_place(traffic *t, uint32_t agent, uint32_t road_id) {
-    stand_in *rehearsed = EDIT(t, stand_ins, agent);
+    rehearsed_agent *rehearsed = EDIT(t, rehearsed_agents, agent);
     rehearsed->is.present = road_id != NONE;
     rehearsed->road = road_id;
     rehearsed->removals = road_id == NONE ? 0 : t->roads[road_id].removals;
@@ -126,16 +126,16 @@ static physd_status rehearse_place(traffic *t, uint32_t agent, uint32_t road_id)
 static physd_status add_agent(traffic *t, const traffic_order *o, const void *route) {
     const agent_record *def = &o->agent;
     uint32_t next = 0;
-    REQUIRE(agent_check(t, def));
-    REQUIRE(check_place(t, def, PLACE_CHANGES));
-    REQUIRE(check_route(t, def->road, route, o->count, def->loop, &next));
+    TRY(agent_check(t, def));
+    TRY(check_place(t, def, PLACE_CHANGES));
+    TRY(check_route(t, def->road, route, o->count, def->loop, &next));
     if (t->rehearsing)
         return rehearse_place(t, o->number, def->road);
     agent_create(t, o->number, def, route, o->count);
     resume_route(&t->drivers[o->number], next);
     placement_set_motion(t, o->number, 0, to_speed(def->speed));
-    placement_enter(
-        t, (whereabouts){o->number, def->road, def->lane, to_units((double)def->distance)});
+    placement_enter(t,
+                    (lane_place){o->number, def->road, def->lane, to_units((double)def->distance)});
     return PHYSD_OK;
 }
 
@@ -155,8 +155,8 @@ static agent_record merged(agent_record def, const traffic_order *o) {
 }
 
 // Takes it off its track for a move, or takes back the links of its old route.
-static whereabouts detach(traffic *t, const traffic_order *o, const agent_record *def) {
-    whereabouts place = {0};
+static lane_place detach(traffic *t, const traffic_order *o, const agent_record *def) {
+    lane_place place = {0};
     if (o->changes & PLACE_CHANGES) {
         place = placement_lift(t, o->number);
         place.position = place.road == def->road ? place.position : 0;
@@ -179,17 +179,17 @@ static physd_status set_agent(traffic *t, const traffic_order *o, const void *ro
     def = merged(def, o);
     const bool rerouted = o->changes & PHYSD_SET_AGENT_ROUTE;
     uint32_t next = 0;
-    REQUIRE(agent_check(t, &def));
-    REQUIRE(check_place(t, &def, o->changes));
+    TRY(agent_check(t, &def));
+    TRY(check_place(t, &def, o->changes));
     if (rerouted)
-        REQUIRE(check_route(t, def.road, route, o->count,
-                            o->changes & PHYSD_SET_AGENT_LOOP && def.loop, &next));
+        TRY(check_route(t, def.road, route, o->count, o->changes & PHYSD_SET_AGENT_LOOP && def.loop,
+                        &next));
     if (t->rehearsing)
         return rehearse_place(t, agent, def.road);
 
-    mover *m = &t->movers[agent];
+    agent_state *m = &t->states[agent];
     driver *d = &t->drivers[agent];
-    const whereabouts place = detach(t, o, &def);
+    const lane_place place = detach(t, o, &def);
     if (rerouted || def.road != road_was)
         store_route(t, d, route, rerouted ? o->count : 0);
     else
@@ -203,9 +203,9 @@ static physd_status set_agent(traffic *t, const traffic_order *o, const void *ro
         return PHYSD_OK;
     }
     if (d->obstacle == OBSTACLE_LANE_END)
-        m->flags &= (uint16_t)~MOVER_ASLEEP;
+        m->flags &= (uint16_t)~AGENT_ASLEEP;
     feeder_choose_link(t, agent);
-    feeder_aim(t, agent);
+    feeder_find_obstacle(t, agent);
     return PHYSD_OK;
 }
 

@@ -4,10 +4,10 @@
 #include "server/laws/traffic/path.h"
 #include "server/laws/traffic/rows.h"
 
-void zone_unsettle(traffic *t, uint32_t zone_id) {
-    if (!t->zones[zone_id].unsettled)
-        t->unsettled.items[t->unsettled.count++] = zone_id;
-    t->zones[zone_id].unsettled = true;
+void zone_mark_dirty(traffic *t, uint32_t zone_id) {
+    if (!t->zones[zone_id].dirty)
+        t->dirty.items[t->dirty.count++] = zone_id;
+    t->zones[zone_id].dirty = true;
 }
 
 static uint32_t count_exclusive(const traffic *t, uint32_t agent) {
@@ -24,7 +24,7 @@ void claim_fit(traffic *t, uint32_t claim, uint32_t lane_segment) {
     c->end = c->origin + (z->end - z->start);
     c->flags &= (uint8_t) ~(CLAIM_EXCLUSIVE | CLAIM_HOLDS);
     c->flags |= (zone_is_exclusive(z) ? CLAIM_EXCLUSIVE : 0) | (zone_holds(z) ? CLAIM_HOLDS : 0);
-    outlook_spoil(t, c->agent);
+    horizon_invalidate(t, c->agent);
 }
 
 uint32_t claim_create(traffic *t, uint32_t lane_segment, uint32_t zone_id) {
@@ -55,8 +55,8 @@ void claim_put_in_cell(traffic *t, uint32_t claim, uint32_t cell) {
     if (c->flags & CLAIM_EXCLUSIVE)
         z->occupancy |= (uint64_t)1 << cell;
     z->holders++;
-    outlook_spoil(t, c->agent);
-    zone_unsettle(t, c->zone);
+    horizon_invalidate(t, c->agent);
+    zone_mark_dirty(t, c->zone);
     rows_show_seats(t, c->agent);
 }
 
@@ -78,7 +78,7 @@ void claim_enqueue(traffic *t, uint32_t claim, uint32_t ahead) {
     c->flags |= CLAIM_QUEUED;
     list_insert(t, &z->queue, claim, ahead);
     z->queued++;
-    zone_unsettle(t, c->zone);
+    zone_mark_dirty(t, c->zone);
     rows_show_seats(t, c->agent);
 }
 
@@ -97,10 +97,10 @@ static void release(traffic *t, uint32_t claim) {
             z->occupancy &= ~((uint64_t)1 << c->cell);
     }
     c->flags &= (uint8_t)~CLAIM_QUEUED;
-    zone_unsettle(t, c->zone);
+    zone_mark_dirty(t, c->zone);
 }
 
-void claim_haunt(traffic *t, uint32_t claim) {
+void claim_make_ghost(traffic *t, uint32_t claim) {
     release(t, claim);
     segment *c = &t->segments[claim];
     c->flags |= CLAIM_GHOST | CLAIM_PASSED;
@@ -138,16 +138,16 @@ uint32_t claims_last(const traffic *t, uint32_t agent) {
 }
 
 void claims_grant(traffic *t) {
-    for (uint32_t i = 0; i < t->unsettled.count; i++) {
-        zone *z = &t->zones[t->unsettled.items[i]];
+    for (uint32_t i = 0; i < t->dirty.count; i++) {
+        zone *z = &t->zones[t->dirty.items[i]];
         while (z->queued && free_cells(z)) {
             const uint32_t claim = z->queue.head;
             release(t, claim);
             claim_take_cell(t, claim);
-            feeder_aim(t, t->segments[claim].agent);
+            feeder_find_obstacle(t, t->segments[claim].agent);
         }
-        rows_show_zone_detail(t, t->unsettled.items[i]);
-        z->unsettled = false;
+        rows_show_zone_detail(t, t->dirty.items[i]);
+        z->dirty = false;
     }
-    t->unsettled.count = 0;
+    t->dirty.count = 0;
 }

@@ -47,7 +47,7 @@ void claim_put_in_cell(traffic *t, uint32_t claim, uint32_t cell);
 void claim_enqueue(traffic *t, uint32_t claim, uint32_t ahead);
 
 // Frees its cell, and keeps it to be drawn from until the zone has faded.
-void claim_haunt(traffic *t, uint32_t claim);
+void claim_make_ghost(traffic *t, uint32_t claim);
 
 void claim_drop(traffic *t, uint32_t claim);
 
@@ -62,4 +62,4 @@ uint32_t claims_last(const traffic *t, uint32_t agent);
 void claims_grant(traffic *t);
 
 // Notes that a zone's holders or queue have changed.
-void zone_unsettle(traffic *t, uint32_t zone_id);
+void zone_mark_dirty(traffic *t, uint32_t zone_id);

@@ -22,18 +22,18 @@ void feeder_choose_link(traffic *t, uint32_t agent) {
             d->next_link = id;
         }
     }
-    mover *m = &t->movers[agent];
-    m->flags &= (uint16_t)~MOVER_CHANGING;
-    m->flags |= d->next_link != NONE && nearest ? MOVER_CHANGING : 0;
-    outlook_spoil(t, agent);
+    agent_state *m = &t->states[agent];
+    m->flags &= (uint16_t)~AGENT_CHANGING;
+    m->flags |= d->next_link != NONE && nearest ? AGENT_CHANGING : 0;
+    horizon_invalidate(t, agent);
     if (next == NONE || !d->loop)
         rows_show_last_road(t, agent, next == NONE);
 }
 
 // It waits with its nose at the obstacle, but clear of any zone in which it would be in the way.
 static void end_path(traffic *t, uint32_t agent) {
-    const mover *m = &t->movers[agent];
-    outlook *o = &t->outlooks[agent];
+    const agent_state *m = &t->states[agent];
+    horizon *o = &t->horizons[agent];
     const driver *d = &t->drivers[agent];
     o->end = d->frontier;
     if (d->obstacle == OBSTACLE_HOLD ||
@@ -74,24 +74,24 @@ static target next_obstacle(const traffic *t, uint32_t agent, uint32_t last_clai
     return (target){OBSTACLE_LANE_END, NONE, s->end};
 }
 
-void feeder_aim(traffic *t, uint32_t agent) {
-    mover *m = &t->movers[agent];
+void feeder_find_obstacle(traffic *t, uint32_t agent) {
+    agent_state *m = &t->states[agent];
     driver *d = &t->drivers[agent];
     const uint32_t claim = claims_last(t, agent);
     const target next = next_obstacle(t, agent, claim);
-    const uint16_t queued = t->segments[claim].flags & CLAIM_QUEUED ? MOVER_QUEUED : 0;
-    if (next.kind != d->obstacle || next.at != d->frontier || (m->flags & MOVER_QUEUED) != queued)
-        m->flags &= (uint16_t) ~(MOVER_RESTS | MOVER_QUEUED);
-    m->flags |= queued ? MOVER_QUEUED | MOVER_ASLEEP : 0;
-    m->flags &= (uint16_t) ~(MOVER_PATIENT | MOVER_HALTING);
+    const uint16_t queued = t->segments[claim].flags & CLAIM_QUEUED ? AGENT_QUEUED : 0;
+    if (next.kind != d->obstacle || next.at != d->frontier || (m->flags & AGENT_QUEUED) != queued)
+        m->flags &= (uint16_t) ~(AGENT_RESTS | AGENT_QUEUED);
+    m->flags |= queued ? AGENT_QUEUED | AGENT_ASLEEP : 0;
+    m->flags &= (uint16_t) ~(AGENT_RETRIES | AGENT_HALTING);
     if (next.kind == OBSTACLE_LANE_END ||
         (next.kind == OBSTACLE_ENTRY && zone_is_exclusive(&t->zones[next.zone])))
-        m->flags |= MOVER_PATIENT;
+        m->flags |= AGENT_RETRIES;
     d->obstacle = (uint8_t)next.kind;
     d->zone = next.zone;
     d->frontier = next.at;
     end_path(t, agent);
-    outlook_spoil(t, agent);
+    horizon_invalidate(t, agent);
 }
 
 // ---- Feeding ------------------------------------------------------------------------------------
@@ -100,9 +100,9 @@ void feeder_aim(traffic *t, uint32_t agent) {
 typedef enum outcome {
     FED,
     NOT_YET,
-    HALTING = MOVER_HALTING,
-    ASLEEP = MOVER_ASLEEP,
-    DWELLING = MOVER_DWELLING,
+    HALTING = AGENT_HALTING,
+    ASLEEP = AGENT_ASLEEP,
+    DWELLING = AGENT_DWELLING,
 } outcome;
 
 static bool ahead_is_fed_past(const traffic *t, const segment *s, uint32_t position) {
@@ -114,7 +114,7 @@ static outcome enter_zone(traffic *t, const driver *d) {
     const segment *s = &t->segments[d->last];
     zone *z = &t->zones[d->zone];
     if (zone_is_exclusive(z) && !ahead_is_fed_past(t, s, z->start) &&
-        !(t->movers[t->segments[s->ahead].agent].flags & MOVER_QUEUED &&
+        !(t->states[t->segments[s->ahead].agent].flags & AGENT_QUEUED &&
           ahead_is_fed_past(t, s, z->start - 1)))
         return NOT_YET;
     const uint32_t claim = claim_create(t, d->last, d->zone);
@@ -128,13 +128,13 @@ static outcome enter_zone(traffic *t, const driver *d) {
 }
 
 static outcome leave_hold(traffic *t, uint32_t agent) {
-    const mover *m = &t->movers[agent];
-    outlook *o = &t->outlooks[agent];
+    const agent_state *m = &t->states[agent];
+    horizon *o = &t->horizons[agent];
     const driver *d = &t->drivers[agent];
     const zone *z = &t->zones[d->zone];
     segment *claim = &t->segments[claims_last(t, agent)];
     if (z->def.dwell_seconds > 0 && !(claim->flags & CLAIM_SERVED)) {
-        if (!(m->flags & MOVER_DWELLING)) {
+        if (!(m->flags & AGENT_DWELLING)) {
             if (m->speed || span(d->frontier, m->odometer) < 0)
                 return HALTING;
             const float ticks = z->def.dwell_seconds * (float)t->rate_hz;
@@ -166,49 +166,49 @@ static bool follows_queue(const traffic *t, const driver *d) {
     if (!s->ahead)
         return false;
     const leader l = leader_on(t, s);
-    return t->movers[l.agent].flags & MOVER_QUEUED &&
+    return t->states[l.agent].flags & AGENT_QUEUED &&
            span(d->frontier, t->drivers[l.agent].frontier + l.offset) >= 0;
 }
 
-void feeder_feed(traffic *t, uint32_t agent, errand e) {
-    mover *m = &t->movers[agent];
-    const outlook *o = &t->outlooks[agent];
+void feeder_feed(traffic *t, uint32_t agent, feed_request e) {
+    agent_state *m = &t->states[agent];
+    const horizon *o = &t->horizons[agent];
     const driver *d = &t->drivers[agent];
     while (!feeder_may_pass_over(m, e.may_retry) &&
            (span(m->odometer, o->end) <= e.lookahead || (e.meets_queue && follows_queue(t, d)))) {
         const outcome result = d->obstacle == OBSTACLE_ENTRY  ? enter_zone(t, d)
                                : d->obstacle == OBSTACLE_HOLD ? leave_hold(t, agent)
                                                               : leave_lane(t, agent);
-        const uint16_t waits = MOVER_RESTS | MOVER_HALTING;
+        const uint16_t waits = AGENT_RESTS | AGENT_HALTING;
         m->flags = (uint16_t)((m->flags & ~waits) | (result & waits));
         if (result != FED)
             return;
-        feeder_aim(t, agent);
+        feeder_find_obstacle(t, agent);
     }
 }
 
-// ---- The outlook --------------------------------------------------------------------------------
+// ---- The horizon --------------------------------------------------------------------------------
 
-static void note_milestone(const mover *m, outlook *o, uint32_t at) {
-    if (span(m->odometer, at) > 0 && span(m->odometer, at) < span(m->odometer, o->milestone))
-        o->milestone = at;
+static void note_expiry(const agent_state *m, horizon *o, uint32_t at) {
+    if (span(m->odometer, at) > 0 && span(m->odometer, at) < span(m->odometer, o->expiry))
+        o->expiry = at;
 }
 
 // An agent stays in a lane's list until its tail is clear of the lane.
-static void let_go(traffic *t, uint32_t agent) {
-    const mover *m = &t->movers[agent];
-    outlook *o = &t->outlooks[agent];
+static void release_passed(traffic *t, uint32_t agent) {
+    const agent_state *m = &t->states[agent];
+    horizon *o = &t->horizons[agent];
     const driver *d = &t->drivers[agent];
     for (const segment *s; (s = &t->segments[d->path])->next; path_drop_first(t, agent)) {
         const uint32_t clear = s->end + ((uint32_t)(m->half_length + m->gap) << SIZE_SHIFT);
         if (span(clear, m->odometer) < 0) {
-            note_milestone(m, o, clear);
+            note_expiry(m, o, clear);
             break;
         }
     }
     for (uint32_t id = d->claims, next; id; id = next) {
         next = t->segments[id].next;
-        note_milestone(m, o, t->segments[id].end);
+        note_expiry(m, o, t->segments[id].end);
         if (span(t->segments[id].end, m->odometer) >= 0) {
             claim_drop(t, id);
             end_path(t, agent);
@@ -216,18 +216,18 @@ static void let_go(traffic *t, uint32_t agent) {
     }
 }
 
-static void note_leader(mover *m, outlook *o, uint32_t agent, leader l) {
-    for (leader *own = o->leaders; own < o->leaders + MOVER_LEADERS; own++) {
+static void note_leader(agent_state *m, horizon *o, uint32_t agent, leader l) {
+    for (leader *own = o->leaders; own < o->leaders + HORIZON_LEADERS; own++) {
         if (is_nobody(*own, agent))
             *own = l;
         if (own->agent == l.agent && own->offset == l.offset)
             return;
     }
-    m->flags |= MOVER_CROWDED;
+    m->flags |= AGENT_MORE_LEADERS;
 }
 
 // Braking curves never cross, so the one that would halt it first is the only one that counts.
-static void note_speed_limit(const mover *m, outlook *o, const segment *s) {
+static void note_speed_limit(const agent_state *m, horizon *o, const segment *s) {
     if (s->speed_limit >= o->top_speed)
         return;
     const float beyond = BRAKING_DISTANCE((float)s->speed_limit * PHYSD_SPEED_UNIT, m->braking);
@@ -239,20 +239,20 @@ static void note_speed_limit(const mover *m, outlook *o, const segment *s) {
 }
 
 void feeder_refresh(traffic *t, uint32_t agent) {
-    mover *m = &t->movers[agent];
-    outlook *o = &t->outlooks[agent];
+    agent_state *m = &t->states[agent];
+    horizon *o = &t->horizons[agent];
     const driver *d = &t->drivers[agent];
-    o->milestone = m->odometer + FAR_AHEAD;
-    let_go(t, agent);
+    o->expiry = m->odometer + FAR_AHEAD;
+    release_passed(t, agent);
 
-    t->agendas[agent / PHYSD_AGENT_BLOCK].stale &= ~agent_bit(agent);
-    m->flags &= (uint16_t) ~(MOVER_ABREAST | MOVER_DROPS_BACK | MOVER_CROWDED);
-    m->flags |= feeder_overhangs(t, agent) ? MOVER_CROWDED : 0;
+    t->worklists[agent / PHYSD_AGENT_BLOCK].stale &= ~agent_bit(agent);
+    m->flags &= (uint16_t) ~(AGENT_ABREAST | AGENT_DROPS_BACK | AGENT_MORE_LEADERS);
+    m->flags |= feeder_overhangs(t, agent) ? AGENT_MORE_LEADERS : 0;
     o->leaders[0] = o->leaders[1] = (leader){agent, FAR_AHEAD};
     o->slow_speed = UINT16_MAX;
     const uint32_t current = path_at(t, agent, m->odometer);
-    o->top_speed = (uint16_t)min_of(d->max_speed, t->segments[current].speed_limit);
-    note_milestone(m, o, t->segments[current].end);
+    o->top_speed = (uint16_t)min_u32(d->max_speed, t->segments[current].speed_limit);
+    note_expiry(m, o, t->segments[current].end);
     FOR_EACH_SEGMENT (id, t, current) {
         const segment *s = &t->segments[id];
         if (s->ahead)
@@ -264,10 +264,10 @@ void feeder_refresh(traffic *t, uint32_t agent) {
         if ((c->flags & (CLAIM_HOLDS | CLAIM_QUEUED)) != CLAIM_HOLDS ||
             span(m->odometer, claim_middle(c)) <= 0)
             continue;
-        m->flags |= MOVER_ABREAST | (c->flags & CLAIM_GHOST ? MOVER_DROPS_BACK : 0);
+        m->flags |= AGENT_ABREAST | (c->flags & CLAIM_GHOST ? AGENT_DROPS_BACK : 0);
         o->abreast_from = c->origin;
         o->abreast_to = claim_middle(c);
-        note_milestone(m, o, o->abreast_to);
+        note_expiry(m, o, o->abreast_to);
         break;
     }
 }

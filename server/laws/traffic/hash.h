@@ -2,14 +2,8 @@
 // the terms, such as paths and queues, shows in the agents' motion a step later.
 #pragma once
 
+#include "server/laws/splitmix.h"
 #include "server/laws/traffic/traffic.h"
-
-// The finaliser of SplitMix64.
-static inline uint64_t scramble(uint64_t x) {
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
-}
 
 // `size` is a multiple of 4.
 static inline uint64_t digest(uint64_t seed, const void *bytes, size_t size) {
@@ -22,11 +16,11 @@ static inline uint64_t digest(uint64_t seed, const void *bytes, size_t size) {
         seed = (seed ^ word) * 0x9e3779b97f4a7c15;
         seed ^= seed >> 32;
     }
-    return scramble(seed + size);
+    return splitmix_finalize(seed + size);
 }
 
 static inline uint64_t seed_of(traffic_subject subject, uint32_t number) {
-    return scramble((uint64_t)(subject + 1) << 32 | number);
+    return splitmix_finalize((uint64_t)(subject + 1) << 32 | number);
 }
 
 static inline void replace_term(uint64_t *sum, uint64_t *term, uint64_t value) {

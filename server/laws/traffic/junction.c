@@ -2,7 +2,7 @@
 
 #include "server/laws/traffic/claims.h"
 #include "server/laws/traffic/feeder.h"
-#include "server/laws/traffic/links.h"
+#include "server/laws/traffic/network/links.h"
 #include "server/laws/traffic/path.h"
 #include "server/laws/traffic/rows.h"
 
@@ -11,9 +11,9 @@
 enum { RIVALS = 8 }; // that are looked at on each road with priority
 
 // Whether it could follow an agent that is `at` units ahead with no hard braking.
-static bool can_follow(const mover *m, const mover *ahead, int32_t at, float dt) {
-    const float room = metres(at - mover_spacing(m, ahead));
-    const float speed = mover_speed(m);
+static bool can_follow(const agent_state *m, const agent_state *ahead, int32_t at, float dt) {
+    const float room = metres(at - queuing_distance(m, ahead));
+    const float speed = agent_speed(m);
     return room >= 0 && BRAKING_DISTANCE(speed, m->braking) + speed * dt <=
                             room + leader_braking_distance(m, ahead);
 }
@@ -21,13 +21,13 @@ static bool can_follow(const mover *m, const mover *ahead, int32_t at, float dt)
 // ---- Links --------------------------------------------------------------------------------------
 
 // One that stands may take its turn behind an agent that has yet to come by.
-static bool can_join(const traffic *t, const mover *m, uint32_t track_id, uint32_t origin) {
+static bool can_join(const traffic *t, const agent_state *m, uint32_t track_id, uint32_t origin) {
     const uint32_t tail = t->tracks[track_id].segments.tail;
     if (!tail || !m->speed)
         return true;
     const segment *s = &t->segments[tail];
     const int32_t at = span(m->odometer, origin) + segment_position(t, s);
-    return can_follow(m, &t->movers[s->agent], at, t->dt);
+    return can_follow(m, &t->states[s->agent], at, t->dt);
 }
 
 // Whether someone who is bound for this link would have to brake within that many seconds.
@@ -37,14 +37,14 @@ static bool is_in_demand(const traffic *t, uint32_t link_id, float seconds) {
         id = t->segments[id].behind;
     for (uint32_t seen = 0; id && seen < RIVALS; id = t->segments[id].behind, seen++) {
         const segment *s = &t->segments[id];
-        const mover *rival = &t->movers[s->agent];
+        const agent_state *rival = &t->states[s->agent];
         const driver *d = &t->drivers[s->agent];
-        const float speed = mover_speed(rival);
+        const float speed = agent_speed(rival);
         const bool comes = rival->speed
                                ? metres(span(rival->odometer, s->end)) <
                                      speed * seconds + BRAKING_DISTANCE(speed, rival->braking)
                                : d->obstacle == OBSTACLE_LANE_END &&
-                                     span(t->outlooks[s->agent].end, rival->odometer) >= 0;
+                                     span(t->horizons[s->agent].end, rival->odometer) >= 0;
         if (comes && d->next_link == link_id)
             return true;
         if (!rival->speed)
@@ -56,12 +56,12 @@ static bool is_in_demand(const traffic *t, uint32_t link_id, float seconds) {
 static bool must_give_way(const traffic *t, uint32_t agent, const road_link *link, uint32_t merge) {
     if (link->rival == NONE)
         return false;
-    const mover *m = &t->movers[agent];
-    const outlook *o = &t->outlooks[agent];
-    const float speed = mover_speed(m), distance = metres(span(m->odometer, merge));
+    const agent_state *m = &t->states[agent];
+    const horizon *o = &t->horizons[agent];
+    const float speed = agent_speed(m), distance = metres(span(m->odometer, merge));
     const float fastest = (float)o->top_speed * PHYSD_SPEED_UNIT;
     const float arriving = __builtin_sqrtf(speed * speed + 2 * o->acceleration * distance);
-    const float seconds = 2 * distance / greater(speed + lesser(arriving, fastest), 0.1f);
+    const float seconds = 2 * distance / max_f(speed + min_f(arriving, fastest), 0.1f);
     for (uint32_t id = link->rival; id != NONE;
          id = link->has_more_rivals ? t->links[id].next_in : NONE)
         if (link_is_rival(&t->links[id].def, &link->def) &&
@@ -71,25 +71,25 @@ static bool must_give_way(const traffic *t, uint32_t agent, const road_link *lin
 }
 
 // Those in a standing queue leave the junction to others until they can move.
-static bool is_next_in_lane(const traffic *t, const mover *m, const segment *s) {
+static bool is_next_in_lane(const traffic *t, const agent_state *m, const segment *s) {
     const segment *ahead = &t->segments[s->ahead];
-    return !s->ahead || (ahead->next && (m->speed || t->movers[ahead->agent].speed));
+    return !s->ahead || (ahead->next && (m->speed || t->states[ahead->agent].speed));
 }
 
 // An agent that found no gap in time merges onto its link from beside it, once it stands at the
 // line.
 static bool may_cut_in(const traffic *t, uint32_t agent) {
-    const mover *m = &t->movers[agent];
-    return !m->speed && span(t->outlooks[agent].end, m->odometer) >= 0 &&
+    const agent_state *m = &t->states[agent];
+    return !m->speed && span(t->horizons[agent].end, m->odometer) >= 0 &&
            !ROWS(t, ROWS_AGENTS, physd_agent_row)[agent].shift_left;
 }
 
 bool junction_enter(traffic *t, uint32_t agent) {
-    const mover *m = &t->movers[agent];
+    const agent_state *m = &t->states[agent];
     driver *d = &t->drivers[agent];
     const segment *s = &t->segments[d->last];
     if (d->next_link == NONE || d->segments + 2 > RING_SEGMENTS || !is_next_in_lane(t, m, s) ||
-        (m->flags & MOVER_CHANGING && !may_cut_in(t, agent)))
+        (m->flags & AGENT_CHANGING && !may_cut_in(t, agent)))
         return false;
     const road_link *link = &t->links[d->next_link];
     const uint32_t lane = link->to_track;
@@ -125,14 +125,15 @@ static bool is_bound_to_lane(const traffic *t, uint32_t agent) {
 }
 
 // Of those that overlap, the nose that is furthest ahead need not be the first one's.
-static bool is_clear_of_heap(const traffic *t, const mover *m, int32_t position, const segment *s) {
+static bool is_clear_of_overlaps(const traffic *t, const agent_state *m, int32_t position,
+                                 const segment *s) {
     for (; s->behind; s = &t->segments[s->behind]) {
         const segment *next = &t->segments[s->behind];
-        const mover *follower = &t->movers[next->agent];
+        const agent_state *follower = &t->states[next->agent];
         const int32_t at = segment_position(t, next);
-        if (segment_position(t, s) - at >= mover_touch(follower, &t->movers[s->agent]))
+        if (segment_position(t, s) - at >= touching_distance(follower, &t->states[s->agent]))
             break;
-        if (position - at < mover_spacing(follower, m))
+        if (position - at < queuing_distance(follower, m))
             return false;
     }
     return true;
@@ -140,33 +141,33 @@ static bool is_clear_of_heap(const traffic *t, const mover *m, int32_t position,
 
 static bool has_gap(const traffic *t, uint32_t agent, uint32_t lane, int32_t position,
                     uint32_t ahead_id) {
-    const mover *m = &t->movers[agent];
+    const agent_state *m = &t->states[agent];
     const uint32_t stop = first_stop(t, &t->tracks[lane], position);
     const int32_t nose = position + (m->half_length << SIZE_SHIFT);
     if (nose > (int32_t)t->tracks[lane].length) // those on its links are not in the lane's list
         return false;
     if (stop < t->tracks[lane].length &&
-        (int32_t)stop - nose < mover_lookahead(m, &t->outlooks[agent], t->dt))
+        (int32_t)stop - nose < agent_lookahead(m, &t->horizons[agent], t->dt))
         return false;
     const segment *ahead = &t->segments[ahead_id];
-    const mover *front = &t->movers[ahead->agent];
-    if (ahead_id && (front->flags & MOVER_HEAPED ||
+    const agent_state *front = &t->states[ahead->agent];
+    if (ahead_id && (front->flags & AGENT_OVERLAPS ||
                      !can_follow(m, front, segment_position(t, ahead) - position, t->dt)))
         return false;
     const uint32_t behind_id = track_behind(t, lane, ahead_id);
     if (!behind_id)
         return true;
     const segment *behind = &t->segments[behind_id];
-    const mover *follower = &t->movers[behind->agent];
-    return !(follower->flags & MOVER_QUEUED) && !segment_is_fed_past(t, behind, stop) &&
+    const agent_state *follower = &t->states[behind->agent];
+    return !(follower->flags & AGENT_QUEUED) && !segment_is_fed_past(t, behind, stop) &&
            can_follow(follower, m, position - segment_position(t, behind), t->dt) &&
-           is_clear_of_heap(t, m, position, behind);
+           is_clear_of_overlaps(t, m, position, behind);
 }
 
 void junction_change_lane(traffic *t, uint32_t agent) {
     if (is_bound_to_lane(t, agent))
         return;
-    const mover *m = &t->movers[agent];
+    const agent_state *m = &t->states[agent];
     driver *d = &t->drivers[agent];
     segment *s = &t->segments[d->last];
     track *own = &t->tracks[s->track];
@@ -185,5 +186,5 @@ void junction_change_lane(traffic *t, uint32_t agent) {
     path_enlist(t, d->last, d->beside);
     rows_shift(t, agent, own->lane, own->lane + side);
     feeder_choose_link(t, agent);
-    feeder_aim(t, agent);
+    feeder_find_obstacle(t, agent);
 }

@@ -87,17 +87,17 @@ static void reserve(traffic *t, physd_setup *setup, const settings *s) {
     const size_t roads = s->capacities[TRAFFIC_ROAD], links = s->capacities[TRAFFIC_LINK],
                  zones = s->capacities[TRAFFIC_ZONE], agents = s->capacities[TRAFFIC_AGENT];
     const size_t blocks = blocks_for(s->capacities[TRAFFIC_AGENT]);
-    t->movers = PHYSD_NEW(setup, mover, blocks * PHYSD_AGENT_BLOCK);
-    t->outlooks = PHYSD_NEW(setup, outlook, blocks * PHYSD_AGENT_BLOCK);
+    t->states = PHYSD_NEW(setup, agent_state, blocks * PHYSD_AGENT_BLOCK);
+    t->horizons = PHYSD_NEW(setup, horizon, blocks * PHYSD_AGENT_BLOCK);
     t->drivers = PHYSD_NEW(setup, driver, agents);
     t->agent_defs = PHYSD_NEW(setup, agent_record, agents);
     t->present = PHYSD_NEW(setup, uint64_t, blocks);
-    t->agendas = PHYSD_NEW(setup, agenda, blocks);
+    t->worklists = PHYSD_NEW(setup, worklist, blocks);
     t->segments = PHYSD_NEW(setup, segment, agents * RING_SEGMENTS + 1);
     t->roads = PHYSD_NEW(setup, road, roads);
     t->links = PHYSD_NEW(setup, road_link, links);
     t->zones = PHYSD_NEW(setup, zone, zones);
-    t->unsettled.items = PHYSD_NEW(setup, uint32_t, zones);
+    t->dirty.items = PHYSD_NEW(setup, uint32_t, zones);
     t->fading.items = PHYSD_NEW(setup, uint32_t, zones);
 
     const size_t capacities[STORES] = {
@@ -116,11 +116,11 @@ static void reserve(traffic *t, physd_setup *setup, const settings *s) {
 
     t->new_points = PHYSD_NEW(setup, physd_point, PHYSD_MAX_ROAD_POINTS);
     t->new_items = PHYSD_NEW(setup, physd_point, PHYSD_MAX_ROAD_POINTS);
-    t->lifted = PHYSD_NEW(setup, whereabouts, agents);
-    t->stand_ins = PHYSD_NEW(setup, stand_in, agents);
+    t->lifted = PHYSD_NEW(setup, lane_place, agents);
+    t->rehearsed_agents = PHYSD_NEW(setup, rehearsed_agent, agents);
     t->undo = physd_allocate(setup, 1,
                              roads * UNDO_BYTES(road) + links * UNDO_BYTES(road_link) +
-                                 zones * UNDO_BYTES(zone) + agents * UNDO_BYTES(stand_in));
+                                 zones * UNDO_BYTES(zone) + agents * UNDO_BYTES(rehearsed_agent));
 }
 
 static traffic *make(physd_setup *setup, const settings *s, bool published) {
@@ -189,7 +189,8 @@ static void end_rehearsal(void *self) {
 
 static uint64_t hash(const void *self) {
     const traffic *t = self;
-    return digest(t->hash + t->network_hash + scramble(t->tick), &t->motion, sizeof t->motion);
+    return digest(t->hash + t->network_hash + splitmix_finalize(t->tick), &t->motion,
+                  sizeof t->motion);
 }
 
 static void write_state(const void *self, physd_writer *out) {

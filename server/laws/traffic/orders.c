@@ -79,7 +79,7 @@ void traffic_end_rehearsal(traffic *t) {
 
 // An agent goes with its road.
 uint32_t agent_road(const traffic *t, uint32_t agent) {
-    const stand_in *rehearsed = &t->stand_ins[agent];
+    const rehearsed_agent *rehearsed = &t->rehearsed_agents[agent];
     if (t->rehearsing && rehearsed->is.noted)
         return rehearsed->is.present && t->roads[rehearsed->road].removals == rehearsed->removals
                    ? rehearsed->road
@@ -125,7 +125,7 @@ static physd_status check_subject(traffic *t, const traffic_order *o) {
 physd_status traffic_serve(traffic *t, const traffic_order *o, const void *items) {
     static handler *const *const handlers[] = {road_handlers, link_handlers, zone_handlers,
                                                agent_handlers};
-    REQUIRE(check_subject(t, o));
+    TRY(check_subject(t, o));
     const physd_status status = handlers[o->subject][o->verb](t, o, items);
     if (t->rehearsing)
         return status;

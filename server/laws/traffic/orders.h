@@ -2,6 +2,7 @@
 // a rehearsal it stops there, and the edits are undone later; otherwise it goes on to the agents.
 #pragma once
 
+#include "proto/error.h"
 #include "proto/traffic_limit.h"
 #include "server/laws/traffic/traffic.h"
 
@@ -18,17 +19,9 @@ void traffic_end_rehearsal(traffic *t);
 
 #define REFUSE(t, ...) physd_refuse((t)->request, __VA_ARGS__)
 
-// Returns from the calling function unless `call` gives PHYSD_OK.
-#define REQUIRE(call)                        \
-    do {                                     \
-        const physd_status verdict = (call); \
-        if (verdict != PHYSD_OK)             \
-            return verdict;                  \
-    } while (0)
-
 // Refuses a member of a record that is outside its limits from traffic_limit.h.
 #define REQUIRE_WITHIN(t, record, member, limits) \
-    REQUIRE(check_within(t, #member, (double)(record)->member, limits))
+    TRY(check_within(t, #member, (double)(record)->member, limits))
 
 physd_status check_within(traffic *t, const char *name, double value, double least, double most);
 

@@ -11,14 +11,14 @@ uint32_t segment_add(traffic *t, uint32_t agent, uint32_t origin, uint32_t lengt
         t->spare_segment = t->segments[id].next;
     t->segments[id] = (segment){.agent = agent, .origin = origin, .end = origin + length};
     t->drivers[agent].segments++;
-    outlook_spoil(t, agent);
+    horizon_invalidate(t, agent);
     return id;
 }
 
 void segment_remove(traffic *t, uint32_t id) {
     const uint32_t agent = t->segments[id].agent;
     t->drivers[agent].segments--;
-    outlook_spoil(t, agent);
+    horizon_invalidate(t, agent);
     t->segments[id] = (segment){.next = t->spare_segment};
     t->spare_segment = id;
 }
@@ -27,7 +27,7 @@ static void join(traffic *t, segment_list *l, uint32_t ahead, uint32_t behind) {
     *(ahead ? &t->segments[ahead].behind : &l->head) = behind;
     *(behind ? &t->segments[behind].ahead : &l->tail) = ahead;
     if (behind)
-        outlook_spoil(t, t->segments[behind].agent);
+        horizon_invalidate(t, t->segments[behind].agent);
 }
 
 void list_insert(traffic *t, segment_list *l, uint32_t id, uint32_t ahead) {
@@ -64,7 +64,7 @@ void track_limit_speed(traffic *t, uint32_t track_id, float speed) {
     k->speed_limit = to_speed(speed);
     for (uint32_t id = k->segments.head; id; id = t->segments[id].behind) {
         t->segments[id].speed_limit = k->speed_limit;
-        outlook_spoil(t, t->segments[id].agent);
+        horizon_invalidate(t, t->segments[id].agent);
     }
 }
 
@@ -94,7 +94,7 @@ uint32_t path_at(const traffic *t, uint32_t agent, uint32_t odometer) {
 }
 
 uint32_t path_lane(const traffic *t, uint32_t agent) {
-    const uint32_t id = path_at(t, agent, t->movers[agent].odometer);
+    const uint32_t id = path_at(t, agent, t->states[agent].odometer);
     return t->tracks[t->segments[id].track].on_link ? t->segments[id].next : id;
 }
 
@@ -133,14 +133,14 @@ void path_cut(traffic *t, uint32_t id, uint32_t position) {
         d->last = id;
         feeder_choose_link(t, s->agent);
     }
-    feeder_aim(t, s->agent);
+    feeder_find_obstacle(t, s->agent);
 }
 
 void path_hold_back(traffic *t, uint32_t id, uint32_t position) {
     for (; id; id = t->segments[id].behind) {
         const segment *s = &t->segments[id];
         const bool queued_there =
-            t->movers[s->agent].flags & MOVER_QUEUED && segment_is_fed_past(t, s, position - 1);
+            t->states[s->agent].flags & AGENT_QUEUED && segment_is_fed_past(t, s, position - 1);
         if (!queued_there && !segment_is_fed_past(t, s, position))
             return;
         path_cut(t, id, position);

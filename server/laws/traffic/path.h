@@ -14,7 +14,7 @@ void list_remove(traffic *t, segment_list *l, uint32_t id);
 
 // How far along the segment its agent is: below 0 before it, and above its length after it.
 static inline int32_t segment_position(const traffic *t, const segment *s) {
-    return span(s->origin, t->movers[s->agent].odometer);
+    return span(s->origin, t->states[s->agent].odometer);
 }
 
 // Whether the feeder has taken the segment's agent beyond this position on it.

@@ -8,7 +8,7 @@
 #include "server/laws/traffic/zones/seating.h"
 
 void placement_set_motion(traffic *t, uint32_t agent, uint32_t odometer, uint16_t speed) {
-    mover *m = &t->movers[agent];
+    agent_state *m = &t->states[agent];
     t->motion.odometers += (odometer - m->odometer) * MOTION_KEY(agent);
     t->motion.speeds += (uint32_t)(speed - m->speed) * MOTION_KEY(agent);
     m->odometer = odometer;
@@ -16,32 +16,32 @@ void placement_set_motion(traffic *t, uint32_t agent, uint32_t odometer, uint16_
 }
 
 // Steps keep this flag up to date, but those behind may step before the ones that overlap do.
-static void mark_heap(traffic *t, uint32_t id) {
+static void mark_overlap(traffic *t, uint32_t id) {
     const segment *s = &t->segments[id];
     if (!s->ahead)
         return;
     const segment *ahead = &t->segments[s->ahead];
-    mover *m = &t->movers[s->agent];
+    agent_state *m = &t->states[s->agent];
     if (segment_position(t, ahead) - segment_position(t, s) <
-        mover_touch(m, &t->movers[ahead->agent]))
-        m->flags |= MOVER_HEAPED;
+        touching_distance(m, &t->states[ahead->agent]))
+        m->flags |= AGENT_OVERLAPS;
 }
 
-void placement_enter(traffic *t, whereabouts place) {
+void placement_enter(traffic *t, lane_place place) {
     const uint32_t agent = place.agent;
     const road *r = &t->roads[place.road];
-    const uint32_t lane = min_of(place.lane, r->def.lanes - 1);
-    const uint32_t position = min_of(place.position, r->length);
-    mover *m = &t->movers[agent];
+    const uint32_t lane = min_u32(place.lane, r->def.lanes - 1);
+    const uint32_t position = min_u32(place.position, r->length);
+    agent_state *m = &t->states[agent];
     m->flags = 0;
     placement_set_motion(t, agent, position, m->speed);
     const uint32_t ahead = track_find(t, r->first_track + lane, (int32_t)position, 0);
     const uint32_t id = path_extend(t, agent, r->first_track + lane, 0);
     path_enlist(t, id, ahead);
-    mark_heap(t, id);
-    mark_heap(t, t->segments[id].behind);
+    mark_overlap(t, id);
+    mark_overlap(t, t->segments[id].behind);
     feeder_choose_link(t, agent);
-    feeder_aim(t, agent);
+    feeder_find_obstacle(t, agent);
     rows_put_down(t, agent);
 
     FOR_EACH_ZONE (zone_id, t, place.road) {
@@ -51,20 +51,20 @@ void placement_enter(traffic *t, whereabouts place) {
         if (position < z->end && zone_covers(z, lane))
             seating_admit(t, zone_id, id);
     }
-    if (!(m->flags & MOVER_QUEUED))
+    if (!(m->flags & AGENT_QUEUED))
         path_hold_back(t, t->segments[id].behind, t->drivers[agent].frontier);
 }
 
-whereabouts placement_find(const traffic *t, uint32_t agent) {
+lane_place placement_find(const traffic *t, uint32_t agent) {
     const segment *s = &t->segments[path_lane(t, agent)];
     const track *lane = &t->tracks[s->track];
     const int32_t position = segment_position(t, s);
-    return (whereabouts){agent, lane->way, lane->lane, position > 0 ? (uint32_t)position : 0};
+    return (lane_place){agent, lane->way, lane->lane, position > 0 ? (uint32_t)position : 0};
 }
 
-whereabouts placement_lift(traffic *t, uint32_t agent) {
+lane_place placement_lift(traffic *t, uint32_t agent) {
     const driver *d = &t->drivers[agent];
-    const whereabouts place = placement_find(t, agent);
+    const lane_place place = placement_find(t, agent);
     const uint32_t id = path_lane(t, agent);
     path_cut(t, id, t->tracks[t->segments[id].track].length); // which turns its route back too
     while (d->claims)
@@ -80,8 +80,8 @@ void placement_discard(traffic *t, uint32_t agent) {
     replace_term(&t->hash, &d->term, 0);
     pool_give(&t->pools[STORE_ROUTES], d->route.first, d->route.count);
     *d = (driver){0};
-    t->movers[agent] = (mover){0};
-    t->outlooks[agent] = (outlook){0};
+    t->states[agent] = (agent_state){0};
+    t->horizons[agent] = (horizon){0};
     *ROW_TO_WRITE(t, ROWS_AGENTS, physd_agent_row, agent) = (physd_agent_row){0};
     t->present[agent / PHYSD_AGENT_BLOCK] &= ~agent_bit(agent);
     t->counts[TRAFFIC_AGENT]--;
@@ -95,7 +95,7 @@ static void forget(traffic *t, uint32_t id) {
         path_drop_first(t, gone.agent);
     while (d->claims && span(t->segments[d->claims].end, gone.end) >= 0)
         claim_drop(t, d->claims);
-    feeder_aim(t, gone.agent);
+    feeder_find_obstacle(t, gone.agent);
     if (span(gone.end, rows_step_start(t, gone.agent)) <= 0)
         rows_put_down(t, gone.agent);
 }
@@ -112,7 +112,7 @@ static void withdraw(traffic *t, uint32_t id) {
 void placement_vacate(traffic *t, uint32_t track_id) {
     for (uint32_t id; (id = t->tracks[track_id].segments.tail);) {
         const uint32_t agent = t->segments[id].agent;
-        if (id == path_at(t, agent, t->movers[agent].odometer) || id == path_lane(t, agent))
+        if (id == path_at(t, agent, t->states[agent].odometer) || id == path_lane(t, agent))
             t->lifted[t->lifted_count++] = placement_lift(t, agent);
         else if (segment_position(t, &t->segments[id]) > 0)
             forget(t, id);
@@ -124,7 +124,7 @@ void placement_vacate(traffic *t, uint32_t track_id) {
 // The foremost were lifted last, and keep their places among those that stood level with them.
 void placement_put_back(traffic *t) {
     while (t->lifted_count) {
-        const whereabouts place = t->lifted[--t->lifted_count];
+        const lane_place place = t->lifted[--t->lifted_count];
         if (t->roads[place.road].is.present)
             placement_enter(t, place);
         else

@@ -1,7 +1,7 @@
 #include "server/laws/traffic/rows.h"
 
-#include "server/laws/traffic/geometry.h"
 #include "server/laws/traffic/hash.h"
+#include "server/laws/traffic/network/geometry.h"
 #include "server/laws/traffic/path.h"
 
 void rows_shift(traffic *t, uint32_t agent, uint32_t from, uint32_t to) {
@@ -11,9 +11,10 @@ void rows_shift(traffic *t, uint32_t agent, uint32_t from, uint32_t to) {
     row->lane = (uint8_t)to;
 }
 
-// A link has one lane before it and one after, so a step that touches it is told from there.
+// A step that touches a link is published relative to that link, which has just one lane before it
+// and one after.
 void rows_locate(traffic *t, uint32_t agent, uint32_t from) {
-    mover *m = &t->movers[agent];
+    agent_state *m = &t->states[agent];
     physd_agent_row *row = &ROWS(t, ROWS_AGENTS, physd_agent_row)[agent];
     // One that stands at the very end of a lane is still in it.
     const segment *s = &t->segments[t->drivers[agent].path];
@@ -33,18 +34,18 @@ void rows_locate(traffic *t, uint32_t agent, uint32_t from) {
     row->arc = arcs_find(arcs, k->first_arc, k->last_arc, span(s->origin, from));
     row->lane = k->lane;
     const bool last = row->arc == k->last_arc;
-    outlook *o = &t->outlooks[agent];
+    horizon *o = &t->horizons[agent];
     o->arc_origin = s->origin + arcs[row->arc].start;
     o->arc_end = last ? s->end : s->origin + arcs[row->arc + 1].start;
     row->offset = metres(span(o->arc_origin, from));
-    m->flags &= (uint16_t)~MOVER_AT_LINK;
+    m->flags &= (uint16_t)~AGENT_AT_LINK;
     // A short last arc can be crossed within a step, so the one before it looks out as well.
     if (!k->on_link && span(o->arc_end, s->end) < (int32_t)to_units(128. * (double)t->dt))
-        m->flags |= MOVER_AT_LINK;
+        m->flags |= AGENT_AT_LINK;
 }
 
 void rows_put_down(traffic *t, uint32_t agent) {
-    const mover *m = &t->movers[agent];
+    const agent_state *m = &t->states[agent];
     physd_agent_row *row = ROW_TO_WRITE(t, ROWS_AGENTS, physd_agent_row, agent);
     *row = (physd_agent_row){
         .speed = m->speed, .next_speed = m->speed, .shift_left = PHYSD_NOT_STEPPED};

@@ -9,7 +9,7 @@ void rows_locate(traffic *t, uint32_t agent, uint32_t from);
 // Where the step that its row shows began.
 static inline uint32_t rows_step_start(const traffic *t, uint32_t agent) {
     const float offset = ROWS(t, ROWS_AGENTS, physd_agent_row)[agent].offset;
-    return t->outlooks[agent].arc_origin + (uint32_t)(int32_t)(offset * UNITS_PER_METRE);
+    return t->horizons[agent].arc_origin + (uint32_t)(int32_t)(offset * UNITS_PER_METRE);
 }
 
 // Shows an agent that an order has put somewhere, standing there until its next step.

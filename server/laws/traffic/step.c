@@ -4,39 +4,39 @@
 #include "server/laws/traffic/feeder.h"
 #include "server/laws/traffic/junction.h"
 #include "server/laws/traffic/path.h"
+#include "server/laws/traffic/prefetcher.h"
 #include "server/laws/traffic/rows.h"
-#include "server/laws/traffic/scout.h"
 #include "server/laws/traffic/zones/zones.h"
 
 // ---- Feeding ------------------------------------------------------------------------------------
 
 static bool is_awake(const traffic *t, uint32_t agent, uint32_t step) {
-    const mover *m = &t->movers[agent];
+    const agent_state *m = &t->states[agent];
     return !feeder_may_pass_over(m, feeder_may_retry(agent, step)) &&
-           !(m->flags & MOVER_DWELLING &&
-             span(t->outlooks[agent].rest_until, (uint32_t)t->tick) < 0);
+           !(m->flags & AGENT_DWELLING &&
+             span(t->horizons[agent].rest_until, (uint32_t)t->tick) < 0);
 }
 
-// It asks for itself what the agenda has foreseen, so an agent that is named needlessly, as all are
-// after a state is read, fares no otherwise.
+// It tests the worklist's conditions again, so listing an agent needlessly changes nothing. All are
+// listed after a state is read.
 static void feed(traffic *t, uint32_t agent, uint32_t step) {
-    const mover *m = &t->movers[agent];
-    const outlook *o = &t->outlooks[agent];
-    if (outlook_is_stale(t, agent) || span(o->milestone, m->odometer) >= 0)
+    const agent_state *m = &t->states[agent];
+    const horizon *o = &t->horizons[agent];
+    if (horizon_is_stale(t, agent) || span(o->expiry, m->odometer) >= 0)
         feeder_refresh(t, agent);
-    if (m->flags & MOVER_CHANGING && feeder_may_change(agent, step))
+    if (m->flags & AGENT_CHANGING && feeder_may_change(agent, step))
         junction_change_lane(t, agent);
     if (!is_awake(t, agent, step))
         return;
-    const errand e = {mover_lookahead(m, o, t->dt), false, feeder_may_retry(agent, step)};
+    const feed_request e = {agent_lookahead(m, o, t->dt), false, feeder_may_retry(agent, step)};
     feeder_feed(t, agent, e);
 }
 
 static void feed_block(traffic *t, uint32_t block, uint32_t step) {
-    const agenda *a = &t->agendas[block];
+    const worklist *a = &t->worklists[block];
     const uint64_t present = t->present[block];
     FOR_EACH_AGENT (agent, block,
-                    (a->stale | a->due | agenda_feeding(a, step) | agenda_changing(a, step)) &
+                    (a->stale | a->due | worklist_feeding(a, step) | worklist_changing(a, step)) &
                         present)
         feed(t, agent, step);
     FOR_EACH_AGENT (agent, block, a->stale & present)
@@ -44,25 +44,25 @@ static void feed_block(traffic *t, uint32_t block, uint32_t step) {
 }
 
 static void meet_queue(traffic *t, uint32_t agent, uint32_t step) {
-    const mover *m = &t->movers[agent];
-    const outlook *o = &t->outlooks[agent];
-    const mover *ahead = &t->movers[o->leaders[0].agent];
+    const agent_state *m = &t->states[agent];
+    const horizon *o = &t->horizons[agent];
+    const agent_state *ahead = &t->states[o->leaders[0].agent];
     const int32_t at = span(m->odometer, ahead->odometer + o->leaders[0].offset);
-    const errand e = {mover_lookahead(m, o, t->dt), true, feeder_may_retry(agent, step)};
-    if (is_awake(t, agent, step) && at - mover_spacing(m, ahead) <= e.lookahead)
+    const feed_request e = {agent_lookahead(m, o, t->dt), true, feeder_may_retry(agent, step)};
+    if (is_awake(t, agent, step) && at - queuing_distance(m, ahead) <= e.lookahead)
         feeder_feed(t, agent, e);
 }
 
 // ---- Moving -------------------------------------------------------------------------------------
 
-// In a heap, the tail that is furthest back need not be the last one's.
+// Where agents overlap, the tail that is furthest back need not be the last one's.
 static void follow_track(const traffic *t, uint32_t agent, const segment *own, allowance *allowed) {
     for (uint32_t id = own->ahead; id; id = t->segments[id].ahead) {
         const segment *s = &t->segments[id];
-        const mover *ahead = &t->movers[s->agent];
-        mover_follow(&t->movers[agent], &t->outlooks[agent], ahead, own->origin - s->origin, t->dt,
-                     allowed);
-        if (!(ahead->flags & MOVER_HEAPED) || allowed->room < 0)
+        const agent_state *ahead = &t->states[s->agent];
+        follow_leader(&t->states[agent], &t->horizons[agent], ahead, own->origin - s->origin, t->dt,
+                      allowed);
+        if (!(ahead->flags & AGENT_OVERLAPS) || allowed->room < 0)
             return;
     }
 }
@@ -89,25 +89,25 @@ static void follow_beyond(const traffic *t, uint32_t agent, allowance *allowed) 
     }
 }
 
-// Whether its outlook has all the leaders that count.
+// Whether its horizon has all the leaders that count.
 static bool knows_leaders(const traffic *t, uint32_t agent) {
-    const leader *own = t->outlooks[agent].leaders;
-    return !(t->movers[agent].flags & MOVER_CROWDED) &&
-           !((t->movers[own[0].agent].flags | t->movers[own[1].agent].flags) & MOVER_HEAPED);
+    const leader *own = t->horizons[agent].leaders;
+    return !(t->states[agent].flags & AGENT_MORE_LEADERS) &&
+           !((t->states[own[0].agent].flags | t->states[own[1].agent].flags) & AGENT_OVERLAPS);
 }
 
-static void plan_irregular(const traffic *t, uint32_t agent, strides *s) {
-    const mover *m = &t->movers[agent];
-    const outlook *o = &t->outlooks[agent];
-    allowance allowed = mover_allowance(m, o);
+static void plan_irregular(const traffic *t, uint32_t agent, block_step *s) {
+    const agent_state *m = &t->states[agent];
+    const horizon *o = &t->horizons[agent];
+    allowance allowed = path_allowance(m, o);
     if (knows_leaders(t, agent))
-        for (uint32_t i = 0; i < MOVER_LEADERS && !is_nobody(o->leaders[i], agent); i++)
-            mover_follow(m, o, &t->movers[o->leaders[i].agent], o->leaders[i].offset, t->dt,
-                         &allowed);
+        for (uint32_t i = 0; i < HORIZON_LEADERS && !is_nobody(o->leaders[i], agent); i++)
+            follow_leader(m, o, &t->states[o->leaders[i].agent], o->leaders[i].offset, t->dt,
+                          &allowed);
     else
         FOR_EACH_SEGMENT (id, t, path_at(t, agent, m->odometer))
             follow_track(t, agent, &t->segments[id], &allowed);
-    if (m->flags & MOVER_CROWDED && feeder_overhangs(t, agent))
+    if (m->flags & AGENT_MORE_LEADERS && feeder_overhangs(t, agent))
         follow_beyond(t, agent, &allowed);
     const uint32_t i = agent % PHYSD_AGENT_BLOCK;
     s->room[i] = allowed.room;
@@ -118,42 +118,42 @@ static void plan_irregular(const traffic *t, uint32_t agent, strides *s) {
 // All of a block plan from where the others were, and so none has to wait for another's result.
 static void step_block(traffic *t, uint32_t block, uint32_t end, uint32_t step) {
     const uint32_t turn = t->step_ticks, first = block * PHYSD_AGENT_BLOCK;
-    const platoon p = {
-        .movers = t->movers,
-        .outlooks = t->outlooks,
+    const agent_block p = {
+        .states = t->states,
+        .horizons = t->horizons,
         .rows = ROWS(t, ROWS_AGENTS, physd_agent_row),
         .first = first,
-        .coming = min_of(block + turn, end - 1) * PHYSD_AGENT_BLOCK,
-        .later = min_of(block + 3 * turn, end - 1) * PHYSD_AGENT_BLOCK,
+        .coming = min_u32(block + turn, end - 1) * PHYSD_AGENT_BLOCK,
+        .later = min_u32(block + 3 * turn, end - 1) * PHYSD_AGENT_BLOCK,
         .present = t->present[block],
         .dt = t->dt,
         .next_tick = (uint32_t)t->tick + turn,
     };
-    strides s;
+    block_step s;
     feed_block(t, block, step);
-    KERNELS(stride_kernels)->plan(&p, &s);
+    KERNELS(block_step_kernels)->plan(&p, &s);
     FOR_EACH_AGENT (agent, block, s.irregular)
         plan_irregular(t, agent, &s);
     FOR_EACH_AGENT (agent, block, s.behind_queue)
         meet_queue(t, agent, step);
-    KERNELS(stride_kernels)->take(&p, &s, &t->agendas[block], &t->motion);
+    KERNELS(block_step_kernels)->take(&p, &s, &t->worklists[block], &t->motion);
     FOR_EACH_AGENT (agent, block, s.off_arc)
-        rows_locate(t, agent, t->movers[agent].odometer - (uint32_t)s.advance[agent - first]);
-    if (s.astir) // a block that stands is not published again
+        rows_locate(t, agent, t->states[agent].odometer - (uint32_t)s.advance[agent - first]);
+    if (s.rows_changed) // a block that stands is not published again
         physd_rows_changed(t->tables[ROWS_AGENTS], first,
-                           min_of(PHYSD_AGENT_BLOCK, t->tables[ROWS_AGENTS]->count - first));
+                           min_u32(PHYSD_AGENT_BLOCK, t->tables[ROWS_AGENTS]->count - first));
 }
 
 void traffic_tick(traffic *t) {
     const uint32_t end = blocks_for(t->tables[ROWS_AGENTS]->count);
     const uint32_t step = (uint32_t)(t->tick / t->step_ticks);
     uint32_t block = (uint32_t)(t->tick % t->step_ticks);
-    scout ahead;
+    prefetcher ahead;
     for (uint32_t i = 0; block < end; i++, block += t->step_ticks) {
-        if (i % SCOUT_BLOCKS == 0)
-            scout_begin(t, &ahead, block + SCOUT_BLOCKS * t->step_ticks, end, step);
+        if (i % PREFETCH_BLOCKS == 0)
+            prefetcher_begin(t, &ahead, block + PREFETCH_BLOCKS * t->step_ticks, end, step);
         else
-            scout_go_on(t, &ahead, i % SCOUT_BLOCKS);
+            prefetcher_advance(t, &ahead, i % PREFETCH_BLOCKS);
         if (t->present[block])
             step_block(t, block, end, step);
     }

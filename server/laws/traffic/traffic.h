@@ -9,10 +9,10 @@
 #pragma once
 
 #include "proto/physd_law.h"
-#include "server/laws/traffic/geometry.h"
+#include "server/laws/traffic/block_step.h"
+#include "server/laws/traffic/network/geometry.h"
 #include "server/laws/traffic/pool.h"
 #include "server/laws/traffic/records.h"
-#include "server/laws/traffic/strides.h"
 
 #define NONE PHYSD_NO_INDEX
 
@@ -106,7 +106,7 @@ typedef struct zone {
     uint32_t holders, queued;
     segment_list queue; // while it fades, its ghosts
     uint32_t fade_start, fade_ticks;
-    bool unsettled; // it is among those that may have cells to give
+    bool dirty; // it is among those that may have cells to give
 } zone;
 
 // ---- Agents -------------------------------------------------------------------------------------
@@ -138,15 +138,15 @@ _Static_assert(sizeof(driver) == 64 && sizeof(segment) == 32 && sizeof(track) ==
                "none straddles two cache lines");
 
 // An agent as the orders rehearsed so far will leave it.
-typedef struct stand_in {
+typedef struct rehearsed_agent {
     entity is;
     uint32_t road, removals;
-} stand_in;
+} rehearsed_agent;
 
 // Where an agent was when an edit took it off its track.
-typedef struct whereabouts {
+typedef struct lane_place {
     uint32_t agent, road, lane, position;
-} whereabouts;
+} lane_place;
 
 // ---- The law ------------------------------------------------------------------------------------
 
@@ -189,19 +189,19 @@ typedef struct traffic {
     uint32_t rate_hz, step_ticks, shift_steps;
     uint32_t capacities[TRAFFIC_SUBJECTS], counts[TRAFFIC_SUBJECTS];
 
-    mover *movers;
-    outlook *outlooks;
+    agent_state *states;
+    horizon *horizons;
     driver *drivers;
     agent_record *agent_defs; // as last given
     uint64_t *present;        // a word for each block of agents
-    agenda *agendas;          // likewise
+    worklist *worklists;      // likewise
     segment *segments;
     uint32_t segments_end, spare_segment;
 
     road *roads;
     road_link *links;
     zone *zones;
-    numbers unsettled, fading; // zones
+    numbers dirty, fading; // zones
 
     pool pools[STORES];
     physd_point *points;
@@ -213,11 +213,11 @@ typedef struct traffic {
     // While an order is served.
     physd_request *request;
     physd_point *new_points, *new_items;
-    whereabouts *lifted;
+    lane_place *lifted;
     uint32_t lifted_count;
 
     bool rehearsing;
-    stand_in *stand_ins;
+    rehearsed_agent *rehearsed_agents;
     unsigned char *undo;
     size_t undo_size;
 
@@ -252,20 +252,16 @@ static inline bool agent_is_present(const traffic *t, uint32_t agent) {
 }
 
 // Also has the agent looked at in its next step, whatever was foreseen for it.
-static inline void outlook_spoil(traffic *t, uint32_t agent) {
-    t->agendas[agent / PHYSD_AGENT_BLOCK].stale |= agent_bit(agent);
+static inline void horizon_invalidate(traffic *t, uint32_t agent) {
+    t->worklists[agent / PHYSD_AGENT_BLOCK].stale |= agent_bit(agent);
 }
 
-static inline bool outlook_is_stale(const traffic *t, uint32_t agent) {
-    return t->agendas[agent / PHYSD_AGENT_BLOCK].stale & agent_bit(agent);
+static inline bool horizon_is_stale(const traffic *t, uint32_t agent) {
+    return t->worklists[agent / PHYSD_AGENT_BLOCK].stale & agent_bit(agent);
 }
 
 static inline uint16_t to_speed(float speed) {
     return (uint16_t)(speed / PHYSD_SPEED_UNIT);
-}
-
-static inline uint32_t min_of(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
 }
 
 static inline float middle_lane(const road_record *def) {

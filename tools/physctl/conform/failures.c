@@ -38,7 +38,7 @@ static physd_law_result watched_substep(void *self, physd_substep *step) {
 // ---- Hardships ----------------------------------------------------------------------------------
 
 static void fill_fields(world *w, physd_fix even, physd_fix odd) {
-    const field_list *fields = &w->laws.lineup.fields;
+    const field_list *fields = &w->laws.active.fields;
     for (uint32_t i = 0; i < fields->count; i++)
         for (uint32_t k = 0; k < fields->all[i]->view.count; k++)
             field_store(fields->all[i], k, k % 2 ? odd : even);

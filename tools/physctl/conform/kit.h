@@ -53,9 +53,9 @@ __attribute__((format(printf, 4, 5))) physd_status
 trial_breach(trial *t, const world *w, uint32_t law, const char *format, ...);
 
 static inline participant *law_at(const world *w, uint32_t index) {
-    return w->laws.lineup.laws.all[index];
+    return w->laws.active.laws.all[index];
 }
 
 static inline uint32_t law_count(const world *w) {
-    return w->laws.lineup.laws.count;
+    return w->laws.active.laws.count;
 }

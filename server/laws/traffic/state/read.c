@@ -36,11 +36,11 @@ static void wipe(void *array, size_t count, size_t size) {
 static void clear(traffic *t) {
     const uint32_t agents = t->tables[ROWS_AGENTS]->count, rows = t->tables[ROWS_SEATS]->count;
     const uint32_t used = agents > rows ? agents : rows;
-    wipe(t->movers, used, sizeof *t->movers);
-    wipe(t->outlooks, used, sizeof *t->outlooks);
+    wipe(t->states, used, sizeof *t->states);
+    wipe(t->horizons, used, sizeof *t->horizons);
     wipe(t->drivers, used, sizeof *t->drivers);
     wipe(t->present, blocks_for(used), sizeof *t->present);
-    wipe(t->agendas, blocks_for(used), sizeof *t->agendas);
+    wipe(t->worklists, blocks_for(used), sizeof *t->worklists);
     wipe(t->segments, (size_t)t->segments_end + 1, sizeof *t->segments);
     wipe(t->roads, t->tables[ROWS_ROADS]->count, sizeof *t->roads);
     wipe(t->links, t->tables[ROWS_LINKS]->count, sizeof *t->links);
@@ -55,7 +55,7 @@ static void clear(traffic *t) {
         pool_clear(&t->pools[s]);
     t->hash = t->network_hash = 0;
     t->motion = (motion_sums){0};
-    t->segments_end = t->spare_segment = t->unsettled.count = t->fading.count = 0;
+    t->segments_end = t->spare_segment = t->dirty.count = t->fading.count = 0;
 }
 
 // Copies them to where they are aligned. NULL if there are too many.
@@ -163,12 +163,12 @@ static bool get_claims(traffic *t, physd_reader *in, const saved_agent *saved, u
 
 static void resume(traffic *t, const saved_agent *saved) {
     const uint32_t agent = saved->number;
-    mover *m = &t->movers[agent];
+    agent_state *m = &t->states[agent];
     t->drivers[agent].next_road = saved->next_road;
     feeder_choose_link(t, agent);
-    feeder_aim(t, agent);
-    m->flags |= saved->flags & MOVER_SAVED;
-    t->outlooks[agent].rest_until = saved->rest_until;
+    feeder_find_obstacle(t, agent);
+    m->flags |= saved->flags & AGENT_SAVED;
+    t->horizons[agent].rest_until = saved->rest_until;
     physd_agent_row *row = ROW_TO_WRITE(t, ROWS_AGENTS, physd_agent_row, agent);
     rows_locate(t, agent, saved->step_start);
     row->speed = saved->step_speeds[0];

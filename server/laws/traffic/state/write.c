@@ -52,7 +52,7 @@ static saved_way way_of(const track *k) {
 }
 
 static saved_place place_of(const traffic *t, uint32_t agent) {
-    const whereabouts place = placement_find(t, agent);
+    const lane_place place = placement_find(t, agent);
     driver d = t->drivers[agent];
     for (uint32_t id = path_lane(t, agent); id != d.last;
          id = t->segments[t->segments[id].next].next)
@@ -61,7 +61,7 @@ static saved_place place_of(const traffic *t, uint32_t agent) {
 }
 
 static void put_agent(const traffic *t, physd_writer *out, uint32_t agent) {
-    const mover *m = &t->movers[agent];
+    const agent_state *m = &t->states[agent];
     const driver *d = &t->drivers[agent];
     const physd_agent_row *row = &ROWS(t, ROWS_AGENTS, physd_agent_row)[agent];
     saved_agent saved = {
@@ -71,10 +71,10 @@ static void put_agent(const traffic *t, physd_writer *out, uint32_t agent) {
         .next_road = d->next_road,
         .odometer = m->odometer,
         .origin = t->segments[d->path].origin,
-        .rest_until = m->flags & MOVER_DWELLING ? t->outlooks[agent].rest_until : 0,
+        .rest_until = m->flags & AGENT_DWELLING ? t->horizons[agent].rest_until : 0,
         .step_start = rows_step_start(t, agent),
         .speed = m->speed,
-        .flags = m->flags & MOVER_SAVED,
+        .flags = m->flags & AGENT_SAVED,
         .step_speeds = {row->speed, row->next_speed},
         .shift = row->shift,
         .shift_left = row->shift_left,

@@ -2,8 +2,8 @@
 #include "server/laws/traffic/zones/zones.h"
 
 #include "server/laws/traffic/claims.h"
-#include "server/laws/traffic/geometry.h"
 #include "server/laws/traffic/hash.h"
+#include "server/laws/traffic/network/geometry.h"
 #include "server/laws/traffic/path.h"
 #include "server/laws/traffic/rows.h"
 
@@ -73,7 +73,7 @@ void zone_bake(traffic *t, uint32_t zone_id) {
     physd_zone_span_row *row = ROW_TO_WRITE(t, ROWS_ZONE_SPANS, physd_zone_span_row, zone_id);
     *row = (physd_zone_span_row){
         .length = length,
-        .blend = lesser(z->def.blend_distance, length / 2),
+        .blend = min_f(z->def.blend_distance, length / 2),
         .start = z->start,
     };
     physd_point_to_floats(middle.at, row->middle, row->residue);

@@ -44,13 +44,13 @@ static physd_status check_overlaps(traffic *t, uint32_t zone_id, const zone_reco
 }
 
 static physd_status check_zone(traffic *t, uint32_t zone_id, const zone_record *def) {
-    REQUIRE(find_road(t, "road", def->road));
+    TRY(find_road(t, "road", def->road));
     REQUIRE_WITHIN(t, def, start, TRAFFIC_DISTANCE);
     REQUIRE_WITHIN(t, def, end, TRAFFIC_DISTANCE);
     REQUIRE_WITHIN(t, def, blend_distance, TRAFFIC_DISTANCE);
     REQUIRE_WITHIN(t, def, dwell_seconds, TRAFFIC_SECONDS);
-    REQUIRE(check_within(t, "policy", def->policy, 0, PHYSD_ZONE_EXCLUSIVE));
-    REQUIRE(check_within(t, "gate", def->gate, 0, GATE_CLOSED));
+    TRY(check_within(t, "policy", def->policy, 0, PHYSD_ZONE_EXCLUSIVE));
+    TRY(check_within(t, "gate", def->gate, 0, GATE_CLOSED));
     if (def->end - def->start < SHORTEST_ZONE)
         return REFUSE(t, PHYSD_INVALID, "end must be after start, which is %g (got %g)",
                       (double)def->start, (double)def->end);
@@ -59,7 +59,7 @@ static physd_status check_zone(traffic *t, uint32_t zone_id, const zone_record *
         return REFUSE(t, PHYSD_INVALID, "%g to %g is off road %u, which is %g m long",
                       (double)def->start, (double)def->end, def->road, to_metres(length));
     if (def->lanes)
-        REQUIRE(check_lane(t, "lanes", def->road, 63 - (uint32_t)__builtin_clzll(def->lanes)));
+        TRY(check_lane(t, "lanes", def->road, 63 - (uint32_t)__builtin_clzll(def->lanes)));
     return check_overlaps(t, zone_id, def);
 }
 
@@ -99,7 +99,7 @@ static void enlist(traffic *t, uint32_t zone_id, const zone_record *def) {
     z->def = *def;
     z->def.fade_seconds = 0;
     z->start = to_units((double)def->start);
-    z->end = min_of(to_units((double)def->end), r->length);
+    z->end = min_u32(to_units((double)def->end), r->length);
     const uint32_t previous = find_previous(t, zone_id);
     z->next = previous == NONE ? r->first_zone : t->zones[previous].next;
     set_next(t, def->road, previous, zone_id);
@@ -120,13 +120,13 @@ static void note_change(traffic *t, uint32_t zone_id) {
     replace_term(
         &t->hash, &z->is.term,
         digest(term, &t->cell_plans[z->cells.first], zone_item_count(z) * sizeof *t->cell_plans));
-    zone_unsettle(t, zone_id);
+    zone_mark_dirty(t, zone_id);
 }
 
 static physd_status add_zone(traffic *t, const traffic_order *o, const void *points) {
     uint32_t cells = 0;
-    REQUIRE(check_layout(t, o, points, &cells));
-    REQUIRE(check_zone(t, o->number, &o->zone));
+    TRY(check_layout(t, o, points, &cells));
+    TRY(check_zone(t, o->number, &o->zone));
     if (!t->rehearsing)
         zone_end_fade(t, o->number);
     enlist(t, o->number, &o->zone);
@@ -162,8 +162,8 @@ static physd_status set_zone(traffic *t, const traffic_order *o, const void *poi
     TAKE(def, o->zone, o->changes, PHYSD_SET_ZONE_OPEN, gate);
     uint32_t cells = 0;
     if (o->changes & PHYSD_SET_ZONE_LAYOUT)
-        REQUIRE(check_layout(t, o, points, &cells));
-    REQUIRE(check_zone(t, o->number, &def));
+        TRY(check_layout(t, o, points, &cells));
+    TRY(check_zone(t, o->number, &def));
     unlist(t, o->number);
     enlist(t, o->number, &def);
     if (t->rehearsing)
@@ -187,7 +187,7 @@ void zone_withdraw(traffic *t, uint32_t zone_id) {
     if (t->rehearsing)
         return;
     t->counts[TRAFFIC_ZONE]--;
-    zone_unsettle(t, zone_id);
+    zone_mark_dirty(t, zone_id);
     seating_review(t, zone_id, &was);
 }
 

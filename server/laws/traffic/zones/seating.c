@@ -35,7 +35,7 @@ static void review_claim(traffic *t, uint32_t id, uint32_t claim, const zone *wa
     const zone *z = &t->zones[c->zone];
     if (!z->is.present && !(c->flags & CLAIM_QUEUED) &&
         segment_position(t, s) > (int32_t)z->start) {
-        claim_haunt(t, claim);
+        claim_make_ghost(t, claim);
     } else if (!z->is.present || !stays_valid(t, s, c, z, was)) {
         claim_drop(t, claim);
     } else {
@@ -62,9 +62,9 @@ static bool has_claim_from(const traffic *t, const segment *s, uint32_t start, b
 // Whether it is too late to leave the zone to the feeder, which would queue it behind all others.
 static bool is_committed(const traffic *t, const segment *s, uint32_t zone_id) {
     const zone *z = &t->zones[zone_id];
-    const mover *m = &t->movers[s->agent];
+    const agent_state *m = &t->states[s->agent];
     const int32_t left = (int32_t)z->start - segment_position(t, s);
-    const float speed = mover_speed(m);
+    const float speed = agent_speed(m);
     const bool near = metres(left - (m->half_length << SIZE_SHIFT)) <
                       BRAKING_DISTANCE(speed, m->braking) + (LOOKAHEAD_STEPS - 1) * speed * t->dt;
     const bool leads_queue =
@@ -102,15 +102,15 @@ static void hold(traffic *t, uint32_t id, uint32_t claim) {
     const segment *s = &t->segments[id];
     segment *c = &t->segments[claim];
     const zone *z = &t->zones[c->zone];
-    mover *m = &t->movers[s->agent];
+    agent_state *m = &t->states[s->agent];
     const float left = metres(span(m->odometer, claim_middle(c)));
     const bool too_late =
-        BRAKING_DISTANCE(mover_speed(m), greater(HARDEST_BRAKING, 2 * m->braking)) > left;
+        BRAKING_DISTANCE(agent_speed(m), max_f(HARDEST_BRAKING, 2 * m->braking)) > left;
     const bool released =
         z->def.gate != GATE_CLOSED && (z->def.dwell_seconds == 0 || c->flags & CLAIM_SERVED);
     const bool way_is_clear =
         !s->ahead || segment_is_fed_past(t, &t->segments[s->ahead], zone_middle(z));
-    m->flags &= (uint16_t)~MOVER_ASLEEP;
+    m->flags &= (uint16_t)~AGENT_ASLEEP;
     if (left < 0 || (way_is_clear && (released || too_late)))
         c->flags |= CLAIM_PASSED;
     else
@@ -140,7 +140,7 @@ void seating_admit(traffic *t, uint32_t zone_id, uint32_t first) {
         else
             claims_cut(t, s->agent, s->origin + z->start);
         if (segment_is_fed_past(t, s, z->start - 1))
-            feeder_aim(t, s->agent);
+            feeder_find_obstacle(t, s->agent);
     }
 }
 
@@ -158,7 +158,7 @@ void seating_review(traffic *t, uint32_t zone_id, const zone *was) {
             if (claim)
                 review_claim(t, id, claim, was);
             if (claim || t->drivers[s->agent].zone == zone_id)
-                feeder_aim(t, s->agent);
+                feeder_find_obstacle(t, s->agent);
         }
     for (uint32_t lane = 0; z->is.present && lane < t->roads[z->def.road].def.lanes; lane++)
         if (zone_covers(z, lane))

@@ -1,5 +1,7 @@
+// One step of car following for a block of agents, in lanes.
+//
 // Each stage is a loop of its own, so that the processor can overlap the long chains of its rounds.
-#include "server/laws/traffic/strides.h"
+#include "server/laws/traffic/block_step.h"
 
 #include "proto/simd.h"
 
@@ -28,17 +30,18 @@ INLINE vfloat in_metres(vint units) {
     return TO_VFLOAT(units) * METRES_PER_UNIT;
 }
 
-// A mover's columns. Odometers and pairs of halves stay in the floats that they were loaded as.
+// An agent_state's columns. Odometers and pairs of halves stay in the floats that they were loaded
+// as.
 enum { ODOMETER, SPEED_AND_FLAGS, SIZES, BRAKING };
-// Those of an outlook's first 16 bytes, and of its third.
+// Those of a horizon's first 16 bytes, and of its third.
 enum { END, LIMITS, SLOW_STOP, ACCELERATION };
-enum { MILESTONE, REST_UNTIL, ARC_ORIGIN, ARC_END };
+enum { EXPIRY, REST_UNTIL, ARC_ORIGIN, ARC_END };
 // Those of a row.
 enum { ARC, OFFSET, SPEEDS, LANE_BITS };
 
 // Below 0 where it has the flag.
-INLINE vint flagged(simd_tile movers, mover_flag flag) {
-    return (vint)((vuint)movers.at[SPEED_AND_FLAGS] << (__builtin_clz(flag) - 16));
+INLINE vint flagged(simd_tile states, agent_flag flag) {
+    return (vint)((vuint)states.at[SPEED_AND_FLAGS] << (__builtin_clz(flag) - 16));
 }
 
 // Memory delivers a line in a few dozen instructions, so each stage asks for its share of a later
@@ -54,19 +57,19 @@ INLINE void fetch(const void *rows, size_t from, size_t to) {
 typedef struct allowances {
     vint room;
     vfloat follow;
-    vint heaped; // below 0 where the follower is
+    vint overlaps; // below 0 where the follower is
 } allowances;
 
-INLINE simd_tile leaders_of(const mover *movers, const outlook *o, size_t which) {
+INLINE simd_tile leaders_of(const agent_state *states, const horizon *o, size_t which) {
     simd_tile rows;
     UNROLLED
     for (size_t k = 0; k < 4; k++)
-        rows.at[k] = load_halves(&movers[o[k].leaders[which].agent],
-                                 &movers[o[k + HIGH_HALF].leaders[which].agent]);
+        rows.at[k] = load_halves(&states[o[k].leaders[which].agent],
+                                 &states[o[k + HIGH_HALF].leaders[which].agent]);
     return tile_transpose(rows);
 }
 
-// As mover_follow does for one that has no abreast stretch.
+// As follow_leader does for one that has no abreast stretch.
 INLINE allowances behind(simd_tile own, simd_tile ahead, vfloat offset, float dt) {
     const vuint at = (vuint)spans(own.at[ODOMETER], ahead.at[ODOMETER]) + (vuint)offset;
     const vuint half = (vuint)low_u16(own.at[SIZES]) << SIZE_SHIFT;
@@ -78,29 +81,29 @@ INLINE allowances behind(simd_tile own, simd_tile ahead, vfloat offset, float dt
         .room = (vint)(room - (vuint)lag),
         .follow = in_metres((vint)clear) +
                   BRAKING_DISTANCE(speed, lanes_max(own.at[BRAKING], ahead.at[BRAKING])),
-        .heaped = (vint)(~at & ((tail + half) | (room & (vuint)flagged(ahead, MOVER_HEAPED)))),
+        .overlaps = (vint)(~at & ((tail + half) | (room & (vuint)flagged(ahead, AGENT_OVERLAPS)))),
     };
 }
 
-static void plan(const platoon *p, strides *restrict s) {
-    const mover *movers = p->movers;
+static void plan(const agent_block *p, block_step *restrict s) {
+    const agent_state *states = p->states;
     const uint64_t present = p->present;
     uint64_t irregular = 0, behind_queue = 0;
     FOR_EACH_REGISTER(i, present) {
-        const outlook *o = &p->outlooks[p->first + i], *coming = &p->outlooks[p->coming + i];
+        const horizon *o = &p->horizons[p->first + i], *coming = &p->horizons[p->coming + i];
         UNROLLED
         for (size_t k = 0; k < SIMD_WIDTH; k++)
-            __builtin_prefetch(&movers[coming[k].leaders[0].agent]);
-        const simd_tile own = columns_load(&movers[p->first + i], sizeof *movers);
+            __builtin_prefetch(&states[coming[k].leaders[0].agent]);
+        const simd_tile own = columns_load(&states[p->first + i], sizeof *states);
         const simd_tile path = columns_load(&o->end, sizeof *o),
                         offsets = columns_load(o->leaders, sizeof *o);
-        const simd_tile nearest = leaders_of(movers, o, 0);
-        const simd_tile further = leaders_of(movers, o, 1);
+        const simd_tile nearest = leaders_of(states, o, 0);
+        const simd_tile further = leaders_of(states, o, 1);
         const allowances first = behind(own, nearest, offsets.at[1], p->dt);
         const allowances second = behind(own, further, offsets.at[3], p->dt);
         const vint room = spans(own.at[ODOMETER], path.at[END]);
         INTS(room) = vint_min(room, vint_min(first.room, second.room));
-        INTS(heaped) = ((first.heaped | second.heaped) < 0) & (own.at[BRAKING] > 0);
+        INTS(overlaps) = ((first.overlaps | second.overlaps) < 0) & (own.at[BRAKING] > 0);
         FLOATS(follow) = lanes_min(first.follow, second.follow);
         FLOATS(stop) = lanes_min(in_metres(room), FLOATS(follow));
         INTS(speed) = low_u16(own.at[SPEED_AND_FLAGS]);
@@ -108,12 +111,12 @@ static void plan(const platoon *p, strides *restrict s) {
         INTS(slow_room) = spans(own.at[ODOMETER], path.at[SLOW_STOP]);
         FLOATS(acceleration) = path.at[ACCELERATION];
         FLOATS(braking) = own.at[BRAKING];
-        irregular |=
-            (uint64_t)lanes_bits(flagged(own, MOVER_ABREAST) | flagged(own, MOVER_CROWDED) |
-                                 flagged(nearest, MOVER_HEAPED) | flagged(further, MOVER_HEAPED))
-            << i;
+        irregular |= (uint64_t)lanes_bits(
+                         flagged(own, AGENT_ABREAST) | flagged(own, AGENT_MORE_LEADERS) |
+                         flagged(nearest, AGENT_OVERLAPS) | flagged(further, AGENT_OVERLAPS))
+                     << i;
         behind_queue |=
-            (uint64_t)lanes_bits(flagged(nearest, MOVER_QUEUED) & ~flagged(own, MOVER_ASLEEP)) << i;
+            (uint64_t)lanes_bits(flagged(nearest, AGENT_QUEUED) & ~flagged(own, AGENT_ASLEEP)) << i;
     }
     s->irregular = irregular & present;
     s->behind_queue = behind_queue & present;
@@ -122,16 +125,19 @@ static void plan(const platoon *p, strides *restrict s) {
 // ---- How fast they go ---------------------------------------------------------------------------
 
 // The highest speed at the end of the step from which, after `delay`, braking halts an agent within
-// `room` metres of where it is now. This is the safe speed of Gipps's car-following model.
+// `room` metres of where it is now. This is the safe speed of Gipps's car-following model:
+//
+//     v' = sqrt(l^2 + 2 b (room - v dt / 2)) - l,  with l = b (delay + dt / 2)
 INLINE vfloat speed_to_stop_in(vfloat room, vfloat speed, vfloat braking, float delay, float dt) {
     const vfloat lag = braking * (delay + dt / 2);
     const vfloat left = lanes_max(room - speed * (dt / 2), (vfloat){0});
     return lanes_sqrt(lag * lag + 2 * braking * left) - lag;
 }
 
-// An agent brakes harder than it likes only where something was put in its way, and then as evenly
-// as it can. Half a step of delay lets the last step take it from any speed to none.
-INLINE vfloat next_speed(const strides *s, size_t i, vfloat speed, vfloat room, float dt) {
+// The speed keeps within [v - b dt, v + a dt], unless something was put in the agent's way. Then it
+// slows at the constant v^2 / (2 room) that stops it in time. Half a step of delay lets the last
+// step take it from any speed to none.
+INLINE vfloat next_speed(const block_step *s, size_t i, vfloat speed, vfloat room, float dt) {
     const vfloat braking = FLOATS(braking), loss = braking * dt;
     const vfloat slowing = speed_to_stop_in(in_metres(INTS(slow_room)), speed, braking, dt / 2, dt);
     const vfloat limit =
@@ -152,11 +158,11 @@ INLINE vfloat next_speed(const strides *s, size_t i, vfloat speed, vfloat room, 
 
 // The speed changes evenly over a step, so that what is drawn between steps is smooth. An absent
 // agent has no room, and so stays as it is.
-static void solve(const platoon *p, strides *restrict s) {
+static void solve(const agent_block *p, block_step *restrict s) {
     const float dt = p->dt, units_per_speed = PHYSD_SPEED_UNIT * UNITS_PER_METRE * dt;
     const uint64_t present = p->present;
     FOR_EACH_REGISTER(i, present) {
-        fetch(&p->outlooks[p->later + i], 0, 32);
+        fetch(&p->horizons[p->later + i], 0, 32);
         const vint room = INTS(room) & (INTS(room) > 0), speed = INTS(speed);
         const vfloat wanted =
             next_speed(s, i, TO_VFLOAT(speed) * PHYSD_SPEED_UNIT, in_metres(room), dt);
@@ -169,9 +175,9 @@ static void solve(const platoon *p, strides *restrict s) {
         INTS(first) = vint_select(touches & (sum < speed), sum, speed);
         INTS(next) = vint_select(touches, sum - INTS(first), next);
 
-        // The last hair's breadth is less than the least speed would cover, and is simply taken.
-        const vint hair = (INTS(next) == 0) & ((int32_t)units_per_speed + 4);
-        INTS(advance) = vint_select(advance + hair >= room, room, advance);
+        // A remainder that even the least speed would overshoot is covered at once.
+        const vint remainder = (INTS(next) == 0) & ((int32_t)units_per_speed + 4);
+        INTS(advance) = vint_select(advance + remainder >= room, room, advance);
     }
 }
 
@@ -192,20 +198,20 @@ INLINE uint32_t total(vuint v) {
     return sum;
 }
 
-static void move(const platoon *p, strides *restrict s, motion_sums *sums) {
+static void move(const agent_block *p, block_step *restrict s, motion_sums *sums) {
     static const uint32_t counting[8] __attribute__((aligned(32))) = {0, 1, 2, 3, 4, 5, 6, 7};
     const uint64_t present = p->present;
-    mover *m = &p->movers[p->first];
+    agent_state *m = &p->states[p->first];
     physd_agent_row *row = &p->rows[p->first];
-    const outlook *o = &p->outlooks[p->first];
+    const horizon *o = &p->horizons[p->first];
     vuint odometers = {0}, speeds = {0}, agents = *(const vuint *)counting + p->first;
     vint changed = {0};
     uint64_t off_arc = 0;
     FOR_EACH_REGISTER(i, present) {
-        fetch(&p->outlooks[p->later + i], 32, sizeof *o);
+        fetch(&p->horizons[p->later + i], 32, sizeof *o);
         fetch(&p->rows[p->later + i], 0, sizeof *row);
         simd_tile own = columns_load(&m[i], sizeof *m), shown = columns_load(&row[i], sizeof *row);
-        const simd_tile marks = columns_load(&o[i].milestone, sizeof *o), was = shown;
+        const simd_tile marks = columns_load(&o[i].expiry, sizeof *o), was = shown;
         const vint into_arc = spans(marks.at[ARC_ORIGIN], own.at[ODOMETER]);
         const vint past_arc = spans(marks.at[ARC_END], own.at[ODOMETER]);
         shown.at[OFFSET] = in_metres(into_arc);
@@ -216,16 +222,16 @@ static void move(const platoon *p, strides *restrict s, motion_sums *sums) {
         for (size_t k = OFFSET; k <= LANE_BITS; k++)
             changed |= (vint)shown.at[k] ^ (vint)was.at[k];
 
-        // A step that touches a link is told from there; any other, from where it began.
-        const vint at_link = flagged(own, MOVER_AT_LINK) < 0;
+        // A step that touches a link is published relative to it; any other, to its first arc.
+        const vint at_link = flagged(own, AGENT_AT_LINK) < 0;
         off_arc |=
             (uint64_t)lanes_bits(vint_select(at_link, past_arc + INTS(advance) > 0, past_arc >= 0))
             << i;
 
-        const vint flags = (vint)own.at[SPEED_AND_FLAGS] & ~(MOVER_HEAPED << 16 | UINT16_MAX);
-        const vint heaped = INTS(heaped) & MOVER_HEAPED << 16;
+        const vint flags = (vint)own.at[SPEED_AND_FLAGS] & ~(AGENT_OVERLAPS << 16 | UINT16_MAX);
+        const vint overlaps = INTS(overlaps) & AGENT_OVERLAPS << 16;
         own.at[ODOMETER] = (vfloat)((vuint)own.at[ODOMETER] + (vuint)INTS(advance));
-        own.at[SPEED_AND_FLAGS] = (vfloat)(flags | heaped | INTS(next));
+        own.at[SPEED_AND_FLAGS] = (vfloat)(flags | overlaps | INTS(next));
         columns_store(&m[i], sizeof *m, own);
         odometers += (vuint)INTS(advance) * MOTION_KEY(agents);
         speeds += (vuint)(INTS(next) - INTS(speed)) * MOTION_KEY(agents);
@@ -234,33 +240,33 @@ static void move(const platoon *p, strides *restrict s, motion_sums *sums) {
     sums->odometers += total(odometers);
     sums->speeds += total(speeds);
     s->off_arc = off_arc & present;
-    s->astir = lanes_bits(changed != 0) || s->off_arc;
+    s->rows_changed = lanes_bits(changed != 0) || s->off_arc;
 }
 
-static void look_ahead(const platoon *p, const strides *restrict s, agenda *next) {
+static void look_ahead(const agent_block *p, const block_step *restrict s, worklist *next) {
     const uint64_t present = p->present;
-    const mover *m = &p->movers[p->first];
-    const outlook *o = &p->outlooks[p->first];
+    const agent_state *m = &p->states[p->first];
+    const horizon *o = &p->horizons[p->first];
     const float dt = p->dt;
-    agenda a = {.stale = next->stale};
+    worklist a = {.stale = next->stale};
     FOR_EACH_REGISTER(i, present) {
-        fetch(&p->movers[p->later + i], 0, sizeof *m);
+        fetch(&p->states[p->later + i], 0, sizeof *m);
         const simd_tile own = columns_load(&m[i], sizeof *m),
                         path = columns_load(&o[i].end, sizeof *o);
-        const simd_tile marks = columns_load(&o[i].milestone, sizeof *o);
+        const simd_tile marks = columns_load(&o[i].expiry, sizeof *o);
         const vfloat speed = TO_VFLOAT(INTS(next)) * PHYSD_SPEED_UNIT + FLOATS(acceleration) * dt;
         const vfloat lookahead =
             lanes_min(LOOKAHEAD(speed, FLOATS(braking), dt), (vfloat){0} + LONGEST_LOOKAHEAD);
         const vint near =
             spans(own.at[ODOMETER], path.at[END]) <= TO_VINT(lookahead / METRES_PER_UNIT);
         const vint dwells =
-            flagged(own, MOVER_DWELLING) & (vint)(p->next_tick - (vuint)marks.at[REST_UNTIL]);
-        const vint reach = INTS(advance) & (flagged(own, MOVER_AT_LINK) < 0);
-        a.due |= (uint64_t)lanes_bits(~spans(marks.at[MILESTONE], own.at[ODOMETER])) << i;
-        const vint halts = flagged(own, MOVER_HALTING) & -INTS(next);
-        a.near |= (uint64_t)lanes_bits(near & ~(dwells | halts | flagged(own, MOVER_ASLEEP))) << i;
-        a.patient |= (uint64_t)lanes_bits(flagged(own, MOVER_PATIENT)) << i;
-        a.changing |= (uint64_t)lanes_bits(flagged(own, MOVER_CHANGING)) << i;
+            flagged(own, AGENT_DWELLING) & (vint)(p->next_tick - (vuint)marks.at[REST_UNTIL]);
+        const vint reach = INTS(advance) & (flagged(own, AGENT_AT_LINK) < 0);
+        a.due |= (uint64_t)lanes_bits(~spans(marks.at[EXPIRY], own.at[ODOMETER])) << i;
+        const vint halts = flagged(own, AGENT_HALTING) & -INTS(next);
+        a.near |= (uint64_t)lanes_bits(near & ~(dwells | halts | flagged(own, AGENT_ASLEEP))) << i;
+        a.retrying |= (uint64_t)lanes_bits(flagged(own, AGENT_RETRIES)) << i;
+        a.changing |= (uint64_t)lanes_bits(flagged(own, AGENT_CHANGING)) << i;
         a.leaving |= (uint64_t)lanes_bits(spans(own.at[ODOMETER], marks.at[ARC_END]) <= reach) << i;
     }
     a.due &= present;
@@ -269,10 +275,10 @@ static void look_ahead(const platoon *p, const strides *restrict s, agenda *next
     *next = a;
 }
 
-static void take(const platoon *p, strides *s, agenda *next, motion_sums *sums) {
+static void take(const agent_block *p, block_step *s, worklist *next, motion_sums *sums) {
     solve(p, s);
     move(p, s, sums);
     look_ahead(p, s, next);
 }
 
-DEFINE_KERNELS(stride_kernels) = {plan, take};
+DEFINE_KERNELS(block_step_kernels) = {plan, take};

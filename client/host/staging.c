@@ -1,4 +1,4 @@
-#include "client/host/sheets.h"
+#include "client/host/staging.h"
 
 #include "proto/capacity.h"
 
@@ -17,14 +17,14 @@ static uint32_t capacity_of(const frame_summary *summary, uint32_t table) {
     return capacities[table] ? capacities[table] : 1;
 }
 
-void sheets_reserve(sheets *s, space *from) {
+void staging_reserve(staging *s, space *from) {
     frames_layout *frames = &s->layout.frames;
     for (uint32_t t = 0; t < STATE_TABLE_COUNT; t++) {
         const uint32_t capacity = capacity_of(&s->summary, t);
         frames->tables[t] = (section){.stride = state_row_size(t), .capacity = capacity};
-        s->tables[t] = (sheet){.rows = space_array(from, capacity, state_row_size(t)),
-                               .listed = SPACE_ARRAY(from, bool, capacity),
-                               .changed = SPACE_ARRAY(from, uint32_t, capacity)};
+        s->tables[t] = (staged_table){.rows = space_array(from, capacity, state_row_size(t)),
+                                      .listed = SPACE_ARRAY(from, bool, capacity),
+                                      .changed = SPACE_ARRAY(from, uint32_t, capacity)};
     }
     frames->events.stride = sizeof(physd_event);
     frames->events.capacity = event_capacity(s->summary.max_bodies);
@@ -39,27 +39,27 @@ void sheets_reserve(sheets *s, space *from) {
     s->frames = frame_writer_at(&s->memory, frames);
 }
 
-static void *edit(sheets *s, uint32_t table, uint32_t index) {
-    sheet *t = &s->tables[table];
+static void *edit(staging *s, uint32_t table, uint32_t index) {
+    staged_table *t = &s->tables[table];
     if (!t->listed[index])
         t->changed[t->changed_count++] = index;
     s->changed = t->listed[index] = true;
     return t->rows + (size_t)index * state_row_size(table);
 }
 
-void *sheets_edit(sheets *s, frame_table table, uint32_t index) {
+void *staging_edit(staging *s, frame_table table, uint32_t index) {
     return edit(s, STATE_TABLE_WORLD + table, index);
 }
 
 static void copy_rows(void *context, uint32_t table, const uint32_t *indices, uint32_t count,
                       void *rows) {
-    const sheet *t = &((const sheets *)context)->tables[table];
+    const staged_table *t = &((const staging *)context)->tables[table];
     const size_t size = state_row_size(table);
     for (uint32_t i = 0; i < count; i++)
         memcpy((char *)rows + i * size, t->rows + indices[i] * size, size);
 }
 
-void sheets_publish(sheets *s, peer_row client) {
+void staging_publish(staging *s, peer_row client) {
     *(peer_row *)edit(s, STATE_TABLE_PEERS, 0) = client;
     s->summary.serial++;
     s->summary.events = s->frames.events;
@@ -69,7 +69,7 @@ void sheets_publish(sheets *s, peer_row client) {
         source.changed[t].count = s->tables[t].changed_count;
     }
     frames_publish(&s->frames, &source);
-    for (sheet *t = s->tables; t < s->tables + STATE_TABLE_COUNT; t++)
+    for (staged_table *t = s->tables; t < s->tables + STATE_TABLE_COUNT; t++)
         while (t->changed_count)
             t->listed[t->changed[--t->changed_count]] = false;
     s->changed = false;

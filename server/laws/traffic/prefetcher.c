@@ -1,41 +1,42 @@
-#include "server/laws/traffic/scout.h"
+#include "server/laws/traffic/prefetcher.h"
 
+#include "proto/simd.h"
 #include "server/laws/traffic/feeder.h"
 
 #define FETCH(object) __builtin_prefetch(&(object), 0, 2)
-// gcc drops a call to a function that only prefetches.
-#define INLINE static inline __attribute__((always_inline))
 
-static void enrol(const traffic *t, party *p, uint32_t block, uint64_t agents) {
+static void add_agents(const traffic *t, prefetch_list *p, uint32_t block, uint64_t agents) {
     FOR_EACH_AGENT (agent, block, agents & t->present[block]) {
         p->agents[p->count++] = agent;
         FETCH(t->drivers[agent]);
     }
 }
 
-void scout_begin(const traffic *t, scout *s, uint32_t first, uint32_t end, uint32_t step) {
-    s->redrawing.count = s->leaving.count = s->feeding.count = s->changing.count = 0;
-    const uint32_t batch = SCOUT_BLOCKS * t->step_ticks;
-    for (uint32_t block = first; block < min_of(first + batch, end); block += t->step_ticks) {
-        const agenda *a = &t->agendas[block];
+void prefetcher_begin(const traffic *t, prefetcher *s, uint32_t first, uint32_t end,
+                      uint32_t step) {
+    s->refreshing.count = s->leaving.count = s->feeding.count = s->changing.count = 0;
+    const uint32_t batch = PREFETCH_BLOCKS * t->step_ticks;
+    for (uint32_t block = first; block < min_u32(first + batch, end); block += t->step_ticks) {
+        const worklist *a = &t->worklists[block];
         FETCH(a[batch].stale);
         FETCH(a[batch].leaving);
         FETCH(t->present[block + batch]);
-        enrol(t, &s->redrawing, block, a->stale | a->due);
-        enrol(t, &s->leaving, block, a->leaving);
-        enrol(t, &s->feeding, block, agenda_feeding(a, step));
-        enrol(t, &s->changing, block, agenda_changing(a, step));
+        add_agents(t, &s->refreshing, block, a->stale | a->due);
+        add_agents(t, &s->leaving, block, a->leaving);
+        add_agents(t, &s->feeding, block, worklist_feeding(a, step));
+        add_agents(t, &s->changing, block, worklist_changing(a, step));
     }
 }
 
 // ---- The chains. Each gives whether there is more to fetch --------------------------------------
 
+// They are INLINE because gcc drops a call to a function that only prefetches.
 INLINE void fetch_neighbours(const traffic *t, const segment *s) {
     FETCH(t->segments[s->ahead]);
     FETCH(t->segments[s->behind]);
 }
 
-INLINE bool scout_redrawing(const traffic *t, const driver *d, uint32_t depth) {
+INLINE bool prefetch_refreshing(const traffic *t, const driver *d, uint32_t depth) {
     const segment *first = &t->segments[d->path], *second = &t->segments[first->next];
     if (depth == 1) {
         FETCH(*first);
@@ -46,7 +47,7 @@ INLINE bool scout_redrawing(const traffic *t, const driver *d, uint32_t depth) {
         FETCH(*second);
         if (d->claims) {
             FETCH(t->zones[t->segments[d->claims].zone].occupancy);
-            FETCH(t->zones[t->segments[d->claims].zone].unsettled);
+            FETCH(t->zones[t->segments[d->claims].zone].dirty);
         }
         return d->path != d->last;
     } else {
@@ -58,7 +59,7 @@ INLINE bool scout_redrawing(const traffic *t, const driver *d, uint32_t depth) {
     return true;
 }
 
-INLINE bool scout_leaving(const traffic *t, const driver *d, uint32_t depth) {
+INLINE bool prefetch_leaving(const traffic *t, const driver *d, uint32_t depth) {
     const segment *first = &t->segments[d->path], *second = &t->segments[first->next];
     const track *last = &t->tracks[t->segments[d->last].track];
     const physd_arc_row *arcs = ROWS(t, ROWS_ARCS, physd_arc_row);
@@ -85,7 +86,7 @@ INLINE bool scout_leaving(const traffic *t, const driver *d, uint32_t depth) {
     return true;
 }
 
-INLINE void scout_rivals(const traffic *t, const road_link *rival, uint32_t depth) {
+INLINE void prefetch_rivals(const traffic *t, const road_link *rival, uint32_t depth) {
     if (depth == 4) {
         FETCH(rival->def);
         FETCH(rival->from_track);
@@ -100,13 +101,13 @@ INLINE void scout_rivals(const traffic *t, const road_link *rival, uint32_t dept
         FETCH(t->segments[lane->tail]);
     } else {
         FETCH(t->drivers[head->agent]);
-        FETCH(t->movers[head->agent]);
+        FETCH(t->states[head->agent]);
         FETCH(t->segments[head->behind]);
         FETCH(t->segments[t->segments[lane->tail].ahead]);
     }
 }
 
-INLINE bool scout_junction(const traffic *t, const driver *d, uint32_t depth) {
+INLINE bool prefetch_junction(const traffic *t, const driver *d, uint32_t depth) {
     const road_link *link = &t->links[d->next_link];
     if (depth == 3) {
         const uint32_t ahead = t->segments[d->last].ahead;
@@ -118,7 +119,7 @@ INLINE bool scout_junction(const traffic *t, const driver *d, uint32_t depth) {
         return true;
     }
     if (link->rival != NONE)
-        scout_rivals(t, &t->links[link->rival], depth);
+        prefetch_rivals(t, &t->links[link->rival], depth);
     const road *to = &t->roads[link->def.to];
     const segment *tail = &t->segments[t->tracks[link->to_track].segments.tail];
     if (depth == 4) {
@@ -135,12 +136,12 @@ INLINE bool scout_junction(const traffic *t, const driver *d, uint32_t depth) {
             FETCH(t->zones[to->first_zone].start);
         }
     } else if (depth == 6) {
-        FETCH(t->movers[tail->agent]);
+        FETCH(t->states[tail->agent]);
     }
     return true;
 }
 
-INLINE bool scout_feeding(const traffic *t, const driver *d, uint32_t depth) {
+INLINE bool prefetch_feeding(const traffic *t, const driver *d, uint32_t depth) {
     if (depth == 1) {
         FETCH(t->segments[d->last]);
         FETCH(t->segments[d->claims]);
@@ -154,10 +155,10 @@ INLINE bool scout_feeding(const traffic *t, const driver *d, uint32_t depth) {
         FETCH(t->segments[t->segments[d->last].ahead]);
         return d->obstacle == OBSTACLE_LANE_END && d->next_link != NONE;
     }
-    return scout_junction(t, d, depth);
+    return prefetch_junction(t, d, depth);
 }
 
-INLINE bool scout_changing(const traffic *t, const driver *d, uint32_t depth) {
+INLINE bool prefetch_changing(const traffic *t, const driver *d, uint32_t depth) {
     const segment *beside = &t->segments[d->beside];
     if (depth == 1) {
         if (d->path != d->last || d->next_link == NONE)
@@ -180,15 +181,15 @@ INLINE bool scout_changing(const traffic *t, const driver *d, uint32_t depth) {
         FETCH(t->zones[r->first_zone].def);
         FETCH(t->zones[r->first_zone].start);
     }
-    FETCH(t->movers[beside->agent]);
-    FETCH(t->movers[t->segments[beside->behind].agent]);
+    FETCH(t->states[beside->agent]);
+    FETCH(t->states[t->segments[beside->behind].agent]);
     FETCH(t->drivers[t->segments[beside->behind].agent]);
     return false;
 }
 
 typedef bool chain(const traffic *t, const driver *d, uint32_t depth);
 
-INLINE void follow(const traffic *t, party *p, chain *link, uint32_t depth) {
+INLINE void follow(const traffic *t, prefetch_list *p, chain *link, uint32_t depth) {
     uint32_t kept = 0;
     for (uint32_t i = 0, count = p->count; i < count; i++) {
         const uint32_t agent = p->agents[kept] = p->agents[i];
@@ -197,9 +198,9 @@ INLINE void follow(const traffic *t, party *p, chain *link, uint32_t depth) {
     p->count = kept;
 }
 
-void scout_go_on(const traffic *t, scout *s, uint32_t depth) {
-    follow(t, &s->redrawing, scout_redrawing, depth);
-    follow(t, &s->leaving, scout_leaving, depth);
-    follow(t, &s->feeding, scout_feeding, depth);
-    follow(t, &s->changing, scout_changing, depth);
+void prefetcher_advance(const traffic *t, prefetcher *s, uint32_t depth) {
+    follow(t, &s->refreshing, prefetch_refreshing, depth);
+    follow(t, &s->leaving, prefetch_leaving, depth);
+    follow(t, &s->feeding, prefetch_feeding, depth);
+    follow(t, &s->changing, prefetch_changing, depth);
 }

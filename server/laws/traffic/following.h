@@ -1,6 +1,6 @@
-// The movement loop. It sees an agent's path only as the outlook that was drawn from its segments:
-// where it ends, where it slows, whom to follow, and where agents may stand abreast. It knows
-// nothing of roads or zones.
+// Car following. It sees an agent's path only as its horizon, which the feeder works out from its
+// segments: where it ends, where it slows, whom to follow, and where agents may stand abreast. It
+// knows nothing of roads or zones.
 #pragma once
 
 #include "server/laws/traffic/units.h"
@@ -8,36 +8,36 @@
 enum {
     SIZE_SHIFT = 6, // an agent's own sizes are in units of 2^6
     LOOKAHEAD_STEPS = 6,
-    MOVER_LEADERS = 2,  // that an outlook has room for
-    FAR_AHEAD = 1 << 30 // further than any agent looks
+    HORIZON_LEADERS = 2, // that a horizon has room for
+    FAR_AHEAD = 1 << 30  // further than any agent looks
 };
 
-typedef enum mover_flag {
-    MOVER_ABREAST = 1 << 0,  // it has such a stretch before it
-    MOVER_CROWDED = 1 << 1,  // it has leaders that its outlook does not hold
-    MOVER_AT_LINK = 1 << 2,  // its arc is the last of a lane, or nearly
-    MOVER_CHANGING = 1 << 3, // its route needs another lane
-    MOVER_QUEUED = 1 << 4,
-    MOVER_HEAPED = 1 << 5, // the tail of one that is ahead of it may be behind its own
+typedef enum agent_flag {
+    AGENT_ABREAST = 1 << 0,      // it has such a stretch before it
+    AGENT_MORE_LEADERS = 1 << 1, // it has leaders that its horizon does not hold
+    AGENT_AT_LINK = 1 << 2,      // its arc is the last of a lane, or nearly
+    AGENT_CHANGING = 1 << 3,     // its route needs another lane
+    AGENT_QUEUED = 1 << 4,
+    AGENT_OVERLAPS = 1 << 5, // the tail of one that is ahead of it may be behind its own
     // The feeder need not look at it...
-    MOVER_PATIENT = 1 << 6,     // ...in every step
-    MOVER_ASLEEP = 1 << 7,      // ...until it is woken
-    MOVER_DWELLING = 1 << 8,    // ...before `rest_until`
-    MOVER_HALTING = 1 << 9,     // ...until it stands
-    MOVER_DROPS_BACK = 1 << 10, // it uses its abreast stretch only to brake in
-    MOVER_RESTS = MOVER_ASLEEP | MOVER_DWELLING,
-    MOVER_SAVED = MOVER_RESTS | MOVER_HEAPED, // the others follow from the rest of a state
-} mover_flag;
+    AGENT_RETRIES = 1 << 6,     // ...in every step
+    AGENT_ASLEEP = 1 << 7,      // ...until it is woken
+    AGENT_DWELLING = 1 << 8,    // ...before `rest_until`
+    AGENT_HALTING = 1 << 9,     // ...until it stands
+    AGENT_DROPS_BACK = 1 << 10, // it uses its abreast stretch only to brake in
+    AGENT_RESTS = AGENT_ASLEEP | AGENT_DWELLING,
+    AGENT_SAVED = AGENT_RESTS | AGENT_OVERLAPS, // the others follow from the rest of a state
+} agent_flag;
 
 // All that others see of an agent, which is little, so that a whole district's stay in the cache.
 // The odometer and the speed are those at the end of its latest step.
-typedef struct mover {
+typedef struct agent_state {
     uint32_t odometer;
     uint16_t speed; // in PHYSD_SPEED_UNIT
     uint16_t flags; // mover_flag bits
     uint16_t half_length, gap;
     float braking;
-} mover;
+} agent_state;
 
 // One that has nobody to follow follows itself, from FAR_AHEAD, which spares the step a branch.
 typedef struct leader {
@@ -50,37 +50,30 @@ static inline bool is_nobody(leader l, uint32_t follower) {
 }
 
 // The rest of what a step reads, four members at a time. Places are readings of the odometer.
-typedef struct outlook {
+typedef struct horizon {
     uint32_t end;
     uint16_t top_speed;
     uint16_t slow_speed; // that it must be down to on a later segment,
     uint32_t slow_stop;  // and where it would halt if it braked on from there
     float acceleration;
 
-    leader leaders[MOVER_LEADERS];
+    leader leaders[HORIZON_LEADERS];
 
-    uint32_t milestone;           // where the outlook is next out of date
+    uint32_t expiry;              // where the horizon is next out of date
     uint32_t rest_until;          // a tick
     uint32_t arc_origin, arc_end; // between which its row keeps its arc
 
     uint32_t abreast_from, abreast_to; // the room that it leaves shrinks to none between these
-} outlook;
+} horizon;
 
-_Static_assert(sizeof(mover) == 16 && sizeof(outlook) == 56, "the kernels read them by 16 bytes");
+_Static_assert(sizeof(agent_state) == 16 && sizeof(horizon) == 56,
+               "the kernels read them by 16 bytes");
 
-static inline float lesser(float a, float b) {
-    return a < b ? a : b;
-}
-
-static inline float greater(float a, float b) {
-    return a > b ? a : b;
-}
-
-static inline float mover_speed(const mover *m) {
+static inline float agent_speed(const agent_state *m) {
     return (float)m->speed * PHYSD_SPEED_UNIT;
 }
 
-// The macros take floats or vectors of them.
+// v^2 / 2b. The macros take floats or vectors of them.
 #define BRAKING_DISTANCE(speed, braking) ((speed) * (speed) / (2 * (braking)))
 
 // A path that ends further off than this, in metres, does not hold an agent back for
@@ -89,18 +82,18 @@ static inline float mover_speed(const mover *m) {
     (BRAKING_DISTANCE(speed, braking) + (speed) * ((float)LOOKAHEAD_STEPS * (dt)) + 1)
 #define LONGEST_LOOKAHEAD 2e4f
 
-static inline int32_t mover_lookahead(const mover *m, const outlook *o, float dt) {
-    const float speed = mover_speed(m) + o->acceleration * dt;
-    return (int32_t)(lesser(LOOKAHEAD(speed, m->braking, dt), LONGEST_LOOKAHEAD) * UNITS_PER_METRE);
+static inline int32_t agent_lookahead(const agent_state *m, const horizon *o, float dt) {
+    const float speed = agent_speed(m) + o->acceleration * dt;
+    return (int32_t)(min_f(LOOKAHEAD(speed, m->braking, dt), LONGEST_LOOKAHEAD) * UNITS_PER_METRE);
 }
 
 // Between the centres of two agents that touch, and that stand in a queue.
-static inline int32_t mover_touch(const mover *m, const mover *ahead) {
+static inline int32_t touching_distance(const agent_state *m, const agent_state *ahead) {
     return (m->half_length + ahead->half_length) << SIZE_SHIFT;
 }
 
-static inline int32_t mover_spacing(const mover *m, const mover *ahead) {
-    return mover_touch(m, ahead) + (m->gap << SIZE_SHIFT);
+static inline int32_t queuing_distance(const agent_state *m, const agent_state *ahead) {
+    return touching_distance(m, ahead) + (m->gap << SIZE_SHIFT);
 }
 
 // A leader's odometer is up to a step ahead of where it is drawn. One that stands may be beside it,
@@ -108,8 +101,8 @@ static inline int32_t mover_spacing(const mover *m, const mover *ahead) {
 #define LAG(leader_speed, dt) ((leader_speed) * ((dt) * (float)UNITS_PER_METRE))
 
 // A follower must allow for the harder of the two's brakes.
-static inline float leader_braking_distance(const mover *m, const mover *ahead) {
-    return BRAKING_DISTANCE(mover_speed(ahead), greater(m->braking, ahead->braking));
+static inline float leader_braking_distance(const agent_state *m, const agent_state *ahead) {
+    return BRAKING_DISTANCE(agent_speed(ahead), max_f(m->braking, ahead->braking));
 }
 
 // ---- One agent's allowance, for those that the kernel leaves ------------------------------------
@@ -121,10 +114,10 @@ typedef struct allowance {
     float follow; // m: where it would like to be able to, after its headway
 } allowance;
 
-static inline allowance mover_allowance(const mover *m, const outlook *o) {
+static inline allowance path_allowance(const agent_state *m, const horizon *o) {
     const int32_t room = span(m->odometer, o->end);
     return (allowance){room, metres(room), metres(FAR_AHEAD)};
 }
 
-void mover_follow(const mover *m, const outlook *o, const mover *ahead, uint32_t offset, float dt,
-                  allowance *allowed);
+void follow_leader(const agent_state *m, const horizon *o, const agent_state *ahead,
+                   uint32_t offset, float dt, allowance *allowed);

@@ -1,7 +1,7 @@
 // Adding, changing and removing roads.
-#include "server/laws/traffic/geometry.h"
 #include "server/laws/traffic/hash.h"
-#include "server/laws/traffic/links.h"
+#include "server/laws/traffic/network/geometry.h"
+#include "server/laws/traffic/network/links.h"
 #include "server/laws/traffic/orders.h"
 #include "server/laws/traffic/path.h"
 #include "server/laws/traffic/placement.h"
@@ -17,7 +17,7 @@ typedef struct course {
 // ---- Checks -------------------------------------------------------------------------------------
 
 static physd_status check_course(traffic *t, const void *points, uint32_t count, course *out) {
-    REQUIRE(check_within(t, "the number of points", count, 2, PHYSD_MAX_ROAD_POINTS));
+    TRY(check_within(t, "the number of points", count, 2, PHYSD_MAX_ROAD_POINTS));
     out->points = centerline_tidy(points, count, t->new_points);
     for (const physd_point *p = t->new_points; p < t->new_points + out->points; p++) {
         REQUIRE_WITHIN(t, p, x, TRAFFIC_POSITION);
@@ -25,10 +25,10 @@ static physd_status check_course(traffic *t, const void *points, uint32_t count,
         REQUIRE_WITHIN(t, p, z, TRAFFIC_POSITION);
     }
     const double length = centerline_length(t->new_points, out->points);
-    REQUIRE(check_within(t, "the length of centerline", length, TRAFFIC_ROAD_LENGTH));
+    TRY(check_within(t, "the length of centerline", length, TRAFFIC_ROAD_LENGTH));
     out->length = to_units(length);
     out->arcs = centerline_cut(t->new_points, out->points, NULL);
-    REQUIRE(check_room(t, STORE_POINTS, out->points));
+    TRY(check_room(t, STORE_POINTS, out->points));
     return check_room(t, STORE_ARCS, out->arcs);
 }
 
@@ -99,7 +99,7 @@ static void bake(traffic *t, uint32_t road_id) {
     FOR_EACH_LINK_IN (id, t, road_id)
         link_bake(t, id);
     FOR_EACH_ZONE (id, t, road_id) {
-        t->zones[id].end = min_of(to_units((double)t->zones[id].def.end), r->length);
+        t->zones[id].end = min_u32(to_units((double)t->zones[id].def.end), r->length);
         zone_bake(t, id);
         rows_show_zone_detail(t, id);
     }
@@ -123,7 +123,7 @@ static void note_change(traffic *t, uint32_t road_id) {
     const double length = to_metres(r->length);
     for (uint32_t lane = 0; lane < r->def.lanes; lane++)
         track_limit_speed(t, r->first_track + lane,
-                          lesser(r->def.speed_limit, (float)length / t->dt));
+                          min_f(r->def.speed_limit, (float)length / t->dt));
     FOR_EACH_LINK_OUT (id, t, road_id)
         link_limit_speed(t, id);
     FOR_EACH_LINK_IN (id, t, road_id)
@@ -146,9 +146,9 @@ static void note_change(traffic *t, uint32_t road_id) {
 
 static physd_status add_road(traffic *t, const traffic_order *o, const void *points) {
     course c = {0};
-    REQUIRE(check_road(t, &o->road));
-    REQUIRE(check_course(t, points, o->count, &c));
-    REQUIRE(check_room(t, STORE_TRACKS, o->road.lanes));
+    TRY(check_road(t, &o->road));
+    TRY(check_course(t, points, o->count, &c));
+    TRY(check_room(t, STORE_TRACKS, o->road.lanes));
     road *r = EDIT(t, roads, o->number);
     r->is.present = true;
     r->def = o->road;
@@ -173,11 +173,11 @@ static physd_status set_road(traffic *t, const traffic_order *o, const void *poi
     const bool reshapes =
         moves || def.lanes != was.def.lanes || def.lane_width != was.def.lane_width;
     course c = {.length = was.length};
-    REQUIRE(check_road(t, &def));
+    TRY(check_road(t, &def));
     if (moves)
-        REQUIRE(check_course(t, points, o->count, &c));
-    REQUIRE(check_dependants(t, o->number, def.lanes, c.length));
-    REQUIRE(check_room(t, STORE_TRACKS, def.lanes == was.def.lanes ? 0 : def.lanes));
+        TRY(check_course(t, points, o->count, &c));
+    TRY(check_dependants(t, o->number, def.lanes, c.length));
+    TRY(check_room(t, STORE_TRACKS, def.lanes == was.def.lanes ? 0 : def.lanes));
 
     if (reshapes && !t->rehearsing)
         clear(t, o->number);

@@ -1,8 +1,8 @@
-#include "server/laws/traffic/links.h"
+#include "server/laws/traffic/network/links.h"
 
 #include "server/laws/traffic/feeder.h"
-#include "server/laws/traffic/geometry.h"
 #include "server/laws/traffic/hash.h"
+#include "server/laws/traffic/network/geometry.h"
 #include "server/laws/traffic/orders.h"
 #include "server/laws/traffic/path.h"
 #include "server/laws/traffic/placement.h"
@@ -25,9 +25,9 @@ void link_limit_speed(traffic *t, uint32_t link_id) {
     const road_link *link = &t->links[link_id];
     const link_record *def = &link->def;
     const float of_roads =
-        lesser(t->roads[def->from].def.speed_limit, t->roads[def->to].def.speed_limit);
+        min_f(t->roads[def->from].def.speed_limit, t->roads[def->to].def.speed_limit);
     const float limit =
-        def->speed_limit == PHYSD_NONE ? lesser(of_roads, link->bend_speed) : def->speed_limit;
+        def->speed_limit == PHYSD_NONE ? min_f(of_roads, link->bend_speed) : def->speed_limit;
     track_limit_speed(t, link->track, limit);
     const track *k = &t->tracks[link->track];
     *ROW_TO_WRITE(t, ROWS_LINKS, physd_link_row, link_id) = (physd_link_row){
@@ -77,7 +77,7 @@ void link_bake(traffic *t, uint32_t link_id) {
     link->from_track = t->roads[link->def.from].first_track + link->def.from_lane;
     link->to_track = t->roads[link->def.to].first_track + link->def.to_lane;
     k->length = to_units(2 * (double)plan.out.arcs->length);
-    link->bend_speed = greater((float)__builtin_sqrt(SIDEWAYS_ACCELERATION * radius), SLOWEST_BEND);
+    link->bend_speed = max_f((float)__builtin_sqrt(SIDEWAYS_ACCELERATION * radius), SLOWEST_BEND);
     link_limit_speed(t, link_id);
 }
 
@@ -151,10 +151,10 @@ void link_remove(traffic *t, uint32_t link_id) {
 // ---- Orders -------------------------------------------------------------------------------------
 
 static physd_status check_link(traffic *t, uint32_t link_id, const link_record *def, bool is_new) {
-    REQUIRE(find_road(t, "from", def->from));
-    REQUIRE(find_road(t, "to", def->to));
-    REQUIRE(check_lane(t, "from_lane", def->from, def->from_lane));
-    REQUIRE(check_lane(t, "to_lane", def->to, def->to_lane));
+    TRY(find_road(t, "from", def->from));
+    TRY(find_road(t, "to", def->to));
+    TRY(check_lane(t, "from_lane", def->from, def->from_lane));
+    TRY(check_lane(t, "to_lane", def->to, def->to_lane));
     if (def->speed_limit != PHYSD_NONE)
         REQUIRE_WITHIN(t, def, speed_limit, TRAFFIC_SPEED_LIMIT);
     uint32_t into = 0;
@@ -163,13 +163,13 @@ static physd_status check_link(traffic *t, uint32_t link_id, const link_record *
     if (into >= LINKS_INTO_ROAD)
         return REFUSE(t, PHYSD_CAPACITY, "%d links lead to road %u, which is the limit",
                       LINKS_INTO_ROAD, def->to);
-    REQUIRE(check_room(t, STORE_TRACKS, is_new));
+    TRY(check_room(t, STORE_TRACKS, is_new));
     return check_room(t, STORE_ARCS, is_new ? LINK_ARCS : 0);
 }
 
 static physd_status add_link(traffic *t, const traffic_order *o, const void *items) {
     (void)items;
-    REQUIRE(check_link(t, o->number, &o->link, true));
+    TRY(check_link(t, o->number, &o->link, true));
     link_create(t, o->number, &o->link);
     return PHYSD_OK;
 }
@@ -184,7 +184,7 @@ static physd_status set_link(traffic *t, const traffic_order *o, const void *ite
     TAKE(def, o->link, o->changes, PHYSD_SET_LINK_FROM_LANE, from_lane);
     TAKE(def, o->link, o->changes, PHYSD_SET_LINK_TO, to);
     TAKE(def, o->link, o->changes, PHYSD_SET_LINK_TO_LANE, to_lane);
-    REQUIRE(check_link(t, o->number, &def, false));
+    TRY(check_link(t, o->number, &def, false));
     if (def.from != was.from || def.from_lane != was.from_lane || def.to != was.to ||
         def.to_lane != was.to_lane) {
         link_remove(t, o->number);

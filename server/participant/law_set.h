@@ -11,20 +11,20 @@ typedef struct law_list {
 } law_list;
 
 // A copy shares the laws and the fields themselves.
-typedef struct lineup {
+typedef struct law_set {
     law_list laws;
     field_list fields;
-} lineup;
+} law_set;
 
-void lineup_copy(lineup *to, const lineup *from);
-void lineup_clear(lineup *l);
+void law_set_copy(law_set *to, const law_set *from);
+void law_set_clear(law_set *l);
 
 // These take over the caller's reference. A refusal releases it, and changes nothing.
-physd_status lineup_add_law(lineup *l, participant *p, physd_error *error);
-physd_status lineup_add_field(lineup *l, shared_field *f, physd_error *error);
+physd_status law_set_add_law(law_set *l, participant *p, physd_error *error);
+physd_status law_set_add_field(law_set *l, shared_field *f, physd_error *error);
 
-void lineup_remove_law(lineup *l, uint32_t index);
-physd_status lineup_remove_field(lineup *l, uint32_t id, physd_error *error);
+void law_set_remove_law(law_set *l, uint32_t index);
+physd_status law_set_remove_field(law_set *l, uint32_t id, physd_error *error);
 
 // Of a frame, for all its laws' tables.
-uint64_t lineup_blocks(const lineup *l);
+uint64_t law_set_blocks(const law_set *l);

@@ -6,31 +6,31 @@
 #include "shm/frame_writer.h"
 #include "shm/layout.h"
 
-typedef struct sheet {
+typedef struct staged_table {
     char *rows;
     bool *listed; // among the changed
     uint32_t *changed;
     uint32_t changed_count;
-} sheet;
+} staged_table;
 
-typedef struct sheets {
-    sheet tables[STATE_TABLE_COUNT];
+typedef struct staging {
+    staged_table tables[STATE_TABLE_COUNT];
     frame_summary summary;
     bool changed; // since the last frame
     state_layout layout;
     frames_memory memory;
     state_header *header;
     frame_writer frames;
-} sheets;
+} staging;
 
 // The capacities come from the summary. A failure sticks in `from`. The caller releases `memory`.
-void sheets_reserve(sheets *s, space *from);
+void staging_reserve(staging *s, space *from);
 
-static inline const void *sheets_row(const sheets *s, frame_table table, uint32_t index) {
+static inline const void *staging_row(const staging *s, frame_table table, uint32_t index) {
     return s->tables[STATE_TABLE_WORLD + table].rows + (size_t)index * frame_row_size(table);
 }
 
 // The same row, to write to. The next frame then carries it.
-void *sheets_edit(sheets *s, frame_table table, uint32_t index);
+void *staging_edit(staging *s, frame_table table, uint32_t index);
 
-void sheets_publish(sheets *s, peer_row client);
+void staging_publish(staging *s, peer_row client);

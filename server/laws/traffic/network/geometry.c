@@ -1,7 +1,7 @@
 // A centreline is a polyline, and distances are measured along it. Each corner is rounded by a
 // parabola over the same distances, so a point that advances evenly never changes velocity at once.
 // The mitred offset to the right is rounded alike, and so the same holds in every lane.
-#include "server/laws/traffic/geometry.h"
+#include "server/laws/traffic/network/geometry.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@
 
 typedef physd_point vector;
 
-static vector sum(vector a, vector b, double times) {
+static vector add_scaled(vector a, vector b, double times) {
     return (vector){a.x + b.x * times, a.y + b.y * times, a.z + b.z * times};
 }
 
@@ -22,20 +22,16 @@ static vector scaled(vector a, double times) {
     return (vector){a.x * times, a.y * times, a.z * times};
 }
 
-static vector between(vector a, vector b, double part) {
-    return sum(a, sum(b, a, -1), part);
+static vector lerp(vector a, vector b, double part) {
+    return add_scaled(a, add_scaled(b, a, -1), part);
 }
 
-static double inner(vector a, vector b) {
+static double dot(vector a, vector b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
 static double norm(vector a) {
-    return __builtin_sqrt(inner(a, a));
-}
-
-static double least(double a, double b) {
-    return a < b ? a : b;
+    return __builtin_sqrt(dot(a, a));
 }
 
 static vector right_of(vector forward) {
@@ -43,7 +39,8 @@ static vector right_of(vector forward) {
     return level > 0 ? (vector){-forward.z / level, 0, forward.x / level} : (vector){0};
 }
 
-// The turn about Y from one direction to another. Halving it four times leaves a short series.
+// The turn about Y from one direction to another. Four half-angle steps, tan(a / 2) = y / (x +
+// |r|), leave an angle small enough for five terms of the arctangent's series.
 static double turn_between(vector a, vector b) {
     double along = a.x * b.x + a.z * b.z;
     const double across = a.z * b.x - a.x * b.z;
@@ -69,14 +66,15 @@ typedef struct quadratic {
 } quadratic;
 
 static quadratic quadratic_of(const vector controls[3], double length) {
-    const vector first = sum(controls[1], controls[0], -1),
-                 second = sum(controls[2], controls[1], -1);
+    const vector first = add_scaled(controls[1], controls[0], -1),
+                 second = add_scaled(controls[2], controls[1], -1);
     return (quadratic){controls[0], scaled(first, 2 / length),
-                       scaled(sum(second, first, -1), 1 / (length * length))};
+                       scaled(add_scaled(second, first, -1), 1 / (length * length))};
 }
 
 static quadratic quadratic_sum(quadratic p, quadratic q, double times) {
-    return (quadratic){sum(p.a, q.a, times), sum(p.b, q.b, times), sum(p.c, q.c, times)};
+    return (quadratic){add_scaled(p.a, q.a, times), add_scaled(p.b, q.b, times),
+                       add_scaled(p.c, q.c, times)};
 }
 
 static void put_arc(const piece *p, const arc_plan *plan, uint32_t index) {
@@ -84,8 +82,9 @@ static void put_arc(const piece *p, const arc_plan *plan, uint32_t index) {
     const quadratic across = quadratic_of(p->across, length);
     const quadratic lane =
         quadratic_sum(quadratic_of(p->at, length), across, -(double)plan->middle_lane);
-    const vector first = sum(p->at[1], p->at[0], -1), second = sum(p->at[2], p->at[1], -1);
-    const double half = turn_between(first, sum(first, second, 1));
+    const vector first = add_scaled(p->at[1], p->at[0], -1),
+                 second = add_scaled(p->at[2], p->at[1], -1);
+    const double half = turn_between(first, add_scaled(first, second, 1));
     const double whole = turn_between(first, second);
     const double turn = (4 * half - whole) / length,
                  twist = (2 * whole - 4 * half) / (length * length);
@@ -142,10 +141,10 @@ static quadratic lane_of(arc_rows rows, float lane) {
 
 bearing arc_bearing(arc_rows rows, double u, float lane, float middle_lane) {
     const quadratic own = lane_of(rows, lane), middle = lane_of(rows, middle_lane);
-    const vector forward = sum(middle.b, middle.c, 2 * u);
+    const vector forward = add_scaled(middle.b, middle.c, 2 * u);
     const double pace = norm(forward);
     return (bearing){
-        .at = sum(own.a, sum(own.b, own.c, u), u),
+        .at = add_scaled(own.a, add_scaled(own.b, own.c, u), u),
         .forward = pace > 0 ? scaled(forward, 1 / pace) : middle.b,
     };
 }
@@ -156,7 +155,7 @@ uint32_t centerline_tidy(const void *points, uint32_t count, physd_point *out) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
         memcpy(&out[kept], (const char *)points + i * sizeof *out, sizeof *out);
-        const vector step = sum(out[kept], out[kept ? kept - 1 : 0], -1);
+        const vector step = add_scaled(out[kept], out[kept ? kept - 1 : 0], -1);
         kept += kept == 0 || !(norm((vector){step.x, 0, step.z}) < LEAST_STEP);
     }
     return kept;
@@ -165,7 +164,7 @@ uint32_t centerline_tidy(const void *points, uint32_t count, physd_point *out) {
 double centerline_length(const physd_point *points, uint32_t count) {
     double length = 0;
     for (uint32_t i = 1; i < count; i++)
-        length += norm(sum(points[i], points[i - 1], -1));
+        length += norm(add_scaled(points[i], points[i - 1], -1));
     return length;
 }
 
@@ -175,24 +174,24 @@ typedef struct corner {
 } corner;
 
 static corner corner_at(const physd_point *points, uint32_t count, uint32_t i, double lane_width) {
-    const vector in = sum(points[i], points[i ? i - 1 : 0], -1);
-    const vector out = sum(points[i + 1 < count ? i + 1 : i], points[i], -1);
+    const vector in = add_scaled(points[i], points[i ? i - 1 : 0], -1);
+    const vector out = add_scaled(points[i + 1 < count ? i + 1 : i], points[i], -1);
     const vector before = right_of(in), after = right_of(out);
     // A hairpin's mitre would be endless, so its lanes draw together instead.
-    const double opening = 1 + inner(before, after);
-    const vector mitre = scaled(sum(before, after, 1), opening > 0.5 ? 1 / opening : 2);
+    const double opening = 1 + dot(before, after);
+    const vector mitre = scaled(add_scaled(before, after, 1), opening > 0.5 ? 1 / opening : 2);
     corner c = {points[i], scaled(mitre, -lane_width), 0};
     if (i == 0 || i + 1 == count)
         return c;
-    const double kink = norm(sum(scaled(out, 1 / norm(out)), in, -1 / norm(in)));
+    const double kink = norm(add_scaled(scaled(out, 1 / norm(out)), in, -1 / norm(in)));
     if (kink > 1e-9)
-        c.reach = least(least(least(norm(in), norm(out)), LONGEST_ARC) / 2, 4 * CORNER_CUT / kink);
+        c.reach = min_d(min_d(min_d(norm(in), norm(out)), LONGEST_ARC) / 2, 4 * CORNER_CUT / kink);
     return c;
 }
 
 static void set_control(piece *p, int i, const corner *from, const corner *to, double part) {
-    p->at[i] = between(from->at, to->at, part);
-    p->across[i] = between(from->across, to->across, part);
+    p->at[i] = lerp(from->at, to->at, part);
+    p->across[i] = lerp(from->across, to->across, part);
 }
 
 uint32_t centerline_cut(const physd_point *points, uint32_t count, const arc_plan *plan) {
@@ -203,7 +202,7 @@ uint32_t centerline_cut(const physd_point *points, uint32_t count, const arc_pla
     corner from = corner_at(points, count, 0, lane_width);
     for (uint32_t i = 1; i < count; i++) {
         const corner to = corner_at(points, count, i, lane_width);
-        const double length = norm(sum(to.at, from.at, -1));
+        const double length = norm(add_scaled(to.at, from.at, -1));
         set_control(&rounding, 2, &from, &to, from.reach / length);
         if (from.reach > 0 && plan)
             put_arc(&rounding, plan, made);
@@ -235,20 +234,22 @@ uint32_t centerline_cut(const physd_point *points, uint32_t count, const arc_pla
 
 // As in a biarc: two curves whose four legs are equally long, so that the pace is 1 at each joint.
 static double leg_of_link(bearing from, bearing to) {
-    const vector chord = sum(to.at, from.at, -1), both = sum(from.forward, to.forward, 1);
-    const double along = inner(chord, both), square = inner(chord, chord);
-    const double root = along + __builtin_sqrt(along * along + (4 - inner(both, both)) * square);
-    const double leg = least(root > 1e-9 ? square / root : norm(chord), norm(chord));
-    return leg > 1e-4 ? least(leg, LONGEST_LINK / 4) : 1e-4;
+    const vector chord = add_scaled(to.at, from.at, -1),
+                 both = add_scaled(from.forward, to.forward, 1);
+    const double along = dot(chord, both), square = dot(chord, chord);
+    const double root = along + __builtin_sqrt(along * along + (4 - dot(both, both)) * square);
+    const double leg = min_d(root > 1e-9 ? square / root : norm(chord), norm(chord));
+    return leg > 1e-4 ? min_d(leg, LONGEST_LINK / 4) : 1e-4;
 }
 
 double link_cut(bearing from, bearing to, const arc_plan *plan) {
     const double leg = leg_of_link(from, to);
-    const vector a = sum(from.at, from.forward, leg), b = sum(to.at, to.forward, -leg);
-    const vector middle = between(a, b, 0.5);
+    const vector a = add_scaled(from.at, from.forward, leg),
+                 b = add_scaled(to.at, to.forward, -leg);
+    const vector middle = lerp(a, b, 0.5);
     const vector first = scaled(right_of(from.forward), -(double)plan->lane_widths[0]);
     const vector last = scaled(right_of(to.forward), -(double)plan->lane_widths[1]);
-    const vector halfway = between(first, last, 0.5);
+    const vector halfway = lerp(first, last, 0.5);
     const piece halves[] = {
         {{from.at, a, middle}, {first, first, halfway}, 0, 2 * leg},
         {{middle, b, to.at}, {halfway, last, last}, 2 * leg, 2 * leg},
@@ -256,7 +257,7 @@ double link_cut(bearing from, bearing to, const arc_plan *plan) {
     double turn = 1e-9;
     for (int i = 0; i < 2; i++) {
         put_arc(&halves[i], plan, i);
-        const double own = turn_between(i ? to.forward : from.forward, sum(b, a, -1));
+        const double own = turn_between(i ? to.forward : from.forward, add_scaled(b, a, -1));
         turn = own > turn ? own : -own > turn ? -own : turn;
     }
     plan->out.arcs[1].tag |= PHYSD_ARC_LAST;

@@ -1,58 +1,59 @@
-#include "client/host/ledger.h"
+#include "client/host/registry.h"
 
 #include "client/connection.h"
 #include "proto/definitions.h"
 
-typedef struct former_tenant {
-    tenant *place;
-    tenant tenant;
-} former_tenant;
+typedef struct undo_entry {
+    slot_entry *place;
+    slot_entry slot_entry;
+} undo_entry;
 
-static physd_status put(ledger *l, slot_kind kind, uint32_t slot, tenant t, physd_error *error) {
-    former_tenant *former = buffer_extend(&l->undo, sizeof *former);
+static physd_status put(registry *l, slot_kind kind, uint32_t slot, slot_entry t,
+                        physd_error *error) {
+    undo_entry *former = buffer_extend(&l->undo, sizeof *former);
     if (!former)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to check the order");
-    *former = (former_tenant){&l->tenants[kind][slot], l->tenants[kind][slot]};
+    *former = (undo_entry){&l->slots[kind][slot], l->slots[kind][slot]};
     *former->place = t;
     l->used[kind] = (uint32_t)max_u64(l->used[kind], slot + 1);
     return PHYSD_OK;
 }
 
-void ledger_take_back(ledger *l) {
+void registry_undo(registry *l) {
     while (l->undo.size) {
-        l->undo.size -= sizeof(former_tenant);
-        const former_tenant *former = (const void *)(l->undo.bytes + l->undo.size);
-        *former->place = former->tenant;
+        l->undo.size -= sizeof(undo_entry);
+        const undo_entry *former = (const void *)(l->undo.bytes + l->undo.size);
+        *former->place = former->slot_entry;
     }
 }
 
-void ledger_confirm(ledger *l) {
+void registry_commit(registry *l) {
     l->undo.size = 0;
 }
 
 // ---- Looking ------------------------------------------------------------------------------------
 
-static bool holds(const ledger *l, slot_kind kind, any_id id) {
-    return id.slot < l->capacities[kind] && l->tenants[kind][id.slot].present &&
-           generation_matches(id.generation, l->tenants[kind][id.slot].generation);
+static bool holds(const registry *l, slot_kind kind, any_id id) {
+    return id.slot < l->capacities[kind] && l->slots[kind][id.slot].present &&
+           generation_matches(id.generation, l->slots[kind][id.slot].generation);
 }
 
-bool ledger_has(const ledger *l, slot_kind kind, any_id id) {
+bool registry_has(const registry *l, slot_kind kind, any_id id) {
     if (!holds(l, kind, id))
         return false;
-    const physd_body_id *ends = l->tenants[kind][id.slot].ends;
+    const physd_body_id *ends = l->slots[kind][id.slot].ends;
     return kind != SLOT_JOINT ||
            (holds(l, SLOT_BODY, ANY_ID(ends[0])) && holds(l, SLOT_BODY, ANY_ID(ends[1])));
 }
 
-static bool is_taken(const ledger *l, slot_kind kind, uint32_t slot) {
-    return ledger_has(l, kind, (any_id){slot, PHYSD_ANY_GENERATION});
+static bool is_taken(const registry *l, slot_kind kind, uint32_t slot) {
+    return registry_has(l, kind, (any_id){slot, PHYSD_ANY_GENERATION});
 }
 
-static physd_status find(const ledger *l, slot_kind kind, any_id id, tenant *out,
+static physd_status find(const registry *l, slot_kind kind, any_id id, slot_entry *out,
                          physd_error *error) {
-    if (ledger_has(l, kind, id)) {
-        *out = l->tenants[kind][id.slot];
+    if (registry_has(l, kind, id)) {
+        *out = l->slots[kind][id.slot];
         return PHYSD_OK;
     }
     const char *noun = slot_kind_describe(kind)->name;
@@ -64,12 +65,12 @@ static physd_status find(const ledger *l, slot_kind kind, any_id id, tenant *out
 
 // ---- Entering -----------------------------------------------------------------------------------
 
-static physd_status define_body(const ledger *l, const physd_body_def *def, field_mask changes,
-                                tenant *t, physd_error *error) {
+static physd_status define_body(const registry *l, const physd_body_def *def, field_mask changes,
+                                slot_entry *t, physd_error *error) {
     if (changes & PHYSD_SET_BODY_TYPE)
         t->type = (uint8_t)def->type;
     if (changes & PHYSD_SET_BODY_SHAPE) {
-        tenant shape = {.type = (uint8_t)def->shape->type};
+        slot_entry shape = {.type = (uint8_t)def->shape->type};
         if (shape.type == PHYSD_SHAPE_SHARED)
             TRY(find(l, SLOT_SHAPE, ANY_ID(def->shape->shape), &shape, error));
         t->shape = shape.type;
@@ -83,12 +84,12 @@ static physd_status define_body(const ledger *l, const physd_body_def *def, fiel
     return PHYSD_OK;
 }
 
-static physd_status define_joint(const ledger *l, const physd_joint_def *def, tenant *t,
+static physd_status define_joint(const registry *l, const physd_joint_def *def, slot_entry *t,
                                  physd_error *error) {
     t->type = (uint8_t)def->type;
     for (int side = 0; side < 2; side++) {
         const physd_body_id id = side ? def->b : def->a;
-        tenant end = {0};
+        slot_entry end = {0};
         TRY(find(l, SLOT_BODY, ANY_ID(id), &end, error));
         t->ends[side] = (physd_body_id){id.slot, end.generation};
     }
@@ -98,12 +99,12 @@ static physd_status define_joint(const ledger *l, const physd_joint_def *def, te
     return PHYSD_OK;
 }
 
-static physd_status enter_add(ledger *l, const order *o, order_subject subject,
+static physd_status enter_add(registry *l, const order *o, order_subject subject,
                               physd_error *error) {
     if (is_taken(l, subject.kind, subject.id.slot))
         return error_set(error, PHYSD_SLOT_TAKEN, "%s slot %u is taken",
                          slot_kind_describe(subject.kind)->name, subject.id.slot);
-    tenant t = {.generation = subject.id.generation, .present = true};
+    slot_entry t = {.generation = subject.id.generation, .present = true};
     if (o->op == OP_ADD_BODY) {
         TRY(define_body(l, &o->add_body.def, ALL_FIELDS, &t, error));
     } else if (o->op == OP_ADD_JOINT) {
@@ -118,10 +119,10 @@ static physd_status enter_add(ledger *l, const order *o, order_subject subject,
     return put(l, subject.kind, subject.id.slot, t, error);
 }
 
-static physd_status enter_change(ledger *l, const order *o, order_subject subject,
+static physd_status enter_change(registry *l, const order *o, order_subject subject,
                                  physd_error *error) {
     const uint32_t slot = subject.id.slot;
-    tenant t = {0};
+    slot_entry t = {0};
     TRY(find(l, subject.kind, subject.id, &t, error));
     if ((o->op == OP_SET_CHARACTER || o->op == OP_SET_CHARACTER_POSITION) && !t.character)
         return error_set(error, PHYSD_INVALID, "body %u is not a character", slot);
@@ -137,18 +138,18 @@ static physd_status enter_change(ledger *l, const order *o, order_subject subjec
     return put(l, subject.kind, slot, t, error);
 }
 
-static physd_status enter_clear(ledger *l, physd_error *error) {
+static physd_status enter_clear(registry *l, physd_error *error) {
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         for (uint32_t slot = 0; slot < l->used[kind]; slot++) {
-            const tenant *t = &l->tenants[kind][slot];
+            const slot_entry *t = &l->slots[kind][slot];
             if (t->present)
-                TRY(put(l, kind, slot, (tenant){.generation = t->generation}, error));
+                TRY(put(l, kind, slot, (slot_entry){.generation = t->generation}, error));
         }
     }
     return PHYSD_OK;
 }
 
-physd_status ledger_enter(ledger *l, const order *o, physd_error *error) {
+physd_status registry_enter(registry *l, const order *o, physd_error *error) {
     if (o->op == OP_CLEAR)
         return enter_clear(l, error);
     const order_subject subject = order_subject_of(o);

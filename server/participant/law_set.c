@@ -1,4 +1,4 @@
-#include "server/participant/lineup.h"
+#include "server/participant/law_set.h"
 
 #include "proto/error.h"
 
@@ -6,7 +6,7 @@
 
 _Static_assert(LIMIT_LAWS <= 64, "a set of laws is a word");
 
-void lineup_copy(lineup *to, const lineup *from) {
+void law_set_copy(law_set *to, const law_set *from) {
     *to = *from;
     for (uint32_t i = 0; i < to->laws.count; i++)
         to->laws.all[i]->references++;
@@ -14,14 +14,14 @@ void lineup_copy(lineup *to, const lineup *from) {
         to->fields.all[i]->references++;
 }
 
-void lineup_clear(lineup *l) {
+void law_set_clear(law_set *l) {
     while (l->laws.count > 0)
         participant_release(l->laws.all[--l->laws.count]);
     while (l->fields.count > 0)
         field_release(l->fields.all[--l->fields.count]);
 }
 
-uint64_t lineup_blocks(const lineup *l) {
+uint64_t law_set_blocks(const law_set *l) {
     uint64_t blocks = 0;
     for (uint32_t i = 0; i < l->laws.count; i++)
         for (uint32_t t = 0; t < l->laws.all[i]->table_count; t++)
@@ -31,7 +31,7 @@ uint64_t lineup_blocks(const lineup *l) {
 
 // ---- Ports and fields ---------------------------------------------------------------------------
 
-static physd_status check_port(const lineup *l, uint32_t index, physd_port port,
+static physd_status check_port(const law_set *l, uint32_t index, physd_port port,
                                physd_error *error) {
     const shared_field *f = fields_find(&l->fields, port.id);
     const char *name = l->laws.all[index]->code->name;
@@ -55,7 +55,7 @@ static physd_status check_port(const lineup *l, uint32_t index, physd_port port,
     return PHYSD_OK;
 }
 
-static physd_status check_ports(const lineup *l, physd_error *error) {
+static physd_status check_ports(const law_set *l, physd_error *error) {
     for (uint32_t i = 0; i < l->laws.count; i++)
         for (uint32_t k = 0; k < l->laws.all[i]->port_count; k++)
             TRY(check_port(l, i, l->laws.all[i]->ports[k], error));
@@ -89,7 +89,8 @@ static physd_status refuse_loop(uint64_t *waits_for, uint32_t count, physd_error
                      list);
 }
 
-// A failure leaves the order as it was.
+// A topological sort, in which the lowest index that is ready goes first (Kahn). A failure leaves
+// the order as it was.
 static physd_status find_run_order(law_list *laws, physd_error *error) {
     uint64_t waits_for[LIMIT_LAWS], done = 0;
     uint8_t order[LIMIT_LAWS] = {0};
@@ -110,7 +111,7 @@ static physd_status find_run_order(law_list *laws, physd_error *error) {
 
 // ---- Changes ------------------------------------------------------------------------------------
 
-physd_status lineup_add_law(lineup *l, participant *p, physd_error *error) {
+physd_status law_set_add_law(law_set *l, participant *p, physd_error *error) {
     if (l->laws.count == LIMIT_LAWS) {
         participant_release(p);
         return error_set(error, PHYSD_CAPACITY, "a world holds at most %d laws", LIMIT_LAWS);
@@ -124,14 +125,14 @@ physd_status lineup_add_law(lineup *l, participant *p, physd_error *error) {
     return status;
 }
 
-void lineup_remove_law(lineup *l, uint32_t index) {
+void law_set_remove_law(law_set *l, uint32_t index) {
     law_list *laws = &l->laws;
     participant_release(laws->all[index]);
     memmove(laws->all + index, laws->all + index + 1, (--laws->count - index) * sizeof *laws->all);
     find_run_order(laws, NULL);
 }
 
-physd_status lineup_add_field(lineup *l, shared_field *f, physd_error *error) {
+physd_status law_set_add_field(law_set *l, shared_field *f, physd_error *error) {
     const uint32_t id = f->view.id;
     const bool taken = fields_find(&l->fields, id);
     if (taken || l->fields.count == LIMIT_FIELDS) {
@@ -147,7 +148,7 @@ physd_status lineup_add_field(lineup *l, shared_field *f, physd_error *error) {
     return status;
 }
 
-physd_status lineup_remove_field(lineup *l, uint32_t id, physd_error *error) {
+physd_status law_set_remove_field(law_set *l, uint32_t id, physd_error *error) {
     for (uint32_t i = 0; i < l->laws.count; i++) {
         const participant *p = l->laws.all[i];
         if (participant_declares(p, id, PHYSD_ACCESS_WRITE) ||
