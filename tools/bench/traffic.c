@@ -162,7 +162,7 @@ static double table_bytes(physd_connection *c) {
 
 // The law's own function, with none of an order's other work.
 static double bake_ns(world *w) {
-    traffic *t = w->laws.lineup.laws.all[0]->self;
+    traffic *t = w->laws.active.laws.all[0]->self;
     double times[REPEATS];
     for (uint32_t i = 0; i < REPEATS; i++) {
         (void)world_take_changes(w);
