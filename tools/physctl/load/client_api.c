@@ -29,7 +29,7 @@ static const char *without_ask(const char *name) {
     return starts_with(name, "ask_") ? name + strlen("ask_") : name;
 }
 
-static const field *first_field(const char *name) {
+static const field *first_field_of_op(const char *name) {
     for (const port_call *call = port_calls; call->name; call++)
         if (strcmp(name, call->name) == 0)
             return call->fields;
@@ -52,7 +52,7 @@ static op_code order_named(const char *name) {
 }
 
 static method describe(const char *name) {
-    const field *first = first_field(name);
+    const field *first = first_field_of_op(name);
     method m = {.name = name, .adds = SLOT_KIND_COUNT, .ticket_only = starts_with(name, "ask_")};
     m.order = order_named(name);
     m.first_key = first && first->kind != FIELD_STRUCT ? first->name : NULL;
