@@ -81,7 +81,7 @@ Test(programs, a_crowded_city_goes_on_alike_after_each_rewind) {
     compare_after_rewinds(output_of("city", WORDS("4", "3", "700"), "city.json"), 100);
 }
 
-Test(programs, so_does_one_that_is_large_enough_for_the_scout) {
+Test(programs, so_does_one_that_is_large_enough_for_the_prefetcher) {
     compare_after_rewinds(output_of("city", WORDS("8", "8", "4500"), "city.json"), 20);
 }
 

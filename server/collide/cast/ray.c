@@ -34,18 +34,18 @@ static bool ray_triangle(const vec3 corners[3], const ray *r, const view *along,
         return false;
     // The plane gives a better distance, unless the ray all but lies in it.
     const dvec area = triangle_area(corners);
-    const double squared = dvec_dot(area, area), sinking = dvec_dot(area, dvec_from(r->direction));
+    const double squared = dvec_dot(area, area), approach = dvec_dot(area, dvec_from(r->direction));
     const float distance =
-        (float)(sinking * sinking > (double)(FLAT_ANGLE * FLAT_ANGLE) * squared
+        (float)(approach * approach > (double)(FLAT_ANGLE * FLAT_ANGLE) * squared
                     ? dvec_dot(area, dvec_sub(dvec_from(corners[0]), dvec_from(r->origin))) /
-                          sinking
+                          approach
                     : (u * seen[0].z + v * seen[1].z + w * seen[2].z) / (u + v + w));
     if (distance < 0 || distance > r->max_distance)
         return false;
     const dvec normal = dvec_normalize(area);
     hit->inside = false;
     hit->distance = fabsf(distance);
-    hit->normal = dvec_round(sinking > 0 ? dvec_scale(normal, -1) : normal);
+    hit->normal = dvec_round(approach > 0 ? dvec_scale(normal, -1) : normal);
     return true;
 }
 
@@ -69,7 +69,7 @@ static uint32_t cull_for_ray(const void *context, const vec3x4 corners[3], uint3
 
 // The slots of a mesh are in no order that the caller knows.
 static bool comes_before(const shape *s, uint32_t slot, uint32_t other) {
-    return shape_types[s->type]->in_quads
+    return shape_types[s->type]->in_packets
                ? part_name_of(s, slot).number < part_name_of(s, other).number
                : slot < other;
 }
@@ -94,7 +94,7 @@ __attribute__((flatten)) bool ray_parts(const shape *target, ray r, cast_hit *hi
     part_walk walk;
     part_walk_begin(&walk, target, aabb_around(r.origin, vec3_splat(ROUNDING * reach)),
                     r.direction);
-    if (shape_types[target->type]->in_quads)
+    if (shape_types[target->type]->in_packets)
         part_walk_cull(&walk, cull_for_ray, &along);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, r.max_distance, &slot);) {

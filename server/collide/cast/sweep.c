@@ -22,7 +22,7 @@ typedef struct toi_query {
     vec3 origin; // in the frame of the shape a
     float depth;
     float max_time; // shrinks as impacts are found
-    float sinking;  // of the present part of b; above 0 until it is needed
+    float approach; // of the present part of b; above 0 until it is needed
     impact first;
 } toi_query;
 
@@ -101,8 +101,8 @@ static float target_separation(toi_query *c, const convex *a, const convex *b, f
         return start - c->depth;
     const float over_plane = sat_faces(a, b, FLT_MAX).separation;
     if (over_plane < start && over_plane > -b->inner) {
-        c->sinking = c->sinking > 0 ? start_separation(c, b) : c->sinking;
-        start = min_f(start, max_f(over_plane, c->sinking));
+        c->approach = c->approach > 0 ? start_separation(c, b) : c->approach;
+        start = min_f(start, max_f(over_plane, c->approach));
     }
     return max_f(start - c->depth, (start - b->inner) / 2 - max_f(c->depth - b->inner / 2, 0));
 }
@@ -153,7 +153,7 @@ static bool sweep_part(toi_query *c, uint32_t slot_b) {
     const tumbling_path path = tumbling_path_of(&c->b, slot_b, c->origin, unnoticed);
     if (sdf_contains(a, vec3_add(c->origin, path.ends[0].origin)))
         return false;
-    c->sinking = 1;
+    c->approach = 1;
     part_walk walk;
     part_walk_begin(&walk, a, swept_bounds(c, &path.ends[0]), c->b.translation);
     if (!shape_is_solid(a) && vec3_is_zero(c->a.turn))

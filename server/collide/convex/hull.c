@@ -11,9 +11,9 @@ static bool hull_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
     int4 beside = {0};
     for (uint32_t i = 0; i < float4_count(hull->face_count); i++) {
         const float4 height = plane_heights(&hull->planes[i], origin);
-        const float4 sinking = -vec3x4_dot(&hull->planes[i].normal, r->direction);
-        const int4 in = sinking > 0, out = sinking < 0;
-        const float4 distance = height / sinking;
+        const float4 approach = -vec3x4_dot(&hull->planes[i].normal, r->direction);
+        const int4 in = approach > 0, out = approach < 0;
+        const float4 distance = height / approach;
         argmax_add(&enter, lanes_select(in, distance, float4_splat(-FLT_MAX)));
         leave = lanes_min(leave, lanes_select(out, distance, leave));
         beside |= ~(in | out) & (height > 0);

@@ -57,17 +57,18 @@ INLINE edges edges_from(const culling *s, uint32_t corner) {
                    1 / lanes_max(vec3x4_dots(along, along), float4_splat(1e-24f))};
 }
 
-// The shortest ways from edges to points.
-INLINE vec3x4 ways_from(const edges *e, vec3x4 p) {
+// To points, from the nearest points of edges.
+INLINE vec3x4 offsets_from(const edges *e, vec3x4 p) {
     const vec3x4 offset = vec3x4_sub(p, e->from);
     return vec3x4_add_scaled(
         offset, e->along,
         -lanes_clamp(vec3x4_dots(offset, e->along) * e->inverse, float4_splat(0), float4_splat(1)));
 }
 
-// From each triangle's nearest edge to the end of the core that is lower over the face, where that
-// comes nearest on its way.
-INLINE vec3x4 rims_of(const culling *s, vec3x4 face, const round_path *path, float max_distance) {
+// A second guess at a separating plane. Its normal runs from the triangle's nearest edge to the end
+// of the core that is lower over the face, at that end's closest approach.
+INLINE vec3x4 edge_normals(const culling *s, vec3x4 face, const round_path *path,
+                           float max_distance) {
     const float4 toward =
         lanes_negate_where(vec3x4_dot(&face, s->segment_half) > 0, float4_splat(1));
     const vec3x4 end = {toward * s->segment_half.x, toward * s->segment_half.y,
@@ -77,11 +78,11 @@ INLINE vec3x4 rims_of(const culling *s, vec3x4 face, const round_path *path, flo
 #pragma GCC unroll 3
     for (uint32_t k = 0; k < 3; k++) {
         const edges e = edges_from(s, k);
-        vec3x4 way = ways_from(&e, end);
+        vec3x4 way = offsets_from(&e, end);
         if (max_distance > 0) {
             const float4 run = lanes_clamp(-vec3x4_dot(&way, path->direction), float4_splat(0),
                                            float4_splat(max_distance));
-            way = ways_from(&e, vec3x4_add_scaled(end, vec3x4_splat(path->direction), run));
+            way = offsets_from(&e, vec3x4_add_scaled(end, vec3x4_splat(path->direction), run));
         }
         const float4 squared = vec3x4_dots(way, way);
         best = vec3x4_select(squared < least, way, best);
@@ -103,7 +104,8 @@ uint32_t cull_for_round(const void *context, const vec3x4 corners[3], uint32_t g
 
     const vec3x4 face = faces_of(s.corners);
     const uint32_t left = given & lanes_bits(~are_behind(&s, face));
-    return left ? left & lanes_bits(~are_behind(&s, rims_of(&s, face, path, max_distance))) : 0;
+    return left ? left & lanes_bits(~are_behind(&s, edge_normals(&s, face, path, max_distance)))
+                : 0;
 }
 
 // ---- Tumbling parts ----------------------------------------------------------------------------

@@ -30,7 +30,7 @@ static void find_ground_face(const part_pair *e, ground_face *s) {
 // The planes that stand on a triangle's edges, and in the last lane its own. Only that one has a
 // normal of unit length.
 typedef struct prism {
-    plane_quad planes;
+    plane_x4 planes;
     float4 length_squared;
 } prism;
 
@@ -50,7 +50,7 @@ INLINE prism prism_of(const convex *triangle) {
 }
 
 // The least heights of the face over four planes.
-INLINE float4 least_heights(const ground_face *s, const plane_quad *planes) {
+INLINE float4 least_heights(const ground_face *s, const plane_x4 *planes) {
     float4 least = vec3x4_dot(&planes->normal, s->core.corners[0]);
     for (uint32_t i = 1; i < s->core.count; i++)
         least = lanes_min(least, vec3x4_dot(&planes->normal, s->core.corners[i]));

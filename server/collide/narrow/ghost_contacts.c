@@ -41,7 +41,7 @@ static void try_faces(level_search *s, const convex *c, vec3 of_other, float sig
     if (c->kind == CONVEX_HULL) {
         const vec3 heading = vec3_scale(mat3_apply_transposed(&c->axes, s->heading), sign);
         for (uint32_t i = 0; i < float4_count(c->hull->face_count); i++) {
-            const plane_quad *planes = &c->hull->planes[i];
+            const plane_x4 *planes = &c->hull->planes[i];
             const float4 closing = -vec3x4_dot(&planes->normal, heading);
             const float4 lowest =
                 plane_heights(planes, local) + lanes_min(closing * s->before, -closing * s->after);

@@ -13,7 +13,7 @@ enum { EDGE_BITS = 12 };
 typedef struct polytope_storage {
     polytope view;
     vec3x4 corners[2];
-    plane_quad planes[2];
+    plane_x4 planes[2];
 } polytope_storage;
 
 // Bit k of a corner is set on the plus side of axis k. Face 2k is that side, and 2k + 1 the other.
@@ -92,9 +92,9 @@ INLINE separating_axis axis_across(const convex *a, const convex *b, vec3 normal
 }
 
 // The normals of the faces beside four edges.
-typedef struct edge_quad {
+typedef struct edge_x4 {
     vec3x4 left, right;
-} edge_quad;
+} edge_x4;
 
 // On the Gauss map an edge is the arc between its faces' normals. Two edges form a face of the
 // Minkowski difference only where their arcs cross (Gregorius, "The Separating Axis Test", 2013).
@@ -110,8 +110,8 @@ static separating_axis sat_edges(const convex *a, const convex *b, separating_ax
     uint16_t edges_a[POLYTOPE_EDGES], edges_b[POLYTOPE_EDGES];
     const uint32_t count_a = edges_near(a, pa, face_b, reach, edges_a);
     const uint32_t count_b = count_a ? edges_near(b, pb, face_a, reach, edges_b) : 0;
-    edge_quad arcs[POLYTOPE_EDGES / FLOAT4_LANES];
-    arcs[count_b / FLOAT4_LANES] = (edge_quad){0};
+    edge_x4 arcs[POLYTOPE_EDGES / FLOAT4_LANES];
+    arcs[count_b / FLOAT4_LANES] = (edge_x4){0};
     for (uint32_t j = 0; j < count_b; j++) {
         vec3x4_set(&arcs[j / FLOAT4_LANES].left, j % FLOAT4_LANES,
                    polytope_normal(pb, pb->edges[edges_b[j]].left));
@@ -137,7 +137,7 @@ static separating_axis sat_edges(const convex *a, const convex *b, separating_ax
         const vec3 into_right =
             mat3_apply(&turn, vec3_cross(local, polytope_normal(pa, edge.right)));
         for (uint32_t j = 0; j < float4_count(count_b); j++) {
-            const edge_quad *arc = &arcs[j];
+            const edge_x4 *arc = &arcs[j];
             const float4 left = vec3x4_dot(&arc->left, along),
                          right = vec3x4_dot(&arc->right, along);
             const float4 of_left = lanes_abs(right), of_right = lanes_abs(left);

@@ -112,7 +112,7 @@ static void merge_faces(merger *m) {
 
 typedef struct hull_arrays {
     vec3x4 *corners;
-    plane_quad *planes;
+    plane_x4 *planes;
     polytope_edge *edges;
     uint16_t *face_starts, *corner_starts, *corner_faces;
     uint8_t *face_corners;
@@ -129,7 +129,7 @@ static bool allocate(geometry *g, hull_arrays *a) {
     p->corners = a->corners = memory_array(&g->memory, size, 1);
     if (!a->corners)
         return false;
-    p->planes = a->planes = (plane_quad *)(a->corners + float4_count(p->corner_count));
+    p->planes = a->planes = (plane_x4 *)(a->corners + float4_count(p->corner_count));
     p->edges = a->edges = (polytope_edge *)(a->planes + float4_count(p->face_count));
     p->face_starts = a->face_starts = (uint16_t *)(a->edges + p->edge_count);
     p->corner_starts = a->corner_starts = a->face_starts + p->face_count + 1;

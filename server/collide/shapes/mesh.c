@@ -138,11 +138,11 @@ static bool find_neighbours(mesh_builder *b) {
     return true;
 }
 
-// ---- Quads --------------------------------------------------------------------------------------
+// ---- Packets ------------------------------------------------------------------------------------
 
 // Returns the box of the members.
-static aabb fill_quad(const mesh_builder *b, const uint32_t *members, uint32_t count,
-                      triangle_packet *q, mesh_wings wings[FLOAT4_LANES]) {
+static aabb fill_packet(const mesh_builder *b, const uint32_t *members, uint32_t count,
+                        triangle_packet *q, mesh_wings wings[FLOAT4_LANES]) {
     aabb box = AABB_EMPTY;
     for (uint32_t lane = 0; lane < FLOAT4_LANES; lane++) {
         const uint32_t member = members[min_u32(lane, count - 1)];
@@ -170,8 +170,8 @@ static bool lay_out(mesh_builder *b, geometry *g) {
     g->bounds = AABB_EMPTY;
     for (uint32_t i = 0; i < fours.count; i++) {
         boxes[i] =
-            fill_quad(b, &fours.items[fours.starts[i]], fours.starts[i + 1] - fours.starts[i],
-                      &packets[i], &wings[FLOAT4_LANES * i]);
+            fill_packet(b, &fours.items[fours.starts[i]], fours.starts[i + 1] - fours.starts[i],
+                        &packets[i], &wings[FLOAT4_LANES * i]);
         g->bounds = aabb_union(g->bounds, boxes[i]);
     }
     g->packets = packets;
@@ -235,7 +235,7 @@ static uint32_t mesh_wings_of(const geometry *g, uint32_t slot, vec3 wings[3]) {
     return present;
 }
 
-const shape_type mesh_type = {.in_quads = true,
+const shape_type mesh_type = {.in_packets = true,
                               .build = mesh_build,
                               .part_name = mesh_part_name,
                               .corners = mesh_corners,

@@ -41,7 +41,7 @@ static uint32_t boxes_met(const part_walk *walk, const vec3x4 c[3], float max_di
                       spans_meet(c[0].z, c[1].z, c[2].z, box.min.z, box.max.z));
 }
 
-static bool take_quad(part_walk *walk, float max_distance) {
+static bool take_packet(part_walk *walk, float max_distance) {
     uint32_t index;
     if (!next_item(walk, max_distance, &index))
         return false;
@@ -55,7 +55,7 @@ static bool take_quad(part_walk *walk, float max_distance) {
 }
 
 // The other surfaces keep no packets, so one is made up to be culled.
-static bool make_quad(part_walk *walk, float max_distance) {
+static bool make_packet(part_walk *walk, float max_distance) {
     vec3x4 corners[3] = {0};
     uint32_t count = 0;
     for (; count < FLOAT4_LANES && next_item(walk, max_distance, &walk->slots[count]); count++) {
@@ -72,11 +72,11 @@ static bool make_quad(part_walk *walk, float max_distance) {
 }
 
 bool part_walk_next(part_walk *walk, float max_distance, uint32_t *slot) {
-    const bool is_mesh = shape_types[walk->shape->type]->in_quads;
+    const bool is_mesh = shape_types[walk->shape->type]->in_packets;
     if (!is_mesh && !walk->cull)
         return next_item(walk, max_distance, slot);
     while (!walk->waiting)
-        if (!(is_mesh ? take_quad(walk, max_distance) : make_quad(walk, max_distance)))
+        if (!(is_mesh ? take_packet(walk, max_distance) : make_packet(walk, max_distance)))
             return false;
     const uint32_t lane = 31 - (uint32_t)__builtin_clz(walk->waiting);
     *slot = walk->slots[lane];

@@ -9,10 +9,10 @@ enum {
     POLYTOPE_EDGES = 3 * POLYTOPE_CORNERS,
 };
 
-typedef struct plane_quad {
+typedef struct plane_x4 {
     vec3x4 normal;
     float4 offset; // from the origin, along the normal
-} plane_quad;
+} plane_x4;
 
 typedef struct polytope_edge {
     uint8_t from, to;
@@ -23,7 +23,7 @@ typedef struct polytope_edge {
 typedef struct polytope {
     uint32_t corner_count, face_count, edge_count;
     const vec3x4 *corners;
-    const plane_quad *planes;
+    const plane_x4 *planes;
     const polytope_edge *edges;
     // Hulls only. List i runs from starts[i] to starts[i + 1].
     const uint16_t *face_starts, *corner_starts;
@@ -41,7 +41,7 @@ INLINE float polytope_offset(const polytope *p, uint32_t face) {
 }
 
 // How far a point is above each of four planes.
-INLINE float4 plane_heights(const plane_quad *planes, vec3 p) {
+INLINE float4 plane_heights(const plane_x4 *planes, vec3 p) {
     return vec3x4_dot(&planes->normal, p) - planes->offset;
 }
 

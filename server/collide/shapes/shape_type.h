@@ -13,13 +13,13 @@ struct shape;
 struct support_face;
 
 typedef struct shape_type {
-    bool solid;    // it has a mass. The others are surfaces, which meet only solids
-    bool convex;   // it is its own one part
-    bool round;    // it is a segment along Y, or a point, grown by a radius
-    bool curved;   // it collides by GJK on `support`, as all but round parts and polytopes must
-    bool revolved; // about Y, with a largest radius of half.x
-    bool in_quads; // its triangles are stored four together
-    uint8_t slabs; // a bit for each axis along which it ends in flat faces, at -half and half
+    bool solid;      // it has a mass. The others are surfaces, which meet only solids
+    bool convex;     // it is its own one part
+    bool round;      // it is a segment along Y, or a point, grown by a radius
+    bool curved;     // it collides by GJK on `support`, as all but round parts and polytopes must
+    bool revolved;   // about Y, with a largest radius of half.x
+    bool in_packets; // its triangles are stored four together
+    uint8_t slabs;   // a bit for each axis along which it ends in flat faces, at -half and half
 
     // A primitive is whole in the first `dimensions` numbers of `half`. Any other type has `build`,
     // which fills in a zeroed geometry from that geometry's memory.
