@@ -67,7 +67,7 @@ JSON := $(call layer,proto/formats)
 SHM := $(call layer,shm)
 CLIENT := $(call layer,client)
 COLLIDE := $(call layer,server/base server/collide)
-WORLD := $(COLLIDE) $(call layer,$(addprefix server/,dynamics features participant laws world)) \
+WORLD := $(COLLIDE) $(call layer,$(addprefix server/,state dynamics orders features participant laws world)) \
          $(addprefix $(BUILD)/obj/proto/formats/,document.o parser.o words.o)
 JOURNAL := $(call layer,server/runtime server/journal)
 SERVICE := $(call objects,server/service) $(JOURNAL)
@@ -108,8 +108,11 @@ $(BUILD)/%.a:
 $(BUILD)/%.so:
 	$(STEP) $(LINK) -shared $^ -o $@
 
+$(BUILD)/libphysd.map: tools/interface/version_script.awk proto/version.h tools/interface/promised.txt
+	$(STEP) awk -f $^ >$@
+
 # The interface only grows, so the soname stays.
-$(BUILD)/libphysd.so $(BUILD)/libphysd-embed.so: client/libphysd.map
+$(BUILD)/libphysd.so $(BUILD)/libphysd-embed.so: $(BUILD)/libphysd.map
 	$(STEP) $(LINK) -shared -Wl,-soname,$(@F).0 -Wl,--version-script=$< $(filter %.o,$^) $(LIBS) \
 	    -o $@ && ln -sf $(@F) $@.0
 
@@ -253,7 +256,7 @@ coverage: clang ## run all tests, and give the part of each folder's lines that 
 # libFuzzer steers by the edges that an input takes, and by what it is compared with. The second is
 # slow, and in the physics it would teach nothing.
 ifneq ($(findstring fuzzer,$(SANITIZE)),)
-PHYSICS := $(addprefix server/,base collide dynamics features laws) client
+PHYSICS := $(addprefix server/,base collide state dynamics features laws) client
 $(PHYSICS:%=$(BUILD)/obj/%/%.o): STEERING := -fno-sanitize-coverage=trace-cmp
 $(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/obj/%.$(isa).o)): STEERING := -fno-sanitize=fuzzer-no-link
 $(BUILD)/obj/tests/%.o: STEERING := -fno-sanitize=fuzzer-no-link

@@ -82,8 +82,6 @@ struct physd_connection {
     uint64_t *sort_keys; // room for one for each touch
 };
 
-#define ANY_ID(id) ((any_id){(id).slot, (id).generation})
-
 // Or in a host: nothing happens between the caller's calls.
 static inline bool connection_is_embedded(const physd_connection *c) {
     return c->place.serve != NULL;

@@ -1,9 +1,8 @@
-// The calls about laws and fields.
+// The reads of laws and fields.
 #include "client/connection.h"
 
 #include "client/results.h"
 #include "client/submit.h"
-#include "proto/definitions.h"
 #include "proto/fault.h"
 #include "proto/limit.h"
 #include "proto/physd_law.h"
@@ -16,78 +15,6 @@ physd_fix128 physd_fix128_from_double(double value) {
 
 double physd_fix128_to_double(physd_fix128 value) {
     return physd_fix_to_double(physd_fix_unpack(value));
-}
-
-// ---- Orders -------------------------------------------------------------------------------------
-
-// A size beyond 32 bits is refused like any other that is too large.
-static physd_array bytes_of(const void *bytes, size_t size) {
-    return (physd_array){bytes, size < UINT32_MAX ? (uint32_t)size : UINT32_MAX, 1};
-}
-
-physd_status physd_add_law(physd_connection *c, const char *type, const char *settings) {
-    return client_submit(c, &(order){.add_law = {OP_ADD_LAW, type, settings}});
-}
-
-physd_status physd_remove_law(physd_connection *c, uint32_t law) {
-    return client_submit(c, &(order){.remove_law = {OP_REMOVE_LAW, law}});
-}
-
-physd_status physd_clear_fault(physd_connection *c) {
-    return client_submit(c, &(order){.op = OP_CLEAR_FAULT});
-}
-
-physd_status physd_law_order(physd_connection *c, uint32_t law, const void *bytes, size_t size) {
-    return client_submit(c, &(order){.law_order = {OP_LAW_ORDER, law, bytes_of(bytes, size)}});
-}
-
-physd_status physd_kind_order(physd_connection *c, uint32_t kind, const void *bytes, size_t size) {
-    return client_submit(c, &(order){.kind_order = {OP_KIND_ORDER, kind, bytes_of(bytes, size)}});
-}
-
-physd_status physd_add_field(physd_connection *c, uint32_t id, const physd_field_def *def) {
-    order o = {.add_field = {.op = OP_ADD_FIELD, .field = id}};
-    TRY(client_adopt(c, &field_def_schema, def, &o.add_field.def));
-    return client_submit(c, &o);
-}
-
-physd_status physd_remove_field(physd_connection *c, uint32_t id) {
-    return client_submit(c, &(order){.remove_field = {OP_REMOVE_FIELD, id}});
-}
-
-physd_status physd_set_field(physd_connection *c, uint32_t id, const physd_fix128 *values,
-                             uint32_t count) {
-    return client_submit(
-        c, &(order){.set_field = {OP_SET_FIELD, id, {values, count, sizeof *values}}});
-}
-
-physd_status physd_set_samples(physd_connection *c, uint32_t id, const uint32_t *indices,
-                               const physd_fix128 *values, uint32_t count) {
-    const set_samples_order o = {
-        OP_SET_SAMPLES, id, {indices, count, sizeof *indices}, {values, count, sizeof *values}};
-    return client_submit(c, &(order){.set_samples = o});
-}
-
-// ---- Questions ----------------------------------------------------------------------------------
-
-physd_status physd_ask_observe(physd_connection *c, uint32_t law, physd_ticket *ticket) {
-    return client_ask(c, &(order){.ask_observe = {OP_ASK_OBSERVE, law}}, ticket);
-}
-
-physd_status physd_ask_read_field(physd_connection *c, uint32_t id, uint32_t first, uint32_t count,
-                                  physd_ticket *ticket) {
-    return client_ask(c, &(order){.ask_read_field = {OP_ASK_READ_FIELD, id, first, count}}, ticket);
-}
-
-physd_status physd_ask_field_slice(physd_connection *c, uint32_t id, uint32_t axis, uint32_t layer,
-                                   uint32_t step, physd_ticket *ticket) {
-    return client_ask(c, &(order){.ask_field_slice = {OP_ASK_FIELD_SLICE, id, axis, layer, step}},
-                      ticket);
-}
-
-physd_status physd_ask_law(physd_connection *c, uint32_t law, const void *bytes, size_t size,
-                           physd_ticket *ticket) {
-    return client_ask(c, &(order){.ask_law = {OP_ASK_LAW, law, bytes_of(bytes, size)}}, ticket);
 }
 
 // ---- Reads --------------------------------------------------------------------------------------

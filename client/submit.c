@@ -174,6 +174,12 @@ physd_status client_submit(physd_connection *c, order *o) {
     return outcome(c, submit(c, o));
 }
 
+physd_status client_ask(physd_connection *c, order *o, physd_ticket *ticket) {
+    const physd_status status = client_submit(c, o);
+    *ticket = status == PHYSD_OK ? physd_last_order(c) : 0;
+    return status;
+}
+
 // All that can fail is tried before the descriptor goes, since its order then has to follow.
 static physd_status attach(physd_connection *c, op_code op, int descriptor) {
     if (!connection_is_alive(c))

@@ -39,7 +39,7 @@ uint32_t client_law_settings_hash(const physd_connection *c, uint32_t law);
 // Whether a slot is empty, and reserved by no other client.
 bool client_may_add(const physd_connection *c, slot_kind kind, uint32_t slot);
 
-// The same for a question. The ticket is 0 after a failure.
+// As client_submit, for a question. The ticket is 0 after a failure.
 physd_status client_ask(physd_connection *c, order *o, physd_ticket *ticket);
 
 // Copies a caller's definition into an order, as schema_adopt does. A failure is the call's.

@@ -204,7 +204,7 @@ static const field body_fields[] = {
     MEMBER(BOOL, fast),
 };
 
-static const physd_body_def body_defaults = {
+const physd_body_def body_def_defaults = {
     .struct_size = sizeof(SELF),
     .rotation.w = 1,
     .mass = PHYSD_FROM_SHAPE,
@@ -217,7 +217,7 @@ static const physd_body_def body_defaults = {
     .can_sleep = true,
 };
 
-const schema body_def_schema = {DESCRIBE("body definition", body_fields, body_defaults)};
+const schema body_def_schema = {DESCRIBE("body definition", body_fields, body_def_defaults)};
 
 // ---- Characters ---------------------------------------------------------------------------------
 
@@ -244,7 +244,7 @@ static physd_status check_character(const void *object, physd_error *error) {
     return check_capsule_height(def->radius, def->height, error);
 }
 
-static const physd_character_def character_defaults = {
+const physd_character_def character_def_defaults = {
     .struct_size = sizeof(SELF),
     .radius = 0.3f,
     .height = 1.8f,
@@ -257,7 +257,7 @@ static const physd_character_def character_defaults = {
 };
 
 const schema character_def_schema = {
-    DESCRIBE("character definition", character_fields, character_defaults),
+    DESCRIBE("character definition", character_fields, character_def_defaults),
     .check = check_character};
 
 // ---- Questions ----------------------------------------------------------------------------------

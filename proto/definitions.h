@@ -13,6 +13,9 @@ extern const schema field_def_schema;
 extern const schema road_def_schema, link_def_schema, layout_def_schema, zone_def_schema,
     agent_def_schema;
 
+extern const physd_body_def body_def_defaults;
+extern const physd_character_def character_def_defaults;
+
 extern const char *const zone_policy_names[];
 
 // Whether a valid type has a mass, so that it can be a dynamic body or the child of a compound.

@@ -18,6 +18,8 @@ typedef struct any_id {
     uint32_t slot, generation;
 } any_id;
 
+#define ANY_ID(id) ((any_id){(id).slot, (id).generation})
+
 static inline uint32_t generation_after(uint32_t previous, uint32_t tag) {
     const uint32_t count = ((previous >> ID_TAG_BITS) + 1) << ID_TAG_BITS;
     return (count ? count : 1U << ID_TAG_BITS) | tag;

@@ -22,8 +22,8 @@ static void report(const char *path, const char *message) {
 // Of what the file builds, so that it survives a change of layout or of name. Never 0.
 static physd_status take_fingerprint(const origin *o, uint64_t *out, physd_error *error) {
     uint64_t hash = 0;
-    if (o->moment) {
-        const moment_info info = moment_describe(o->moment);
+    if (o->saved) {
+        const saved_world_info info = saved_world_describe(o->saved);
         hash = XXH3_64bits_withSeed(&info.hash, sizeof info.hash, info.tick);
     }
     buffer record = {0};
@@ -64,11 +64,11 @@ static physd_status read_journal(origin *o, const flags *f, physd_error *error) 
     // Whoever gives --manual wants a paused world, but a supervisor only repeats the flags.
     if (f->manual && !o->is_restart && !note_says_manual(manual_note(o)))
         notes_forget(&o->recovery.notes, manual_note(o));
-    o->is_recovered = o->recovery.moment;
+    o->is_recovered = o->recovery.saved;
     if (o->is_recovered) {
         scene_free(&o->scene);
-        moment_release(o->moment);
-        o->moment = moment_retain(o->recovery.moment);
+        saved_world_release(o->saved);
+        o->saved = saved_world_retain(o->recovery.saved);
     }
     return PHYSD_OK;
 }
@@ -83,7 +83,7 @@ static physd_status open_replay(origin *o, const flags *f, physd_error *error) {
 
 // Of the world that the snapshot or the journal had; zeroed if there is neither.
 static world_config former_config(const origin *o) {
-    world_config config = o->moment ? moment_describe(o->moment).config : (world_config){0};
+    world_config config = o->saved ? saved_world_describe(o->saved).config : (world_config){0};
     if (o->is_replay)
         catalog_configure(&o->reader.catalog, &config);
     return config;
@@ -95,7 +95,7 @@ static const char *source_of(const origin *o, const flags *f) {
 
 physd_status origin_read(origin *o, const flags *f, physd_error *error) {
     if (f->scene && path_is_snapshot(f->scene))
-        TRY(snapshot_load_path(AT_FDCWD, f->scene, &o->moment, NULL, error));
+        TRY(snapshot_load_path(AT_FDCWD, f->scene, &o->saved, NULL, error));
     else if (f->scene)
         TRY(scene_load(f->scene, &o->scene, error));
     if (f->journal && read_journal(o, f, error) != PHYSD_OK)
@@ -122,7 +122,7 @@ void origin_configure(const origin *o, service_config *config) {
     c->max_shapes = scene_capacity(o->scene.needs.shapes, c->max_shapes);
     c->max_joints = scene_capacity(o->scene.needs.joints, c->max_joints);
     c->max_table_mib = scene_table_mib(&o->scene, c->max_table_mib);
-    if (o->moment)
+    if (o->saved)
         config_make_room(c, former_config(o));
     if (o->is_replay)
         catalog_configure(&o->reader.catalog, c);
@@ -132,7 +132,7 @@ void origin_configure(const origin *o, service_config *config) {
 }
 
 static void announce(const origin *o, const flags *f) {
-    const moment_info info = moment_describe(o->moment);
+    const saved_world_info info = saved_world_describe(o->saved);
     if (info.revision != ENGINE_REVISION)
         log_line("%s: the snapshot was written by engine revision %u, and this is revision %u, so "
                  "the hashes may differ from that run's",
@@ -152,9 +152,9 @@ static physd_status load_world(origin *o, const flags *f, service *s, physd_erro
             return scene_blame(&o->scene, i, error);
     if (o->is_replay && service_load_replay(s, &o->reader, o->goal, error) != PHYSD_OK)
         return error_locate(error, f->replay, 0);
-    if (!o->moment)
+    if (!o->saved)
         return PHYSD_OK;
-    if (service_load_moment(s, o->moment, o->is_recovered ? &o->recovery : NULL, error))
+    if (service_load_saved(s, o->saved, o->is_recovered ? &o->recovery : NULL, error))
         return error_locate(error, source_of(o, f), 0);
     announce(o, f);
     return PHYSD_OK;
@@ -162,10 +162,10 @@ static physd_status load_world(origin *o, const flags *f, service *s, physd_erro
 
 static void let_go_of_sources(origin *o) {
     scene_free(&o->scene);
-    moment_release(o->moment);
-    o->moment = NULL;
-    moment_release(o->recovery.moment);
-    o->recovery.moment = NULL;
+    saved_world_release(o->saved);
+    o->saved = NULL;
+    saved_world_release(o->recovery.saved);
+    o->recovery.saved = NULL;
 }
 
 physd_status origin_load(origin *o, const flags *f, service *s, disk_opener *open_disk,

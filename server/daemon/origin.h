@@ -10,7 +10,7 @@ typedef struct origin {
     bool is_restart;                  // by the supervisor, after a crash
     void (*keep_tail)(const tail *t); // as in a journal_config
     scene scene;
-    moment *moment; // of a snapshot or a recovery, in place of the scene
+    saved_world *saved; // of a snapshot or a recovery, in place of the scene
     recovery recovery;
     uint64_t world; // its identity: the journal's, or else a new one
     bool is_recovered;

@@ -21,7 +21,7 @@ enum {
 
 // ---- Mass ---------------------------------------------------------------------------------------
 
-static float mass_of(const body *b, const body_quirks *given, float volume) {
+static float mass_of(const body *b, const rare_settings *given, float volume) {
     return given->mass > 0 ? given->mass
                            : clamp_f(b->density * volume, (float)LIMIT_MASS_MIN, (float)LIMIT_MASS);
 }
@@ -29,12 +29,12 @@ static float mass_of(const body *b, const body_quirks *given, float volume) {
 float body_mass(const simulation *sim, uint32_t slot) {
     const body *b = &sim->bodies[slot];
     return b->type == PHYSD_BODY_DYNAMIC && b->flags & BODY_PARKED
-               ? mass_of(b, &sim->quirks[slot], shape_mass_of(&b->shape).volume)
+               ? mass_of(b, &sim->rare_settings[slot], shape_mass_of(&b->shape).volume)
                : sim->briefs[slot].mass;
 }
 
 // Gives the body its centre and its response, and returns its mass.
-static float weigh_dynamic(body *b, const body_quirks *given) {
+static float weigh_dynamic(body *b, const rare_settings *given) {
     const shape_mass solid = shape_mass_of(&b->shape);
     const float mass = mass_of(b, given, solid.volume);
     const bool own_inertia = given->inertia.x > 0;
@@ -49,7 +49,7 @@ static float weigh_dynamic(body *b, const body_quirks *given) {
     return mass;
 }
 
-float body_weigh(body *b, const body_quirks *given) {
+float body_weigh(body *b, const rare_settings *given) {
     float mass = 0;
     if (b->type == PHYSD_BODY_DYNAMIC && !(b->flags & BODY_PARKED)) {
         mass = weigh_dynamic(b, given);
@@ -65,7 +65,7 @@ float body_weigh(body *b, const body_quirks *given) {
 }
 
 static void weigh(simulation *sim, uint32_t slot) {
-    sim->briefs[slot].mass = body_weigh(&sim->bodies[slot], &sim->quirks[slot]);
+    sim->briefs[slot].mass = body_weigh(&sim->bodies[slot], &sim->rare_settings[slot]);
 }
 
 // Adding 0 turns -0 into 0, so that equal states have equal bits.
@@ -100,48 +100,71 @@ static void set_label(simulation *sim, uint32_t slot, const char *label) {
 
 #define TAKE(change, ...) (changes & PHYSD_SET_BODY_##change ? (void)(__VA_ARGS__) : (void)0)
 
-void body_set_quirks(simulation *sim, uint32_t slot, const body_quirks *quirks) {
-    if (memcmp((const char *)&sim->quirks[slot], (const char *)quirks, sizeof *quirks) != 0)
-        sim->quirks[slot] = *quirks;
-}
+// Those that are kept just as they are given, in the body `b` or its rare settings `q`.
+#define PLAIN_SETTINGS(X)                                                     \
+    X(DENSITY, density, b->density)                                           \
+    X(FRICTION, friction, b->material.friction)                               \
+    X(RESTITUTION, restitution, b->material.restitution)                      \
+    X(ROLLING_RESISTANCE, rolling_resistance, b->material.rolling_resistance) \
+    X(LINEAR_DAMPING, linear_damping, b->linear_damping)                      \
+    X(ANGULAR_DAMPING, angular_damping, b->angular_damping)                   \
+    X(GRAVITY_SCALE, gravity_scale, b->gravity_scale)                         \
+    X(LAYER, layer, b->layer)                                                 \
+    X(MASK, mask, b->mask)                                                    \
+    X(USER, user, b->user)                                                    \
+    X(CENTER_OFFSET, center_offset, q.center_offset)                          \
+    X(SURFACE_VELOCITY, surface_velocity, q.surface_velocity)                 \
+    X(IMPACT_THRESHOLD, impact_threshold, q.impact_threshold)                 \
+    X(LOCK_ROTATION, lock_rotation, q.lock_rotation)
+#define TAKE_PLAIN(change, name, place) TAKE(change, (place) = def->name);
+#define GIVE_PLAIN(change, name, place) .name = (place),
 
-static void take_quirks(simulation *sim, uint32_t slot, const physd_body_def *def,
-                        field_mask changes) {
-    body_quirks q = sim->quirks[slot];
-    TAKE(DENSITY, q.mass = 0);
-    TAKE(MASS, q.mass = max_f(def->mass, 0));
-    TAKE(CENTER_OFFSET, q.center_offset = def->center_offset);
-    TAKE(INERTIA, q.inertia = def->inertia.x > 0 ? def->inertia : (vec3){0});
-    TAKE(SURFACE_VELOCITY, q.surface_velocity = def->surface_velocity);
-    TAKE(IMPACT_THRESHOLD, q.impact_threshold = def->impact_threshold);
-    TAKE(LOCKS, q.locks = (uint16_t)def->locks);
-    TAKE(LOCK_ROTATION, q.lock_rotation = def->lock_rotation);
-    body_set_quirks(sim, slot, &q);
+void body_set_rare_settings(simulation *sim, uint32_t slot, const rare_settings *rare) {
+    if (memcmp((const char *)&sim->rare_settings[slot], (const char *)rare, sizeof *rare) != 0)
+        sim->rare_settings[slot] = *rare;
 }
 
 static void take_settings(simulation *sim, uint32_t slot, const physd_body_def *def,
                           field_mask changes) {
     body *b = &sim->bodies[slot];
-    TAKE(TYPE, b->type = (uint8_t)def->type);
     TAKE(ROTATION, b->rotation = quat_normalize(def->rotation));
     TAKE(VELOCITY, b->velocity = def->velocity);
     TAKE(ANGULAR_VELOCITY, b->angular_velocity = def->angular_velocity);
-    TAKE(DENSITY, b->density = def->density);
-    TAKE(FRICTION, b->material.friction = def->friction);
-    TAKE(RESTITUTION, b->material.restitution = def->restitution);
-    TAKE(ROLLING_RESISTANCE, b->material.rolling_resistance = def->rolling_resistance);
-    TAKE(LINEAR_DAMPING, b->linear_damping = def->linear_damping);
-    TAKE(ANGULAR_DAMPING, b->angular_damping = def->angular_damping);
-    TAKE(GRAVITY_SCALE, b->gravity_scale = def->gravity_scale);
-    TAKE(LAYER, b->layer = def->layer);
-    TAKE(MASK, b->mask = def->mask);
-    TAKE(USER, b->user = def->user);
+    if (!(changes & ~(field_mask)(POSE_CHANGES | VELOCITY_CHANGES)))
+        return;
+    rare_settings q = sim->rare_settings[slot];
+    PLAIN_SETTINGS(TAKE_PLAIN)
+    TAKE(TYPE, b->type = (uint8_t)def->type);
+    TAKE(DENSITY, q.mass = 0);
+    TAKE(MASS, q.mass = max_f(def->mass, 0));
+    TAKE(INERTIA, q.inertia = def->inertia.x > 0 ? def->inertia : (vec3){0});
+    TAKE(LOCKS, q.locks = (uint16_t)def->locks);
     TAKE(LABEL, set_label(sim, slot, def->label));
     TAKE(SENSOR, set_flag(b, BODY_SENSOR, def->sensor));
     TAKE(CAN_SLEEP, set_flag(b, BODY_CAN_SLEEP, def->can_sleep));
     TAKE(FAST, set_flag(b, BODY_FAST, def->fast));
     slot_set_put(&sim->fast, slot, b->flags & BODY_FAST);
-    take_quirks(sim, slot, def, changes);
+    body_set_rare_settings(sim, slot, &q);
+}
+
+// The velocity of a body that is being steered follows from its target.
+physd_body_def body_definition(const body *b, rare_settings q, const body_label *label) {
+    const bool steered = b->flags & BODY_STEERED;
+    return (physd_body_def){.struct_size = sizeof(physd_body_def),
+                            .type = b->type,
+                            .position = body_position(b),
+                            .rotation = b->rotation,
+                            .velocity = steered ? (vec3){0} : b->velocity,
+                            .angular_velocity = steered ? (vec3){0} : b->angular_velocity,
+                            .mass = q.mass == 0 ? PHYSD_FROM_SHAPE : q.mass,
+                            .inertia =
+                                vec3_is_zero(q.inertia) ? vec3_splat(PHYSD_FROM_SHAPE) : q.inertia,
+                            .locks = q.locks,
+                            .label = b->flags & BODY_LABELLED ? label->text : NULL,
+                            .sensor = b->flags & BODY_SENSOR,
+                            .can_sleep = b->flags & BODY_CAN_SLEEP,
+                            .fast = b->flags & BODY_FAST,
+                            PLAIN_SETTINGS(GIVE_PLAIN)};
 }
 
 // Puts the shape's origin at `position`, with no motion on the way there.

@@ -76,13 +76,13 @@ _Static_assert(sizeof(body) == 5 * 64, "a body is whole cache lines");
 
 // The settings that most bodies leave alone, as they were given. Left alone they are all zeros, and
 // are never written, so their pages cost nothing.
-typedef struct body_quirks {
+typedef struct rare_settings {
     float mass;                  // 0 if it follows from the shape
     vec3 center_offset, inertia; // the inertia likewise
     vec3 surface_velocity;
     float impact_threshold;
     uint16_t locks, lock_rotation;
-} body_quirks;
+} rare_settings;
 
 // What the passes over all pairs need of a body, kept dense.
 typedef struct body_brief {
@@ -152,16 +152,19 @@ void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, fiel
                  const shape *s);
 void body_remove(simulation *sim, uint32_t slot);
 
+// What would add it as it is, but for its shape. It borrows the label.
+physd_body_def body_definition(const body *b, rare_settings q, const body_label *label);
+
 // Takes a body that has left the world's bounds out of play, until it is given a new position.
 void body_park(simulation *sim, uint32_t slot);
 
 // Works out all that follows from its type, its shape and what was given. Returns its mass.
-float body_weigh(body *b, const body_quirks *given);
+float body_weigh(body *b, const rare_settings *given);
 
 // 0 unless it is dynamic. A parked body has its mass, though nothing moves it.
 float body_mass(const simulation *sim, uint32_t slot);
 
-void body_set_quirks(simulation *sim, uint32_t slot, const body_quirks *quirks);
+void body_set_rare_settings(simulation *sim, uint32_t slot, const rare_settings *rare);
 
 // After a body's shape or pose has changed, or the body has gone.
 void body_note_placed(simulation *sim, uint32_t slot);

@@ -13,7 +13,7 @@ static index_pool index_pool_create(memory *m, uint32_t capacity) {
 static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->bodies = MEMORY_HOT_ARRAY(m, body, count);
     sim->briefs = MEMORY_ARRAY(m, body_brief, count);
-    sim->quirks = MEMORY_ARRAY(m, body_quirks, count);
+    sim->rare_settings = MEMORY_ARRAY(m, rare_settings, count);
     sim->labels = MEMORY_ARRAY(m, body_label, count);
     sim->calm_motions = MEMORY_ARRAY(m, calm_motion, count);
     sim->drives.loads = MEMORY_ARRAY(m, load, count);

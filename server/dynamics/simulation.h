@@ -52,7 +52,7 @@ struct simulation {
 
     body *bodies;
     body_brief *briefs;
-    body_quirks *quirks;
+    rare_settings *rare_settings;
     body_label *labels;
     calm_motion *calm_motions;
     slot_set present, awake, fast;

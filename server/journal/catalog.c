@@ -61,15 +61,15 @@ physd_status catalog_read_tail(catalog *c, physd_error *error) {
     return read_file(c, TAIL_NAME, UINT64_MAX, &c->tail, error);
 }
 
-physd_status catalog_read_snapshot(const catalog *c, const chapter *ch, moment **out,
+physd_status catalog_read_snapshot(const catalog *c, const chapter *ch, saved_world **out,
                                    physd_error *error) {
     const file_name name = snapshot_name(ch->number);
     TRY(snapshot_load_path(c->folder, name.text, out, NULL, error));
-    const moment_info info = moment_describe(*out);
+    const saved_world_info info = saved_world_describe(*out);
     if (info.tick == ch->opening.tick &&
         (info.hash == ch->opening.hash || info.revision != ENGINE_REVISION))
         return PHYSD_OK;
-    moment_release(*out);
+    saved_world_release(*out);
     *out = NULL;
     return error_set(error, PHYSD_INVALID, "%s is not the snapshot that its log starts from",
                      name.text);

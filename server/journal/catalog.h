@@ -3,7 +3,7 @@
 #pragma once
 
 #include "server/journal/tail.h"
-#include "server/world/moment.h"
+#include "server/world/saved_world.h"
 
 typedef struct chapter {
     uint64_t number;
@@ -103,5 +103,5 @@ file_name snapshot_name(uint64_t number);
 physd_status catalog_read_log(const catalog *c, const chapter *ch, uint64_t limit, buffer *out,
                               physd_error *error);
 physd_status catalog_read_tail(catalog *c, physd_error *error);
-physd_status catalog_read_snapshot(const catalog *c, const chapter *ch, moment **out,
+physd_status catalog_read_snapshot(const catalog *c, const chapter *ch, saved_world **out,
                                    physd_error *error);

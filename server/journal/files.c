@@ -48,7 +48,7 @@ static physd_status write_making_room(journal_files *j, int file, const void *by
 // ---- Background jobs ----------------------------------------------------------------------------
 
 // Takes `start`, which may be NULL, only if it succeeds.
-static bool start_job(journal_files *j, moment *start) {
+static bool start_job(journal_files *j, saved_world *start) {
     sync_job *job = malloc(sizeof *job);
     const int log = job ? fcntl(j->log, F_DUPFD_CLOEXEC, 0) : -1;
     if (log < 0) {
@@ -126,7 +126,7 @@ static bool tries_again(journal_files *j, sync_job *job) {
         more = catalog_prune(&j->catalog);
     if (freed && j->log >= 0 && start_job(j, job->start))
         return true;
-    moment_release(job->start);
+    saved_world_release(job->start);
     return false;
 }
 
@@ -233,8 +233,8 @@ static void close_log(journal_files *j) {
     j->log = -1;
 }
 
-static opening opening_for(const journal_files *j, const moment *start, uint32_t epoch) {
-    const moment_info info = moment_describe(start);
+static opening opening_for(const journal_files *j, const saved_world *start, uint32_t epoch) {
+    const saved_world_info info = saved_world_describe(start);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     opening o = j->next;
@@ -263,7 +263,7 @@ static void lose_to_errno(journal_files *j, uint64_t number) {
     journal_files_lose_log(j, error);
 }
 
-void journal_files_begin_log(journal_files *j, const moment *start, uint32_t epoch) {
+void journal_files_begin_log(journal_files *j, const saved_world *start, uint32_t epoch) {
     make_room(j, 0);
     close_log(j);
     struct {
@@ -289,14 +289,14 @@ void journal_files_begin_log(journal_files *j, const moment *start, uint32_t epo
     put(j, &first, sizeof first);
 }
 
-void journal_files_begin_snapshot(journal_files *j, moment *start) {
+void journal_files_begin_snapshot(journal_files *j, saved_world *start) {
     if (j->log >= 0 && start_job(j, start))
         return;
     if (j->log >= 0)
         lose_to_errno(j, catalog_last(&j->catalog)->number);
     if (catalog_count(&j->catalog) && catalog_last(&j->catalog)->number + 1 == j->next_number)
         catalog_remove(&j->catalog, catalog_count(&j->catalog) - 1);
-    moment_release(start);
+    saved_world_release(start);
     j->chapters_done++;
 }
 

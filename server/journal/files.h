@@ -23,7 +23,7 @@ typedef struct journal_files {
     disk *disk;
     int log; // the last chapter's; or -1, and then what is appended is lost
     uint64_t next_number;
-    opening next;        // what its next opening will say besides the moment
+    opening next;        // what its next opening will say besides the saved world
     uint64_t tail_bytes; // of that file
     uint64_t room;       // the budget, or what the disk has for the journal if that is less
     journal_summary summary;
@@ -50,9 +50,9 @@ static inline uint64_t journal_files_log_limit(const journal_files *j) {
 }
 
 // A chapter begins with these two, between which its notes are appended. The second takes the
-// moment, and is counted by one journal_files_tend once the snapshot is done with.
-void journal_files_begin_log(journal_files *j, const moment *start, uint32_t epoch);
-void journal_files_begin_snapshot(journal_files *j, moment *start);
+// saved world, and is counted by one journal_files_tend once the snapshot is done with.
+void journal_files_begin_log(journal_files *j, const saved_world *start, uint32_t epoch);
+void journal_files_begin_snapshot(journal_files *j, saved_world *start);
 
 // These bytes of the log are part of the world, so they may pass the budget as a snapshot may.
 void journal_files_allow(journal_files *j, uint64_t bytes);

@@ -29,7 +29,7 @@ typedef enum record_kind {
     RECORD_PEER = 16,    // a `peer_record`; its key has the peer index
     RECORD_OWNED = 17, // a generation, for generation_is_owned; its key has a peer index and a slot
     RECORD_MANUAL = 18,  // a uint32_t: whether a client last turned manual stepping on, or off
-    RECORD_REFUSED = 19, // after a group's orders: the index of one that failed after its rehearsal
+    RECORD_REFUSED = 19, // after a group's orders: the index of one that failed after its dry run
 
     RECORD_PRIVATE = 0x100, // from here on they lie only in the tail, and mean nothing in a file
 } record_kind;

@@ -94,10 +94,10 @@ static physd_status play_shape(player *p, const log_record *r, physd_error *erro
 }
 
 static physd_status play_restore(player *p, const log_record *r, physd_error *error) {
-    moment *m = NULL;
+    saved_world *m = NULL;
     TRY(snapshot_read(r->bytes, r->size, &m, error));
     const physd_status status = world_restore(p->world, m, error);
-    moment_release(m);
+    saved_world_release(m);
     return status;
 }
 
@@ -178,7 +178,8 @@ static void turn_to(player *p, uint32_t index) {
     compare(p, ch->opening.tick, ch->opening.hash);
 }
 
-physd_status player_enter_by(player *p, uint32_t index, const moment *start, physd_error *error) {
+physd_status player_enter_by(player *p, uint32_t index, const saved_world *start,
+                             physd_error *error) {
     if (world_reenact(p->world, start, error) != PHYSD_OK)
         return error_locate(error, snapshot_name(catalog_at(p->catalog, index)->number).text, 0);
     turn_to(p, index);
@@ -186,10 +187,10 @@ physd_status player_enter_by(player *p, uint32_t index, const moment *start, phy
 }
 
 physd_status player_enter(player *p, uint32_t index, physd_error *error) {
-    moment *start = NULL;
+    saved_world *start = NULL;
     TRY(catalog_read_snapshot(p->catalog, catalog_at(p->catalog, index), &start, error));
     const physd_status status = player_enter_by(p, index, start, error);
-    moment_release(start);
+    saved_world_release(start);
     return status;
 }
 

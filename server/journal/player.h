@@ -38,7 +38,8 @@ void player_free(player *p);
 
 // Goes to the start of a chapter that stands alone, by reading its snapshot, or given that.
 physd_status player_enter(player *p, uint32_t index, physd_error *error);
-physd_status player_enter_by(player *p, uint32_t index, const moment *start, physd_error *error);
+physd_status player_enter_by(player *p, uint32_t index, const saved_world *start,
+                             physd_error *error);
 
 // Plays to the end of the next tick; PHYSD_GONE means that there is none. It goes on past a
 // difference, and fails only if it cannot.

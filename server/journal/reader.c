@@ -40,7 +40,7 @@ physd_status journal_reader_open(journal_reader *r, const char *path, physd_erro
 
 void journal_reader_close(journal_reader *r) {
     for (uint32_t i = 0; i < READER_BOOKMARKS; i++)
-        moment_release(r->bookmarks[i].moment);
+        saved_world_release(r->bookmarks[i].saved);
     player_free(&r->player);
     catalog_close(&r->catalog);
 }
@@ -79,7 +79,7 @@ physd_status journal_reader_approach(journal_reader *r, seek_goal goal, physd_er
         index--;
     const bookmark *nearest = NULL;
     for (const bookmark *b = r->bookmarks; b < r->bookmarks + READER_BOOKMARKS; b++)
-        if (b->moment && b->at.steps >= (nearest ? nearest->at.steps : ch->steps) &&
+        if (b->saved && b->at.steps >= (nearest ? nearest->at.steps : ch->steps) &&
             b->at.steps <= goal.steps)
             nearest = b;
 
@@ -89,7 +89,7 @@ physd_status journal_reader_approach(journal_reader *r, seek_goal goal, physd_er
         return PHYSD_OK;
     if (!nearest)
         return player_enter(p, index, error);
-    TRY(world_reenact(p->world, nearest->moment, error));
+    TRY(world_reenact(p->world, nearest->saved, error));
     p->at = nearest->at;
     return PHYSD_OK;
 }
@@ -98,10 +98,10 @@ physd_status journal_reader_advance(journal_reader *r, physd_error *error) {
     player *p = &r->player;
     TRY(player_advance(p, error));
     bookmark *b = &r->bookmarks[p->at.steps / READER_BOOKMARK_STEPS % READER_BOOKMARKS];
-    moment *here = NULL;
+    saved_world *here = NULL;
     if (p->at.steps % READER_BOOKMARK_STEPS == 0 && b->at.steps != p->at.steps &&
         world_capture(p->world, true, &here, &(physd_error){0}) == PHYSD_OK) {
-        moment_release(b->moment);
+        saved_world_release(b->saved);
         *b = (bookmark){here, p->at};
     }
     return PHYSD_OK;

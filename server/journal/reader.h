@@ -3,11 +3,11 @@
 
 #include "server/journal/player.h"
 
-// While it plays, it keeps a moment every so many ticks, so that going back a little is quick.
+// While it plays, it keeps a saved world every so many ticks, so that going back a little is quick.
 enum { READER_BOOKMARKS = 64, READER_BOOKMARK_STEPS = 60 };
 
 typedef struct bookmark {
-    moment *moment; // or NULL
+    saved_world *saved; // or NULL
     play_position at;
 } bookmark;
 

@@ -128,7 +128,7 @@ static physd_status begin_chapter(recorder *r, physd_error *error) {
     chapter_entry entry = {.epoch = world_summarize(r->world).epoch};
     TRY(world_capture(r->world, true, &entry.start, error));
     if (r->is_broken || !tail_append(&s->tail, ENTRY_CHAPTER, 0, &entry, sizeof entry)) {
-        moment_release(entry.start);
+        saved_world_release(entry.start);
         return error_set(error, PHYSD_NO_MEMORY, "there was no memory for a record");
     }
     atomic_fetch_add(&s->chapters, 1);

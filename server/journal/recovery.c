@@ -65,7 +65,7 @@ static physd_status check_unused(catalog *c, journal_reporter *report, physd_err
 
 // Leaves first in the catalog the newest chapter whose snapshot can be read, and gives that. Gives
 // NULL if the journal never got as far as a snapshot.
-static physd_status find_start(catalog *c, journal_reporter *report, moment **out,
+static physd_status find_start(catalog *c, journal_reporter *report, saved_world **out,
                                physd_error *error) {
     bool any = false;
     for (uint32_t i = catalog_count(c); i-- > 0;) {
@@ -115,7 +115,7 @@ static physd_status judge(const player *p, journal_reporter *report, physd_error
     return PHYSD_OK;
 }
 
-static physd_status play_to_the_end(const catalog *c, const moment *start, world_config config,
+static physd_status play_to_the_end(const catalog *c, const saved_world *start, world_config config,
                                     journal_reporter *report, recovery *out, physd_error *error) {
     player p = {.catalog = c, .purpose = PLAY_RECOVER};
     catalog_configure(c, &config);
@@ -128,7 +128,7 @@ static physd_status play_to_the_end(const catalog *c, const moment *start, world
     if (status == PHYSD_OK)
         status = player_notes(&p, &out->notes, error);
     if (status == PHYSD_OK)
-        status = world_capture(p.world, true, &out->moment, error);
+        status = world_capture(p.world, true, &out->saved, error);
     player_free(&p);
     world_destroy(p.world);
     return status;
@@ -166,13 +166,13 @@ static void count_orders(const tail_header *t, tail_mark end, uint64_t orders[MA
         orders[t->newest.peer_index] = max_u64(orders[t->newest.peer_index], t->newest.number);
 }
 
-static physd_status recover(catalog *c, const moment *start, world_config config,
+static physd_status recover(catalog *c, const saved_world *start, world_config config,
                             journal_reporter *report, recovery *out, physd_error *error) {
     const chapter newest = *catalog_last(c);
     TRY(keep_only_continuations(c, error));
     TRY(play_to_the_end(c, start, config, report, out, error));
     const chapter *last = catalog_last(c);
-    out->tick = moment_describe(out->moment).tick;
+    out->tick = saved_world_describe(out->saved).tick;
     out->scene = last->opening.scene;
     out->world = last->opening.world;
     out->has_gap = report_gap(c, last, out->tick, report);
@@ -185,7 +185,7 @@ static physd_status recover(catalog *c, const moment *start, world_config config
     out->generation_floor =
         generation_latest(last->opening.generation_floor, newest.opening.generation_floor);
     if (out->crashed)
-        out->generation_floor = moment_latest_generation(out->moment, out->generation_floor) +
+        out->generation_floor = saved_world_latest_generation(out->saved, out->generation_floor) +
                                 (UNRECORDED_GENERATIONS << ID_TAG_BITS);
     out->rescue = c->rescue;
     c->rescue = (rescue){0};
@@ -193,8 +193,8 @@ static physd_status recover(catalog *c, const moment *start, world_config config
 }
 
 void recovery_free(recovery *r) {
-    moment_release(r->moment);
-    r->moment = NULL;
+    saved_world_release(r->saved);
+    r->saved = NULL;
     notes_clear(&r->notes);
     buffer_release(&r->rescue.block);
 }
@@ -203,7 +203,7 @@ physd_status journal_recover(const char *path, uint64_t scene, world_config conf
                              journal_reporter *report, recovery *out, physd_error *error) {
     *out = (recovery){.scene = scene};
     catalog c;
-    moment *start = NULL;
+    saved_world *start = NULL;
     physd_status status = catalog_open(&c, path, error);
     if (status == PHYSD_OK)
         status = find_start(&c, report, &start, error);
@@ -213,7 +213,7 @@ physd_status journal_recover(const char *path, uint64_t scene, world_config conf
                            "with the journal, or name another folder to start afresh");
     if (status == PHYSD_OK && start)
         status = recover(&c, start, config, report, out, error);
-    moment_release(start);
+    saved_world_release(start);
     catalog_close(&c);
     return status;
 }

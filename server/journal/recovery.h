@@ -15,8 +15,8 @@ physd_status journal_claim(const char *path, int *lock, physd_error *error);
 uint64_t random_identity(void);
 
 typedef struct recovery {
-    moment *moment; // NULL if there is no journal yet
-    notes notes;    // that were kept then
+    saved_world *saved; // NULL if there is no journal yet
+    notes notes;        // that were kept then
     rescue rescue;
     uint64_t orders[MAX_PEERS]; // as in a tail; zeroed if that is not known
     uint64_t tick;

@@ -30,6 +30,6 @@ void sync_job_run(task *self, bool stopping) {
     d->close(d);
     close(job->log);
     if (!job->disk_was_full)
-        moment_release(job->start);
+        saved_world_release(job->start);
     atomic_store(&job->done, true);
 }

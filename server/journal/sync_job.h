@@ -9,9 +9,9 @@ typedef struct sync_job {
     task task;
     struct sync_job *next;
     disk_opener *open_disk;
-    int folder, log; // it closes the log
-    uint64_t number; // of the chapter
-    moment *start;   // or NULL; it is released, unless the disk was full
+    int folder, log;    // it closes the log
+    uint64_t number;    // of the chapter
+    saved_world *start; // or NULL; it is released, unless the disk was full
     bool is_snapshot;
 
     bool disk_was_full;

@@ -60,7 +60,7 @@ static void begin_chapter(journal_thread *s, const log_record *r) {
     record_copy(r, &e, sizeof e);
     if (s->block.size > LOG_BLOCK_HEADER_SIZE)
         write_marked_block(s, s->position - sizeof(tail_entry) - sizeof e);
-    s->last_tick = moment_describe(e.start).tick;
+    s->last_tick = saved_world_describe(e.start).tick;
     journal_files_begin_log(&s->files, e.start, (uint32_t)e.epoch);
     for (const journal_note *n = s->notes.first; n && s->files.log >= 0; n = n->next)
         write_note(s, n);

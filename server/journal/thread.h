@@ -7,7 +7,7 @@
 enum { ENTRY_CHAPTER = RECORD_PRIVATE };
 
 typedef struct chapter_entry {
-    moment *start;
+    saved_world *start;
     uint64_t epoch;
 } chapter_entry;
 

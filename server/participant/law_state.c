@@ -59,8 +59,8 @@ static bool take_laws(const law_list *laws, law_state *k, recycler *spares) {
         participant *p = laws->all[k->law_count];
         if (!participant_state(p, spares))
             return false;
-        kept_law *kept = &k->laws[k->law_count];
-        *kept = (kept_law){p->code->kind, "", blob_retain(p->settings), blob_retain(p->saved)};
+        saved_law *kept = &k->laws[k->law_count];
+        *kept = (saved_law){p->code->kind, "", blob_retain(p->settings), blob_retain(p->saved)};
         memcpy(kept->name, p->code->name, strlen(p->code->name) + 1);
     }
     return k->laws;
@@ -71,7 +71,7 @@ static bool take_carries(forces *f, law_state *k, recycler *spares) {
     if (!k->carries)
         return false;
     FOR_EACH_SLOT (slot, slot_set_list(&f->carrying))
-        k->carries[k->carry_count++] = (kept_carry){f->carries[slot], slot};
+        k->carries[k->carry_count++] = (saved_carry){f->carries[slot], slot};
     return true;
 }
 

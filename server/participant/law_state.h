@@ -1,5 +1,5 @@
-// What a moment keeps of the laws, the fields, the fault and the carries. It never changes, and
-// shares with other moments the states and the pages of fields that are the same in them.
+// What a saved world keeps of the laws, the fields, the fault and the carries. It never changes,
+// and shares with other saved worlds the states and the pages of fields that are the same in them.
 #pragma once
 
 #include "server/participant/participants.h"
@@ -10,22 +10,22 @@ typedef struct field_image {
     blob *pages[];      // of FIELD_PAGE physd_fix; NULL for zeros
 } field_image;
 
-typedef struct kept_law {
+typedef struct saved_law {
     uint32_t kind;
     char name[PHYSD_LAW_NAME_SIZE];
     blob *settings, *state;
-} kept_law;
+} saved_law;
 
-typedef struct kept_carry {
+typedef struct saved_carry {
     carry carry;
     uint32_t slot;
-} kept_carry;
+} saved_carry;
 
 // Zeroed, it is that of a world with none of them.
 typedef struct law_state {
-    kept_law *laws;
+    saved_law *laws;
     field_image **fields; // by ascending id
-    kept_carry *carries;  // by ascending slot
+    saved_carry *carries; // by ascending slot
     uint32_t law_count, field_count, carry_count;
     physd_fault fault;
 } law_state;
@@ -50,4 +50,4 @@ physd_status law_state_check_match(const participants *all, const law_state *k, 
 physd_status law_state_prepare(participants *all, const law_state *k, physd_error *error);
 
 // After it has been prepared.
-void law_state_put_back(participants *all, const law_state *k);
+void law_state_restore(participants *all, const law_state *k);

@@ -63,7 +63,7 @@ void participant_touch(participant *p);
 blob *participant_state(participant *p, recycler *spares);
 
 // Only a state that has passed the check may be read. The law keeps the blob, to share with
-// moments.
+// saved worlds.
 physd_status participant_check_state(const participant *p, const blob *state, physd_error *error);
 void participant_read_state(participant *p, blob *state);
 

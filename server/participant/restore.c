@@ -95,7 +95,7 @@ static physd_status prepare_field(participants *all, physd_field layout, bool *a
 
 // A law can be reused if its settings and its fields' layouts are those that were saved. If it
 // holds the very same blob, it has lived since then, and so have its fields.
-static participant *reusable(const participants *all, const kept_law *kept, bool same_fields) {
+static participant *reusable(const participants *all, const saved_law *kept, bool same_fields) {
     for (uint32_t i = 0; i < all->active.laws.count; i++) {
         participant *p = all->active.laws.all[i];
         bool fits = p->code->kind == kept->kind &&
@@ -109,7 +109,7 @@ static participant *reusable(const participants *all, const kept_law *kept, bool
     return NULL;
 }
 
-static physd_status prepare_law(participants *all, const kept_law *kept, bool same_fields,
+static physd_status prepare_law(participants *all, const saved_law *kept, bool same_fields,
                                 physd_error *error) {
     participant *p = reusable(all, kept, same_fields);
     if (p) {
@@ -166,7 +166,7 @@ static void put_back_field(shared_field *f, field_image *image) {
     f->image = image;
 }
 
-void law_state_put_back(participants *all, const law_state *k) {
+void law_state_restore(participants *all, const law_state *k) {
     law_set *l = &all->active;
     const bool same_laws =
         l->laws.count == all->upcoming.laws.count &&
@@ -183,7 +183,7 @@ void law_state_put_back(participants *all, const law_state *k) {
         if (l->laws.all[i]->saved != k->laws[i].state)
             participant_read_state(l->laws.all[i], k->laws[i].state);
     slot_set_clear(&all->forces.carrying);
-    for (const kept_carry *c = k->carries; c && c < k->carries + k->carry_count; c++) {
+    for (const saved_carry *c = k->carries; c && c < k->carries + k->carry_count; c++) {
         all->forces.carries[c->slot] = c->carry;
         slot_set_add(&all->forces.carrying, c->slot);
     }

@@ -13,8 +13,8 @@
 
 enum { TELLING_BYTES = 64 }; // enough to tell a snapshot from any other file
 
-static physd_saved describe(const moment *m, size_t size) {
-    const moment_info info = moment_describe(m);
+static physd_saved describe(const saved_world *m, size_t size) {
+    const saved_world_info info = saved_world_describe(m);
     return (physd_saved){info.tick, info.hash, size, info.revision,
                          .exact = info.revision == ENGINE_REVISION};
 }
@@ -32,7 +32,7 @@ static physd_status replace_content(disk *d, int file, const void *bytes, size_t
     return disk_sync(d, file, error);
 }
 
-physd_status snapshot_store(disk *d, int file, const moment *m, physd_saved *saved,
+physd_status snapshot_store(disk *d, int file, const saved_world *m, physd_saved *saved,
                             physd_error *error) {
     void *bytes = NULL;
     size_t size = 0;
@@ -44,7 +44,7 @@ physd_status snapshot_store(disk *d, int file, const moment *m, physd_saved *sav
 }
 
 // Its start is looked at first, so that a huge file of another kind is refused at once.
-physd_status snapshot_load_into(int file, buffer *content, moment **out, physd_saved *saved,
+physd_status snapshot_load_into(int file, buffer *content, saved_world **out, physd_saved *saved,
                                 physd_error *error) {
     TRY(file_read(file, TELLING_BYTES, content, error));
     if (snapshot_is_one(content->bytes, content->size))
@@ -55,14 +55,14 @@ physd_status snapshot_load_into(int file, buffer *content, moment **out, physd_s
     return PHYSD_OK;
 }
 
-physd_status snapshot_load(int file, moment **out, physd_saved *saved, physd_error *error) {
+physd_status snapshot_load(int file, saved_world **out, physd_saved *saved, physd_error *error) {
     buffer content = {0};
     const physd_status status = snapshot_load_into(file, &content, out, saved, error);
     buffer_release(&content);
     return status;
 }
 
-physd_status snapshot_load_path(int folder, const char *path, moment **out, physd_saved *saved,
+physd_status snapshot_load_path(int folder, const char *path, saved_world **out, physd_saved *saved,
                                 physd_error *error) {
     const int file = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const physd_status status = file < 0 ? error_set(error, PHYSD_IO, "%s", strerror(errno))

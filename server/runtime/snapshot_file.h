@@ -2,21 +2,21 @@
 #pragma once
 
 #include "server/runtime/disk.h"
-#include "server/world/moment.h"
+#include "server/world/saved_world.h"
 
 // Replaces the content of a regular file, and returns once it is on the disk.
-physd_status snapshot_store(disk *d, int file, const moment *m, physd_saved *saved,
+physd_status snapshot_store(disk *d, int file, const saved_world *m, physd_saved *saved,
                             physd_error *error);
 
-// The caller releases the moment. `saved` may be NULL.
-physd_status snapshot_load(int file, moment **out, physd_saved *saved, physd_error *error);
+// The caller releases the saved world. `saved` may be NULL.
+physd_status snapshot_load(int file, saved_world **out, physd_saved *saved, physd_error *error);
 
 // The same, and leaves the file's bytes in `content`, which is the caller's to release.
-physd_status snapshot_load_into(int file, buffer *content, moment **out, physd_saved *saved,
+physd_status snapshot_load_into(int file, buffer *content, saved_world **out, physd_saved *saved,
                                 physd_error *error);
 
 // The same for a path from `folder`, which may be AT_FDCWD. The message names the path.
-physd_status snapshot_load_path(int folder, const char *path, moment **out, physd_saved *saved,
+physd_status snapshot_load_path(int folder, const char *path, saved_world **out, physd_saved *saved,
                                 physd_error *error);
 
 // By its first bytes. False for a file that cannot be read.

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_JOBS = 64 }; // of all clients; each keeps a descriptor and a moment
+enum { MAX_JOBS = 64 }; // of all clients; each keeps a descriptor and a saved world
 
 // How far an order has got, in its request's `done`.
 enum { FILE_CAPTURING, FILE_CAPTURED, FILE_BEGUN };
@@ -22,7 +22,7 @@ struct file_job {
     bool restores;
     int descriptor;
     disk_opener *open_disk;
-    moment *moment;
+    saved_world *world;
     buffer content; // of a file that was read, for the journal
     note_draft note;
     physd_saved saved;
@@ -67,10 +67,10 @@ static physd_status take_descriptor(peer *p, uint64_t number, int *out) {
 
 static void store(file_job *job) {
     disk *d = job->open_disk();
-    snapshot_store(d, job->descriptor, job->moment, &job->saved, &job->outcome);
+    snapshot_store(d, job->descriptor, job->world, &job->saved, &job->outcome);
     d->close(d);
-    moment_release(job->moment);
-    job->moment = NULL;
+    saved_world_release(job->world);
+    job->world = NULL;
 }
 
 static void do_job(task *self, bool stopping) {
@@ -78,15 +78,14 @@ static void do_job(task *self, bool stopping) {
     if (job->outcome.status == PHYSD_OK && !job->restores)
         store(job);
     else if (job->outcome.status == PHYSD_OK && !stopping)
-        snapshot_load_into(job->descriptor, &job->content, &job->moment, &job->saved,
-                           &job->outcome);
+        snapshot_load_into(job->descriptor, &job->content, &job->world, &job->saved, &job->outcome);
     close_if_open(job->descriptor);
     atomic_store(&job->done, true);
 }
 
 static void dispose(task *self, bool stopping) {
     (void)stopping;
-    moment_release(((file_job *)self)->moment);
+    saved_world_release(((file_job *)self)->world);
     buffer_release(&((file_job *)self)->content);
     free(self);
 }
@@ -117,7 +116,7 @@ static physd_status begin_job(service *s, peer *p, const request *item, physd_er
     else if (restores)
         replay_admits(s, OP_RESTORE, &job->outcome);
     else
-        world_capture(s->world, false, &job->moment, &job->outcome);
+        world_capture(s->world, false, &job->world, &job->outcome);
     *(queue->first ? &queue->last->next : &queue->first) = job;
     queue->last = job;
     queue->count++;
@@ -146,7 +145,7 @@ static void conclude(service *s, file_job *job) {
     if (!p)
         return;
     if (job->restores && job->outcome.status == PHYSD_OK &&
-        service_jump_to(s, job->moment, job->note, &job->outcome) == PHYSD_OK)
+        service_jump_to(s, job->world, job->note, &job->outcome) == PHYSD_OK)
         service_publish(s);
     if (job->outcome.status == PHYSD_OK)
         apply_answer(s, p, job->number, (world_answer){&job->saved, 1, sizeof job->saved});

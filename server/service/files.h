@@ -1,5 +1,5 @@
 // Snapshots and restores. The main thread receives their descriptors, a task thread writes or reads
-// them, and the tick thread only captures a moment, or restores one.
+// them, and the tick thread only captures the world, or restores one.
 #pragma once
 
 #include "proto/messages.h"

@@ -124,13 +124,13 @@ void group_add(service *s, peer *p) {
 // ---- Applying -----------------------------------------------------------------------------------
 
 // Returns PHYSD_PENDING, or else leaves the verdict in the group's fault.
-static physd_status rehearse(service *s, group *g) {
+static physd_status dry_run(service *s, group *g) {
     physd_status status = PHYSD_OK;
     physd_error error;
     for (const request *item = g->first; item && status == PHYSD_OK; item = item->next) {
         status = roster_check_slot(s, g->client, &item->order, &error);
         if (status == PHYSD_OK)
-            status = world_rehearse(s->world, &item->order, request_shape(item), &error);
+            status = world_dry_run(s->world, &item->order, request_shape(item), &error);
         if (status != PHYSD_OK && status != PHYSD_PENDING)
             fail(g, item, &error);
     }
@@ -140,7 +140,7 @@ static physd_status rehearse(service *s, group *g) {
 static void apply_all(service *s, group *g) {
     const uint64_t now = s->publisher.summary.tick; // before any rewind in it
     physd_error error;
-    world_pass_rehearsal(s->world);
+    world_accept_dry_run(s->world);
     for (request *item = g->first; item; item = item->next) {
         if (apply_in_group(s, g->client, item, &error) == PHYSD_OK)
             continue;
@@ -165,10 +165,10 @@ static void apply_all(service *s, group *g) {
 static physd_status try_out(service *s, group *g) {
     if (g->note.key)
         recording_recall(s, g->note);
-    const physd_status status = rehearse(s, g);
+    const physd_status status = dry_run(s, g);
     if (status == PHYSD_OK)
         apply_all(s, g);
-    world_end_rehearsal(s->world);
+    world_end_dry_run(s->world);
     if (g->note.key && (status == PHYSD_PENDING || g->fault.status != PHYSD_OK))
         recorder_retract(s->recorder);
     return status;

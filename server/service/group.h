@@ -1,4 +1,5 @@
-// Groups: orders that are held until the last has come, rehearsed, and applied all or none.
+// Groups: orders that are held until the last has come, checked in a dry run, and applied all or
+// none.
 #pragma once
 
 #include "server/service/request.h"

@@ -20,7 +20,8 @@ static void land(service *s) {
     service_note_jump(s);
 }
 
-physd_status service_jump_to(service *s, const moment *m, note_draft file, physd_error *error) {
+physd_status service_jump_to(service *s, const saved_world *m, note_draft file,
+                             physd_error *error) {
     recording_recall(s, file);
     const physd_status status = world_restore(s->world, m, error);
     if (status == PHYSD_OK)
@@ -31,7 +32,7 @@ physd_status service_jump_to(service *s, const moment *m, note_draft file, physd
     return status;
 }
 
-physd_status service_load_moment(service *s, const moment *m, recovery *r, physd_error *error) {
+physd_status service_load_saved(service *s, const saved_world *m, recovery *r, physd_error *error) {
     TRY(world_start_from(s->world, m, error));
     if (r)
         TRY(service_resume(s, r, error));

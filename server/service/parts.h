@@ -52,9 +52,9 @@ physd_status service_tick(service *s, uint64_t planned_ns, physd_error *error);
 // Takes note of the world's new tick and epoch.
 void service_note_jump(service *s);
 
-// Restores a moment, and frees the slots of shapes that it left building and no one will finish.
-// The journal has the snapshot in `file`.
-physd_status service_jump_to(service *s, const moment *m, note_draft file, physd_error *error);
+// Restores a saved world, and frees the slots of shapes that it left building and no one will
+// finish. The journal has the snapshot in `file`.
+physd_status service_jump_to(service *s, const saved_world *m, note_draft file, physd_error *error);
 
 // Forgets the notes that it has no more use for.
 physd_status service_resume(service *s, recovery *r, physd_error *error);

@@ -26,9 +26,9 @@ physd_status service_create(const service_config *config, service **out, physd_e
 // Applies a checked order of ROLE_ORDER, such as a scene's, before the start.
 physd_status service_load(service *s, const order *o, physd_error *error);
 
-// Or else starts from a moment. If that is a recovery's, it also takes up what clients had left
-// with the last daemon, and holds their peers. `r` is NULL otherwise.
-physd_status service_load_moment(service *s, const moment *m, recovery *r, physd_error *error);
+// Or else starts from a saved world. If that is a recovery's, it also takes up what clients had
+// left with the last daemon, and holds their peers. `r` is NULL otherwise.
+physd_status service_load_saved(service *s, const saved_world *m, recovery *r, physd_error *error);
 
 // Or else plays a journal, which it borrows, from this goal.
 physd_status service_load_replay(service *s, journal_reader *r, seek_goal goal, physd_error *error);

@@ -1,53 +1,28 @@
 // The hash of the simulated state, kept up at the cost of what changes.
 //
-// It covers what a saved world would hold: bodies, joints, shapes, materials, forces, laws, fields
+// It covers what a snapshot holds: bodies, joints, shapes, materials, forces, laws, fields
 // and the environment. It leaves out generations, and the solver's caches, which show in the bodies
 // a tick later.
+#include "server/state/hash.h"
 #include "proto/float_mode.h"
 #include "server/world/state.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#define MIX(seed, object) XXH3_64bits_withSeed(&(object), sizeof(object), seed)
-
-// The members of a struct from `first` up to and with `last`, between which there is no padding.
-#define MIX_MEMBERS(seed, object, first, last) \
-    XXH3_64bits_withSeed(                      \
-        &(object)->first,                      \
-        (size_t)((const char *)(&(object)->last + 1) - (const char *)&(object)->first), seed)
 
 static uint64_t seed_for(frame_table table, uint32_t slot) {
     return (uint64_t)table << 32 | slot;
 }
 
-static uint64_t hash_settings(const simulation *sim, uint32_t slot) {
-    const body *b = &sim->bodies[slot];
-    const uint64_t parts[] = {shape_hash(&b->shape), b->layer, b->mask, b->user, b->type};
-    const float numbers[] = {b->gravity_scale, b->linear_damping, b->angular_damping, b->density};
-    uint64_t hash = MIX(MIX(seed_for(TABLE_BODY, slot), parts), numbers);
-    hash = MIX(MIX(hash, b->material), sim->quirks[slot]);
-    return b->flags & BODY_LABELLED ? MIX(hash, sim->labels[slot]) : hash;
-}
-
 static uint64_t hash_body(const simulation *sim, uint32_t slot, uint64_t settings) {
     const body *b = &sim->bodies[slot];
-    const uint64_t standing =
+    const uint64_t sets =
         (uint64_t)b->calm_ticks << 16 | (uint64_t)b->flags << 1 | body_is_awake(sim, slot);
-    uint64_t hash = MIX_MEMBERS(settings + standing, b, center, angular_velocity);
+    uint64_t hash = MIX_MEMBERS(settings + sets, b, center, angular_velocity);
     if (b->flags & BODY_STEERED)
         hash = MIX(hash, sim->drives.targets[slot]);
     if (b->flags & BODY_CHARACTER)
-        hash = MIX_MEMBERS(hash, &characters_of(sim)->all[slot], settings, ground);
+        hash = character_hash(&characters_of(sim)->all[slot], hash);
     if (slot_set_has(&sim->drives.loaded, slot))
         hash = MIX(MIX(hash, sim->drives.loads[slot].force), sim->drives.loads[slot].torque);
     return hash;
-}
-
-static uint64_t hash_joint(const simulation *sim, uint32_t slot) {
-    const joint *j = &joints_of(sim)->all[slot];
-    return MIX(MIX(seed_for(TABLE_JOINT, slot) ^ (uint64_t)j->type << 40, j->ends),
-               joints_of(sim)->controls[slot].settings);
 }
 
 static void replace_term(uint64_t *sum, uint64_t *term, uint64_t value) {
@@ -87,7 +62,7 @@ void world_digest_changes(world *w) {
     slot_set_clear(&sim->changed[TABLE_LOAD]);
 
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_BODY])) {
-        hash->bodies[slot].settings = hash_settings(sim, slot);
+        hash->bodies[slot].settings = body_hash_settings(sim, slot, seed_for(TABLE_BODY, slot));
         if (sim->bodies[slot].flags & BODY_LABELLED)
             slot_set_add(&w->unpublished[TABLE_LABEL], slot);
     }
@@ -96,7 +71,9 @@ void world_digest_changes(world *w) {
     hash->sum = bodies.sum;
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_JOINT]))
         replace_term(&hash->sum, &hash->joints[slot],
-                     slot_set_has(&joints_of(sim)->present, slot) ? hash_joint(sim, slot) : 0);
+                     slot_set_has(&joints_of(sim)->present, slot)
+                         ? joint_hash(sim, slot, seed_for(TABLE_JOINT, slot))
+                         : 0);
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_SHAPE])) {
         const uint64_t of_shape = shape_hash(&w->shapes[slot].shape);
         replace_term(&hash->sum, &hash->shapes[slot],

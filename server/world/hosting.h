@@ -8,6 +8,6 @@
 typedef bool law_block_reserver(void *context, uint32_t count);
 void world_set_law_block_reserver(world *w, law_block_reserver *reserve_in_host, void *context);
 
-// In the child// In the child of a fork, which has none of the workers. The world goes on with the
+// In the child of a fork, which has none of the workers. The world goes on with the
 // caller's thread alone, to the same results.
 void world_forget_threads(world *w);

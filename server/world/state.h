@@ -1,50 +1,34 @@
 // The inside of a world, for the files that make it up.
 #pragma once
 
-#include "proto/error.h"
+#include "server/dynamics/trim.h"
+#include "server/orders/slots.h"
 #include "server/participant/participants.h"
-#include "server/world/history.h"
+#include "server/world/history/history.h"
 #include "server/world/hosting.h"
-#include "server/world/props.h"
-#include "server/world/slack.h"
+#include "server/world/orders/prebuilt.h"
 
 typedef struct shared_shape {
     shape shape; // once it is ready
     shape_row row;
 } shared_shape;
 
-// What the checks know of a slot. See rehearsal.h.
-typedef struct body_view {
-    uint32_t generation;
-    uint32_t lifetime; // tells the occupants within one rehearsal apart
-    uint8_t type;
-    bool present, solid, character;
-} body_view;
+typedef struct shape_view {
+    slot_view slot;
+    bool ready;
+    shape shape;
+} shape_view;
 
-typedef struct joint_view {
-    uint32_t generation;
-    uint32_t bodies[2], lifetimes[2];
-    joint_settings settings;
-    uint8_t type;
-    bool present;
-} joint_view;
-
-typedef struct rehearsal {
-    bool under_way;
-    bool cleared;
-    bool past_first;       // some order has been rehearsed
-    const moment *rewound; // if not NULL, it stands in for the world
-    uint32_t lifetimes, lasting_forces;
-    slot_set noted_bodies, noted_joints, noted_shapes;
+// What a dry run has done besides filling and emptying slots.
+typedef struct staged_changes {
+    const saved_world *rewound; // or NULL
+    uint32_t lasting_forces;
     slot_set removed_bodies;       // which the world's own laws have yet to forget
     slot_set released_checkpoints; // by index
-    body_view *bodies;
-    joint_view *joints;
-    shared_shape *shapes;
-    bool has_lineup; // else the laws and fields are as they were
-    law_set active;
-    props props;
-} rehearsal;
+    bool has_laws;                 // else the laws and fields are as they were
+    law_set laws;
+    prebuilt prebuilt;
+} staged_changes;
 
 // The hash is a sum, so that a change to one body changes one term.
 typedef struct state_hash {
@@ -62,10 +46,12 @@ struct world {
     world_config config;
     shared_shape *shapes;
     slot_set present_shapes;
-    rehearsal rehearsal;
+    handler handlers[OP_END];
+    dry_run dry_run;
+    staged_changes staged;
     state_hash hash;
     history history;
-    slack slack;
+    trimmer trimmer;
     workers *no_threads; // a pool of the caller alone, for world_forget_threads
     slot_set unpublished[TABLE_COUNT];
     struct {
@@ -79,36 +65,22 @@ struct world {
     physd_hit *hits, *unsorted_hits;
     scratch hit_room; // holds `hits`: one for each body, or each ray of the largest batch so far
     keyed *hit_order, *hit_order_spare;
-    physd_moved moved;
     physd_body_id *found;
     slot_set found_slots;
 
     memory memory;
 };
 
-// An order on its way through the world.
-typedef struct request {
-    world *world;
-    const order *order;
-    const shape *built;
-    world_answer *answer;
-    physd_error *error;
-} request;
+extern const handler body_handlers[OP_END], shape_handlers[OP_END], setting_handlers[OP_END],
+    question_handlers[OP_END], traffic_handlers[OP_END], law_handlers[OP_END],
+    field_handlers[OP_END], checkpoint_handlers[OP_END];
+extern const slot_type shape_slots;
 
-// `check`, if there is one, may refuse, and changes nothing but the rehearsal. `apply` follows it,
-// and cannot fail.
-typedef struct handler {
-    physd_status (*check)(const request *r);
-    void (*apply)(const request *r);
-} handler;
+bool world_reserve_hits(world *w, uint32_t count);
+void world_release_shape(world *w, uint32_t slot);
 
-// Each file of handlers has a table by op, in which the others' entries are empty.
-extern const handler body_handlers[OP_END], character_handlers[OP_END], joint_handlers[OP_END],
-    setting_handlers[OP_END], question_handlers[OP_END], traffic_handlers[OP_END],
-    law_handlers[OP_END], field_handlers[OP_END], checkpoint_handlers[OP_END];
-
-// What a rewind to the moment would leave in the slot.
-shared_shape history_shape_at(const world *w, const moment *m, uint32_t slot);
+// What a rewind to the saved world would leave in the slot.
+shared_shape history_shape_at(const world *w, const saved_world *m, uint32_t slot);
 
 // Raises the event that a shared shape is ready.
 void world_announce_shape(world *w, uint32_t slot);

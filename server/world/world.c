@@ -3,9 +3,10 @@
 #include "proto/capacity.h"
 #include "proto/float_mode.h"
 #include "proto/isa.h"
+#include "server/features/orders.h"
 #include "server/laws/builtin.h"
 #include "server/laws/traffic/records.h"
-#include "server/world/state.h"
+#include "server/world/orders/laws.h"
 
 // ---- Making one ---------------------------------------------------------------------------------
 
@@ -40,7 +41,7 @@ static physd_status check_config(const world_config *c, physd_error *error) {
     return isa_select(c->simd, error);
 }
 
-static bool reserve_hits(world *w, uint32_t count) {
+bool world_reserve_hits(world *w, uint32_t count) {
     if (!scratch_reserve(&w->hit_room, count * sizeof *w->hits))
         return false;
     w->hits = (physd_hit *)(void *)w->hit_room.bytes;
@@ -66,6 +67,21 @@ static bool reserve_law_blocks(void *context, uint32_t count) {
     return true;
 }
 
+static void prepare_orders(world *w, memory *m) {
+    static const slot_type *const types[] = {&body_slots, &shape_slots, FEATURE_SLOT_TYPES, NULL};
+    static const handler *const tables[] = {
+        body_handlers, shape_handlers, setting_handlers,    question_handlers, traffic_handlers,
+        law_handlers,  field_handlers, checkpoint_handlers, FEATURE_HANDLERS,  NULL};
+    for (const handler *const *table = tables; *table; table++)
+        for (uint32_t op = 0; op < OP_END; op++)
+            if ((*table)[op].check || (*table)[op].apply)
+                w->handlers[op] = (*table)[op];
+    for (const slot_type *const *type = types; *type; type++)
+        dry_run_reserve(&w->dry_run, m, *type, &w->history.ids);
+    w->staged.removed_bodies = slot_set_create(m, w->config.max_bodies);
+    w->staged.released_checkpoints = slot_set_create(m, LIMIT_CHECKPOINTS);
+}
+
 static void reserve(world *w, memory *m) {
     const uint32_t bodies = w->config.max_bodies, joints = w->config.max_joints,
                    shapes = w->config.max_shapes;
@@ -77,29 +93,20 @@ static void reserve(world *w, memory *m) {
     w->shapes = MEMORY_ARRAY(m, shared_shape, shapes);
     w->present_shapes = slot_set_create(m, shapes);
     w->sim.changed[TABLE_SHAPE] = slot_set_create(m, shapes);
-    w->rehearsal = (rehearsal){
-        .noted_bodies = slot_set_create(m, bodies),
-        .noted_joints = slot_set_create(m, joints),
-        .noted_shapes = slot_set_create(m, shapes),
-        .removed_bodies = slot_set_create(m, bodies),
-        .released_checkpoints = slot_set_create(m, LIMIT_CHECKPOINTS),
-        .bodies = MEMORY_ARRAY(m, body_view, bodies),
-        .joints = MEMORY_ARRAY(m, joint_view, joints),
-        .shapes = MEMORY_ARRAY(m, shared_shape, shapes),
-    };
     w->hash.bodies = MEMORY_ARRAY(m, struct body_hash, bodies);
     w->hash.joints = MEMORY_ARRAY(m, uint64_t, joints);
     w->hash.shapes = MEMORY_ARRAY(m, uint64_t, shapes);
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
         if (table != TABLE_LAW_BLOCK)
             w->unpublished[table] = slot_set_create(m, world_table_capacity(w, table));
-    m->failed |= !reserve_hits(w, bodies);
+    m->failed |= !world_reserve_hits(w, bodies);
     w->unsorted_hits = MEMORY_ARRAY(m, physd_hit, bodies);
     w->hit_order = MEMORY_ARRAY(m, keyed, bodies);
     w->hit_order_spare = MEMORY_ARRAY(m, keyed, bodies);
     w->found = MEMORY_ARRAY(m, physd_body_id, bodies);
     w->found_slots = slot_set_create(m, bodies);
     history_reserve(w, m);
+    prepare_orders(w, m);
     if (w->config.threads > 1)
         m->failed |= !(w->no_threads = workers_create(1));
 }
@@ -189,39 +196,47 @@ uint32_t world_table_capacity(const world *w, frame_table table) {
 
 // ---- Using it -----------------------------------------------------------------------------------
 
-static physd_status serve(const request *r, bool apply) {
-    static const handler *const tables[] = {
-        body_handlers, question_handlers, character_handlers, joint_handlers,     setting_handlers,
-        law_handlers,  traffic_handlers,  field_handlers,     checkpoint_handlers};
-    if (r->order->op == OP_ASK_RAYCASTS &&
-        !reserve_hits(r->world, r->order->ask_raycasts.rays.count))
-        return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for the hits");
-    for (size_t i = 0; i < sizeof tables / sizeof(const handler *); i++) {
-        const handler *h = &tables[i][r->order->op];
-        if (!h->apply)
-            continue;
-        const float_mode callers = float_mode_enter();
-        const physd_status status = h->check ? h->check(r) : PHYSD_OK;
-        if (status == PHYSD_OK && apply) {
-            h->apply(r);
-            world_reshape(r->world, RESHAPE_AND_WAKE);
-        }
-        float_mode_leave(callers);
-        return status;
+static inline physd_status serve(world *w, const order *o, const shape *built, world_answer *answer,
+                                 physd_error *error, bool apply) {
+    const handler h = w->handlers[o->op];
+    if (!h.check && !h.apply)
+        return error_set(error, PHYSD_UNSUPPORTED, "the world has no use for op %u", o->op);
+    const request r = {o, &w->sim, &w->dry_run, &w->history.ids, w, built, answer, error};
+    const float_mode callers = float_mode_enter();
+    const physd_status status = h.check ? h.check(&r) : PHYSD_OK;
+    if (status == PHYSD_OK && apply) {
+        if (h.apply)
+            h.apply(&r);
+        world_reshape(w, RESHAPE_AND_WAKE);
     }
-    return error_set(r->error, PHYSD_UNSUPPORTED, "the world has no use for op %u", r->order->op);
+    float_mode_leave(callers);
+    return status;
 }
 
 physd_status world_apply(world *w, const order *o, const shape *built, world_answer *answer,
                          physd_error *error) {
-    return serve(&(request){w, o, built, answer, error}, true);
+    return serve(w, o, built, answer, error, true);
 }
 
-physd_status world_rehearse(world *w, const order *o, const shape *built, physd_error *error) {
-    w->rehearsal.under_way = true;
-    const physd_status status = serve(&(request){w, o, built, NULL, error}, false);
-    w->rehearsal.past_first = true;
+physd_status world_dry_run(world *w, const order *o, const shape *built, physd_error *error) {
+    w->dry_run.under_way = true;
+    const physd_status status = serve(w, o, built, NULL, error, false);
+    w->dry_run.past_first = true;
     return status;
+}
+
+void world_accept_dry_run(world *w) {
+    end_law_dry_run(w);
+    dry_run_reset(&w->dry_run);
+    w->staged.rewound = NULL;
+    w->staged.lasting_forces = 0;
+    slot_set_clear(&w->staged.removed_bodies);
+    slot_set_clear(&w->staged.released_checkpoints);
+}
+
+void world_end_dry_run(world *w) {
+    world_accept_dry_run(w);
+    prebuilt_clear(&w->staged.prebuilt);
 }
 
 void world_set_stopwatch(world *w, stopwatch s) {
@@ -242,8 +257,8 @@ physd_status world_admit_tick(world *w, physd_error *error) {
 physd_status world_step(world *w, physd_error *error) {
     TRY(world_admit_tick(w, error));
     history_note_changes(w);
-    keep_note_pending(&w->sim, &w->history.unkept[SHELF_BODIES]); // the tick empties those sets
-    slack_take_up(w);
+    mark_pending_bodies(&w->sim, &w->history.dirty[SAVED_BODIES]); // the tick empties those sets
+    trim_when_calm(&w->trimmer, &w->sim, &w->memory);
     const float_mode callers = float_mode_enter();
     simulation_step(&w->sim);
     const physd_status status = participants_end_tick(&w->laws, error);

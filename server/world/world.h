@@ -33,11 +33,7 @@ void world_destroy(world *w);
 // ---- Orders and questions -----------------------------------------------------------------------
 
 // Items of the type that the op's role names, valid until the next call on the world.
-typedef struct world_answer {
-    const void *items;
-    uint32_t count;
-    uint32_t stride;
-} world_answer;
+typedef physd_array world_answer;
 
 // Applies an order that passed order_check and is not of ROLE_CONTROL. A refused order changes
 // nothing. PHYSD_PENDING means that it needs a shared shape that is still being built: try again.
@@ -50,16 +46,16 @@ typedef struct world_answer {
 physd_status world_apply(world *w, const order *o, const shape *built, world_answer *answer,
                          physd_error *error);
 
-// Says whether world_apply would accept the order after the ones rehearsed before it, and changes
-// nothing.
-physd_status world_rehearse(world *w, const order *o, const shape *built, physd_error *error);
+// Says whether world_apply would accept the order after those before it in the dry run, and
+// changes nothing.
+physd_status world_dry_run(world *w, const order *o, const shape *built, physd_error *error);
 
 // If all of a group have passed, this readies the world to apply just those. Then only a question,
 // or a checkpoint or a rewind, which comes first, can still fail: for want of memory.
-void world_pass_rehearsal(world *w);
+void world_accept_dry_run(world *w);
 
-// After any rehearsal, whether or not its orders were applied.
-void world_end_rehearsal(world *w);
+// After any dry run, whether or not its orders were applied.
+void world_end_dry_run(world *w);
 
 // Completes an add_shape, in the world and in each checkpoint that has it. NULL frees the slot, for
 // a shape that could not be built. If it fails for want of memory, it can be called again.

@@ -119,12 +119,12 @@ physd_status __wrap_world_apply(world *w, const order *o, const shape *built, wo
     return PHYSD_OK;
 }
 
-physd_status __wrap_world_restore(world *w, const moment *m, physd_error *error) {
+physd_status __wrap_world_restore(world *w, const saved_world *m, physd_error *error) {
     const world_summary before = world_summarize(w);
     return verdict(w, before, __real_world_restore(w, m, error), error);
 }
 
-physd_status __wrap_world_start_from(world *w, const moment *m, physd_error *error) {
+physd_status __wrap_world_start_from(world *w, const saved_world *m, physd_error *error) {
     const world_summary before = world_summarize(w);
     return verdict(w, before, __real_world_start_from(w, m, error), error);
 }
@@ -190,8 +190,8 @@ void tick_and_read(world *w, uint32_t ticks) {
 
 // ---- The end of a world -------------------------------------------------------------------------
 
-static moment *through_a_snapshot(world *w) {
-    moment *captured = NULL, *read = NULL;
+static saved_world *through_a_snapshot(world *w) {
+    saved_world *captured = NULL, *read = NULL;
     void *file = NULL;
     size_t size = 0;
     physd_error error;
@@ -202,12 +202,12 @@ static moment *through_a_snapshot(world *w) {
         status = snapshot_read(file, size, &read, &error);
     REQUIRE(status == PHYSD_OK || status == PHYSD_NO_MEMORY, "%s", error.message);
     free(file);
-    moment_release(captured);
+    saved_world_release(captured);
     return read;
 }
 
-static void compare_with_twin(world *w, const moment *m) {
-    const world_config config = moment_describe(m).config;
+static void compare_with_twin(world *w, const saved_world *m) {
+    const world_config config = saved_world_describe(m).config;
     world *twin = NULL;
     physd_error error;
     REQUIRE(world_create(&config, &twin, &error) == PHYSD_OK, "%s", error.message);
@@ -224,9 +224,9 @@ static void compare_with_twin(world *w, const moment *m) {
 }
 
 void __wrap_world_destroy(world *w) {
-    moment *m = w && watch.tries_snapshots && watch.ticks ? through_a_snapshot(w) : NULL;
+    saved_world *m = w && watch.tries_snapshots && watch.ticks ? through_a_snapshot(w) : NULL;
     if (m)
         compare_with_twin(w, m);
-    moment_release(m);
+    saved_world_release(m);
     __real_world_destroy(w);
 }

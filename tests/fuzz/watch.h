@@ -4,7 +4,7 @@
 // law's, and all that it publishes must be finite.
 #pragma once
 
-#include "server/world/moment.h"
+#include "server/world/saved_world.h"
 
 // Renews the allowance of ticks. Once that is spent, a world refuses to tick.
 void watch_begin(void);

@@ -215,7 +215,7 @@ static uint64_t recovered_hash(void) {
     cr_assert_eq(
         journal_recover(journal_path(), 0, world_config_defaults(), refuse_report, &found, &error),
         PHYSD_OK, "%s", error.message);
-    const uint64_t hash = moment_describe(found.moment).hash;
+    const uint64_t hash = saved_world_describe(found.saved).hash;
     recovery_free(&found);
     return hash;
 }

@@ -86,8 +86,8 @@ Test(drag_medium, a_state_is_set_only_if_it_fits_and_not_by_a_rehearsal) {
     rig_law(&r, "drag_medium", "{'mass': 2}");
     const physd_fix128 momentum[3] = {{6, 0}};
     order o = {.set_law_state = {OP_SET_LAW_STATE, 0, {momentum, sizeof momentum, 1}}};
-    rig_accepted(&r, world_rehearse(r.world, &o, NULL, &r.error));
-    world_end_rehearsal(r.world);
+    rig_accepted(&r, world_dry_run(r.world, &o, NULL, &r.error));
+    world_end_dry_run(r.world);
     cr_expect_eq(rig_observe(&r, 0, "velocity_x"), 0);
     rig_do(&r, &o);
     cr_expect_eq(rig_observe(&r, 0, "velocity_x"), 3);

@@ -56,7 +56,7 @@ uint32_t ground_add(rig *r, const physd_shape_def *s, float mass, point at) {
 }
 
 void expect_same_again(rig *r, uint32_t ticks) {
-    moment *now, *read;
+    saved_world *now, *read;
     void *bytes;
     size_t size;
     rig_line(r, "{'op': 'checkpoint', 'checkpoint': 9}");
@@ -77,7 +77,7 @@ void expect_same_again(rig *r, uint32_t ticks) {
     rig_step(&other, ticks);
     cr_expect_eq(rig_hash(&other), after, "from a snapshot");
     rig_close(&other);
-    moment_release(now);
-    moment_release(read);
+    saved_world_release(now);
+    saved_world_release(read);
     free(bytes);
 }

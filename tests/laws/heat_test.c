@@ -161,7 +161,7 @@ Test(heat, a_removed_body_leaves_nothing_to_its_successor) {
 
 static physd_status rehearse_order(rig *r, const char *text) {
     const order o = {.law_order = {OP_LAW_ORDER, 0, {text, (uint32_t)strlen(text), 1}}};
-    return world_rehearse(r->world, &o, NULL, &r->error);
+    return world_dry_run(r->world, &o, NULL, &r->error);
 }
 
 // Else the group would pass, the body would go, and only then would the law refuse.
@@ -172,12 +172,12 @@ Test(heat, a_group_is_tried_as_its_removals_will_leave_the_law) {
     for (int is_copied_first = 0; is_copied_first < 2; is_copied_first++) {
         if (is_copied_first)
             cr_assert_eq(rehearse_order(&r, warm), PHYSD_OK);
-        cr_assert_eq(world_rehearse(r.world, &removal, NULL, &r.error), PHYSD_OK);
+        cr_assert_eq(world_dry_run(r.world, &removal, NULL, &r.error), PHYSD_OK);
         expect_refusal(&r, rehearse_order(&r, warm), PHYSD_INVALID, "heat_capacity is missing");
-        world_end_rehearsal(r.world);
+        world_end_dry_run(r.world);
     }
     cr_expect_eq(rehearse_order(&r, warm), PHYSD_OK, "the real law forgot the body");
-    world_end_rehearsal(r.world);
+    world_end_dry_run(r.world);
     rig_close(&r);
 }
 

@@ -1,7 +1,7 @@
 // Laws, fields and faults in checkpoints and snapshots.
 #include "tests/laws/puppet.h"
 
-#include "server/world/history.h"
+#include "server/world/history/history.h"
 #include "server/world/snapshot.h"
 
 TestSuite(law_moments, .timeout = 120);
@@ -36,20 +36,20 @@ static rig open_tangle(void) {
     return r;
 }
 
-static moment *capture(rig *r, bool with_checkpoints) {
-    moment *m = NULL;
+static saved_world *capture(rig *r, bool with_checkpoints) {
+    saved_world *m = NULL;
     rig_accepted(r, world_capture(r->world, with_checkpoints, &m, &r->error));
     return m;
 }
 
-static moment *through_a_file(rig *r) {
-    moment *m = capture(r, true), *read = NULL;
+static saved_world *through_a_file(rig *r) {
+    saved_world *m = capture(r, true), *read = NULL;
     void *bytes;
     size_t size;
     rig_accepted(r, snapshot_write(m, &bytes, &size, &r->error));
     rig_accepted(r, snapshot_read(bytes, size, &read, &r->error));
     free(bytes);
-    moment_release(m);
+    saved_world_release(m);
     return read;
 }
 
@@ -81,18 +81,18 @@ Test(law_moments, a_rewind_brings_back_the_laws_and_fields_of_its_checkpoint) {
 
 Test(law_moments, what_has_not_changed_is_shared) {
     rig r = open_tangle();
-    moment *before = capture(&r, false), *again = capture(&r, false);
+    saved_world *before = capture(&r, false), *again = capture(&r, false);
     rig_step(&r, 1);
-    moment *after = capture(&r, false);
+    saved_world *after = capture(&r, false);
     cr_expect_eq(before->laws.laws[0].state, again->laws.laws[0].state);
     cr_expect_eq(before->laws.laws[0].settings, after->laws.laws[0].settings);
     cr_expect_eq(before->laws.fields[1], after->laws.fields[1]);
     for (uint32_t page = 0; page < 4; page++)
         cr_expect_eq(before->laws.fields[0]->pages[page] == after->laws.fields[0]->pages[page],
                      page != 300 / FIELD_PAGE);
-    moment_release(before);
-    moment_release(again);
-    moment_release(after);
+    saved_world_release(before);
+    saved_world_release(again);
+    saved_world_release(after);
     rig_close(&r);
 }
 
@@ -101,7 +101,7 @@ Test(law_moments, a_snapshot_resumes_with_its_checkpoints_in_a_larger_world) {
     rig_line(&r, "{'op': 'checkpoint', 'checkpoint': 1}");
     const uint64_t at_15 = hash_after(&r, 10);
     rig_line(&r, "{'op': 'checkpoint', 'checkpoint': 2}");
-    moment *m = through_a_file(&r);
+    saved_world *m = through_a_file(&r);
     world_config config = world_config_defaults();
     config.laws = puppet_laws;
     rig other = rig_open_with(config);
@@ -114,7 +114,7 @@ Test(law_moments, a_snapshot_resumes_with_its_checkpoints_in_a_larger_world) {
     rig stranger = rig_open();
     expect_refusal(&stranger, world_start_from(stranger.world, m, &stranger.error), PHYSD_NOT_FOUND,
                    "law 0 (puppet): the code for laws of kind 7 is missing");
-    moment_release(m);
+    saved_world_release(m);
     rig_close(&stranger);
     rig_close(&other);
     rig_close(&r);
@@ -122,22 +122,22 @@ Test(law_moments, a_snapshot_resumes_with_its_checkpoints_in_a_larger_world) {
 
 Test(law_moments, a_fault_is_kept_and_a_sound_snapshot_ends_one) {
     rig r = open_tangle();
-    moment *sound = through_a_file(&r);
+    saved_world *sound = through_a_file(&r);
     rig_step(&r, 994);
     cr_assert_eq(world_step(r.world, &r.error), PHYSD_FAULT_RAISED);
     const uint64_t hash = rig_hash(&r);
-    moment *faulted = through_a_file(&r);
+    saved_world *faulted = through_a_file(&r);
     rig_accepted(&r, world_restore(r.world, sound, &r.error));
     rig_step(&r, 1);
     rig_accepted(&r, world_restore(r.world, faulted, &r.error));
     cr_expect(rig_hash(&r) == hash && rig_fault(&r).tag == 1 && rig_fault(&r).kind == PUPPET_KIND);
     cr_expect_eq(world_step(r.world, &r.error), PHYSD_FAULTED);
-    moment_release(sound);
-    moment_release(faulted);
+    saved_world_release(sound);
+    saved_world_release(faulted);
     rig_close(&r);
 }
 
-static void expect_restore_refused(rig *r, const moment *m, const char *reason) {
+static void expect_restore_refused(rig *r, const saved_world *m, const char *reason) {
     const world_summary before = world_summarize(r->world);
     expect_refusal(r, world_restore(r->world, m, &r->error), PHYSD_INVALID, reason);
     const world_summary after = world_summarize(r->world);
@@ -146,7 +146,7 @@ static void expect_restore_refused(rig *r, const moment *m, const char *reason) 
 
 Test(law_moments, a_running_world_takes_only_a_snapshot_of_the_same_laws) {
     rig r = open_tangle();
-    moment *m = through_a_file(&r);
+    saved_world *m = through_a_file(&r);
     rig_step(&r, 3);
     rig_line(&r, "{'op': 'remove_law', 'law': 0}");
     expect_restore_refused(&r, m, "count of laws differs: the snapshot has 2, and this world 1");
@@ -181,8 +181,8 @@ Test(law_moments, a_running_world_takes_only_a_snapshot_of_the_same_laws) {
     expect_restore_refused(&r, m, "its state holds an invalid value");
     state->bytes[7 * 16 + 7] ^= 0x80;
     rig_accepted(&r, world_restore(r.world, m, &r.error));
-    cr_expect_eq(rig_hash(&r), moment_describe(m).hash);
-    moment_release(m);
+    cr_expect_eq(rig_hash(&r), saved_world_describe(m).hash);
+    saved_world_release(m);
     rig_close(&r);
 }
 
@@ -190,7 +190,7 @@ Test(law_moments, fields_lie_in_a_snapshot_as_the_format_says) {
     rig r = rig_open();
     rig_grid_field(&r, 0x0605, PHYSD_FIELD_SUM, (point){1, 2, 3}, 0.5, 1, 1, 2);
     rig_set_sample(&r, 0x0605, 1, PHYSD_FIX(-1.25));
-    moment *m = capture(&r, false);
+    saved_world *m = capture(&r, false);
     void *bytes;
     size_t size;
     rig_accepted(&r, snapshot_write(m, &bytes, &size, &r.error));
@@ -200,7 +200,7 @@ Test(law_moments, fields_lie_in_a_snapshot_as_the_format_says) {
     const uint64_t rest[] = {1, 0, 2, 0, 3, 0, 0, 1ULL << 63, 1, 1, 2, 0, 0, -2ULL, 3ULL << 62};
     cr_expect_arr_eq(section + 32 + 14, rest, sizeof rest);
     free(bytes);
-    moment_release(m);
+    saved_world_release(m);
     rig_close(&r);
 }
 
@@ -212,7 +212,7 @@ Test(law_moments, a_world_with_all_eight_laws_restores_and_rewinds_bit_for_bit) 
     cr_assert_eq(rig_law_count(&r), 8);
     rig_step(&r, 15);
     rig_line(&r, "{'op': 'checkpoint', 'checkpoint': 1}");
-    moment *m = through_a_file(&r);
+    saved_world *m = through_a_file(&r);
     uint64_t hashes[TICKS];
     for (int i = 0; i < TICKS; i++)
         hashes[i] = hash_after(&r, 1);
@@ -220,7 +220,7 @@ Test(law_moments, a_world_with_all_eight_laws_restores_and_rewinds_bit_for_bit) 
         cr_assert_gt(rig_observe(&r, law, "removed_volume"), 0, "law %u was idle", law);
     cr_assert_gt(rig_observe(&r, 2, "liquid_mass"), 0);
 
-    world_config config = moment_describe(m).config;
+    world_config config = saved_world_describe(m).config;
     config.threads = 2;
     config.simd = "generic";
     rig other = rig_open_with(config);
@@ -234,7 +234,7 @@ Test(law_moments, a_world_with_all_eight_laws_restores_and_rewinds_bit_for_bit) 
             if (hash_after(way == 0 ? &other : &r, 1) != hashes[i])
                 cr_assert_fail("way %d differs after %d ticks", way, i + 1);
     }
-    moment_release(m);
+    saved_world_release(m);
     rig_close(&other);
     rig_close(&r);
 }

@@ -2,7 +2,7 @@
 #include "tests/laws/law_rig.h"
 
 #include "server/participant/settings.h"
-#include "server/world/history.h"
+#include "server/world/history/history.h"
 
 #include <fenv.h>
 #include <stdio.h>
@@ -86,14 +86,14 @@ Test(settings, decimal_commas_are_refused_but_not_in_a_law_that_was_saved) {
         "{'size': 1, 'weights': [0,1,2, 0,2,3], 'slots': [0,5, 1,5], 'air': {'wind': [0,5, 1]}}");
     cr_expect(got.total == PHYSD_FIX(19) && got.wind.y == PHYSD_FIX(5));
 
-    moment *m;
+    saved_world *m;
     rig_accepted(&r, world_capture(r.world, false, &m, &r.error));
     static const char saved[] = "{\"size\": 1, \"weights\": [0,5, 1,5]}";
     blob_release(m->laws.laws[0].settings);
     m->laws.laws[0].settings = blob_create(saved, sizeof saved - 1);
     rig_accepted(&r, world_restore(r.world, m, &r.error));
     cr_expect(got.total == PHYSD_FIX(11));
-    moment_release(m);
+    saved_world_release(m);
     rig_close(&r);
 }
 

@@ -123,7 +123,8 @@ static bool try_recovering(trap t, void *context) {
     if (status != PHYSD_OK)
         require_cause(t, &error);
     else
-        REQUIRE(t, found.moment && moment_describe(found.moment).hash == *(uint64_t *)context, "");
+        REQUIRE(t, found.saved && saved_world_describe(found.saved).hash == *(uint64_t *)context,
+                "");
     recovery_free(&found);
     return sprung;
 }

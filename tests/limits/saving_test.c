@@ -126,8 +126,8 @@ static uint64_t recovered_hash(trap t, bool *has_gap) {
     physd_error error = {0};
     journal_recover(private_path("journal").text, 0, small_config(), expect_only_gaps, &found,
                     &error);
-    REQUIRE(t, found.moment, error.message);
-    const uint64_t hash = moment_describe(found.moment).hash;
+    REQUIRE(t, found.saved, error.message);
+    const uint64_t hash = saved_world_describe(found.saved).hash;
     *has_gap = found.has_gap;
     recovery_free(&found);
     return hash;

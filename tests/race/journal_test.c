@@ -1,5 +1,5 @@
 // A journal's three threads: the one that ticks records, another writes the log, and a third saves
-// the moments that the world goes on sharing. The journal must then replay.
+// the saved worlds that the world goes on sharing. The journal must then replay.
 #include "proto/wire.h"
 #include "server/journal/reader.h"
 #include "server/journal/recorder.h"

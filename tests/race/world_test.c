@@ -1,5 +1,5 @@
 // The solver's workers on small islands and on one large one, while another thread writes out and
-// releases the moments that the world goes on sharing.
+// releases the saved worlds that the world goes on sharing.
 #include "proto/definitions.h"
 #include "server/world/snapshot.h"
 #include "tests/race/race.h"
@@ -49,7 +49,7 @@ static void *write_out(void *kept) {
     void *bytes = NULL;
     size_t size = 0;
     CHECK(snapshot_write(kept, &bytes, &size, NULL) == PHYSD_OK);
-    moment_release(kept);
+    saved_world_release(kept);
     free(bytes);
     return NULL;
 }
@@ -57,7 +57,7 @@ static void *write_out(void *kept) {
 static uint64_t run(uint32_t threads) {
     world *w = make_world(threads);
     for (uint32_t tick = 0; tick < TICKS; tick++) {
-        moment *kept = NULL;
+        saved_world *kept = NULL;
         pthread_t writer;
         CHECK(world_capture(w, false, &kept, NULL) == PHYSD_OK);
         CHECK(pthread_create(&writer, NULL, write_out, kept) == 0);

@@ -2,7 +2,7 @@
 // must raise ENGINE_REVISION, and then put the lines that these tests print in pinned_hashes.txt.
 #include "tests/scenes/showcase.h"
 
-#include "server/world/moment.h"
+#include "server/world/saved_world.h"
 #include "tools/bench/bench.h"
 
 #include <glob.h>

@@ -10,7 +10,7 @@ TestSuite(export, .timeout = 300, .fini = clean_up);
 
 static path save(rig *r) {
     const path saved = private_path("saved");
-    moment *m;
+    saved_world *m;
     void *bytes;
     size_t size;
     rig_accepted(r, world_capture(r->world, true, &m, &r->error));
@@ -18,7 +18,7 @@ static path save(rig *r) {
     FILE *file = fopen(saved.text, "w");
     cr_assert(file && fwrite(bytes, size, 1, file) && fclose(file) == 0);
     free(bytes);
-    moment_release(m);
+    saved_world_release(m);
     return saved;
 }
 
@@ -94,7 +94,7 @@ static void compare_bodies(simulation *a, const simulation *b) {
     cr_assert_eq(a->present.count, b->present.count);
     FOR_EACH_SLOT (slot, slot_set_list(&a->present)) {
         compare_body(&a->bodies[slot], &b->bodies[slot], slot);
-        SAME(quirks[slot]);
+        SAME(rare_settings[slot]);
         if (a->bodies[slot].flags & BODY_LABELLED)
             SAME(labels[slot]);
         if (a->bodies[slot].flags & BODY_CHARACTER)

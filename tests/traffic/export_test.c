@@ -1,8 +1,8 @@
 // physctl export, and the world that its scene makes.
 #include "proto/check.h"
 #include "server/runtime/snapshot_file.h"
-#include "server/world/export_traffic.h"
-#include "server/world/history.h"
+#include "server/world/export/traffic.h"
+#include "server/world/history/history.h"
 #include "tests/traffic/churn.h"
 
 #include <fcntl.h>
@@ -149,7 +149,7 @@ TRAFFIC_TEST(exporting, a_state_that_is_spoilt_is_refused_or_gives_sound_orders)
         churn_order(&run, c);
     const path saved = private_path("saved");
     MUST(c, physd_snapshot_file(c, saved.text, PATIENCE_MS, NULL, 0));
-    moment *m = NULL;
+    saved_world *m = NULL;
     physd_error error;
     cr_assert_eq(snapshot_load_path(AT_FDCWD, saved.text, &m, NULL, &error), PHYSD_OK);
     blob *state = m->laws.laws[0].state;
@@ -163,5 +163,5 @@ TRAFFIC_TEST(exporting, a_state_that_is_spoilt_is_refused_or_gives_sound_orders)
         state->bytes[at] ^= 0xc1;
     }
     cr_assert(orders > 0 && refusals > 100);
-    moment_release(m);
+    saved_world_release(m);
 }

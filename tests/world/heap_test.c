@@ -392,15 +392,15 @@ static uint64_t run_digest(rig *r, uint32_t ticks) {
 }
 
 static void copy_by_snapshot(rig *from, rig *to) {
-    moment *written, *read;
+    saved_world *written, *read;
     void *bytes;
     size_t size;
     cr_assert_eq(world_capture(from->world, false, &written, &from->error), PHYSD_OK);
     cr_assert_eq(snapshot_write(written, &bytes, &size, &from->error), PHYSD_OK);
     cr_assert_eq(snapshot_read(bytes, size, &read, &to->error), PHYSD_OK, "%s", to->error.message);
     cr_assert_eq(world_restore(to->world, read, &to->error), PHYSD_OK, "%s", to->error.message);
-    moment_release(written);
-    moment_release(read);
+    saved_world_release(written);
+    saved_world_release(read);
     free(bytes);
 }
 

@@ -173,9 +173,9 @@ static uint32_t give_some(rig *r, const catalogue *c, dice *d) {
         orders[i] = any_order(d);
         const physd_shape_def *def = order_shape(&orders[i]);
         built[i] = def && shape_is_slow_to_build(def) ? &c->shapes[def - crowd_shape(0)] : NULL;
-        foretold[i] = world_rehearse(r->world, &orders[i], built[i], &r->error);
+        foretold[i] = world_dry_run(r->world, &orders[i], built[i], &r->error);
     }
-    world_end_rehearsal(r->world);
+    world_end_dry_run(r->world);
     uint32_t accepted = 0;
     for (uint32_t i = 0; i < GROUP; i++) {
         cr_expect_eq(world_apply(r->world, &orders[i], built[i], NULL, &r->error), foretold[i]);

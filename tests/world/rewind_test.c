@@ -1,7 +1,7 @@
 // Checkpoints: going back to a tick, and running on from it as before.
 #include "proto/id.h"
 #include "proto/limit.h"
-#include "server/world/moment.h"
+#include "server/world/saved_world.h"
 #include "tests/world/story.h"
 
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static uint32_t seeds(uint32_t usual) {
 }
 
 static physd_status rehearse(rig *r, order o) {
-    return world_rehearse(r->world, &o, NULL, &r->error);
+    return world_dry_run(r->world, &o, NULL, &r->error);
 }
 
 // The twin never keeps or rewinds anything, so it also shows that doing so leaves no trace.
@@ -107,9 +107,9 @@ Test(rewind, a_group_is_checked_against_the_tick_that_it_goes_back_to) {
     cr_expect_str_eq(r.error.message, "rewind must come first in its group");
     cr_expect_eq(rehearse(&r, release), PHYSD_OK);
     cr_expect_eq(rehearse(&r, release), PHYSD_NOT_FOUND);
-    world_end_rehearsal(r.world);
+    world_end_dry_run(r.world);
     cr_expect_eq(rehearse(&r, order_to_remove(1)), PHYSD_OK);
-    world_end_rehearsal(r.world);
+    world_end_dry_run(r.world);
     rig_do(&r, &back);
     rig_close(&r);
 }

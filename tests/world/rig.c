@@ -203,14 +203,14 @@ void expect_between(const char *what, const char *file, int line, double actual,
 }
 
 void expect_snapshot_reads(rig *r) {
-    moment *written, *read = NULL;
+    saved_world *written, *read = NULL;
     void *bytes;
     size_t size;
     cr_assert_eq(world_capture(r->world, false, &written, &r->error), PHYSD_OK);
     cr_assert_eq(snapshot_write(written, &bytes, &size, &r->error), PHYSD_OK);
     cr_assert_eq(snapshot_read(bytes, size, &read, &r->error), PHYSD_OK, "%s", r->error.message);
-    moment_release(written);
-    moment_release(read);
+    saved_world_release(written);
+    saved_world_release(read);
     free(bytes);
 }
 

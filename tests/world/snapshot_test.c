@@ -1,5 +1,5 @@
 // Snapshots: what is read back runs as what was written, and nothing else is taken for one.
-#include "server/world/export.h"
+#include "server/world/export/export.h"
 #include "server/world/snapshot.h"
 #include "tests/world/story.h"
 
@@ -20,21 +20,21 @@ typedef struct file {
 } file;
 
 static file save(rig *r, bool with_checkpoints) {
-    moment *m;
+    saved_world *m;
     file f;
     cr_assert_eq(world_capture(r->world, with_checkpoints, &m, &r->error), PHYSD_OK);
     cr_assert_eq(snapshot_write(m, (void **)&f.bytes, &f.size, &r->error), PHYSD_OK, "%s",
                  r->error.message);
-    moment_release(m);
+    saved_world_release(m);
     return f;
 }
 
 static physd_status try_load(rig *r, file f) {
-    moment *m = NULL;
+    saved_world *m = NULL;
     physd_status status = snapshot_read(f.bytes, f.size, &m, &r->error);
     if (status == PHYSD_OK)
         status = world_restore(r->world, m, &r->error);
-    moment_release(m);
+    saved_world_release(m);
     return status;
 }
 
@@ -115,10 +115,10 @@ Test(snapshot, of_another_revision_loads_whole_and_rebuilds_its_caches) {
     const file f = save(&r, false);
     f.bytes[AT_REVISION]++;
     seal(f);
-    moment *m;
+    saved_world *m;
     cr_assert_eq(snapshot_read(f.bytes, f.size, &m, &r.error), PHYSD_OK, "%s", r.error.message);
-    cr_expect_eq(moment_describe(m).revision, ENGINE_REVISION + 1);
-    moment_release(m);
+    cr_expect_eq(saved_world_describe(m).revision, ENGINE_REVISION + 1);
+    saved_world_release(m);
     load(&later, f);
     cr_expect_eq(rig_hash(&later), rig_hash(&r));
     cr_expect_eq(world_summarize(later.world).contacts, 0);
@@ -155,6 +155,64 @@ Test(snapshot, that_is_cut_flipped_or_newer_is_refused_and_harms_nothing) {
     cr_expect(rig_hash(&r) == hash && world_summarize(r.world).epoch == 0);
     free(f.bytes);
     rig_close(&r);
+}
+
+// A copy in which a record of the only joint ends `change` bytes later, in zeros, or sooner.
+static file with_joint_record_resized(file f, uint32_t index, int change) {
+    enum { SECTION_HEAD = 32, AT_SECTION_SIZE = 24, AT_FILE_SIZE = 16, ENTRY_HEAD = 13 };
+    char *section = memmem(f.bytes, f.size, "joints\0", 7);
+    uint64_t size;
+    memcpy(&size, section + AT_SECTION_SIZE, sizeof size);
+    const char *section_end = section + SECTION_HEAD + size, *next = section_end + -size % 8;
+    char *length_at = NULL, *end = section + SECTION_HEAD + ENTRY_HEAD;
+    uint16_t length;
+    for (uint32_t i = 0; i <= index; i++, end += sizeof length + length)
+        memcpy(&length, length_at = end, sizeof length);
+
+    file out = {calloc(1, f.size + 256), 0};
+    const size_t before = (size_t)(end - f.bytes), after = (size_t)(section_end - end);
+    memcpy(out.bytes, f.bytes, before + (change < 0 ? change : 0));
+    memcpy(out.bytes + before + change, end, after);
+    memcpy(out.bytes + (length_at - f.bytes), &(uint16_t){(uint16_t)(length + change)}, 2);
+    memcpy(out.bytes + (section - f.bytes) + AT_SECTION_SIZE, &(uint64_t){size + change}, 8);
+    out.size = (before + change + after + 7) / 8 * 8;
+    memcpy(out.bytes + out.size, next, (size_t)(f.bytes + f.size - next));
+    out.size += (size_t)(f.bytes + f.size - next);
+    memcpy(out.bytes + AT_FILE_SIZE, &(uint64_t){out.size}, 8);
+    seal(out);
+    return out;
+}
+
+static rig pendulum(float break_torque, bool collide) {
+    rig r = story_open_empty();
+    const uint32_t post = rig_add(&r, static_at(SPHERE(0.1f), 0, 4, 0));
+    physd_joint_def def =
+        joint_between(PHYSD_JOINT_HINGE, post, rig_add(&r, dynamic_at(CUBE, 2, 4, 0)),
+                      (point){0, 4, 0}, (vec3){0, 0, 1});
+    def.break_force = 9e6f;
+    def.break_torque = break_torque;
+    def.collide = collide;
+    rig_join(&r, def);
+    return r;
+}
+
+Test(snapshot, a_short_record_takes_defaults_and_a_long_one_needs_a_newer_physd) {
+    enum { SETTINGS = 1 }; // whose last two fields are break_torque and collide
+    rig r = pendulum(5, true), plain = pendulum(PHYSD_NONE, false);
+    cr_assert_neq(rig_hash(&r), rig_hash(&plain));
+    const file f = save(&r, false), shorter = with_joint_record_resized(f, SETTINGS, -8),
+               torn = with_joint_record_resized(f, SETTINGS, -2),
+               longer = with_joint_record_resized(f, SETTINGS, 200);
+    expect_refusal(&r, torn, PHYSD_INVALID, "ends within");
+    expect_refusal(&r, longer, PHYSD_WRONG_VERSION, "use a newer physd");
+    load(&r, shorter);
+    cr_expect_eq(rig_hash(&r), rig_hash(&plain));
+    free(f.bytes);
+    free(shorter.bytes);
+    free(torn.bytes);
+    free(longer.bytes);
+    rig_close(&r);
+    rig_close(&plain);
 }
 
 static bool is_finite(vec3 v) {
@@ -251,10 +309,10 @@ static physd_status apply_to(void *context, const order *o, physd_error *error) 
 Test(snapshot, exports_the_orders_that_make_the_same_bodies_and_joints) {
     rig r = story_open(5), copy = story_open_empty();
     story_run(&r, 5, 50);
-    moment *m;
+    saved_world *m;
     physd_error error;
     cr_assert_eq(world_capture(r.world, false, &m, &error), PHYSD_OK);
-    cr_assert_eq(moment_each_order(m, apply_to, &copy, &error), PHYSD_OK, "%s", error.message);
+    cr_assert_eq(export_orders(m, apply_to, &copy, &error), PHYSD_OK, "%s", error.message);
     for (uint32_t slot = 0; slot < 128; slot++) {
         body_row rows[2];
         world_read_rows(r.world, TABLE_BODY, &slot, 1, &rows[0]);
@@ -269,7 +327,7 @@ Test(snapshot, exports_the_orders_that_make_the_same_bodies_and_joints) {
                      1e-6);
         cr_expect_eq(rig_joint(&r, slot).b.slot, rig_joint(&copy, slot).b.slot);
     }
-    moment_release(m);
+    saved_world_release(m);
     rig_close(&r);
     rig_close(&copy);
 }

@@ -15,12 +15,12 @@
 #include <unistd.h>
 
 static physd_status save(world *w, const char *path, physd_error *error) {
-    moment *end = NULL;
+    saved_world *end = NULL;
     TRY(world_capture(w, true, &end, error));
     const int file = open(path, O_CREAT | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
     const physd_status status =
         snapshot_store(disk_open_plain(), file, end, &(physd_saved){0}, error);
-    moment_release(end);
+    saved_world_release(end);
     close(file);
     return status;
 }

@@ -5,7 +5,7 @@
 #include "proto/error.h"
 #include "proto/formats/scene.h"
 #include "server/runtime/snapshot_file.h"
-#include "server/world/export.h"
+#include "server/world/export/export.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -44,19 +44,19 @@ static physd_status add_if_law(void *c, const order *o, physd_error *error) {
 }
 
 // A world takes a snapshot only if it has the same laws and fields.
-static physd_status restore_into(physd_connection *c, const moment *m, const char *path,
+static physd_status restore_into(physd_connection *c, const saved_world *m, const char *path,
                                  physd_error *error) {
-    if (moment_each_order(m, add_if_law, c, error) != PHYSD_OK)
+    if (export_orders(m, add_if_law, c, error) != PHYSD_OK)
         return error_locate(error, path, 0);
     return explained(c, physd_restore_file(c, path, PHYSD_FOREVER, NULL, 0), error);
 }
 
 static physd_status open_snapshot(physd_options options, const char *path, physd_connection **out,
                                   physd_error *error) {
-    moment *m = NULL;
+    saved_world *m = NULL;
     TRY(snapshot_load_path(AT_FDCWD, path, &m, NULL, error));
     world_config room = world_config_defaults();
-    config_make_room(&room, moment_describe(m).config);
+    config_make_room(&room, saved_world_describe(m).config);
     uint32_t *const settings[] = {&options.rate_hz,      &options.substeps,   &options.max_bodies,
                                   &options.max_contacts, &options.max_joints, &options.max_shapes,
                                   &options.max_table_mib};
@@ -71,7 +71,7 @@ static physd_status open_snapshot(physd_options options, const char *path, physd
         if (status != PHYSD_OK)
             physd_close(*out, 0, NULL);
     }
-    moment_release(m);
+    saved_world_release(m);
     return status;
 }
 

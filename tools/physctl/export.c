@@ -9,7 +9,7 @@
 #include "server/laws/builtin.h"
 #include "server/runtime/snapshot_file.h"
 #include "server/runtime/unpack.h"
-#include "server/world/export.h"
+#include "server/world/export/export.h"
 #include "shm/descriptor.h"
 
 #include <errno.h>
@@ -64,12 +64,12 @@ static physd_status write_entry(void *context, const order *o, physd_error *erro
 }
 
 // The caller frees the text.
-static physd_status write_scene(const moment *m, source *out, physd_error *error) {
+static physd_status write_scene(const saved_world *m, source *out, physd_error *error) {
     scene_writer s = {.stream = open_memstream(&out->text, &out->size)};
     if (!s.stream)
         return no_memory(error);
     fprintf(s.stream, "{\n  \"version\": %d", SCENE_VERSION);
-    const physd_status status = moment_each_order(m, write_entry, &s, error);
+    const physd_status status = export_orders(m, write_entry, &s, error);
     end_section(&s);
     fputs("\n}\n", s.stream);
     const bool failed = ferror(s.stream);
@@ -133,13 +133,13 @@ static void report_settings(world_config theirs) {
                     settings[i].flag, settings[i].value);
 }
 
-static void report_omissions(const moment *m) {
-    const export_omissions o = moment_omissions(m);
+static void report_omissions(const saved_world *m) {
+    const export_omissions o = export_list_omissions(m);
     const struct {
         uint64_t count;
         const char *what, *outcome;
     } omissions[] = {
-        {moment_describe(m).tick, "the tick", "it starts at 0"},
+        {saved_world_describe(m).tick, "the tick", "it starts at 0"},
         {o.sleeping_bodies, "the sleep of bodies", "they start awake"},
         {o.speeding_bodies, "speeds above the caps", "those bodies start at the caps"},
         {o.checkpoints, "checkpoints", "it starts with none"},
@@ -165,7 +165,7 @@ static physd_status save_into(physd_connection *c, int memory) {
     return physd_poll_saved(c, ticket, &(physd_saved){0}, sizeof(physd_saved));
 }
 
-static physd_status capture_running_world(const invocation *call, moment **out,
+static physd_status capture_running_world(const invocation *call, saved_world **out,
                                           physd_error *error) {
     physd_connection *c = NULL;
     TRY(physd_connect(&call->options, &c, error));
@@ -181,10 +181,10 @@ static physd_status capture_running_world(const invocation *call, moment **out,
 }
 
 physd_status command_export(const invocation *call, physd_error *error) {
-    moment *m = NULL;
+    saved_world *m = NULL;
     TRY(call->argument ? snapshot_load_path(AT_FDCWD, call->argument, &m, NULL, error)
                        : capture_running_world(call, &m, error));
-    const world_config config = moment_describe(m).config;
+    const world_config config = saved_world_describe(m).config;
     source text = {.path = "scene"};
     physd_status status = write_scene(m, &text, error);
     if (status == PHYSD_OK)
@@ -198,6 +198,6 @@ physd_status command_export(const invocation *call, physd_error *error) {
         error_prefix(error, "no scene can hold this world, so keep a snapshot: ");
     }
     free(text.text);
-    moment_release(m);
+    saved_world_release(m);
     return status;
 }

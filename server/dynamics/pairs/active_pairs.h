@@ -20,7 +20,7 @@ typedef struct active_pair {
     uint8_t contact_count;
     bool sensor, touching, has_extra;
     bool parted; // the boxes no longer overlap
-    bool marked; // while it is being put back: its pair must be written
+    bool marked; // while it is being restored: its pair must be written
 } active_pair;
 
 static inline active_pair active_pair_of(const pair *p, uint32_t id) {

@@ -61,8 +61,12 @@ typedef struct index_pool {
     uint32_t returned_count, used, capacity;
 } index_pool;
 
+static inline uint32_t pool_in_use(const index_pool *p) {
+    return p->used - p->returned_count;
+}
+
 static inline uint32_t pool_room(const index_pool *p) {
-    return p->capacity - p->used + p->returned_count;
+    return p->capacity - pool_in_use(p);
 }
 
 typedef struct pair_table {

@@ -19,7 +19,7 @@ static vec3 contact_middle(const contact *c) {
 }
 
 // The point and the normal are those of the contact that bears most.
-touch_row touch_row_of(const simulation *sim, uint32_t pair_id) {
+static touch_row touch_row_of(const simulation *sim, uint32_t pair_id) {
     pair *p = &sim->pairs.all[pair_id];
     if (!p->touching)
         return (touch_row){0};
@@ -64,7 +64,7 @@ void touch_set(simulation *sim, uint32_t pair_id, bool touching) {
             (touch_row){.a = body_id(sim, p->a), .b = body_id(sim, p->b), .sensor = p->sensor});
 }
 
-static bool passes_threshold(const body_quirks *q, float impulse) {
+static bool passes_threshold(const rare_settings *q, float impulse) {
     return q->impact_threshold > 0 && impulse > q->impact_threshold;
 }
 
@@ -97,8 +97,8 @@ static void update_solid(simulation *sim, active_pair *entry) {
     entry->touching = now.touching;
     touch_set(sim, entry->pair, entry->touching);
     if (entry->touching && (!was_touching || now.approach > IMPACT_SPEED) &&
-        (passes_threshold(&sim->quirks[entry->a], now.impulse) ||
-         passes_threshold(&sim->quirks[entry->b], now.impulse)))
+        (passes_threshold(&sim->rare_settings[entry->a], now.impulse) ||
+         passes_threshold(&sim->rare_settings[entry->b], now.impulse)))
         raise_about(sim, PHYSD_EVENT_IMPACT, touch_row_of(sim, entry->pair));
 }
 
@@ -168,4 +168,16 @@ void touches_update(simulation *sim) {
         for (uint32_t i = 0; i < r->blocks[block].listed; i++)
             tell_news(sim, &r->entries[r->arrivals[block * ACTIVE_BLOCK + i].key]);
     slot_set_add_all(&sim->changed[TABLE_TOUCH], &r->touching);
+}
+
+void touch_read_rows(const simulation *sim, slot_list ids, touch_row *rows) {
+    enum { AHEAD = 6 }; // pairs that are on their way into the cache
+    for (uint32_t i = 0; i < ids.count; i++) {
+        prefetch(&sim->pairs.all[slot_ahead(ids, i + AHEAD)], offsetof(pair, first.slide_impulse));
+        const pair *soon = &sim->pairs.all[slot_ahead(ids, i + AHEAD / 2)];
+        prefetch(&sim->bodies[soon->a].generation, 1);
+        prefetch(&sim->bodies[soon->b].generation, 1);
+        prefetch(&sim->bodies[soon->b].center, 1);
+        rows[i] = touch_row_of(sim, ids.slots[i]);
+    }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/frame.h"
+#include "server/base/slot_set.h"
 
 typedef struct simulation simulation;
 
@@ -11,5 +12,5 @@ void touches_update(simulation *sim);
 // Raises the begin or the end, if it is a change.
 void touch_set(simulation *sim, uint32_t pair_id, bool touching);
 
-// Zeroed if the pair does not touch.
-touch_row touch_row_of(const simulation *sim, uint32_t pair_id);
+// The row of a pair that does not touch is zeroed.
+void touch_read_rows(const simulation *sim, slot_list ids, touch_row *rows);

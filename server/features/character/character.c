@@ -1,5 +1,6 @@
 #include "server/features/character/character.h"
 
+#include "proto/definitions.h"
 #include "server/dynamics/pairs/broad_phase.h"
 #include "server/dynamics/tuning.h"
 #include "server/features/character/mover.h"
@@ -11,23 +12,18 @@ static character_queries character_queries_of(const simulation *sim, uint32_t sl
 
 // ---- Settings -----------------------------------------------------------------------------------
 
-#define TAKE(change, member) \
-    (changes & PHYSD_SET_CHARACTER_##change ? def->member : settings.member)
+#define TAKE(change, name)                      \
+    if (changes & PHYSD_SET_CHARACTER_##change) \
+        settings.name = def->name;
 
 character_settings character_settings_with(character_settings settings,
                                            const physd_character_def *def, field_mask changes) {
-    return (character_settings){
-        .radius = TAKE(RADIUS, radius),
-        .height = TAKE(HEIGHT, height),
-        .step_height = TAKE(STEP_HEIGHT, step_height),
-        .max_slope_degrees = TAKE(MAX_SLOPE_DEGREES, max_slope_degrees),
-        .snap_distance = TAKE(SNAP_DISTANCE, snap_distance),
-        .push_force = TAKE(PUSH_FORCE, push_force),
-    };
+    CHARACTER_SETTINGS(TAKE)
+    return settings;
 }
 
-void character_add(simulation *sim, physd_body_id id, const physd_character_def *def,
-                   physd_body_def rest) {
+void character_add(simulation *sim, physd_body_id id, const physd_character_def *def) {
+    physd_body_def rest = body_def_defaults;
     const shape capsule = shape_capsule(def->radius, def->height);
     rest.type = PHYSD_BODY_KINEMATIC;
     rest.position = def->position;
@@ -106,7 +102,8 @@ static point ankle_of(const character *c, point center) {
 
 static vec3 belt_velocity(const simulation *sim, uint32_t ground, vec3 normal) {
     return vec3_reject(
-        quat_rotate(sim->bodies[ground].rotation, sim->quirks[ground].surface_velocity), normal);
+        quat_rotate(sim->bodies[ground].rotation, sim->rare_settings[ground].surface_velocity),
+        normal);
 }
 
 // How far the ground took a point along in the last tick.
@@ -255,9 +252,9 @@ static void *create(const simulation *sim, memory *m) {
     const uint32_t count = sim->config.max_bodies;
     character_table *characters = MEMORY_ARRAY(m, character_table, 1);
     if (characters)
-        *characters =
-            (character_table){MEMORY_ARRAY(m, character, count), MEMORY_ARRAY(m, impression, count),
-                              slot_set_create(m, count)};
+        *characters = (character_table){.all = MEMORY_ARRAY(m, character, count),
+                                        .impressions = MEMORY_ARRAY(m, impression, count),
+                                        .present = slot_set_create(m, count)};
     return characters;
 }
 

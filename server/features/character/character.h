@@ -6,8 +6,19 @@
 
 typedef struct impression impression;
 
+// The members of its definition that a character keeps, each with the bit that changes it.
+#define CHARACTER_SETTINGS(X)               \
+    X(RADIUS, radius)                       \
+    X(HEIGHT, height)                       \
+    X(STEP_HEIGHT, step_height)             \
+    X(MAX_SLOPE_DEGREES, max_slope_degrees) \
+    X(SNAP_DISTANCE, snap_distance)         \
+    X(PUSH_FORCE, push_force)
+
 typedef struct character_settings {
-    float radius, height, step_height, max_slope_degrees, snap_distance, push_force;
+#define AS_MEMBER(change, name) __typeof__((physd_character_def){0}.name) name;
+    CHARACTER_SETTINGS(AS_MEMBER)
+#undef AS_MEMBER
 } character_settings;
 
 typedef enum footing {
@@ -17,12 +28,10 @@ typedef enum footing {
 } footing;
 
 typedef struct character {
-    // This much is hashed.
     character_settings settings;
     float pushed; // the impulse that it has spent since the last tick
     footing footing;
     uint32_t ground; // the slot that it stands on
-
     uint32_t ground_generation;
     vec3 ground_normal;
     point start; // of this tick
@@ -32,6 +41,8 @@ typedef struct character_table {
     character *all; // by body slot
     impression *impressions;
     slot_set present;
+    physd_moved moved; // the last answers
+    physd_hit hit;
 } character_table;
 
 static inline character_table *characters_of(const simulation *sim) {
@@ -42,9 +53,7 @@ static inline character_table *characters_of(const simulation *sim) {
 character_settings character_settings_with(character_settings settings,
                                            const physd_character_def *def, field_mask changes);
 
-// `rest` is a definition with the defaults for all that a character's does not say.
-void character_add(simulation *sim, physd_body_id id, const physd_character_def *def,
-                   physd_body_def rest);
+void character_add(simulation *sim, physd_body_id id, const physd_character_def *def);
 
 // Whether it would fit with these settings and its feet where they are. If not, gives an obstacle.
 bool character_fits(const simulation *sim, uint32_t slot, character_settings settings,

@@ -97,8 +97,8 @@ static void mix_surfaces(const simulation *sim, const encounter *e, const manifo
     const bool b_rolls = radius == e->b->extent.outer;
     const vec3 arm = b_rolls ? c->points[0].anchor : vec3_add(c->points[0].anchor, c->offset);
     c->rolling_arm = rolling * min_f(fabsf(vec3_dot(arm, m->normal)), radius);
-    const body_quirks *of_a = &sim->quirks[e->a - sim->bodies],
-                      *of_b = &sim->quirks[e->b - sim->bodies];
+    const rare_settings *of_a = &sim->rare_settings[e->a - sim->bodies],
+                        *of_b = &sim->rare_settings[e->b - sim->bodies];
     c->heeded = c->restitution > 0 || of_a->impact_threshold > 0 || of_b->impact_threshold > 0;
     c->conveys = !vec3_is_zero(of_a->surface_velocity) || !vec3_is_zero(of_b->surface_velocity);
     if (c->conveys)

@@ -18,7 +18,7 @@ enum {
     SECTION_HEAD_SIZE = SECTION_NAME_SIZE + 16,
     CHECKSUM_SIZE = sizeof(uint64_t),
     ALIGNMENT = 8,
-    SECTIONS_PER_MOMENT = 16,
+    SECTIONS_PER_WORLD = 16,
 };
 
 bool snapshot_is_one(const void *bytes, size_t size) {
@@ -28,7 +28,7 @@ bool snapshot_is_one(const void *bytes, size_t size) {
 // ---- Sections -----------------------------------------------------------------------------------
 
 static stream stream_over(archive *a, const char *name, const void *bytes, size_t size) {
-    return (stream){name, a->reading, (char *)bytes, 0, size, &a->error};
+    return (stream){name, a->reading, a->version == 1, (char *)bytes, 0, size, &a->error};
 }
 
 static section *add_section(archive *a) {
@@ -57,9 +57,9 @@ stream *archive_cache(archive *a, const char *name) {
     return a->revision == ENGINE_REVISION ? archive_section(a, name) : NULL;
 }
 
-static void reserve_sections(archive *a, uint32_t moments) {
-    a->sections = calloc((size_t)moments * SECTIONS_PER_MOMENT, sizeof(section));
-    a->section_room = a->sections ? moments * SECTIONS_PER_MOMENT : 0;
+static void reserve_sections(archive *a, uint32_t worlds) {
+    a->sections = calloc((size_t)worlds * SECTIONS_PER_WORLD, sizeof(section));
+    a->section_room = a->sections ? worlds * SECTIONS_PER_WORLD : 0;
     stream_got_memory(&(stream){.error = &a->error}, a->sections);
 }
 
@@ -78,9 +78,9 @@ static uint64_t pass_section_head(stream *file, section *s, uint64_t size) {
 
 // ---- Writing ------------------------------------------------------------------------------------
 
-void archive_begin_writing(archive *a, uint32_t moments) {
+void archive_begin_writing(archive *a, uint32_t worlds) {
     *a = (archive){.revision = ENGINE_REVISION};
-    reserve_sections(a, moments);
+    reserve_sections(a, worlds);
 }
 
 static void write_checksum(stream *file) {
@@ -138,18 +138,17 @@ static physd_status read_header(archive *a, stream *file) {
     if (!checksum_holds(file->bytes, HEADER_SIZE))
         return error_set(error, PHYSD_INVALID,
                          "the snapshot is damaged: its header's checksum is wrong");
-    uint32_t version;
     uint64_t size;
     stream_advance(file, MAGIC_SIZE);
-    PASS(file, version);
+    PASS(file, a->version);
     PASS(file, a->revision);
     PASS(file, size);
     stream_advance(file, CHECKSUM_SIZE);
-    if (version != SNAPSHOT_VERSION)
+    if (a->version < 1 || a->version > SNAPSHOT_VERSION)
         return error_set(error, PHYSD_WRONG_VERSION,
                          "the snapshot has format version %u, and this physd reads up to %d; use a "
                          "newer physd",
-                         version, SNAPSHOT_VERSION);
+                         a->version, SNAPSHOT_VERSION);
     if (size != file->size || size < HEADER_SIZE + CHECKSUM_SIZE)
         return error_set(error, PHYSD_INVALID,
                          "the snapshot %s: it has %zu bytes, and should have %llu",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/hash_table.h"
-#include "server/world/history.h"
+#include "server/world/history/history.h"
 #include "server/world/snapshot/stream.h"
 
 enum { SECTION_NAME_SIZE = 16 };
@@ -10,14 +10,15 @@ enum { SECTION_NAME_SIZE = 16 };
 typedef struct section {
     stream stream;
     char name[SECTION_NAME_SIZE + 1];
-    uint32_t index; // of its moment
+    uint32_t index; // of its saved world
     bool opened;
 } section;
 
 typedef struct archive {
     bool reading;
+    uint32_t version;  // of the format, when reading
     uint32_t revision; // of the engine that wrote it
-    uint32_t index;    // of the moment whose sections are passing: 0, then its checkpoints
+    uint32_t index;    // of the saved world whose sections are passing: 0, then its checkpoints
     physd_error error;
 
     section *sections;
@@ -32,11 +33,11 @@ typedef struct archive {
 } archive;
 
 // Each must be closed, whatever happens.
-void archive_begin_writing(archive *a, uint32_t moments);
+void archive_begin_writing(archive *a, uint32_t worlds);
 void archive_begin_reading(archive *a, const void *bytes, size_t size);
 
-// The present moment's section of that name. One that the file lacks is empty, and one that stays
-// empty is not written. It lasts until the archive is closed.
+// The present saved world's section of that name. One that the file lacks is empty, and one that
+// stays empty is not written. It lasts until the archive is closed.
 stream *archive_section(archive *a, const char *name);
 
 // The same for a solver's cache, but NULL if it is another engine's.
@@ -57,16 +58,16 @@ void geometries_close(archive *a);
 void pass_shape(archive *a, stream *s, shape *value);
 
 // The materials, shapes, bodies and joints in which `m` differs from `base`, which may be NULL.
-void pass_shelves(archive *a, moment *m, const moment *base);
+void pass_slots(archive *a, saved_world *m, const saved_world *base);
 
-// The laws, the fault, the fields and the carries. It comes after the shelves.
-void pass_laws(archive *a, moment *m, const moment *base);
+// The laws, the fault, the fields and the carries. It comes after the records.
+void pass_laws(archive *a, saved_world *m, const saved_world *base);
 
 // Each refuses a record that was read and is not sound by itself.
 void check_material(stream *s, uint32_t slot, const material *m);
-void check_body(stream *s, uint32_t slot, const kept_body *k);
-void check_caches(stream *s, uint32_t slot, const kept_body *k);
-void check_joint(stream *s, uint32_t slot, const kept_joint *k);
+void check_body(stream *s, uint32_t slot, const saved_body *k);
+void check_caches(stream *s, uint32_t slot, const saved_body *k);
+void check_joint(stream *s, uint32_t slot, const saved_joint *k);
 
-// Refuses a moment whose records do not fit together, and works out its needs.
-void check_moment(stream *s, moment *m);
+// Refuses a saved world whose records do not fit together, and works out its needs.
+void check_world(stream *s, saved_world *m);

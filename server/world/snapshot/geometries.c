@@ -1,5 +1,6 @@
 // The shapes of a snapshot. A geometry is stored as the order that would add it, and built again.
 #include "proto/check.h"
+#include "proto/rules.h"
 #include "proto/wire.h"
 #include "server/world/snapshot/archive.h"
 
@@ -72,6 +73,11 @@ void geometries_close(archive *a) {
     hash_free(&a->geometry_numbers);
 }
 
+#define SELF shape
+
+static const state_field primitive_fields[] = {STATE(material, MATERIAL), STATE(half)};
+static const state_record primitive_state[] = {STATE_RECORD(primitive_fields, 2, NULL), {0}};
+
 static bool is_valid_primitive(const shape *s) {
     const shape_type *type = shape_types[s->type];
     for (uint32_t k = 0; k < 3; k++) {
@@ -79,15 +85,14 @@ static bool is_valid_primitive(const shape *s) {
         if (!(half >= vec3_at(type->least_half, k) && half <= most))
             return false;
     }
-    return s->material < LIMIT_MATERIALS;
+    return true;
 }
 
 void pass_shape(archive *a, stream *s, shape *value) {
     PASS(s, value->type);
     if (shape_type_is_primitive(value->type)) {
-        PASS(s, value->material);
-        PASS(s, value->half);
-        stream_require(s, is_valid_primitive(value), "a shape has an impossible size or material");
+        pass_state(s, primitive_state, value, 0);
+        stream_require(s, is_valid_primitive(value), "a shape has an impossible size");
         return;
     }
     uint32_t number = a->reading ? 0 : write_geometry(a, value);

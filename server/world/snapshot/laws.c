@@ -1,5 +1,5 @@
 // The sections `participants`, `fault`, `fields` and `carries`. In a checkpoint, each run of bytes
-// starts with a flag that says whether it is that of the moment before.
+// starts with a flag that says whether it is that of the saved world before.
 #include "server/world/snapshot/archive.h"
 
 // `*items` is allocated when reading. Returns whether there are any to pass.
@@ -39,7 +39,7 @@ static bool pass_repeat(stream *s, blob **b, blob *const *before) {
 
 static void pass_blob(stream *s, blob **b, blob *const *before) {
     if (pass_repeat(s, b, before)) {
-        stream_require(s, *b, "a law repeats one that the moment before it lacks");
+        stream_require(s, *b, "a law repeats one that the world before it lacks");
         return;
     }
     uint64_t size = s->reading ? 0 : (*b)->size;
@@ -53,15 +53,15 @@ static void pass_blob(stream *s, blob **b, blob *const *before) {
     }
 }
 
-static void pass_participants(stream *s, moment *m, const law_state *base) {
-    static const kept_law none;
+static void pass_participants(stream *s, saved_world *m, const law_state *base) {
+    static const saved_law none;
     law_state *k = &m->laws;
     if (!pass_count(s, &k->law_count, LIMIT_LAWS, &k->laws, sizeof *k->laws))
         return;
     PASS(s, m->info.config.max_table_mib);
     for (uint32_t i = 0; i < k->law_count; i++) {
-        kept_law *law = &k->laws[i];
-        const kept_law *before = base && i < base->law_count ? &base->laws[i] : &none;
+        saved_law *law = &k->laws[i];
+        const saved_law *before = base && i < base->law_count ? &base->laws[i] : &none;
         PASS(s, law->kind);
         PASS(s, law->name);
         stream_require(s, memchr(law->name, 0, sizeof law->name), "law %u has no end to its name",
@@ -168,23 +168,23 @@ static void pass_fields(stream *s, law_state *k, const law_state *base) {
 
 // ---- Carries ------------------------------------------------------------------------------------
 
-static void pass_carries(stream *s, moment *m) {
+static void pass_carries(stream *s, saved_world *m) {
     law_state *k = &m->laws;
     if (!pass_count(s, &k->carry_count, LIMIT_SLOTS, &k->carries, sizeof *k->carries))
         return;
-    for (kept_carry *c = k->carries; c < k->carries + k->carry_count && stream_ok(s); c++) {
+    for (saved_carry *c = k->carries; c < k->carries + k->carry_count && stream_ok(s); c++) {
         PASS(s, c->slot);
         pass_fixes(s, c->carry.linear.axis, 3);
         pass_fixes(s, c->carry.angular.axis, 3);
         stream_require(s,
                        c->slot < LIMIT_SLOTS &&
-                           record_contents(shelf_get(m->shelves[SHELF_BODIES], c->slot)) &&
+                           record_contents(record_tree_get(m->records[SAVED_BODIES], c->slot)) &&
                            carry_is_sound(&c->carry),
                        "body %u is absent, or carries too much", c->slot);
     }
 }
 
-void pass_laws(archive *a, moment *m, const moment *base) {
+void pass_laws(archive *a, saved_world *m, const saved_world *base) {
     pass_participants(archive_section(a, "participants"), m, base ? &base->laws : NULL);
     pass_fault(archive_section(a, "fault"), &m->laws.fault);
     pass_fields(archive_section(a, "fields"), &m->laws, base ? &base->laws : NULL);

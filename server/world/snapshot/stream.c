@@ -60,3 +60,61 @@ void pass_bool(stream *s, bool *value) {
     if (s->reading)
         *value = byte != 0;
 }
+
+// ---- Records ------------------------------------------------------------------------------------
+
+static uint16_t record_size(const state_record *r, uint32_t count) {
+    uint16_t size = 0;
+    for (uint32_t i = 0; i < count; i++)
+        size += r->fields[i].size;
+    return size;
+}
+
+// Added fields at their defaults are left off the end, so an earlier release can read a world that
+// makes no use of them.
+static void write_record(stream *s, const state_record *r, const char *object) {
+    uint32_t count = r->count;
+    while (count > r->count_in_version_1 && state_is_default(&r->fields[count - 1], object))
+        count--;
+    uint16_t size = record_size(r, count);
+    PASS(s, size);
+    char *to = stream_advance(s, size);
+    for (const state_field *f = r->fields; to && f < r->fields + count; to += f++->size)
+        memcpy(to, object + f->offset, f->size);
+}
+
+static void read_record(stream *s, const state_record *r, char *object, uint32_t slot) {
+    uint16_t left;
+    if (s->lacks_lengths)
+        left = record_size(r, r->count_in_version_1);
+    else
+        PASS(s, left);
+    const char *from = stream_advance(s, left);
+    for (const state_field *f = r->fields; stream_ok(s) && f < r->fields + r->count; f++) {
+        if (left >= f->size) {
+            memcpy(object + f->offset, from, f->size);
+            from += f->size;
+            left -= f->size;
+        } else if (stream_require(s, left == 0, "entry %u ends within its %s", slot, f->name)) {
+            state_set_default(f, object);
+        }
+        if (!state_is_sound(f, object))
+            stream_require(s, false, "entry %u has an impossible %s", slot, f->name);
+    }
+    if (left > 0 && stream_ok(s))
+        error_set(s->error, PHYSD_WRONG_VERSION,
+                  "entry %u of the snapshot's section \"%s\" has fields that this physd does not "
+                  "know; use a newer physd",
+                  slot, s->name);
+}
+
+void pass_state(stream *s, const state_record *records, void *object, uint32_t slot) {
+    for (const state_record *r = records; r->fields && stream_ok(s); r++) {
+        if (r->applies && !r->applies(object))
+            continue;
+        if (s->reading)
+            read_record(s, r, object, slot);
+        else
+            write_record(s, r, object);
+    }
+}

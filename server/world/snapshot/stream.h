@@ -6,12 +6,12 @@
 #pragma once
 
 #include "proto/error.h"
-
-#include <stddef.h>
+#include "server/state/table.h"
 
 typedef struct stream {
     const char *name; // of its section
     bool reading;
+    bool lacks_lengths; // as the records of version 1 do
     char *bytes;
     size_t at, size;
     physd_error *error; // shared by the streams of one file
@@ -35,6 +35,10 @@ void pass_bool(stream *s, bool *value);
 
 // A number, or a vector of them.
 #define PASS(s, value) pass_bytes(s, &(value), sizeof(value))
+
+// The records of an object, each with its length. A field that a record is too short for takes its
+// default, and a record that is too long is refused as a later release's. `slot` is for messages.
+void pass_state(stream *s, const state_record *records, void *object, uint32_t slot);
 
 // Unless the condition holds, fails as a damaged section. Returns whether all is still well.
 __attribute__((format(printf, 3, 4))) bool stream_require(stream *s, bool condition,

@@ -2,7 +2,7 @@
 #include "server/world/snapshot.h"
 #include "proto/check.h"
 #include "server/runtime/unpack.h"
-#include "server/world/export.h"
+#include "server/world/export/export.h"
 #include "tests/fuzz/script.h"
 #include "tests/fuzz/sections.h"
 #include "tests/fuzz/watch.h"
@@ -36,17 +36,17 @@ static physd_status encode(void *record, const order *o, physd_error *error) {
     return PHYSD_OK;
 }
 
-static void export_and_write(const moment *m) {
+static void export_and_write(const saved_world *m) {
     buffer records = {0}, file = {0};
     physd_error error;
-    require_reason(moment_each_order(m, encode, &records, &error), &error);
+    require_reason(export_orders(m, encode, &records, &error), &error);
     require_reason(snapshot_write(m, (void **)&file.bytes, &file.size, &error), &error);
     buffer_release(&records);
     buffer_release(&file);
 }
 
 // The second time, the snapshot meets a world that has much in common with it.
-static void live_from(const moment *m, bytes input) {
+static void live_from(const saved_world *m, bytes input) {
     world *w = tiny_world();
     physd_error error;
     if (world_start_from(w, m, &error) == PHYSD_OK) {
@@ -66,7 +66,7 @@ static void run(bytes input) {
     for (piece next; piece_next(&rest, &next);)
         sections_add(&file, next);
     void *exact = realloc(file.bytes, file.size + !file.size); // so that reading past it is seen
-    moment *m = NULL;
+    saved_world *m = NULL;
     physd_error error;
     require_reason(snapshot_read(exact, file.size, &m, &error), &error);
     free(exact);
@@ -74,7 +74,7 @@ static void run(bytes input) {
         return;
     export_and_write(m);
     live_from(m, input);
-    moment_release(m);
+    saved_world_release(m);
 }
 
 // ---- Seeds --------------------------------------------------------------------------------------
@@ -85,7 +85,7 @@ static void sow_script(const script *s) {
     physd_error error;
     for (uint32_t i = 0; i < s->halfway; i++)
         REQUIRE(apply(w, &s->orders[i], &error) == PHYSD_OK, "%s: %s", s->name, error.message);
-    moment *m = NULL;
+    saved_world *m = NULL;
     buffer file = {0}, seed = {0};
     REQUIRE(world_capture(w, true, &m, &error) == PHYSD_OK &&
                 snapshot_write(m, (void **)&file.bytes, &file.size, &error) == PHYSD_OK,
@@ -100,7 +100,7 @@ static void sow_script(const script *s) {
     seed_write("damaged", bytes_of(&seed));
     buffer_release(&seed);
     buffer_release(&file);
-    moment_release(m);
+    saved_world_release(m);
     world_destroy(w);
 }
 

@@ -17,7 +17,7 @@ enum {
 typedef struct victim {
     trial *trial;
     world *world;
-    const moment *saved;
+    const saved_world *saved;
     uint32_t law;
     const blob *state;
     unsigned char *fence; // a page that cannot be read starts here
@@ -108,7 +108,7 @@ static physd_status damage(victim *v) {
 
 physd_status check_damage(trial *t) {
     victim v = {.trial = t};
-    moment *saved;
+    saved_world *saved;
     TRY(trial_world(t, t->ticks / 2, &v.world));
     TRY(world_capture(v.world, false, &saved, &t->finding->breach));
     v.saved = saved;

@@ -139,7 +139,7 @@ static bool swell_state(trial *t, participant *p, const blob *state) {
 physd_status check_failures(trial *t) {
     watch.trial = t;
     watch.host = law_host;
-    moment *saved;
+    saved_world *saved;
     TRY(trial_world(t, 0, &watch.world));
     TRY(run_watched(watch.world, "ran in the scene", t->ticks / 2));
     TRY(world_capture(watch.world, false, &saved, &t->finding->breach));

@@ -36,8 +36,8 @@ physd_status trial_world(trial *t, uint32_t ticks, world **out);
 // A fault is cleared, so that the run goes on.
 void trial_step(world *w, uint32_t ticks);
 
-// Takes a world to a moment, and has every law read its state, whatever it is believed to hold.
-physd_status trial_go_to(trial *t, world *w, const moment *m);
+// Takes a world to a saved one, and has every law read its state, whatever it is believed to hold.
+physd_status trial_go_to(trial *t, world *w, const saved_world *m);
 
 // Asks the law itself, where participant_state might remember. The caller releases it.
 blob *state_now(const participant *p);

@@ -67,7 +67,7 @@ physd_status check_second_run(trial *t) {
     return status;
 }
 
-static physd_status resume(trial *t, world *w, const moment *saved, const tick_print *prints,
+static physd_status resume(trial *t, world *w, const saved_world *saved, const tick_print *prints,
                            uint32_t ticks, const char *when) {
     TRY(trial_go_to(t, w, saved));
     for (uint32_t i = 0; i < law_count(w); i++)
@@ -79,7 +79,7 @@ static physd_status resume(trial *t, world *w, const moment *saved, const tick_p
 physd_status check_round_trip(trial *t) {
     const uint32_t before = t->ticks / 2, after = t->ticks - before;
     world *used, *fresh;
-    moment *saved;
+    saved_world *saved;
     TRY(trial_world(t, before, &used));
     TRY(world_capture(used, false, &saved, &t->finding->breach));
     TRY(world_create(&t->config, &fresh, &t->finding->breach));

@@ -25,7 +25,7 @@ void trial_step(world *w, uint32_t ticks) {
     }
 }
 
-physd_status trial_go_to(trial *t, world *w, const moment *m) {
+physd_status trial_go_to(trial *t, world *w, const saved_world *m) {
     for (uint32_t i = 0; i < law_count(w); i++)
         participant_touch(law_at(w, i));
     return world_start_from(w, m, &t->finding->breach);

@@ -1,0 +1,33 @@
+// A joint as it is saved, hashed, exported and published.
+#pragma once
+
+#include "server/features/joint/joint.h"
+#include "server/state/table.h"
+
+typedef struct saved_joint {
+    joint joint;
+    joint_controls controls;
+} saved_joint;
+
+extern const state_record joint_state[], joint_caches[];
+
+// NULL empties the slot. It wakes nothing.
+void joint_restore(simulation *sim, uint32_t slot, const saved_joint *k);
+
+// For a body that was restored awake.
+static inline void joints_mark_awake(simulation *sim, uint32_t slot) {
+    FOR_EACH_EDGE (e, joints_of(sim)->edges, sim->bodies[slot].joints)
+        slot_set_add(&joints_of(sim)->awake, edge_item(e));
+}
+
+uint64_t joint_hash(const simulation *sim, uint32_t slot, uint64_t seed);
+
+// What would add it as it is.
+physd_joint_def joint_definition(const saved_joint *k);
+
+// Whether its fields fit together.
+bool saved_joint_is_sound(const saved_joint *k);
+
+// What is published. An empty slot shows its last generation, or `spent` if that is later.
+joint_row joint_row_of(const simulation *sim, uint32_t slot, uint32_t spent);
+void joint_read_loads(const simulation *sim, slot_list slots, load_row *rows);

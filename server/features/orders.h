@@ -1,0 +1,10 @@
+// The features' orders, and the types of slot that those fill.
+#pragma once
+
+#include "server/orders/slots.h"
+
+extern const handler character_handlers[OP_END], joint_handlers[OP_END];
+extern const slot_type joint_slots;
+
+#define FEATURE_HANDLERS character_handlers, joint_handlers
+#define FEATURE_SLOT_TYPES &joint_slots

@@ -1,0 +1,25 @@
+// Mixing state into a hash.
+#pragma once
+
+#include "server/state/table.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+// For a function that mixes: with constant sizes, little is left of the calls.
+#define HASH_FUNCTION __attribute__((flatten)) uint64_t
+
+#define MIX(seed, object) XXH3_64bits_withSeed(&(object), sizeof(object), seed)
+
+// The members of a struct from `first` up to and with `last`, between which there is no padding.
+#define MIX_MEMBERS(seed, object, first, last) \
+    XXH3_64bits_withSeed(                      \
+        &(object)->first,                      \
+        (size_t)((const char *)(&(object)->last + 1) - (const char *)&(object)->first), seed)
+
+// The record's added fields, unless they are at their defaults.
+static inline uint64_t mix_added(uint64_t hash, const state_record *r, const void *object) {
+    for (uint32_t i = r->count_in_version_1; i < r->count; i++)
+        hash = state_mix(&r->fields[i], object, hash, i);
+    return hash;
+}

@@ -1,0 +1,225 @@
+// The orders about bodies.
+#include "proto/definitions.h"
+#include "server/collide/sdf/sdf.h"
+#include "server/world/orders/laws.h"
+
+enum {
+    CHARACTER_CHANGES = PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_FRICTION |
+                        PHYSD_SET_BODY_RESTITUTION | PHYSD_SET_BODY_IMPACT_THRESHOLD |
+                        PHYSD_SET_BODY_LAYER | PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_USER |
+                        PHYSD_SET_BODY_LABEL,
+};
+
+// The shape that the order brings or names. The caller takes no reference.
+static physd_status shape_for(const request *r, shape *out) {
+    const physd_shape_def *def = order_shape(r->order);
+    if (def->type != PHYSD_SHAPE_SHARED) {
+        if (!r->built)
+            return shape_create(def, out, r->error); // a few numbers
+        *out = *r->built;
+        return PHYSD_OK;
+    }
+    shape_view shared;
+    TRY(find_slot(r, &shape_slots, ANY_ID(def->shape), "shape", &shared));
+    *out = shared.shape;
+    if (shared.ready)
+        return PHYSD_OK;
+    return error_set(r->error, PHYSD_PENDING, "shape %u is still being built", def->shape.slot);
+}
+
+static physd_status check_named_fields(const request *r, sdf_fields named) {
+    for (uint32_t i = 0; i < named.count; i++) {
+        law_set *l;
+        TRY(view_laws(r, &l));
+        const shared_field *f = fields_find(&l->fields, named.ids[i]);
+        if (!f || f->view.layout != PHYSD_FIELD_GRID)
+            return error_set(r->error, PHYSD_NOT_FOUND,
+                             "the shape names field %u, which must first be declared as a grid",
+                             named.ids[i]);
+    }
+    return PHYSD_OK;
+}
+
+// Checks `view` with the changes made to it.
+static physd_status check_definition(const request *r, uint32_t slot, body_view view,
+                                     const physd_body_def *def, field_mask changes) {
+    if (changes & PHYSD_SET_BODY_TYPE)
+        view.type = (uint8_t)def->type;
+    if (changes & PHYSD_SET_BODY_SHAPE) {
+        shape s;
+        TRY(shape_for(r, &s));
+        TRY(check_named_fields(r, sdf_fields_of(&s)));
+        view.solid = shape_is_solid(&s);
+    }
+    if (view.type == PHYSD_BODY_DYNAMIC && !view.solid)
+        return error_set(r->error, PHYSD_INVALID,
+                         "a mesh, a heightfield or an sdf has no mass, so its body must be static "
+                         "or kinematic; for a dynamic one use a hull or a compound");
+    if (view.type == PHYSD_BODY_STATIC &&
+        ((changes & PHYSD_SET_BODY_VELOCITY && !vec3_is_zero(def->velocity)) ||
+         (changes & PHYSD_SET_BODY_ANGULAR_VELOCITY && !vec3_is_zero(def->angular_velocity))))
+        return error_set(
+            r->error, PHYSD_INVALID,
+            "a static body has no velocity; make it kinematic, or give it a surface_velocity");
+    note_slot(r, &body_slots, slot, &view);
+    return PHYSD_OK;
+}
+
+// ---- Adding, changing, removing -----------------------------------------------------------------
+
+static physd_status check_add(const request *r) {
+    const add_body_order *o = &r->order->add_body;
+    body_view view;
+    TRY(claim_slot(r, &body_slots, ANY_ID(o->body), &view));
+    return check_definition(r, o->body.slot, view, &o->def, ALL_FIELDS);
+}
+
+static void add(const request *r) {
+    const add_body_order *o = &r->order->add_body;
+    shape s;
+    shape_for(r, &s);
+    body_add(r->sim, new_body_id(r, o->body), &o->def, &s);
+}
+
+static physd_status check_set(const request *r) {
+    const set_body_order *o = &r->order->set_body;
+    body_view view;
+    TRY(find_body(r, o->body, "body", &view));
+    if (view.character && o->changes & ~CHARACTER_CHANGES)
+        return error_set(r->error, PHYSD_INVALID, "body %u is a character, whose %s cannot be set",
+                         o->body.slot,
+                         first_field(&body_def_schema, o->changes & ~CHARACTER_CHANGES)->name);
+    return check_definition(r, o->body.slot, view, &o->def, o->changes);
+}
+
+static void set(const request *r) {
+    const set_body_order *o = &r->order->set_body;
+    shape s = {0};
+    if (o->changes & PHYSD_SET_BODY_SHAPE)
+        shape_for(r, &s);
+    body_change(r->sim, o->body.slot, &o->def, o->changes, &s);
+    if (o->changes &
+        (PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY | PHYSD_SET_BODY_TYPE))
+        slot_set_remove(&r->world->laws.forces.carrying, o->body.slot);
+}
+
+// Every order here starts with its body, as this one does.
+static physd_body_id subject(const request *r) {
+    return r->order->remove.body;
+}
+
+static physd_status check_exists(const request *r) {
+    body_view view;
+    return find_body(r, subject(r), "body", &view);
+}
+
+static void set_position(const request *r) {
+    const physd_body_def def = {.position = r->order->set_position.position};
+    body_change(r->sim, subject(r).slot, &def, PHYSD_SET_BODY_POSITION, NULL);
+}
+
+static void park(const request *r) {
+    const physd_body_def def = {.position = r->order->park.position};
+    body_change(r->sim, subject(r).slot, &def, PHYSD_SET_BODY_POSITION, NULL);
+    body_park(r->sim, subject(r).slot);
+    slot_set_remove(&r->world->laws.forces.carrying, subject(r).slot);
+}
+
+static physd_status check_remove(const request *r) {
+    TRY(vacate_slot(r, &body_slots, ANY_ID(subject(r)), &(body_view){0}));
+    note_body_forgotten(r->world, subject(r).slot);
+    return PHYSD_OK;
+}
+
+static void remove_body(const request *r) {
+    body_remove(r->sim, subject(r).slot);
+    participants_forget_body(&r->world->laws, subject(r).slot);
+}
+
+// ---- Driving ------------------------------------------------------------------------------------
+
+static vec3 moment_of(const request *r, vec3 push, point at, bool has_point) {
+    return has_point ? vec3_cross(point_sub(at, r->sim->bodies[subject(r).slot].center), push)
+                     : (vec3){0};
+}
+
+static void apply_impulse(const request *r) {
+    const apply_impulse_order *o = &r->order->apply_impulse;
+    drive_impulse(r->sim, o->body.slot, o->impulse,
+                  moment_of(r, o->impulse, o->point, o->has_point));
+}
+
+static void apply_torque_impulse(const request *r) {
+    drive_impulse(r->sim, subject(r).slot, (vec3){0}, r->order->apply_torque_impulse.impulse);
+}
+
+static physd_status check_lasting(const request *r, uint32_t ticks) {
+    world *w = r->world;
+    TRY(check_exists(r));
+    if (ticks == 1)
+        return PHYSD_OK;
+    const saved_world *rewound = w->staged.rewound;
+    const uint32_t acting = rewound ? rewound->lasting_force_count : drive_acting_count(&w->sim);
+    if (acting + w->staged.lasting_forces >= w->config.max_bodies)
+        return error_set(r->error, PHYSD_CAPACITY,
+                         "%u forces of several ticks are acting already; --max-bodies raises that",
+                         w->config.max_bodies);
+    w->staged.lasting_forces += w->dry_run.under_way;
+    return PHYSD_OK;
+}
+
+static physd_status check_force(const request *r) {
+    return check_lasting(r, r->order->apply_force.ticks);
+}
+
+static void apply_force(const request *r) {
+    const apply_force_order *o = &r->order->apply_force;
+    drive_force(r->sim, o->body.slot, o->force, moment_of(r, o->force, o->point, o->has_point),
+                o->ticks);
+}
+
+static physd_status check_load(const request *r) {
+    return check_lasting(r, r->order->apply_load.ticks);
+}
+
+static void apply_load(const request *r) {
+    const apply_load_order *o = &r->order->apply_load;
+    drive_force(r->sim, o->body.slot, o->force, o->torque, o->ticks);
+}
+
+static physd_status check_kinematic(const request *r) {
+    body_view view;
+    TRY(find_body(r, subject(r), "body", &view));
+    if (view.character)
+        return error_set(r->error, PHYSD_INVALID, "body %u is a character; use move_character",
+                         subject(r).slot);
+    if (view.type == PHYSD_BODY_KINEMATIC)
+        return PHYSD_OK;
+    return error_set(r->error, PHYSD_INVALID,
+                     "body %u is not kinematic; set its type, or set its position",
+                     subject(r).slot);
+}
+
+static void move_kinematic(const request *r) {
+    const move_kinematic_order *o = &r->order->move_kinematic;
+    const body *b = &r->sim->bodies[o->body.slot];
+    drive_to(r->sim, o->body.slot,
+             (kinematic_target){
+                 .position = o->has_position ? o->position : b->center,
+                 .rotation = o->has_rotation ? quat_normalize(o->rotation) : b->rotation,
+                 .ticks_left = o->ticks,
+             });
+}
+
+const handler body_handlers[OP_END] = {
+    [OP_ADD_BODY] = {check_add, add},
+    [OP_SET_BODY] = {check_set, set},
+    [OP_REMOVE] = {check_remove, remove_body},
+    [OP_SET_POSITION] = {check_exists, set_position},
+    [OP_APPLY_IMPULSE] = {check_exists, apply_impulse},
+    [OP_APPLY_TORQUE_IMPULSE] = {check_exists, apply_torque_impulse},
+    [OP_APPLY_FORCE] = {check_force, apply_force},
+    [OP_MOVE_KINEMATIC] = {check_kinematic, move_kinematic},
+    [OP_APPLY_LOAD] = {check_load, apply_load},
+    [OP_PARK] = {check_exists, park},
+};

@@ -1,0 +1,64 @@
+// The orders about the world as a whole, and its materials.
+#include "server/world/orders/laws.h"
+
+// ---- The environment ----------------------------------------------------------------------------
+
+static void set_gravity(const request *r) {
+    environment next = r->sim->environment;
+    next.gravity = r->order->set_gravity.gravity;
+    simulation_set_environment(r->sim, next);
+}
+
+static void set_speed_caps(const request *r) {
+    environment next = r->sim->environment;
+    next.max_speed = r->order->set_speed_caps.max_speed;
+    next.max_angular_speed = r->order->set_speed_caps.max_angular_speed;
+    simulation_set_environment(r->sim, next);
+}
+
+static physd_status check_bounds(const request *r) {
+    const set_bounds_order *o = &r->order->set_bounds;
+    if (o->min.x < o->max.x && o->min.y < o->max.y && o->min.z < o->max.z)
+        return PHYSD_OK;
+    return error_set(r->error, PHYSD_INVALID, "min must be below max on every axis");
+}
+
+static void set_bounds(const request *r) {
+    environment next = r->sim->environment;
+    next.bounds_min = r->order->set_bounds.min;
+    next.bounds_max = r->order->set_bounds.max;
+    simulation_set_environment(r->sim, next);
+}
+
+static void set_material(const request *r) {
+    const set_material_order *o = &r->order->set_material;
+    simulation_set_material(r->sim, o->material,
+                            (material){o->friction, o->restitution, o->rolling_resistance});
+    slot_set_add(&r->world->history.dirty[SAVED_MATERIALS], o->material);
+}
+
+// ---- Clearing -----------------------------------------------------------------------------------
+
+static physd_status check_clear(const request *r) {
+    dry_run_note_clear(r->dry_run);
+    note_laws_cleared(r->world);
+    return PHYSD_OK;
+}
+
+// The tick, the environment and the materials stay.
+static void clear(const request *r) {
+    world *w = r->world;
+    clear_laws(w);
+    FOR_EACH_SLOT (slot, slot_set_list(&w->sim.present))
+        body_remove(&w->sim, slot);
+    FOR_EACH_SLOT (slot, slot_set_list(&w->present_shapes))
+        world_release_shape(w, slot);
+}
+
+const handler setting_handlers[OP_END] = {
+    [OP_SET_GRAVITY] = {NULL, set_gravity},
+    [OP_SET_SPEED_CAPS] = {NULL, set_speed_caps},
+    [OP_SET_BOUNDS] = {check_bounds, set_bounds},
+    [OP_SET_MATERIAL] = {NULL, set_material},
+    [OP_CLEAR] = {check_clear, clear},
+};

@@ -1,0 +1,161 @@
+// What the world tells those who publish it.
+#include "proto/float_mode.h"
+#include "server/collide/shapes/outline.h"
+#include "server/dynamics/pairs/touch.h"
+#include "server/world/state.h"
+
+#include <string.h>
+
+world_summary world_summarize(world *w) {
+    const simulation *sim = &w->sim;
+    return (world_summary){
+        .tick = sim->tick,
+        .hash = world_hash(w),
+        .epoch = sim->epoch,
+        .abandoned_generation = w->history.ids.latest_spent,
+        .generation_floor = w->history.ids.floor,
+        .bodies = sim->present.count,
+        .awake = sim->awake.count,
+        .contacts = sim->pairs.touching,
+        .joints = joints_of(sim)->present.count,
+        .gravity = sim->environment.gravity,
+        .fault = w->laws.fault,
+    };
+}
+
+uint32_t world_capacities(const world *w, world_capacity *out) {
+    const simulation *sim = &w->sim;
+    const pair_table *pairs = &sim->pairs;
+    const world_capacity all[] = {
+        {"bodies", "--max-bodies", sim->present.count, w->config.max_bodies},
+        {"pairs", "--max-contacts", pool_in_use(&pairs->pool), pairs->pool.capacity},
+        {"mesh_pairs", "--max-contacts", pool_in_use(&pairs->extra_pool),
+         pairs->extra_pool.capacity},
+        {"joints", "--max-joints", joints_of(sim)->present.count, w->config.max_joints},
+        {"shapes", "--max-shapes", w->present_shapes.count, w->config.max_shapes},
+        {"laws", "", w->laws.active.laws.count, LIMIT_LAWS},
+        {"fields", "", w->laws.active.fields.count, LIMIT_FIELDS},
+        {"law_table_blocks", "--max-table-mib", (uint32_t)law_set_blocks(&w->laws.active),
+         w->laws.max_blocks},
+        {"lasting_forces", "--max-bodies", drive_acting_count(sim), w->config.max_bodies},
+    };
+    _Static_assert(sizeof all / sizeof *all <= WORLD_MAX_CAPACITIES, "the caller has room");
+    memcpy(out, all, sizeof all);
+    return sizeof all / sizeof *all;
+}
+
+world_changes world_take_changes(world *w) {
+    event_list *events = &w->sim.events;
+    world_changes changes = {
+        .events = events->events, .event_count = events->count, .events_lost = events->lost};
+    events->count = events->lost = 0;
+    world_digest_changes(w);
+    const float_mode callers = float_mode_enter();
+    participants_publish(&w->laws, w->unpublished);
+    float_mode_leave(callers);
+    for (uint32_t table = 0; table < TABLE_COUNT; table++) {
+        const slot_list changed = slot_set_take(&w->unpublished[table]);
+        changes.tables[table].indices = changed.slots;
+        changes.tables[table].count = changed.count;
+    }
+    return changes;
+}
+
+// ---- Rows ---------------------------------------------------------------------------------------
+
+static uint32_t character_flags(const character *c) {
+    return MOTION_CHARACTER | (c->footing == FOOTING_GROUND ? MOTION_GROUNDED : 0);
+}
+
+static motion_row motion_row_of(const world *w, uint32_t slot) {
+    const simulation *sim = &w->sim;
+    const body *b = &sim->bodies[slot];
+    if (!slot_set_has(&sim->present, slot))
+        return (motion_row){.generation =
+                                slot_newest(&w->history.ids, SAVED_BODIES, slot, b->generation)};
+    const bool asleep = b->type != PHYSD_BODY_STATIC && !body_is_awake(sim, slot);
+    return (motion_row){
+        .generation = b->generation,
+        .flags =
+            (uint16_t)(MOTION_PRESENT | (asleep ? MOTION_ASLEEP : 0) |
+                       (b->flags & BODY_PARKED ? MOTION_PARKED : 0) |
+                       (b->flags & BODY_CHARACTER ? character_flags(&characters_of(sim)->all[slot])
+                                                  : 0)),
+        .teleports = b->teleports,
+        .position = vec3_is_zero(b->local_center) ? b->center : body_position(b),
+        .rotation = b->rotation,
+        .velocity = b->velocity,
+        .angular_velocity = b->angular_velocity,
+    };
+}
+
+static body_row body_row_of(const simulation *sim, uint32_t slot) {
+    const body *b = &sim->bodies[slot];
+    return (body_row){
+        .layer = b->layer,
+        .mask = b->mask,
+        .user = b->user,
+        .mass = body_mass(sim, slot),
+        .type = b->type,
+        .shape = (uint8_t)b->shape.type,
+        .sensor = !!(b->flags & BODY_SENSOR),
+        .labelled = !!(b->flags & BODY_LABELLED),
+        .shape_key = outline_key(&b->shape),
+        .shape_size = primitive_size(&b->shape),
+    };
+}
+
+static shape_row shape_row_of(const world *w, uint32_t slot) {
+    shape_row row = w->shapes[slot].row;
+    if (row.state == SHAPE_ABSENT)
+        row.generation = slot_newest(&w->history.ids, SAVED_SHAPES, slot, row.generation);
+    return row;
+}
+
+// Of the tables that change seldom.
+static void read_row(const world *w, frame_table table, uint32_t index, void *rows, uint32_t at) {
+    switch (table) {
+    case TABLE_BODY:
+        ((body_row *)rows)[at] = body_row_of(&w->sim, index);
+        break;
+    case TABLE_LABEL:
+        memcpy((label_row *)rows + at, &w->sim.labels[index], sizeof(label_row));
+        break;
+    case TABLE_JOINT:
+        ((joint_row *)rows)[at] =
+            joint_row_of(&w->sim, index, w->history.ids.spent[SAVED_JOINTS][index]);
+        break;
+    case TABLE_SHAPE:
+        ((shape_row *)rows)[at] = shape_row_of(w, index);
+        break;
+    default:
+        participants_read_row(&w->laws, table, index, (char *)rows + at * frame_row_size(table));
+    }
+}
+
+enum { AHEAD = 6 }; // rows whose sources are on their way into the cache
+
+static void read_motions(const world *w, slot_list slots, motion_row *rows) {
+    for (uint32_t i = 0; i < slots.count; i++) {
+        prefetch(&w->sim.bodies[slot_ahead(slots, i + AHEAD)], offsetof(body, previous_rotation));
+        rows[i] = motion_row_of(w, slots.slots[i]);
+    }
+}
+
+void world_read_rows(const world *w, frame_table table, const uint32_t *indices, uint32_t count,
+                     void *rows) {
+    const slot_list list = {indices, count};
+    const float_mode callers = float_mode_enter();
+    if (table == TABLE_MOTION)
+        read_motions(w, list, rows);
+    else if (table == TABLE_TOUCH)
+        touch_read_rows(&w->sim, list, rows);
+    else if (table == TABLE_LOAD)
+        joint_read_loads(&w->sim, list, rows);
+    else if (table == TABLE_LAW_BLOCK)
+        participants_read_blocks(&w->laws, indices, count, rows);
+    else
+        for (uint32_t i = 0; i < count; i++)
+            read_row(w, table, indices[i], rows, i);
+    float_mode_leave(callers);
+}
