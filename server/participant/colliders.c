@@ -2,6 +2,7 @@
 
 #include "server/base/math/dvec.h"
 #include "server/collide/sdf/sdf.h"
+#include "server/dynamics/pairs/broad_phase.h"
 
 // The flattest grid that is allowed has the most, at just over a million.
 enum { MOST_BLOCKS = 1 << 21 };
@@ -149,28 +150,6 @@ static aabb reshape_block(const shape *copy, uint32_t block, const field_view *v
     return sdf_reshape(copy, samples, offsets);
 }
 
-static void note_disturbed(colliders *all, const simulation *sim, const body *collider,
-                           aabb moved) {
-    const aabb turned = aabb_transform(moved, (pose){.rotation = collider->rotation});
-    const aabb near = aabb_at(aabb_grow(turned, sim->contact_margin), collider->center);
-    tree_overlap query;
-    tree_overlap_begin(&query, &sim->trees[TREE_MOVING], near);
-    for (uint32_t slot; tree_overlap_next(&query, &slot);)
-        if (aabb_overlaps(sim->bodies[slot].box, near))
-            slot_set_add(&all->disturbed, slot);
-}
-
-static void disturb(simulation *sim, uint32_t collider, uint32_t slot) {
-    const body *b = &sim->bodies[slot];
-    if (b->flags & BODY_CHARACTER) {
-        features_on_body(sim, BODY_JUMPED, slot);
-        slot_set_add(&sim->changed[TABLE_MOTION], slot);
-    }
-    FOR_EACH_EDGE (e, sim->pairs.edges, b->pairs)
-        if (sim->pairs.edges[e].other == collider)
-            pairs_disturb(sim, slot);
-}
-
 // False if there is no memory.
 static bool give_copy(body *b) {
     shape copy;
@@ -214,10 +193,10 @@ static void reshape(colliders *all, simulation *sim, uint32_t slot, const field_
             continue;
         slot_set_add(all->redrawn, slot);
         if (how == RESHAPE_AND_WAKE)
-            note_disturbed(all, sim, b, moved);
+            broad_phase_list_near(sim, b, moved, &all->disturbed);
     }
     FOR_EACH_SLOT (other, slot_set_take(&all->disturbed))
-        disturb(sim, slot, other);
+        pairs_disturb_by(sim, other, slot);
     slot_set_remove(&sim->unsampled, slot);
 }
 

@@ -46,23 +46,13 @@ physd_array collider_contacts(physd_substep *step, uint32_t collider, uint32_t p
     physd_array list = {.stride = sizeof(physd_law_contact)};
     if (!has_body(sim, collider) || sim->bodies[collider].shape.type != PHYSD_SHAPE_SDF)
         return list;
-    keyed *pairs = sim->active.arrivals;
-    uint32_t count = 0;
-    size_t contacts = 0;
-    FOR_EACH_EDGE (e, sim->pairs.edges, sim->bodies[collider].pairs) {
-        const uint32_t other = sim->pairs.edges[e].other;
-        if (!body_is_awake(sim, other) && (period == 0 || (other + sim->tick) % period != 0))
-            continue;
-        const pair *p = &sim->pairs.all[edge_item(e)];
-        contacts += p->contact_count;
-        if (p->contact_count > 0)
-            pairs[count++] = (keyed){p->b, edge_item(e)};
-    }
+    uint32_t count;
+    size_t contacts;
+    const keyed *pairs = pairs_list_contacts(sim, collider, period, &count, &contacts);
     if (!scratch_reserve(&all->colliders.contacts, contacts * MANIFOLD_POINTS * list.stride)) {
         sim->shortages |= SHORT_OF_MEMORY;
         return list;
     }
-    sort_keyed(pairs, sim->active.arrivals_spare, count);
     physd_law_contact *const first = (physd_law_contact *)all->colliders.contacts.bytes;
     physd_law_contact *end = first;
     for (uint32_t i = 0; i < count; i++) {

@@ -90,6 +90,10 @@ static void compare_loads(load one, load other, uint32_t slot) {
     NEAR(force), NEAR(torque);
 }
 
+static void compare_characters(const character *a, const character *b, uint32_t slot) {
+    SAME(settings);
+}
+
 static void compare_bodies(simulation *a, const simulation *b) {
     cr_assert_eq(a->present.count, b->present.count);
     FOR_EACH_SLOT (slot, slot_set_list(&a->present)) {
@@ -98,22 +102,22 @@ static void compare_bodies(simulation *a, const simulation *b) {
         if (a->bodies[slot].flags & BODY_LABELLED)
             SAME(labels[slot]);
         if (a->bodies[slot].flags & BODY_CHARACTER)
-            SAME(characters[slot].settings);
+            compare_characters(&characters_of(a)->all[slot], &characters_of(b)->all[slot], slot);
         if (a->bodies[slot].flags & BODY_STEERED)
-            SAME(targets[slot].position), NEAR(targets[slot].rotation),
-                SAME(targets[slot].ticks_left);
+            SAME(drives.targets[slot].position), NEAR(drives.targets[slot].rotation),
+                SAME(drives.targets[slot].ticks_left);
         for (uint32_t tick = 1; tick < 24; tick++)
             compare_loads(load_in_tick(a, slot, tick), load_in_tick(b, slot, tick), slot);
     }
 }
 
-static void compare_joints(simulation *a, const simulation *b) {
-    cr_assert_eq(a->present_joints.count, b->present_joints.count);
-    FOR_EACH_SLOT (slot, slot_set_list(&a->present_joints)) {
-        SAME(joints[slot].type), SAME(joint_controls[slot].settings);
+static void compare_joints(joint_table *a, const joint_table *b) {
+    cr_assert_eq(a->present.count, b->present.count);
+    FOR_EACH_SLOT (slot, slot_set_list(&a->present)) {
+        SAME(all[slot].type), SAME(controls[slot].settings);
         for (uint32_t end = 0; end < 2; end++) {
-            SAME(joints[slot].ends[end].body), SAME(joints[slot].ends[end].position);
-            NEAR(joints[slot].ends[end].rotation);
+            SAME(all[slot].ends[end].body), SAME(all[slot].ends[end].position);
+            NEAR(all[slot].ends[end].rotation);
         }
     }
 }
@@ -129,7 +133,7 @@ static void compare_laws(law_set *a, law_set *b) {
 
 static void compare_worlds(world *a, world *b) {
     compare_bodies(&a->sim, &b->sim);
-    compare_joints(&a->sim, &b->sim);
+    compare_joints(joints_of(&a->sim), joints_of(&b->sim));
     compare_laws(&a->laws.active, &b->laws.active);
     for (uint32_t slot = 0; slot < 8; slot++) {
         SAME(sim.environment), SAME(sim.materials[slot]), SAME(shapes[slot].row.state);

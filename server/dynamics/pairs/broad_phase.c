@@ -121,3 +121,13 @@ void broad_phase_update(simulation *sim) {
     for (uint32_t i = 0; i < TREES; i++)
         tree_rebuild_if_due(&sim->trees[i]);
 }
+
+void broad_phase_list_near(const simulation *sim, const body *b, aabb region, slot_set *out) {
+    const aabb turned = aabb_transform(region, (pose){.rotation = b->rotation});
+    const aabb near = aabb_at(aabb_grow(turned, sim->contact_margin), b->center);
+    tree_overlap query;
+    tree_overlap_begin(&query, &sim->trees[TREE_MOVING], near);
+    for (uint32_t slot; tree_overlap_next(&query, &slot);)
+        if (aabb_overlaps(sim->bodies[slot].box, near))
+            slot_set_add(out, slot);
+}

@@ -1,6 +1,7 @@
 // Keeps each body's padded box in a tree.
 #pragma once
 
+#include "server/base/slot_set.h"
 #include "server/dynamics/body.h"
 
 // A static sensor goes with the moving bodies, so that the static tree holds only what is solid.
@@ -30,3 +31,6 @@ void broad_phase_move(simulation *sim, uint32_t slot);
 
 // Brings the boxes and the trees up to date with the orders since the last tick.
 void broad_phase_update(simulation *sim);
+
+// Adds the bodies that can move and are near a region of `b`, which is given in its frame.
+void broad_phase_list_near(const simulation *sim, const body *b, aabb region, slot_set *out);

@@ -115,3 +115,31 @@ void pairs_disturb(simulation *sim, uint32_t slot) {
     FOR_EACH_EDGE (e, sim->pairs.edges, b->pairs)
         wake_held(sim, &sim->pairs.all[edge_item(e)]);
 }
+
+void pairs_disturb_by(simulation *sim, uint32_t slot, uint32_t reshaped) {
+    const body *b = &sim->bodies[slot];
+    if (b->flags & BODY_CHARACTER) {
+        features_on_body(sim, BODY_JUMPED, slot);
+        slot_set_add(&sim->changed[TABLE_MOTION], slot);
+    }
+    FOR_EACH_EDGE (e, sim->pairs.edges, b->pairs)
+        if (sim->pairs.edges[e].other == reshaped)
+            pairs_disturb(sim, slot);
+}
+
+const keyed *pairs_list_contacts(simulation *sim, uint32_t slot, uint32_t period, uint32_t *count,
+                                 size_t *contact_count) {
+    keyed *list = sim->active.arrivals;
+    *contact_count = *count = 0;
+    FOR_EACH_EDGE (e, sim->pairs.edges, sim->bodies[slot].pairs) {
+        const uint32_t other = sim->pairs.edges[e].other;
+        if (!body_is_awake(sim, other) && (period == 0 || (other + sim->tick) % period != 0))
+            continue;
+        const pair *p = &sim->pairs.all[edge_item(e)];
+        *contact_count += p->contact_count;
+        if (p->contact_count > 0)
+            list[(*count)++] = (keyed){p->b, edge_item(e)};
+    }
+    sort_keyed(list, sim->active.arrivals_spare, *count);
+    return list;
+}

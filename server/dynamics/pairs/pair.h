@@ -1,6 +1,7 @@
 // Pairs of bodies whose boxes overlap, and the contacts between them.
 #pragma once
 
+#include "server/base/sort.h"
 #include "server/collide/narrow/manifold.h"
 #include "server/dynamics/body.h"
 #include "server/dynamics/edge.h"
@@ -120,3 +121,11 @@ void pairs_prune(simulation *sim, uint32_t slot, bool all);
 
 // Has a body's pairs worked out afresh, and wakes what they hold.
 void pairs_disturb(simulation *sim, uint32_t slot);
+
+// The same if it has a pair with `reshaped`, whose surface has moved near it.
+void pairs_disturb_by(simulation *sim, uint32_t slot, uint32_t reshaped);
+
+// The pairs with contacts of a body that is not dynamic, as (b, index) by ascending b. A sleeping b
+// is listed once in `period` ticks, or never if that is 0. The list lasts until the pairs change.
+const keyed *pairs_list_contacts(simulation *sim, uint32_t slot, uint32_t period, uint32_t *count,
+                                 size_t *contact_count);

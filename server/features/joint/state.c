@@ -66,10 +66,11 @@ void joint_restore(simulation *sim, uint32_t slot, const saved_joint *k) {
 
 HASH_FUNCTION joint_hash(const simulation *sim, uint32_t slot, uint64_t seed) {
     const joint *j = &joints_of(sim)->all[slot];
+    const joint_settings *given = &joints_of(sim)->controls[slot].settings;
     saved_joint k;
-    k.controls.settings = joints_of(sim)->controls[slot].settings;
+    k.controls.settings = *given;
     const uint64_t hash = MIX(seed ^ (uint64_t)j->type << 40, j->ends);
-    return mix_added(MIX_MEMBERS(hash, &k.controls.settings, lower, collide), &joint_state[1], &k);
+    return mix_added(MIX_MEMBERS(hash, given, lower, collide), &joint_state[1], &k);
 }
 
 physd_joint_def joint_definition(const saved_joint *k) {

@@ -1,4 +1,4 @@
-// Capturing a world, and the life of a saved world.
+// Saving a world, and counting the references to what was saved.
 #include "proto/float_mode.h"
 #include "proto/limit.h"
 #include "server/world/state.h"

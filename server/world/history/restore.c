@@ -122,8 +122,8 @@ static void restore_joints(world *w, record_tree from, slot_list slots) {
     }
 }
 
-// The world now is the saved world, but for the generations that it has spent and the shapes that
-// have been built.
+// The world now equals `m`, so only the slots with spent generations and the shapes, which may have
+// been built since, stay dirty.
 static void adopt_records(world *w, const saved_world *m) {
     history *h = &w->history;
     world_digest_changes(w);

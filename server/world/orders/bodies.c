@@ -138,7 +138,7 @@ static void remove_body(const request *r) {
 
 // ---- Driving ------------------------------------------------------------------------------------
 
-static vec3 moment_of(const request *r, vec3 push, point at, bool has_point) {
+static vec3 turning_part(const request *r, vec3 push, point at, bool has_point) {
     return has_point ? vec3_cross(point_sub(at, r->sim->bodies[subject(r).slot].center), push)
                      : (vec3){0};
 }
@@ -146,7 +146,7 @@ static vec3 moment_of(const request *r, vec3 push, point at, bool has_point) {
 static void apply_impulse(const request *r) {
     const apply_impulse_order *o = &r->order->apply_impulse;
     drive_impulse(r->sim, o->body.slot, o->impulse,
-                  moment_of(r, o->impulse, o->point, o->has_point));
+                  turning_part(r, o->impulse, o->point, o->has_point));
 }
 
 static void apply_torque_impulse(const request *r) {
@@ -174,7 +174,7 @@ static physd_status check_force(const request *r) {
 
 static void apply_force(const request *r) {
     const apply_force_order *o = &r->order->apply_force;
-    drive_force(r->sim, o->body.slot, o->force, moment_of(r, o->force, o->point, o->has_point),
+    drive_force(r->sim, o->body.slot, o->force, turning_part(r, o->force, o->point, o->has_point),
                 o->ticks);
 }
 

@@ -4,8 +4,7 @@
 
 #include "proto/fault.h"
 
-// ---- Dry runs
-// ------------------------------------------------------------------------------------
+// ---- Dry runs -----------------------------------------------------------------------------------
 
 // Puts a law of the dry run's own in place of one that it shares with the world.
 static physd_status copy_law(const request *r, law_set *l, uint32_t index, blob *state) {
@@ -37,7 +36,7 @@ physd_status view_laws(const request *r, law_set **out) {
     return PHYSD_OK;
 }
 
-// The laws that are the dry run's own hear of it now, and a copy when it is made.
+// The dry run's own copies of laws are told now, and later copies when they are made.
 void note_body_forgotten(world *w, uint32_t slot) {
     staged_changes *staged = &w->staged;
     if (!w->dry_run.under_way)

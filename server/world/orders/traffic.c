@@ -112,22 +112,19 @@ ADD_AND_SET(link, LINK)
 ADD_AND_SET(zone, ZONE)
 ADD_AND_SET(agent, AGENT)
 
-static physd_status remove_road(const request *r) {
-    return send(r, begin(r, TRAFFIC_ROAD, TRAFFIC_REMOVE, r->order->remove_road.road, 0));
-}
+#define REMOVE(noun, NOUN)                                                                         \
+    static physd_status remove_##noun(const request *r) {                                          \
+        return send(r, begin(r, TRAFFIC_##NOUN, TRAFFIC_REMOVE, r->order->remove_##noun.noun, 0)); \
+    }
 
-static physd_status remove_link(const request *r) {
-    return send(r, begin(r, TRAFFIC_LINK, TRAFFIC_REMOVE, r->order->remove_link.link, 0));
-}
+REMOVE(road, ROAD)
+REMOVE(link, LINK)
+REMOVE(agent, AGENT)
 
 static physd_status remove_zone(const request *r) {
     traffic_order *o = begin(r, TRAFFIC_ZONE, TRAFFIC_REMOVE, r->order->remove_zone.zone, 0);
     o->zone.fade_seconds = r->order->remove_zone.fade_seconds;
     return send(r, o);
-}
-
-static physd_status remove_agent(const request *r) {
-    return send(r, begin(r, TRAFFIC_AGENT, TRAFFIC_REMOVE, r->order->remove_agent.agent, 0));
 }
 
 #define HANDLERS(noun, NOUN)                                                    \

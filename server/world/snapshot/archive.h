@@ -36,7 +36,7 @@ typedef struct archive {
 void archive_begin_writing(archive *a, uint32_t worlds);
 void archive_begin_reading(archive *a, const void *bytes, size_t size);
 
-// The present saved world's section of that name. One that the file lacks is empty, and one that
+// The present world's section of that name. One that the file lacks is empty, and one that
 // stays empty is not written. It lasts until the archive is closed.
 stream *archive_section(archive *a, const char *name);
 
@@ -60,14 +60,14 @@ void pass_shape(archive *a, stream *s, shape *value);
 // The materials, shapes, bodies and joints in which `m` differs from `base`, which may be NULL.
 void pass_slots(archive *a, saved_world *m, const saved_world *base);
 
-// The laws, the fault, the fields and the carries. It comes after the records.
+// The laws, the fault, the fields and the carries. It comes after the slots.
 void pass_laws(archive *a, saved_world *m, const saved_world *base);
 
-// Each refuses a record that was read and is not sound by itself.
+// Each refuses a record that was read and is not sound by itself, and may say whether it passed.
 void check_material(stream *s, uint32_t slot, const material *m);
-void check_body(stream *s, uint32_t slot, const saved_body *k);
+bool check_body(stream *s, uint32_t slot, const saved_body *k);
 void check_caches(stream *s, uint32_t slot, const saved_body *k);
-void check_joint(stream *s, uint32_t slot, const saved_joint *k);
+bool check_joint(stream *s, uint32_t slot, const saved_joint *k);
 
 // Refuses a saved world whose records do not fit together, and works out its needs.
 void check_world(stream *s, saved_world *m);

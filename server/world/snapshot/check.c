@@ -6,11 +6,10 @@
 
 #include <stdlib.h>
 
-static void require_order(stream *s, const char *noun, uint32_t slot, order o) {
+static bool require_order(stream *s, const char *noun, uint32_t slot, order o) {
     physd_error cause = {0};
-    if (stream_ok(s))
-        stream_require(s, order_check(&o, &cause) == PHYSD_OK, "%s %u: %s", noun, slot,
-                       cause.message);
+    return stream_ok(s) && stream_require(s, order_check(&o, &cause) == PHYSD_OK, "%s %u: %s", noun,
+                                          slot, cause.message);
 }
 
 // ---- Records ------------------------------------------------------------------------------------
@@ -21,20 +20,21 @@ void check_material(stream *s, uint32_t slot, const material *m) {
                                            m->rolling_resistance}});
 }
 
-void check_body(stream *s, uint32_t slot, const saved_body *k) {
+bool check_body(stream *s, uint32_t slot, const saved_body *k) {
     const physd_body_id id = {slot, PHYSD_ANY_GENERATION};
     if (!stream_require(s, saved_body_is_sound(k), "body %u is of no possible kind", slot))
-        return;
+        return false;
     physd_body_def def = body_definition(&k->body, k->rare, &k->label);
     def.shape = &(physd_shape_def){sizeof(physd_shape_def), PHYSD_SHAPE_SPHERE, .radius = 1};
     def.position = (point){0};
     def.velocity = def.angular_velocity = (vec3){0};
     require_order(s, "body", slot, (order){.add_body = {OP_ADD_BODY, id, def}});
     if (!(k->body.flags & BODY_CHARACTER))
-        return;
+        return stream_ok(s);
     physd_character_def settings = character_definition(k);
     settings.position = (point){0};
-    require_order(s, "character", slot, (order){.add_character = {OP_ADD_CHARACTER, id, settings}});
+    return require_order(s, "character", slot,
+                         (order){.add_character = {OP_ADD_CHARACTER, id, settings}});
 }
 
 void check_caches(stream *s, uint32_t slot, const saved_body *k) {
@@ -49,13 +49,13 @@ void check_caches(stream *s, uint32_t slot, const saved_body *k) {
     stream_require(s, contacts == k->contact_count, "body %u miscounts its contacts", slot);
 }
 
-void check_joint(stream *s, uint32_t slot, const saved_joint *k) {
+bool check_joint(stream *s, uint32_t slot, const saved_joint *k) {
     stream_require(s, saved_joint_is_sound(k), "joint %u has impossible ends or limits", slot);
     physd_joint_def def = joint_definition(k);
     def.position_a = def.position_b = (vec3){0};
     def.length = PHYSD_NONE; // measured, not given, it can pass its limit
-    require_order(s, "joint", slot,
-                  (order){.add_joint = {OP_ADD_JOINT, {slot, PHYSD_ANY_GENERATION}, def}});
+    return require_order(s, "joint", slot,
+                         (order){.add_joint = {OP_ADD_JOINT, {slot, PHYSD_ANY_GENERATION}, def}});
 }
 
 // ---- The whole ----------------------------------------------------------------------------------

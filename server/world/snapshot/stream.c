@@ -109,7 +109,7 @@ static void read_record(stream *s, const state_record *r, char *object, uint32_t
 }
 
 void pass_state(stream *s, const state_record *records, void *object, uint32_t slot) {
-    for (const state_record *r = records; r->fields && stream_ok(s); r++) {
+    for (const state_record *r = records; s && r->fields && stream_ok(s); r++) {
         if (r->applies && !r->applies(object))
             continue;
         if (s->reading)

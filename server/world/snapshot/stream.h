@@ -38,6 +38,7 @@ void pass_bool(stream *s, bool *value);
 
 // The records of an object, each with its length. A field that a record is too short for takes its
 // default, and a record that is too long is refused as a later release's. `slot` is for messages.
+// With no stream, as for another engine's caches, it does nothing.
 void pass_state(stream *s, const state_record *records, void *object, uint32_t slot);
 
 // Unless the condition holds, fails as a damaged section. Returns whether all is still well.

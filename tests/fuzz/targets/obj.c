@@ -9,12 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add(world *w, uint32_t slot, const physd_shape_def *shape) {
+static void add(world *w, uint32_t slot, const physd_shape_def *of_file) {
     order o;
     order_init(&o, OP_ADD_BODY);
     o.add_body.body = (physd_body_id){slot, PHYSD_ANY_GENERATION};
-    o.add_body.def.shape = shape;
-    o.add_body.def.type = shape->type == PHYSD_SHAPE_MESH ? PHYSD_BODY_STATIC : PHYSD_BODY_DYNAMIC;
+    o.add_body.def.shape = of_file;
+    o.add_body.def.type =
+        of_file->type == PHYSD_SHAPE_MESH ? PHYSD_BODY_STATIC : PHYSD_BODY_DYNAMIC;
     o.add_body.def.position.y = 0.1 * slot;
     physd_error error;
     const physd_status status = order_check(&o, &error);
