@@ -62,7 +62,7 @@ KERNELS := $(sort $(shell find client server -path '*/kernels/*.c'))
 layer = $(call objects,$(shell find $(1) -type d ! -name kernels)) \
         $(foreach isa,$(ISAS),$(patsubst %.c,$(BUILD)/obj/%.$(isa).o,$(filter $(1:=/%),$(KERNELS))))
 
-PROTO := $(call objects,proto)
+PROTO := $(call objects,proto proto/base proto/codec)
 JSON := $(call layer,proto/formats)
 SHM := $(call layer,shm)
 CLIENT := $(call layer,client)

@@ -2,8 +2,8 @@
 #include "client/connection.h"
 
 #include "proto/capacity.h"
+#include "proto/codec/wire.h"
 #include "proto/version.h"
-#include "proto/wire.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 // in the client, so a good one goes straight into the ring. Any other takes the usual way.
 #include "client/connection.h"
 #include "client/submit.h"
-#include "proto/flat.h"
+#include "proto/codec/flat.h"
 
 // Where to write the record, or NULL.
 ALWAYS_INLINE char *straight_place(physd_connection *c, physd_body_id body, size_t most) {

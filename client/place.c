@@ -3,7 +3,7 @@
 
 #include "client/connection.h"
 #include "client/physd_host.h"
-#include "proto/isa.h"
+#include "proto/base/isa.h"
 
 #include <stdio.h>
 

@@ -3,9 +3,9 @@
 
 #include "client/results.h"
 #include "client/submit.h"
-#include "proto/float_mode.h"
+#include "proto/base/float_mode.h"
+#include "proto/codec/wire.h"
 #include "proto/physd_law.h"
-#include "proto/wire.h"
 
 // How each role of question is answered.
 static const struct {

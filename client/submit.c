@@ -1,10 +1,10 @@
 #include "client/submit.h"
 
 #include "client/connection.h"
+#include "proto/base/float_mode.h"
 #include "proto/check.h"
-#include "proto/flat.h"
-#include "proto/float_mode.h"
-#include "proto/wire.h"
+#include "proto/codec/flat.h"
+#include "proto/codec/wire.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // Arithmetic on sizes, counts and times.
 #pragma once
 
-#include "proto/min_max.h"
+#include "proto/base/min_max.h"
 
 #include <stddef.h>
 

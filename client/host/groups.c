@@ -1,7 +1,7 @@
 // A group's orders wait in their wire form, so that the engine hears of all of them or of none.
 #include "client/host/host.h"
 
-#include "proto/wire.h"
+#include "proto/codec/wire.h"
 
 #include <stdlib.h>
 

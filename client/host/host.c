@@ -1,7 +1,7 @@
 // The host place at work: the way that an order takes, and the ticks between orders.
 #include "client/host/host.h"
 
-#include "proto/wire.h"
+#include "proto/codec/wire.h"
 
 // ---- Telling the connection ---------------------------------------------------------------------
 

@@ -2,7 +2,7 @@
 #include "client/host/host.h"
 
 #include "proto/capacity.h"
-#include "proto/wire.h"
+#include "proto/codec/wire.h"
 
 #include <stdlib.h>
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "client/physd.h"
-#include "proto/hash_table.h"
+#include "proto/base/hash_table.h"
 #include "proto/messages.h"
 
 // How far the comparison with one frame has got.

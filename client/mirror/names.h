@@ -3,7 +3,7 @@
 // last few owners.
 #pragma once
 
-#include "proto/hash_table.h"
+#include "proto/base/hash_table.h"
 
 typedef struct name_entry name_entry;
 

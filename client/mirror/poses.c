@@ -3,7 +3,7 @@
 
 #include "client/mirror/rotation.h"
 #include "client/results.h"
-#include "proto/float_mode.h"
+#include "proto/base/float_mode.h"
 
 // Where the clock stops while a tick is late. At 1 a character would leap to its newest move.
 #define NEARLY_ONE 0.9999f

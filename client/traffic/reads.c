@@ -1,6 +1,6 @@
 // The traffic's tables, and what they say of one agent, zone or place.
 #include "client/traffic/scatter.h"
-#include "proto/float_mode.h"
+#include "proto/base/float_mode.h"
 
 #include "client/connection.h"
 #include "client/results.h"

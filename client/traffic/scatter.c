@@ -1,8 +1,8 @@
 // From the published tables to what is drawn. Nothing here keeps any state.
 #include "client/traffic/scatter.h"
 
-#include "proto/float_mode.h"
-#include "proto/min_max.h"
+#include "proto/base/float_mode.h"
+#include "proto/base/min_max.h"
 
 split_origin split_origin_of(physd_point origin) {
     split_origin e = {0};

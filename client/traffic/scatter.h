@@ -3,8 +3,8 @@
 #pragma once
 
 #include "client/physd.h"
-#include "proto/isa.h"
-#include "proto/simd.h"
+#include "proto/base/isa.h"
+#include "proto/base/simd.h"
 
 #include <string.h>
 

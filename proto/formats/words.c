@@ -1,6 +1,6 @@
 #include "proto/formats/words.h"
 
-#include "proto/min_max.h"
+#include "proto/base/min_max.h"
 
 #include <fenv.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "server/base/workers.h"
 
-#include "proto/float_mode.h"
+#include "proto/base/float_mode.h"
 #include "server/base/memory.h"
 #include "server/base/thread.h"
 

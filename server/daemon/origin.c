@@ -1,7 +1,7 @@
 #include "server/daemon/origin.h"
 
+#include "proto/codec/wire.h"
 #include "proto/error.h"
-#include "proto/wire.h"
 #include "server/daemon/log.h"
 #include "server/runtime/snapshot_file.h"
 

@@ -2,9 +2,9 @@
 #include "client/place.h"
 
 #include "client/fork.h"
+#include "proto/base/float_mode.h"
 #include "proto/capacity.h"
 #include "proto/error.h"
-#include "proto/float_mode.h"
 #include "server/service/in_process.h"
 #include "shm/clock.h"
 

@@ -1,7 +1,7 @@
 // Points and vectors in double, which are as repeatable as Fix128 where no books must balance.
 #pragma once
 
-#include "proto/min_max.h"
+#include "proto/base/min_max.h"
 #include "proto/physd_law.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "server/runtime/plugins.h"
 
+#include "proto/base/float_mode.h"
 #include "proto/error.h"
-#include "proto/float_mode.h"
 #include "server/laws/builtin.h"
 
 #include <dlfcn.h>

@@ -1,8 +1,8 @@
 #include "server/runtime/unpack.h"
 
 #include "proto/check.h"
+#include "proto/codec/wire.h"
 #include "proto/error.h"
-#include "proto/wire.h"
 
 // Structs grow most in a compound of spheres, where 16 bytes of record become a child and a shape.
 enum { ARENA_BYTES_PER_RECORD_BYTE = (sizeof(physd_child) + sizeof(any_definition)) / 16 + 1 };

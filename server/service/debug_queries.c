@@ -1,7 +1,7 @@
 #include "server/service/debug_queries.h"
 
+#include "proto/codec/wire.h"
 #include "proto/error.h"
-#include "proto/wire.h"
 #include "server/collide/shapes/outline.h"
 #include "server/service/apply.h"
 #include "server/service/parts.h"

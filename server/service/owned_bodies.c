@@ -1,7 +1,7 @@
 #include "server/service/owned_bodies.h"
 
+#include "proto/codec/wire.h"
 #include "proto/error.h"
-#include "proto/wire.h"
 #include "server/service/apply.h"
 #include "server/service/parts.h"
 

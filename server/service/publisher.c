@@ -1,8 +1,8 @@
 #include "server/service/publisher.h"
 
+#include "proto/base/isa.h"
 #include "proto/capacity.h"
 #include "proto/error.h"
-#include "proto/isa.h"
 #include "server/world/hosting.h"
 
 #include <stdio.h>

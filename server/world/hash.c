@@ -4,7 +4,7 @@
 // and the environment. It leaves out generations, and the solver's caches, which show in the bodies
 // a tick later.
 #include "server/state/hash.h"
-#include "proto/float_mode.h"
+#include "proto/base/float_mode.h"
 #include "server/world/state.h"
 
 static uint64_t seed_for(frame_table table, uint32_t slot) {

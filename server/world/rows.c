@@ -1,5 +1,5 @@
 // What the world tells those who publish it.
-#include "proto/float_mode.h"
+#include "proto/base/float_mode.h"
 #include "server/collide/shapes/outline.h"
 #include "server/dynamics/pairs/touch.h"
 #include "server/world/state.h"

@@ -1,8 +1,8 @@
 #include "server/world/world.h"
 
+#include "proto/base/float_mode.h"
+#include "proto/base/isa.h"
 #include "proto/capacity.h"
-#include "proto/float_mode.h"
-#include "proto/isa.h"
 #include "server/features/orders.h"
 #include "server/laws/builtin.h"
 #include "server/laws/traffic/records.h"

@@ -1,6 +1,6 @@
 #include "tests/fuzz/pieces.h"
 
-#include "proto/wire.h"
+#include "proto/codec/wire.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // Reading scenes, snapshots and journals, with each allocation failing in turn.
 #include "tests/limits/sampler.h"
 
+#include "proto/codec/wire.h"
 #include "proto/error.h"
-#include "proto/wire.h"
 #include "server/journal/recovery.h"
 
 #include <string.h>

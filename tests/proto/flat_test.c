@@ -1,6 +1,6 @@
 #include "proto/check.h"
-#include "proto/flat.h"
-#include "proto/wire.h"
+#include "proto/codec/flat.h"
+#include "proto/codec/wire.h"
 #include "tests/proto/samples.h"
 
 #include <criterion/criterion.h>

@@ -1,5 +1,5 @@
 #include "proto/check.h"
-#include "proto/wire.h"
+#include "proto/codec/wire.h"
 #include "tests/proto/samples.h"
 
 #include <criterion/criterion.h>

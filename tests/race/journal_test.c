@@ -1,6 +1,6 @@
 // A journal's three threads: the one that ticks records, another writes the log, and a third saves
 // the saved worlds that the world goes on sharing. The journal must then replay.
-#include "proto/wire.h"
+#include "proto/codec/wire.h"
 #include "server/journal/reader.h"
 #include "server/journal/recorder.h"
 #include "server/runtime/unpack.h"

@@ -1,7 +1,7 @@
 // The three kinds of thread in a daemon, and a client, on one mapping: the host admits and frees
 // peers while the turns serve them and a builder works for them.
+#include "proto/codec/wire.h"
 #include "proto/messages.h"
-#include "proto/wire.h"
 #include "server/service/service.h"
 #include "shm/sender.h"
 #include "tests/race/race.h"

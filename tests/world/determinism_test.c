@@ -1,6 +1,6 @@
 // The same orders give the same bits.
-#include "proto/float_mode.h"
-#include "proto/isa.h"
+#include "proto/base/float_mode.h"
+#include "proto/base/isa.h"
 #include "server/base/math/lanes.h"
 #include "tests/world/crowd.h"
 

@@ -2,8 +2,8 @@
 // to build for another processor. It writes the world's last state as a snapshot.
 //
 //   crosscheck JOURNAL CHAPTER SNAPSHOT      CHAPTER counts from 0, and is where to start
+#include "proto/base/isa.h"
 #include "proto/error.h"
-#include "proto/isa.h"
 #include "server/journal/reader.h"
 #include "server/runtime/snapshot_file.h"
 

@@ -1,6 +1,6 @@
 // Prints facts about the wire form, in which journals keep orders: each op's number and fields, and
 // some whole records.
-#include "proto/wire.h"
+#include "proto/codec/wire.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
-// What the solver does with eight floats at once, beyond the operations of proto/simd.h.
+// What the solver does with eight floats at once, beyond the operations of proto/base/simd.h.
 #pragma once
 
-#include "proto/simd.h"
+#include "proto/base/simd.h"
 #include "server/base/math/vec.h"
 
 // Without FMA a kernel is slow whatever is inlined, and forcing it all takes minutes to compile.

@@ -4,7 +4,7 @@
 // processor as long as the compiler fuses nothing.
 #pragma once
 
-#include "proto/min_max.h"
+#include "proto/base/min_max.h"
 #include "proto/physd_types.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 // Making and sharing shapes, and their size.
+#include "proto/base/float_mode.h"
 #include "proto/error.h"
-#include "proto/float_mode.h"
 #include "server/collide/shapes/part.h"
 
 bool shape_is_slow_to_build(const physd_shape_def *def) {

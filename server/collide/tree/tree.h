@@ -6,7 +6,7 @@
 // must not decide anything.
 #pragma once
 
-#include "proto/isa.h"
+#include "proto/base/isa.h"
 #include "server/base/math/aabb.h"
 #include "server/base/math/vec3x4.h"
 #include "server/base/memory.h"

@@ -15,7 +15,7 @@
 // ties no two constraints together.
 #pragma once
 
-#include "proto/isa.h"
+#include "proto/base/isa.h"
 #include "server/dynamics/solver/bundle.h"
 #include "server/dynamics/solver/constraint.h"
 

@@ -1,6 +1,6 @@
 #include "server/laws/swarm/cell_list.h"
 
-#include "proto/simd.h"
+#include "proto/base/simd.h"
 
 // In a box that would need more, the cells are wider than the reach.
 enum { MAX_CELLS = 1 << 24 };

@@ -2,7 +2,7 @@
 // cannot do so, it leaves in masks, with a bit for each agent.
 #pragma once
 
-#include "proto/isa.h"
+#include "proto/base/isa.h"
 #include "server/laws/traffic/following.h"
 
 // Who will need scalar code in their next step. It may name more than do, but no fewer.

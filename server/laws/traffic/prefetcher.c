@@ -1,6 +1,6 @@
 #include "server/laws/traffic/prefetcher.h"
 
-#include "proto/simd.h"
+#include "proto/base/simd.h"
 #include "server/laws/traffic/feeder.h"
 
 #define FETCH(object) __builtin_prefetch(&(object), 0, 2)

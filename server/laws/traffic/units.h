@@ -2,7 +2,7 @@
 // Each agent counts them on an odometer, which wraps; only differences of readings mean anything.
 #pragma once
 
-#include "proto/min_max.h"
+#include "proto/base/min_max.h"
 #include "proto/physd_traffic_types.h"
 
 #define METRES_PER_UNIT PHYSD_DISTANCE_UNIT

@@ -1,11 +1,11 @@
 // A saved world as the orders that would make it, and what those leave out.
 #include "server/world/export/export.h"
 
+#include "proto/base/float_mode.h"
+#include "proto/base/hash_table.h"
 #include "proto/definitions.h"
 #include "proto/error.h"
-#include "proto/float_mode.h"
 #include "proto/formats/words.h"
-#include "proto/hash_table.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/world/export/traffic.h"
 #include "server/world/history/history.h"

@@ -1,5 +1,5 @@
 // Saving a world, and counting the references to what was saved.
-#include "proto/float_mode.h"
+#include "proto/base/float_mode.h"
 #include "proto/limit.h"
 #include "server/world/state.h"
 

@@ -1,5 +1,5 @@
 // Restoring a saved world.
-#include "proto/float_mode.h"
+#include "proto/base/float_mode.h"
 #include "server/world/state.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // A snapshot file while it is being written or read: a header, named sections and a checksum.
 #pragma once
 
-#include "proto/hash_table.h"
+#include "proto/base/hash_table.h"
 #include "server/world/history/history.h"
 #include "server/world/snapshot/stream.h"
 

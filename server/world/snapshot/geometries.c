@@ -1,7 +1,7 @@
 // The shapes of a snapshot. A geometry is stored as the order that would add it, and built again.
 #include "proto/check.h"
+#include "proto/codec/wire.h"
 #include "proto/rules.h"
-#include "proto/wire.h"
 #include "server/world/snapshot/archive.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 // its difference from the one before it.
 #include "server/world/snapshot.h"
 
-#include "proto/float_mode.h"
+#include "proto/base/float_mode.h"
 #include "proto/limit.h"
 #include "proto/rules.h"
 #include "server/world/snapshot/archive.h"

@@ -3,7 +3,7 @@
 // Each stage is a loop of its own, so that the processor can overlap the long chains of its rounds.
 #include "server/laws/traffic/block_step.h"
 
-#include "proto/simd.h"
+#include "proto/base/simd.h"
 
 #define HEADWAY_SECONDS 0.7f
 #define CREEP_SPEED 0.05f // below which a follower does not bother to close up

@@ -1,4 +1,4 @@
-#include "proto/hash_table.h"
+#include "proto/base/hash_table.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "proto/isa.h"
+#include "proto/base/isa.h"
 
 #include "proto/error.h"
 

@@ -1,4 +1,4 @@
-#include "proto/wire.h"
+#include "proto/codec/wire.h"
 
 #include "proto/definitions.h"
 #include "proto/error.h"

@@ -1,6 +1,6 @@
-#include "proto/flat.h"
+#include "proto/codec/flat.h"
 
-#include "proto/wire.h"
+#include "proto/codec/wire.h"
 
 char *flat_put_struct(char *at, const schema *s, const void *object) {
     if (s->variants || s->check || s->field_count > WIRE_MASK_BITS)
