@@ -1,10 +1,10 @@
 #include "client/submit.h"
 
 #include "client/connection.h"
+#include "proto/base/float_mode.h"
 #include "proto/check.h"
-#include "proto/flat.h"
-#include "proto/float_mode.h"
-#include "proto/wire.h"
+#include "proto/codec/flat.h"
+#include "proto/codec/wire.h"
 
 #include <errno.h>
 #include <string.h>
@@ -172,6 +172,12 @@ physd_status client_submit(physd_connection *c, order *o) {
     if (o->op == OP_END_GROUP && !o->end_group.cancel && c->group_fault.status != PHYSD_OK)
         return cancel_spoiled_group(c);
     return outcome(c, submit(c, o));
+}
+
+physd_status client_ask(physd_connection *c, order *o, physd_ticket *ticket) {
+    const physd_status status = client_submit(c, o);
+    *ticket = status == PHYSD_OK ? physd_last_order(c) : 0;
+    return status;
 }
 
 // All that can fail is tried before the descriptor goes, since its order then has to follow.

@@ -2,6 +2,7 @@
 
 #include "server/base/math/dvec.h"
 #include "server/collide/sdf/sdf.h"
+#include "server/dynamics/pairs/broad_phase.h"
 
 // The flattest grid that is allowed has the most, at just over a million.
 enum { MOST_BLOCKS = 1 << 21 };
@@ -25,19 +26,19 @@ void colliders_destroy(colliders *all) {
 
 // A sample of the collider lies at `start` plus its indices times `steps`, in the field's cells,
 // whose centres are at whole numbers.
-typedef struct overlay {
+typedef struct field_view {
     shared_field *field;
     dvec start, steps[3];
-} overlay;
+} field_view;
 
-static overlay overlay_of(shared_field *f, const body *b) {
+static field_view view_of(shared_field *f, const body *b) {
     const physd_grid *cells = &f->view.grid;
     const sdf_grid *grid = sdf_grid_of(&b->shape);
     const double cell = physd_fix_to_double(cells->cell), spacing = (double)grid->spacing;
     const mat3 axes = mat3_from_quat(b->rotation);
     const dvec corner = {physd_fix_to_double(cells->origin.x), physd_fix_to_double(cells->origin.y),
                          physd_fix_to_double(cells->origin.z)};
-    overlay o = {f, .start = dvec_scale(dvec_sub(b->center, corner), 1 / cell)};
+    field_view o = {f, .start = dvec_scale(dvec_sub(b->center, corner), 1 / cell)};
     o.start = dvec_sub(o.start, (dvec){0.5, 0.5, 0.5});
     for (uint32_t i = 0; i < 3; i++) {
         o.steps[i] = dvec_scale(dvec_from(i == 0   ? axes.x
@@ -50,8 +51,8 @@ static overlay overlay_of(shared_field *f, const body *b) {
     return o;
 }
 
-// Between the centres of its cells; level from the outermost to the faces of its box; 0 beyond.
-static double overlay_value(const overlay *o, const int32_t at[3]) {
+// Trilinear between the centres of its cells, clamped out to the faces of its box, and 0 beyond.
+static double view_sample(const field_view *o, const int32_t at[3]) {
     dvec p = o->start;
     for (uint32_t i = 0; i < 3; i++)
         p = dvec_add_scaled(p, o->steps[i], at[i]);
@@ -91,7 +92,7 @@ static void mark_samples(colliders *all, const sdf_grid *grid, grid_box samples)
 }
 
 // Of the samples that a run of cells along X counts toward.
-static void mark_run(colliders *all, const sdf_grid *grid, const overlay *o, uint32_t first,
+static void mark_run(colliders *all, const sdf_grid *grid, const field_view *o, uint32_t first,
                      uint32_t length) {
     const uint32_t *counts = o->field->view.grid.counts;
     const uint32_t x = first % counts[0], y = first / counts[0] % counts[1],
@@ -114,7 +115,7 @@ static void mark_run(colliders *all, const sdf_grid *grid, const overlay *o, uin
     mark_samples(all, grid, samples);
 }
 
-static void mark_changes(colliders *all, const sdf_grid *grid, const overlay *o,
+static void mark_changes(colliders *all, const sdf_grid *grid, const field_view *o,
                          slot_list changed) {
     enum { LONGEST_RUN = 8 }; // the box around a longer one is loose, if the body is turned
     for (uint32_t i = 0, length; i < changed.count; i += length) {
@@ -130,7 +131,7 @@ static void mark_changes(colliders *all, const sdf_grid *grid, const overlay *o,
 // ---- Reshaping ----------------------------------------------------------------------------------
 
 // Returns the bounds of what moved, in the shape's frame.
-static aabb reshape_block(const shape *copy, uint32_t block, const overlay *overlays,
+static aabb reshape_block(const shape *copy, uint32_t block, const field_view *views,
                           uint32_t count) {
     const sdf_grid *grid = sdf_grid_of(copy);
     grid_box samples = sdf_interior(grid);
@@ -142,33 +143,11 @@ static aabb reshape_block(const shape *copy, uint32_t block, const overlay *over
     float offsets[SDF_BLOCK * SDF_BLOCK * SDF_BLOCK], *next = offsets;
     FOR_EACH_IN_BOX (at, samples) {
         double sum = 0;
-        for (const overlay *o = overlays; o < overlays + count; o++)
-            sum += overlay_value(o, at);
+        for (const field_view *o = views; o < views + count; o++)
+            sum += view_sample(o, at);
         *next++ = (float)sum;
     }
     return sdf_reshape(copy, samples, offsets);
-}
-
-static void note_disturbed(colliders *all, const simulation *sim, const body *collider,
-                           aabb moved) {
-    const aabb turned = aabb_transform(moved, (pose){.rotation = collider->rotation});
-    const aabb near = aabb_at(aabb_grow(turned, sim->contact_margin), collider->center);
-    tree_overlap query;
-    tree_overlap_begin(&query, &sim->trees[TREE_MOVING], near);
-    for (uint32_t slot; tree_overlap_next(&query, &slot);)
-        if (aabb_overlaps(sim->bodies[slot].box, near))
-            slot_set_add(&all->disturbed, slot);
-}
-
-static void disturb(simulation *sim, uint32_t collider, uint32_t slot) {
-    const body *b = &sim->bodies[slot];
-    if (b->flags & BODY_CHARACTER) {
-        features_on_body(sim, BODY_JUMPED, slot);
-        slot_set_add(&sim->changed[TABLE_MOTION], slot);
-    }
-    FOR_EACH_EDGE (e, sim->pairs.edges, b->pairs)
-        if (sim->pairs.edges[e].other == collider)
-            pairs_disturb(sim, slot);
 }
 
 // False if there is no memory.
@@ -193,31 +172,31 @@ static void reshape(colliders *all, simulation *sim, uint32_t slot, const field_
     const sdf_grid *grid = sdf_grid_of(&b->shape);
     const sdf_fields named = sdf_fields_of(&b->shape);
     bool whole = slot_set_has(&sim->unsampled, slot);
-    overlay overlays[LIMIT_SDF_FIELDS];
+    field_view views[LIMIT_SDF_FIELDS];
     uint32_t count = 0;
     for (uint32_t i = 0; i < named.count; i++) {
         shared_field *f = fields_find(fields, named.ids[i]);
         whole |= rearranged && (!f || f->round != all->round);
         if (f && f->view.layout == PHYSD_FIELD_GRID)
-            overlays[count++] = overlay_of(f, b);
+            views[count++] = view_of(f, b);
     }
     if (whole && !fresh)
         mark_samples(all, grid, sdf_interior(grid));
     else
-        for (const overlay *o = overlays; o < overlays + count; o++)
+        for (const field_view *o = views; o < views + count; o++)
             mark_changes(all, grid, o,
                          slot_set_list(fresh ? &o->field->nonzero : &o->field->reshaped));
 
     for (uint32_t block = 0; slot_set_take_lowest(&all->stale_blocks, &block);) {
-        const aabb moved = reshape_block(&b->shape, block, overlays, count);
+        const aabb moved = reshape_block(&b->shape, block, views, count);
         if (moved.min.x > moved.max.x)
             continue;
         slot_set_add(all->redrawn, slot);
         if (how == RESHAPE_AND_WAKE)
-            note_disturbed(all, sim, b, moved);
+            broad_phase_list_near(sim, b, moved, &all->disturbed);
     }
     FOR_EACH_SLOT (other, slot_set_take(&all->disturbed))
-        disturb(sim, slot, other);
+        pairs_disturb_by(sim, other, slot);
     slot_set_remove(&sim->unsampled, slot);
 }
 

@@ -10,7 +10,7 @@ TestSuite(export, .timeout = 300, .fini = clean_up);
 
 static path save(rig *r) {
     const path saved = private_path("saved");
-    moment *m;
+    saved_world *m;
     void *bytes;
     size_t size;
     rig_accepted(r, world_capture(r->world, true, &m, &r->error));
@@ -18,7 +18,7 @@ static path save(rig *r) {
     FILE *file = fopen(saved.text, "w");
     cr_assert(file && fwrite(bytes, size, 1, file) && fclose(file) == 0);
     free(bytes);
-    moment_release(m);
+    saved_world_release(m);
     return saved;
 }
 
@@ -90,35 +90,39 @@ static void compare_loads(load one, load other, uint32_t slot) {
     NEAR(force), NEAR(torque);
 }
 
+static void compare_characters(const character *a, const character *b, uint32_t slot) {
+    SAME(settings);
+}
+
 static void compare_bodies(simulation *a, const simulation *b) {
     cr_assert_eq(a->present.count, b->present.count);
     FOR_EACH_SLOT (slot, slot_set_list(&a->present)) {
         compare_body(&a->bodies[slot], &b->bodies[slot], slot);
-        SAME(quirks[slot]);
+        SAME(rare_settings[slot]);
         if (a->bodies[slot].flags & BODY_LABELLED)
             SAME(labels[slot]);
         if (a->bodies[slot].flags & BODY_CHARACTER)
-            SAME(characters[slot].settings);
+            compare_characters(&characters_of(a)->all[slot], &characters_of(b)->all[slot], slot);
         if (a->bodies[slot].flags & BODY_STEERED)
-            SAME(targets[slot].position), NEAR(targets[slot].rotation),
-                SAME(targets[slot].ticks_left);
+            SAME(drives.targets[slot].position), NEAR(drives.targets[slot].rotation),
+                SAME(drives.targets[slot].ticks_left);
         for (uint32_t tick = 1; tick < 24; tick++)
             compare_loads(load_in_tick(a, slot, tick), load_in_tick(b, slot, tick), slot);
     }
 }
 
-static void compare_joints(simulation *a, const simulation *b) {
-    cr_assert_eq(a->present_joints.count, b->present_joints.count);
-    FOR_EACH_SLOT (slot, slot_set_list(&a->present_joints)) {
-        SAME(joints[slot].type), SAME(joint_controls[slot].settings);
+static void compare_joints(joint_table *a, const joint_table *b) {
+    cr_assert_eq(a->present.count, b->present.count);
+    FOR_EACH_SLOT (slot, slot_set_list(&a->present)) {
+        SAME(all[slot].type), SAME(controls[slot].settings);
         for (uint32_t end = 0; end < 2; end++) {
-            SAME(joints[slot].ends[end].body), SAME(joints[slot].ends[end].position);
-            NEAR(joints[slot].ends[end].rotation);
+            SAME(all[slot].ends[end].body), SAME(all[slot].ends[end].position);
+            NEAR(all[slot].ends[end].rotation);
         }
     }
 }
 
-static void compare_laws(lineup *a, lineup *b) {
+static void compare_laws(law_set *a, law_set *b) {
     cr_assert(a->laws.count == b->laws.count && a->fields.count == b->fields.count);
     for (uint32_t slot = 0; slot < a->laws.count; slot++)
         HOLDS(blob_equals(participant_state(a->laws.all[slot], NULL),
@@ -129,8 +133,8 @@ static void compare_laws(lineup *a, lineup *b) {
 
 static void compare_worlds(world *a, world *b) {
     compare_bodies(&a->sim, &b->sim);
-    compare_joints(&a->sim, &b->sim);
-    compare_laws(&a->laws.lineup, &b->laws.lineup);
+    compare_joints(joints_of(&a->sim), joints_of(&b->sim));
+    compare_laws(&a->laws.active, &b->laws.active);
     for (uint32_t slot = 0; slot < 8; slot++) {
         SAME(sim.environment), SAME(sim.materials[slot]), SAME(shapes[slot].row.state);
         HOLDS(shape_hash(&a->shapes[slot].shape) == shape_hash(&b->shapes[slot].shape));

@@ -68,7 +68,7 @@ void broad_phase_insert(simulation *sim, uint32_t slot) {
     broad_phase_predict(sim, slot);
     broad_phase_forget_pairs(sim, slot);
     tree_insert(tree_of(sim, b), slot, b->box);
-    tree_tidy(tree_of(sim, b));
+    tree_rebuild_if_due(tree_of(sim, b));
 }
 
 void broad_phase_remove(simulation *sim, uint32_t slot) {
@@ -90,7 +90,7 @@ void broad_phase_jump(simulation *sim, uint32_t slot) {
         tree_remove(t, slot);
         tree_insert(t, slot, b->box);
     }
-    tree_tidy(t);
+    tree_rebuild_if_due(t);
     slot_set_add(&sim->boxed, slot);
 }
 
@@ -119,5 +119,15 @@ void broad_phase_update(simulation *sim) {
         if (broad_phase_predict(sim, slot))
             broad_phase_move(sim, slot);
     for (uint32_t i = 0; i < TREES; i++)
-        tree_tidy(&sim->trees[i]);
+        tree_rebuild_if_due(&sim->trees[i]);
+}
+
+void broad_phase_list_near(const simulation *sim, const body *b, aabb region, slot_set *out) {
+    const aabb turned = aabb_transform(region, (pose){.rotation = b->rotation});
+    const aabb near = aabb_at(aabb_grow(turned, sim->contact_margin), b->center);
+    tree_overlap query;
+    tree_overlap_begin(&query, &sim->trees[TREE_MOVING], near);
+    for (uint32_t slot; tree_overlap_next(&query, &slot);)
+        if (aabb_overlaps(sim->bodies[slot].box, near))
+            slot_set_add(out, slot);
 }

@@ -1,6 +1,7 @@
 // Pairs of bodies whose boxes overlap, and the contacts between them.
 #pragma once
 
+#include "server/base/sort.h"
 #include "server/collide/narrow/manifold.h"
 #include "server/dynamics/body.h"
 #include "server/dynamics/edge.h"
@@ -61,8 +62,12 @@ typedef struct index_pool {
     uint32_t returned_count, used, capacity;
 } index_pool;
 
+static inline uint32_t pool_in_use(const index_pool *p) {
+    return p->used - p->returned_count;
+}
+
 static inline uint32_t pool_room(const index_pool *p) {
-    return p->capacity - p->used + p->returned_count;
+    return p->capacity - pool_in_use(p);
 }
 
 typedef struct pair_table {
@@ -116,6 +121,14 @@ void pairs_prune(simulation *sim, uint32_t slot, bool all);
 
 // Has a body's pairs worked out afresh, and wakes what they hold.
 void pairs_disturb(simulation *sim, uint32_t slot);
+
+// The same if it has a pair with `reshaped`, whose surface has moved near it.
+void pairs_disturb_by(simulation *sim, uint32_t slot, uint32_t reshaped);
+
+// The pairs with contacts of a body that is not dynamic, as (b, index) by ascending b. A sleeping b
+// is listed once in `period` ticks, or never if that is 0. The list lasts until the pairs change.
+const keyed *pairs_list_contacts(simulation *sim, uint32_t slot, uint32_t period, uint32_t *count,
+                                 size_t *contact_count);
 
 // Forgets the impulses that carried the mass which a body has lost. It wakes nothing.
 void pairs_unload(simulation *sim, uint32_t slot, float lost_mass);
