@@ -1,6 +1,7 @@
 #include "server/dynamics/island.h"
 
 #include "server/dynamics/simulation.h"
+#include "server/dynamics/subdivision.h"
 
 // ---- Waking -------------------------------------------------------------------------------------
 
@@ -52,6 +53,7 @@ void islands_find(simulation *sim) {
         if (n != &all->nodes[n->root])
             all->nodes[n->root].weight += n->weight;
     }
+    subdivide_islands(sim);
 }
 
 // ---- Sleeping -----------------------------------------------------------------------------------

@@ -21,6 +21,8 @@ typedef struct island_node {
     uint32_t root;   // the island's lowest node
     uint32_t weight; // at a root: its island's bodies and constraints
     uint32_t partition;
+    float size;          // of a dynamic body, as it matters for stacking
+    uint8_t subdivision; // at a root: the steps that its island takes for each substep
     bool restless;
     bool outgrew_box, left_bounds;
 } island_node;
@@ -30,6 +32,7 @@ typedef struct islands {
     island_node *nodes;
     island_edge *edges; // by feature, and then in the order of their slots
     uint32_t edge_count;
+    float least_inner; // of the dynamic bodies that are awake
 } islands;
 
 // Wakes a body's island, and starts its wait for sleep again.

@@ -36,12 +36,12 @@ static bool stays_calm(const simulation *sim, const body *b, calm_motion *since,
     since->turn = vec3_add_scaled(since->turn, b->angular_velocity, sim->dt);
 
     const uint32_t ticks = b->calm_ticks + 1;
-    const float seconds = (float)ticks * sim->dt, scale = min_f(radius / SLEEP_RADIUS, 1);
+    const float seconds = (float)ticks * sim->dt, scale = sqrtf(min_f(radius / SLEEP_RADIUS, 1));
     if (ticks == ticks_to_sleep / 2) {
         since->middle_velocity = b->velocity;
         since->middle_angular_velocity = b->angular_velocity;
     } else if (ticks == ticks_to_sleep) {
-        const float least = SLEEP_ACCELERATION * scale * seconds / 2;
+        const float least = SLEEP_ACCELERATION * seconds / 2;
         if (accelerates(vec3_scale(since->shift, 1 / seconds), since->middle_velocity, b->velocity,
                         least) ||
             accelerates(vec3_scale(since->turn, 1 / seconds), since->middle_angular_velocity,

@@ -39,6 +39,7 @@
 // m. A touch begins within the first and ends beyond the second, so that it does not chatter.
 #define TOUCH_BEGIN_GAP 0.0005f
 #define TOUCH_END_GAP 0.002f
+#define TOUCH_INNER 0.01f // for a body of less half thickness, both shrink in proportion
 
 // ---- Crowds -------------------------------------------------------------------------------------
 
@@ -102,11 +103,32 @@
 // m/s. The fastest that an overlap is undone.
 #define PUSH_OUT_SPEED 3.f
 
-// m/s. Slower hits do not bounce, or nothing would come to rest.
-#define BOUNCE_SPEED 1.f
+// A hit bounces if it is faster than BOUNCE_SPEED + BOUNCE_SUBSTEPS a h, in m/s, where a is what
+// gravity and forces give either body along the normal. A shorter flight cannot be told from rest.
+// On a floor that is 0.34 m/s at the usual h, and against a wall 0.01.
+#define BOUNCE_SPEED 0.01f
+#define BOUNCE_SUBSTEPS 8.f
+
+// The most rounds of impacts in a substep. Each passes a blow through at least one more body, and
+// what is left after the last is absorbed.
+#define BOUNCE_ROUNDS 64
 
 // Bouncing one corner of a face disturbs the others, so they are gone over this many times.
-#define BOUNCE_ITERATIONS 6
+#define BOUNCE_SWEEPS 16
+
+// Friction acts at the middle of the points that touch. A point counts less as it rises, and not at
+// all from this slope across the manifold, or from CONTACT_MARGIN.
+#define FRICTION_FADE_SLOPE 0.05f
+
+// A body is being crushed if it is this part of the way from its surface to its centre inside one
+// that cannot give way. Both sides then push without limit, and a wedge of angle a would shoot it
+// out at v / a. So it may get no faster than a blow could make it: 2 v + PUSH_OUT_SPEED.
+#define CRUSH_DEPTH 0.05f
+
+// m/s. What the sweeps of a manifold leave of a blow is a thousandth of it. From this speed that
+// would show, so the contact is strained.
+#define VIOLENT_SPEED 25.f
+#define VIOLENT_STRAIN 2
 
 // m/s. A pair that already touches has an impact only if a point closed faster than this.
 #define IMPACT_SPEED 0.3f
@@ -122,9 +144,19 @@
 // car never stops rocking.
 #define STRAIN_MASS_RATIO 8.f
 #define STRAIN_REACH 3
-#define STRAIN_ROUNDS 4, 8, 16, 32
-#define STRAIN_LEVELS 4
+#define STRAIN_ROUNDS 4, 8, 16, 32, 64, 128, 256
+#define STRAIN_LEVELS 7
 #define STRAIN_SLACK 4.f
+
+// One body lies on another if their normal is within 45 degrees of the vertical.
+#define ON_TOP_COSINE 0.7f
+
+// A body with this many others on or beside it is split, into parts with at most so many each.
+#define HUB_CONTACTS 32
+#define HUB_PART_CONTACTS 16
+
+// One whose load is over STRAIN_MASS_RATIO times its mass gets a round for each so many times.
+#define HUB_ROUND_RATIO 5.f
 
 // m/s^2 and rad/s^2. Far beyond what the speed caps let through; it keeps squares finite.
 #define ACCELERATION_MAX 1e8f
@@ -142,6 +174,23 @@
 
 // rad a substep. A slower spin has no gyroscopic effect worth its cost.
 #define GYROSCOPIC_TURN 1e-3f
+
+// ---- Finer substeps -----------------------------------------------------------------------------
+
+// An island's substeps are cut up until they are those of a tick T with T <= RIGID_TICK_MAX and
+// g T^2 <= STACKING_SAG r, for a stack of cubes of half side r. Ten cubes of 0.2 m stand at 60 Hz,
+// and twenty of 1 m at 50 Hz. Under less gravity than this, in m/s^2, other forces do the pressing.
+#define RIGID_TICK_MAX 0.02f
+#define STACKING_SAG 0.02725f
+#define STACKING_GRAVITY_MIN 9.81f
+
+// A stack of flat or round bodies does not buckle, and must only keep its height. So r may be this
+// many times their half thickness.
+#define THIN_ALLOWANCE 2.f
+
+// A small body that touches only large ones counts as this many times its size. It then sinks by 1%
+// of its half thickness, and one bolt does not slow down a whole heap of crates.
+#define LONE_ALLOWANCE 16.f
 
 // ---- Sweeping -----------------------------------------------------------------------------------
 
@@ -180,12 +229,12 @@
 #define TREMOR_SPEED 0.12f
 
 // m/s^2. A body that gains or loses speed faster than this starts its wait again, or a slow slide
-// would sleep before it got going. It is what a slope of 0.01 degrees gives. The gain must be
+// would sleep before it got going. It is what a slope of 0.03 degrees gives. The gain must be
 // steady: |v_mean - v_middle| < SLEEP_STEADINESS |v_end - v_middle|, which a tremor seldom is.
-#define SLEEP_ACCELERATION 0.002f
+#define SLEEP_ACCELERATION 0.005f
 #define SLEEP_STEADINESS 0.25f
 
-// m. For a smaller body, SLEEP_SPEED and SLEEP_ACCELERATION shrink in proportion.
+// m. For a smaller body, SLEEP_SPEED shrinks with sqrt(r), as all speeds under gravity do.
 #define SLEEP_RADIUS 0.15f
 
 // ---- Defaults -----------------------------------------------------------------------------------

@@ -75,6 +75,10 @@ Test(stack, a_light_cube_bears_a_heavy_one_dropped_on_it) {
     drop_heavy_on_light(100, 1, 0, 1);
     drop_heavy_on_light(100, 0.2, 0, 2);
     drop_heavy_on_light(300, 0.3, 0, 1);
+    drop_heavy_on_light(1000, 0.5, 0, 1);
+    drop_heavy_on_light(1000, 0.3, 0.1, 1);
+    drop_heavy_on_light(1000, 0.2, 0, 2);
+    drop_heavy_on_light(10000, 0.5, 0.05, 1);
     drop_heavy_on_light(20, 0.5, 0, 1);
     drop_heavy_on_light(7, 0.5, 0, 1);
     drop_heavy_on_light(1, 0.5, 0, 1);

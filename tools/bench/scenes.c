@@ -29,6 +29,27 @@ static verdict check_wall(__attribute__((unused)) const stage *s, outcome end) {
     return judge(end.peak <= 0.3, "moved %.4f", end.peak);
 }
 
+// The deck lies on the ground, and weighs as much as its load.
+static void build_ferry(stage *s, memory *m) {
+    enum { ACROSS = 25, ALONG = 40 };
+    add_floor(s, m);
+    add_body(s, m, (physd_point){0, 0.25, 0},
+             add_shape(s, physd_box(1.6f * ALONG, 0.5f, 1.25f * ACROSS)));
+    const uint32_t crate = add_shape(s, physd_box(1, 1, 1));
+    for (uint32_t i = 0; i < ACROSS * ALONG; i++) {
+        const double x = centred(i % ALONG, ALONG, 1.6), z = centred(i / ALONG, ACROSS, 1.25);
+        add_body(s, m, (physd_point){x, 1, z}, crate);
+    }
+}
+
+static double sag(const stage *s, outcome now) {
+    return worst(s, now, sunk);
+}
+
+static verdict check_ferry(__attribute__((unused)) const stage *s, outcome end) {
+    return judge(end.peak < 0.005, "sunk %.4f", end.peak);
+}
+
 // ---- The pile, and rays into it -----------------------------------------------------------------
 
 static void add_walls(stage *s, memory *m, int32_t apart) {
@@ -128,10 +149,6 @@ static void build_net(stage *s, memory *m) {
     }
 }
 
-static double sag(const stage *s, outcome now) {
-    return worst(s, now, sunk);
-}
-
 static verdict check_net(__attribute__((unused)) const stage *s, outcome end) {
     return judge(end.peak < 2.5, "sag %.2f", end.peak);
 }
@@ -211,6 +228,7 @@ const benchmark benchmarks[] = {
     {"walkers", build_walkers, check_walkers, 2.5, furthest_off_the_ground},
     {"bridges", build_bridges, check_bridges, 1, widest_joint},
     {"boulders", build_boulders, check_terrain, 1, NULL},
+    {"ferry", build_ferry, check_ferry, 3, sag},
     {"pyramids10", build_more_pyramids, check_pyramids, 0, furthest_moved},
     {0},
 };

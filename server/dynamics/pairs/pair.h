@@ -28,7 +28,8 @@ typedef struct contact {
     float restitution;
     contact_point points[MANIFOLD_POINTS]; // the unused ones repeat the first
 
-    // The impulses of the last substep, from which the next starts.
+    // The impulses of the last substep, from which the next starts. They are scaled to one of the
+    // world's substeps, whatever the island's subdivision.
     float impulses[MANIFOLD_POINTS];
     vec3 slide_impulse;
     float twist_impulse;
@@ -89,6 +90,12 @@ static inline pair_role pair_role_of(const body *b) {
     return b->flags & BODY_SENSOR          ? PAIR_SENSOR
            : b->type == PHYSD_BODY_DYNAMIC ? PAIR_DYNAMIC
                                            : PAIR_IMMOVABLE;
+}
+
+// The half thickness of the thinner of those that are dynamic.
+static inline float pair_thinner_inner(const body *a, const body *b) {
+    return a->type == PHYSD_BODY_DYNAMIC ? min_f(a->extent.inner, b->extent.inner)
+                                         : b->extent.inner;
 }
 
 // Whether a pair of these may have more than one contact.

@@ -74,6 +74,14 @@ typedef struct outcome {
     bool touching, conveyed;
 } outcome;
 
+// Both bodies of a contact are awake by now, so most worlds need not look at them.
+static inline float touch_scale(const simulation *sim, const active_pair *entry) {
+    if (sim->islands.least_inner >= TOUCH_INNER || entry->contact_count == 0)
+        return 1;
+    const float inner = pair_thinner_inner(&sim->bodies[entry->a], &sim->bodies[entry->b]);
+    return min_f(inner / TOUCH_INNER, 1);
+}
+
 static inline outcome outcome_of(const simulation *sim, const active_pair *entry) {
     outcome sum = {0};
     float gap = FLT_MAX;
@@ -85,7 +93,7 @@ static inline outcome outcome_of(const simulation *sim, const active_pair *entry
         gap = min_f(gap, c->gap);
     }
     static const float reach[2] = {TOUCH_BEGIN_GAP, TOUCH_END_GAP};
-    sum.touching = (sum.impulse > 0) | (gap < reach[entry->touching]);
+    sum.touching = (sum.impulse > 0) | (gap < reach[entry->touching] * touch_scale(sim, entry));
     return sum;
 }
 

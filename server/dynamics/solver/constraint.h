@@ -9,8 +9,8 @@
 typedef struct solver solver;
 
 // The order in which constraints are solved. What comes last is obeyed best. An inequality is
-// static if one of its bodies stands still.
-typedef enum phase { PHASE_INEQUALITY, PHASE_STATIC, PHASE_EQUALITY } phase;
+// static if one of its bodies stands still, and split if it acts on a part of a hub (see hub.h).
+typedef enum phase { PHASE_SPLIT, PHASE_INEQUALITY, PHASE_STATIC, PHASE_EQUALITY } phase;
 
 typedef struct constraint {
     uint32_t rows[2];
@@ -21,9 +21,11 @@ typedef struct constraint {
         void *item; // once it is described: what its kernels read
     };
     float firmness;
-    float mass_ratio; // that its rounds must overcome, or one that converges as slowly
-    bool idle : 1;    // it will not be reached in this tick
-    uint8_t feature : 7;
+    float mass_ratio;  // that its rounds must overcome, or one that converges as slowly
+    float impulse;     // of its last substep
+    bool idle : 1;     // it will not be reached in this tick
+    uint8_t upper : 2; // a bit for the side, if any, that lies on top of the other
+    uint8_t feature : 5;
     uint8_t phase;
     uint8_t strain;  // its level; 0 for none
     uint8_t variant; // sorts a colour
@@ -32,7 +34,8 @@ typedef struct constraint {
 // Each runs over a range of bundles of one colour, with the solver as its context.
 typedef struct constraint_kernels {
     job *prepare, *solve, *relax;
-    job *finish; // after the last substep; may be NULL
+    job *bounce;  // one round of the impacts that fall in the coming substep; may be NULL
+    job *rebound; // follows the bodies by their lags, after those
     job *store;
     job *show; // stores the impulses that laws read between substeps; may be NULL
 } constraint_kernels;
@@ -43,7 +46,9 @@ typedef struct row_state {
     uint32_t spilled;              // colours beyond those
     uint32_t reach;                // how many more contacts its burden is passed over
     float mass, burden;
-    uint32_t rounds; // the most of any of its inequalities; only where there are equalities
+    float cargo_mass, carried_mass; // of all that could be its cargo, and of what lies on it
+    uint32_t cargo, hub; // how many of its constraints could be split; 1 + its index, if they are
+    uint32_t rounds;     // the most of any of its inequalities; only where there are equalities
 } row_state;
 
 // Inequalities are coloured, and laid out in bundles that begin with a bundle_head, the lowest
@@ -59,5 +64,5 @@ struct constraint_kind {
 
 // Finds the constraints for which one round a pass is not enough, and gives them more, and
 // firmness.
-void strain_constraints(constraint *all, uint32_t count, row_state *rows, uint32_t member_count);
+void strain_constraints(const solver *s, constraint *all, uint32_t count, row_state *rows);
 uint32_t strain_rounds(uint32_t level);

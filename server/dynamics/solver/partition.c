@@ -2,12 +2,15 @@
 
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/solver/solver.h"
+#include "server/dynamics/subdivision.h"
 
-// Two partitions in a row weigh more than PARTITION_WEIGHT, and each substep may start one more.
+// Two partitions in a row of one subdivision weigh more than PARTITION_WEIGHT, and each substep may
+// start one more of each.
 void partitions_create(simulation *sim, memory *m, size_t max_constraints) {
     const uint32_t bodies = sim->config.max_bodies;
     const size_t weight = CONSTRAINT_WEIGHT_MAX * max_constraints;
-    const size_t most = 2 * (bodies + weight) / PARTITION_WEIGHT + SUBSTEPS_MAX + WORKERS_MAX;
+    const size_t most = 2 * (bodies + weight) / PARTITION_WEIGHT +
+                        min_u32(sim->config.substeps * SUBDIVISION_MAX, bodies) + WORKERS_MAX;
     sim->partitions = (partitions){
         .all = MEMORY_WORK_ARRAY(m, partition, most),
         .members = MEMORY_WORK_ARRAY(m, uint32_t, bodies),
@@ -33,17 +36,19 @@ static bool is_unpacked(const simulation *sim, uint32_t slot) {
 static void assign_islands(simulation *sim) {
     const islands *found = &sim->islands;
     partitions *all = &sim->partitions;
-    const uint32_t first = all->count;
+    partition *filling[1 + SUBDIVISION_MAX] = {0};
     for (uint32_t i = 0; i < found->awake.count; i++) {
         island_node *node = &found->nodes[i];
         if (!body_responds(sim, found->awake.slots[i]) || !is_unpacked(sim, found->awake.slots[i]))
             continue;
         if (node->root == i) {
-            if (all->count == first ||
-                all->all[all->count - 1].weight + node->weight > PARTITION_WEIGHT)
-                all->all[all->count++] = (partition){0};
-            node->partition = all->count - 1;
-            all->all[node->partition].weight += node->weight;
+            partition **p = &filling[node->subdivision];
+            if (!*p || (*p)->weight + node->weight > PARTITION_WEIGHT) {
+                *p = &all->all[all->count++];
+                **p = (partition){.subdivision = node->subdivision};
+            }
+            node->partition = (uint32_t)(*p - all->all);
+            (*p)->weight += node->weight;
         }
         node->partition = found->nodes[node->root].partition;
         all->all[node->partition].member_count++;
@@ -59,8 +64,10 @@ static void pack(simulation *sim) {
     assign_islands(sim);
     for (uint32_t i = first, members = 0, edges = 0; i < all->count; i++) {
         const partition counted = all->all[i];
-        all->all[i] =
-            (partition){.first_member = members, .first_edge = edges, .weight = counted.weight};
+        all->all[i] = (partition){.first_member = members,
+                                  .first_edge = edges,
+                                  .weight = counted.weight,
+                                  .subdivision = counted.subdivision};
         members += counted.member_count;
         edges += counted.weight - counted.member_count;
     }

@@ -1,8 +1,9 @@
 // Partitions: the solver's units of work, and the loop that takes them through a tick.
 //
-// Small islands are packed into partitions that fit the L2 cache. One thread runs all substeps of
-// such a partition in one go, in memory that it uses again for the next, with no barrier. An island
-// too big for that is a partition by itself, and the threads share each of its colours.
+// Small islands of one subdivision are packed into partitions that fit the L2 cache. One thread
+// runs all substeps of such a partition in one go, in memory that it uses again for the next, with
+// no barrier. An island too big for that is a partition by itself, and the threads share each of
+// its colours.
 //
 // With a hook, all partitions take each substep together instead, so that it can see and push every
 // body in between (see lockstep.h). An island that it wakes joins at that substep.
@@ -26,6 +27,7 @@ typedef struct partition {
     uint32_t first_member, member_count; // in `partitions.members`
     uint32_t first_edge, edge_count;     // in `partitions.edges`
     uint32_t weight;
+    uint8_t subdivision; // of all its islands
     bool planned;
     bool failed; // for want of memory, so it stands still for the tick
     bool shown;  // its constraints have the impulses of the last substep

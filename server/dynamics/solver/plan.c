@@ -28,6 +28,7 @@ static void carve_plan(carver *c, void *context) {
     CARVE(c, p->rows, p->row_count + p->count);
     CARVE(c, p->solver->slots, p->row_count + p->count + LANES);
     CARVE(c, p->solver->colors, p->count);
+    CARVE(c, p->solver->hubs, 2 * p->count / HUB_CONTACTS);
 }
 
 static void carve_bundles(carver *c, void *context) {
@@ -43,6 +44,8 @@ static void carve_bundles(carver *c, void *context) {
     for (bundle_array *a = s->constraints; a < s->constraints + FEATURES_MAX; a++)
         if (a->count > 0)
             a->bundles = carve(c, a->count + BATCH, a->kind->bundle_size); // kernels look ahead
+    CARVE(c, s->approaches, rows);
+    CARVE(c, s->lags, rows);
 }
 
 // ---- Constraints --------------------------------------------------------------------------------
@@ -50,7 +53,7 @@ static void carve_bundles(carver *c, void *context) {
 static uint32_t add_row(plan *p, uint32_t slot) {
     const float mass = p->solver->sim->briefs[slot].mass;
     p->solver->slots[p->row_count] = slot;
-    p->rows[p->row_count] = (row_state){.mass = mass, .burden = mass};
+    p->rows[p->row_count] = (row_state){.mass = mass, .burden = mass, .reach = STRAIN_REACH};
     return p->row_count++;
 }
 
@@ -102,8 +105,13 @@ static void list_constraints(plan *p, const partition *part) {
     }
     s->member_count = part->member_count;
     s->row_count = p->row_count;
-    s->body_count = (p->row_count + LANES - 1) / LANES;
-    for (uint32_t row = p->row_count; row < s->body_count * LANES; row++)
+}
+
+static void pad_rows(plan *p) {
+    solver *s = p->solver;
+    p->row_count = s->row_count;
+    s->body_count = (s->row_count + LANES - 1) / LANES;
+    for (uint32_t row = s->row_count; row < s->body_count * LANES; row++)
         s->slots[row] = s->slots[0];
 }
 
@@ -183,8 +191,11 @@ static void count_bundles(plan *p) {
         p->spare[p->bundle_count++] = (keyed){i, *count};
         s->most_rounds = strain_rounds(key >> STRAIN_SHIFT & 7);
         if (i == 0 || (before != key && !is_same_color(p, before, key)))
-            s->colors[s->color_count++] = (color){
-                .begin = *count, .rounds = (uint16_t)s->most_rounds, .feature = feature_of(key)};
+            s->colors[s->color_count++] =
+                (color){.begin = *count,
+                        .rounds = (uint16_t)s->most_rounds,
+                        .feature = feature_of(key),
+                        .splits = (key >> PHASE_SHIFT & 3) == PHASE_SPLIT};
         s->colors[s->color_count - 1].end = ++*count;
     }
 }
@@ -235,6 +246,9 @@ bool solver_plan(solver *s, const simulation *sim, const partition *part, worker
     memset(s, 0, offsetof(solver, rooms));
     s->sim = sim;
     s->pool = pool;
+    s->subdivision = part->subdivision;
+    s->h = sim->dt / (float)(sim->config.substeps * s->subdivision);
+    s->inverse_h = 1 / s->h;
     plan p = {.solver = s,
               .count = part->weight - part->member_count,
               .row_count = part->member_count,
@@ -242,7 +256,9 @@ bool solver_plan(solver *s, const simulation *sim, const partition *part, worker
     if (!carve_from(&s->rooms[ROOM_PLAN], carve_plan, &p))
         return false;
     list_constraints(&p, part);
-    strain_constraints(p.constraints, p.count, p.rows, part->member_count);
+    strain_constraints(s, p.constraints, p.count, p.rows);
+    hubs_find(s, p.constraints, p.colored, p.rows);
+    pad_rows(&p);
     sort_by_color(&p);
     count_bundles(&p);
     if (!carve_from(&s->rooms[ROOM_BUNDLES], carve_bundles, &p))

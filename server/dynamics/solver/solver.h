@@ -18,6 +18,7 @@
 #include "proto/isa.h"
 #include "server/dynamics/solver/bundle.h"
 #include "server/dynamics/solver/constraint.h"
+#include "server/dynamics/solver/hub.h"
 
 struct partition;
 
@@ -30,6 +31,7 @@ typedef struct color {
     uint32_t begin, end;
     uint16_t rounds; // how often it is solved in each pass
     uint8_t feature;
+    bool splits; // it is of PHASE_SPLIT
 } color;
 
 // A constraint as a damped spring, for one substep.
@@ -50,17 +52,21 @@ enum { ROOM_PLAN, ROOM_BUNDLES, ROOM_EQUALITY_PLAN, ROOM_EQUALITY_BUNDLES, ROOMS
 
 struct solver {
     const simulation *sim;
-    workers *pool;      // NULL if one thread does it all
-    float h, inverse_h; // of a substep
-    uint32_t substep;
+    workers *pool; // NULL if one thread does it all
+    // Here a substep is one of the partition's own, of which `subdivision` make one of the world's.
+    float h, inverse_h;
+    uint32_t substep, subdivision;
     bool first_round, last_round; // of the colour in hand, in this pass
     softness contact_softness;
+    float touch_gap; // TOUCH_BEGIN_GAP, at the scale of this h
 
-    // By row: the partition's bodies, then the stand-ins, then padding to a whole bundle.
+    // By row: the partition's bodies, then the stand-ins and the parts of hubs, then padding to a
+    // whole bundle.
     uint32_t *slots;
     uint32_t member_count, row_count;
     velocity_row *velocities;
     velocity_row *moves; // the velocities of the last move; before any, the first warm start
+    velocity_row *approaches, *lags; // see bounce in solver.c
     response_row *responses;
     shift_row *shifts; // only if there are equalities
 
@@ -71,13 +77,17 @@ struct solver {
     color *colors;
     uint32_t color_count;
     uint32_t most_rounds;
-    _Atomic bool must_finish; // some bundle has asked for its `finish` stage
+    hub *hubs;
+    uint32_t hub_count;
+    _Atomic bool can_bounce; // set by preparing
+    _Atomic bool bounced;    // in this round of impacts
 
     scratch rooms[ROOMS]; // only these last from one plan to the next
 };
 
 typedef struct body_kernels {
-    job *load, *accelerate, *move, *store; // over a range of bundles, with the solver as context
+    // Over a range of bundles, with the solver as context.
+    job *load, *rebound, *accelerate, *move, *store;
     vec3 (*angular_velocity)(const solver *s, uint32_t row); // between substeps
 } body_kernels;
 
@@ -87,5 +97,5 @@ DECLARE_KERNELS(body_kernels);
 bool solver_plan(solver *s, const simulation *sim, const struct partition *p, workers *pool);
 
 void solver_begin(solver *s);
-void solver_substep(solver *s);
+void solver_substep(solver *s); // one of the world's
 void solver_end(solver *s);

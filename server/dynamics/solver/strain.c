@@ -1,7 +1,7 @@
 // Which constraints are strained: see tuning.h. The verdict on each depends on its island alone.
-#include "server/dynamics/solver/constraint.h"
+#include "server/dynamics/solver/solver.h"
 
-#include "server/base/math/vec.h"
+#include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
 
 #include <float.h>
@@ -15,19 +15,24 @@ static bool are_unlike(const row_state *rows, uint32_t count) {
     return most >= STRAIN_MASS_RATIO * least;
 }
 
-static bool pass_burden(const row_state *from, row_state *to, bool by_joint) {
-    const bool is_source = from->burden == from->mass;
-    const uint32_t reach = is_source ? STRAIN_REACH : from->reach;
+// What lies on a heavy body, and bears little more than its own weight, is not burdened by it.
+// `fall` is the speed that gravity gives in one of the world's substeps.
+static bool pass_burden(const constraint *c, row_state *rows, uint32_t to_side, float fall) {
+    const row_state *from = &rows[c->rows[!to_side]];
+    row_state *to = &rows[c->rows[to_side]];
+    if (c->upper >> to_side & 1 && c->impulse < STRAIN_MASS_RATIO * to->mass * fall)
+        return false;
+    const bool by_joint = c->phase == PHASE_EQUALITY;
     if (to->mass == 0 || from->burden < STRAIN_MASS_RATIO * to->mass ||
-        from->burden <= to->burden || (reach == 0 && !by_joint))
+        from->burden <= to->burden || (from->reach == 0 && !by_joint))
         return false;
     to->burden = from->burden;
-    to->reach = reach - !by_joint;
+    to->reach = from->reach - !by_joint;
     return true;
 }
 
 // Sweeps run both ways, so a few of them get down a chain in whichever order it was made.
-static bool spread_burdens(const constraint *all, uint32_t count, row_state *rows) {
+static void spread_burdens(const constraint *all, uint32_t count, row_state *rows, float fall) {
     enum { MAX_SWEEPS = 8 };
     uint32_t sweeps = 0;
     for (bool spread = true; spread && sweeps < MAX_SWEEPS; sweeps++) {
@@ -36,12 +41,9 @@ static bool spread_burdens(const constraint *all, uint32_t count, row_state *row
             const constraint *c = &all[sweeps % 2 ? count - 1 - i : i];
             if (c->phase == PHASE_STATIC || c->idle)
                 continue;
-            row_state *a = &rows[c->rows[0]], *b = &rows[c->rows[1]];
-            const bool by_joint = c->phase == PHASE_EQUALITY;
-            spread |= pass_burden(a, b, by_joint) || pass_burden(b, a, by_joint);
+            spread |= pass_burden(c, rows, 1, fall) || pass_burden(c, rows, 0, fall);
         }
     }
-    return sweeps > 1;
 }
 
 static void strain_by_burden(constraint *c, const row_state *rows) {
@@ -52,20 +54,26 @@ static void strain_by_burden(constraint *c, const row_state *rows) {
     }
     float threshold = STRAIN_MASS_RATIO;
     for (uint32_t level = 1; level <= STRAIN_LEVELS && ratio >= threshold; level++) {
-        c->strain = (uint8_t)level;
+        c->strain = (uint8_t)max_u32(c->strain, level);
         c->firmness = max_f(c->firmness, ratio / STRAIN_SLACK);
         c->mass_ratio = ratio;
         threshold *= 3;
     }
 }
 
-void strain_constraints(constraint *all, uint32_t count, row_state *rows, uint32_t member_count) {
-    if (are_unlike(rows, member_count) && spread_burdens(all, count, rows))
-        for (constraint *c = all; c < all + count; c++)
-            strain_by_burden(c, rows);
+void strain_constraints(const solver *s, constraint *all, uint32_t count, row_state *rows) {
+    for (constraint *c = all; c < all + count; c++) // its warm start may repeat a violent blow
+        if (c->impulse > VIOLENT_SPEED * rows[c->rows[1]].mass)
+            c->strain = VIOLENT_STRAIN;
+    if (!are_unlike(rows, s->member_count))
+        return;
+    spread_burdens(all, count, rows,
+                   vec3_length(s->sim->environment.gravity) * s->h * (float)s->subdivision);
+    for (constraint *c = all; c < all + count; c++)
+        strain_by_burden(c, rows);
 }
 
 uint32_t strain_rounds(uint32_t level) {
-    static const uint8_t rounds[1 + STRAIN_LEVELS] = {1, STRAIN_ROUNDS};
+    static const uint16_t rounds[1 + STRAIN_LEVELS] = {1, STRAIN_ROUNDS};
     return rounds[level];
 }

@@ -11,26 +11,33 @@ typedef struct point_lanes {
     arms arms;
 } point_lanes;
 
+typedef struct friction_impulses {
+    lanes slide[2], twist, roll[2];
+} friction_impulses;
+
 // Friction acts once for the manifold, not for each point: along two tangents at its middle, and
 // as a twist about the normal. This is known from Erin Catto's engines.
 typedef struct contact_bundle {
     bundle_head head;
-    bool rolls, conveys, heeded;
+    bool rolls, conveys, heeded, bounces;
     wide3 normal, tangents[2];
     wide3 inverse_mass_b, inverse_mass_a;
     lanes mobility; // along the normal, without turning
     lanes keep;     // 1 - give
     lanes friction;
-    lanes slide_mass, slide_impulses[2];
-    lanes twist_mass, twist_impulse;
+    lanes slide_mass, twist_mass;
+    friction_impulses held;
     arms slide_arms[2], twist_arms;
     point_lanes points[MANIFOLD_POINTS];
     lanes couplings[BELOW_DIAGONAL(MANIFOLD_POINTS, 0)]; // the speed that one point gives another
 
     lanes belt_speeds[2];
-    lanes rolling_arm, roll_mass, roll_impulses[2];
+    lanes rolling_arm, roll_mass;
     arms roll_arms[2];
     lanes approaches[MANIFOLD_POINTS], restitution;
+    lanes pull;     // how much faster gravity and forces make them close, each substep
+    lanes pressing; // the most that those give either body, along the normal
+    lanes bounce_impulses[MANIFOLD_POINTS]; // in this substep of the world's
 } contact_bundle;
 
 typedef struct contact_kernels {

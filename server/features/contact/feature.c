@@ -81,10 +81,16 @@ static void describe(const simulation *sim, constraint *all, uint32_t count) {
     static const uint8_t lacking[1 + MANIFOLD_POINTS] = {[1] = 3, [2] = 2}; // three count as four
     for (constraint *c = all; c < all + count; c++)
         c->item = pair_contact(&sim->pairs, &sim->pairs.all[c->source.item], c->source.part);
+    const vec3 up = vec3_normalize_or(vec3_neg(sim->environment.gravity), (vec3){0});
     for (uint32_t i = 0; i < count; i++) {
         prefetch(all[min_u32(i + 12, count - 1)].item, sizeof(contact));
         const contact *c = all[i].item;
         all[i].idle = c->gap > c->closing + sim->contact_margin / 2;
+        const float rise = vec3_dot(c->normal, up);
+        all[i].upper = ((rise < -ON_TOP_COSINE) | (rise > ON_TOP_COSINE) << 1) & 3;
+        all[i].impulse = (c->impulses[0] + c->impulses[1]) + (c->impulses[2] + c->impulses[3]);
+        all[i].strain = !all[i].idle && c->closing > VIOLENT_SPEED * sim->dt ? VIOLENT_STRAIN : 0;
+        all[i].mass_ratio = 1;
         all[i].variant = lacking[c->count];
         all[i].firmness = all[i].phase == PHASE_STATIC ? STATIC_FIRMNESS : 1;
     }

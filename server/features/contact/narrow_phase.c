@@ -172,10 +172,7 @@ static float allowance(const simulation *sim, const encounter *e, collide_result
         return 0;
     if (result.count == 0)
         return min_f(result.clearance - sim->contact_margin / 2, CLEARANCE_MAX);
-    const float inner = e->a->type == PHYSD_BODY_DYNAMIC
-                            ? min_f(e->a->extent.inner, e->b->extent.inner)
-                            : e->b->extent.inner;
-    return min_f(RECYCLE_DISTANCE, RECYCLE_FRACTION * inner);
+    return min_f(RECYCLE_DISTANCE, RECYCLE_FRACTION * pair_thinner_inner(e->a, e->b));
 }
 
 static void refresh(const simulation *sim, active_pair *entry) {

@@ -183,7 +183,7 @@ static void fill_forests(const joint_plan *p) {
         p->forests[i].structures = p->structures + first;
         p->forests[i].nodes = p->nodes;
     }
-    const float inverse_h = (float)p->solver->sim->config.substeps / p->solver->sim->dt;
+    const float inverse_h = p->solver->inverse_h;
     for (const vertex *v = p->vertices; v < p->vertices + p->row_count; v++)
         if (v->joint_count > 0)
             p->forests[v->forest].structures[v->index] = (structure){

@@ -148,8 +148,7 @@ INLINE void accelerate_bundle(solver *s, body_bundle *b) {
     const uint32_t row = first_row(s, b);
     velocity v = gather_velocity(s->velocities + row, in_a_row);
     const velocity warm = s->substep == 0 ? gather_velocity(s->moves + row, in_a_row)
-                                          : (velocity){wide3_sub(v.linear, b->unconstrained.linear),
-                                                       wide3_sub(v.spin, b->unconstrained.spin)};
+                                          : velocity_sub(v, b->unconstrained);
     v.linear = wide3_add_scaled(b->gain.linear, v.linear, b->linear_keep);
     v.spin = wide3_add_scaled(b->gain.spin, v.spin, b->angular_keep);
     v.linear = within_cap(v.linear, v.linear, b->max_speed);
@@ -169,6 +168,21 @@ INLINE lanes stretched(float h, wide3 angular_velocity) {
 INLINE wide4 rotation_by(wide3 angular_velocity, float h) {
     return wide4_normalize(
         (wide4){wide3_scale(angular_velocity, stretched(h, angular_velocity) * 0.5f), LANES_ONE});
+}
+
+// After a substep's impacts. What they did is no constraint's doing, to be repeated.
+INLINE void rebound_bundle(solver *s, body_bundle *b) {
+    const uint32_t row = first_row(s, b);
+    const velocity v = gather_velocity(s->velocities + row, in_a_row),
+                   before = gather_velocity(s->approaches + row, in_a_row),
+                   lag = gather_velocity(s->lags + row, in_a_row);
+    if (s->substep > 0)
+        b->unconstrained =
+            velocity_add_scaled(b->unconstrained, velocity_sub(v, before), LANES_ONE);
+    const wide3 turning = wide3x3_apply(&b->spin_to_world, lag.spin);
+    b->turned += wide3_length(turning) * s->h;
+    b->rotation = wide4_mul(rotation_by(turning, s->h), b->rotation);
+    b->translation = wide3_add_scaled(b->translation, lag.linear, lanes_splat(s->h));
 }
 
 // Euler's equations by the implicit midpoint rule, which keeps both the energy and the angular
@@ -288,9 +302,10 @@ INLINE void store_bundle(solver *s, body_bundle *b) {
 }
 
 KERNEL(load_bodies, bodies, load_bundle)
+KERNEL(rebound_bodies, bodies, rebound_bundle)
 KERNEL(accelerate_bodies, bodies, accelerate_bundle)
 KERNEL(move_bodies, bodies, move_bundle)
 KERNEL(store_bodies, bodies, store_bundle)
 
-DEFINE_KERNELS(body_kernels) = {load_bodies, accelerate_bodies, move_bodies, store_bodies,
-                                angular_velocity_of};
+DEFINE_KERNELS(body_kernels) = {load_bodies, rebound_bodies, accelerate_bodies,
+                                move_bodies, store_bodies,   angular_velocity_of};

@@ -37,6 +37,15 @@ INLINE void scatter_velocity(velocity_row *rows, const uint32_t indices[LANES], 
     scatter(&at, offsetof(velocity_row, spin), (wide4){v.spin, v.spin.z});
 }
 
+INLINE velocity velocity_sub(velocity a, velocity b) {
+    return (velocity){wide3_sub(a.linear, b.linear), wide3_sub(a.spin, b.spin)};
+}
+
+// a + b * s
+INLINE velocity velocity_add_scaled(velocity a, velocity b, lanes s) {
+    return (velocity){wide3_add_scaled(a.linear, b.linear, s), wide3_add_scaled(a.spin, b.spin, s)};
+}
+
 INLINE response gather_response(response_row *rows, const uint32_t indices[LANES]) {
     const places at = ROWS(rows, indices);
     const wide4 x = gather(&at, offsetof(response_row, columns[0]));

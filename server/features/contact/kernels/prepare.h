@@ -12,6 +12,7 @@ INLINE contact_bundle *contacts(const solver *s) {
 typedef struct contact_setup {
     response a, b;
     wide3 offset;
+    lanes share; // of the stored impulses, for one substep
 } contact_setup;
 
 INLINE arms arms_about(const contact_setup *setup, wide3 axis_a, wide3 axis_b, bool two) {
@@ -64,6 +65,10 @@ INLINE wide3 prepare_points(contact_bundle *c, const contact_setup *setup, lanes
     const lanes impulses[] = {stored.v.x, stored.v.y, stored.v.z, stored.w};
     const lanes gap = gather(items, offsetof(contact, impulse)).v.y;
     wide3 anchors[MANIFOLD_POINTS], sum = WIDE3_ZERO;
+    const wide3 span = wide3_sub(gather(items, offsetof(contact, points[1])).v,
+                                 gather(items, offsetof(contact, points[0])).v);
+    const lanes fade = 1 / lanes_clamp(FRICTION_FADE_SLOPE * wide3_length(span), lanes_splat(1e-6f),
+                                       lanes_splat(CONTACT_MARGIN));
     lanes weights = LANES_ZERO;
     for (uint32_t i = 0; i < point_count(c); i++) {
         const wide4 source = gather(items, offsetof(contact, points) + i * sizeof(contact_point));
@@ -75,10 +80,10 @@ INLINE wide3 prepare_points(contact_bundle *c, const contact_setup *setup, lanes
             lanes_where(used, lanes_inverse_above(c->mobility + spin_coupling(&along, &along, two),
                                                   LEAST_MOBILITY));
         p->separation = source.w;
-        p->impulse = impulses[i];
+        p->impulse = impulses[i] * setup->share;
         p->total = LANES_ZERO;
-        const lanes weight = lanes_where(
-            used, lanes_max(1 - (source.w - gap) * (1 / CONTACT_MARGIN), lanes_splat(1e-3f)));
+        const lanes weight =
+            lanes_where(used, lanes_max(1 - (source.w - gap) * fade, lanes_splat(1e-3f)));
         anchors[i] = source.v;
         sum = wide3_add_scaled(sum, source.v, weight);
         weights += weight;
@@ -100,7 +105,7 @@ INLINE void prepare_friction(contact_bundle *c, const contact_setup *setup, wide
     wide3_tangents(c->normal, c->tangents);
     for (uint32_t i = 0; i < 2; i++) {
         set_arms(&c->slide_arms[i], arms_at(setup, middle, t[i], two), two);
-        c->slide_impulses[i] = wide3_dot(stored.v, t[i]);
+        c->held.slide[i] = wide3_dot(stored.v, t[i]) * setup->share;
     }
     const arms *along = c->slide_arms;
     c->slide_mass = mass_in_plane(
@@ -110,7 +115,7 @@ INLINE void prepare_friction(contact_bundle *c, const contact_setup *setup, wide
     set_arms(&c->twist_arms, arms_about(setup, c->normal, c->normal, two), two);
     c->twist_mass =
         lanes_inverse_above(spin_coupling(&c->twist_arms, &c->twist_arms, two), LEAST_MOBILITY);
-    c->twist_impulse = stored.w;
+    c->held.twist = stored.w * setup->share;
     if (!c->conveys)
         return;
     const wide3 belt = gather(&c->head.items, offsetof(contact, belt_velocity)).v;
@@ -126,8 +131,8 @@ INLINE void prepare_rolling(contact_bundle *c, const contact_setup *setup, bool 
     c->rolling_arm = stored.w;
     for (uint32_t i = 0; i < 2; i++) {
         set_arms(&c->roll_arms[i], arms_about(setup, c->tangents[i], c->tangents[i], two), two);
-        c->roll_impulses[i] =
-            lanes_where(lanes_positive(stored.w), wide3_dot(stored.v, c->tangents[i]));
+        c->held.roll[i] = lanes_where(lanes_positive(stored.w),
+                                      wide3_dot(stored.v, c->tangents[i]) * setup->share);
     }
     const arms *along = c->roll_arms;
     c->roll_mass = mass_in_plane(spin_coupling(&along[0], &along[0], two),
@@ -139,16 +144,17 @@ INLINE void prepare_rolling(contact_bundle *c, const contact_setup *setup, bool 
 // is what the integrator's velocity lags behind its position.
 INLINE void prepare_approaches(solver *s, contact_bundle *c, bool two) {
     const ends v = gather_ends(s->velocities, &c->head, two);
-    lanes pull = LANES_ZERO; // how much faster they close each substep
+    lanes gains[2] = {0};
     for (uint32_t lane = 0; lane < LANES; lane++) {
         for (uint32_t side = !two; side < 2; side++) {
             const uint32_t row = c->head.rows[side][lane];
-            const float gain =
+            gains[side][lane] =
                 vec3_dot(wide3_lane(&s->bodies[row / LANES].gain.linear, row % LANES),
                          wide3_lane(&c->normal, lane));
-            pull[lane] += side ? -gain : gain;
         }
     }
+    const lanes pull = c->pull = gains[0] - gains[1];
+    c->pressing = lanes_max(lanes_abs(gains[0]), lanes_abs(gains[1]));
     const lanes sliding = wide3_dot(c->normal, relative_velocity(&v, two));
     for (uint32_t i = 0; i < point_count(c); i++) {
         const point_lanes *p = &c->points[i];
@@ -178,16 +184,43 @@ INLINE void warm_start(solver *s, const contact_bundle *c, bool two) {
         spin_up(&v, &p->arms, p->impulse, two);
         normal_impulse += p->impulse;
     }
-    spin_up(&v, &c->twist_arms, c->twist_impulse, two);
+    spin_up(&v, &c->twist_arms, c->held.twist, two);
     for (uint32_t i = 0; i < 2; i++) {
-        spin_up(&v, &c->slide_arms[i], c->slide_impulses[i], two);
+        spin_up(&v, &c->slide_arms[i], c->held.slide[i], two);
         if (c->rolls)
-            spin_up(&v, &c->roll_arms[i], c->roll_impulses[i], two);
+            spin_up(&v, &c->roll_arms[i], c->held.roll[i], two);
     }
-    push_ends(&v, c,
-              wide3_add_scaled(along_tangents(c, c->slide_impulses), c->normal, normal_impulse),
+    push_ends(&v, c, wide3_add_scaled(along_tangents(c, c->held.slide), c->normal, normal_impulse),
               two);
     scatter_ends(s->moves, &c->head, &v, two);
+}
+
+// Lowers a cap, or raises one that another contact has lowered.
+static float recapped(float cap, float usual, float wanted) {
+    return min_f(cap < usual ? max_f(cap, wanted) : wanted, usual);
+}
+
+static void cap_crushed(const solver *s, const contact_bundle *c, uint32_t lane) {
+    const environment *world = &s->sim->environment;
+    const uint32_t row = c->head.rows[1][lane];
+    const body *b = &s->sim->bodies[s->slots[row]];
+    const body *a = c->head.one_body ? NULL : &s->sim->bodies[s->slots[c->head.rows[0][lane]]];
+    const float speed = PUSH_OUT_SPEED + (a ? 2 * vec3_length(body_velocity_at(a, b->center)) : 0);
+    body_bundle *caps = &s->bodies[row / LANES];
+    caps->max_speed[row % LANES] = recapped(caps->max_speed[row % LANES], world->max_speed,
+                                            max_f(speed, vec3_length(b->velocity)));
+    caps->max_angular_speed[row % LANES] =
+        recapped(caps->max_angular_speed[row % LANES], world->max_angular_speed,
+                 max_f(speed / b->extent.outer, vec3_length(b->angular_velocity)));
+}
+
+// See CRUSH_DEPTH.
+INLINE void find_crushed(const solver *s, const contact_bundle *c, wide3 middle, bool two) {
+    const lanes depth = -c->points[0].separation, height = -wide3_dot(middle, c->normal);
+    const lanes_mask deep = lanes_less(CRUSH_DEPTH * lanes_abs(height), depth);
+    FOR_EACH_BIT (lane, lanes_bits(deep))
+        if (!two || !body_responds(s->sim, s->slots[c->head.rows[0][lane]]))
+            cap_crushed(s, c, lane);
 }
 
 INLINE void prefetch_contacts(const solver *s, const contact_bundle *c) {
@@ -203,6 +236,7 @@ INLINE void prepare_contact(bool two, solver *s, contact_bundle *c) {
     const wide4 offset = gather(&c->head.items, offsetof(contact, offset));
     contact_setup setup;
     setup.offset = offset.v;
+    setup.share = lanes_splat(1 / (float)s->subdivision);
     setup.b = gather_response(s->responses, c->head.rows[1]);
     c->inverse_mass_b = setup.b.inverse_mass;
     if (two) {
@@ -214,13 +248,16 @@ INLINE void prepare_contact(bool two, solver *s, contact_bundle *c) {
     c->mobility = linear_coupling(c, normal.v, normal.v, two);
     c->keep = 1 - s->contact_softness.give / c->head.firmness;
 
-    prepare_friction(c, &setup, prepare_points(c, &setup, read_traits(c), two), two);
+    const wide3 middle = prepare_points(c, &setup, read_traits(c), two);
+    find_crushed(s, c, middle, two);
+    prepare_friction(c, &setup, middle, two);
     prepare_rolling(c, &setup, two);
-    if (c->heeded) {
-        c->restitution = offset.w;
+    if (c->heeded)
         prepare_approaches(s, c, two);
-        if (lanes_bits(lanes_positive(offset.w)))
-            s->must_finish = true;
+    c->bounces = lanes_bits(lanes_positive(offset.w));
+    if (c->bounces) {
+        c->restitution = offset.w;
+        s->can_bounce = true;
     }
     warm_start(s, c, two);
 }
@@ -228,6 +265,7 @@ INLINE void prepare_contact(bool two, solver *s, contact_bundle *c) {
 INLINE void store_contact(solver *s, contact_bundle *c) {
     prefetch_contacts(s, c);
     const places *items = &c->head.items;
+    const lanes scale = lanes_splat((float)s->subdivision);
     lanes impulses[MANIFOLD_POINTS] = {0}, total = LANES_ZERO, approach = LANES_ZERO,
           gap = lanes_splat(FLT_MAX);
     for (uint32_t i = 0; i < point_count(c); i++) {
@@ -236,7 +274,7 @@ INLINE void store_contact(solver *s, contact_bundle *c) {
         UNROLLED
         for (uint32_t lane = 0; lane < LANES; lane++)
             ((contact *)items->at[lane])->points[i].separation = separation[lane];
-        impulses[i] = p->impulse;
+        impulses[i] = p->impulse * scale;
         total += p->total;
         gap = lanes_min(gap, lanes_select(lanes_positive(p->mass) |
                                               lanes_less(lanes_splat((float)i), LANES_ONE),
@@ -249,22 +287,23 @@ INLINE void store_contact(solver *s, contact_bundle *c) {
                     gather(items, offsetof(contact, impulse)).w});
     scatter_sane(items, offsetof(contact, impulses),
                  (wide4){{impulses[0], impulses[1], impulses[2]}, impulses[3]});
-    scatter_sane(items, offsetof(contact, slide_impulse),
-                 (wide4){along_tangents(c, c->slide_impulses), c->twist_impulse});
+    scatter_sane(
+        items, offsetof(contact, slide_impulse),
+        (wide4){wide3_scale(along_tangents(c, c->held.slide), scale), c->held.twist * scale});
     if (c->rolls)
         scatter_sane(items, offsetof(contact, roll_impulse),
-                     (wide4){along_tangents(c, c->roll_impulses), c->rolling_arm});
+                     (wide4){wide3_scale(along_tangents(c, c->held.roll), scale), c->rolling_arm});
 }
 
 // The solver reads these only before its first substep, and writes them again after its last.
 INLINE void show_impulses(const solver *s, const contact_bundle *c) {
-    (void)s;
+    const float scale = (float)s->subdivision;
+    const wide3 slide = wide3_scale(along_tangents(c, c->held.slide), lanes_splat(scale));
     for (uint32_t lane = 0; lane < LANES; lane++) {
         contact *to = (contact *)c->head.items.at[lane];
         for (uint32_t i = 0; i < to->count; i++)
-            to->impulses[i] = c->points[i].impulse[lane];
-        to->slide_impulse = vec3_add_scaled(
-            vec3_scale(wide3_lane(&c->tangents[0], lane), c->slide_impulses[0][lane]),
-            wide3_lane(&c->tangents[1], lane), c->slide_impulses[1][lane]);
+            to->impulses[i] =
+                c->points[i].impulse[lane] * scale + (c->bounces ? c->bounce_impulses[i][lane] : 0);
+        to->slide_impulse = wide3_lane(&slide, lane);
     }
 }

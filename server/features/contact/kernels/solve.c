@@ -1,6 +1,8 @@
 // Solving contacts, eight at a time.
 #include "server/features/contact/kernels/prepare.h"
 
+#include <stdatomic.h>
+
 // What the points of a manifold bear.
 typedef struct bearing {
     lanes load;
@@ -29,7 +31,7 @@ INLINE point_target push_out(const solver *s, const contact_bundle *c, const poi
 // then arrive too slowly to bounce, and count as a touch before it is one.
 INLINE point_target hold(const solver *s, const point_lanes *p) {
     const lanes bias = lanes_max(p->separation, LANES_ZERO) * s->inverse_h;
-    const lanes_mask far = lanes_less(lanes_splat(TOUCH_BEGIN_GAP), p->separation);
+    const lanes_mask far = lanes_less(lanes_splat(s->touch_gap), p->separation);
     return (point_target){lanes_fma(-p->mass, bias, p->impulse), p->mass,
                           lanes_select(far, p->impulse, lanes_splat(FLT_MAX))};
 }
@@ -115,19 +117,20 @@ INLINE void resist_in_plane(ends *v, const arms along[2], const lanes speeds[2],
     }
 }
 
-INLINE void solve_friction(contact_bundle *c, ends *v, bearing borne, lanes over, bool two) {
+INLINE void solve_friction(const contact_bundle *c, friction_impulses *held, ends *v, bearing borne,
+                           lanes over, bool two) {
     lanes twist_limit = c->friction * borne.twisting, changes[2];
     if (c->rolls) {
         const lanes limit = c->rolling_arm * borne.load, still[2] = {0};
-        resist_in_plane(v, c->roll_arms, still, c->roll_mass * over, limit, c->roll_impulses,
-                        changes, two);
+        resist_in_plane(v, c->roll_arms, still, c->roll_mass * over, limit, held->roll, changes,
+                        two);
         twist_limit += limit;
     }
     const lanes twist = lanes_clamp(
-        lanes_fma(-c->twist_mass * over, spin_speed(&c->twist_arms, v, two), c->twist_impulse),
+        lanes_fma(-c->twist_mass * over, spin_speed(&c->twist_arms, v, two), held->twist),
         -twist_limit, twist_limit);
-    spin_up(v, &c->twist_arms, twist - c->twist_impulse, two);
-    c->twist_impulse = twist;
+    spin_up(v, &c->twist_arms, twist - held->twist, two);
+    held->twist = twist;
 
     const wide3 relative = relative_velocity(v, two);
     lanes speeds[2] = {wide3_dot(c->tangents[0], relative), wide3_dot(c->tangents[1], relative)};
@@ -136,14 +139,14 @@ INLINE void solve_friction(contact_bundle *c, ends *v, bearing borne, lanes over
         speeds[1] -= c->belt_speeds[1];
     }
     resist_in_plane(v, c->slide_arms, speeds, c->slide_mass * over, c->friction * borne.load,
-                    c->slide_impulses, changes, two);
+                    held->slide, changes, two);
     push_ends(v, c, along_tangents(c, changes), two);
 }
 
 // The arms stay as they were at the start of the tick, so a separation changes by just the speed
 // at which the bodies were moved.
-INLINE void follow_move(bool two, solver *s, contact_bundle *c) {
-    const ends moved = gather_ends(s->moves, &c->head, two);
+INLINE void follow_move(bool two, const solver *s, velocity_row *moves, contact_bundle *c) {
+    const ends moved = gather_ends(moves, &c->head, two);
     const lanes sliding = wide3_dot(c->normal, relative_velocity(&moved, two));
     for (point_lanes *p = c->points; p < c->points + point_count(c); p++)
         p->separation = lanes_fma(sliding + spin_speed(&p->arms, &moved, two), lanes_splat(s->h),
@@ -153,7 +156,7 @@ INLINE void follow_move(bool two, solver *s, contact_bundle *c) {
 INLINE void finish_with_friction(bool two, const solver *s, contact_bundle *c,
                                  const bundle_state *h) {
     ends v = h->v;
-    solve_friction(c, &v, h->borne, overshoot(s, &c->head), two);
+    solve_friction(c, &c->held, &v, h->borne, overshoot(s, &c->head), two);
     scatter_ends(s->velocities, &c->head, &v, two);
 }
 
@@ -174,7 +177,7 @@ INLINE void iterate(solver *s, contact_bundle *batch, uint32_t count, bool relax
     bundle_state states[BATCH];
     for (uint32_t n = 0; n < count; n++) {
         if (relax && s->first_round)
-            WITH_PARTNER(&batch[n], follow_move, s, &batch[n]);
+            WITH_PARTNER(&batch[n], follow_move, s, s->moves, &batch[n]);
         WITH_POINTS_AND_PARTNER(&batch[n], measure_points, s, &batch[n], &states[n], relax);
     }
     for (uint32_t sweep = 0; sweep < MANIFOLD_SWEEPS; sweep++)
@@ -187,33 +190,94 @@ INLINE void iterate(solver *s, contact_bundle *batch, uint32_t count, bool relax
         WITH_PARTNER(&batch[n], finish_with_friction, s, &batch[n], &states[n]);
 }
 
-// Sends back the points that were stopped. Their impulses are of no use to the next tick.
-INLINE void bounce(bool two, solver *s, contact_bundle *c) {
-    if (!c->heeded)
-        return;
-    lanes_mask hit[MANIFOLD_POINTS], any = {0};
-    for (uint32_t i = 0; i < point_count(c); i++)
-        any |= hit[i] = lanes_positive(c->restitution) & lanes_positive(c->points[i].total) &
-                        lanes_less(lanes_splat(BOUNCE_SPEED), c->approaches[i]);
-    if (!lanes_bits(any))
-        return;
-    ends v = gather_ends(s->velocities, &c->head, two);
-    for (uint32_t round = 0; round < BOUNCE_ITERATIONS; round++) {
-        for (uint32_t i = 0; i < point_count(c); i++) {
-            point_lanes *p = &c->points[i];
-            const lanes speed =
-                wide3_dot(c->normal, relative_velocity(&v, two)) + spin_speed(&p->arms, &v, two);
-            const lanes change =
-                lanes_where(hit[i], lanes_max(p->mass * (c->restitution * c->approaches[i] - speed),
-                                              -p->total));
-            spin_up(&v, &p->arms, change, two);
-            push_ends(&v, c, wide3_scale(c->normal, change), two);
-            p->total += change;
-            p->impulse = lanes_where(~hit[i], p->impulse);
-        }
-    }
-    scatter_ends(s->velocities, &c->head, &v, two);
+// ---- Impacts ------------------------------------------------------------------------------------
+
+INLINE lanes parting_speed(const contact_bundle *c, const point_lanes *p, const ends *v, bool two) {
+    return wide3_dot(c->normal, relative_velocity(v, two)) + spin_speed(&p->arms, v, two);
 }
+
+// The first impact of each lane in the coming substep.
+typedef struct impact_lanes {
+    lanes time;                    // as a part of the substep
+    lanes speeds[MANIFOLD_POINTS]; // at that time; 0 for a point that takes no part
+} impact_lanes;
+
+// A point that ends the substep as good as touching counts too, since relaxing would stop it.
+INLINE bool find_impacts(bool two, const solver *s, const contact_bundle *c, const ends *v,
+                         impact_lanes *out) {
+    const lanes least = BOUNCE_SPEED + BOUNCE_SUBSTEPS * c->pressing;
+    lanes closing[MANIFOLD_POINTS], gaps[MANIFOLD_POINTS]; // in a substep, over h
+    lanes_mask quick[MANIFOLD_POINTS], any = {0};
+    for (uint32_t i = 0; i < point_count(c); i++) {
+        closing[i] = c->pull - parting_speed(c, &c->points[i], v, two);
+        any |= quick[i] = lanes_positive(c->restitution) & lanes_positive(c->points[i].mass) &
+                          lanes_less(least, closing[i]);
+    }
+    if (!lanes_bits(any))
+        return false;
+    const ends lag = gather_ends(s->lags, &c->head, two);
+    out->time = LANES_ONE;
+    for (uint32_t i = 0; i < point_count(c); i++) {
+        const point_lanes *p = &c->points[i];
+        gaps[i] = p->separation * s->inverse_h + parting_speed(c, p, &lag, two);
+        const lanes time = gaps[i] / lanes_max(closing[i], least);
+        out->time = lanes_select(quick[i], lanes_clamp(time, LANES_ZERO, out->time), out->time);
+    }
+    const lanes reach = s->touch_gap * s->inverse_h + c->pressing;
+    any = (lanes_mask){0};
+    for (uint32_t i = 0; i < point_count(c); i++) {
+        const lanes_mask hit = quick[i] & lanes_less(gaps[i] - out->time * closing[i], reach);
+        // The integrator's velocity is that of the middle of the substep.
+        out->speeds[i] = lanes_where(hit, closing[i] + (out->time - 0.5f) * c->pull);
+        any |= hit;
+    }
+    return lanes_bits(any);
+}
+
+// Gives each point that was hit (1 + e) times its speed, all at once, so a face that lands flat
+// leaves flat.
+INLINE bearing reflect(bool two, contact_bundle *c, const impact_lanes *hit, ends *v) {
+    bundle_state h = {0};
+    for (uint32_t i = 0; i < point_count(c); i++) {
+        const lanes mass = lanes_where(lanes_positive(hit->speeds[i]), c->points[i].mass);
+        h.targets[i] = (point_target){mass * (1 + c->restitution) * hit->speeds[i], .mass = mass};
+    }
+    for (uint32_t sweep = 0; sweep < (point_count(c) > 1 ? BOUNCE_SWEEPS : 1); sweep++)
+        WITH_POINTS(c, sweep_points, c, &h, false);
+    for (uint32_t i = 0; i < point_count(c); i++) {
+        point_lanes *p = &c->points[i];
+        spin_up(v, &p->arms, h.impulses[i], two);
+        p->total += h.impulses[i];
+        c->bounce_impulses[i] += h.impulses[i];
+        c->approaches[i] = lanes_max(c->approaches[i], hit->speeds[i]);
+        h.borne = (bearing){h.borne.load + h.impulses[i],
+                            lanes_fma(h.impulses[i], p->lever, h.borne.twisting)};
+    }
+    push_ends(v, c, wide3_scale(c->normal, h.borne.load), two);
+    return h.borne;
+}
+
+INLINE void bounce(bool two, solver *s, contact_bundle *c) {
+    if (s->first_round && s->substep % s->subdivision == 0)
+        memset(c->bounce_impulses, 0, sizeof c->bounce_impulses);
+    const ends before = gather_ends(s->velocities, &c->head, two);
+    impact_lanes hit;
+    if (!find_impacts(two, s, c, &before, &hit))
+        return;
+    ends v = before;
+    const bearing borne = reflect(two, c, &hit, &v);
+    friction_impulses friction = {0};
+    solve_friction(c, &friction, &v, borne, LANES_ONE, two);
+    scatter_ends(s->velocities, &c->head, &v, two);
+
+    ends lag = gather_ends(s->lags, &c->head, two);
+    lag.a = velocity_add_scaled(lag.a, velocity_sub(before.a, v.a), hit.time);
+    lag.b = velocity_add_scaled(lag.b, velocity_sub(before.b, v.b), hit.time);
+    scatter_ends(s->lags, &c->head, &lag, two);
+    atomic_store_explicit(&s->bounced, true, memory_order_relaxed);
+}
+
+// ---- The stages ---------------------------------------------------------------------------------
 
 INLINE void prepare_bundle(solver *s, contact_bundle *c) {
     WITH_PARTNER(c, prepare_contact, s, c);
@@ -225,15 +289,21 @@ INLINE void relax_batch(solver *s, contact_bundle *batch, uint32_t count) {
     iterate(s, batch, count, true);
 }
 INLINE void bounce_bundle(solver *s, contact_bundle *c) {
-    WITH_PARTNER(c, bounce, s, c);
+    if (c->bounces)
+        WITH_PARTNER(c, bounce, s, c);
+}
+INLINE void rebound_bundle(solver *s, contact_bundle *c) {
+    WITH_PARTNER(c, follow_move, s, s->lags, c);
 }
 
 KERNEL(prepare_contacts, contacts, prepare_bundle)
 BATCH_KERNEL(solve_contacts, contacts, solve_batch)
 BATCH_KERNEL(relax_contacts, contacts, relax_batch)
 KERNEL(bounce_contacts, contacts, bounce_bundle)
+KERNEL(rebound_contacts, contacts, rebound_bundle)
 KERNEL(store_contacts, contacts, store_contact)
 KERNEL(show_contacts, contacts, show_impulses)
 
 DEFINE_KERNELS(contact_kernels) = {{prepare_contacts, solve_contacts, relax_contacts,
-                                    bounce_contacts, store_contacts, show_contacts}};
+                                    bounce_contacts, rebound_contacts, store_contacts,
+                                    show_contacts}};

@@ -1,0 +1,191 @@
+// Bounces: rows and racks of balls, slow hits, and blows that must leave nothing behind.
+#include "tests/world/rig.h"
+
+TestSuite(impact, .timeout = 120);
+
+static const uint32_t rates[] = {60, 20, 240};
+
+static rig weightless_at(uint32_t rate_hz) {
+    rig r = rig_open_at(rate_hz);
+    rig_gravity(&r, (vec3){0});
+    return r;
+}
+
+static physd_body_def elastic_at(const physd_shape_def *s, vec3 position, vec3 velocity) {
+    physd_body_def def = dynamic_at(s, (double)position.x, (double)position.y, (double)position.z);
+    def.velocity = velocity;
+    def.friction = 0;
+    def.restitution = 1;
+    return def;
+}
+
+// The first `striking` of a row come in together. They are added in the order of a stride.
+static void expect_cradle(uint32_t seed, uint32_t count, uint32_t striking) {
+    dice d = {seed};
+    const uint32_t rate_hz = rates[seed % 3], stride = seed % 2 ? 1 : count - 1;
+    const float size = (float[]){0.057f, 0.004f, 1, 20}[seed / 3 % 4];
+    const float speed = (float[]){3, 0.3f, 12, 8}[seed / 3 % 4] * (seed % 5 ? 1 : 0.2f);
+    const quat turn = seed < 12 ? QUAT_IDENTITY : roll_rotation(&d);
+    const vec3 along = quat_rotate(turn, (vec3){1, 0, 0});
+    const float run = speed * roll(&d, 0.1f, 0.2f);
+    const physd_shape_def shapes[] = {*SPHERE(size / 2), *BOX(size, size, size)};
+    rig r = weightless_at(rate_hz);
+    for (uint32_t slot = 0; slot < count; slot++) {
+        const uint32_t i = slot * stride % count;
+        const vec3 position = vec3_scale(along, (float)i * size - (i < striking ? run : 0));
+        physd_body_def def =
+            elastic_at(&shapes[seed >= 36], position, vec3_scale(along, i < striking ? speed : 0));
+        def.rotation = turn;
+        rig_add(&r, def);
+    }
+    rig_step(&r, rate_hz / 2);
+    for (uint32_t slot = 0; slot < count; slot++) {
+        const uint32_t i = slot * stride % count;
+        const vec3 expected = vec3_scale(along, i >= count - striking ? speed : 0);
+        const float error = vec3_length(vec3_sub(rig_body(&r, slot).velocity, expected));
+        cr_expect(error < 0.02f * speed, "seed %u, %u of %u: body %u is off by %g of %g", seed,
+                  striking, count, i, (double)error, (double)speed);
+    }
+    rig_close(&r);
+}
+
+Test(impact, as_many_leave_newtons_cradle_as_came_in) {
+    for (uint32_t seed = 0; seed < 48; seed++) {
+        expect_cradle(seed, 5, 1);
+        expect_cradle(seed, 5, 2);
+        expect_cradle(seed, 12, 1);
+    }
+}
+
+Test(impact, a_break_keeps_its_momentum_and_its_energy) {
+    for (uint32_t seed = 0; seed < 24; seed++) {
+        dice d = {seed};
+        rig r = weightless_at(rates[seed % 3]);
+        const physd_shape_def *ball = SPHERE(0.0285f);
+        const float pitch = 0.057f + (seed % 2 ? 1e-4f : 0), speed = roll(&d, 1, 10);
+        physd_body_def cue =
+            elastic_at(ball, (vec3){-0.5f, 0, roll(&d, -0.02f, 0.02f)}, (vec3){speed, 0, 0});
+        rig_add(&r, cue);
+        for (float row = 0; row < 5; row++)
+            for (float k = 0; k <= row; k++)
+                rig_add(&r,
+                        elastic_at(ball, (vec3){0.8661f * pitch * row, 0, pitch * (k - row / 2)},
+                                   (vec3){0}));
+        rig_step(&r, rates[seed % 3]);
+        vec3 momentum = {0};
+        float squares = 0;
+        for (uint32_t slot = 0; slot < r.bodies; slot++) {
+            momentum = vec3_add(momentum, rig_body(&r, slot).velocity);
+            squares += vec3_length_squared(rig_body(&r, slot).velocity);
+        }
+        expect_below(vec3_length(vec3_sub(momentum, cue.velocity)), 0.01f * speed);
+        expect_near(squares / (speed * speed), 0.975, 0.0251);
+        rig_close(&r);
+    }
+}
+
+Test(impact, a_slow_ball_comes_back_from_a_wall) {
+    for (uint32_t seed = 0; seed < 72; seed++) {
+        dice d = {seed};
+        const bool on_floor = seed % 2;
+        const float speed = (float[]){0.5f, 0.1f, 0.9f}[seed / 6 % 3];
+        const float radius = (float[]){0.5f, 0.03f, 0.002f, 20}[seed / 18];
+        rig r = on_floor ? rig_open_at(rates[seed % 3]) : weightless_at(rates[seed % 3]);
+        rig_add_floor(&r);
+        rig_add(&r, static_at(BOX(2, 100, 100), 1, 0, 0));
+        const float run = speed * roll(&d, 0.2f, 0.3f);
+        physd_body_def def = elastic_at(
+            SPHERE(radius), (vec3){-radius - run, radius + !on_floor, 0}, (vec3){speed, 0, 0});
+        def.restitution = 0.9f;
+        const uint32_t ball = rig_add(&r, def);
+        rig_step(&r, rates[seed % 3] / 2);
+        expect_near(rig_body(&r, ball).velocity.x, -0.9f * speed, 0.001);
+        expect_near(rig_body(&r, ball).position.x, -radius - 0.9f * (speed / 2 - run), 0.002);
+        rig_close(&r);
+    }
+}
+
+// The bounces of a drop from H take sqrt(2 H / g) (1 + e) / (1 - e) in all, which is 8.6 s here.
+Test(impact, bouncing_bodies_come_to_rest) {
+    for (uint32_t i = 0; i < 18; i++) {
+        rig r = rig_open_at(rates[i % 3]);
+        rig_add_floor(&r);
+        const float size = i < 9 ? 1 : 0.02f;
+        const physd_shape_def shapes[] = {*SPHERE(size / 2), *BOX(size, size, size)};
+        const uint32_t count = i / 3 % 3 == 2 ? 3 : 1;
+        for (uint32_t k = 0; k < count; k++) {
+            physd_body_def def =
+                dynamic_at(&shapes[i / 3 % 3 > 0], 0, (k + 0.5) * (double)size + 1, 0);
+            def.restitution = 0.9f;
+            rig_add(&r, def);
+        }
+        rig_step(&r, 11 * rates[i % 3]);
+        cr_expect_eq(world_summarize(r.world).awake, 0, "sample %u", i);
+        expect_near(rig_body(&r, 1).position.y, size / 2, 0.01f * size);
+        rig_close(&r);
+    }
+}
+
+// A solid ball leaves rolling, at 5/7 of its speed along the floor.
+Test(impact, friction_acts_in_a_bounce) {
+    rig r = weightless_at(60);
+    rig_add_floor(&r);
+    physd_body_def def = dynamic_at(SPHERE(0.1f), 0, 1, 0);
+    def.velocity = (vec3){2, -5, 0};
+    def.restitution = 0.8f;
+    const uint32_t ball = rig_add(&r, def);
+    rig_step(&r, 30);
+    expect_near(rig_body(&r, ball).velocity.x, 2 * 5.0 / 7, 0.01);
+    expect_near(rig_body(&r, ball).velocity.y, 4, 0.01);
+    rig_close(&r);
+}
+
+Test(impact, fast_boxes_that_meet_head_on_stop_dead) {
+    for (uint32_t seed = 0; seed < 36; seed++) {
+        dice d = {seed};
+        rig r = weightless_at(rates[seed % 3]);
+        const float size = (float[]){1, 0.2f, 0.02f}[seed / 3 % 3];
+        const float speed = seed < 18 ? 100 : 400, run = speed * roll(&d, 0.05f, 0.1f);
+        const physd_shape_def *box = BOX(seed % 2 ? size : size / 2, size, size);
+        for (float side = -1; side <= 1; side += 2) {
+            physd_body_def def = dynamic_at(box, (double)(side * run), 0, 0);
+            def.velocity.x = -side * speed;
+            def.fast = true;
+            rig_add(&r, def);
+        }
+        rig_step(&r, rates[seed % 3] / 4);
+        const motion_row end = rig_body(&r, 1);
+        cr_expect(vec3_length(end.velocity) < 0.01f &&
+                      fabs(end.position.x - (double)box->size.x / 2) < 0.02,
+                  "seed %u: at %g, moving at %g %g", seed, end.position.x, (double)end.velocity.x,
+                  (double)vec3_length(end.velocity));
+        rig_close(&r);
+    }
+}
+
+Test(impact, a_crushed_body_is_not_shot_out) {
+    for (uint32_t seed = 0; seed < 48; seed++) {
+        dice d = {seed};
+        rig r = rig_open_at(rates[seed % 3]);
+        rig_add_floor(&r);
+        const float size = seed % 2 ? 1 : 0.1f, speed = size * roll(&d, 0.5f, 3);
+        const physd_shape_def shapes[] = {*SPHERE(size / 2), *BOX(size, size, size)};
+        physd_body_def def = dynamic_at(&shapes[seed / 6 % 2], 0, (double)size / 2, 0);
+        def.friction = seed / 12 % 2 ? 0.5f : 0;
+        const uint32_t crushed = rig_add(&r, def);
+        def = dynamic_at(BOX(20, 2, 20), 0, 1 + 1.3 * (double)size, 0);
+        def.type = PHYSD_BODY_KINEMATIC;
+        def.velocity.y = -speed;
+        def.rotation =
+            quat_from_turn(roll_vec3(&d, (float[]){0, 0.001f, 0.01f, 0.1f}[seed % 7 % 4]));
+        rig_add(&r, def);
+        float fastest = 0;
+        for (uint32_t tick = 0; tick < 3 * rates[seed % 3]; tick++) {
+            rig_step(&r, 1);
+            fastest = max_f(fastest, vec3_length(rig_body(&r, crushed).velocity));
+        }
+        cr_expect(fastest < 3 + 4 * speed, "seed %u: %g m/s from a press of %g", seed,
+                  (double)fastest, (double)speed);
+        rig_close(&r);
+    }
+}
