@@ -138,9 +138,9 @@ static void sort_joints(joint_plan *p) {
     for (uint32_t i = 0; i < p->count; i++) {
         const planned_joint *j = &p->joints[i];
         const uint64_t height = j->role == ROLE_LOOP ? LOOP_HEIGHT : j->height,
-                       variant = j->joint ? (j->joint->type + 1U) << 8 | j->joint->locks : 0;
+                       layout = j->joint ? (j->joint->type + 1U) << 8 | j->joint->locks : 0;
         p->order[i] = (keyed){(uint64_t)structure_of(p, j)->forest << FOREST_SHIFT |
-                                  height << HEIGHT_SHIFT | variant,
+                                  height << HEIGHT_SHIFT | layout,
                               i};
     }
     sort_keyed(p->order, p->spare, p->count);
@@ -183,7 +183,7 @@ static void fill_forests(const joint_plan *p) {
         p->forests[i].structures = p->structures + first;
         p->forests[i].nodes = p->nodes;
     }
-    const float inverse_h = (float)p->solver->sim->config.substeps / p->solver->sim->dt;
+    const float inverse_h = p->solver->inverse_h;
     for (const vertex *v = p->vertices; v < p->vertices + p->row_count; v++)
         if (v->joint_count > 0)
             p->forests[v->forest].structures[v->index] = (structure){
