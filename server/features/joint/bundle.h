@@ -21,6 +21,7 @@ typedef struct spatial {
 // What the joints below a body pass to it, in groups of four floats.
 typedef struct node {
     _Alignas(32) float inertia[24]; // a lower triangle, and from the 22nd its angular damping
+    _Alignas(32) float steady_damping[4];
     velocity_row impulse;           // that is yet to be applied
     velocity_row change;            // of its velocity, by the last solve
 } node;
@@ -89,7 +90,7 @@ typedef struct joint_bundle {
     lanes_mask active; // the lanes whose structures are being solved
     lanes sign;        // 1 where b is the child, else -1
     uint32_t lane_count, iteration;
-    wide3 tension;
+    wide3 tension, curvature;
     uint8_t role, type, locks, axes_used;
     uint8_t row_count, lock_count; // the locks come first
     uint8_t axis_of[JOINT_AXES];   // each row's
@@ -116,9 +117,9 @@ typedef struct joint_bundle {
 
     constraint_row row[JOINT_AXES];
     axis_lanes axes[JOINT_AXES]; // by row
-    wide3 damping, first_damping, steady_damping, damping_impulse;
+    wide3 damping, steady_damping, damping_impulse;
     lanes taken_back;    // the part of its corrections that relaxing does
-    lanes first_impulse; // of a rod
+    lanes steady_impulse, least_impulse; // as in `joint`: of the last tick, and of this so far
     motion first_motion; // at the start of the tick
     wide4 target_rotation;
 } joint_bundle;

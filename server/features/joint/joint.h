@@ -40,7 +40,7 @@ typedef struct joint {
     vec3 force; // the load on b: the mean over the last tick
     float coordinate;
     vec3 torque;
-    float unused;
+    float steady_impulse; // the least size of its linear impulse in any substep of that tick
     float impulses[LOCKABLE_AXES]; // of its locks
 
     uint32_t generation;                          // kept when the slot empties

@@ -38,3 +38,5 @@
 #define LIMIT_REACH 1.f
 #define PIVOT_NOISE 4e-6f
 #define INERTIA_TURN 0.01f
+#define STEADY_SLACK 1.1f
+#define NEWTON_GAP 0.003f

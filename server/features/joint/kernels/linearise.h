@@ -13,9 +13,10 @@ INLINE equation choose(lanes_mask m, equation yes, equation no) {
         lanes_select(m, yes.value, no.value), lanes_select(m, yes.corrects, no.corrects)};
 }
 
-INLINE equation lock_equation(const solver *s, const constraint_row *r) {
+INLINE equation lock_equation(const solver *s, const joint_bundle *j, const constraint_row *r) {
     const lanes fastest = lanes_splat(JOINT_PULL_SPEED);
-    return at_speed(lanes_clamp(r->position * -s->inverse_h, -fastest, fastest), LANES_ONE);
+    const lanes ahead = j->iteration > 0 ? wide3_dot(r->linear, j->curvature) : LANES_ZERO;
+    return at_speed(lanes_clamp(r->position * -s->inverse_h - ahead, -fastest, fastest), LANES_ONE);
 }
 
 // A spring's impulse is pull - drag * speed.
@@ -30,8 +31,8 @@ INLINE spring spring_of(const solver *s, const joint_bundle *j, uint32_t index, 
         const lanes per_impulse = s->h / lanes_max(rod->position, lanes_splat(1e-3f));
         const lanes drag = lanes_max(
             lanes_abs(rod->impulse) * per_impulse - GEOMETRIC_EXPLICIT * mass, LANES_ZERO);
-        const lanes steady = lanes_max(
-            lanes_abs(j->first_impulse) * per_impulse - GEOMETRIC_EXPLICIT * mass, LANES_ZERO);
+        const lanes steady =
+            lanes_max(j->steady_impulse * per_impulse - GEOMETRIC_EXPLICIT * mass, LANES_ZERO);
         return (spring){lanes_min(drag, steady) * row_speed(r, &j->first_motion), drag};
     }
     const wide4 *given = &j->axes[index].spring;
@@ -87,11 +88,7 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
 }
 
 INLINE lanes least_pivot(const joint_bundle *j, uint32_t index) {
-    const wide3 d = j->row[index].linear;
-    return row_turns(j, index)
-               ? j->angular_pivot
-               : lanes_max(j->linear_pivot,
-                           PIVOT_CONDITION * wide3_dot(wide3_mul(d, j->inverse_masses[PARENT]), d));
+    return row_turns(j, index) ? j->angular_pivot : j->linear_pivot;
 }
 
 // The row's equation for this substep, with at least some compliance.
@@ -99,8 +96,9 @@ INLINE void linearise(const solver *s, joint_bundle *j, uint32_t index, lanes sp
                       lanes compliance) {
     constraint_row *r = &j->row[index];
     if (index < j->lock_count) {
-        r->equation = lock_equation(s, r);
-        r->equation.by_impulse = compliance;
+        equation e = lock_equation(s, j, r);
+        e.by_impulse = compliance;
+        r->equation = j->iteration > 0 ? choose(j->active, e, r->equation) : e;
         return;
     }
     equation e = axis_equation(s, j, index, &speed, j->axes[index].mobility = mobility);
@@ -146,11 +144,17 @@ INLINE lanes strain_of(const solver *s, const joint_bundle *j, wide3 impulse) {
     return most * wide3_dot(impulse, impulse) * (s->h * s->h);
 }
 
-INLINE lanes damping_about(const solver *s, wide3 column, wide3 impulse, wide3 lever) {
-    return lanes_max(s->h * wide3_length(wide3_cross(impulse, column)) *
-                             wide3_length(wide3_cross(lever, column)) -
-                         GEOMETRIC_EXPLICIT,
-                     LANES_ZERO);
+// h^2 stiffness / inertia, about one principal axis.
+INLINE lanes stiffness_about(const solver *s, wide3 column, wide3 impulse, wide3 lever) {
+    return s->h * wide3_length(wide3_cross(impulse, column)) *
+           wide3_length(wide3_cross(lever, column));
+}
+
+INLINE wide3 implicit_part(wide3 stiffness, lanes scale) {
+    const wide3 v =
+        wide3_add_scaled(wide3_splat(vec3_splat(-GEOMETRIC_EXPLICIT)), stiffness, scale);
+    return (wide3){lanes_max(v.x, LANES_ZERO), lanes_max(v.y, LANES_ZERO),
+                   lanes_max(v.z, LANES_ZERO)};
 }
 
 INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
@@ -162,12 +166,20 @@ INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
     j->strain = lanes_select(rises, strain, j->strain);
     const lanes_mask taut =
         lanes_less(lanes_splat(GEOMETRIC_EXPLICIT * GEOMETRIC_EXPLICIT), j->strain);
-    for (uint32_t side = 0; side < 2 && lanes_bits(taut); side++) {
+    if (!lanes_bits(taut))
+        return;
+    const lanes steady =
+        lanes_where(taut, lanes_shrink(wide3_dot(impulse, impulse), j->steady_impulse));
+    for (uint32_t side = 0; side < 2; side++) {
         const wide3x3 *m = &j->spin_to_world[side];
         const wide3 lever = j->levers[side];
+        const wide3 stiffness = {stiffness_about(s, m->x, impulse, lever),
+                                 stiffness_about(s, m->y, impulse, lever),
+                                 stiffness_about(s, m->z, impulse, lever)};
+        const wide3 d = implicit_part(stiffness, lanes_where(taut, LANES_ONE));
         scatter_add(&j->sinks[side], offsetof(node, inertia[20]),
-                    (wide4){{LANES_ZERO, lanes_where(taut, damping_about(s, m->x, impulse, lever)),
-                             lanes_where(taut, damping_about(s, m->y, impulse, lever))},
-                            lanes_where(taut, damping_about(s, m->z, impulse, lever))});
+                    (wide4){{LANES_ZERO, d.x, d.y}, d.z});
+        scatter_add(&j->sinks[side], offsetof(node, steady_damping),
+                    (wide4){implicit_part(stiffness, steady), LANES_ZERO});
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/features/joint/kernels/geometry.h"
+#include "server/features/joint/kernels/linearise.h"
 
 INLINE places controls_of(const solver *s, const joint_bundle *j) {
     const joint_table *table = joints_of(s->sim);
@@ -118,20 +119,20 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
         return;
     load_frames(s, j);
     load_rows(s, j);
-    j->first_impulse = j->row[0].impulse;
+    j->steady_impulse = STEADY_SLACK * gather(&j->items, offsetof(joint, torque)).w;
+    j->least_impulse = lanes_splat(FLT_MAX);
 }
 
 // ---- Out ----------------------------------------------------------------------------------------
 
 // Adds a substep's impulses to the load.
 INLINE void book_impulses(joint_bundle *j) {
-    for (uint32_t i = 0; i < j->row_count; i++) {
-        const constraint_row *r = &j->row[i];
+    const wide3 linear = linear_impulse(j);
+    j->force = wide3_add(j->force, linear);
+    j->least_impulse = lanes_min(j->least_impulse, wide3_length(linear));
+    for (uint32_t i = 0; i < j->row_count; i++)
         if (row_turns(j, i))
-            j->torque = wide3_add_scaled(j->torque, r->torque, r->impulse);
-        else
-            j->force = wide3_add_scaled(j->force, r->linear, r->impulse);
-    }
+            j->torque = wide3_add_scaled(j->torque, j->row[i].torque, j->row[i].impulse);
 }
 
 INLINE lanes coordinate_of(const solver *s, joint_bundle *j) {
@@ -168,5 +169,5 @@ static void store_bundle(const solver *s, joint_bundle *j) {
     scatter_sane(&j->items, offsetof(joint, force),
                  (wide4){wide3_scale(j->force, rate), coordinate_of(s, j)});
     scatter_sane(&j->items, offsetof(joint, torque),
-                 (wide4){wide3_scale(j->torque, rate), LANES_ZERO});
+                 (wide4){wide3_scale(j->torque, rate), j->least_impulse});
 }

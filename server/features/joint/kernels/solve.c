@@ -16,7 +16,7 @@ static void activate_all(forest *f) {
 static void reset_nodes(const solver *s, const forest *f) {
     for (const joint_bundle *j = f->trees; j < f->loops; j++)
         for (uint32_t lane = 0; lane < j->lane_count; lane++)
-            memset(((node *)j->sinks[CHILD].at[lane])->inertia, 0, sizeof f->nodes->inertia);
+            memset(((node *)j->sinks[CHILD].at[lane]), 0, offsetof(node, impulse));
     for (joint_bundle *j = f->trees; j < f->end; j++)
         if (j->role != ROLE_ROOT && lanes_bits(j->active))
             add_geometric_damping(s, j);
@@ -87,12 +87,28 @@ static void prepare_forest(const solver *s, forest *f) {
 
 // ---- A substep ----------------------------------------------------------------------------------
 
+// The mean speed at which a pivot opens in a substep as the levers turn: h w x (w x r) / 2.
+INLINE wide3 curvature_of(const solver *s, const joint_bundle *j, const motion *m) {
+    if ((j->locks & LINEAR_AXES) != LINEAR_AXES)
+        return WIDE3_ZERO;
+    wide3 bends[2];
+    UNROLLED
+    for (uint32_t side = 0; side < 2; side++) {
+        const wide3 w = wide3x3_apply(&j->spin_to_world[side], m->spins[side]);
+        bends[side] = wide3_cross(w, wide3_cross(w, j->levers[side]));
+    }
+    return wide3_scale(wide3_sub(bends[CHILD], bends[PARENT]), lanes_splat(s->h / 2));
+}
+
 // The lanes that were solved with too little damping, or with a row in the wrong state.
-INLINE lanes_mask misjudged(const solver *s, const joint_bundle *j) {
+INLINE lanes_mask misjudged(const solver *s, joint_bundle *j) {
     lanes_mask wrong = lanes_less(4 * j->strain + 4, strain_of(s, j, linear_impulse(j)));
-    if (!j->axes_used)
-        return wrong;
     const motion m = motion_of(s, j);
+    const wide3 curvature = curvature_of(s, j, &m),
+                missed = j->iteration > 1 ? wide3_sub(curvature, j->curvature) : curvature;
+    j->curvature = curvature;
+    wrong |= lanes_less(lanes_splat(NEWTON_GAP * NEWTON_GAP * s->inverse_h * s->inverse_h),
+                        wide3_dot(missed, missed));
     for (uint32_t i = j->lock_count; i < j->row_count; i++) {
         const constraint_row *r = &j->row[i];
         const lanes speed =
@@ -111,7 +127,7 @@ static bool review(const solver *s, forest *f) {
     for (uint32_t i = 0; i < f->structure_count; i++)
         f->structures[i].unsettled = false;
     bool any = false;
-    for (const joint_bundle *j = f->trees; j < f->end; j++)
+    for (joint_bundle *j = f->trees; j < f->end; j++)
         if (j->role != ROLE_ROOT && lanes_bits(j->active))
             FOR_EACH_BIT (lane, lanes_bits(misjudged(s, j) & j->active))
                 any = structure_in(f, j, lane)->unsettled = true;
@@ -192,7 +208,7 @@ static void relax_forest(const solver *s, forest *f) {
         judge_corrections(f);
     activate(f, offsetof(structure, unsettled));
     solve_once(s, f, false, true);
-    if (!s->last_round || s->substep + 1 == s->sim->config.substeps)
+    if (!s->last_round || s->substep + 1 == s->sim->config.substeps * s->subdivision)
         return;
     f->factored = false;
     activate_all(f);

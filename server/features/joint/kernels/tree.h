@@ -53,7 +53,7 @@ INLINE spatial divided(const joint_bundle *j, spatial v) {
 
 // No pivot is below the body's own inertia, whatever the rounding. That of a locked axis is
 // endless.
-INLINE void factor_child(const solver *s, joint_bundle *j, const places *nodes) {
+INLINE void factor_child(joint_bundle *j, const places *nodes) {
     packed_inertia m;
     UNROLLED
     for (uint32_t i = 0; i < 6; i++)
@@ -61,15 +61,10 @@ INLINE void factor_child(const solver *s, joint_bundle *j, const places *nodes) 
     j->damping = (wide3){lanes_max(m.at[21], PIVOT_CONDITION * m.at[TRIANGLE(3, 3)] - 1),
                          lanes_max(m.at[22], PIVOT_CONDITION * m.at[TRIANGLE(4, 4)] - 1),
                          lanes_max(m.at[23], PIVOT_CONDITION * m.at[TRIANGLE(5, 5)] - 1)};
-    if (s->substep == 0 && j->iteration == 0)
-        j->first_damping = j->damping;
-    j->steady_damping = (wide3){lanes_select(lanes_less(m.at[21], j->damping.x), j->damping.x,
-                                             lanes_min(j->damping.x, j->first_damping.x)),
-                                lanes_select(lanes_less(m.at[22], j->damping.y), j->damping.y,
-                                             lanes_min(j->damping.y, j->first_damping.y)),
-                                lanes_select(lanes_less(m.at[23], j->damping.z), j->damping.z,
-                                             lanes_min(j->damping.z, j->first_damping.z))};
     j->damped |= !!lanes_bits(lanes_positive(j->damping.x + j->damping.y + j->damping.z));
+    if (j->damped)
+        j->steady_damping = wide3_add(gather(nodes, offsetof(node, steady_damping)).v,
+                                      wide3_sub(j->damping, (wide3){m.at[21], m.at[22], m.at[23]}));
     const wide3x3 *own = &j->inertia;
     const spatial least =
         spatial_of(j->mass, wide3_add(j->damping, wide3_splat(vec3_splat(1e-3f))));
@@ -125,9 +120,12 @@ INLINE lanes factor_row(joint_bundle *j, uint32_t index, lanes *noise) {
 INLINE void pivot_row(const solver *s, joint_bundle *j, uint32_t index, lanes pivot, lanes noise,
                       lanes speed) {
     constraint_row *r = &j->row[index];
-    const lanes least = lanes_max(least_pivot(j, index), noise);
-    linearise(s, j, index, speed, lanes_max(pivot + own_mobility(j, r, PARENT), least),
-              lanes_max(least - pivot, LANES_ZERO));
+    const lanes sliding = wide3_dot(wide3_mul(r->linear, j->inverse_masses[PARENT]), r->linear),
+                own = sliding + wide3_dot(r->arms[PARENT], r->arms[PARENT]);
+    const lanes redundant = lanes_max(least_pivot(j, index) - pivot, LANES_ZERO);
+    const lanes compliance =
+        noise + redundant + PIVOT_CONDITION * lanes_select(lanes_positive(redundant), own, sliding);
+    linearise(s, j, index, speed, pivot + own + compliance, compliance);
     set_pivot(r, pivot);
 }
 
@@ -157,7 +155,7 @@ INLINE wide3 damping_impulse_at(const joint_bundle *j, wide3 spin) {
 INLINE void sweep_up(const solver *s, const forest *f, joint_bundle *j, sweep how, bool factor) {
     const places nodes = ROWS(f->nodes, j->rows[CHILD]);
     if (factor)
-        factor_child(s, j, &nodes);
+        factor_child(j, &nodes);
     const motion m = how == SWEEP_PROBE ? (motion){0} : motion_of(s, j);
     spatial pushed = take_impulse(&nodes), reaction = {0};
     if (j->damped && how != SWEEP_PROBE) {
