@@ -46,7 +46,7 @@ void subdivide_islands(simulation *sim) {
         smallest = min_f(smallest, node->size);
         all->least_inner = min_f(all->least_inner, b->extent.inner);
     }
-    const float gravity = max_f(vec3_length(sim->environment.gravity), STACKING_GRAVITY_MIN);
+    const float gravity = max_f(vec3_length(sim->environment.gravity), NOMINAL_GRAVITY);
     if (subdivision_for(sim, sqrtf(STACKING_SAG * smallest / gravity)) <= least)
         return;
     for (const island_edge *e = all->edges; e < all->edges + all->edge_count; e++) {

@@ -6,15 +6,16 @@
 // m. Shapes this near get a contact before they touch, so that a resting one never flickers.
 #define CONTACT_MARGIN 0.02f
 
-// m. The margin also grows by what the pair can close in a tick, but between two moving bodies by
-// no more than this, unless one is `fast`: each debris of a blast would meet all the others.
+// m. A pair's margin is CONTACT_MARGIN + v dt, for a relative speed v. Between two dynamic bodies v
+// dt counts for at most this, unless one is `fast`: each piece in a blast would meet all the
+// others.
 #define MOVING_MARGIN_MAX 0.5f
 
 // rad a tick. A body that turns further than this is swept to find where it will hit.
 #define SWING_ANGLE 0.1f
 
-// A manifold is kept until its bodies have travelled this far, in metres or in half thicknesses of
-// the thinner one. It is below the margin, so a point that was left out cannot come to touch.
+// A manifold is kept until its bodies have travelled min(RECYCLE_DISTANCE, RECYCLE_FRACTION r), for
+// the lesser half thickness r. That is below the margin, so a point that was left out cannot touch.
 #define RECYCLE_DISTANCE 0.01f
 #define RECYCLE_FRACTION 0.05f
 
@@ -92,13 +93,14 @@
 
 // ---- Solving ------------------------------------------------------------------------------------
 
-// Constraints are stiff, damped springs (Catto, "Soft Constraints", 2011). Their frequencies are in
-// cycles a substep. What one pass of Gauss-Seidel leaves undone acts as a second spring in series,
-// and a constraint much stiffer than that feeds slow oscillations. For contacts the window is
-// narrow: at 0.125 a tower of twenty cubes buckles, and at 0.25 a wall of sixty rows rings apart.
+// A contact is a damped spring (Catto, "Soft Constraints", 2011), with w = 2 pi CONTACT_FREQUENCY /
+// h. Under a load F, a point of effective mass m sinks by about F / (m w^2 firmness): a cube on the
+// level by 0.06 mm at the usual h. One pass of Gauss-Seidel leaves an error that acts a substep
+// late, and a spring much stiffer than this turns it into a growing oscillation. The window is
+// narrow: at 0.125 a tower of twenty cubes buckles, and at 0.25 a wall of sixty rows shakes apart.
 #define CONTACT_FREQUENCY 0.1875f
 #define CONTACT_DAMPING_RATIO 5.f
-#define STATIC_FIRMNESS 2.f // against a static body, nothing rings on the other side
+#define STATIC_FIRMNESS 2.f // a static body passes no error on, so its contacts can be stiffer
 
 // m/s. The fastest that an overlap is undone.
 #define PUSH_OUT_SPEED 3.f
@@ -137,16 +139,26 @@
 // its share, and a cube that lands flat skids off by centimetres.
 #define MANIFOLD_SWEEPS 3
 
-// Gauss-Seidel passes a load through a light body only slowly. So a body that is tied to one this
-// many times heavier, by joints or by up to this many contacts, is "strained". Its constraints are
-// solved for several rounds, by levels that are a factor of three in mass apart.
-// They are as stiff as if the ratio were only the slack; any stiffer, and a parked
-// car never stops rocking.
+// A round of Gauss-Seidel passes only m / M of a load M through a body of mass m, or with
+// over-relaxation about sqrt(m / M). So a body that is tied to a heavier one, by joints or by up to
+// STRAIN_REACH contacts, is "strained" at the highest level with
+//     M / m >= STRAIN_MASS_RATIO 3^(level - 1).
+// Its contacts get that level's rounds, and firmness = M / (m STRAIN_SLACK), so they sink as a
+// contact does under STRAIN_SLACK times its own weight. Any stiffer, and a parked car keeps
+// rocking.
 #define STRAIN_MASS_RATIO 8.f
 #define STRAIN_REACH 3
 #define STRAIN_ROUNDS 4, 8, 16, 32, 64, 128, 256
 #define STRAIN_LEVELS 7
 #define STRAIN_SLACK 4.f
+
+// The higher levels are dear, and are for a load that lies on the body, or a third of which it has
+// felt. Most pebbles beside a boulder are never pressed.
+#define STRAIN_PRESUMED_LEVELS 4
+
+// m/s^2. Where gravity is weaker, other forces do the pressing, and are taken to be as strong as
+// this.
+#define NOMINAL_GRAVITY 9.81f
 
 // One body lies on another if their normal is within 45 degrees of the vertical.
 #define ON_TOP_COSINE 0.7f
@@ -179,10 +191,9 @@
 
 // An island's substeps are cut up until they are those of a tick T with T <= RIGID_TICK_MAX and
 // g T^2 <= STACKING_SAG r, for a stack of cubes of half side r. Ten cubes of 0.2 m stand at 60 Hz,
-// and twenty of 1 m at 50 Hz. Under less gravity than this, in m/s^2, other forces do the pressing.
+// and twenty of 1 m at 50 Hz.
 #define RIGID_TICK_MAX 0.02f
 #define STACKING_SAG 0.02725f
-#define STACKING_GRAVITY_MIN 9.81f
 
 // A stack of flat or round bodies does not buckle, and must only keep its height. So r may be this
 // many times their half thickness.

@@ -3,7 +3,7 @@
 
 TestSuite(lockstep, .timeout = 120);
 
-enum { HEAP = 1100, LONERS = 700, BODIES = 1 + HEAP + LONERS };
+enum { HEAP = 1100, LONERS = 700, DICE = 6, BODIES = 1 + HEAP + DICE + LONERS };
 
 // One island that the threads share, and several groups of small ones.
 static rig open_yard(uint32_t threads) {
@@ -17,6 +17,12 @@ static rig open_yard(uint32_t threads) {
         const int layer = i / 121, row = i / 11 % 11;
         rig_add(&r, dynamic_at(CUBE, i % 11 * 1.01 + layer % 2 * 0.5, 0.5 + layer,
                                row * 1.01 + layer % 2 * 0.5));
+    }
+    for (int i = 0; i < DICE; i++) {
+        physd_body_def die = dynamic_at(BOX(0.016f, 0.016f, 0.016f), 20, 0.02 * (i + 1), 0);
+        die.restitution = 0.5f;
+        die.mass = 1000; // or a poke would spin it beyond the cap
+        rig_add(&r, die);
     }
     for (int i = 0; i < LONERS; i++) {
         const int row = i / 27;
@@ -74,4 +80,27 @@ Test(lockstep, islands_that_wake_in_mid_tick_do_so_alike_on_any_threads) {
     cr_expect_eq(rig_hash(&one), rig_hash(&three));
     rig_close(&one);
     rig_close(&three);
+}
+
+static physd_law_result push_along_x(puppet *self, physd_substep *step) {
+    physd_add_force(step, self->number, self->vector);
+    return PHYSD_LAW_OK;
+}
+
+// At 20 Hz the crate's island takes three steps for each substep. Friction holds up to 4.9 N.
+Test(lockstep, a_steady_force_is_steady_in_a_subdivided_island) {
+    for (int force = 4; force <= 6; force += 2) {
+        world_config config = world_config_defaults();
+        config.max_bodies = 16;
+        config.rate_hz = 20;
+        config.laws = puppet_laws;
+        rig r = rig_open_with(config);
+        rig_add_floor(&r);
+        const uint32_t crate = rig_add(&r, dynamic_at(BOX(1, 0.5f, 1), 0, 0.25, 0));
+        rig_puppet(&r, (puppet){push_along_x, .number = crate, .vector.x = PHYSD_FIX(force)});
+        rig_step(&r, 40);
+        const double way = fmax(force - 0.5 * GRAVITY, 0) * 2 * 2 / 2;
+        expect_near(rig_body(&r, crate).position.x, way, 0.01 * way + 0.001);
+        rig_close(&r);
+    }
 }

@@ -41,15 +41,19 @@ typedef struct constraint_kernels {
     job *show; // stores the impulses that laws read between substeps; may be NULL
 } constraint_kernels;
 
+// What planning knows of a row.
 typedef struct row_state {
-    uint32_t used[2]
-                 [PHASE_EQUALITY]; // a bit for each colour that it is in, unstrained and strained
-    uint32_t spilled;              // colours beyond those
-    uint32_t reach;                // how many more contacts its burden is passed over
-    float mass, burden;
-    float cargo_mass, carried_mass; // of all that could be its cargo, and of what lies on it
-    uint32_t cargo, hub; // how many of its constraints could be split; 1 + its index, if they are
-    uint32_t rounds;     // the most of any of its inequalities; only where there are equalities
+    // A bit for each colour that it is in, unstrained and strained, and the colours beyond those.
+    uint32_t used[2][PHASE_EQUALITY], spilled;
+    uint32_t rounds; // the most of any of its inequalities; only where there are equalities
+
+    float mass, burden; // the second is the greatest mass that may press on it
+    uint16_t reach;     // how many more contacts its burden is passed over
+    bool presumed;      // its burden neither lies on it nor has been felt
+
+    uint32_t cargo;                 // how many of its constraints could be split
+    uint32_t hub;                   // 1 + its index, if they are
+    float cargo_mass, carried_mass; // of the bodies of those, and of the ones that lie on it
 } row_state;
 
 // Inequalities are coloured, and laid out in bundles that begin with a bundle_head, the lowest

@@ -82,7 +82,29 @@ static inline void shift(float *xyz, wide3 *unconstrained, uint32_t lane, vec3 t
     xyz[2] = to.z;
 }
 
+static void shift_angular_velocity(const body *b, share own, vec3 change) {
+    const vec3 local = quat_unrotate(quat_mul(b->rotation, b->principal_axes), change);
+    const vec3 spin = {local.x / b->inv_sqrt_inertia.x, local.y / b->inv_sqrt_inertia.y,
+                       local.z / b->inv_sqrt_inertia.z};
+    shift(own.velocity->spin, &own.bundle->unconstrained.spin, own.lane,
+          vec3_add(vec3_in(own.velocity->spin), spin));
+}
+
+// A body that has no solver yet may turn out to be in a subdivided one.
+static void note_kick(simulation *sim, uint32_t slot, vec3 linear, vec3 angular) {
+    partitions *all = &sim->partitions;
+    const solver *s = solver_of(sim, slot);
+    if (s && s->subdivision == 1)
+        return;
+    const velocity_kick before =
+        slot_set_has(&all->kicked, slot) ? all->kicks[slot] : (velocity_kick){0};
+    all->kicks[slot] =
+        (velocity_kick){vec3_add(before.linear, linear), vec3_add(before.angular, angular)};
+    slot_set_add(&all->kicked, slot);
+}
+
 void lockstep_set_velocity(simulation *sim, uint32_t slot, vec3 linear) {
+    note_kick(sim, slot, vec3_sub(linear, lockstep_velocity(sim, slot)), (vec3){0});
     const share own = share_of(sim, slot);
     if (own.velocity)
         shift(own.velocity->linear, &own.bundle->unconstrained.linear, own.lane, linear);
@@ -91,16 +113,25 @@ void lockstep_set_velocity(simulation *sim, uint32_t slot, vec3 linear) {
 }
 
 void lockstep_set_angular_velocity(simulation *sim, uint32_t slot, vec3 angular) {
-    body *b = &sim->bodies[slot];
+    const vec3 change = vec3_sub(angular, lockstep_angular_velocity(sim, slot));
+    note_kick(sim, slot, (vec3){0}, change);
     const share own = share_of(sim, slot);
-    if (!own.velocity) {
-        b->angular_velocity = angular;
-        return;
+    if (own.velocity)
+        shift_angular_velocity(&sim->bodies[slot], own, change);
+    else
+        sim->bodies[slot].angular_velocity = angular;
+}
+
+void lockstep_add_kicks(const solver *s, float part) {
+    const partitions *all = &s->sim->partitions;
+    for (uint32_t row = 0; all->kicked.count > 0 && row < s->member_count; row++) {
+        const uint32_t slot = s->slots[row];
+        if (!slot_set_has(&all->kicked, slot))
+            continue;
+        const share own = share_of(s->sim, slot);
+        shift(own.velocity->linear, &own.bundle->unconstrained.linear, own.lane,
+              vec3_add_scaled(vec3_in(own.velocity->linear), all->kicks[slot].linear, part));
+        shift_angular_velocity(&s->sim->bodies[slot], own,
+                               vec3_scale(all->kicks[slot].angular, part));
     }
-    const vec3 local = quat_unrotate(quat_mul(b->rotation, b->principal_axes),
-                                     vec3_sub(angular, lockstep_angular_velocity(sim, slot)));
-    const vec3 change = {local.x / b->inv_sqrt_inertia.x, local.y / b->inv_sqrt_inertia.y,
-                         local.z / b->inv_sqrt_inertia.z};
-    shift(own.velocity->spin, &own.bundle->unconstrained.spin, own.lane,
-          vec3_add(vec3_in(own.velocity->spin), change));
 }

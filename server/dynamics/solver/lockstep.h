@@ -4,6 +4,7 @@
 #include "server/base/math/vec.h"
 
 typedef struct simulation simulation;
+typedef struct solver solver;
 
 typedef struct placement {
     point center;
@@ -20,3 +21,7 @@ void lockstep_show_impulses(simulation *sim, uint32_t slot);
 // Of a body that responds and has been woken. The angular velocity may come out a few bits off.
 void lockstep_set_velocity(simulation *sim, uint32_t slot, vec3 linear);
 void lockstep_set_angular_velocity(simulation *sim, uint32_t slot, vec3 angular);
+
+// Adds a part of what the hook last did to the velocities of a solver's bodies. A subdivided one
+// spreads that over its own substeps, or a steady force would be a train of blows.
+void lockstep_add_kicks(const solver *s, float part);

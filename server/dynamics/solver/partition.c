@@ -18,6 +18,8 @@ void partitions_create(simulation *sim, memory *m, size_t max_constraints) {
         .solvers = MEMORY_ARRAY(m, solver, most),
         .packed = slot_set_create(m, bodies),
         .places = MEMORY_ARRAY(m, solver_place, bodies),
+        .kicked = slot_set_create(m, bodies),
+        .kicks = MEMORY_WORK_ARRAY(m, velocity_kick, bodies),
     };
 }
 
@@ -150,6 +152,7 @@ void partitions_solve(simulation *sim) {
         for (uint32_t i = 0; i < all->count; i++)
             if (all->all[i].weight >= SHARED_WEIGHT)
                 advance(sim, i, 0, sim->workers);
+        slot_set_clear(&all->kicked);
     }
     for (uint32_t i = 0; i < all->count; i++)
         sim->shortages |= all->all[i].failed ? SHORT_OF_MEMORY : 0;

@@ -12,6 +12,7 @@
 // in, or on a hook that leaves it alone.
 #pragma once
 
+#include "server/base/math/vec.h"
 #include "server/base/slot_set.h"
 
 typedef struct simulation simulation;
@@ -42,6 +43,11 @@ typedef struct solver_place {
     uint32_t partition, row;
 } solver_place;
 
+// What the hook has added to a body's velocities.
+typedef struct velocity_kick {
+    vec3 linear, angular;
+} velocity_kick;
+
 typedef struct partitions {
     partition *all;
     uint32_t count;
@@ -54,6 +60,8 @@ typedef struct partitions {
     uint32_t substep;
     slot_set packed;      // with a hook: the bodies that are in a partition
     solver_place *places; // by slot, for those
+    slot_set kicked;      // before this substep, if their partition may be subdivided
+    velocity_kick *kicks; // by slot, for those
 } partitions;
 
 void partitions_create(simulation *sim, memory *m, size_t max_constraints);

@@ -2,6 +2,7 @@
 #include "server/dynamics/solver/solver.h"
 
 #include "server/dynamics/simulation.h"
+#include "server/dynamics/solver/lockstep.h"
 #include "server/dynamics/tuning.h"
 
 #include <string.h>
@@ -107,6 +108,8 @@ void solver_begin(solver *s) {
 // (Catto, "Solver2D", 2024).
 void solver_substep(solver *s) {
     for (uint32_t i = 0; i < s->subdivision; i++, s->substep++) {
+        if (s->subdivision > 1) // the bodies begin with the whole of the hook's kicks
+            lockstep_add_kicks(s, 1 / (float)s->subdivision - (i == 0 ? 1.f : 0));
         if (s->can_bounce)
             bounce(s);
         over_bundles(s, KERNELS(body_kernels)->accelerate, 0, s->body_count);

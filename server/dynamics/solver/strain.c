@@ -15,19 +15,21 @@ static bool are_unlike(const row_state *rows, uint32_t count) {
     return most >= STRAIN_MASS_RATIO * least;
 }
 
-// What lies on a heavy body, and bears little more than its own weight, is not burdened by it.
-// `fall` is the speed that gravity gives in one of the world's substeps.
+// `fall` is the speed that gravity gives in one of the world's substeps, so that a contact's
+// impulse over it is the mass that it has carried. What lies on a heavy body is burdened by that at
+// most.
 static bool pass_burden(const constraint *c, row_state *rows, uint32_t to_side, float fall) {
     const row_state *from = &rows[c->rows[!to_side]];
     row_state *to = &rows[c->rows[to_side]];
-    if (c->upper >> to_side & 1 && c->impulse < STRAIN_MASS_RATIO * to->mass * fall)
+    const bool by_joint = c->phase == PHASE_EQUALITY, is_under = c->upper >> !to_side & 1;
+    const float carried = c->impulse / fall;
+    const float burden = c->upper >> to_side & 1 ? min_f(from->burden, carried) : from->burden;
+    if (to->mass == 0 || burden < STRAIN_MASS_RATIO * to->mass || burden <= to->burden ||
+        (from->reach == 0 && !by_joint))
         return false;
-    const bool by_joint = c->phase == PHASE_EQUALITY;
-    if (to->mass == 0 || from->burden < STRAIN_MASS_RATIO * to->mass ||
-        from->burden <= to->burden || (from->reach == 0 && !by_joint))
-        return false;
-    to->burden = from->burden;
-    to->reach = from->reach - !by_joint;
+    to->burden = burden;
+    to->reach = (uint16_t)(from->reach - !by_joint);
+    to->presumed = (from->presumed || !is_under) && carried < burden / 3;
     return true;
 }
 
@@ -47,17 +49,17 @@ static void spread_burdens(const constraint *all, uint32_t count, row_state *row
 }
 
 static void strain_by_burden(constraint *c, const row_state *rows) {
-    float ratio = 1;
     for (uint32_t side = c->phase == PHASE_STATIC; side < 2; side++) {
         const row_state *row = &rows[c->rows[side]];
-        ratio = row->burden > row->mass ? max_f(ratio, row->burden / row->mass) : ratio;
-    }
-    float threshold = STRAIN_MASS_RATIO;
-    for (uint32_t level = 1; level <= STRAIN_LEVELS && ratio >= threshold; level++) {
-        c->strain = (uint8_t)max_u32(c->strain, level);
+        if (row->burden == row->mass)
+            continue;
+        const float ratio = row->burden / row->mass;
+        const uint32_t highest = row->presumed ? STRAIN_PRESUMED_LEVELS : STRAIN_LEVELS;
+        float threshold = STRAIN_MASS_RATIO;
+        for (uint32_t level = 1; level <= highest && ratio >= threshold; level++, threshold *= 3)
+            c->strain = (uint8_t)max_u32(c->strain, level);
         c->firmness = max_f(c->firmness, ratio / STRAIN_SLACK);
-        c->mass_ratio = ratio;
-        threshold *= 3;
+        c->mass_ratio = max_f(c->mass_ratio, ratio);
     }
 }
 
@@ -67,8 +69,8 @@ void strain_constraints(const solver *s, constraint *all, uint32_t count, row_st
             c->strain = VIOLENT_STRAIN;
     if (!are_unlike(rows, s->member_count))
         return;
-    spread_burdens(all, count, rows,
-                   vec3_length(s->sim->environment.gravity) * s->h * (float)s->subdivision);
+    const float gravity = max_f(vec3_length(s->sim->environment.gravity), NOMINAL_GRAVITY);
+    spread_burdens(all, count, rows, gravity * s->h * (float)s->subdivision);
     for (constraint *c = all; c < all + count; c++)
         strain_by_burden(c, rows);
 }
