@@ -50,7 +50,7 @@
 // large ball that is too quick for one point, found once a tick, to follow. So a round side whose
 // radius is this many times the other part's counts as flat, as far as it sags by this share of the
 // slop.
-#define FLAT_RADIUS_RATIO 3.f
+#define FLAT_RADIUS_RATIO 1.25f
 #define PATCH_SAG_SHARE 0.2f
 
 // Below this squared sine, the cross product of two directions is mostly rounding.

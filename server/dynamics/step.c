@@ -48,8 +48,9 @@ static bool stays_calm(const simulation *sim, const body *b, calm_motion *since,
                         b->angular_velocity, least / radius))
             return false;
     }
-    return vec3_length(since->shift) + radius * vec3_length(since->turn) <=
-           SLEEP_SPEED * scale * max_f(seconds, TREMOR_SECONDS);
+    const float shift = vec3_length(since->shift), turn = vec3_length(since->turn);
+    const float allowed = SLEEP_SPEED * max_f(seconds, TREMOR_SECONDS);
+    return shift + radius * turn <= allowed && shift + b->extent.turning * turn <= scale * allowed;
 }
 
 // All that follows from a body's new pose and concerns no other body.

@@ -245,7 +245,8 @@
 #define SLEEP_ACCELERATION 0.005f
 #define SLEEP_STEADINESS 0.25f
 
-// m. For a smaller body, SLEEP_SPEED shrinks with sqrt(r), as all speeds under gravity do.
+// m. For a smaller body, SLEEP_SPEED shrinks with sqrt(r), as all speeds under gravity do. A
+// ball that only spins is let off that, since nothing would ever stop it.
 #define SLEEP_RADIUS 0.15f
 
 // ---- Defaults -----------------------------------------------------------------------------------

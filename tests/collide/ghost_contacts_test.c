@@ -150,6 +150,9 @@ Test(steer, a_step_above_the_slop_stops_a_mover_before_it_enters_and_only_if_it_
             least_gap_on_way(&subject, last, vec3_add_scaled(last, subject.motion, LOOK_AHEAD));
         cr_assert_geq(behind, -min_f(SLOP_SHARE * subject.inner, SLOP_MAX),
                       "seed %u: it went %g m in", seed, (double)-behind);
+        cr_assert(!stopped ||
+                      least_gap_on_way(&subject, last, vec3_add(last, subject.motion)) <= SLOP_MAX,
+                  "seed %u: it was stopped a tick early", seed);
         cr_assert_eq(stopped, ahead <= 0, "seed %u: the gap ahead is %g m", seed, (double)ahead);
         approach_end(&subject);
     }

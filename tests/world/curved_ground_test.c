@@ -28,7 +28,7 @@ static void expect_rest(uint32_t ground_kind, float radius, uint32_t kind, uint3
 }
 
 Test(curved_ground, a_flat_body_sleeps_on_the_surface) {
-    const float radii[] = {3, 10, 50, 500, 2000};
+    const float radii[] = {1.5f, 10, 50, 500, 2000};
     const uint32_t rates[] = {60, 20, 240};
     for (uint32_t i = 0; i < 4 * 5 * 2 * 3; i++)
         expect_rest(i % 4, radii[i / 4 % 5], i / 20 % 2, rates[i / 40]);

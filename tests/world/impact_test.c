@@ -189,3 +189,29 @@ Test(impact, a_crushed_body_is_not_shot_out) {
         rig_close(&r);
     }
 }
+
+// Five balls hang on rods of 0.3 m, and the first is let go from 5 cm higher.
+Test(impact, a_cradle_on_rods_swings_one_ball_at_a_time) {
+    for (uint32_t i = 0; i < 3; i++) {
+        rig r = rig_open_at(rates[i]);
+        const uint32_t frame = rig_add(&r, static_at(CUBE, 0, 5, 0));
+        const physd_shape_def *ball = SPHERE(0.02f);
+        const vec3 lift = {-sqrtf(0.3f * 0.3f - 0.25f * 0.25f), 0.05f, 0};
+        for (uint32_t k = 0; k < 5; k++) {
+            const vec3 rest = {0.04f * (float)k, 0, 0};
+            rig_add(&r, elastic_at(ball, k ? rest : lift, (vec3){0}));
+            rig_join(&r, joint_between(PHYSD_JOINT_BALL, frame, 1 + k, (point){0.04 * k, 0.3, 0},
+                                       (vec3){0, 0, 1}));
+        }
+        double highest[5] = {0};
+        rig_step(&r, rates[i] * 2 / 5);
+        for (uint32_t tick = 0; tick < rates[i] * 3 / 10; tick++) {
+            rig_step(&r, 1);
+            for (uint32_t k = 0; k < 5; k++)
+                highest[k] = fmax(highest[k], rig_body(&r, 1 + k).position.y);
+        }
+        for (uint32_t k = 0; k < 5; k++)
+            expect_near(highest[k], k < 4 ? 0 : 0.048, 0.0021);
+        rig_close(&r);
+    }
+}

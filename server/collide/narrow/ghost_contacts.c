@@ -163,8 +163,10 @@ approach choose_normal(const part_pair *e, separating_axis *axis, float *time) {
         return axis->separation < 0 ? slide_onto(s.best, axis) : APPROACH_PASSES;
 
     // The normal cannot change much unless the mover gets some way sideways before it arrives.
+    // But the plane of a face may be much nearer than the face.
     const float sideways = sqrtf(max_f(speed * speed - closing * closing, 0));
-    if (room > closing || axis->separation * sideways <= e->slop * closing)
+    const bool may_miss = axis->of_face && axis->separation > e->slop;
+    if (room > closing || (!may_miss && axis->separation * sideways <= e->slop * closing))
         return APPROACH_MEETS;
     return follow(e, axis, time);
 }

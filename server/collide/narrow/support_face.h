@@ -37,7 +37,7 @@ typedef struct point_set {
 void contact_points(const convex *a, const convex *b, separating_axis axis, float margin,
                     point_set *out);
 
-// The same where one part is round and far larger than the other, which then rests on a flat patch
+// The same where one part is round and larger than the other, which then rests on a flat patch
 // of it. False for any other pair.
 bool points_on_patch(const convex *a, const convex *b, separating_axis axis, float margin,
                      point_set *out);
