@@ -20,20 +20,22 @@ typedef struct spatial {
 
 // What the joints below a body pass to it, in groups of four floats.
 typedef struct node {
-    _Alignas(32) float inertia[24]; // a lower triangle, and from the 22nd its angular damping
+    _Alignas(32) float inertia[24]; // a lower triangle, and in the last three its spin's damping
     _Alignas(32) float steady_damping[4];
-    velocity_row impulse;           // that is yet to be applied
-    velocity_row change;            // of its velocity, by the last solve
+    velocity_row impulse; // that is yet to be applied
+    velocity_row change;  // of its velocity, by the last solve
 } node;
 
 typedef struct structure {
     float linear_pivot, angular_pivot; // the least
-    float tolerance;                   // m/s
+    float size;                        // m, but at most 1
     uint32_t iterations;               // the most, for its loops
-    float saved, spent;                // see relax_forest
-    bool unsettled, iterating, searched;
-    bool selected;                                  // its lanes are active
+    float saved, spent;                // energy, by its corrections
     float residual, next_residual, curvature, step; // of conjugate gradients
+    bool calm; // it has barely moved in this tick
+    bool due;  // for the solve in hand
+    bool iterating, searched; // its loops: are being, and have been
+    bool active;              // as its lanes are
 } structure;
 
 enum { CHILD, PARENT };
@@ -51,15 +53,17 @@ typedef struct motion {
 
 // One direction in which a joint acts.
 typedef struct constraint_row {
-    // Its Jacobian: what a unit of its impulse does to the child. The parent gets -linear.
+    // As it is aimed. First its Jacobian: what a unit of its impulse does to the child, and the
+    // spin that it gives the parent, which gets -linear.
+    wide3 torque; // about the anchor
+    lanes position;
+    lanes incoming; // its speed before the substep
     wide3 linear, arms[2];
-    lanes impulse;
 
+    lanes impulse, step;
+    lanes correction; // the speed at which it undid its error
     equation equation;
-    lanes scale, gain;          // 1 / (by_speed * pivot + by_impulse), and that times by_speed
-    lanes step;                 // of its impulse
-    lanes incoming, correction; // its speeds before and after the substep's impulses
-
+    lanes scale, gain; // 1 / (by_speed * pivot + by_impulse), and that times by_speed
     union {
         struct { // in a tree: the factors
             spatial child, parent;
@@ -69,58 +73,60 @@ typedef struct constraint_row {
             lanes compliance, residual, direction, response;
         };
     };
-    wide3 torque; // about the anchor
-    lanes position;
 } constraint_row;
 
 // For a row that is no lock.
 typedef struct axis_lanes {
     wide4 bounds, spring; // as in joint_axis
-    lanes mobility;       // that its state was judged by
+    lanes mobility, compliance, speed;
 } axis_lanes;
 
 // A root is a body that is eliminated with no joint.
 typedef enum joint_role { ROLE_BRANCH, ROLE_ROOT, ROLE_LOOP } joint_role;
 
 typedef struct joint_bundle {
+    struct forest *forest;
     uint32_t rows[2][LANES]; // of the child and the parent
     uint32_t structures[LANES];
-    places items;
-    places sinks[2];   // the nodes that it adds to; a spare one for a lane that repeats or rests
-    lanes_mask active; // the lanes whose structures are being solved
-    lanes sign;        // 1 where b is the child, else -1
-    uint32_t lane_count, iteration;
-    wide3 tension, curvature;
-    uint8_t role, type, locks, axes_used;
+    uint8_t lane_count, role, type, locks, axes_used;
     uint8_t row_count, lock_count; // the locks come first
     uint8_t axis_of[JOINT_AXES];   // each row's
     bool damped;                   // its child is, in some lane
+    places items;
+    places sinks[2];   // the nodes that it adds to; a spare one for a lane that repeats or is idle
+    lanes_mask active; // the lanes whose structures are being solved
+    lanes sign;        // 1 where b is the child, else -1
 
-    // The child's inertia as L D L^T, and its response to the impulses from below.
-    spatial given;      // the change of its velocity that joints have made in this substep
-    wide3x3 inertia;    // its own, in its spin: the identity until it turns
-    lanes_mask tumbles; // it can turn freely, and its moments differ
+    // The child: its whole inertia as L D L^T, and its response to the impulses from below.
     lanes factors[BELOW_DIAGONAL(6, 0)];
     spatial inverse_pivots, free_change;
-    wide3 mass, inverse_masses[2];
+    spatial given; // the change of its velocity that joints have made in this substep
+    wide3 damping, steady_damping, damping_impulse;
+    wide3 mass;
+    wide3x3 inertia;    // its own, in its spin: the identity until it turns
+    lanes_mask tumbles; // it can turn freely, and its moments differ
 
-    // For aiming, once a substep. These three are by a and b.
-    wide4 frames[2];  // in the world, at the start of the tick
-    wide3 anchors[2]; // from the centres, likewise
-    wide3 offset;     // from a's centre to b's, likewise
-    wide3 levers[2];  // from the centres to where the force acts, now
+    // The joint, at the start of the tick. The first three are by a and b, in world axes.
+    wide4 frames[2];
+    wide3 anchors[2]; // from the centres
+    wide3 offset;     // from a's centre to b's
+    motion first_motion;
+    wide3 inverse_masses[2];
     wide3x3 spin_to_world[2];
-    lanes mobilities[2]; // the most spin that a unit of torque gives, squared
-    lanes linear_pivot, angular_pivot;
-    lanes strain;        // its geometric stiffness, as it was last factored
-    wide3 force, torque; // on the child, so far in this tick
+    lanes mobilities[2]; // the greatest inverse moment
+    lanes linear_pivot, angular_pivot, inverse_size; // of its structure
+
+    // The joint, now.
+    wide3 levers[2];  // from the centres to where the force acts
+    wide3 tension;    // the linear impulse that the damping was made for
+    lanes stiffness;  // the square of the geometric stiffness that this gives, at most
+    wide3 curvature;  // the speed at which its pivot opens
+    lanes taken_back; // the part of its corrections that relaxing undoes
+    lanes steady_impulse, least_impulse; // as in `joint`: of the last tick, and of this so far
+    wide3 force, torque;                 // on the child, so far in this tick
 
     constraint_row row[JOINT_AXES];
     axis_lanes axes[JOINT_AXES]; // by row
-    wide3 damping, steady_damping, damping_impulse;
-    lanes taken_back;    // the part of its corrections that relaxing does
-    lanes steady_impulse, least_impulse; // as in `joint`: of the last tick, and of this so far
-    motion first_motion; // at the start of the tick
     wide4 target_rotation;
 } joint_bundle;
 
@@ -130,9 +136,10 @@ typedef struct forest {
     joint_bundle *trees, *loops, *end;
     structure *structures;
     uint32_t structure_count;
-    node *nodes;   // by row
-    bool factored; // in this substep
-    bool touched;  // they have contacts
+    uint32_t iteration; // of Newton's method
+    bool aimed;         // those that are due have been, and wait to be factored
+    bool touched, calm; // they have contacts; they began the tick calm
+    node *nodes;        // by row
     node spare;
 } forest;
 

@@ -93,6 +93,7 @@ static void measure_structures(const joint_plan *p) {
         const body *b = &s->sim->bodies[s->slots[j->rows[CHILD]]];
         const vec3 offset =
             point_sub(b->center, s->sim->bodies[s->slots[whole - p->vertices]].center);
+        whole->turns |= vec3_length(b->angular_velocity) * s->sim->dt > CALM_TURN;
         whole->size_squared = max_f(whole->size_squared, vec3_length_squared(offset) +
                                                              b->extent.outer * b->extent.outer);
     }
@@ -103,16 +104,16 @@ static void group_structures(joint_plan *p) {
     solver *s = p->solver;
     for (uint32_t row = 0; row < p->row_count; row++)
         if (p->vertices[row].joint_count > 0)
-            p->order[p->structure_count++] = (keyed){p->vertices[row].rounds, row};
+            p->order[p->structure_count++] = (keyed){p->vertices[row].rounds * 2 + p->vertices[row].turns, row};
     sort_keyed(p->order, p->spare, p->structure_count);
     for (uint32_t i = 0, joints = 0, index = 0; i < p->structure_count; i++) {
         vertex *whole = &p->vertices[p->order[i].value];
-        const bool new_color = i == 0 || p->order[i].key != p->order[i - 1].key;
+        const bool new_color = i == 0 || p->order[i].key / 2 != p->order[i - 1].key / 2;
         if (new_color)
             s->colors[s->color_count++] = (color){.begin = p->forest_count,
                                                   .rounds = (uint16_t)max_u32(whole->rounds, 1),
                                                   .feature = FEATURE_JOINT};
-        if (new_color || (joints >= FOREST_JOINTS && index >= LANES)) {
+        if (new_color || p->order[i].key != p->order[i - 1].key || (joints >= FOREST_JOINTS && index >= LANES)) {
             s->colors[s->color_count - 1].end = ++p->forest_count;
             joints = index = 0;
         }
@@ -150,7 +151,7 @@ static void sort_joints(joint_plan *p) {
 
 static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joint_bundle *b) {
     const planned_joint *lead = &p->joints[p->order[first].value];
-    b->lane_count = count;
+    b->lane_count = (uint8_t)count;
     b->role = lead->role;
     b->type = lead->joint ? lead->joint->type : 0;
     b->locks = lead->joint ? lead->joint->locks : 0;
@@ -174,6 +175,8 @@ static void fill_forests(const joint_plan *p) {
         fill_bundle(p, i, bundle_end(p, i) - i, b);
         f->trees = f->trees ? f->trees : b;
         f->end = b + 1;
+        b->forest = f;
+        f->calm = !structure_of(p, &p->joints[p->order[i].value])->turns;
         f->touched = structure_of(p, &p->joints[p->order[i].value])->rounds > 0;
         f->loops = b->role == ROLE_LOOP ? f->loops : f->end;
         for (uint32_t lane = 0; lane < b->lane_count; lane++)
@@ -183,13 +186,13 @@ static void fill_forests(const joint_plan *p) {
         p->forests[i].structures = p->structures + first;
         p->forests[i].nodes = p->nodes;
     }
-    const float inverse_h = p->solver->inverse_h;
     for (const vertex *v = p->vertices; v < p->vertices + p->row_count; v++)
         if (v->joint_count > 0)
             p->forests[v->forest].structures[v->index] = (structure){
                 .linear_pivot = PIVOT_REDUNDANT / v->mass,
                 .angular_pivot = PIVOT_REDUNDANT / (v->mass * v->size_squared),
-                .tolerance = LOOP_TOLERANCE * min_f(sqrtf(v->size_squared), 1) * inverse_h,
+                .size = min_f(sqrtf(v->size_squared), 1),
+                .calm = !v->turns,
                 .iterations = min_u32(max_u32(LOOP_WORK / v->joint_count, LOOP_ITERATIONS_MIN),
                                       LOOP_ITERATIONS_MAX),
             };

@@ -15,6 +15,7 @@ typedef struct vertex {
     uint32_t joint_count, rounds;
     uint32_t forest, index; // within that
     float mass, size_squared;
+    bool turns;
 } vertex;
 
 // A joint, or a root, as it is eliminated.

@@ -40,3 +40,5 @@
 #define INERTIA_TURN 0.01f
 #define STEADY_SLACK 1.1f
 #define NEWTON_GAP 0.003f
+#define CALM_TURN 0.002f
+#define CALM_DAMPING 4.f

@@ -15,7 +15,7 @@ INLINE equation choose(lanes_mask m, equation yes, equation no) {
 
 INLINE equation lock_equation(const solver *s, const joint_bundle *j, const constraint_row *r) {
     const lanes fastest = lanes_splat(JOINT_PULL_SPEED);
-    const lanes ahead = j->iteration > 0 ? wide3_dot(r->linear, j->curvature) : LANES_ZERO;
+    const lanes ahead = j->forest->iteration > 0 ? wide3_dot(r->linear, j->curvature) : LANES_ZERO;
     return at_speed(lanes_clamp(r->position * -s->inverse_h - ahead, -fastest, fastest), LANES_ONE);
 }
 
@@ -28,12 +28,15 @@ INLINE spring spring_of(const solver *s, const joint_bundle *j, uint32_t index, 
     const constraint_row *r = &j->row[index];
     if (j->type == PHYSD_JOINT_DISTANCE && index != AXIS_X) { // see "Geometric stiffness"
         const constraint_row *rod = &j->row[AXIS_X];
-        const lanes per_impulse = s->h / lanes_max(rod->position, lanes_splat(1e-3f));
+        const lanes per_impulse = (j->forest->calm ? CALM_DAMPING * s->h : s->h) /
+                                  lanes_max(rod->position, lanes_splat(1e-3f));
         const lanes drag = lanes_max(
             lanes_abs(rod->impulse) * per_impulse - GEOMETRIC_EXPLICIT * mass, LANES_ZERO);
         const lanes steady =
             lanes_max(j->steady_impulse * per_impulse - GEOMETRIC_EXPLICIT * mass, LANES_ZERO);
-        return (spring){lanes_min(drag, steady) * row_speed(r, &j->first_motion), drag};
+        return (spring){j->forest->calm ? LANES_ZERO
+                                        : lanes_min(drag, steady) * row_speed(r, &j->first_motion),
+                        drag};
     }
     const wide4 *given = &j->axes[index].spring;
     const lanes stiffness = given->v.x * s->h;
@@ -43,14 +46,15 @@ INLINE spring spring_of(const solver *s, const joint_bundle *j, uint32_t index, 
 }
 
 // A spring, a motor and limits give an impulse that falls piecewise linearly with the speed. This
-// finds the piece on which the row ends if its speed answers its impulse by `mobility`, and moves
+// finds the piece on which the row ends if its speed answers its impulse by its mobility, and moves
 // `speed` there.
-INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t index, lanes *speed,
-                              lanes mobility) {
+INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t index,
+                              lanes *speed) {
     const axis_lanes *axis = &j->axes[index];
     const constraint_row *r = &j->row[index];
-    const bool may_stop = j->iteration < NEWTON_ITERATIONS / 2;
-    const lanes mass = 1 / mobility, free_speed = *speed - mobility * r->impulse;
+    const bool may_stop = j->forest->iteration < NEWTON_ITERATIONS / 2;
+    const lanes mobility = axis->mobility, mass = 1 / mobility,
+                free_speed = *speed - mobility * r->impulse;
     const spring k = spring_of(s, j, index, mass);
     const lanes strength = axis->spring.w * s->h;
 
@@ -63,8 +67,8 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
                 unstopped = driven + mobility * sprung;
     const lanes_mask holds = lanes_less(lanes_abs(elastic), strength);
     const lanes value = motor + lanes_select(holds, k.pull, sprung);
-    const equation e = choose(lanes_less(lanes_abs(needed), most), at_speed(wanted, LANES_ZERO),
-                              (equation){lanes_where(holds, k.drag), LANES_ONE, value, LANES_ZERO});
+    equation e = choose(lanes_less(lanes_abs(needed), most), at_speed(wanted, LANES_ZERO),
+                        (equation){lanes_where(holds, k.drag), LANES_ONE, value, LANES_ZERO});
 
     // It may use up the room that is left before a limit, and no more.
     const bool is_cone = j->axis_of[index] == AXIS_CONE;
@@ -84,7 +88,9 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
                          lanes_select(fixed | high, greatest, never));
     const lanes_mask stopped =
         lanes_less(*speed, unstopped) | lanes_less(unstopped, *speed) | fixed;
-    return choose(stopped, at_speed(*speed, LANES_ONE), e);
+    e = choose(stopped, at_speed(*speed, LANES_ONE), e);
+    e.by_impulse = lanes_max(e.by_impulse, e.by_speed * axis->compliance);
+    return e;
 }
 
 INLINE lanes least_pivot(const joint_bundle *j, uint32_t index) {
@@ -98,12 +104,13 @@ INLINE void linearise(const solver *s, joint_bundle *j, uint32_t index, lanes sp
     if (index < j->lock_count) {
         equation e = lock_equation(s, j, r);
         e.by_impulse = compliance;
-        r->equation = j->iteration > 0 ? choose(j->active, e, r->equation) : e;
+        r->equation = choose(j->active, e, r->equation);
         return;
     }
-    equation e = axis_equation(s, j, index, &speed, j->axes[index].mobility = mobility);
-    e.by_impulse = lanes_max(e.by_impulse, e.by_speed * compliance);
-    r->equation = choose(j->active, e, r->equation);
+    axis_lanes *axis = &j->axes[index];
+    axis->mobility = mobility;
+    axis->compliance = compliance;
+    r->equation = choose(j->active, axis_equation(s, j, index, &speed), r->equation);
 }
 
 INLINE void set_pivot(constraint_row *r, lanes pivot) {
@@ -136,7 +143,7 @@ INLINE wide3 linear_impulse(const joint_bundle *j) {
 }
 
 // A bound on the square of h^2 stiffness / inertia, for either body.
-INLINE lanes strain_of(const solver *s, const joint_bundle *j, wide3 impulse) {
+INLINE lanes stiffness_bound(const solver *s, const joint_bundle *j, wide3 impulse) {
     lanes most = LANES_ZERO;
     for (uint32_t side = 0; side < 2; side++)
         most = lanes_max(most, wide3_dot(j->levers[side], j->levers[side]) * j->mobilities[side] *
@@ -159,13 +166,13 @@ INLINE wide3 implicit_part(wide3 stiffness, lanes scale) {
 
 INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
     const wide3 now = linear_impulse(j);
-    const lanes strain = strain_of(s, j, now);
+    const lanes strain = stiffness_bound(s, j, now);
     const lanes_mask rises =
-        j->iteration == 0 ? j->active : j->active & lanes_less(j->strain, strain);
+        j->forest->iteration == 0 ? j->active : j->active & lanes_less(j->stiffness, strain);
     const wide3 impulse = j->tension = wide3_select(rises, now, j->tension);
-    j->strain = lanes_select(rises, strain, j->strain);
-    const lanes_mask taut =
-        lanes_less(lanes_splat(GEOMETRIC_EXPLICIT * GEOMETRIC_EXPLICIT), j->strain);
+    j->stiffness = lanes_select(rises, strain, j->stiffness);
+    const float factor = j->forest->calm ? CALM_DAMPING : 1, least = GEOMETRIC_EXPLICIT / factor;
+    const lanes_mask taut = lanes_less(lanes_splat(least * least), j->stiffness);
     if (!lanes_bits(taut))
         return;
     const lanes steady =
@@ -176,10 +183,11 @@ INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
         const wide3 stiffness = {stiffness_about(s, m->x, impulse, lever),
                                  stiffness_about(s, m->y, impulse, lever),
                                  stiffness_about(s, m->z, impulse, lever)};
-        const wide3 d = implicit_part(stiffness, lanes_where(taut, LANES_ONE));
+        const wide3 d = implicit_part(stiffness, lanes_where(taut, lanes_splat(factor)));
         scatter_add(&j->sinks[side], offsetof(node, inertia[20]),
                     (wide4){{LANES_ZERO, d.x, d.y}, d.z});
-        scatter_add(&j->sinks[side], offsetof(node, steady_damping),
-                    (wide4){implicit_part(stiffness, steady), LANES_ZERO});
+        if (!j->forest->calm)
+            scatter_add(&j->sinks[side], offsetof(node, steady_damping),
+                        (wide4){implicit_part(stiffness, steady), LANES_ZERO});
     }
 }

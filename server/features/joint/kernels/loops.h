@@ -23,16 +23,10 @@ static void linearise_loop(const solver *s, joint_bundle *j) {
     push_nodes(j, &fixed);
 }
 
-INLINE lanes per_lane(const forest *f, const joint_bundle *j, size_t offset) {
-    lanes value;
-    for (uint32_t lane = 0; lane < LANES; lane++)
-        value[lane] = *(const float *)((const char *)structure_in(f, j, lane) + offset);
-    return value;
-}
-
 // Sums the preconditioned squares of the residuals, and notes who is still too far off.
-INLINE void weigh_residuals(const solver *s, const forest *f, const joint_bundle *j) {
-    const lanes tolerances[] = {per_lane(f, j, offsetof(structure, tolerance)),
+INLINE void weigh_residuals(const solver *s, const joint_bundle *j) {
+    const lanes tolerances[] = {per_lane(j, offsetof(structure, size)) *
+                                    (LOOP_TOLERANCE * s->inverse_h),
                                 lanes_splat(LOOP_TOLERANCE * s->inverse_h)};
     lanes sum = LANES_ZERO;
     lanes_mask off = {0};
@@ -42,13 +36,13 @@ INLINE void weigh_residuals(const solver *s, const forest *f, const joint_bundle
         off |= lanes_less(tolerances[row_turns(j, i)], lanes_abs(r->residual));
     }
     for (uint32_t lane = 0; lane < j->lane_count; lane++) {
-        structure *whole = structure_in(f, j, lane);
+        structure *whole = structure_in(j, lane);
         whole->next_residual += sum[lane];
         whole->iterating |= off[lane] & j->active[lane];
     }
 }
 
-static void begin_search(const solver *s, const forest *f, joint_bundle *j, bool relax) {
+static void begin_search(const solver *s, joint_bundle *j, bool relax) {
     const motion m = motion_of(s, j);
     for (constraint_row *r = j->row; r < j->row + j->row_count; r++) {
         const lanes inverse = lanes_where(j->active, lanes_inverse_above(r->gain, LANES_ZERO));
@@ -56,11 +50,11 @@ static void begin_search(const solver *s, const forest *f, joint_bundle *j, bool
         r->residual = row_step(j, r, row_speed(r, &m), relax) * inverse;
         r->direction = r->step = LANES_ZERO;
     }
-    weigh_residuals(s, f, j);
+    weigh_residuals(s, j);
 }
 
-static void turn_direction(const forest *f, joint_bundle *j) {
-    const lanes kept = per_lane(f, j, offsetof(structure, step));
+static void turn_direction(joint_bundle *j) {
+    const lanes kept = per_lane(j, offsetof(structure, step));
     wrench sum = {0};
     for (constraint_row *r = j->row; r < j->row + j->row_count; r++) {
         r->direction = lanes_where(j->active, lanes_fma(kept, r->direction, r->residual * r->gain));
@@ -78,16 +72,16 @@ static void measure_curvature(const forest *f, joint_bundle *j) {
         sum = lanes_fma(r->direction, r->response, sum);
     }
     for (uint32_t lane = 0; lane < j->lane_count; lane++)
-        structure_in(f, j, lane)->curvature += sum[lane];
+        structure_in(j, lane)->curvature += sum[lane];
 }
 
-static void step_along(const solver *s, const forest *f, joint_bundle *j) {
-    const lanes step = per_lane(f, j, offsetof(structure, step));
+static void step_along(const solver *s, joint_bundle *j) {
+    const lanes step = per_lane(j, offsetof(structure, step));
     for (constraint_row *r = j->row; r < j->row + j->row_count; r++) {
         r->step = lanes_fma(step, r->direction, r->step);
         r->residual = lanes_fma(-step, r->response, r->residual);
     }
-    weigh_residuals(s, f, j);
+    weigh_residuals(s, j);
 }
 
 static void end_search(joint_bundle *j) {
@@ -114,18 +108,20 @@ static bool go_on(const forest *f, uint32_t iteration) {
 
 // The trees must have just been solved.
 static void solve_loops(const solver *s, forest *f, bool relax) {
+    if (f->loops == f->end)
+        return;
     structure *const end = f->structures + f->structure_count;
     for (structure *w = f->structures; w < end; w++) {
         w->next_residual = 0;
         w->searched = false;
     }
     for (joint_bundle *j = f->loops; j < f->end; j++)
-        begin_search(s, f, j, relax);
+        begin_search(s, j, relax);
     uint32_t iteration = 0;
     for (; go_on(f, iteration); iteration++) {
         activate(f, offsetof(structure, iterating));
         for (joint_bundle *j = f->loops; j < f->end; j++)
-            turn_direction(f, j);
+            turn_direction(j);
         probe_trees(s, f);
         for (joint_bundle *j = f->loops; j < f->end; j++)
             measure_curvature(f, j);
@@ -134,7 +130,7 @@ static void solve_loops(const solver *s, forest *f, bool relax) {
             w->iterating = false;
         }
         for (joint_bundle *j = f->loops; j < f->end; j++)
-            step_along(s, f, j);
+            step_along(s, j);
     }
     if (iteration == 0)
         return;

@@ -28,7 +28,7 @@ typedef union lock_impulses {
 
 // ---- In -----------------------------------------------------------------------------------------
 
-INLINE void load_bodies(const solver *s, const forest *f, joint_bundle *j) {
+INLINE void load_bodies(const solver *s, joint_bundle *j) {
     for (uint32_t side = 0; side < 2; side++) {
         const response r = gather_response(s->responses, j->rows[side]);
         const wide3x3 *m = &r.spin_to_world;
@@ -50,8 +50,9 @@ INLINE void load_bodies(const solver *s, const forest *f, joint_bundle *j) {
     for (uint32_t lane = 0; lane < LANES; lane++) {
         const uint32_t row = j->rows[CHILD][lane];
         j->tumbles[lane] = s->bodies[row / LANES].gyroscopic[row % LANES];
-        j->linear_pivot[lane] = structure_in(f, j, lane)->linear_pivot;
-        j->angular_pivot[lane] = structure_in(f, j, lane)->angular_pivot;
+        j->inverse_size[lane] = 1 / structure_in(j, lane)->size;
+        j->linear_pivot[lane] = structure_in(j, lane)->linear_pivot;
+        j->angular_pivot[lane] = structure_in(j, lane)->angular_pivot;
     }
 }
 
@@ -111,9 +112,8 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
     for (uint32_t lane = 0; j + 1 < f->end && j[1].role != ROLE_ROOT && lane < LANES; lane++)
         prefetch(j[1].items.at[lane], sizeof(joint));
     j->row_count = j->lock_count = j->axes_used = 0;
-    j->iteration = 0;
     j->force = j->torque = WIDE3_ZERO;
-    load_bodies(s, f, j);
+    load_bodies(s, j);
     j->first_motion = motion_of(s, j);
     if (j->role == ROLE_ROOT)
         return;

@@ -99,26 +99,50 @@ INLINE spatial take_impulse(const places *nodes) {
 
 // ---- Structures ---------------------------------------------------------------------------------
 
-INLINE structure *structure_in(const forest *f, const joint_bundle *j, uint32_t lane) {
-    return &f->structures[j->structures[lane]];
+INLINE structure *structure_in(const joint_bundle *j, uint32_t lane) {
+    return &j->forest->structures[j->structures[lane]];
+}
+
+INLINE lanes per_lane(const joint_bundle *j, size_t offset) {
+    lanes value;
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        value[lane] = *(const float *)((const char *)structure_in(j, lane) + offset);
+    return value;
 }
 
 // From here on only the lanes of the structures with this flag change anything. The others compute
-// zeros, so a structure's result does not depend on those beside it.
-static void activate(forest *f, size_t flag) {
-    bool same = true;
-    for (structure *w = f->structures; w < f->structures + f->structure_count; w++) {
-        same &= w->selected == ((const bool *)w)[flag];
-        w->selected = ((const bool *)w)[flag];
+// zeros, so a structure's result does not depend on those beside it. Returns whether any has it.
+static bool activate(forest *f, size_t flag) {
+    bool any = false, same = true;
+    for (const structure *w = f->structures; w < f->structures + f->structure_count; w++) {
+        any |= ((const bool *)w)[flag];
+        same &= w->active == ((const bool *)w)[flag];
     }
-    for (joint_bundle *j = f->trees; !same && j < f->end; j++) {
+    if (same || !any)
+        return any;
+    for (structure *w = f->structures; w < f->structures + f->structure_count; w++)
+        w->active = ((const bool *)w)[flag];
+    for (joint_bundle *j = f->trees; j < f->end; j++) {
         for (uint32_t lane = 0; lane < LANES; lane++) {
-            const bool active = structure_in(f, j, lane)->selected;
+            const bool active = structure_in(j, lane)->active,
+                       adds = active && lane < j->lane_count;
             j->active[lane] = -active;
             for (uint32_t side = 0; side < 2; side++)
                 j->sinks[side].at[lane] =
-                    (char *)(active && lane < j->lane_count ? &f->nodes[j->rows[side][lane]]
-                                                            : &f->spare);
+                    (char *)(adds ? &f->nodes[j->rows[side][lane]] : &f->spare);
         }
     }
+    return true;
+}
+
+static void activate_all(forest *f) {
+    for (uint32_t i = 0; i < f->structure_count; i++)
+        f->structures[i].due = true;
+    activate(f, offsetof(structure, due));
+}
+
+static bool activate_calm(forest *f, bool calm) {
+    for (uint32_t i = 0; i < f->structure_count; i++)
+        f->structures[i].due = f->structures[i].calm == calm;
+    return activate(f, offsetof(structure, due));
 }

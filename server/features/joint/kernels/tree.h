@@ -152,8 +152,8 @@ INLINE wide3 damping_impulse_at(const joint_bundle *j, wide3 spin) {
 }
 
 // Steps the rows as if the parent kept its velocity, and passes their reaction to it.
-INLINE void sweep_up(const solver *s, const forest *f, joint_bundle *j, sweep how, bool factor) {
-    const places nodes = ROWS(f->nodes, j->rows[CHILD]);
+INLINE void sweep_up(uint32_t count, const solver *s, joint_bundle *j, sweep how, bool factor) {
+    const places nodes = ROWS(j->forest->nodes, j->rows[CHILD]);
     if (factor)
         factor_child(j, &nodes);
     const motion m = how == SWEEP_PROBE ? (motion){0} : motion_of(s, j);
@@ -165,16 +165,18 @@ INLINE void sweep_up(const solver *s, const forest *f, joint_bundle *j, sweep ho
     }
     pushed = reduce(j, pushed);
     j->free_change = divided(j, pushed);
-    for (uint32_t i = 0; i < j->row_count; i++) {
+    UNROLLED
+    for (uint32_t i = 0; i < count; i++) {
         constraint_row *r = &j->row[i];
         lanes noise = LANES_ZERO;
         const lanes pivot = factor ? factor_row(j, i, &noise) : LANES_ZERO;
         const lanes present = how == SWEEP_PROBE ? LANES_ZERO : row_speed(r, &m);
         lanes speed = present + spatial_dot(&r->child, &pushed);
+        UNROLLED
         for (uint32_t k = 0; k < i; k++)
             speed = lanes_fma(r->couplings[k], j->row[k].step, speed);
         if (factor)
-            pivot_row(s, j, i, pivot, noise, j->iteration == 0 ? speed : present);
+            pivot_row(s, j, i, pivot, noise, j->forest->iteration == 0 ? speed : present);
         r->step =
             lanes_where(j->active, how == SWEEP_PROBE ? -r->gain * speed
                                                       : row_step(j, r, speed, how == SWEEP_RELAX));
@@ -188,14 +190,18 @@ INLINE void sweep_up(const solver *s, const forest *f, joint_bundle *j, sweep ho
 }
 
 // Corrects the steps for the parent's change of velocity, and finds the child's.
-INLINE void sweep_down(const solver *s, const forest *f, joint_bundle *j, bool probe) {
-    const places parents = ROWS(f->nodes, j->rows[PARENT]), nodes = ROWS(f->nodes, j->rows[CHILD]);
+INLINE void sweep_down(uint32_t count, const solver *s, joint_bundle *j, bool probe) {
+    const places parents = ROWS(j->forest->nodes, j->rows[PARENT]),
+                 nodes = ROWS(j->forest->nodes, j->rows[CHILD]);
     const spatial above = gather_spatial(&parents, offsetof(node, change));
     spatial change = j->free_change;
-    for (uint32_t i = j->row_count; i-- > 0;) {
+    UNROLLED
+    for (uint32_t left = count; left > 0; left--) {
+        const uint32_t i = left - 1;
         constraint_row *r = &j->row[i];
         lanes speed = spatial_dot(&r->parent, &above);
-        for (uint32_t k = j->row_count - 1; k > i; k--)
+        UNROLLED
+        for (uint32_t k = count - 1; k > i; k--)
             speed = lanes_fma(j->row[k].couplings[i], j->row[k].step, speed);
         r->step = lanes_where(j->active, lanes_fma(-r->gain, speed, r->step));
         spatial_add_scaled(&change, &r->child, r->step);
@@ -216,13 +222,23 @@ INLINE void sweep_down(const solver *s, const forest *f, joint_bundle *j, bool p
             wide3_select(j->active, damping_impulse_at(j, spin_part(&v)), j->damping_impulse);
 }
 
+// Hinges and balls with limits come in crowds, so each has a copy with a constant number of rows.
+#define WITH_ROWS(j, function, ...)                   \
+    ((j)->row_count == 6   ? function(6, __VA_ARGS__) \
+     : (j)->row_count == 5 ? function(5, __VA_ARGS__) \
+                           : function((j)->row_count, __VA_ARGS__))
+
+static void sweep_trees_down(const solver *s, const forest *f, bool probe) {
+    for (joint_bundle *j = f->loops; j-- > f->trees;)
+        if (lanes_bits(j->active))
+            WITH_ROWS(j, sweep_down, s, j, probe);
+}
+
 INLINE void sweep_trees(const solver *s, const forest *f, sweep how, bool factor) {
     for (joint_bundle *j = f->trees; j < f->loops; j++)
         if (lanes_bits(j->active))
-            sweep_up(s, f, j, how, factor);
-    for (joint_bundle *j = f->loops; j-- > f->trees;)
-        if (lanes_bits(j->active))
-            sweep_down(s, f, j, how == SWEEP_PROBE);
+            WITH_ROWS(j, sweep_up, s, j, how, factor);
+    sweep_trees_down(s, f, how == SWEEP_PROBE);
 }
 
 static void factor_trees(const solver *s, const forest *f) {
