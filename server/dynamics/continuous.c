@@ -27,7 +27,8 @@ static bool outran(const body *a, const body *b, float thickness) {
 static float depth_allowed(const body *b, const body *other) {
     const float inner =
         other->extent.inner > 0 ? min_f(b->extent.inner, other->extent.inner) : b->extent.inner;
-    return min_f(SWEEP_FRACTION * inner, SWEEP_DEPTH_MAX);
+    return b->joints ? SWEEP_JOINTED_FRACTION * inner
+                     : min_f(SWEEP_FRACTION * inner, SWEEP_DEPTH_MAX);
 }
 
 // How far the obstacle takes a body along in the rest of the tick, if they meet at `time`.

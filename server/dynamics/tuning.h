@@ -152,6 +152,15 @@
 #define STRAIN_LEVELS 7
 #define STRAIN_SLACK 4.f
 
+// Joints are solved exactly, so a load that comes through them needs rounds only from this ratio.
+#define JOINTED_STRAIN_MASS_RATIO 24.f
+
+// A link that strikes something, closing by more than this many metres in a tick, must stop the
+// links behind it too, as if they were this many times its mass.
+#define BLOW_CLOSING 0.02f
+#define JOINTED_BLOW_MASS_RATIO 8.f
+#define JOINTED_BLOW_STRAIN 1
+
 // The higher levels are dear, and are for a load that lies on the body, or a third of which it has
 // felt. Most pebbles beside a boulder are never pressed.
 #define STRAIN_PRESUMED_LEVELS 4
@@ -209,6 +218,9 @@
 // swept if it moved by this part of its half thickness, and stopped once it is in by as much.
 #define SWEEP_FRACTION 0.5f
 #define SWEEP_DEPTH_MAX 0.05f // m
+
+// Putting a jointed body back opens its joints, so that waits until its centre is nearly through.
+#define SWEEP_JOINTED_FRACTION 0.9f
 
 // ---- Characters ---------------------------------------------------------------------------------
 

@@ -25,7 +25,8 @@ typedef struct constraint {
     float impulse;     // of its last substep
     bool idle : 1;     // it will not be reached in this tick
     uint8_t upper : 2; // a bit for the side, if any, that lies on top of the other
-    uint8_t feature : 5;
+    bool strikes : 1;  // it closes fast
+    uint8_t feature : 4;
     uint8_t phase;
     uint8_t strain;  // its level; 0 for none
     uint8_t variant; // sorts a colour
@@ -38,7 +39,7 @@ typedef struct constraint_kernels {
     job *rebound; // follows the bodies by their lags, after those
     job *store;
     job *start; // after the first warm start; may be NULL
-    job *show; // stores the impulses that laws read between substeps; may be NULL
+    job *show;  // stores the impulses that laws read between substeps; may be NULL
 } constraint_kernels;
 
 // What planning knows of a row.
@@ -47,6 +48,7 @@ typedef struct row_state {
     uint32_t used[2][PHASE_EQUALITY], spilled;
     uint32_t rounds; // the most of any of its inequalities; only where there are equalities
 
+    bool jointed;
     float mass, burden; // the second is the greatest mass that may press on it
     uint16_t reach;     // how many more contacts its burden is passed over
     bool presumed;      // its burden neither lies on it nor has been felt

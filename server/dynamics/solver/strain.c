@@ -24,7 +24,8 @@ static bool pass_burden(const constraint *c, row_state *rows, uint32_t to_side, 
     const bool by_joint = c->phase == PHASE_EQUALITY, is_under = c->upper >> !to_side & 1;
     const float carried = c->impulse / fall;
     const float burden = c->upper >> to_side & 1 ? min_f(from->burden, carried) : from->burden;
-    if (to->mass == 0 || burden < STRAIN_MASS_RATIO * to->mass || burden <= to->burden ||
+    const float least = by_joint ? JOINTED_STRAIN_MASS_RATIO : STRAIN_MASS_RATIO;
+    if (to->mass == 0 || burden < least * to->mass || burden <= to->burden ||
         (from->reach == 0 && !by_joint))
         return false;
     to->burden = burden;
@@ -63,10 +64,25 @@ static void strain_by_burden(constraint *c, const row_state *rows) {
     }
 }
 
+// Equalities come last.
+static void strain_jointed_blows(constraint *all, uint32_t count, row_state *rows) {
+    constraint *end = all + count;
+    for (; end > all && end[-1].phase == PHASE_EQUALITY; end--)
+        rows[end[-1].rows[0]].jointed = rows[end[-1].rows[1]].jointed = true;
+    for (constraint *c = all; end < all + count && c < end; c++) {
+        if (c->strikes &&
+            (rows[c->rows[1]].jointed || (c->phase != PHASE_STATIC && rows[c->rows[0]].jointed))) {
+            c->strain = (uint8_t)max_u32(c->strain, JOINTED_BLOW_STRAIN);
+            c->mass_ratio = max_f(c->mass_ratio, JOINTED_BLOW_MASS_RATIO);
+        }
+    }
+}
+
 void strain_constraints(const solver *s, constraint *all, uint32_t count, row_state *rows) {
     for (constraint *c = all; c < all + count; c++) // its warm start may repeat a violent blow
         if (c->impulse > VIOLENT_SPEED * rows[c->rows[1]].mass)
             c->strain = VIOLENT_STRAIN;
+    strain_jointed_blows(all, count, rows);
     if (!are_unlike(rows, s->member_count))
         return;
     const float gravity = max_f(vec3_length(s->sim->environment.gravity), NOMINAL_GRAVITY);

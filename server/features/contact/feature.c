@@ -91,6 +91,7 @@ static void describe(const simulation *sim, constraint *all, uint32_t count) {
         all[i].impulse = (c->impulses[0] + c->impulses[1]) + (c->impulses[2] + c->impulses[3]);
         all[i].strain = !all[i].idle && c->closing > VIOLENT_SPEED * sim->dt ? VIOLENT_STRAIN : 0;
         all[i].mass_ratio = 1;
+        all[i].strikes = !all[i].idle && c->closing > BLOW_CLOSING;
         all[i].variant = lacking[c->count];
         all[i].firmness = all[i].phase == PHASE_STATIC ? STATIC_FIRMNESS : 1;
     }

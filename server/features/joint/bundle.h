@@ -27,15 +27,15 @@ typedef struct node {
 } node;
 
 typedef struct structure {
-    float linear_pivot, angular_pivot; // the least
-    float size;                        // m, but at most 1
-    uint32_t iterations;               // the most, for its loops
-    float saved, spent;                // energy, by its corrections
+    float linear_pivot, angular_pivot;              // the least
+    float size;                                     // m, but at most 1
+    uint32_t iterations;                            // the most, for its loops
+    float saved, spent;                             // energy, by its corrections
     float residual, next_residual, curvature, step; // of conjugate gradients
-    bool calm; // it has barely moved in this tick
-    bool due;  // for the solve in hand
-    bool iterating, searched; // its loops: are being, and have been
-    bool active;              // as its lanes are
+    bool calm;                                      // it has barely moved in this tick
+    bool due;                                       // for the solve in hand
+    bool iterating, searched;                       // its loops: are being, and have been
+    bool active;                                    // as its lanes are
 } structure;
 
 enum { CHILD, PARENT };
@@ -113,7 +113,7 @@ typedef struct joint_bundle {
     motion first_motion;
     wide3 inverse_masses[2];
     wide3x3 spin_to_world[2];
-    lanes mobilities[2]; // the greatest inverse moment
+    lanes mobilities[2];                             // the greatest inverse moment
     lanes linear_pivot, angular_pivot, inverse_size; // of its structure
 
     // The joint, now.

@@ -104,7 +104,8 @@ static void group_structures(joint_plan *p) {
     solver *s = p->solver;
     for (uint32_t row = 0; row < p->row_count; row++)
         if (p->vertices[row].joint_count > 0)
-            p->order[p->structure_count++] = (keyed){p->vertices[row].rounds * 2 + p->vertices[row].turns, row};
+            p->order[p->structure_count++] =
+                (keyed){p->vertices[row].rounds * 2 + p->vertices[row].turns, row};
     sort_keyed(p->order, p->spare, p->structure_count);
     for (uint32_t i = 0, joints = 0, index = 0; i < p->structure_count; i++) {
         vertex *whole = &p->vertices[p->order[i].value];
@@ -113,7 +114,8 @@ static void group_structures(joint_plan *p) {
             s->colors[s->color_count++] = (color){.begin = p->forest_count,
                                                   .rounds = (uint16_t)max_u32(whole->rounds, 1),
                                                   .feature = FEATURE_JOINT};
-        if (new_color || p->order[i].key != p->order[i - 1].key || (joints >= FOREST_JOINTS && index >= LANES)) {
+        if (new_color || p->order[i].key != p->order[i - 1].key ||
+            (joints >= FOREST_JOINTS && index >= LANES)) {
             s->colors[s->color_count - 1].end = ++p->forest_count;
             joints = index = 0;
         }

@@ -35,8 +35,16 @@ static const state_field running[] = {
 #define AXIS_CACHES(i) STATE(controls.axes[i].impulse), STATE(controls.axes[i].position)
 
 static const state_field caches[] = {
-    STATE(joint.steady_impulse), STATE(joint.impulses), AXIS_CACHES(0), AXIS_CACHES(1), AXIS_CACHES(2), AXIS_CACHES(3),
-    AXIS_CACHES(4),        AXIS_CACHES(5), AXIS_CACHES(6), AXIS_CACHES(7),
+    STATE(joint.steady_impulse),
+    STATE(joint.impulses),
+    AXIS_CACHES(0),
+    AXIS_CACHES(1),
+    AXIS_CACHES(2),
+    AXIS_CACHES(3),
+    AXIS_CACHES(4),
+    AXIS_CACHES(5),
+    AXIS_CACHES(6),
+    AXIS_CACHES(7),
 };
 
 _Static_assert(JOINT_AXES == 8, "each axis has its place in the caches");

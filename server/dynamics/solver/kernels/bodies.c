@@ -260,6 +260,20 @@ static vec3 angular_velocity_of(const solver *s, uint32_t row) {
                     wide3_lane(&change, row % LANES));
 }
 
+static float turning_energy(const body *b, quat rotation) {
+    const vec3 w = quat_unrotate(quat_mul(rotation, b->principal_axes), b->angular_velocity);
+    const vec3 r = b->inv_sqrt_inertia;
+    return vec3_length_squared((vec3){w.x / r.x, w.y / r.y, w.z / r.z});
+}
+
+// With one axis locked there is no gyroscopic term, yet the inertia about the other two changes.
+static void keep_turning_energy(body *b) {
+    const float before = turning_energy(b, b->previous_rotation),
+                after = turning_energy(b, b->rotation);
+    if (__builtin_popcount(b->locks / PHYSD_LOCK_ANGULAR_X) == 1 && after > 0)
+        b->angular_velocity = vec3_scale(b->angular_velocity, sqrtf(before / after));
+}
+
 INLINE void store_bundle(solver *s, body_bundle *b) {
     const uint32_t row = first_row(s, b);
     if (row >= s->member_count)
@@ -298,6 +312,8 @@ INLINE void store_bundle(solver *s, body_bundle *b) {
         if (out->turned > 0)
             out->rotation = (quat){rotation.v.x[lane], rotation.v.y[lane], rotation.v.z[lane],
                                    rotation.w[lane]};
+        if (out->locks >= PHYSD_LOCK_ANGULAR_X && out->turned > 0)
+            keep_turning_energy(out);
     }
 }
 

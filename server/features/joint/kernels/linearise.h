@@ -48,7 +48,7 @@ INLINE spring spring_of(const solver *s, const joint_bundle *j, uint32_t index, 
 // A spring, a motor and limits give an impulse that falls piecewise linearly with the speed. This
 // finds the piece on which the row ends if its speed answers its impulse by its mobility, and moves
 // `speed` there.
-INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t index,
+INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t index, lanes present,
                               lanes *speed) {
     const axis_lanes *axis = &j->axes[index];
     const constraint_row *r = &j->row[index];
@@ -82,8 +82,9 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
     const lanes_mask fixed = ~lanes_less(lower, upper);
     const lanes_mask may =
         lanes_positive(r->equation.corrects) | ((lanes_mask){0} - (int32_t)may_stop);
-    const lanes_mask low = may & lanes_less(lanes_min(*speed, LANES_ZERO) - LIMIT_REACH, least),
-                     high = may & lanes_less(greatest, lanes_max(*speed, LANES_ZERO) + LIMIT_REACH);
+    const lanes_mask low = may & lanes_less(lanes_min(present, LANES_ZERO) - LIMIT_REACH, least),
+                     high =
+                         may & lanes_less(greatest, lanes_max(present, LANES_ZERO) + LIMIT_REACH);
     *speed = lanes_clamp(unstopped, lanes_select(fixed | low, least, -never),
                          lanes_select(fixed | high, greatest, never));
     const lanes_mask stopped =
@@ -98,8 +99,8 @@ INLINE lanes least_pivot(const joint_bundle *j, uint32_t index) {
 }
 
 // The row's equation for this substep, with at least some compliance.
-INLINE void linearise(const solver *s, joint_bundle *j, uint32_t index, lanes speed, lanes mobility,
-                      lanes compliance) {
+INLINE void linearise(const solver *s, joint_bundle *j, uint32_t index, lanes present, lanes speed,
+                      lanes mobility, lanes compliance) {
     constraint_row *r = &j->row[index];
     if (index < j->lock_count) {
         equation e = lock_equation(s, j, r);
@@ -110,7 +111,7 @@ INLINE void linearise(const solver *s, joint_bundle *j, uint32_t index, lanes sp
     axis_lanes *axis = &j->axes[index];
     axis->mobility = mobility;
     axis->compliance = compliance;
-    r->equation = choose(j->active, axis_equation(s, j, index, &speed), r->equation);
+    r->equation = choose(j->active, axis_equation(s, j, index, present, &speed), r->equation);
 }
 
 INLINE void set_pivot(constraint_row *r, lanes pivot) {

@@ -13,7 +13,8 @@ static void linearise_loop(const solver *s, joint_bundle *j) {
         constraint_row *r = &j->row[i];
         const lanes own = own_mobility(j, r, CHILD) + own_mobility(j, r, PARENT),
                     least = lanes_max(least_pivot(j, i), PIVOT_CONDITION * own);
-        linearise(s, j, i, row_speed(r, &m), lanes_max(own, least), least);
+        const lanes speed = row_speed(r, &m);
+        linearise(s, j, i, speed, speed, lanes_max(own, least), least);
         set_pivot(r, own);
         const lanes step =
             lanes_where(j->active & ~lanes_positive(r->gain), row_step(j, r, LANES_ZERO, false));

@@ -18,11 +18,13 @@ INLINE lanes_mask opens_too_far(const solver *s, joint_bundle *j, const motion *
             structure_in(j, lane)->calm = false;
     }
     const wide3 allowed = j->forest->iteration > 0 ? j->curvature : WIDE3_ZERO;
-    const float scale = (j->locks & LINEAR_AXES) == LINEAR_AXES ? s->h / 2 : 0;
+    const lanes scale =
+        lanes_where(lanes_less(j->stiffness, lanes_splat(CURVATURE_STIFFNESS)),
+                    lanes_splat((j->locks & LINEAR_AXES) == LINEAR_AXES ? s->h / 2 : 0));
     j->curvature =
         wide3_scale(wide3_sub(wide3_cross(w[CHILD], wide3_cross(w[CHILD], j->levers[CHILD])),
                               wide3_cross(w[PARENT], wide3_cross(w[PARENT], j->levers[PARENT]))),
-                    lanes_splat(scale));
+                    scale);
     const wide3 missed = wide3_sub(j->curvature, allowed);
     const float most = NEWTON_GAP * s->inverse_h;
     return lanes_less(lanes_splat(most * most), wide3_dot(missed, missed));
@@ -40,7 +42,7 @@ INLINE lanes_mask misjudged(const solver *s, joint_bundle *j) {
         const lanes speed =
             lanes_fma(r->equation.corrects * r->equation.by_impulse, r->impulse, j->axes[i].speed);
         lanes due = speed;
-        axis_equation(s, j, i, &due);
+        axis_equation(s, j, i, speed, &due);
         wrong |= lanes_less(lanes_splat(row_turns(j, i) ? NEWTON_ANGULAR_SPEED : NEWTON_SPEED),
                             lanes_abs(due - speed));
     }

@@ -49,7 +49,7 @@ static void solve_forest(const solver *s, forest *f) {
         solve_again(s, f, false);
     f->aimed = false;
     activate_all(f);
-    while (f->iteration + 1 < NEWTON_ITERATIONS && review(s, f)) {
+    while ((s->last_round || some_afresh) && f->iteration + 1 < NEWTON_ITERATIONS && review(s, f)) {
         f->iteration++;
         solve_afresh(s, f);
     }

@@ -118,14 +118,14 @@ INLINE lanes factor_row(joint_bundle *j, uint32_t index, lanes *noise) {
 }
 
 INLINE void pivot_row(const solver *s, joint_bundle *j, uint32_t index, lanes pivot, lanes noise,
-                      lanes speed) {
+                      lanes present, lanes speed) {
     constraint_row *r = &j->row[index];
     const lanes sliding = wide3_dot(wide3_mul(r->linear, j->inverse_masses[PARENT]), r->linear),
                 own = sliding + wide3_dot(r->arms[PARENT], r->arms[PARENT]);
     const lanes redundant = lanes_max(least_pivot(j, index) - pivot, LANES_ZERO);
     const lanes compliance =
         noise + redundant + PIVOT_CONDITION * lanes_select(lanes_positive(redundant), own, sliding);
-    linearise(s, j, index, speed, pivot + own + compliance, compliance);
+    linearise(s, j, index, present, speed, pivot + own + compliance, compliance);
     set_pivot(r, pivot);
 }
 
@@ -176,7 +176,7 @@ INLINE void sweep_up(uint32_t count, const solver *s, joint_bundle *j, sweep how
         for (uint32_t k = 0; k < i; k++)
             speed = lanes_fma(r->couplings[k], j->row[k].step, speed);
         if (factor)
-            pivot_row(s, j, i, pivot, noise, j->forest->iteration == 0 ? speed : present);
+            pivot_row(s, j, i, pivot, noise, present, j->forest->iteration == 0 ? speed : present);
         r->step =
             lanes_where(j->active, how == SWEEP_PROBE ? -r->gain * speed
                                                       : row_step(j, r, speed, how == SWEEP_RELAX));
@@ -226,7 +226,7 @@ INLINE void sweep_down(uint32_t count, const solver *s, joint_bundle *j, bool pr
 #define WITH_ROWS(j, function, ...)                   \
     ((j)->row_count == 6   ? function(6, __VA_ARGS__) \
      : (j)->row_count == 5 ? function(5, __VA_ARGS__) \
-                           : function((j)->row_count, __VA_ARGS__))
+                           : function(min_u32((j)->row_count, JOINT_AXES), __VA_ARGS__))
 
 static void sweep_trees_down(const solver *s, const forest *f, bool probe) {
     for (joint_bundle *j = f->loops; j-- > f->trees;)
