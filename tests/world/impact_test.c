@@ -66,11 +66,12 @@ Test(impact, a_break_keeps_its_momentum_and_its_energy) {
         physd_body_def cue =
             elastic_at(ball, (vec3){-0.5f, 0, roll(&d, -0.02f, 0.02f)}, (vec3){speed, 0, 0});
         rig_add(&r, cue);
-        for (float row = 0; row < 5; row++)
-            for (float k = 0; k <= row; k++)
-                rig_add(&r,
-                        elastic_at(ball, (vec3){0.8661f * pitch * row, 0, pitch * (k - row / 2)},
-                                   (vec3){0}));
+        for (uint32_t row = 0; row < 5; row++) {
+            for (uint32_t k = 0; k <= row; k++) {
+                const vec3 place = {0.8661f * (float)row, 0, (float)k - (float)row / 2};
+                rig_add(&r, elastic_at(ball, vec3_scale(place, pitch), (vec3){0}));
+            }
+        }
         rig_step(&r, rates[seed % 3]);
         vec3 momentum = {0};
         float squares = 0;
@@ -147,7 +148,8 @@ Test(impact, fast_boxes_that_meet_head_on_stop_dead) {
         const float size = (float[]){1, 0.2f, 0.02f}[seed / 3 % 3];
         const float speed = seed < 18 ? 100 : 400, run = speed * roll(&d, 0.05f, 0.1f);
         const physd_shape_def *box = BOX(seed % 2 ? size : size / 2, size, size);
-        for (float side = -1; side <= 1; side += 2) {
+        for (uint32_t i = 0; i < 2; i++) {
+            const float side = i ? 1 : -1;
             physd_body_def def = dynamic_at(box, (double)(side * run), 0, 0);
             def.velocity.x = -side * speed;
             def.fast = true;

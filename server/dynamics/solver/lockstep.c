@@ -29,12 +29,13 @@ typedef struct share {
     uint32_t lane;
 } share;
 
+static inline share share_in(const solver *s, uint32_t row) {
+    return (share){&s->velocities[row], &s->bodies[row / LANES], row % LANES};
+}
+
 static inline share share_of(const simulation *sim, uint32_t slot) {
     const solver *s = solver_of(sim, slot);
-    if (!s)
-        return (share){0};
-    const uint32_t row = sim->partitions.places[slot].row;
-    return (share){&s->velocities[row], &s->bodies[row / LANES], row % LANES};
+    return s ? share_in(s, sim->partitions.places[slot].row) : (share){0};
 }
 
 static vec3 vec3_in(const float *xyz) {
@@ -128,7 +129,7 @@ void lockstep_add_kicks(const solver *s, float part) {
         const uint32_t slot = s->slots[row];
         if (!slot_set_has(&all->kicked, slot))
             continue;
-        const share own = share_of(s->sim, slot);
+        const share own = share_in(s, row);
         shift(own.velocity->linear, &own.bundle->unconstrained.linear, own.lane,
               vec3_add_scaled(vec3_in(own.velocity->linear), all->kicks[slot].linear, part));
         shift_angular_velocity(&s->sim->bodies[slot], own,

@@ -56,8 +56,10 @@ static void strain_by_burden(constraint *c, const row_state *rows) {
         const float ratio = row->burden / row->mass;
         const uint32_t highest = row->presumed ? STRAIN_PRESUMED_LEVELS : STRAIN_LEVELS;
         float threshold = STRAIN_MASS_RATIO;
-        for (uint32_t level = 1; level <= highest && ratio >= threshold; level++, threshold *= 3)
+        for (uint32_t level = 1; level <= highest && ratio >= threshold; level++) {
             c->strain = (uint8_t)max_u32(c->strain, level);
+            threshold *= 3;
+        }
         c->firmness = max_f(c->firmness, ratio / STRAIN_SLACK);
         c->mass_ratio = max_f(c->mass_ratio, ratio);
     }
