@@ -41,8 +41,14 @@ static const state_field motion[] = {
 };
 
 static const state_field ring[] = {STATE(body.next_sleeper)};
-static const state_field calm[] = {STATE(calm.shift), STATE(calm.turn)};
 static const state_field label[] = {STATE(label.text)};
+
+static const state_field calm[] = {
+    STATE(calm.shift),
+    STATE(calm.turn),
+    STATE(calm.middle_velocity),
+    STATE(calm.middle_angular_velocity),
+};
 
 static const state_field forces[] = {
     STATE(load.force, WITHIN(MAX_FORCE)),
