@@ -170,6 +170,10 @@ INLINE wide3x3 wide3x3_from_quat(wide4 q) {
     };
 }
 
+INLINE wide3 wide3x3_column(const wide3x3 *m, uint32_t index) {
+    return index == 0 ? m->x : index == 1 ? m->y : m->z;
+}
+
 INLINE wide3 wide3x3_apply(const wide3x3 *m, wide3 v) {
     return wide3_add_scaled(wide3_add_scaled(wide3_scale(m->x, v.x), m->y, v.y), m->z, v.z);
 }

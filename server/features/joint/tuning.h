@@ -42,4 +42,4 @@
 #define NEWTON_GAP 0.003f
 #define CALM_TURN 0.002f
 #define CALM_DAMPING 4.f
-#define CURVATURE_STIFFNESS 16.f
+#define STEADY_TURN 0.2f

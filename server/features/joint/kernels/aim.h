@@ -44,7 +44,7 @@ INLINE void turn_inertia(const solver *s, joint_bundle *j) {
     wide3x3 sum = {0};
     UNROLLED
     for (uint32_t i = 0; i < 3; i++) {
-        const wide3 column = i == 0 ? first->x : i == 1 ? first->y : first->z;
+        const wide3 column = wide3x3_column(first, i);
         const wide3 t = wide3_scale(wide3x3_apply_transposed(first, wide4_rotate(turn, column)),
                                     lanes_inverse_above(wide3_dot(column, column), LEAST_MOBILITY));
         sum = (wide3x3){wide3_add_scaled(sum.x, t, t.x), wide3_add_scaled(sum.y, t, t.y),

@@ -149,15 +149,11 @@ INLINE lanes expected_angle(const axis_lanes *axis, lanes last) {
 
 // ---- Rows ---------------------------------------------------------------------------------------
 
-INLINE wide3 frame_axis(const stance *now, uint32_t index) {
-    return index == 0 ? now->axes.x : index == 1 ? now->axes.y : now->axes.z;
-}
-
 INLINE measure measure_linear(const joint_bundle *j, const stance *now, uint32_t axis) {
     if ((j->locks & LINEAR_AXES) == LINEAR_AXES) // the world's axes do not turn under its impulses
         return travel_along(now, unit_axis(axis));
     if (j->type != PHYSD_JOINT_DISTANCE)
-        return travel_along(now, frame_axis(now, axis));
+        return travel_along(now, wide3x3_column(&now->axes, axis));
     const measure length = separation(now);
     wide3 across[2];
     wide3_tangents(length.direction, across);
@@ -168,7 +164,7 @@ INLINE measure measure_angular_lock(const joint_bundle *j, const stance *now, ui
     if (j->type != PHYSD_JOINT_HINGE && j->type != PHYSD_JOINT_WHEEL)
         return turn_error(now, unit_axis(about));
     // These spin fast, so they keep b's X at right angles to a's other axes, which stay put.
-    const wide3 other = frame_axis(now, about);
+    const wide3 other = wide3x3_column(&now->axes, about);
     return (measure){wide3_cross(now->axis_b, other), wide3_dot(now->axis_b, other)};
 }
 
@@ -213,7 +209,8 @@ static void aim_rows(const solver *s, joint_bundle *j, bool moved) {
             aim_about(j, &j->row[i], measure_angular_lock(j, &now, about));
         else if (has_target && axis <= AXIS_ANGULAR_Z)
             aim_about(j, &j->row[i],
-                      (measure){frame_axis(&now, about), wide3_dot(off_target, unit_axis(about))});
+                      (measure){wide3x3_column(&now.axes, about),
+                                wide3_dot(off_target, unit_axis(about))});
         else
             aim_about(j, &j->row[i], measure_angular(j, &now, i));
     }

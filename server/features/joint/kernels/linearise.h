@@ -152,15 +152,32 @@ INLINE lanes stiffness_bound(const solver *s, const joint_bundle *j, wide3 impul
     return most * wide3_dot(impulse, impulse) * (s->h * s->h);
 }
 
-// h^2 stiffness / inertia, about one principal axis.
-INLINE lanes stiffness_about(const solver *s, wide3 column, wide3 impulse, wide3 lever) {
-    return s->h * wide3_length(wide3_cross(impulse, column)) *
-           wide3_length(wide3_cross(lever, column));
+// For one body of the joint: h^2 stiffness / inertia about each principal axis, and how much of
+// that is safe to leave explicit. To turn, the body must also move itself or its partner.
+typedef struct turning {
+    wide3 stiffness, explicit;
+} turning;
+
+INLINE turning turning_of(const solver *s, const joint_bundle *j, uint32_t side) {
+    const wide3 lever = j->levers[side], other = j->levers[!side],
+                sliding = wide3_add(j->inverse_masses[CHILD], j->inverse_masses[PARENT]);
+    const lanes mass = lanes_inverse_above(lanes_max(sliding.x, lanes_max(sliding.y, sliding.z)) +
+                                               wide3_dot(other, other) * j->mobilities[!side],
+                                           LEAST_MOBILITY);
+    lanes stiffness[3], explicit[3];
+    UNROLLED
+    for (uint32_t i = 0; i < 3; i++) {
+        const wide3 column = wide3x3_column(&j->spin_to_world[side], i);
+        const wide3 arm = wide3_cross(lever, column), force = wide3_cross(j->tension, column);
+        stiffness[i] = s->h * lanes_sqrt(wide3_dot(arm, arm) * wide3_dot(force, force));
+        explicit[i] = GEOMETRIC_EXPLICIT * (1 + wide3_dot(arm, arm) * mass);
+    }
+    return (turning){{stiffness[0], stiffness[1], stiffness[2]},
+                     {explicit[0], explicit[1], explicit[2]}};
 }
 
-INLINE wide3 implicit_part(wide3 stiffness, lanes scale) {
-    const wide3 v =
-        wide3_add_scaled(wide3_splat(vec3_splat(-GEOMETRIC_EXPLICIT)), stiffness, scale);
+INLINE wide3 implicit_part(const turning *t, lanes scale) {
+    const wide3 v = wide3_add_scaled(wide3_neg(t->explicit), t->stiffness, scale);
     return (wide3){lanes_max(v.x, LANES_ZERO), lanes_max(v.y, LANES_ZERO),
                    lanes_max(v.z, LANES_ZERO)};
 }
@@ -179,16 +196,16 @@ INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
     const lanes steady =
         lanes_where(taut, lanes_shrink(wide3_dot(impulse, impulse), j->steady_impulse));
     for (uint32_t side = 0; side < 2; side++) {
-        const wide3x3 *m = &j->spin_to_world[side];
-        const wide3 lever = j->levers[side];
-        const wide3 stiffness = {stiffness_about(s, m->x, impulse, lever),
-                                 stiffness_about(s, m->y, impulse, lever),
-                                 stiffness_about(s, m->z, impulse, lever)};
-        const wide3 d = implicit_part(stiffness, lanes_where(taut, lanes_splat(factor)));
+        const turning t = turning_of(s, j, side);
+        const wide3 d = implicit_part(
+            &t,
+            lanes_where(taut, j->forest->calm ? lanes_splat(factor)
+                                              : lanes_select(lanes_less(steady, lanes_splat(0.5f)),
+                                                             lanes_splat(2), LANES_ONE)));
         scatter_add(&j->sinks[side], offsetof(node, inertia[20]),
                     (wide4){{LANES_ZERO, d.x, d.y}, d.z});
         if (!j->forest->calm)
             scatter_add(&j->sinks[side], offsetof(node, steady_damping),
-                        (wide4){implicit_part(stiffness, steady), LANES_ZERO});
+                        (wide4){implicit_part(&t, steady), LANES_ZERO});
     }
 }

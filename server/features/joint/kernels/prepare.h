@@ -86,7 +86,7 @@ INLINE void load_rows(const solver *s, joint_bundle *j) {
     locks.first = gather(&j->items, offsetof(joint, impulses[0]));
     locks.last = gather(&j->items, offsetof(joint, impulses[2]));
     FOR_EACH_BIT (axis, j->locks) {
-        j->row[j->row_count].impulse = locks.at[axis];
+        j->row[j->row_count].impulse = locks.at[axis] / (float)s->subdivision;
         j->axis_of[j->row_count++] = (uint8_t)axis;
     }
     j->lock_count = j->row_count;
@@ -101,7 +101,7 @@ INLINE void load_rows(const solver *s, joint_bundle *j) {
         j->axes[i].bounds = gather(&at, axis_offset(j, i) + offsetof(joint_axis, lower));
         j->axes[i].spring = gather(&at, axis_offset(j, i) + offsetof(joint_axis, stiffness));
         const wide4 last = gather(&at, axis_offset(j, i) + offsetof(joint_axis, impulse));
-        j->row[i].impulse = last.v.x;
+        j->row[i].impulse = last.v.x / (float)s->subdivision;
         j->row[i].position = last.v.y;
     }
     if (j->type == PHYSD_JOINT_BALL && j->axes_used & ANGULAR_AXES)
@@ -117,9 +117,16 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
     j->first_motion = motion_of(s, j);
     if (j->role == ROLE_ROOT)
         return;
+    const float per_substep = 1 / (float)s->subdivision;
     load_frames(s, j);
     load_rows(s, j);
-    j->steady_impulse = STEADY_SLACK * gather(&j->items, offsetof(joint, torque)).w;
+    const wide3 w[] = {wide3x3_apply(&j->spin_to_world[CHILD], j->first_motion.spins[CHILD]),
+                       wide3x3_apply(&j->spin_to_world[PARENT], j->first_motion.spins[PARENT])};
+    const lanes_mask slow =
+        lanes_less(lanes_max(wide3_dot(w[0], w[0]), wide3_dot(w[1], w[1])) * (s->h * s->h),
+                   lanes_splat(STEADY_TURN * STEADY_TURN));
+    j->steady_impulse = lanes_where(slow, STEADY_SLACK * per_substep *
+                                              gather(&j->items, offsetof(joint, torque)).w);
     j->least_impulse = lanes_splat(FLT_MAX);
 }
 
@@ -150,12 +157,13 @@ INLINE lanes coordinate_of(const solver *s, joint_bundle *j) {
 static void store_bundle(const solver *s, joint_bundle *j) {
     lock_impulses locks = {0};
     for (uint32_t i = 0; i < j->lock_count; i++)
-        locks.at[j->axis_of[i]] = j->row[i].impulse;
+        locks.at[j->axis_of[i]] = j->row[i].impulse * (float)s->subdivision;
     scatter_sane(&j->items, offsetof(joint, impulses[0]), locks.first);
     scatter_sane(&j->items, offsetof(joint, impulses[2]), locks.last);
     for (uint32_t i = j->lock_count; i < j->row_count; i++) {
         const places at = controls_of(s, j);
-        const lanes impulse = sane(j->row[i].impulse), position = sane(j->row[i].position);
+        const lanes impulse = sane(j->row[i].impulse * (float)s->subdivision),
+                    position = sane(j->row[i].position);
         for (uint32_t lane = 0; lane < j->lane_count; lane++) {
             if (!(((const joint *)j->items.at[lane])->axes_used >> j->axis_of[i] & 1))
                 continue;
@@ -169,5 +177,5 @@ static void store_bundle(const solver *s, joint_bundle *j) {
     scatter_sane(&j->items, offsetof(joint, force),
                  (wide4){wide3_scale(j->force, rate), coordinate_of(s, j)});
     scatter_sane(&j->items, offsetof(joint, torque),
-                 (wide4){wide3_scale(j->torque, rate), j->least_impulse});
+                 (wide4){wide3_scale(j->torque, rate), j->least_impulse * (float)s->subdivision});
 }
