@@ -79,6 +79,14 @@ physd_status physd_set_gate(physd_connection *c, uint32_t zone, bool open) {
     return physd_set_zone(c, zone, &def, PHYSD_SET_ZONE_OPEN);
 }
 
+physd_status physd_set_joint_targets(physd_connection *c, const physd_joint_id *joints,
+                                     const physd_quat *rotations, uint32_t count) {
+    const set_joint_targets_order o = {OP_SET_JOINT_TARGETS,
+                                       {joints, count, sizeof *joints},
+                                       {rotations, count, sizeof *rotations}};
+    return client_submit(c, &(order){.set_joint_targets = o});
+}
+
 physd_status physd_set_samples(physd_connection *c, uint32_t id, const uint32_t *indices,
                                const physd_fix128 *values, uint32_t count) {
     const set_samples_order o = {

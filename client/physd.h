@@ -118,6 +118,7 @@ void physd_options_init(physd_options *options, size_t size);
 void physd_shape_def_init(physd_shape_def *def, size_t size);
 void physd_body_def_init(physd_body_def *def, size_t size);
 void physd_joint_def_init(physd_joint_def *def, size_t size);
+void physd_axis_def_init(physd_axis_def *def, size_t size);
 void physd_character_def_init(physd_character_def *def, size_t size);
 void physd_field_def_init(physd_field_def *def, size_t size);
 void physd_filter_init(physd_filter *filter, size_t size);
@@ -373,12 +374,18 @@ physd_status physd_set_character(physd_connection *c, physd_body_id body,
 physd_status physd_set_character_position(physd_connection *c, physd_body_id body,
                                           physd_point position);
 
-// A joint goes with either of its bodies. `changes` is in physd_joint_change bits.
+// A joint goes with either of its bodies, and a gear with either of its joints. `changes` is in
+// physd_joint_change bits.
 physd_status physd_add_joint(physd_connection *c, uint32_t slot, const physd_joint_def *def,
                              physd_joint_id *out);
 physd_status physd_set_joint(physd_connection *c, physd_joint_id joint, const physd_joint_def *def,
                              uint32_t changes);
 physd_status physd_remove_joint(physd_connection *c, physd_joint_id joint);
+
+// Poses a skeleton: each joint's spring is to rest with b's frame at that rotation in a's. It takes
+// balls, hinges and generic joints, and sets all or none. A target that is unchanged wakes nothing.
+physd_status physd_set_joint_targets(physd_connection *c, const physd_joint_id *joints,
+                                     const physd_quat *rotations, uint32_t count);
 
 // A shape that many bodies can share. It builds in the background and raises an event when it is
 // ready; only an order that needs it sooner waits for it. Bodies keep a removed shape alive.
@@ -755,6 +762,23 @@ static inline physd_joint_def physd_joint_defaults(physd_joint_type type, physd_
     def.type = type;
     def.a = a;
     def.b = b;
+    return def;
+}
+
+static inline physd_joint_def physd_gear_defaults(physd_joint_id joint_a, physd_joint_id joint_b,
+                                                  float ratio) {
+    physd_joint_def def;
+    physd_joint_def_init(&def, sizeof def);
+    def.type = PHYSD_JOINT_GEAR;
+    def.joint_a = joint_a;
+    def.joint_b = joint_b;
+    def.ratio = ratio;
+    return def;
+}
+
+static inline physd_axis_def physd_axis_defaults(void) {
+    physd_axis_def def;
+    physd_axis_def_init(&def, sizeof def);
     return def;
 }
 

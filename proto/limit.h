@@ -15,11 +15,13 @@
 #define LIMIT_DENSITY 1e6
 #define LIMIT_INERTIA_MIN 1e-12
 #define LIMIT_INERTIA 1e20
-#define LIMIT_SPEED 1e5    // m/s and rad/s; the world's own caps then apply
-#define LIMIT_FORCE 1e15   // also of impulses and torques
-#define LIMIT_ANGLE 3.1416 // pi, as people round it
+#define LIMIT_SPEED 1e5     // m/s and rad/s; the world's own caps then apply
+#define LIMIT_FORCE 1e15    // also of impulses and torques
+#define LIMIT_ANGLE 3.1416  // pi, as people round it
+#define LIMIT_FREQUENCY 1e3 // Hz, of a spring
+#define LIMIT_GEAR_RATIO 1e4
 #define LIMIT_GRAVITY 1e4
-#define LIMIT_COEFFICIENT 1e3 // friction, damping, gravity scale
+#define LIMIT_COEFFICIENT 1e3 // friction, damping, damping ratio, gravity scale
 
 enum {
     LIMIT_GROUPS = 1 << 18,          // of one client, open or waiting: over an hour of ticks
@@ -49,6 +51,7 @@ enum {
     LIMIT_FIELDS = 256,
     LIMIT_SAMPLES = 1 << 24, // of one field
     LIMIT_EXCLUDE = 1 << 10,
+    LIMIT_JOINT_TARGETS = 1 << 16, // in one order
     LIMIT_CHECKPOINTS = 1 << 10,
     LIMIT_RAYS = 1 << 18,        // under one ticket
     LIMIT_ORDER_BYTES = 1 << 29, // holds the largest mesh

@@ -242,9 +242,31 @@ typedef enum physd_joint_type {
     PHYSD_JOINT_DISTANCE =
         4,                 // a rod; with limits, a spring or a motor, the coordinate is its length
     PHYSD_JOINT_WHEEL = 5, // b spins about the axis, by the motor, and travels along Y of a's frame
+    PHYSD_JOINT_GENERIC = 6, // has `axes`; the coordinate is that of the first that is not locked
+    PHYSD_JOINT_GEAR = 7, // ties the coordinates of two joints; its own is how far it has slipped
 } physd_joint_type;
 
 #define PHYSD_NONE 3e38f // no limit, or no value given
+
+// One axis of a generic joint, with the members of a physd_joint_def that have the same names.
+// Start from physd_axis_defaults(), which is free. With both limits at 0 it is locked.
+typedef struct physd_axis_def {
+    uint32_t struct_size;
+    float lower, upper;
+    float motor_speed, max_motor_force;
+    float stiffness, damping, target;
+    float frequency, damping_ratio, max_spring_force;
+} physd_axis_def;
+
+// Along and about the axes of a's frame. One that is NULL is locked; physd_set_joint leaves such a
+// one as it is, and replaces the others whole.
+typedef struct physd_joint_axes {
+    const physd_axis_def *x, *y, *z, *angular_x, *angular_y, *angular_z;
+} physd_joint_axes;
+
+typedef struct physd_swing_limits {
+    float about_y, about_z; // the half angles of an elliptical cone
+} physd_swing_limits;
 
 typedef struct physd_joint_def {
     uint32_t struct_size;
@@ -272,6 +294,14 @@ typedef struct physd_joint_def {
     bool collide;                    // whether a and b still do
     bool local;
     uint8_t reserved[6];
+
+    float frequency, damping_ratio;  // in Hz, and 1 by default: in place of stiffness and damping
+    float max_spring_force;          // or torque; by default PHYSD_NONE. At 0 the spring is limp
+    physd_quat target_rotation;      // b's frame in a's, at which a ball's spring rests
+    physd_swing_limits swing_limits; // of a ball or a generic joint
+    float ratio;                     // a gear changes joint_b's coordinate by this times joint_a's
+    physd_joint_id joint_a, joint_b; // of a gear, which has no a or b
+    physd_joint_axes axes;           // of a generic joint
 } physd_joint_def;
 
 // The members of a physd_joint_def that physd_set_joint takes.
@@ -289,7 +319,15 @@ typedef enum physd_joint_change {
     PHYSD_SET_JOINT_BREAK_FORCE = 1 << 10,
     PHYSD_SET_JOINT_BREAK_TORQUE = 1 << 11,
     PHYSD_SET_JOINT_COLLIDE = 1 << 12,
+    PHYSD_SET_JOINT_FREQUENCY = 1 << 25,
+    PHYSD_SET_JOINT_DAMPING_RATIO = 1 << 26,
+    PHYSD_SET_JOINT_MAX_SPRING_FORCE = 1 << 27,
+    PHYSD_SET_JOINT_TARGET_ROTATION = 1 << 28,
+    PHYSD_SET_JOINT_SWING_LIMITS = 1 << 29,
+    PHYSD_SET_JOINT_AXES = 1 << 30,
 } physd_joint_change;
+
+#define PHYSD_SET_JOINT_RATIO 0x80000000U // one more, which an enum cannot hold
 
 // ---- Characters ---------------------------------------------------------------------------------
 

@@ -148,6 +148,7 @@ field_mask field_members_wanted(const field *f, const void *object);
 typedef union any_definition {
     physd_shape_def shape;
     physd_layout_def layout;
+    physd_axis_def axis;
 } any_definition;
 
 // Copies a caller's definition, of whatever release, over the defaults. NULL gives the defaults.

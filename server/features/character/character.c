@@ -156,6 +156,7 @@ physd_moved character_move(simulation *sim, uint32_t slot, vec3 delta) {
     mover_begin(&m, character_queries_of(sim, slot), moved.position, vec3_length(delta));
     mover_move(&m, delta);
     take_place(sim, slot, &m);
+    c->stride = vec3_add(c->stride, point_sub(m.center, moved.position));
     for (uint32_t i = 0; i < m.bump_count; i++)
         push(sim, slot, &m.bumps[i], delta);
 
@@ -232,7 +233,10 @@ static void begin_tick(simulation *sim) {
 // Takes each along with its ground, as far as walls allow.
 static void end_tick(simulation *sim) {
     FOR_EACH_SLOT (slot, slot_set_list(&characters_of(sim)->present)) {
-        const character *c = &characters_of(sim)->all[slot];
+        character *c = &characters_of(sim)->all[slot];
+        if (!vec3_is_zero(c->stride))
+            slot_set_add(&sim->changed[TABLE_MOTION], slot);
+        c->stride = (vec3){0};
         if (c->footing != FOOTING_GROUND || sim->bodies[slot].flags & BODY_PARKED)
             continue;
         const vec3 way = carried_by(sim, c, ankle_of(c, c->start));

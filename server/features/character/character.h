@@ -34,6 +34,7 @@ typedef struct character {
     uint32_t ground; // the slot that it stands on
     uint32_t ground_generation;
     vec3 ground_normal;
+    vec3 stride; // how far its own moves have taken it since the last tick
     point start; // of this tick
 } character;
 
@@ -47,6 +48,13 @@ typedef struct character_table {
 
 static inline character_table *characters_of(const simulation *sim) {
     return sim->feature_states[FEATURE_CHARACTER];
+}
+
+// Its moves are jumps between ticks, so what is jointed to it takes its speed from this. It holds
+// until the tick has been solved, and is zero for other bodies.
+static inline vec3 character_stride(const simulation *sim, uint32_t slot) {
+    return sim->bodies[slot].flags & BODY_CHARACTER ? characters_of(sim)->all[slot].stride
+                                                    : (vec3){0};
 }
 
 // `settings` with the members of `def` that `changes` names.

@@ -14,7 +14,7 @@ static const state_field settings[] = {CHARACTER_SETTINGS(AS_STATE)};
 static const state_field running[] = {
     STATE(pushed, WITHIN(MAX_FORCE)),         STATE(footing, RANGE(0, FOOTING_AIR)),
     STATE(ground, RANGE(0, LIMIT_SLOTS - 1)), STATE(ground_generation),
-    STATE(ground_normal, WITHIN(2)),
+    STATE(ground_normal, WITHIN(2)),          STATE(stride, WITHIN(MAX_LENGTH)),
 };
 
 const state_record character_state[] = {

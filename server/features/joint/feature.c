@@ -10,6 +10,8 @@ static void *create(const simulation *sim, memory *m) {
         *joints = (joint_table){.all = MEMORY_HOT_ARRAY(m, joint, count),
                                 .controls = MEMORY_ARRAY(m, joint_controls, count),
                                 .edges = MEMORY_ARRAY(m, edge, edges_for(count)),
+                                .gears = MEMORY_ARRAY(m, uint32_t, count),
+                                .gear_edges = MEMORY_ARRAY(m, edge, edges_for(count)),
                                 .present = slot_set_create(m, count),
                                 .awake = slot_set_create(m, count)};
     return joints;
@@ -47,15 +49,23 @@ static bool keeps_apart(const simulation *sim, uint32_t a, uint32_t b) {
 
 // ---- A tick -------------------------------------------------------------------------------------
 
-// Whether its motor is to keep it moving, and has not run into a limit.
+static bool has_room(const joint_axis *limits, float position, float speed) {
+    return (speed > 0 ? limits->upper - position : position - limits->lower) > 1e-3f;
+}
+
+// Whether a motor is to keep it moving, and has not run into a limit.
 static bool is_driven(const simulation *sim, uint32_t slot) {
     const joint *j = &joints_of(sim)->all[slot];
+    const joint_controls *c = &joints_of(sim)->controls[slot];
     if (!j->motorized)
         return false;
-    const joint_axis *main = &joints_of(sim)->controls[slot].axes[joint_main_axis(j)];
-    const float speed = joints_of(sim)->controls[slot].settings.motor_speed;
-    const float room = speed > 0 ? main->upper - j->coordinate : j->coordinate - main->lower;
-    return j->type == PHYSD_JOINT_WHEEL || room > 1e-3f;
+    if (j->type == PHYSD_JOINT_BALL)
+        return has_room(&c->axes[AXIS_TWIST], j->coordinate, c->settings.motor_speed);
+    for (const joint_axis *axis = c->axes; axis < c->axes + LOCKABLE_AXES; axis++)
+        if (axis->motor_speed != 0 && axis->max_motor_force > 0 &&
+            has_room(axis, axis->position, axis->motor_speed))
+            return true;
+    return false;
 }
 
 static void link_joints(simulation *sim) {
@@ -65,6 +75,8 @@ static void link_joints(simulation *sim) {
     FOR_EACH_SLOT (slot, slot_set_list(&joints->awake)) {
         const uint32_t a = joints->all[slot].ends[0].body, b = joints->all[slot].ends[1].body;
         const uint32_t own = body_responds(sim, b) ? b : a;
+        if (joints->all[slot].type == PHYSD_JOINT_GEAR)
+            continue;
         if (!body_responds(sim, own) || !body_is_awake(sim, own)) {
             slot_set_remove(&joints->awake, slot);
             continue;
@@ -96,6 +108,8 @@ static void break_overloaded(simulation *sim) {
         const joint_settings *limits = &joints_of(sim)->controls[slot].settings;
         if (!j->breakable || (vec3_length(j->force) <= limits->break_force &&
                               vec3_length(j->torque) <= limits->break_torque))
+            continue;
+        if (!slot_set_has(&joints_of(sim)->present, slot)) // a gear that went with its joint
             continue;
         const body *b = &sim->bodies[j->ends[1].body];
         simulation_raise(sim, (physd_event){

@@ -57,12 +57,18 @@ typedef struct joint_controls {
     quat target_rotation; // of a ball
     joint_settings settings;
     quat unsteered; // a's frame
+    union {
+        physd_axis_def generic[GENERIC_AXES]; // as given, but with no struct_size; zeros if locked
+        uint32_t geared[2];                   // the slots of a gear's joints
+    };
 } joint_controls;
 
 typedef struct joint_table {
     joint *all;
     joint_controls *controls;
     edge *edges;
+    uint32_t *gears; // by slot: a list, in gear_edges, of the gears on that joint
+    edge *gear_edges;
     slot_set present, awake;
     bool has_breakable; // among those that this tick solves
 } joint_table;
@@ -79,7 +85,18 @@ bool joint_def_is_local(const physd_joint_def *def);
 
 void joint_add(simulation *sim, physd_joint_id id, const physd_joint_def *def);
 void joint_change(simulation *sim, uint32_t slot, const physd_joint_def *def, field_mask changes);
-void joint_remove(simulation *sim, uint32_t slot);
+void joint_remove(simulation *sim, uint32_t slot); // with the gears on it
+
+// Makes the springs of a ball, a hinge or a generic joint rest with b's frame at `rotation` in a's.
+void joint_set_target(simulation *sim, uint32_t slot, quat rotation);
+
+static inline bool joint_takes_gears(physd_joint_type type) {
+    return type != PHYSD_JOINT_FIXED && type != PHYSD_JOINT_GEAR;
+}
+
+static inline bool axis_is_locked(const physd_axis_def *axis) {
+    return axis->lower == 0 && axis->upper == 0;
+}
 
 // Turns the settings into what the solver reads. The features that stay keep their impulses.
 void joint_configure(joint *j, joint_controls *c);

@@ -22,8 +22,29 @@ static const state_field settings[] = {
     STATE(controls.settings.name,       \
           .initial = (__typeof__(STATE_MEMBER(controls.settings.name))[]){value}),
 #define PLACING(...)
+#define BY_HAND(...)
 #include "proto/joint.def"
 };
+
+#define OF_AXIS(i, name) STATE(controls.generic[i].name)
+#define GENERIC_AXIS(i)                                                                         \
+    OF_AXIS(i, lower), OF_AXIS(i, upper), OF_AXIS(i, motor_speed), OF_AXIS(i, max_motor_force), \
+        OF_AXIS(i, stiffness), OF_AXIS(i, damping), OF_AXIS(i, target), OF_AXIS(i, frequency),  \
+        OF_AXIS(i, damping_ratio), OF_AXIS(i, max_spring_force)
+
+static const state_field generic_axes[] = {GENERIC_AXIS(0), GENERIC_AXIS(1), GENERIC_AXIS(2),
+                                           GENERIC_AXIS(3), GENERIC_AXIS(4), GENERIC_AXIS(5)};
+
+static const state_field geared[] = {STATE(controls.geared[0], RANGE(0, LIMIT_SLOTS - 1)),
+                                     STATE(controls.geared[1], RANGE(0, LIMIT_SLOTS - 1))};
+
+static bool is_generic(const void *k) {
+    return ((const saved_joint *)k)->joint.type == PHYSD_JOINT_GENERIC;
+}
+
+static bool is_gear(const void *k) {
+    return ((const saved_joint *)k)->joint.type == PHYSD_JOINT_GEAR;
+}
 
 // Not hashed: what a tick changes here shows in the bodies.
 static const state_field running[] = {
@@ -50,10 +71,9 @@ static const state_field caches[] = {
 _Static_assert(JOINT_AXES == 8, "each axis has its place in the caches");
 
 const state_record joint_state[] = {
-    STATE_RECORD(frames, 7, NULL),
-    STATE_RECORD(settings, 13, NULL),
-    STATE_RECORD(running, 3, NULL),
-    {0},
+    STATE_RECORD(frames, 7, NULL),    STATE_RECORD(settings, 13, NULL),
+    STATE_RECORD(running, 3, NULL),   STATE_RECORD(generic_axes, 0, is_generic),
+    STATE_RECORD(geared, 0, is_gear), {0},
 };
 const state_record joint_caches[] = {STATE_RECORD(caches, 0, NULL), {0}};
 
@@ -69,19 +89,50 @@ void joint_restore(simulation *sim, uint32_t slot, const saved_joint *k) {
     slot_set_add(&sim->changed[TABLE_LOAD], slot);
 }
 
-HASH_FUNCTION joint_hash(const simulation *sim, uint32_t slot, uint64_t seed) {
-    const joint *j = &joints_of(sim)->all[slot];
-    const joint_settings *given = &joints_of(sim)->controls[slot].settings;
-    saved_joint k;
-    k.controls.settings = *given;
-    const uint64_t hash = MIX(seed ^ (uint64_t)j->type << 40, j->ends);
-    return mix_added(MIX_MEMBERS(hash, given, lower, collide), &joint_state[1], &k);
+// As mix_added, but for all at once: a powered ragdoll's joints are hashed every tick.
+static uint64_t mix_added_settings(uint64_t hash, const joint_settings *given) {
+    static const joint_settings usual = {
+#define SETTING(kind, name, value, ...) .name = value, // NOLINT(bugprone-macro-parentheses)
+#define PLACING(...)
+#define BY_HAND(...)
+#include "proto/joint.def"
+    };
+    const size_t size = sizeof usual - offsetof(joint_settings, frequency);
+    const void *added = &given->frequency;
+    return memcmp(added, &usual.frequency, size) ? XXH3_64bits_withSeed(added, size, hash) : hash;
 }
 
-physd_joint_def joint_definition(const saved_joint *k) {
+HASH_FUNCTION joint_hash(const simulation *sim, uint32_t slot, uint64_t seed) {
+    const joint *j = &joints_of(sim)->all[slot];
+    const joint_controls *c = &joints_of(sim)->controls[slot];
+    uint64_t hash = MIX(seed ^ (uint64_t)j->type << 40, j->ends);
+    hash = mix_added_settings(MIX_MEMBERS(hash, &c->settings, lower, collide), &c->settings);
+    return j->type == PHYSD_JOINT_GENERIC ? MIX(hash, c->generic)
+           : j->type == PHYSD_JOINT_GEAR  ? MIX(hash, c->geared)
+                                          : hash;
+}
+
+static physd_joint_axes axes_of(const joint_controls *c, physd_axis_def room[GENERIC_AXES]) {
+    const physd_axis_def *given[GENERIC_AXES];
+    for (uint32_t i = 0; i < GENERIC_AXES; i++) {
+        room[i] = c->generic[i];
+        room[i].struct_size = sizeof *room;
+        given[i] = axis_is_locked(&room[i]) ? NULL : &room[i];
+    }
+    return (physd_joint_axes){given[0], given[1], given[2], given[3], given[4], given[5]};
+}
+
+physd_joint_def joint_definition(const saved_joint *k, physd_axis_def room[GENERIC_AXES]) {
     const joint *j = &k->joint;
     physd_joint_def def = joint_def_with(&k->controls.settings);
     def.type = j->type;
+    if (is_gear(k)) {
+        def.joint_a = (physd_joint_id){k->controls.geared[0], PHYSD_ANY_GENERATION};
+        def.joint_b = (physd_joint_id){k->controls.geared[1], PHYSD_ANY_GENERATION};
+        return def;
+    }
+    if (is_generic(k))
+        def.axes = axes_of(&k->controls, room);
     def.a = (physd_body_id){j->ends[0].body, PHYSD_ANY_GENERATION};
     def.b = (physd_body_id){j->ends[1].body, PHYSD_ANY_GENERATION};
     def.local = true;
@@ -95,8 +146,16 @@ physd_joint_def joint_definition(const saved_joint *k) {
 bool saved_joint_is_sound(const saved_joint *k) {
     const joint *j = &k->joint;
     const joint_settings *s = &k->controls.settings;
-    return j->ends[0].body != j->ends[1].body && s->lower <= s->upper && s->collide <= 1 &&
+    const bool has_two_ends = is_gear(k) ? k->controls.geared[0] != k->controls.geared[1]
+                                         : j->ends[0].body != j->ends[1].body;
+    return has_two_ends && s->lower <= s->upper && s->collide <= 1 &&
            (j->type != PHYSD_JOINT_DISTANCE || (s->length >= 0 && s->length <= (float)MAX_LENGTH));
+}
+
+bool saved_gear_fits(const saved_joint *gear, uint32_t side, const saved_joint *on) {
+    const uint32_t end = gear->joint.ends[side].body;
+    return on && joint_takes_gears(on->joint.type) &&
+           (end == on->joint.ends[0].body || end == on->joint.ends[1].body);
 }
 
 joint_row joint_row_of(const simulation *sim, uint32_t slot, uint32_t spent) {

@@ -22,11 +22,14 @@ static inline void joints_mark_awake(simulation *sim, uint32_t slot) {
 
 uint64_t joint_hash(const simulation *sim, uint32_t slot, uint64_t seed);
 
-// What would add it as it is.
-physd_joint_def joint_definition(const saved_joint *k);
+// What would add it as it is. Its axes are put in `room`.
+physd_joint_def joint_definition(const saved_joint *k, physd_axis_def room[GENERIC_AXES]);
 
 // Whether its fields fit together.
 bool saved_joint_is_sound(const saved_joint *k);
+
+// Whether `on`, which may be NULL, can be that one of the gear's two joints.
+bool saved_gear_fits(const saved_joint *gear, uint32_t side, const saved_joint *on);
 
 // What is published. An empty slot shows its last generation, or `spent` if that is later.
 joint_row joint_row_of(const simulation *sim, uint32_t slot, uint32_t spent);

@@ -179,12 +179,19 @@ static void give_character(void *context, uint32_t slot, const record *r) {
     give(context, (order){.add_character = {OP_ADD_CHARACTER, body_in(slot), def}});
 }
 
+static void give_joint_if(exporter *e, uint32_t slot, const saved_joint *k, bool is_gear) {
+    physd_axis_def axes[GENERIC_AXES];
+    const physd_joint_id id = {slot, PHYSD_ANY_GENERATION};
+    if (k && (k->joint.type == PHYSD_JOINT_GEAR) == is_gear)
+        give(e, (order){.add_joint = {OP_ADD_JOINT, id, joint_definition(k, axes)}});
+}
+
 static void give_joint(void *context, uint32_t slot, const record *r) {
-    const saved_joint *j = record_contents(r);
-    if (j)
-        give(context,
-             (order){
-                 .add_joint = {OP_ADD_JOINT, {slot, PHYSD_ANY_GENERATION}, joint_definition(j)}});
+    give_joint_if(context, slot, record_contents(r), false);
+}
+
+static void give_gear(void *context, uint32_t slot, const record *r) {
+    give_joint_if(context, slot, record_contents(r), true);
 }
 
 // What a body's or a character's definition has no place for.
@@ -268,6 +275,7 @@ physd_status export_orders(const saved_world *m, order_visitor *visit, void *con
     record_tree_visit(bodies, give_body, &e);
     record_tree_visit(bodies, give_character, &e);
     record_tree_visit(m->records[SAVED_JOINTS], give_joint, &e);
+    record_tree_visit(m->records[SAVED_JOINTS], give_gear, &e);
     give_laws(&e);
     free_spare_slots(&e);
     record_tree_visit(bodies, give_body_state, &e);

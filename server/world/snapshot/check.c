@@ -51,7 +51,8 @@ void check_caches(stream *s, uint32_t slot, const saved_body *k) {
 
 bool check_joint(stream *s, uint32_t slot, const saved_joint *k) {
     stream_require(s, saved_joint_is_sound(k), "joint %u has impossible ends or limits", slot);
-    physd_joint_def def = joint_definition(k);
+    physd_axis_def axes[GENERIC_AXES];
+    physd_joint_def def = joint_definition(k, axes);
     def.position_a = def.position_b = (vec3){0};
     def.length = PHYSD_NONE; // measured, not given, it can pass its limit
     return require_order(s, "joint", slot,
@@ -130,6 +131,12 @@ static void survey_joint(void *context, uint32_t slot, const record *r) {
         first && second &&
             (first->brief.mass == 0 || second->brief.mass == 0 || s->rings[a] == s->rings[b]),
         "joint %u ties bodies that are missing or in two islands", slot);
+    for (uint32_t side = 0; k->joint.type == PHYSD_JOINT_GEAR && side < 2; side++) {
+        const record *on =
+            record_tree_get(s->saved->records[SAVED_JOINTS], k->controls.geared[side]);
+        stream_require(s->stream, saved_gear_fits(k, side, record_contents(on)),
+                       "gear %u lacks a joint to turn", slot);
+    }
 }
 
 static void survey_forces(const survey *s) {
