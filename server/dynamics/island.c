@@ -39,7 +39,9 @@ void island_wake(simulation *sim, uint32_t slot) {
 
 void islands_find(simulation *sim) {
     islands *all = &sim->islands;
-    features_on_tick(sim, TICK_WAKE);
+    do
+        features_on_tick(sim, TICK_WAKE);
+    while (sim->stirred.count > 0);
     all->awake = slot_set_list(&sim->awake);
     all->edge_count = 0;
     for (uint32_t node = 0; node < all->awake.count; node++) {

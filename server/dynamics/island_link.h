@@ -4,14 +4,19 @@
 #include "server/base/union_find.h"
 #include "server/dynamics/simulation.h"
 
-// `own` is an end that responds. If the other is awake and does not, it keeps the island awake.
-static inline void island_link(simulation *sim, island_edge e, uint32_t own, uint32_t weight) {
-    islands *all = &sim->islands;
-    const uint32_t node = sim->briefs[own].node, other = e.a ^ e.b ^ own;
-    all->edges[all->edge_count++] = e;
-    all->nodes[node].weight += weight;
+// `own` responds. If `other` is awake and does not, it keeps the island awake.
+static inline void island_join(simulation *sim, uint32_t own, uint32_t other, uint32_t weight) {
+    island_node *nodes = sim->islands.nodes;
+    const uint32_t node = sim->briefs[own].node;
+    nodes[node].weight += weight;
     if (body_responds(sim, other))
-        union_find_join(UNION_FIND(all->nodes, root), node, sim->briefs[other].node);
+        union_find_join(UNION_FIND(nodes, root), node, sim->briefs[other].node);
     else
-        all->nodes[node].restless |= body_is_awake(sim, other);
+        nodes[node].restless |= body_is_awake(sim, other);
+}
+
+// `own` is an end that responds.
+static inline void island_link(simulation *sim, island_edge e, uint32_t own, uint32_t weight) {
+    sim->islands.edges[sim->islands.edge_count++] = e;
+    island_join(sim, own, e.a ^ e.b ^ own, weight);
 }

@@ -65,7 +65,7 @@ static void reserve_pairs(simulation *sim, memory *m, uint32_t count) {
 bool simulation_create(simulation *sim, const simulation_config *config) {
     *sim = (simulation){.config = *config, .dt = 1 / (float)config->rate_hz};
     memory *m = &sim->memory;
-    const uint32_t edges = config->max_contacts + config->max_joints;
+    const uint32_t edges = config->max_contacts + 2 * config->max_joints;
     reserve_bodies(sim, m, config->max_bodies);
     reserve_pairs(sim, m, config->max_contacts);
     sim->changed[TABLE_JOINT] = slot_set_create(m, config->max_joints);

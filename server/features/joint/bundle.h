@@ -81,6 +81,15 @@ typedef struct axis_lanes {
     lanes mobility, compliance, speed;
 } axis_lanes;
 
+// A gear takes two lanes side by side, one for each of its joints, which share an impulse.
+typedef struct gear_lanes {
+    wide3 axis; // of the joint's coordinate, in a's frame
+    lanes_mask turns, is_distance;
+    lanes factor;     // -ratio for joint a, and 1 for b
+    lanes coordinate; // when it was last aimed
+    lanes error;
+} gear_lanes;
+
 // A root is a body that is eliminated with no joint.
 typedef enum joint_role { ROLE_BRANCH, ROLE_ROOT, ROLE_LOOP } joint_role;
 
@@ -91,6 +100,7 @@ typedef struct joint_bundle {
     uint8_t lane_count, role, type, locks, axes_used;
     uint8_t row_count, lock_count; // the locks come first
     uint8_t axis_of[JOINT_AXES];   // each row's
+    uint8_t sides;                 // a bit for each lane that is the side of a gear's joint b
     bool damped;                   // its child is, in some lane
     places items;
     places sinks[2];   // the nodes that it adds to; a spare one for a lane that repeats or is idle
@@ -117,17 +127,21 @@ typedef struct joint_bundle {
     lanes linear_pivot, angular_pivot, inverse_size; // of its structure
 
     // The joint, now.
-    wide3 levers[2];  // from the centres to where the force acts
-    wide3 tension;    // the linear impulse that the damping was made for
-    lanes stiffness;  // the square of the geometric stiffness that this gives, at most
-    wide3 curvature;  // the speed at which its pivot opens
-    lanes taken_back; // the part of its corrections that relaxing undoes
+    wide3 levers[2];    // from the centres to where the force acts
+    lanes held_impulse; // its size
+    wide3 tension;      // the linear impulse that the damping was made for
+    lanes stiffness;    // the square of the geometric stiffness that this gives, at most
+    wide3 curvature;    // the speed at which its pivot opens
+    lanes taken_back;   // the part of its corrections that relaxing undoes
     lanes steady_impulse, least_impulse; // as in `joint`: of the last tick, and of this so far
     wide3 force, torque;                 // on the child, so far in this tick
 
     constraint_row row[JOINT_AXES];
     axis_lanes axes[JOINT_AXES]; // by row
-    wide4 target_rotation;
+    union {
+        wide4 target_rotation; // of a ball
+        gear_lanes gear;
+    };
 } joint_bundle;
 
 // Structures that one thread solves together: the bundles of their trees, from the leaves up, and

@@ -68,28 +68,84 @@ static bool is_driven(const simulation *sim, uint32_t slot) {
     return false;
 }
 
+enum {
+    WEIGHT = 2,           // the solver's memory for a joint, over that for a contact
+    GEAR_SIDE_SHIFT = 31, // in the item of an island_edge
+};
+
+// The end that has it solved: one that responds, if either does.
+static uint32_t own_end(const simulation *sim, const joint *j) {
+    return j->ends[body_responds(sim, j->ends[1].body)].body;
+}
+
+static bool is_moving(const simulation *sim, const joint *j) {
+    return body_is_awake(sim, j->ends[0].body) || body_is_awake(sim, j->ends[1].body);
+}
+
+static void wake_geared(simulation *sim) {
+    joint_table *joints = joints_of(sim);
+    if (joints->gear_count == 0)
+        return;
+    FOR_EACH_SLOT (slot, slot_set_list(&joints->awake)) {
+        FOR_EACH_EDGE (e, joints->gear_edges,
+                       is_moving(sim, &joints->all[slot]) ? joints->gears[slot] : 0) {
+            const uint32_t *geared = joints->controls[edge_item(e)].geared;
+            const uint32_t other = own_end(sim, &joints->all[geared[0] ^ geared[1] ^ slot]);
+            slot_set_add(&joints->awake, edge_item(e));
+            if (body_responds(sim, other))
+                island_wake_ring(sim, other);
+        }
+    }
+}
+
+// A gear is two constraints in a row, one between the bodies of each of its joints. Returns whether
+// it is solved.
+static bool link_gear(simulation *sim, uint32_t slot) {
+    const joint_table *joints = joints_of(sim);
+    const joint *sides[] = {&joints->all[joints->controls[slot].geared[0]],
+                            &joints->all[joints->controls[slot].geared[1]]};
+    const uint32_t first = !body_responds(sim, own_end(sim, sides[0])),
+                   own = own_end(sim, sides[first]);
+    if (!body_responds(sim, own) || !body_is_awake(sim, own))
+        return false;
+    for (uint32_t i = 0, side = first; i < 2; i++, side ^= 1) {
+        const struct joint_end *ends = sides[side]->ends;
+        sim->islands.edges[sim->islands.edge_count++] = (island_edge){
+            ends[0].body, ends[1].body, slot | side << GEAR_SIDE_SHIFT, 1, FEATURE_JOINT};
+        island_join(sim, own, ends[0].body, WEIGHT / 2);
+        island_join(sim, own, ends[1].body, WEIGHT / 2);
+    }
+    return true;
+}
+
+static bool link_joint(simulation *sim, uint32_t slot) {
+    const joint *j = &joints_of(sim)->all[slot];
+    const uint32_t own = own_end(sim, j);
+    if (!body_responds(sim, own) || !body_is_awake(sim, own))
+        return false;
+    island_link(sim, (island_edge){j->ends[0].body, j->ends[1].body, slot, 1, FEATURE_JOINT}, own,
+                WEIGHT);
+    sim->islands.nodes[sim->briefs[own].node].restless |= is_driven(sim, slot);
+    return true;
+}
+
 static void link_joints(simulation *sim) {
-    enum { WEIGHT = 2 }; // the solver's memory for a joint, over that for a contact
     joint_table *joints = joints_of(sim);
     joints->has_breakable = false;
     FOR_EACH_SLOT (slot, slot_set_list(&joints->awake)) {
-        const uint32_t a = joints->all[slot].ends[0].body, b = joints->all[slot].ends[1].body;
-        const uint32_t own = body_responds(sim, b) ? b : a;
-        if (joints->all[slot].type == PHYSD_JOINT_GEAR)
-            continue;
-        if (!body_responds(sim, own) || !body_is_awake(sim, own)) {
+        if (joints->all[slot].type == PHYSD_JOINT_GEAR ? link_gear(sim, slot)
+                                                       : link_joint(sim, slot))
+            joints->has_breakable |= joints->all[slot].breakable;
+        else
             slot_set_remove(&joints->awake, slot);
-            continue;
-        }
-        island_link(sim, (island_edge){a, b, slot, 1, FEATURE_JOINT}, own, WEIGHT);
-        sim->islands.nodes[sim->briefs[own].node].restless |= is_driven(sim, slot);
-        joints->has_breakable |= joints->all[slot].breakable;
     }
 }
 
 static void describe(const simulation *sim, constraint *all, uint32_t count) {
-    for (constraint *c = all; c < all + count; c++)
-        c->item = &joints_of(sim)->all[c->source.item];
+    for (constraint *c = all; c < all + count; c++) {
+        c->variant = (uint8_t)(c->source.item >> GEAR_SIDE_SHIFT);
+        c->item = &joints_of(sim)->all[c->source.item & ((1U << GEAR_SIDE_SHIFT) - 1)];
+    }
 }
 
 static const constraint_kernels *kernels(void) {
@@ -128,8 +184,10 @@ static void break_overloaded(simulation *sim) {
 
 const feature joint_feature = {
     .create = create,
-    .on_tick =
-        {[TICK_LINK] = link_joints, [TICK_MOVED] = note_loads, [TICK_END] = break_overloaded},
+    .on_tick = {[TICK_WAKE] = wake_geared,
+                [TICK_LINK] = link_joints,
+                [TICK_MOVED] = note_loads,
+                [TICK_END] = break_overloaded},
     .on_body =
         {[BODY_WOKE] = wake_joints, [BODY_DRIVEN] = wake_partners, [BODY_REMOVED] = remove_joints},
     .keeps_apart = keeps_apart,

@@ -242,6 +242,7 @@ void joint_link(simulation *sim, uint32_t slot) {
             edge_link(joints->gear_edges, &joints->gears[geared[side]], edge_of(slot, side),
                       geared[!side]);
     }
+    joints->gear_count += j->type == PHYSD_JOINT_GEAR;
     slot_set_add(&joints->present, slot);
     slot_set_add(&joints->awake, slot);
 }
@@ -255,6 +256,7 @@ void joint_unlink(simulation *sim, uint32_t slot) {
         if (j->type == PHYSD_JOINT_GEAR)
             edge_unlink(joints->gear_edges, &joints->gears[geared[side]], edge_of(slot, side));
     }
+    joints->gear_count -= j->type == PHYSD_JOINT_GEAR;
     slot_set_remove(&joints->present, slot);
     slot_set_remove(&joints->awake, slot);
 }

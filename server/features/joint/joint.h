@@ -70,6 +70,7 @@ typedef struct joint_table {
     uint32_t *gears; // by slot: a list, in gear_edges, of the gears on that joint
     edge *gear_edges;
     slot_set present, awake;
+    uint32_t gear_count;
     bool has_breakable; // among those that this tick solves
 } joint_table;
 

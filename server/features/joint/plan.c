@@ -15,7 +15,9 @@ static void list_joint(joint_plan *p, const constraint *c, joint_role role, uint
                                             c->item,
                                             p->vertices[child].height,
                                             (uint8_t)role,
+                                            c->variant,
                                             child == c->rows[0]};
+    p->has_tuned |= ((const joint *)c->item)->tuned;
 }
 
 // Kruskal's method: a joint closes a loop if those before it already connect its ends.
@@ -26,9 +28,11 @@ static void span_trees(joint_plan *p, const constraint *all, uint32_t count) {
         v[row] = (vertex){.tree = row, .structure = row, .root = row};
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t *ends = all[i].rows;
-        prefetch(&((const joint *)all[i].item)->type, 1);
+        const bool is_gear = ((const joint *)all[i].item)->type == PHYSD_JOINT_GEAR;
+        if (i > 0 && all[i].item == all[i - 1].item)
+            union_find_join(structures, ends[0], all[i - 1].rows[0]);
         union_find_join(structures, ends[0], ends[1]);
-        if (union_find_root(trees, ends[0]) == union_find_root(trees, ends[1])) {
+        if (is_gear || union_find_root(trees, ends[0]) == union_find_root(trees, ends[1])) {
             list_joint(p, &all[i], ROLE_LOOP, ends[1]);
             continue;
         }
@@ -154,6 +158,7 @@ static void sort_joints(joint_plan *p) {
 static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joint_bundle *b) {
     const planned_joint *lead = &p->joints[p->order[first].value];
     b->lane_count = (uint8_t)count;
+    b->sides = 0;
     b->role = lead->role;
     b->type = lead->joint ? lead->joint->type : 0;
     b->locks = lead->joint ? lead->joint->locks : 0;
@@ -164,6 +169,7 @@ static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joi
         b->rows[PARENT][lane] = j->rows[PARENT];
         b->structures[lane] = structure_of(p, j)->index;
         b->items.at[lane] = (char *)j->joint;
+        b->sides |= (uint8_t)(j->side << lane);
         b->sign[lane] = j->flipped ? -1 : 1;
     }
 }
@@ -204,6 +210,7 @@ static void fill_forests(const joint_plan *p) {
 static void carve_plan(carver *c, void *context) {
     joint_plan *p = context;
     CARVE(c, p->vertices, p->row_count);
+    CARVE(c, p->composites, p->row_count);
     CARVE(c, p->joints, 2 * (size_t)p->count);
     CARVE(c, p->order, 2 * (size_t)p->count);
     CARVE(c, p->spare, 2 * (size_t)p->count);
@@ -225,6 +232,8 @@ bool joints_plan(solver *s, const constraint *all, uint32_t count, const row_sta
     span_trees(&p, all, count);
     choose_roots(&p);
     peel_trees(&p, all);
+    if (p.has_tuned)
+        joints_tune(&p);
     measure_structures(&p);
     group_structures(&p);
     sort_joints(&p);

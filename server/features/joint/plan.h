@@ -24,13 +24,25 @@ typedef struct planned_joint {
     joint *joint;     // NULL for a root
     uint32_t height;
     uint8_t role;
+    uint8_t side; // of a gear
     bool flipped; // a is the child
 } planned_joint;
+
+// The sums over some bodies that give their inertia as one, about their structure's first centre.
+typedef struct composite {
+    double mass, first[3];
+    double second[6]; // the inertia tensor: xx, yy, zz, then xy, yz, zx
+    uint32_t anchors; // ends that do not respond
+    uint32_t wheels;  // on the body of this row
+    double unsprung;  // their mass
+} composite;
 
 typedef struct joint_plan {
     solver *solver;
     const row_state *masses;
     vertex *vertices;
+    composite *composites; // by row: it and all below it
+    bool has_tuned;
     planned_joint *joints; // a tree's stand after all those below them
     keyed *order, *spare;
     uint32_t row_count, count;
@@ -40,3 +52,6 @@ typedef struct joint_plan {
     joint_bundle *bundles;
     node *nodes;
 } joint_plan;
+
+// Derives the stiffness and the damping of the springs that were given a frequency.
+void joints_tune(const joint_plan *p);

@@ -34,7 +34,7 @@
 #define LOOP_ITERATIONS_MIN 2
 #define LOOP_ITERATIONS_MAX 64
 
-#define CORRECTION_SLACK 1.1f
+#define CORRECTION_SLACK 1.f
 #define LIMIT_REACH 1.f
 #define PIVOT_NOISE 4e-6f
 #define INERTIA_TURN 0.01f
@@ -43,3 +43,5 @@
 #define CALM_TURN 0.002f
 #define CALM_DAMPING 4.f
 #define STEADY_TURN 0.2f
+#define HELD_DECAY 0.99f
+#define HELD_RATIO 8.f

@@ -9,7 +9,7 @@ static void aim(const solver *s, joint_bundle *j, bool moved) {
     const motion m = moved ? motion_of(s, j) : j->first_motion;
     wrench sum = {0};
     for (constraint_row *r = j->row; r < j->row + j->row_count; r++) {
-        r->incoming = row_speed(r, &m);
+        r->incoming = whole_row(j, row_speed(r, &m));
         wrench_add(&sum, r, r->impulse);
     }
     push_nodes(j, &sum);

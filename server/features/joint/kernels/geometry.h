@@ -197,8 +197,35 @@ INLINE void aim_about(const joint_bundle *j, constraint_row *r, measure m) {
     r->position = m.position;
 }
 
+// Its error grows by how far its joints' coordinates have moved, so it counts any number of turns.
+static void aim_gear(joint_bundle *j, const stance *now, lanes_mask moved) {
+    gear_lanes *g = &j->gear;
+    const measure angle = twist(now, g->axis, g->coordinate),
+                  travel = travel_along(now, wide3_select(g->is_distance, separation(now).direction,
+                                                          wide3x3_apply(&now->axes, g->axis)));
+    const lanes step = lanes_select(g->turns, angle.position, travel.position) - g->coordinate;
+    g->error += lanes_where(moved, whole_row(j, g->factor * step));
+    g->coordinate = lanes_select(
+        j->active, lanes_select(g->turns, twist_angle(now, g->axis, LANES_ZERO), travel.position),
+        g->coordinate);
+    constraint_row turning, *r = j->row;
+    aim_about(
+        j, &turning,
+        (measure){wide3_scale(angle.direction, lanes_where(g->turns, g->factor)), LANES_ZERO});
+    aim_along(
+        j, r,
+        (measure){wide3_scale(travel.direction, lanes_where(~g->turns, g->factor)), g->error});
+    r->torque = turning.torque;
+    for (uint32_t side = 0; side < 2; side++)
+        r->arms[side] = wide3_add(r->arms[side], turning.arms[side]);
+}
+
 static void aim_rows(const solver *s, joint_bundle *j, bool moved) {
     const stance now = stance_of(s, j, moved);
+    if (j->type == PHYSD_JOINT_GEAR) {
+        aim_gear(j, &now, moved ? j->active : (lanes_mask){0});
+        return;
+    }
     const bool has_target = j->type == PHYSD_JOINT_BALL && j->axes_used & ANGULAR_AXES;
     const wide3 off_target = has_target ? turn_from_target(j, &now) : WIDE3_ZERO;
     for (uint32_t i = 0; i < j->row_count; i++) {

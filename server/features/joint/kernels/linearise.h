@@ -184,17 +184,21 @@ INLINE wide3 implicit_part(const turning *t, lanes scale) {
 
 INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
     const wide3 now = linear_impulse(j);
-    const lanes strain = stiffness_bound(s, j, now);
-    const lanes_mask rises =
-        j->forest->iteration == 0 ? j->active : j->active & lanes_less(j->stiffness, strain);
-    const wide3 impulse = j->tension = wide3_select(rises, now, j->tension);
-    j->stiffness = lanes_select(rises, strain, j->stiffness);
+    const lanes size = wide3_length(now),
+                before = j->forest->iteration > 0
+                             ? j->held_impulse
+                             : lanes_min(j->held_impulse * HELD_DECAY, size * HELD_RATIO);
+    const lanes held = j->held_impulse =
+        lanes_select(j->active, lanes_max(size, before), j->held_impulse);
+    j->tension = wide3_select(
+        j->active, wide3_scale(now, held * lanes_inverse_above(size, lanes_splat(1e-18f))),
+        j->tension);
+    j->stiffness = lanes_select(j->active, stiffness_bound(s, j, j->tension), j->stiffness);
     const float factor = j->forest->calm ? CALM_DAMPING : 1, least = GEOMETRIC_EXPLICIT / factor;
     const lanes_mask taut = lanes_less(lanes_splat(least * least), j->stiffness);
     if (!lanes_bits(taut))
         return;
-    const lanes steady =
-        lanes_where(taut, lanes_shrink(wide3_dot(impulse, impulse), j->steady_impulse));
+    const lanes steady = lanes_where(taut, lanes_shrink(held * held, j->steady_impulse));
     for (uint32_t side = 0; side < 2; side++) {
         const turning t = turning_of(s, j, side);
         const wide3 d = implicit_part(

@@ -11,9 +11,9 @@ static void linearise_loop(const solver *s, joint_bundle *j) {
     wrench fixed = {0};
     for (uint32_t i = 0; i < j->row_count; i++) {
         constraint_row *r = &j->row[i];
-        const lanes own = own_mobility(j, r, CHILD) + own_mobility(j, r, PARENT),
+        const lanes own = whole_row(j, own_mobility(j, r, CHILD) + own_mobility(j, r, PARENT)),
                     least = lanes_max(least_pivot(j, i), PIVOT_CONDITION * own);
-        const lanes speed = row_speed(r, &m);
+        const lanes speed = whole_row(j, row_speed(r, &m));
         linearise(s, j, i, speed, speed, lanes_max(own, least), least);
         set_pivot(r, own);
         const lanes step =
@@ -38,7 +38,7 @@ INLINE void weigh_residuals(const solver *s, const joint_bundle *j) {
     }
     for (uint32_t lane = 0; lane < j->lane_count; lane++) {
         structure *whole = structure_in(j, lane);
-        whole->next_residual += sum[lane];
+        whole->next_residual += share_of(j) * sum[lane];
         whole->iterating |= off[lane] & j->active[lane];
     }
 }
@@ -48,7 +48,7 @@ static void begin_search(const solver *s, joint_bundle *j, bool relax) {
     for (constraint_row *r = j->row; r < j->row + j->row_count; r++) {
         const lanes inverse = lanes_where(j->active, lanes_inverse_above(r->gain, LANES_ZERO));
         r->compliance = r->equation.by_impulse * r->scale * inverse;
-        r->residual = row_step(j, r, row_speed(r, &m), relax) * inverse;
+        r->residual = row_step(j, r, whole_row(j, row_speed(r, &m)), relax) * inverse;
         r->direction = r->step = LANES_ZERO;
     }
     weigh_residuals(s, j);
@@ -68,12 +68,13 @@ static void measure_curvature(const forest *f, joint_bundle *j) {
     const motion m = motion_at(j, &f->nodes->change, sizeof *f->nodes);
     lanes sum = LANES_ZERO;
     for (constraint_row *r = j->row; r < j->row + j->row_count; r++) {
-        r->response = lanes_where(j->active & lanes_positive(r->gain),
-                                  lanes_fma(r->compliance, r->direction, row_speed(r, &m)));
+        r->response =
+            lanes_where(j->active & lanes_positive(r->gain),
+                        lanes_fma(r->compliance, r->direction, whole_row(j, row_speed(r, &m))));
         sum = lanes_fma(r->direction, r->response, sum);
     }
     for (uint32_t lane = 0; lane < j->lane_count; lane++)
-        structure_in(j, lane)->curvature += sum[lane];
+        structure_in(j, lane)->curvature += share_of(j) * sum[lane];
 }
 
 static void step_along(const solver *s, joint_bundle *j) {

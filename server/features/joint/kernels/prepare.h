@@ -1,6 +1,7 @@
 // Brings eight joints into a bundle, and their results back out.
 #pragma once
 
+#include "server/features/character/character.h"
 #include "server/features/joint/kernels/geometry.h"
 #include "server/features/joint/kernels/linearise.h"
 
@@ -56,7 +57,18 @@ INLINE void load_bodies(const solver *s, joint_bundle *j) {
     }
 }
 
-INLINE void load_frames(const solver *s, joint_bundle *j) {
+// A character has already jumped to where it will be. To a joint it walks there during the tick.
+// Returns what that changes of the offset from a to b.
+static vec3 retrace_stride(const solver *s, const joint_bundle *j, uint32_t lane) {
+    const uint32_t side = j->rows[CHILD][lane] < s->member_count ? PARENT : CHILD,
+                   row = j->rows[side][lane];
+    const vec3 stride = character_stride(s->sim, s->slots[row]);
+    for (uint32_t i = 0; i < 3 && lane < j->lane_count; i++)
+        s->velocities[row].linear[i] += vec3_at(stride, i) / s->sim->dt;
+    return vec3_scale(stride, side == CHILD ? -j->sign[lane] : j->sign[lane]);
+}
+
+INLINE void load_frames(const solver *s, joint_bundle *j, const places *joints) {
     places bodies[2];
     for (uint32_t end = 0; end < 2; end++) {
         uint32_t rows[LANES];
@@ -65,19 +77,50 @@ INLINE void load_frames(const solver *s, joint_bundle *j) {
             bodies[end].at[lane] = (char *)&s->sim->bodies[s->slots[rows[lane]]];
         const size_t at = offsetof(joint, ends) + end * sizeof(struct joint_end);
         const wide4 rotation = gather(&bodies[end], offsetof(body, rotation));
-        const wide3 position = gather(&j->items, at + offsetof(struct joint_end, position)).v;
+        const wide3 position = gather(joints, at + offsetof(struct joint_end, position)).v;
         j->frames[end] =
-            wide4_mul(rotation, gather(&j->items, at + offsetof(struct joint_end, rotation)));
+            wide4_mul(rotation, gather(joints, at + offsetof(struct joint_end, rotation)));
         j->anchors[end] = wide4_rotate(
             rotation, wide3_sub(position, gather(&bodies[end], offsetof(body, local_center)).v));
     }
     for (uint32_t lane = 0; lane < LANES; lane++) {
-        const vec3 offset = point_sub(((const body *)bodies[1].at[lane])->center,
-                                      ((const body *)bodies[0].at[lane])->center);
+        const body *a = (const body *)bodies[0].at[lane], *b = (const body *)bodies[1].at[lane];
+        vec3 offset = point_sub(b->center, a->center);
+        if ((a->flags | b->flags) & BODY_CHARACTER)
+            offset = vec3_add(offset, retrace_stride(s, j, lane));
         j->offset.x[lane] = offset.x;
         j->offset.y[lane] = offset.y;
         j->offset.z[lane] = offset.z;
     }
+}
+
+static void load_gear(const solver *s, joint_bundle *j) {
+    const joint_table *table = joints_of(s->sim);
+    const places controls = controls_of(s, j);
+    gear_lanes *g = &j->gear;
+    places geared;
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        const joint_controls *c = (const joint_controls *)controls.at[lane];
+        const joint *gear = (const joint *)j->items.at[lane];
+        joint *own = &table->all[c->geared[j->sides >> lane & 1]];
+        const joint_axis_id axis = joint_main_axis(own);
+        const uint32_t about = axis == AXIS_TWIST ? 0 : axis % 3;
+        geared.at[lane] = (char *)own;
+        g->axis.x[lane] = about == 0;
+        g->axis.y[lane] = about == 1;
+        g->axis.z[lane] = about == 2;
+        g->turns[lane] = -(axis > AXIS_Z);
+        g->is_distance[lane] = -(own->type == PHYSD_JOINT_DISTANCE);
+        g->factor[lane] = j->sides >> lane & 1 ? 1 : -c->settings.ratio;
+        g->error[lane] = gear->coordinate;
+        j->row[0].impulse[lane] = gear->impulses[0] / (float)s->subdivision;
+    }
+    g->coordinate = LANES_ZERO;
+    j->angular_pivot = whole_row(j, g->factor * g->factor *
+                                        lanes_select(g->turns, j->angular_pivot, j->linear_pivot));
+    j->row_count = j->lock_count = 1;
+    j->axis_of[0] = AXIS_ANGULAR_X;
+    load_frames(s, j, &geared);
 }
 
 // A lane that does not use a row leaves it free, which changes nothing.
@@ -114,19 +157,22 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
     j->row_count = j->lock_count = j->axes_used = 0;
     j->force = j->torque = WIDE3_ZERO;
     load_bodies(s, j);
+    if (j->type == PHYSD_JOINT_GEAR) {
+        load_gear(s, j);
+    } else if (j->role != ROLE_ROOT) {
+        load_frames(s, j, &j->items);
+        load_rows(s, j);
+    }
     j->first_motion = motion_of(s, j);
     if (j->role == ROLE_ROOT)
         return;
-    const float per_substep = 1 / (float)s->subdivision;
-    load_frames(s, j);
-    load_rows(s, j);
     const wide3 w[] = {wide3x3_apply(&j->spin_to_world[CHILD], j->first_motion.spins[CHILD]),
                        wide3x3_apply(&j->spin_to_world[PARENT], j->first_motion.spins[PARENT])};
     const lanes_mask slow =
         lanes_less(lanes_max(wide3_dot(w[0], w[0]), wide3_dot(w[1], w[1])) * (s->h * s->h),
                    lanes_splat(STEADY_TURN * STEADY_TURN));
-    j->steady_impulse = lanes_where(slow, STEADY_SLACK * per_substep *
-                                              gather(&j->items, offsetof(joint, torque)).w);
+    j->held_impulse = gather(&j->items, offsetof(joint, torque)).w / (float)s->subdivision;
+    j->steady_impulse = lanes_where(slow, STEADY_SLACK * j->held_impulse);
     j->least_impulse = lanes_splat(FLT_MAX);
 }
 
@@ -136,7 +182,7 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
 INLINE void book_impulses(joint_bundle *j) {
     const wide3 linear = linear_impulse(j);
     j->force = wide3_add(j->force, linear);
-    j->least_impulse = lanes_min(j->least_impulse, wide3_length(linear));
+    j->least_impulse = lanes_min(j->least_impulse, j->held_impulse);
     for (uint32_t i = 0; i < j->row_count; i++)
         if (row_turns(j, i))
             j->torque = wide3_add_scaled(j->torque, j->row[i].torque, j->row[i].impulse);
@@ -152,6 +198,20 @@ INLINE lanes coordinate_of(const solver *s, joint_bundle *j) {
         if (j->axis_of[i] == axis)
             near = expected_angle(&j->axes[i], j->row[i].position);
     return twist_angle(&now, unit_axis(axis == AXIS_TWIST ? 0 : axis - AXIS_ANGULAR_X), near);
+}
+
+// Its load is that along the coordinate of its joint b, in the last substep.
+static void store_gear(const solver *s, joint_bundle *j) {
+    aim_rows(s, j, true);
+    const constraint_row *r = j->row;
+    const lanes impulse = sane(r->impulse), error = sane(j->gear.error);
+    FOR_EACH_BIT (lane, j->sides) {
+        joint *gear = (joint *)j->items.at[lane];
+        gear->impulses[0] = impulse[lane] * (float)s->subdivision;
+        gear->coordinate = error[lane];
+        gear->force = vec3_scale(wide3_lane(&r->linear, lane), impulse[lane] * s->inverse_h);
+        gear->torque = vec3_scale(wide3_lane(&r->torque, lane), impulse[lane] * s->inverse_h);
+    }
 }
 
 static void store_bundle(const solver *s, joint_bundle *j) {

@@ -73,8 +73,8 @@ static void weigh_corrections(joint_bundle *j) {
         spent = lanes_fma(r->correction, r->impulse, spent);
     }
     for (uint32_t lane = 0; lane < j->lane_count; lane++) {
-        structure_in(j, lane)->saved += saved[lane];
-        structure_in(j, lane)->spent += spent[lane];
+        structure_in(j, lane)->saved += share_of(j) * saved[lane];
+        structure_in(j, lane)->spent += share_of(j) * spent[lane];
     }
 }
 

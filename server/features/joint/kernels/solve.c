@@ -70,10 +70,15 @@ static void relax_forest(const solver *s, forest *f) {
         follow_move(s, f);
 }
 
-static void store_forest(const solver *s, const forest *f) {
-    for (joint_bundle *j = f->trees; j < f->end; j++)
-        if (j->role != ROLE_ROOT)
+static void store_forest(const solver *s, forest *f) {
+    if (f->loops < f->end)
+        activate_all(f);
+    for (joint_bundle *j = f->trees; j < f->end; j++) {
+        if (j->type == PHYSD_JOINT_GEAR)
+            store_gear(s, j);
+        else if (j->role != ROLE_ROOT)
             store_bundle(s, j);
+    }
 }
 
 KERNEL(prepare_joints, forests, prepare_forest)

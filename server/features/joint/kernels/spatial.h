@@ -55,6 +55,18 @@ INLINE lanes row_speed(const constraint_row *r, const motion *m) {
            wide3_dot(r->arms[PARENT], m->spins[PARENT]);
 }
 
+// The sum over both sides of a gear.
+INLINE lanes whole_row(const joint_bundle *j, lanes value) {
+    return j->type == PHYSD_JOINT_GEAR
+               ? value + __builtin_shufflevector(value, value, 1, 0, 3, 2, 5, 4, 7, 6)
+               : value;
+}
+
+// For sums over a structure, in which a gear must count once.
+INLINE float share_of(const joint_bundle *j) {
+    return j->type == PHYSD_JOINT_GEAR ? 0.5f : 1;
+}
+
 // The speed that a unit of a row's impulse makes by moving one of its bodies alone.
 INLINE lanes own_mobility(const joint_bundle *j, const constraint_row *r, uint32_t side) {
     return wide3_dot(wide3_mul(r->linear, j->inverse_masses[side]), r->linear) +
