@@ -48,6 +48,8 @@ Test(pinned, the_benchmark_scenes_keep_their_hashes) {
         for (uint32_t tick = 0; tick < (b->target > 0 ? BENCHMARK_TICKS : 2); tick++) {
             if (s.first_walker)
                 our_engine.walk(w, tick);
+            if (s.is_powered)
+                our_engine.pose(w, tick);
             our_engine.step(w);
         }
         expect_pinned(b->name, our_engine.hash(w));

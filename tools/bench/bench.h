@@ -16,7 +16,8 @@ typedef struct settings {
 typedef struct outcome {
     const physd_pose *poses; // by body
     const float *distances;  // by ray
-    double peak;             // of the scene's measure, over all the timed ticks
+    double peak, mean;       // of the scene's measure, over all the timed ticks
+    uint32_t tick;           // the last that was run
 } outcome;
 
 typedef struct benchmark {

@@ -119,6 +119,7 @@ struct jolt_world {
     PhysicsSystem system;
     std::vector<BodyID> ids;
     std::vector<Ref<CharacterVirtual>> walkers;
+    std::vector<TwoBodyConstraint *> joints;
 
     BodyInterface &bodies() {
         return system.GetBodyInterfaceNoLock();
@@ -212,6 +213,20 @@ Ref<TwoBodyConstraintSettings> make_joint(const stage_joint &joint) {
     return shoulder;
 }
 
+void start_motor(const stage_joint &joint, TwoBodyConstraint *constraint) {
+    const MotorSettings muscle(STAGE_MUSCLE_HZ, 1);
+    if (joint.kind == STAGE_KNEE) {
+        auto *knee = static_cast<HingeConstraint *>(constraint);
+        knee->GetMotorSettings() = muscle;
+        knee->SetMotorState(EMotorState::Position);
+        return;
+    }
+    auto *shoulder = static_cast<SwingTwistConstraint *>(constraint);
+    shoulder->GetSwingMotorSettings() = shoulder->GetTwistMotorSettings() = muscle;
+    shoulder->SetSwingMotorState(EMotorState::Position);
+    shoulder->SetTwistMotorState(EMotorState::Position);
+}
+
 void *create(const stage *s, uint32_t /*threads*/) {
     start_jolt();
     auto *w = new jolt_world;
@@ -227,8 +242,11 @@ void *create(const stage *s, uint32_t /*threads*/) {
     add_bodies(*w, *s);
     for (uint32_t i = 0; i < s->joint_count; i++) {
         const stage_joint &joint = s->joints[i];
-        w->system.AddConstraint(
+        w->joints.push_back(
             w->bodies().CreateConstraint(make_joint(joint), w->ids[joint.a], w->ids[joint.b]));
+        w->system.AddConstraint(w->joints.back());
+        if (joint.cycle != nullptr)
+            start_motor(joint, w->joints.back());
     }
     w->system.OptimizeBroadPhase();
     return w;
@@ -254,6 +272,19 @@ void walk(void *world, uint32_t tick) {
             to_jolt(stage_walk_velocity(body++, tick, walker->IsSupported())));
         walker->ExtendedUpdate(1.f / STAGE_RATE_HZ, w.system.GetGravity(), settings, {}, {}, {}, {},
                                w.scratch);
+    }
+}
+
+void set_targets(void *world, uint32_t tick) {
+    const jolt_world &w = world_of(world);
+    const stage_joint *joint = w.scene->joints;
+    for (TwoBodyConstraint *constraint : w.joints) {
+        const physd_quat q = stage_target(joint, tick);
+        const Quat target(q.x, q.y, q.z, q.w);
+        if (joint++->kind == STAGE_KNEE)
+            static_cast<HingeConstraint *>(constraint)->SetTargetOrientationBS(target);
+        else
+            static_cast<SwingTwistConstraint *>(constraint)->SetTargetOrientationBS(target);
     }
 }
 
@@ -286,5 +317,5 @@ void read_poses(void *world, physd_pose *poses) {
 
 } // namespace
 
-extern "C" const engine bench_peer = {"Jolt", create, destroy,    kick,   walk,
-                                      step,   cast,   read_poses, nullptr};
+extern "C" const engine bench_peer = {"Jolt",      create, destroy, kick,       walk,
+                                      set_targets, step,   cast,    read_poses, nullptr};

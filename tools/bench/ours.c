@@ -10,6 +10,8 @@ typedef struct our_world {
     physd_connection *c;
     const stage *stage;
     memory memory;
+    physd_joint_id *joints; // of a powered stage, with room for their targets
+    physd_quat *targets;
 } our_world;
 
 static void add_walker(physd_connection *c, uint32_t slot, physd_point position) {
@@ -57,6 +59,10 @@ static void add_joints(physd_connection *c, const stage *s) {
         }
         if (joint->kind == STAGE_SHOULDER)
             def.cone_angle = joint->cone;
+        if (joint->cycle) {
+            def.frequency = STAGE_MUSCLE_HZ;
+            def.suspension_axis = (physd_vec3){0, 0, 1};
+        }
         must(c, physd_add_joint(c, i, &def, NULL));
     }
 }
@@ -89,7 +95,13 @@ physd_connection *must_embed(uint32_t threads, uint32_t bodies, uint32_t joints)
 static void *create(const stage *s, uint32_t threads) {
     memory m = {0};
     our_world *w = must_allocate(&m, 1, sizeof *w);
-    *w = (our_world){must_embed(threads, s->body_count, s->joint_count), s, m};
+    if (s->is_powered) {
+        w->joints = must_allocate(&m, s->joint_count, sizeof *w->joints);
+        w->targets = must_allocate(&m, s->joint_count, sizeof *w->targets);
+    }
+    w->c = must_embed(threads, s->body_count, s->joint_count);
+    w->stage = s;
+    w->memory = m;
     set_stage(w->c, s);
     return w;
 }
@@ -120,6 +132,18 @@ static void walk(void *world, uint32_t tick) {
                                             (physd_vec3){v.x * dt, v.y * dt, v.z * dt}, &ticket));
         must(w->c, physd_poll_moved(w->c, ticket, &moved, sizeof moved));
     }
+}
+
+// A target is in the joint's frame, whose Y is the world's Z.
+static void set_targets(void *world, uint32_t tick) {
+    const our_world *w = world;
+    for (uint32_t i = 0; i < w->stage->joint_count; i++) {
+        const physd_vec3 x = w->stage->joints[i].axis;
+        const physd_quat q = stage_target(&w->stage->joints[i], tick);
+        w->joints[i] = physd_joint_slot(i);
+        w->targets[i] = (physd_quat){q.x * x.x + q.y * x.y, q.z, q.x * x.y - q.y * x.x, q.w};
+    }
+    must(w->c, physd_set_joint_targets(w->c, w->joints, w->targets, w->stage->joint_count));
 }
 
 static void step(void *world) {
@@ -163,4 +187,5 @@ static uint64_t hash(void *world) {
     return value;
 }
 
-const engine our_engine = {"physd", create, destroy, kick, walk, step, cast, read_poses, hash};
+const engine our_engine = {"physd",     create, destroy, kick,       walk,
+                           set_targets, step,   cast,    read_poses, hash};

@@ -41,14 +41,14 @@ void add_pyramids(stage *s, memory *m, uint32_t columns, uint32_t rows, uint32_t
     }
 }
 
-static physd_shape_def fibonacci_hull(memory *m) {
+physd_shape_def fibonacci_hull(memory *m, physd_vec3 size) {
     enum { POINTS = 16 };
     physd_vec3 *points = must_allocate(m, POINTS, sizeof *points);
     for (uint32_t i = 0; i < POINTS; i++) {
         const double y = 1 - (2.0 * i + 1) / POINTS, ring = sqrt(1 - y * y);
         const double angle = i * M_PI * (3 - sqrt(5));
-        points[i] = (physd_vec3){(float)(ring * cos(angle) / 2), (float)(y / 2),
-                                 (float)(ring * sin(angle) / 2)};
+        points[i] = (physd_vec3){(float)(ring * cos(angle) / 2) * size.x, (float)(y / 2) * size.y,
+                                 (float)(ring * sin(angle) / 2) * size.z};
     }
     physd_shape_def hull = physd_shape_defaults(PHYSD_SHAPE_HULL);
     hull.points = (physd_array){points, POINTS, sizeof *points};
@@ -59,7 +59,7 @@ void add_mixed(stage *s, memory *m, uint32_t n, uint32_t layers, double gap, dou
     const uint32_t first = add_shape(s, physd_box(0.8f, 0.8f, 0.8f));
     add_shape(s, physd_sphere(0.5f));
     add_shape(s, physd_capsule(0.25f, 1.1f));
-    add_shape(s, fibonacci_hull(m));
+    add_shape(s, fibonacci_hull(m, (physd_vec3){1, 1, 1}));
     for (uint32_t i = 0; i < n * n * layers; i++) {
         const uint32_t x = i % n, z = i / n % n, layer = i / (n * n);
         const double shift = layer % 2 ? 0.3 : 0;

@@ -16,6 +16,9 @@ void add_floor(stage *s, memory *m);
 // Pyramids one cube deep, 12 apart, on the ground.
 void add_pyramids(stage *s, memory *m, uint32_t columns, uint32_t rows, uint32_t base);
 
+// Of 16 points, spread evenly over an ellipsoid of that size.
+physd_shape_def fibonacci_hull(memory *m, physd_vec3 size);
+
 // Layers of n by n cubes, spheres, capsules and hulls.
 void add_mixed(stage *s, memory *m, uint32_t n, uint32_t layers, double gap, double bottom);
 
@@ -37,5 +40,8 @@ double widest_joint(const stage *s, outcome end);
 // people.c
 void build_ragdolls(stage *s, memory *m);
 verdict check_ragdolls(const stage *s, outcome end);
+void build_puppets(stage *s, memory *m);
+double degrees_off_target(const stage *s, outcome now);
+verdict check_puppets(const stage *s, outcome end);
 void build_walkers(stage *s, memory *m);
 verdict check_walkers(const stage *s, outcome end);

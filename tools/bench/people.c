@@ -1,4 +1,5 @@
-// The scenes with people on the terrain: ragdolls that fall on it, and characters that walk it.
+// The scenes with people: ragdolls that fall on the terrain, puppets that walk in the air, and
+// characters that walk the terrain.
 #include "tools/bench/parts.h"
 
 #include "server/base/math/trig.h"
@@ -52,14 +53,20 @@ static void add_ragdoll(stage *s, memory *m, uint32_t first_shape, point place, 
     }
 }
 
-void build_ragdolls(stage *s, memory *m) {
-    add_terrain(s, m);
+// Returns the first of the limbs' shapes.
+static uint32_t prepare_dolls(stage *s, memory *m) {
     const uint32_t first_shape = add_shape(s, physd_box(0.34f, 0.2f, 0.2f));
     add_shape(s, physd_box(0.4f, 0.42f, 0.22f));
     add_shape(s, physd_sphere(0.12f));
     add_shape(s, physd_capsule(0.05f, 0.32f));
     add_shape(s, physd_capsule(0.075f, 0.44f));
     s->joints = must_allocate(m, DOLL_COLUMNS * DOLL_ROWS * LIMBS, sizeof *s->joints);
+    return first_shape;
+}
+
+void build_ragdolls(stage *s, memory *m) {
+    add_terrain(s, m);
+    const uint32_t first_shape = prepare_dolls(s, m);
     for (uint32_t i = 0; i < DOLL_COLUMNS * DOLL_ROWS; i++) {
         const point place = {centred(i % DOLL_COLUMNS, DOLL_COLUMNS, 4), 4 + i % 5,
                              centred(i / DOLL_COLUMNS, DOLL_ROWS, 4)};
@@ -72,6 +79,68 @@ void build_ragdolls(stage *s, memory *m) {
 verdict check_ragdolls(const stage *s, outcome end) {
     const double depth = worst(s, end, buried);
     return judge(depth < 0 && end.peak < 0.05, "lowest %.3f above, gap %.3f", -depth, end.peak);
+}
+
+// ---- Puppets ------------------------------------------------------------------------------------
+
+// The turn of each limb but the pelvis against its parent: mean + amplitude sin(2 pi (t + lead)).
+static const struct {
+    vec3 mean, amplitude;
+    float lead;
+} gait[LIMBS - 1] = {
+    {{0.05f, 0, 0}, {0, 0.15f, 0.03f}, 0},    // chest
+    {{0, 0, 0}, {0, -0.15f, -0.03f}, 0},      // head
+    {{0, 0, -0.15f}, {-0.4f, 0, 0}, 0},       // an arm
+    {{-0.5f, 0, 0}, {-0.25f, 0, 0}, -0.1f},   // its forearm
+    {{0, 0, 0.15f}, {-0.4f, 0, 0}, 0.5f},     // the other
+    {{-0.5f, 0, 0}, {-0.25f, 0, 0}, 0.4f},    //
+    {{-0.1f, 0, -0.03f}, {0.45f, 0, 0}, 0},   // a thigh
+    {{0.55f, 0, 0}, {0.5f, 0, 0}, -0.25f},    // its shin
+    {{-0.1f, 0, 0.03f}, {0.45f, 0, 0}, 0.5f}, // the other
+    {{0.55f, 0, 0}, {0.5f, 0, 0}, 0.25f},
+};
+
+static const physd_quat *walk_cycle(memory *m, uint32_t joint) {
+    physd_quat *cycle = must_allocate(m, STAGE_CYCLE_TICKS, sizeof *cycle);
+    for (uint32_t tick = 0; tick < STAGE_CYCLE_TICKS; tick++) {
+        const float angle = 2 * PI * ((float)tick / STAGE_CYCLE_TICKS + gait[joint].lead);
+        const float sine = trig_sin_cos(angle).sin; // libm's last bit may differ
+        cycle[tick] =
+            quat_from_turn(vec3_add_scaled(gait[joint].mean, gait[joint].amplitude, sine));
+    }
+    return cycle;
+}
+
+// Each hangs by a static pelvis, and is at its own point of the cycle.
+void build_puppets(stage *s, memory *m) {
+    const uint32_t first_shape = prepare_dolls(s, m);
+    s->is_powered = true;
+    for (uint32_t i = 0; i < DOLL_COLUMNS * DOLL_ROWS; i++) {
+        const point place = {centred(i % DOLL_COLUMNS, DOLL_COLUMNS, 4), 2,
+                             centred(i / DOLL_COLUMNS, DOLL_ROWS, 4)};
+        add_ragdoll(s, m, first_shape, place, (quat){.w = 1});
+        s->bodies[s->body_count - LIMBS].is_static = true;
+    }
+    for (uint32_t i = 0; i < s->joint_count; i++) {
+        const uint32_t doll = i / (LIMBS - 1), joint = i % (LIMBS - 1);
+        s->joints[i].cycle = doll ? s->joints[joint].cycle : walk_cycle(m, joint);
+        s->joints[i].phase = 7 * doll;
+    }
+}
+
+// The mean angle between a limb's rotation against its parent and its target.
+double degrees_off_target(const stage *s, outcome now) {
+    double sum = 0;
+    for (const stage_joint *j = s->joints; j < s->joints + s->joint_count; j++) {
+        const quat wanted = quat_mul(now.poses[j->a].rotation, stage_target(j, now.tick));
+        const quat off = quat_mul(quat_conjugate(wanted), now.poses[j->b].rotation);
+        sum += 2 * atan2((double)vec3_length(quat_vector(off)), fabs((double)off.w));
+    }
+    return sum / s->joint_count * 180 / M_PI;
+}
+
+verdict check_puppets(const stage *s, outcome end) {
+    return judge(end.mean < 5, "%.2f degrees off, gap %.4f", end.mean, widest_joint(s, end));
 }
 
 // ---- Walkers ------------------------------------------------------------------------------------

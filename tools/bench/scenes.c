@@ -1,6 +1,8 @@
 // The scenes, each with the check that says whether an engine still got it right.
 #include "tools/bench/parts.h"
 
+#include "server/base/math/trig.h"
+
 #include <string.h>
 
 // ---- Stacks -------------------------------------------------------------------------------------
@@ -123,7 +125,7 @@ static verdict check_terrain(const stage *s, outcome end) {
     return judge(depth < 0, "lowest %.3f above", -depth);
 }
 
-// ---- The net, and bridges -----------------------------------------------------------------------
+// ---- The net, bridges and chains ----------------------------------------------------------------
 
 static void join(stage *s, uint32_t a, uint32_t b) {
     const physd_point p = s->bodies[a].position, q = s->bodies[b].position;
@@ -176,7 +178,37 @@ static void build_bridges(stage *s, memory *m) {
 }
 
 static verdict check_bridges(const stage *s, outcome end) {
-    return judge(end.peak < 0.05, "sag %.2f, gap %.3f", sag(s, end), end.peak);
+    return judge(end.peak < 0.001, "sag %.2f, gap %.5f", sag(s, end), end.peak);
+}
+
+// Each lies straight, at its own slant, and lands on one end.
+static void build_chains(stage *s, memory *m) {
+    enum { COLUMNS = 20, ROWS = 15, LINKS = 10 };
+    const vec3 size = {0.5f, 0.25f, 0.25f};
+    add_terrain(s, m);
+    const uint32_t hull = add_shape(s, fibonacci_hull(m, size)),
+                   box = add_shape(s, physd_box(size.x, size.y, size.z));
+    s->joints = must_allocate(m, COLUMNS * ROWS * LINKS, sizeof *s->joints);
+    for (uint32_t i = 0; i < COLUMNS * ROWS; i++) {
+        const point middle = {centred(i % COLUMNS, COLUMNS, 7), 5 + i % 4,
+                              centred(i / COLUMNS, ROWS, 7)};
+        const quat turn =
+            quat_from_turn((vec3){0, (float)(i % 11) * 0.25f, (float)(i % 7) * 0.2f - 0.6f});
+        const vec3 along = quat_rotate(turn, (vec3){size.x, 0, 0});
+        for (uint32_t k = 0; k < LINKS; k++) {
+            const point place = point_add(middle, vec3_scale(along, (float)centred(k, LINKS, 1)));
+            add_body(s, m, place, k % 2 ? box : hull)->rotation = turn;
+            if (k)
+                s->joints[s->joint_count++] =
+                    (stage_joint){s->body_count - 2, s->body_count - 1,
+                                  .anchor = point_add(place, vec3_scale(along, -0.5f))};
+        }
+    }
+}
+
+static verdict check_chains(const stage *s, outcome end) {
+    const double depth = worst(s, end, buried);
+    return judge(depth < 0 && end.peak < 0.01, "lowest %.3f above, gap %.4f", -depth, end.peak);
 }
 
 // ---- Sleepers -----------------------------------------------------------------------------------
@@ -226,9 +258,11 @@ const benchmark benchmarks[] = {
     {"rays", build_rays, check_rays, 1.5, NULL},
     {"ragdolls", build_ragdolls, check_ragdolls, 2.5, widest_joint},
     {"walkers", build_walkers, check_walkers, 2.5, furthest_off_the_ground},
-    {"bridges", build_bridges, check_bridges, 1, widest_joint},
+    {"bridges", build_bridges, check_bridges, 2.5, widest_joint},
     {"boulders", build_boulders, check_terrain, 1, NULL},
     {"ferry", build_ferry, check_ferry, 3, sag},
+    {"chains", build_chains, check_chains, 3, widest_joint},
+    {"puppets", build_puppets, check_puppets, 3, degrees_off_target},
     {"pyramids10", build_more_pyramids, check_pyramids, 0, furthest_moved},
     {0},
 };

@@ -12,8 +12,9 @@
 #define STAGE_WALKER_RADIUS 0.3f
 #define STAGE_WALKER_HEIGHT 1.8f
 #define STAGE_WALKER_STEP 0.3f // up a ledge, and down to the ground
+#define STAGE_MUSCLE_HZ 15.f   // of the critically damped springs that follow a cycle
 
-enum { STAGE_RATE_HZ = 60, STAGE_MAX_SHAPES = 16 };
+enum { STAGE_RATE_HZ = 60, STAGE_MAX_SHAPES = 16, STAGE_CYCLE_TICKS = 60 };
 
 typedef struct stage_body {
     physd_point position; // none starts moving
@@ -35,6 +36,8 @@ typedef struct stage_joint {
     physd_point anchor;
     physd_vec3 axis;
     float cone, lower, upper;
+    const physd_quat *cycle; // by tick: the rotation of b against a to follow; or NULL
+    uint32_t phase;          // ticks
 } stage_joint;
 
 typedef struct stage {
@@ -48,6 +51,7 @@ typedef struct stage {
     uint32_t first_restless; // those from here on never sleep; 0 for none
     uint32_t kicks;          // bodies thrown upward in each timed tick
     bool sleeps;
+    bool is_powered;     // every joint has a cycle, and its bodies start unrotated
     bool passes_through; // no two bodies collide
 } stage;
 
@@ -59,6 +63,10 @@ static inline physd_vec3 stage_walk_velocity(uint32_t body, uint32_t tick, bool 
     return velocity;
 }
 
+static inline physd_quat stage_target(const stage_joint *joint, uint32_t tick) {
+    return joint->cycle[(tick + joint->phase) % STAGE_CYCLE_TICKS];
+}
+
 // Each call ends the program if it fails.
 typedef struct engine {
     const char *name;
@@ -66,6 +74,7 @@ typedef struct engine {
     void (*destroy)(void *world);
     void (*kick)(void *world, uint32_t body);
     void (*walk)(void *world, uint32_t tick); // moves every walker
+    void (*pose)(void *world, uint32_t tick); // sets every joint's target
     void (*step)(void *world);
     void (*cast)(void *world, float *distances);  // of the stage's rays; infinity for a miss
     void (*read)(void *world, physd_pose *poses); // by body

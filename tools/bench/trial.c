@@ -11,7 +11,7 @@ typedef struct trial {
     void *world;
     double means[MAX_RUNS], tails[MAX_RUNS];
     uint64_t hash;
-    double peak;
+    double peak, mean;
     verdict verdict;
 } trial;
 
@@ -36,12 +36,16 @@ static void time_ticks(trial *t, const benchmark *b, const stage *s, const setti
             t->engine->walk(t->world, tick);
             t->engine->cast(t->world, space.distances);
         }
+        if (s->is_powered)
+            t->engine->pose(t->world, tick);
         t->engine->step(t->world);
         space.times[tick] = (double)(clock_now_ns() - start) / NS_PER_MS;
         total += space.times[tick];
         if (b->measure && run == set->runs - 1) {
             t->engine->read(t->world, space.poses);
-            t->peak = fmax(t->peak, b->measure(s, (outcome){.poses = space.poses}));
+            const double value = b->measure(s, (outcome){.poses = space.poses, .tick = tick});
+            t->peak = fmax(t->peak, value);
+            t->mean += value / ticks;
         }
     }
     t->means[run] = total / ticks;
@@ -70,7 +74,8 @@ static void run_trial(trial *t, const benchmark *b, const stage *s, const settin
     t->hash = hash;
     if (last) {
         t->engine->read(t->world, space.poses);
-        t->verdict = b->check(s, (outcome){space.poses, space.distances, t->peak});
+        t->verdict =
+            b->check(s, (outcome){space.poses, space.distances, t->peak, t->mean, set->ticks - 1});
     }
     if (!only_rays || last) {
         t->engine->destroy(t->world);
