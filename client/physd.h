@@ -574,20 +574,20 @@ physd_status physd_law_order(physd_connection *c, uint32_t law, const void *byte
 physd_status physd_kind_order(physd_connection *c, uint32_t kind, const void *bytes, size_t size);
 
 // The caller picks a field's id. physd_set_field takes a value for every sample.
-physd_status physd_add_field(physd_connection *c, uint32_t id, const physd_field_def *def);
-physd_status physd_remove_field(physd_connection *c, uint32_t id);
-physd_status physd_set_field(physd_connection *c, uint32_t id, const physd_fix128 *values,
+physd_status physd_add_field(physd_connection *c, uint32_t field, const physd_field_def *def);
+physd_status physd_remove_field(physd_connection *c, uint32_t field);
+physd_status physd_set_field(physd_connection *c, uint32_t field, const physd_fix128 *values,
                              uint32_t count);
-physd_status physd_set_samples(physd_connection *c, uint32_t id, const uint32_t *indices,
+physd_status physd_set_samples(physd_connection *c, uint32_t field, const uint32_t *indices,
                                const physd_fix128 *values, uint32_t count);
 
 // A `count` of 0 reads to the end.
-physd_status physd_ask_read_field(physd_connection *c, uint32_t id, uint32_t first, uint32_t count,
-                                  physd_ticket *ticket);
+physd_status physd_ask_read_field(physd_connection *c, uint32_t field, uint32_t first,
+                                  uint32_t count, physd_ticket *ticket);
 // One layer of a grid, across an axis from 0 (X) to 2 (Z). Of the other two axes the lower varies
 // faster, and both go by `step` cells.
-physd_status physd_ask_field_slice(physd_connection *c, uint32_t id, uint32_t axis, uint32_t layer,
-                                   uint32_t step, physd_ticket *ticket);
+physd_status physd_ask_field_slice(physd_connection *c, uint32_t field, uint32_t axis,
+                                   uint32_t layer, uint32_t step, physd_ticket *ticket);
 physd_status physd_poll_samples(physd_connection *c, physd_ticket ticket, physd_fix128 *values,
                                 uint32_t capacity, uint32_t *count);
 

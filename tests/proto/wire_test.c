@@ -134,7 +134,7 @@ Test(wire, what_a_later_release_adds_is_unsupported) {
 
 Test(wire, a_mask_goes_on_in_a_second_word) {
     enum { MORE = 1U << WIRE_MASK_BITS };
-    decoded d;
+    decoded d = {0};
     uint32_t words[] = {OP_SET_JOINT, 7, 3, 1, MORE, 0, MORE | PHYSD_SET_JOINT_UPPER, 4};
     cr_assert_eq(decode(words, sizeof words, &d), PHYSD_OK, "%s", d.error.message);
     cr_expect_eq(d.order.set_joint.changes, FIELD_BIT(33) | PHYSD_SET_JOINT_UPPER);

@@ -16,7 +16,7 @@ typedef struct impression impression;
     X(PUSH_FORCE, push_force)
 
 typedef struct character_settings {
-#define AS_MEMBER(change, name) __typeof__((physd_character_def){0}.name) name;
+#define AS_MEMBER(change, name) __typeof__((physd_character_def){0}.name)(name);
     CHARACTER_SETTINGS(AS_MEMBER)
 #undef AS_MEMBER
 } character_settings;

@@ -84,7 +84,7 @@ static void write_record(stream *s, const state_record *r, const char *object) {
 }
 
 static void read_record(stream *s, const state_record *r, char *object, uint32_t slot) {
-    uint16_t left;
+    uint16_t left = 0;
     if (s->lacks_lengths)
         left = record_size(r, r->count_in_version_1);
     else
