@@ -12,10 +12,11 @@
 #define MIX(seed, object) XXH3_64bits_withSeed(&(object), sizeof(object), seed)
 
 // The members of a struct from `first` up to and with `last`, between which there is no padding.
-#define MIX_MEMBERS(seed, object, first, last) \
-    XXH3_64bits_withSeed(                      \
-        &(object)->first,                      \
-        (size_t)((const char *)(&(object)->last + 1) - (const char *)&(object)->first), seed)
+#define MIX_MEMBERS(seed, object, first, last)                                          \
+    XXH3_64bits_withSeed(&(object)->first,                                              \
+                         offsetof(__typeof__(*(object)), last) + sizeof(object)->last - \
+                             offsetof(__typeof__(*(object)), first),                    \
+                         seed)
 
 // The record's added fields, unless they are at their defaults.
 static inline uint64_t mix_added(uint64_t hash, const state_record *r, const void *object) {
