@@ -12,6 +12,7 @@
 
 static pid_t keeper;               // or 0
 static int tail_memory, tail_file; // -1 once they are closed
+static struct sigaction former_actions[NSIG];
 
 // It is given the tail's memory as its standard input, and the tail's file as its output.
 _Noreturn void keeper_main(void) {
@@ -41,19 +42,24 @@ static void spawn(void) {
         log_failure(strerror(failure));
 }
 
-static void save_and_crash(int number) {
+// Then the signal goes to whoever had it before, such as a sanitizer. A fault comes again by
+// itself, with its address, when the instruction is retried.
+static void save_and_crash(int number, siginfo_t *info, void *context) {
+    (void)context;
     tail_save(tail_memory, tail_file);
-    raise(number);
+    sigaction(number, &former_actions[number], NULL);
+    if (info->si_code <= 0) // it was sent
+        raise(number);
 }
 
 void keeper_start(const tail *t) {
     tail_memory = t->memory;
     tail_file = t->file;
     signal(SIGCHLD, SIG_DFL); // were it ignored, the keeper's death would go unnoticed
-    const struct sigaction save = {.sa_handler = save_and_crash,
-                                   .sa_flags = (int)(SA_RESETHAND | SA_ONSTACK)};
+    const struct sigaction save = {.sa_sigaction = save_and_crash,
+                                   .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND | SA_ONSTACK)};
     for (const int *crash = (int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, 0}; *crash; crash++)
-        sigaction(*crash, &save, NULL);
+        sigaction(*crash, &save, &former_actions[*crash]);
     spawn();
 }
 

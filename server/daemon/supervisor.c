@@ -152,14 +152,17 @@ void supervisor_tell_ready(void) {
 
 // ---- Waiting ------------------------------------------------------------------------------------
 
+// As a container's first process it also inherits orphans, such as a crashed daemon's keeper.
 static void reap(supervisor *s) {
     int status;
-    if (s->game && waitpid(s->game, &status, WNOHANG) == s->game) {
-        s->game = 0;
-        end_with(s, shell_status(status));
+    for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (child == s->daemon) {
+            note_daemon_exit(s, status);
+        } else if (child == s->game) {
+            s->game = 0;
+            end_with(s, shell_status(status));
+        }
     }
-    if (s->daemon && waitpid(s->daemon, &status, WNOHANG) == s->daemon)
-        note_daemon_exit(s, status);
 }
 
 static void take_signal(supervisor *s) {

@@ -6,9 +6,12 @@
 
 #include <string.h>
 
-// The tick thread makes no system call for an entry, so this thread polls for them. It sees to the
-// budget and the summary less often, once a round.
-#define POLL_NS NS_PER_MS
+// The tick thread makes no system call for an entry, so this thread polls for them: often while
+// orders come, and rarely once there have been only ticks for a while. It sees to the budget and
+// the summary once a round.
+#define BUSY_POLL_NS NS_PER_MS
+#define QUIET_POLL_NS (10 * NS_PER_MS)
+#define QUIET_AFTER_NS NS_PER_S
 #define ROUND_NS (50 * NS_PER_MS)
 // Between attempts to begin a new log. Each costs a snapshot, so they grow rarer.
 #define FIRST_PAUSE_NS (250 * NS_PER_MS)
@@ -80,6 +83,7 @@ static void take_record(journal_thread *s, const log_record *r) {
         journal_files_lose_log(&s->files, error);
     if (r->kind == RECORD_FRAME)
         memcpy(&s->last_tick, r->bytes + offsetof(frame_note, tick), sizeof s->last_tick);
+    s->took_order |= r->kind != RECORD_FRAME && r->kind != RECORD_STEP;
 }
 
 // ---- Rounds -------------------------------------------------------------------------------------
@@ -131,6 +135,7 @@ static void tell_news(journal_thread *s, uint32_t chapters_done) {
 
 static void *run(void *argument) {
     journal_thread *s = argument;
+    uint64_t quiet_ns = 0; // from when on
     for (bool stopping = false; !stopping;) {
         const uint32_t seen = bell_read(&s->work);
         stopping = atomic_load(&s->stopping);
@@ -146,7 +151,10 @@ static void *run(void *argument) {
         const uint64_t end_ns = clock_now_ns() + ROUND_NS;
         while (!stopping && bell_read(&s->work) == seen && clock_now_ns() < end_ns) {
             drain(s);
-            bell_wait(&s->work, seen, clock_now_ns() + POLL_NS);
+            const uint64_t now_ns = clock_now_ns();
+            quiet_ns = s->took_order ? now_ns + QUIET_AFTER_NS : quiet_ns;
+            s->took_order = false;
+            bell_wait(&s->work, seen, now_ns + (now_ns < quiet_ns ? BUSY_POLL_NS : QUIET_POLL_NS));
         }
     }
     return NULL;

@@ -31,6 +31,7 @@ typedef struct journal_thread {
     buffer block;
     uint64_t position; // in the tail, of the next entry
     uint64_t last_tick;
+    bool took_order; // since it last slept
     uint64_t retry_ns, pause_ns;
     pthread_t thread;
 } journal_thread;

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -140,4 +141,41 @@ Test(keeper, a_daemon_that_crashes_saves_the_tail_without_it) {
     kill(keeper, SIGKILL);
     d = start_with_plugin();
     expect_nothing_lost(&d, c, cube);
+}
+
+Test(keeper, a_crash_reaches_the_handler_that_was_there_before) {
+    setenv("CRASH_REPORTER", "1", true);
+    const daemon_process d = start_with_plugin();
+    physd_connection *c = connect_to_daemon();
+    MUST(c, physd_add_law(c, "crash", "{}"));
+    MUST(c, physd_law_order(c, 0, "deep", sizeof "deep"));
+    MUST(c, physd_step(c, 1));
+    cr_assert_eq(await_child(d.pid), 42);
+    physd_close(c, 0, NULL);
+}
+
+static void inherit_orphans(void) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+static pid_t first_child(pid_t parent) {
+    char name[64], line[64] = "";
+    snprintf(name, sizeof name, "task/%d/children", parent);
+    FILE *file = fopen(proc_path(parent, name).text, "r");
+    cr_assert(file && fgets(line, sizeof line, file) && fclose(file) == 0);
+    return (pid_t)strtol(line, NULL, 10);
+}
+
+// As it does when it is a container's first process.
+Test(keeper, a_supervisor_that_inherits_it_leaves_no_zombie) {
+    const daemon_process d =
+        daemon_spawn(WORDS("--journal", journal_path(), "--", "sleep", "600"), inherit_orphans);
+    daemon_await_ready(&d);
+    const daemon_process inner = {.pid = first_child(d.pid)};
+    const pid_t keeper = keeper_of(&inner);
+    kill(inner.pid, SIGKILL);
+    while (kill(keeper, 0) == 0) // a zombie still takes signals
+        usleep(1000);
+    kill(d.pid, SIGTERM);
+    cr_assert_eq(await_child(d.pid), 128 + SIGTERM);
 }

@@ -1,8 +1,23 @@
 // A plug-in that kills its process: at once on the order "fault", and in the next tick, by using
-// up its stack, on "deep". It refuses "no", but not in a rehearsal.
+// up its stack, on "deep". It refuses "no", but not in a rehearsal. With $CRASH_REPORTER it
+// handles its own fault, as a sanitizer would.
 #include "proto/physd_law.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// Exits with 42 for a true fault, and with 43 for a signal that was sent.
+static void report(int number, siginfo_t *info, void *context) {
+    (void)number, (void)context;
+    _exit(info->si_code > 0 ? 42 : 43);
+}
+
+__attribute__((constructor)) static void install_reporter(void) {
+    const struct sigaction action = {.sa_sigaction = report, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    if (getenv("CRASH_REPORTER"))
+        sigaction(SIGSEGV, &action, NULL);
+}
 
 static void *create(physd_setup *setup) {
     return PHYSD_NEW(setup, bool, 1);
