@@ -19,7 +19,7 @@ DETERMINISM := -fno-fast-math -ffp-contract=off -fno-tree-slp-vectorize -fno-mat
 LUA_CFLAGS ?= -isystem /usr/include/lua5.4
 LUA_LIBS ?= -llua5.4
 
-LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I. $(LUA_CFLAGS)
+LANGUAGE := -std=gnu17 -D_GNU_SOURCE -DXXH_INLINE_ALL -I. $(LUA_CFLAGS)
 ALL_CFLAGS = $(LANGUAGE) -pthread -fPIC -fvisibility=hidden $(WARNINGS) \
              $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(DETERMINISM)
 ALL_CFLAGS += $(if $(findstring address,$(SANITIZE)),-D__SANITIZE_ADDRESS__) # as gcc does

@@ -1,7 +1,6 @@
 // Finding a daemon, shaking hands with it, and mapping what it sends.
 #include "client/place.h"
 
-#include "client/fork.h"
 #include "proto/error.h"
 #include "proto/version.h"
 #include "shm/address.h"

@@ -1,4 +1,4 @@
-#include "client/fork.h"
+#include "client/place.h"
 
 #include "proto/error.h"
 

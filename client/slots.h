@@ -26,7 +26,7 @@ typedef struct checkpoint_time {
 
 // How far back the caller's jumps go, in serials of the mirror's frames. 0 is an unknown time.
 typedef struct jump_reach {
-    uint64_t serial; // a frame from before the moments of all the jumps that are on their way
+    uint64_t serial; // a frame from before the targets of all the jumps that are on their way
     checkpoint_time checkpoints[LIMIT_CHECKPOINTS]; // by their ids, wrapped
 } jump_reach;
 

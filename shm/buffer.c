@@ -12,10 +12,6 @@ physd_status buffer_map(buffer *b, size_t first_capacity, size_t limit, physd_er
     return PHYSD_OK;
 }
 
-physd_status buffer_reserve(buffer *b, size_t capacity, physd_error *error) {
-    return buffer_map(b, capacity, capacity, error);
-}
-
 void buffer_release(buffer *b) {
     if (b->reserved)
         segment_release(&(segment){b->bytes, b->capacity});

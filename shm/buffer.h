@@ -1,6 +1,5 @@
-// A run of bytes that grows at its end. A zeroed buffer is empty, and grows on the heap. A reserved
-// one never moves and needs no system call, but has a fixed capacity. A mapped one is
-// reserved at a first size, and past that doubles its mapping, with no copy and no lock.
+// A run of bytes that grows at its end. A zeroed buffer is empty, and grows on the heap. A mapped
+// one is reserved at a first size, and past that doubles its mapping, with no copy and no lock.
 #pragma once
 
 #include "proto/physd_types.h"
@@ -13,7 +12,6 @@ typedef struct buffer {
     size_t limit; // to which a reserved one may grow
 } buffer;
 
-physd_status buffer_reserve(buffer *b, size_t capacity, physd_error *error);
 physd_status buffer_map(buffer *b, size_t first_capacity, size_t limit, physd_error *error);
 void buffer_release(buffer *b);
 

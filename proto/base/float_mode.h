@@ -48,16 +48,12 @@ static inline float_mode float_mode_enter(void) {
     return callers;
 }
 
-static inline void float_mode_leave(float_mode callers) {
-    if (callers != FLOAT_MODE_STANDARD)
-        float_mode_set(callers);
-}
-
-static inline void float_mode_leave_scope(const float_mode *callers) {
-    float_mode_leave(*callers);
+static inline void float_mode_leave(const float_mode *callers) {
+    if (*callers != FLOAT_MODE_STANDARD)
+        float_mode_set(*callers);
 }
 
 // Sets the mode until the end of the block.
-#define FLOAT_MODE_SCOPE                                                                     \
-    __attribute__((cleanup(float_mode_leave_scope), unused)) const float_mode callers_mode = \
+#define FLOAT_MODE_SCOPE                                                               \
+    __attribute__((cleanup(float_mode_leave), unused)) const float_mode callers_mode = \
         float_mode_enter()

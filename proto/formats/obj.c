@@ -1,7 +1,6 @@
 #include "proto/formats/obj.h"
 
 #include "proto/error.h"
-#include "proto/formats/polygon.h"
 #include "proto/formats/source.h"
 #include "proto/limit.h"
 
@@ -9,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 // The file is read three times: to count, for the vertices, and for the faces, which may name

@@ -19,3 +19,10 @@ typedef struct obj_cache obj_cache;
 // As obj_load, but reads each path only once. The path must last as long as the cache.
 physd_status obj_load_cached(obj_cache **cache, const char *path, arena *memory, obj_mesh *out,
                              physd_error *error);
+
+enum { LIMIT_FACE_CORNERS = 1 << 12 };
+
+// Cuts a face into triangles that keep its winding and its outline, also where it is concave.
+// Writes `count - 2` triangles for 3 to LIMIT_FACE_CORNERS corners, which index `vertices`.
+void polygon_triangulate(const physd_vec3 *vertices, const uint32_t *corners, uint32_t count,
+                         physd_triangle *triangles);

@@ -1,4 +1,5 @@
-#include "proto/formats/plain.h"
+// The JSON form of each kind of field that holds no struct.
+#include "proto/formats/reader.h"
 
 #include "proto/error.h"
 #include "proto/formats/words.h"
@@ -62,10 +63,6 @@ physd_status json_read_bytes(json_reader *r, const json_value *value, physd_arra
     for (const char *pair = text + 2; *pair; pair += 2)
         *bytes++ = (uint8_t)strtoul((char[]){pair[0], pair[1], 0}, NULL, 16);
     return PHYSD_OK;
-}
-
-static physd_status read_bool(json_reader *r, const json_value *value, bool *out) {
-    return json_bool(value, out) ? PHYSD_OK : json_expected(r, value, "true or false");
 }
 
 // Returns the end of the digits, or NULL if there are none or too many.
@@ -170,7 +167,7 @@ static physd_status read_tuple(json_reader *r, field_kind kind, const json_value
 physd_status json_read_plain(json_reader *r, const field *f, const json_value *value, void *out) {
     switch (f->kind) {
     case FIELD_BOOL:
-        return read_bool(r, value, out);
+        return json_bool(value, out) ? PHYSD_OK : json_expected(r, value, "true or false");
     case FIELD_U32:
         return read_u32(r, value, "a whole number within its limits", out);
     case FIELD_U64:

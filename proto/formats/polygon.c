@@ -1,5 +1,5 @@
 // Ear clipping, in the coordinate plane that the face most nearly lies in.
-#include "proto/formats/polygon.h"
+#include "proto/formats/obj.h"
 
 #include <math.h>
 

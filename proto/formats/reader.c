@@ -3,9 +3,6 @@
 #include "proto/check.h"
 #include "proto/definitions.h"
 #include "proto/error.h"
-#include "proto/formats/plain.h"
-#include "proto/formats/shape.h"
-#include "proto/formats/verbatim.h"
 #include "proto/formats/words.h"
 #include "proto/limit.h"
 

@@ -52,3 +52,21 @@ json_refuse(json_reader *r, const json_value *value, const char *format, ...);
 // Raises "PATH must be `wanted` (got ...)".
 __attribute__((cold)) physd_status json_expected(json_reader *r, const json_value *value,
                                                  const char *wanted);
+
+// ---- The parts of the reader: plain.c, verbatim.c and shape.c -----------------------------------
+
+// Converts the value without loss, or refuses it. Its range is not yet checked.
+physd_status json_read_plain(json_reader *r, const field *f, const json_value *value, void *out);
+
+// From a string of "0x" and two hex digits for each byte.
+physd_status json_read_bytes(json_reader *r, const json_value *value, physd_array *out);
+
+// A copy of an object, as it was spelled.
+physd_status json_copy_value(json_reader *r, const json_value *value, physd_array *out);
+
+// The text of an object of those members whose keys are not among `own`, which ends with NULL.
+physd_status json_copy_others(json_reader *r, const json_value *object, const char *const *own,
+                              const char **out);
+
+// `out` holds the defaults. A file is found from the folder of the document, if it has one.
+physd_status json_read_shape(json_reader *r, const json_value *value, physd_shape_def *out);

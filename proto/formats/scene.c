@@ -3,7 +3,6 @@
 #include "proto/error.h"
 #include "proto/formats/reader.h"
 #include "proto/formats/repeats.h"
-#include "proto/formats/scene_traffic.h"
 #include "proto/limit.h"
 
 #include <stdlib.h>

@@ -54,6 +54,10 @@ uint32_t scene_table_mib(const scene *s, uint32_t mib);
 // the message. Returns the error's status.
 physd_status scene_blame(const scene *s, uint32_t entry, physd_error *error);
 
+// If the scene's traffic is more than the law holds by default, and the scene does not add that law
+// itself, this puts an add_law before its first road. There must be room for one more entry.
+physd_status scene_make_room_for_traffic(scene *s, physd_error *error);
+
 // ---- Writing ------------------------------------------------------------------------------------
 
 // A key of the scene, and the op of its orders. They count from 0; false is past the last.

@@ -1,4 +1,5 @@
-#include "proto/formats/scene_traffic.h"
+// Sizing the traffic law for a scene.
+#include "proto/formats/scene.h"
 
 #include "proto/formats/words.h"
 #include "proto/traffic_room.h"

@@ -1,4 +1,6 @@
-#include "proto/formats/shape.h"
+// The shorthands of a shape in JSON: a slot for a shared shape, a file for a mesh or a hull, and
+// rows for a heightfield.
+#include "proto/formats/reader.h"
 
 #include "proto/definitions.h"
 #include "proto/error.h"

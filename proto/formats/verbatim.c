@@ -1,4 +1,5 @@
-#include "proto/formats/verbatim.h"
+// JSON that is passed on as text, for a law to read: its settings, its orders and its questions.
+#include "proto/formats/reader.h"
 
 #include "proto/error.h"
 #include "proto/formats/order_writer.h"

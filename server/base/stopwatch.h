@@ -1,4 +1,4 @@
-// How a host times the stages of a tick, though the world reads no clock.
+// How a world's caller times the stages of a tick, though the world reads no clock.
 #pragma once
 
 #include "proto/physd_types.h"

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 leases leases_in(int folder, const char *name) {

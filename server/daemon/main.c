@@ -1,6 +1,7 @@
 // physd: sets the world up, serves it until something ends it, and takes it down again.
 #include "proto/error.h"
 #include "proto/version.h"
+#include "server/base/thread.h"
 #include "server/daemon/acceptor.h"
 #include "server/daemon/flags.h"
 #include "server/daemon/keeper.h"
@@ -8,9 +9,7 @@
 #include "server/daemon/log.h"
 #include "server/daemon/manager.h"
 #include "server/daemon/origin.h"
-#include "server/daemon/signals.h"
 #include "server/daemon/supervisor.h"
-#include "server/daemon/ticker.h"
 #include "server/runtime/plugins.h"
 
 #include <errno.h>
@@ -19,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -35,11 +35,43 @@ typedef struct server {
     origin origin;
     service *service;
     bool holds_lifeline, ticks;
-    ticker ticker;
+    pthread_t tick_thread;
+    _Atomic bool ticks_must_end, ticks_have_ended;
     acceptor *acceptor;
     int failure_status;
     physd_error error;
 } server;
+
+// ---- The tick thread ----------------------------------------------------------------------------
+
+static void notify(void *context) {
+    eventfd_write(((const server *)context)->news, 1);
+}
+
+// It owns the world, and does nothing but run the service's turns and sleep.
+static void *run_ticks(void *context) {
+    server *s = context;
+    prctl(PR_SET_TIMERSLACK, 1UL); // by default every sleep may end 50 microseconds late
+    const bell *doorbell = &service_state(s->service)->doorbell;
+    for (;;) {
+        const uint32_t seen = bell_read(doorbell);
+        if (atomic_load(&s->ticks_must_end) || service_is_stopping(s->service))
+            break;
+        const uint64_t wake_ns = service_turn(s->service);
+        if (wake_ns && !s->flags.spin)
+            bell_wait(doorbell, seen, wake_ns);
+    }
+    atomic_store(&s->ticks_have_ended, true);
+    notify(s);
+    return NULL;
+}
+
+// Returns once the turn in hand is over.
+static void end_ticks(server *s) {
+    atomic_store(&s->ticks_must_end, true);
+    bell_ring(&service_state(s->service)->doorbell);
+    pthread_join(s->tick_thread, NULL);
+}
 
 // ---- Setting up ---------------------------------------------------------------------------------
 
@@ -80,10 +112,6 @@ static io *open_io(const char *way, physd_error *error) {
         return uring;
     log_line("%s; using poll", error->message);
     return io_on_poll(error);
-}
-
-static void notify(void *context) {
-    eventfd_write(((const server *)context)->news, 1);
 }
 
 static physd_status load_world(server *s) {
@@ -134,9 +162,9 @@ static physd_status start(server *s) {
     acceptor_open(s->acceptor, s->listener.socket);
 
     service_start(s->service);
-    s->ticker = (ticker){.service = s->service, .spin = s->flags.spin, .news = s->news};
-    TRY(ticker_start(&s->ticker, &s->error));
-    s->ticks = true;
+    s->ticks = thread_create(&s->tick_thread, "physd-tick", run_ticks, s);
+    if (!s->ticks)
+        return error_set(&s->error, PHYSD_IO, "cannot start the tick thread");
 
     printf("ready %s\n", s->listener.address.name);
     fflush(stdout);
@@ -164,7 +192,7 @@ static bool take_news(server *s) {
         else
             log_line("%s", notice.message);
     }
-    return atomic_load(&s->ticker.ended);
+    return atomic_load(&s->ticks_have_ended);
 }
 
 // Returns whether it ends the daemon.
@@ -205,7 +233,7 @@ static bool stop(server *s) {
     if (s->ticks && !s->flags.game)
         manager_tell("STOPPING=1");
     if (s->ticks)
-        ticker_stop(&s->ticker);
+        end_ticks(s);
     const bool saved = !s->service || service_end_journal(s->service, &s->error) == PHYSD_OK;
     if (!saved)
         log_line("%s: %s", s->flags.journal, s->error.message);

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 static void report(const char *path, const char *message) {
@@ -95,7 +94,7 @@ static const char *source_of(const origin *o, const flags *f) {
 
 physd_status origin_read(origin *o, const flags *f, physd_error *error) {
     if (f->scene && path_is_snapshot(f->scene))
-        TRY(snapshot_load_path(AT_FDCWD, f->scene, &o->saved, NULL, error));
+        TRY(snapshot_load_path(AT_FDCWD, f->scene, &o->saved, error));
     else if (f->scene)
         TRY(scene_load(f->scene, &o->scene, error));
     if (f->journal && read_journal(o, f, error) != PHYSD_OK)

@@ -1,4 +1,4 @@
-#include "server/daemon/signals.h"
+#include "server/daemon/supervisor.h"
 
 #include "proto/error.h"
 

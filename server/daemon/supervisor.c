@@ -2,9 +2,7 @@
 
 #include "server/daemon/log.h"
 #include "server/daemon/manager.h"
-#include "server/daemon/signals.h"
 #include "shm/clock.h"
-#include "shm/sizes.h"
 
 #include <errno.h>
 #include <spawn.h>

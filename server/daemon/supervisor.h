@@ -2,7 +2,9 @@
 // either: it passes signals on to the game, and starts a daemon that has crashed again.
 #pragma once
 
-#include <stdbool.h>
+#include "proto/physd_types.h"
+
+#include <signal.h>
 
 // A daemon's exit status after a stop at which its journal could not save the world.
 enum { EXIT_UNSAVED = 3 };
@@ -16,3 +18,16 @@ bool supervise(char *const *game, const char *world_name, bool *is_restart, int 
 
 // For such a daemon, once clients can connect.
 void supervisor_tell_ready(void);
+
+// ---- The signals that end a daemon --------------------------------------------------------------
+
+// From a daemon to its supervisor it means "ready", and the other way "stop".
+#define SIGNAL_SUPERVISION SIGRTMIN
+
+// SIGINT, SIGTERM, and SIGHUP unless that is ignored, as it is under nohup.
+sigset_t signals_that_end(void);
+
+// Gives a signalfd for those and for SIGCHLD. A supervised daemon ends only at its
+// supervisor's word, so that a signal to the whole process group leaves the game its world. Call it
+// before any thread is started, so that none of them takes a signal.
+physd_status signals_catch(bool supervised, int *descriptor, physd_error *error);

@@ -1,11 +1,10 @@
 // The embedded place: the daemon's own service, in private memory, run on the caller's thread.
 #include "client/place.h"
 
-#include "client/fork.h"
 #include "proto/base/float_mode.h"
 #include "proto/capacity.h"
 #include "proto/error.h"
-#include "server/service/in_process.h"
+#include "server/service/service.h"
 #include "shm/clock.h"
 
 #include <fcntl.h>

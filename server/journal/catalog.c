@@ -64,7 +64,7 @@ physd_status catalog_read_tail(catalog *c, physd_error *error) {
 physd_status catalog_read_snapshot(const catalog *c, const chapter *ch, saved_world **out,
                                    physd_error *error) {
     const file_name name = snapshot_name(ch->number);
-    TRY(snapshot_load_path(c->folder, name.text, out, NULL, error));
+    TRY(snapshot_load_path(c->folder, name.text, out, error));
     const saved_world_info info = saved_world_describe(*out);
     if (info.tick == ch->opening.tick &&
         (info.hash == ch->opening.hash || info.revision != ENGINE_REVISION))

@@ -11,7 +11,6 @@
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 size_t tail_file_size(uint64_t capacity) {

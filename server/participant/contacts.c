@@ -1,5 +1,4 @@
 // What laws see of signed-distance colliders: their contacts, and the distances of any body.
-#include "server/collide/sdf/sdf.h"
 #include "server/dynamics/solver/lockstep.h"
 #include "server/participant/law_api.h"
 #include "server/participant/participants.h"

@@ -2,7 +2,6 @@
 
 #include "server/participant/law_state.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 bool grid_is_valid(const physd_grid *grid) {

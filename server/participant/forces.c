@@ -3,7 +3,6 @@
 #include "server/dynamics/solver/lockstep.h"
 #include "server/dynamics/tuning.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 forces forces_create(memory *m, simulation *sim) {

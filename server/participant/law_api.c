@@ -5,7 +5,6 @@
 #include "server/dynamics/query.h"
 #include "server/dynamics/solver/lockstep.h"
 #include "server/participant/participants.h"
-#include "server/participant/remap.h"
 
 #include <stdarg.h>
 #include <stdio.h>

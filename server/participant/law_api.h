@@ -33,3 +33,12 @@ typedef struct law_substep {
     struct participants *all;
     participant *law;
 } law_substep;
+
+// ---- Calls that move amounts between layouts, with their total kept exactly ---------------------
+
+physd_remap_status remap_grid(const physd_grid *from, const physd_fix *amounts, uint32_t count,
+                              const physd_grid *to, physd_fix *out, uint32_t out_count);
+
+physd_remap_status remap_bodies(physd_substep *step, const uint32_t *slots,
+                                const physd_fix *amounts, uint32_t count, const physd_grid *to,
+                                physd_fix *out, uint32_t out_count, uint32_t *culprit);

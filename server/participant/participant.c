@@ -3,7 +3,6 @@
 #include "proto/error.h"
 #include "server/participant/law_api.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { DIVISIBLE = 720720 }; // the least that 1 to 16 divide: 4e-14 s, in units of 2^-64
@@ -65,9 +64,9 @@ static size_t write_state(const participant *p, void *bytes, size_t capacity) {
     return out.size;
 }
 
-static physd_status create(const physd_law *code, blob *settings_text, bool is_saved,
-                           const law_environment *where, const field_list *fields,
-                           participant **out, physd_error *error) {
+physd_status participant_create(const physd_law *code, blob *settings_text, bool is_saved,
+                                const law_environment *where, const field_list *fields,
+                                participant **out, physd_error *error) {
     memory own = {0};
     participant *p = MEMORY_ARRAY(&own, participant, 1);
     if (!p)
@@ -92,18 +91,6 @@ static physd_status create(const physd_law *code, blob *settings_text, bool is_s
     else
         participant_release(p);
     return status;
-}
-
-physd_status participant_create(const physd_law *code, blob *settings_text,
-                                const law_environment *where, const field_list *fields,
-                                participant **out, physd_error *error) {
-    return create(code, settings_text, false, where, fields, out, error);
-}
-
-physd_status participant_recreate(const physd_law *code, blob *settings_text,
-                                  const law_environment *where, const field_list *fields,
-                                  participant **out, physd_error *error) {
-    return create(code, settings_text, true, where, fields, out, error);
 }
 
 void participant_release(participant *p) {

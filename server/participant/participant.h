@@ -39,14 +39,11 @@ typedef struct participant {
 // exactly.
 physd_fix substep_width(uint32_t rate_hz, uint32_t substeps);
 
-// Takes its own reference to the settings. The message does not name the law.
-physd_status participant_create(const physd_law *code, blob *settings, const law_environment *where,
-                                const field_list *fields, participant **out, physd_error *error);
-
-// The same from the settings of a law that once was made, whose spelling is not questioned again.
-physd_status participant_recreate(const physd_law *code, blob *settings,
-                                  const law_environment *where, const field_list *fields,
-                                  participant **out, physd_error *error);
+// Takes its own reference to the settings. The message does not name the law. `is_saved` is for the
+// settings of a law that once was made, whose spelling is not questioned again.
+physd_status participant_create(const physd_law *code, blob *settings, bool is_saved,
+                                const law_environment *where, const field_list *fields,
+                                participant **out, physd_error *error);
 void participant_release(participant *p);
 
 // Asks for its step rule, and refuses one that does not fit `h`.

@@ -4,7 +4,6 @@
 #include "proto/fault.h"
 #include "server/participant/law_api.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { BLOCKS_IN_MIB = (1 << 20) / LAW_BLOCK, KEPT_TEXT_BYTES = 1 << 20 };
@@ -31,14 +30,6 @@ void participants_destroy(participants *all) {
     if (all->reader)
         settings_close(all->reader);
     memory_free(&all->samples.memory);
-}
-
-physd_status participants_add(const participants *all, law_set *l, const physd_law *code,
-                              blob *settings_text, physd_error *error) {
-    participant *p;
-    if (participant_create(code, settings_text, &all->where, &l->fields, &p, error) != PHYSD_OK)
-        return error_prefix(error, "%s: ", code->name);
-    return participants_insert(all, l, p, error);
 }
 
 physd_status participants_insert(const participants *all, law_set *l, participant *p,

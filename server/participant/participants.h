@@ -47,11 +47,7 @@ typedef struct participants {
 void participants_create(participants *all, memory *m, simulation *sim, uint32_t max_table_mib);
 void participants_destroy(participants *all);
 
-// Makes a law, and adds it to a set of laws: the world's own, or a copy.
-physd_status participants_add(const participants *all, law_set *l, const physd_law *code,
-                              blob *settings_text, physd_error *error);
-
-// The same for one that is made already, whose reference it takes over.
+// Adds a law to a set of laws, the world's own or a copy, and takes over its reference.
 physd_status participants_insert(const participants *all, law_set *l, participant *p,
                                  physd_error *error);
 

@@ -2,7 +2,6 @@
 // blocks, which lie one table after the other. And a row for each field.
 #include "server/participant/participants.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 static void lay_out(participants *all, slot_set *changed) {

@@ -1,5 +1,5 @@
 // Sums wrap, so a move that went out of range is undone exactly by making it again, negated.
-#include "server/participant/remap.h"
+#include "server/participant/law_api.h"
 
 #include "server/participant/field.h"
 

@@ -118,8 +118,8 @@ static physd_status prepare_law(participants *all, const saved_law *kept, bool s
     } else {
         const physd_law *code;
         TRY(catalogue_by_kind(all->catalogue, kept->kind, &code, error));
-        if (participant_recreate(code, kept->settings, &all->where, &all->upcoming.fields, &p,
-                                 error) != PHYSD_OK)
+        if (participant_create(code, kept->settings, true, &all->where, &all->upcoming.fields, &p,
+                               error) != PHYSD_OK)
             return error_prefix(error, "%s: ", code->name);
         TRY(participants_insert(all, &all->upcoming, p, error));
     }

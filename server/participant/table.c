@@ -1,8 +1,8 @@
 #include "server/participant/table.h"
 
+#include "proto/base/min_max.h"
 #include "proto/columns.h"
 #include "proto/error.h"
-#include "server/base/math/vec.h"
 #include "server/participant/law_api.h"
 
 static physd_status check_table(const participant *p, const char *name, const char *columns,

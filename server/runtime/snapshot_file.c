@@ -50,23 +50,22 @@ physd_status snapshot_load_into(int file, buffer *content, saved_world **out, ph
     if (snapshot_is_one(content->bytes, content->size))
         TRY(file_read(file, UINT64_MAX, content, error));
     TRY(snapshot_read(content->bytes, content->size, out, error));
-    if (saved)
-        *saved = describe(*out, content->size);
+    *saved = describe(*out, content->size);
     return PHYSD_OK;
 }
 
-physd_status snapshot_load(int file, saved_world **out, physd_saved *saved, physd_error *error) {
+physd_status snapshot_load(int file, saved_world **out, physd_error *error) {
     buffer content = {0};
-    const physd_status status = snapshot_load_into(file, &content, out, saved, error);
+    const physd_status status = snapshot_load_into(file, &content, out, &(physd_saved){0}, error);
     buffer_release(&content);
     return status;
 }
 
-physd_status snapshot_load_path(int folder, const char *path, saved_world **out, physd_saved *saved,
+physd_status snapshot_load_path(int folder, const char *path, saved_world **out,
                                 physd_error *error) {
     const int file = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const physd_status status = file < 0 ? error_set(error, PHYSD_IO, "%s", strerror(errno))
-                                         : snapshot_load(file, out, saved, error);
+                                         : snapshot_load(file, out, error);
     close_if_open(file);
     return status == PHYSD_OK ? PHYSD_OK : error_locate(error, path, 0);
 }

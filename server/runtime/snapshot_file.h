@@ -1,4 +1,4 @@
-// Moments to files and back. These block, so they are for any thread but the one that ticks.
+// Saved worlds to files and back. These block, so they are for any thread but the one that ticks.
 #pragma once
 
 #include "server/runtime/disk.h"
@@ -8,15 +8,15 @@
 physd_status snapshot_store(disk *d, int file, const saved_world *m, physd_saved *saved,
                             physd_error *error);
 
-// The caller releases the saved world. `saved` may be NULL.
-physd_status snapshot_load(int file, saved_world **out, physd_saved *saved, physd_error *error);
+// The caller releases the saved world.
+physd_status snapshot_load(int file, saved_world **out, physd_error *error);
 
-// The same, and leaves the file's bytes in `content`, which is the caller's to release.
+// The same, and describes it, and leaves the file's bytes in `content`, for the caller to release.
 physd_status snapshot_load_into(int file, buffer *content, saved_world **out, physd_saved *saved,
                                 physd_error *error);
 
 // The same for a path from `folder`, which may be AT_FDCWD. The message names the path.
-physd_status snapshot_load_path(int folder, const char *path, saved_world **out, physd_saved *saved,
+physd_status snapshot_load_path(int folder, const char *path, saved_world **out,
                                 physd_error *error);
 
 // By its first bytes. False for a file that cannot be read.

@@ -28,7 +28,9 @@ static void log_cast(service *s, const physd_ray *path, bool swept, const physd_
     }
 }
 
-static void log_casts(service *s, const order *o, world_answer answer) {
+void debug_queries_note(service *s, const order *o, world_answer answer) {
+    if (s->casts.written >= s->casts.limit)
+        return;
     const physd_hit *hits = answer.count ? answer.items : NULL;
     switch (o->op) {
     case OP_ASK_RAYCAST:
@@ -58,11 +60,6 @@ static void log_casts(service *s, const order *o, world_answer answer) {
     default:
         break;
     }
-}
-
-void debug_queries_note(service *s, const order *o, world_answer answer) {
-    if (s->casts.written < s->casts.limit)
-        log_casts(s, o, answer);
 }
 
 void debug_queries_send_casts(service *s, peer *to, request *p) {

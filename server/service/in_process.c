@@ -1,7 +1,7 @@
-#include "server/service/in_process.h"
+#include "server/service/service.h"
 
 #include "server/service/parts.h"
-#include "server/world/hosting.h"
+#include "server/world/world.h"
 
 frames_memory *service_state_memory(service *s) {
     return &s->publisher.memory;

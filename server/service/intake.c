@@ -1,8 +1,8 @@
-#include "server/service/intake.h"
+// Draining one client: each record is copied out of its ring, checked, and carried out in order.
+#include "server/service/parts.h"
 
 #include "proto/error.h"
 #include "server/service/apply.h"
-#include "server/service/parts.h"
 
 #include <string.h>
 

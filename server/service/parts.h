@@ -45,6 +45,9 @@ struct service {
     uint64_t overrun_notice_ns; // when the last of that kind was
 };
 
+// Drains one client until it has nothing to do or the time is up, but always for a little.
+service_activity intake_serve(service *s, peer *p, uint64_t until_ns);
+
 // Runs one tick, applies the groups that waited for it, and publishes its frame. It fails as
 // world_step does, but for a shortage.
 physd_status service_tick(service *s, uint64_t planned_ns, physd_error *error);

@@ -3,7 +3,7 @@
 #include "proto/base/isa.h"
 #include "proto/capacity.h"
 #include "proto/error.h"
-#include "server/world/hosting.h"
+#include "server/world/world.h"
 
 #include <stdio.h>
 #include <string.h>

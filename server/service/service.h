@@ -4,6 +4,7 @@
 
 #include "server/journal/reader.h"
 #include "server/journal/recorder.h"
+#include "shm/frames_memory.h"
 #include "shm/handshake.h"
 
 typedef struct service service;
@@ -127,3 +128,15 @@ uint64_t service_turn(service *s);
 
 // Whether a client has ordered a stop.
 bool service_is_stopping(const service *s);
+
+// ---- For a client in the same process -----------------------------------------------------------
+
+// The state segment, which that client reads through the service's own mappings.
+frames_memory *service_state_memory(service *s);
+
+// In the child of a fork, which has none of its threads. Between calls only a shared shape can be
+// building. This starts no thread, as the child may be about to exec.
+void service_forget_threads(service *s);
+
+// Starts again the builds that the above has cut off, if any.
+void service_resume_builds(service *s);

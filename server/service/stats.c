@@ -40,10 +40,6 @@ void stats_open(service *s) {
 
 // ---- Ticks --------------------------------------------------------------------------------------
 
-void stats_tick_due(stats *st, uint64_t due_ns) {
-    st->tick.due_ns = due_ns;
-}
-
 static void lap(void *context, physd_stage ended) {
     stats *st = context;
     const uint64_t now_ns = clock_now_ns();

@@ -13,9 +13,6 @@ typedef struct stats {
 
 void stats_open(service *s);
 
-// The clock wants its next tick at `due_ns`. One that a client orders is due when it starts.
-void stats_tick_due(stats *st, uint64_t due_ns);
-
 // `planned_ns` is later than the due time if the clock has slipped.
 void stats_begin_tick(service *s, uint64_t planned_ns, uint64_t now_ns);
 void stats_end_tick(service *s);

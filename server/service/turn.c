@@ -2,7 +2,6 @@
 #include "server/service/parts.h"
 
 #include "proto/error.h"
-#include "server/service/intake.h"
 
 // How long one client is served before the next. A flood delays another's answer by this much.
 #define SLICE_NS (250 * NS_PER_US)
@@ -177,9 +176,9 @@ bool service_keep_time(service *s, uint64_t now_ns) {
     if (now_ns < pace_deadline_ns(&s->pace) || s->stopping || s->replay.seeking)
         return false;
     const uint64_t overruns = s->pace.overruns;
-    stats_tick_due(&s->stats, pace_deadline_ns(&s->pace));
+    s->stats.tick.due_ns = pace_deadline_ns(&s->pace); // an ordered tick is due when it starts
     service_tick(s, pace_advance(&s->pace, now_ns), &(physd_error){0});
-    stats_tick_due(&s->stats, 0); // a faulted world ran none
+    s->stats.tick.due_ns = 0; // a faulted world ran none
     if (s->pace.overruns > overruns && !s->halted)
         report_overrun(s, now_ns);
     return true;

@@ -3,7 +3,6 @@
 
 #include "server/state/table.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 // For a function that mixes: with constant sizes, little is left of the calls.

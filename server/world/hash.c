@@ -86,9 +86,8 @@ void world_digest_changes(world *w) {
 uint64_t world_hash(world *w) {
     simulation *sim = &w->sim;
     world_digest_changes(w);
-    const float_mode callers = float_mode_enter();
+    FLOAT_MODE_SCOPE;
     uint64_t sum = w->hash.sum + participants_hash(&w->laws);
-    float_mode_leave(callers);
     for (uint32_t i = 0; i < sim->drives.lasting_force_count; i++)
         sum += MIX(0, sim->drives.lasting_forces[i]);
     FOR_EACH_SLOT (id, slot_set_list(&sim->defined_materials))

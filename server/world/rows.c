@@ -50,9 +50,8 @@ world_changes world_take_changes(world *w) {
         .events = events->events, .event_count = events->count, .events_lost = events->lost};
     events->count = events->lost = 0;
     world_digest_changes(w);
-    const float_mode callers = float_mode_enter();
+    FLOAT_MODE_SCOPE;
     participants_publish(&w->laws, w->unpublished);
-    float_mode_leave(callers);
     for (uint32_t table = 0; table < TABLE_COUNT; table++) {
         const slot_list changed = slot_set_take(&w->unpublished[table]);
         changes.tables[table].indices = changed.slots;
@@ -145,7 +144,7 @@ static void read_motions(const world *w, slot_list slots, motion_row *rows) {
 void world_read_rows(const world *w, frame_table table, const uint32_t *indices, uint32_t count,
                      void *rows) {
     const slot_list list = {indices, count};
-    const float_mode callers = float_mode_enter();
+    FLOAT_MODE_SCOPE;
     if (table == TABLE_MOTION)
         read_motions(w, list, rows);
     else if (table == TABLE_TOUCH)
@@ -157,5 +156,4 @@ void world_read_rows(const world *w, frame_table table, const uint32_t *indices,
     else
         for (uint32_t i = 0; i < count; i++)
             read_row(w, table, indices[i], rows, i);
-    float_mode_leave(callers);
 }

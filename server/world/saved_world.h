@@ -29,7 +29,7 @@ physd_status world_start_from(world *w, const saved_world *m, physd_error *error
 // then. So it forgets those that it has used since.
 physd_status world_reenact(world *w, const saved_world *m, physd_error *error);
 
-// Tells the clients of a jump that the host has made by other means.
+// Tells the clients of a jump that the caller has made by other means.
 void world_begin_epoch(world *w, uint32_t epoch);
 
 // ---- On any thread ------------------------------------------------------------------------------

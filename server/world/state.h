@@ -5,8 +5,8 @@
 #include "server/orders/slots.h"
 #include "server/participant/participants.h"
 #include "server/world/history/history.h"
-#include "server/world/hosting.h"
 #include "server/world/orders/prebuilt.h"
+#include "server/world/world.h"
 
 typedef struct shared_shape {
     shape shape; // once it is ready
@@ -57,8 +57,8 @@ struct world {
     struct {
         memory memory; // of their set in `unpublished`
         uint32_t reserved;
-        law_block_reserver *reserve_in_host; // or NULL
-        void *host;
+        law_block_reserver *reserve_in_caller; // or NULL
+        void *caller;
     } law_blocks;
 
     // For answers.

@@ -55,8 +55,8 @@ static bool reserve_law_blocks(void *context, uint32_t count) {
         return true;
     memory m = {0};
     const slot_set set = slot_set_create(&m, count);
-    if (m.failed || (w->law_blocks.reserve_in_host &&
-                     !w->law_blocks.reserve_in_host(w->law_blocks.host, count))) {
+    if (m.failed || (w->law_blocks.reserve_in_caller &&
+                     !w->law_blocks.reserve_in_caller(w->law_blocks.caller, count))) {
         memory_free(&m);
         return false;
     }
@@ -134,11 +134,10 @@ physd_status world_create(const world_config *config, world **out, physd_error *
     if (w) {
         w->memory = own;
         w->config = c;
-        const float_mode callers = float_mode_enter();
+        FLOAT_MODE_SCOPE;
         const bool made = simulation_create(
             &w->sim, &(simulation_config){c.rate_hz, c.substeps, c.threads, c.max_bodies,
                                           c.max_contacts, c.max_joints, ALL_FEATURES});
-        float_mode_leave(callers);
         reserve(w, &w->memory);
         if (made && !w->memory.failed)
             return learn_laws(w, out, error);
@@ -173,9 +172,9 @@ void world_forget_threads(world *w) {
     w->no_threads = NULL;
 }
 
-void world_set_law_block_reserver(world *w, law_block_reserver *reserve_in_host, void *context) {
-    w->law_blocks.reserve_in_host = reserve_in_host;
-    w->law_blocks.host = context;
+void world_set_law_block_reserver(world *w, law_block_reserver *reserve_in_caller, void *context) {
+    w->law_blocks.reserve_in_caller = reserve_in_caller;
+    w->law_blocks.caller = context;
 }
 
 void world_spread(const world *w, job *run, void *context, uint32_t count, uint32_t grain) {
@@ -202,14 +201,13 @@ static inline physd_status serve(world *w, const order *o, const shape *built, w
     if (!h.check && !h.apply)
         return error_set(error, PHYSD_UNSUPPORTED, "the world has no use for op %u", o->op);
     const request r = {o, &w->sim, &w->dry_run, &w->history.ids, w, built, answer, error};
-    const float_mode callers = float_mode_enter();
+    FLOAT_MODE_SCOPE;
     const physd_status status = h.check ? h.check(&r) : PHYSD_OK;
     if (status == PHYSD_OK && apply) {
         if (h.apply)
             h.apply(&r);
         world_reshape(w, RESHAPE_AND_WAKE);
     }
-    float_mode_leave(callers);
     return status;
 }
 
@@ -248,10 +246,8 @@ bool world_is_faulted(const world *w) {
 }
 
 physd_status world_admit_tick(world *w, physd_error *error) {
-    const float_mode callers = float_mode_enter();
-    const physd_status status = participants_admit_tick(&w->laws, error);
-    float_mode_leave(callers);
-    return status;
+    FLOAT_MODE_SCOPE;
+    return participants_admit_tick(&w->laws, error);
 }
 
 physd_status world_step(world *w, physd_error *error) {
@@ -259,11 +255,10 @@ physd_status world_step(world *w, physd_error *error) {
     history_note_changes(w);
     mark_pending_bodies(&w->sim, &w->history.dirty[SAVED_BODIES]); // the tick empties those sets
     trim_when_calm(&w->trimmer, &w->sim, &w->memory);
-    const float_mode callers = float_mode_enter();
+    FLOAT_MODE_SCOPE;
     simulation_step(&w->sim);
     const physd_status status = participants_end_tick(&w->laws, error);
     world_reshape(w, RESHAPE_AND_WAKE);
-    float_mode_leave(callers);
     TRY(status);
     if (w->sim.shortages & SHORT_OF_MEMORY)
         return error_set(error, PHYSD_NO_MEMORY,

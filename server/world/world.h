@@ -6,7 +6,6 @@
 #include "proto/frame.h"
 #include "proto/ops.h"
 #include "server/base/stopwatch.h"
-
 #include "server/collide/shapes/shape.h"
 
 typedef struct world world;
@@ -29,6 +28,15 @@ world_config world_config_defaults(void);
 // Refuses a setting that is out of range, by name.
 physd_status world_create(const world_config *config, world **out, physd_error *error);
 void world_destroy(world *w);
+
+// Has the caller make room to publish this many rows of TABLE_LAW_BLOCK, before the laws that need
+// them are added. If it returns false, they are refused.
+typedef bool law_block_reserver(void *context, uint32_t count);
+void world_set_law_block_reserver(world *w, law_block_reserver *reserve, void *context);
+
+// In the child of a fork, which has none of the workers. The world goes on with the
+// caller's thread alone, to the same results.
+void world_forget_threads(world *w);
 
 // ---- Orders and questions -----------------------------------------------------------------------
 
@@ -82,7 +90,7 @@ physd_status world_admit_tick(world *w, physd_error *error);
 // refuses does not run.
 physd_status world_step(world *w, physd_error *error);
 
-// Has each step tell the host when its stages end.
+// Has each step tell the caller when its stages end.
 void world_set_stopwatch(world *w, stopwatch s);
 
 // Lends its threads between ticks: `run` does the items up to `count`, in ranges of `grain`.

@@ -6,7 +6,7 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(steer, .timeout = 120);
+TestSuite(ghost_contacts, .timeout = 120);
 
 enum { BLOCK_BOX, BLOCK_HULL, BLOCK_COMPOUND, BLOCK_MESH, BLOCK_FIELD, BLOCK_KINDS };
 
@@ -99,7 +99,7 @@ static void approach_end(const approach *a) {
 
 static approach subject;
 
-Test(steer, nothing_bumps_on_a_level_edge_or_one_that_it_clears) {
+Test(ghost_contacts, nothing_bumps_on_a_level_edge_or_one_that_it_clears) {
     for (uint32_t seed = 0; seed < 3000; seed++) {
         approach_begin(&subject, seed, (float[]){-0.05f, -0.005f, 0, 0.1f}[seed / 300 % 4]);
         const float allowed = 1e-4f + 1e-3f * vec3_length(subject.motion);
@@ -135,7 +135,7 @@ static float least_gap_on_way(const approach *a, vec3 from, vec3 to) {
 }
 
 // A hull whose lowest point is to one side may pass a small block, and then nothing may stop it.
-Test(steer, a_step_above_the_slop_stops_a_mover_before_it_enters_and_only_if_it_would) {
+Test(ghost_contacts, a_step_above_the_slop_stops_a_mover_before_it_enters_and_only_if_it_would) {
     for (uint32_t seed = 0; seed < 3000; seed++) {
         approach_begin(&subject, seed, -0.6f);
         const vec3 start = subject.at.position;

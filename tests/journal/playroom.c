@@ -8,7 +8,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { FIRST_CUBE = 10, CUBES = 12, WALKER = 1, VISITOR = 2 };

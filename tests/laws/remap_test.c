@@ -2,7 +2,6 @@
 #include "tests/laws/puppet.h"
 
 #include "server/participant/law_api.h"
-#include "server/participant/remap.h"
 
 TestSuite(remap, .timeout = 60);
 

@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { SLOTS = 16, TABLE_MIB = 1 };

@@ -1,5 +1,4 @@
 #include "proto/formats/obj.h"
-#include "proto/formats/polygon.h"
 #include "tests/proto/files.h"
 #include "tests/proto/samples.h"
 

@@ -73,7 +73,7 @@ Test(ring, a_record_made_in_place_does_not_overtake_the_backlog) {
 }
 
 Test(ring, a_reserved_backlog_refuses_when_full_and_never_runs_out_when_kept_short) {
-    cr_assert_eq(buffer_reserve(&writer.backlog, 4096, NULL), PHYSD_OK);
+    cr_assert_eq(buffer_map(&writer.backlog, 4096, 4096, NULL), PHYSD_OK);
     cr_assert_not(queue_record(4096));
     cr_assert_eq(writer.queued, 0);
     for (size_t i = 0; i < 3; i++)
@@ -88,7 +88,7 @@ Test(ring, a_fragment_stays_until_there_is_room_for_it) {
     queue_record(100);
     sender_flush(&writer);
     buffer small;
-    cr_assert_eq(buffer_reserve(&small, 99, NULL), PHYSD_OK);
+    cr_assert_eq(buffer_map(&small, 99, 99, NULL), PHYSD_OK);
     cr_assert_eq(ring_receive(&reader, &small), RING_NO_ROOM);
     buffer_release(&small);
     assert_arrives(100);

@@ -1,7 +1,7 @@
 // physctl export, and the world that its scene makes.
 #include "proto/check.h"
 #include "server/runtime/snapshot_file.h"
-#include "server/world/export/traffic.h"
+#include "server/world/export/export.h"
 #include "server/world/history/history.h"
 #include "tests/traffic/churn.h"
 
@@ -151,7 +151,7 @@ TRAFFIC_TEST(exporting, a_state_that_is_spoilt_is_refused_or_gives_sound_orders)
     MUST(c, physd_snapshot_file(c, saved.text, PATIENCE_MS, NULL, 0));
     saved_world *m = NULL;
     physd_error error;
-    cr_assert_eq(snapshot_load_path(AT_FDCWD, saved.text, &m, NULL, &error), PHYSD_OK);
+    cr_assert_eq(snapshot_load_path(AT_FDCWD, saved.text, &m, &error), PHYSD_OK);
     blob *state = m->laws.laws[0].state;
     const physd_reader in = {state->bytes, state->size, 0};
     uint32_t orders = 0, refusals = 0;

@@ -2,7 +2,6 @@
 
 #include "proto/definitions.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { BODIES = 70, SLOTS = 90, CHARACTERS = 4, JOINT_SLOTS = 16, SHARED_SHAPES = 3 };

@@ -54,7 +54,7 @@ static physd_status restore_into(physd_connection *c, const saved_world *m, cons
 static physd_status open_snapshot(physd_options options, const char *path, physd_connection **out,
                                   physd_error *error) {
     saved_world *m = NULL;
-    TRY(snapshot_load_path(AT_FDCWD, path, &m, NULL, error));
+    TRY(snapshot_load_path(AT_FDCWD, path, &m, error));
     world_config room = world_config_defaults();
     config_make_room(&room, saved_world_describe(m).config);
     uint32_t *const settings[] = {&options.rate_hz,      &options.substeps,   &options.max_bodies,

@@ -175,14 +175,14 @@ static physd_status capture_running_world(const invocation *call, saved_world **
                    : explained(c, save_into(c, memory), error);
     physd_close(c, 0, NULL);
     if (status == PHYSD_OK)
-        status = snapshot_load(memory, out, NULL, error);
+        status = snapshot_load(memory, out, error);
     close_if_open(memory);
     return status;
 }
 
 physd_status command_export(const invocation *call, physd_error *error) {
     saved_world *m = NULL;
-    TRY(call->argument ? snapshot_load_path(AT_FDCWD, call->argument, &m, NULL, error)
+    TRY(call->argument ? snapshot_load_path(AT_FDCWD, call->argument, &m, error)
                        : capture_running_world(call, &m, error));
     const world_config config = saved_world_describe(m).config;
     source text = {.path = "scene"};

@@ -1,5 +1,5 @@
 // Splits a pair of shapes into pairs of convex parts, in a frame that keeps their digits.
-#include "server/collide/narrow/many_parts.h"
+#include "server/collide/narrow/manifold.h"
 #include "server/collide/narrow/part_contact.h"
 #include "server/collide/shapes/part.h"
 

@@ -45,3 +45,6 @@ typedef struct collide_result {
 // Any two shapes in either order. Two surfaces never meet. Allocates nothing.
 collide_result collide_shapes(const shape_pair *pair, collide_cache *cache,
                               manifold out[MANIFOLDS_PER_PAIR]);
+
+// The part of that for shapes that have many parts. `b` is a solid.
+collide_result collide_many_parts(const shape_pair *pair, manifold *out);

@@ -1,4 +1,4 @@
-#include "server/collide/narrow/many_parts.h"
+#include "server/collide/narrow/manifold.h"
 
 #include "server/collide/narrow/cluster.h"
 #include "server/collide/narrow/cull.h"

@@ -4,7 +4,6 @@
 #include "proto/error.h"
 #include "proto/schema.h"
 #include "proto/sdf_rules.h"
-#include "server/collide/sdf/sdf_sampling.h"
 #include "server/collide/shapes/part.h"
 
 static uint32_t blocks_for(int32_t samples) {

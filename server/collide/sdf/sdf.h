@@ -4,6 +4,9 @@
 #include "server/collide/cast/cast.h"
 #include "server/collide/sdf/sdf_grid.h"
 
+// Fills the interior of a laid-out grid with the distances to a shape. False if there is no memory.
+bool sdf_sample(sdf_grid *grid, const shape *source);
+
 // ---- The inside. Points are in the shape's frame. -----------------------------------------------
 
 // Whether the shape is a signed-distance shape, and its triangles enclose the point.

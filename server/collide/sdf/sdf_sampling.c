@@ -1,7 +1,7 @@
 // Sampling a shape, in three steps: which samples are inside; where the surface crosses between
 // them; and how far each sample is from those places. So the seams within a compound, or where
 // parts of a mesh overlap, leave no trace.
-#include "server/collide/sdf/sdf_sampling.h"
+#include "server/collide/sdf/sdf.h"
 
 #include "proto/sdf_rules.h"
 #include "server/base/math/dvec.h"

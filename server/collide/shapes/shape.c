@@ -21,7 +21,8 @@ geometry *geometry_create(void) {
     return g;
 }
 
-static physd_status build(const physd_shape_def *def, shape *out, physd_error *error) {
+physd_status shape_create(const physd_shape_def *def, shape *out, physd_error *error) {
+    FLOAT_MODE_SCOPE;
     const shape_type *type = shape_types[def->type];
     shape s = {.type = (uint16_t)def->type, .material = (uint16_t)def->material};
     if (!type->build) {
@@ -40,13 +41,6 @@ static physd_status build(const physd_shape_def *def, shape *out, physd_error *e
     }
     *out = s;
     return PHYSD_OK;
-}
-
-physd_status shape_create(const physd_shape_def *def, shape *out, physd_error *error) {
-    const float_mode callers = float_mode_enter();
-    const physd_status status = build(def, out, error);
-    float_mode_leave(callers);
-    return status;
 }
 
 void shape_retain(const shape *s) {

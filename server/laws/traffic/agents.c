@@ -1,5 +1,4 @@
 // Adding, changing and removing agents.
-#include "server/laws/traffic/agents.h"
 
 #include "server/laws/traffic/feeder.h"
 #include "server/laws/traffic/hash.h"

@@ -34,7 +34,7 @@ typedef enum agent_flag {
 typedef struct agent_state {
     uint32_t odometer;
     uint16_t speed; // in PHYSD_SPEED_UNIT
-    uint16_t flags; // mover_flag bits
+    uint16_t flags; // agent_flag bits
     uint16_t half_length, gap;
     float braking;
 } agent_state;

@@ -4,7 +4,7 @@
 #include "server/laws/traffic/orders.h"
 #include "server/laws/traffic/rows.h"
 #include "server/laws/traffic/state/state.h"
-#include "server/laws/traffic/step.h"
+#include "server/laws/traffic/traffic.h"
 
 #define SHIFT_SECONDS 2 // that a change of lane takes
 

@@ -49,3 +49,12 @@ void *entity_edit(traffic *t, void *thing, size_t size);
 
 // The road that an agent is on or that its link leads to, after what has been rehearsed; or NONE.
 uint32_t agent_road(const traffic *t, uint32_t agent);
+
+// ---- Making an agent, for its order and for a saved state alike ---------------------------------
+
+// Its own numbers, and none that depend on the network.
+physd_status agent_check(traffic *t, const agent_record *def);
+
+// It is on no track yet. There must be room for the route.
+void agent_create(traffic *t, uint32_t agent, const agent_record *def, const void *route,
+                  uint32_t route_count);

@@ -5,7 +5,7 @@
 #include "server/laws/traffic/hash.h"
 #include "server/laws/traffic/path.h"
 #include "server/laws/traffic/rows.h"
-#include "server/laws/traffic/zones/seating.h"
+#include "server/laws/traffic/zones/zones.h"
 
 void placement_set_motion(traffic *t, uint32_t agent, uint32_t odometer, uint16_t speed) {
     agent_state *m = &t->states[agent];

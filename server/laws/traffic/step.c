@@ -1,4 +1,5 @@
-#include "server/laws/traffic/step.h"
+// One tick of traffic.
+#include "server/laws/traffic/traffic.h"
 
 #include "server/laws/traffic/claims.h"
 #include "server/laws/traffic/feeder.h"

@@ -278,6 +278,9 @@ static inline arc_rows arcs_to_write(const traffic *t, uint32_t first, uint32_t 
                       rows_to_write(t, ROWS_BENDS, first, count)};
 }
 
+// Steps the blocks of agents whose turn it is, and gives out the cells that came free.
+void traffic_tick(traffic *t);
+
 // Those of a block that have a bit in the mask, which is read once.
 #define FOR_EACH_AGENT(agent, block, mask)                                                 \
     for (uint64_t agent##_left = (mask); agent##_left; agent##_left &= agent##_left - 1)   \

@@ -7,7 +7,6 @@
 #include "proto/error.h"
 #include "proto/formats/words.h"
 #include "server/collide/sdf/sdf.h"
-#include "server/world/export/traffic.h"
 #include "server/world/history/history.h"
 
 typedef struct exporter {
@@ -252,7 +251,7 @@ static void give_laws(exporter *e) {
 
 physd_status export_orders(const saved_world *m, order_visitor *visit, void *context,
                            physd_error *error) {
-    const float_mode callers = float_mode_enter();
+    FLOAT_MODE_SCOPE;
     const environment *env = &m->environment;
     const record_tree bodies = m->records[SAVED_BODIES];
     exporter e = {.saved = m, .visit = visit, .context = context, .error = error};
@@ -274,7 +273,6 @@ physd_status export_orders(const saved_world *m, order_visitor *visit, void *con
     give_lasting_forces(&e);
     hash_free(&e.shared);
     hash_free(&e.seen);
-    float_mode_leave(callers);
     return e.status;
 }
 

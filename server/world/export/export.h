@@ -1,6 +1,7 @@
 // From a saved world back to the orders that would make it.
 #pragma once
 
+#include "proto/physd_law.h"
 #include "server/world/saved_world.h"
 
 typedef physd_status order_visitor(void *context, const order *o, physd_error *error);
@@ -25,3 +26,12 @@ typedef struct export_omissions {
 } export_omissions;
 
 export_omissions export_list_omissions(const saved_world *m);
+
+// ---- From the traffic law's saved state ---------------------------------------------------------
+
+// Agents are where they have got to, at their speeds, with what is left of their routes. `state`
+// may come from any file.
+physd_status export_traffic(physd_reader state, order_visitor *visit, void *context,
+                            physd_error *error);
+
+uint32_t export_traffic_agent_count(physd_reader state);

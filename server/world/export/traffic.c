@@ -1,4 +1,4 @@
-#include "server/world/export/traffic.h"
+#include "server/world/export/export.h"
 
 #include "proto/check.h"
 #include "proto/definitions.h"

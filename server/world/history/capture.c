@@ -206,7 +206,7 @@ void history_list_dirty(world *w) {
 bool world_capture_ahead(world *w) {
     enum { SLICE = 256 }; // about a quarter of a millisecond
     history *h = &w->history;
-    const float_mode callers = float_mode_enter();
+    FLOAT_MODE_SCOPE;
     world_digest_changes(w);
     slot_set *dirty = &h->dirty[SAVED_BODIES];
     if (!h->ahead.count && dirty->count > w->sim.awake.count + SLICE) {
@@ -219,7 +219,6 @@ bool world_capture_ahead(world *w) {
     const bool has_memory = save_slots(w, SAVED_BODIES, slice);
     for (uint32_t i = 0; has_memory && i < slice.count; i++)
         slot_set_remove(&h->ahead, slice.slots[i]);
-    float_mode_leave(callers);
     return has_memory && h->ahead.count;
 }
 
@@ -265,10 +264,8 @@ static bool fill(world *w, saved_world *m, bool with_checkpoints) {
 
 physd_status world_capture(world *w, bool with_checkpoints, saved_world **out, physd_error *error) {
     saved_world *m = saved_world_create(&w->history.spares);
-    const float_mode callers = float_mode_enter();
-    const bool filled = m && fill(w, m, with_checkpoints);
-    float_mode_leave(callers);
-    if (!filled) {
+    FLOAT_MODE_SCOPE;
+    if (!m || !fill(w, m, with_checkpoints)) {
         saved_world_release(m);
         return error_set(error, PHYSD_NO_MEMORY, "there is not enough memory to keep tick %llu",
                          (unsigned long long)w->sim.tick);

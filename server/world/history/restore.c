@@ -219,14 +219,12 @@ physd_status world_start_from(world *w, const saved_world *m, physd_error *error
     TRY(check_fit(w, m, error));
     for (uint32_t i = 0; i < m->checkpoint_count; i++)
         TRY(check_fit(w, m->checkpoints[i].saved, error));
-    const float_mode callers = float_mode_enter();
-    const physd_status status = law_state_prepare(&w->laws, &m->laws, error);
-    if (status == PHYSD_OK)
-        history_go_to(w, m);
-    float_mode_leave(callers);
-    if (status == PHYSD_OK && m->checkpoints)
+    FLOAT_MODE_SCOPE;
+    TRY(law_state_prepare(&w->laws, &m->laws, error));
+    history_go_to(w, m);
+    if (m->checkpoints)
         adopt_checkpoints(&w->history, m);
-    return status;
+    return PHYSD_OK;
 }
 
 physd_status world_restore(world *w, const saved_world *m, physd_error *error) {

@@ -12,8 +12,8 @@ static physd_status copy_law(const request *r, law_set *l, uint32_t index, blob 
     if (!state)
         return error_set(r->error, PHYSD_NO_MEMORY,
                          "there is no memory to try the order on a copy");
-    TRY(participant_recreate(real->code, real->settings, &r->world->laws.where, &l->fields,
-                             &l->laws.all[index], r->error));
+    TRY(participant_create(real->code, real->settings, true, &r->world->laws.where, &l->fields,
+                           &l->laws.all[index], r->error));
     participant_read_state(l->laws.all[index], state);
     if (real->code->forget_body)
         FOR_EACH_SLOT (slot, slot_set_list(&r->world->staged.removed_bodies))
@@ -87,8 +87,8 @@ static physd_status keep_newest(const request *r, law_set *l) {
     TRY(prebuilt_add(&r->world->staged.prebuilt, real, NULL, r->error));
     if (!real->code->order || !real->code->forget_body)
         return PHYSD_OK;
-    TRY(participant_recreate(real->code, real->settings, &r->world->laws.where, &l->fields, newest,
-                             r->error));
+    TRY(participant_create(real->code, real->settings, true, &r->world->laws.where, &l->fields,
+                           newest, r->error));
     participant_release(real);
     return PHYSD_OK;
 }
@@ -101,9 +101,13 @@ static physd_status add(const request *r, law_set *l, const physd_law *code, con
     blob *copy = blob_create(text, strlen(text));
     if (!copy)
         return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for the settings");
-    const physd_status status = participants_add(&r->world->laws, l, code, copy, r->error);
+    const physd_status status =
+        participant_create(code, copy, false, &r->world->laws.where, &l->fields, &made, r->error);
     blob_release(copy);
-    return status == PHYSD_OK && r->dry_run->under_way ? keep_newest(r, l) : status;
+    if (status != PHYSD_OK)
+        return error_prefix(r->error, "%s: ", code->name);
+    TRY(participants_insert(&r->world->laws, l, made, r->error));
+    return r->dry_run->under_way ? keep_newest(r, l) : PHYSD_OK;
 }
 
 static physd_status add_law(const request *r) {

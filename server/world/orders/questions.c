@@ -1,4 +1,5 @@
-// The questions. Their answers are left in the world's own buffers.
+// The questions: rays, casts, overlaps and the like, which dynamics/query.c takes to the bodies.
+// Their answers are left in the world's own buffers.
 #include "proto/definitions.h"
 #include "server/dynamics/query.h"
 #include "server/world/state.h"

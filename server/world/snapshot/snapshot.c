@@ -7,8 +7,6 @@
 #include "proto/rules.h"
 #include "server/world/snapshot/archive.h"
 
-#include <stdlib.h>
-
 #define SELF saved_world
 
 static const state_field world_fields[] = {
@@ -95,12 +93,11 @@ static void pass_checkpoints(archive *a, saved_world *m) {
 }
 
 static void pass_all(archive *a, saved_world *m) {
-    const float_mode callers = float_mode_enter();
+    FLOAT_MODE_SCOPE;
     geometries_open(a);
     pass_saved_world(a, m, NULL);
     pass_checkpoints(a, m);
     geometries_close(a);
-    float_mode_leave(callers);
 }
 
 physd_status snapshot_write(const saved_world *m, void **bytes, size_t *size, physd_error *error) {

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 typedef struct tick_print {

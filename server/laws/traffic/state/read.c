@@ -1,7 +1,6 @@
 // A state may come from any file, so nothing in it is believed.
 #include "server/laws/traffic/state/state.h"
 
-#include "server/laws/traffic/agents.h"
 #include "server/laws/traffic/claims.h"
 #include "server/laws/traffic/feeder.h"
 #include "server/laws/traffic/hash.h"

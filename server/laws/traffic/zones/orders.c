@@ -4,7 +4,6 @@
 #include "server/laws/traffic/claims.h"
 #include "server/laws/traffic/hash.h"
 #include "server/laws/traffic/orders.h"
-#include "server/laws/traffic/zones/seating.h"
 
 #define SHORTEST_ZONE 1e-3f // m; it must have a middle between its ends
 

@@ -1,4 +1,4 @@
-#include "server/laws/traffic/zones/seating.h"
+#include "server/laws/traffic/zones/zones.h"
 
 #include "server/laws/traffic/claims.h"
 #include "server/laws/traffic/feeder.h"

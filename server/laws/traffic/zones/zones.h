@@ -22,3 +22,11 @@ void zone_end_fade(traffic *t, uint32_t zone_id);
 static inline uint32_t zone_item_count(const zone *z) {
     return z->def.layout.rows ? 0 : z->cells.count;
 }
+
+// Brings the agents on a road into line with a zone that an order has added, changed or removed.
+// `was` is the zone before the order. Agents keep their cells where they can.
+void seating_review(traffic *t, uint32_t zone_id, const zone *was);
+
+// Seats, queues or holds the agent of a lane's segment and those behind it, as far as they have
+// been fed.
+void seating_admit(traffic *t, uint32_t zone_id, uint32_t first);
