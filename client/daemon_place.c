@@ -86,23 +86,22 @@ static int connect_by(int socket, const struct sockaddr_un *path, uint64_t end_n
     return errno == EINTR ? EAGAIN : errno;
 }
 
-static physd_status dial(int socket, const physd_options *options, physd_error *error) {
-    const uint64_t end_ns = clock_now_ns() + options->timeout_ms * NS_PER_MS;
+static physd_status dial(int socket, const char *name, uint64_t end_ns, physd_error *error) {
     address a;
-    TRY(address_find(options->name, &a, error));
+    TRY(address_find(name, &a, error));
     int folder;
     const physd_status status = address_open_folder(&a, &folder, error);
     if (status != PHYSD_OK)
         return status == PHYSD_NO_DAEMON ? nobody_there(&a, error) : status;
     const struct sockaddr_un path = address_socket(&a, folder);
     const int cause = connect_by(socket, &path, end_ns);
-    socket_set_deadline(socket, SO_RCVTIMEO, end_ns);
     close(folder);
     return cause ? connect_failure(&a, cause, error) : PHYSD_OK;
 }
 
 static physd_status shake_hands(daemon_place *d, const physd_options *options,
-                                former_connection former, welcome *w, physd_error *error) {
+                                former_connection former, uint64_t end_ns, welcome *w,
+                                physd_error *error) {
     hello h = {
         .greeting = {HANDSHAKE_MAGIC, PROTOCOL_VERSION},
         .role = options->observer ? CLIENT_OBSERVER : CLIENT_DRIVER,
@@ -112,7 +111,7 @@ static physd_status shake_hands(daemon_place *d, const physd_options *options,
     };
     snprintf(h.name, sizeof h.name, "%s", options->client_name);
     send(d->socket, &h, sizeof h, MSG_NOSIGNAL); // if this fails, what comes back says why
-    physd_status status = welcome_receive(d->socket, w, &d->received, error);
+    physd_status status = welcome_receive(d->socket, end_ns, w, &d->received, error);
     if (status == PHYSD_OK)
         status = frames_memory_map(&d->state, &w->state.frames, d->received.state, error);
     if (status == PHYSD_OK)
@@ -130,8 +129,9 @@ static physd_status reach(daemon_place *d, const physd_options *options, former_
     d->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (d->socket < 0)
         return error_set(error, PHYSD_IO, "cannot make a socket: %s", strerror(errno));
-    TRY(dial(d->socket, options, error));
-    return shake_hands(d, options, former, w, error);
+    const uint64_t end_ns = clock_now_ns() + options->timeout_ms * NS_PER_MS;
+    TRY(dial(d->socket, options->name, end_ns, error));
+    return shake_hands(d, options, former, end_ns, w, error);
 }
 
 physd_status daemon_place_open(const physd_options *options, former_connection former, place *out,

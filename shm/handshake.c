@@ -75,13 +75,6 @@ void socket_set_deadline(int socket, int option, uint64_t end_ns) {
     setsockopt(socket, SOL_SOCKET, option, &left, sizeof left);
 }
 
-static uint64_t receive_deadline_ns(int socket) {
-    struct timeval timeout = {0};
-    getsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, &(socklen_t){sizeof timeout});
-    const uint64_t timeout_ns = timeout.tv_sec * NS_PER_S + timeout.tv_usec * NS_PER_US;
-    return timeout_ns ? clock_now_ns() + timeout_ns : NEVER_NS;
-}
-
 static physd_status receive(int socket, uint64_t end_ns, void *bytes, size_t size,
                             welcome_descriptors *descriptors, physd_error *error) {
     struct iovec rest = {bytes, size};
@@ -108,10 +101,9 @@ static physd_status receive(int socket, uint64_t end_ns, void *bytes, size_t siz
     return PHYSD_OK;
 }
 
-physd_status welcome_receive(int socket, welcome *w, welcome_descriptors *descriptors,
-                             physd_error *error) {
+physd_status welcome_receive(int socket, uint64_t end_ns, welcome *w,
+                             welcome_descriptors *descriptors, physd_error *error) {
     *descriptors = (welcome_descriptors){-1, -1, -1};
-    const uint64_t end_ns = receive_deadline_ns(socket);
     TRY(receive(socket, end_ns, &w->greeting, sizeof w->greeting, descriptors, error));
     TRY(greeting_check(w->greeting, "the daemon", error));
     TRY(receive(socket, end_ns, (char *)w + sizeof w->greeting, sizeof *w - sizeof w->greeting,

@@ -2,6 +2,7 @@
 // After that the client sends only the files of its orders, and hangs up when it goes.
 #pragma once
 
+#include "shm/clock.h"
 #include "shm/layout.h"
 
 #define HANDSHAKE_MAGIC UINT32_C(0x64736870) // "phsd"
@@ -54,10 +55,10 @@ void socket_set_deadline(int socket, int option, uint64_t end_ns);
 // Never blocks. `descriptors` is NULL for a refusal.
 bool welcome_send(int socket, const welcome *w, const welcome_descriptors *descriptors);
 
-// Waits as long as the socket's time-out, in all. Returns the daemon's refusal, if it is one. The
+// Waits until `end_ns`, which may be NEVER_NS. Returns the daemon's refusal, if it is one. The
 // caller closes the descriptors that are not -1, whatever the status.
-physd_status welcome_receive(int socket, welcome *w, welcome_descriptors *descriptors,
-                             physd_error *error);
+physd_status welcome_receive(int socket, uint64_t end_ns, welcome *w,
+                             welcome_descriptors *descriptors, physd_error *error);
 
 // Sends a descriptor ahead of the order of that number. Never blocks, and sets errno if it fails.
 bool attachment_send(int socket, uint64_t order, int descriptor);

@@ -1,4 +1,4 @@
-#include "server/journal/sync_job.h"
+#include "server/journal/files.h"
 
 #include "proto/error.h"
 #include "server/runtime/snapshot_file.h"

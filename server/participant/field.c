@@ -167,11 +167,6 @@ bool field_accept_writes(shared_field *f) {
     return !overflow;
 }
 
-static void forget_totals(shared_field *f) {
-    FOR_EACH_SLOT (index, slot_set_take(&f->summed))
-        f->total[index] = 0;
-}
-
 void field_commit(shared_field *f) {
     slot_set_clear(&f->changed);
     if (f->view.mode == PHYSD_FIELD_SUM) {
@@ -190,5 +185,6 @@ void field_commit(shared_field *f) {
 
 void field_cancel(shared_field *f) {
     field_discard_writes(f);
-    forget_totals(f);
+    FOR_EACH_SLOT (index, slot_set_take(&f->summed))
+        f->total[index] = 0;
 }

@@ -35,19 +35,20 @@ static channel_layout lay_out(bool shared, uint32_t max_bodies) {
     return layout;
 }
 
-physd_status peer_create(bool observer, uint32_t max_bodies, peer **out, channel_layout *layout,
-                         int *descriptor, physd_error *error) {
+physd_status peer_create(bool observer, bool shared, uint32_t max_bodies, peer **out,
+                         channel_layout *layout, physd_error *error) {
     peer *p = calloc(1, sizeof *p);
     if (!p || !(p->request = request_create()) ||
         !buffer_grow(&p->replies.backlog, LEAST_BACKLOG_BYTES)) {
         peer_free(p);
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for another client");
     }
-    *layout = lay_out(descriptor != NULL, max_bodies);
+    p->channel_descriptor = -1;
+    *layout = lay_out(shared, max_bodies);
     const physd_status status =
-        descriptor ? segment_create("physd-channel", layout->size, SEGMENT_READ_WRITE, &p->channel,
-                                    descriptor, error)
-                   : segment_reserve(layout->size, &p->channel, error);
+        shared ? segment_create("physd-channel", layout->size, SEGMENT_READ_WRITE, &p->channel,
+                                &p->channel_descriptor, error)
+               : segment_reserve(layout->size, &p->channel, error);
     if (status != PHYSD_OK) {
         peer_free(p);
         return status;

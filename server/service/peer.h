@@ -48,9 +48,9 @@ struct peer {
     physd_error dropped; // why, if it was; or else what its leaving has lost
 };
 
-// `descriptor` is NULL for a channel in private memory.
-physd_status peer_create(bool observer, uint32_t max_bodies, peer **out, channel_layout *layout,
-                         int *descriptor, physd_error *error);
+// A channel that is not shared is in private memory.
+physd_status peer_create(bool observer, bool shared, uint32_t max_bodies, peer **out,
+                         channel_layout *layout, physd_error *error);
 void peer_free(peer *p);
 
 // Copies the next fragment from one of its rings, or passes over it if `item` is NULL. Drops a peer

@@ -24,11 +24,9 @@ static peer *pop(peer *_Atomic *list) {
 
 static physd_status create_peer(service *s, uint32_t peer_index, bool observer, peer **out,
                                 physd_error *error) {
-    int channel = -1;
-    TRY(peer_create(observer, s->config.world.max_bodies, out, &s->roster.layout,
-                    s->config.shared ? &channel : NULL, error));
+    TRY(peer_create(observer, s->config.shared, s->config.world.max_bodies, out, &s->roster.layout,
+                    error));
     (*out)->index = peer_index;
-    (*out)->channel_descriptor = channel;
     s->roster.is_taken[peer_index] = true;
     return PHYSD_OK;
 }

@@ -37,7 +37,7 @@ static void expect_refused(const void *bytes, size_t size, physd_status status, 
     welcome w;
     welcome_descriptors descriptors;
     physd_error error;
-    cr_assert_eq(welcome_receive(line, &w, &descriptors, &error), status);
+    cr_assert_eq(welcome_receive(line, NEVER_NS, &w, &descriptors, &error), status);
     assert_contains(error.message, why);
     cr_assert(descriptors.state == -1 && descriptors.channel == -1);
     close(line);
@@ -97,7 +97,7 @@ Test(handshake, a_hello_may_come_in_pieces_and_the_segments_are_sealed) {
         cr_assert_eq(write(line, (const char *)&good_hello + i, 1), 1);
     welcome w;
     welcome_descriptors descriptors;
-    cr_assert_eq(welcome_receive(line, &w, &descriptors, NULL), PHYSD_OK);
+    cr_assert_eq(welcome_receive(line, NEVER_NS, &w, &descriptors, NULL), PHYSD_OK);
 
     char again[64];
     snprintf(again, sizeof again, "/proc/self/fd/%d", descriptors.state);

@@ -30,7 +30,7 @@ static int take_seat(void) {
     physd_error error = {0};
     if (connect(line, (const struct sockaddr *)&where, sizeof where) != 0 ||
         write(line, &opening_words, sizeof opening_words) != sizeof opening_words ||
-        welcome_receive(line, &(welcome){0}, &descriptors, &error) != PHYSD_OK) {
+        welcome_receive(line, NEVER_NS, &(welcome){0}, &descriptors, &error) != PHYSD_OK) {
         cr_assert_fail("no index for descriptor %d: %s", line, error.message);
         return -1;
     }

@@ -94,10 +94,10 @@ bool __wrap_welcome_send(int socket, const welcome *w, const welcome_descriptors
 }
 
 // The daemon has no thread, so it gets its turn when the library would wait for it.
-physd_status __wrap_welcome_receive(int socket, welcome *w, welcome_descriptors *descriptors,
-                                    physd_error *error) {
+physd_status __wrap_welcome_receive(int socket, uint64_t end_ns, welcome *w,
+                                    welcome_descriptors *descriptors, physd_error *error) {
     attend();
-    return __real_welcome_receive(socket, w, descriptors, error);
+    return __real_welcome_receive(socket, end_ns, w, descriptors, error);
 }
 
 static physd_status visit_with_library(physd_error *error) {
