@@ -2,7 +2,6 @@
 
 #include "server/participant/law_state.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 bool grid_is_valid(const physd_grid *grid) {
@@ -168,11 +167,6 @@ bool field_accept_writes(shared_field *f) {
     return !overflow;
 }
 
-static void forget_totals(shared_field *f) {
-    FOR_EACH_SLOT (index, slot_set_take(&f->summed))
-        f->total[index] = 0;
-}
-
 void field_commit(shared_field *f) {
     slot_set_clear(&f->changed);
     if (f->view.mode == PHYSD_FIELD_SUM) {
@@ -191,5 +185,6 @@ void field_commit(shared_field *f) {
 
 void field_cancel(shared_field *f) {
     field_discard_writes(f);
-    forget_totals(f);
+    FOR_EACH_SLOT (index, slot_set_take(&f->summed))
+        f->total[index] = 0;
 }
