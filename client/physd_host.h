@@ -76,7 +76,7 @@ typedef struct physd_host {
     uint32_t struct_size;
     uint32_t shape_types;   // 1 << physd_shape_type, for each that the engine has
     uint32_t body_members;  // physd_body_change bits: the members of a definition that it honours
-    uint32_t joint_types;   // 1 << physd_joint_type
+    uint32_t joint_types;   // 1 << physd_joint_type; a gear is always refused
     uint32_t joint_members; // physd_joint_change bits
     uint32_t reserved;
     const char *name; // of the engine, for messages

@@ -52,7 +52,7 @@ const schema axis_def_schema = {DESCRIBE("axis", axis_fields, axis_defaults), .c
 static const field axes_fields[] = {AXIS(x),         AXIS(y),         AXIS(z),
                                     AXIS(angular_x), AXIS(angular_y), AXIS(angular_z)};
 static const physd_joint_axes all_locked = {0};
-static const schema axes_schema = {DESCRIBE("set of axes", axes_fields, all_locked)};
+const schema joint_axes_schema = {DESCRIBE("axes", axes_fields, all_locked)};
 
 // ---- Joints -------------------------------------------------------------------------------------
 

@@ -3,7 +3,7 @@
 
 #include "proto/schema.h"
 
-extern const schema joint_def_schema, axis_def_schema;
+extern const schema joint_def_schema, joint_axes_schema, axis_def_schema;
 extern const char *const joint_type_names[];
 
 // Sets of joint types, for the table.

@@ -277,7 +277,7 @@ typedef struct physd_joint_def {
     physd_point anchor;   // by default b's position, or for a distance joint a's
     physd_point anchor_b; // where b's frame is elsewhere; for a distance joint, b's position
     physd_vec3 axis;
-    physd_vec3 suspension_axis; // a wheel's Y
+    physd_vec3 suspension_axis; // their Y, along which a wheel travels
     // ...or in each body's own frame, if `local` is set or any of these is given.
     physd_vec3 position_a, position_b;
     physd_quat rotation_a, rotation_b;

@@ -155,7 +155,9 @@ physd_status host_supports(const host *h, const order *o, physd_error *error) {
     case OP_SET_BODY:
         return check_members(h, body, o->set_body.changes & not_of_bodies, error);
     case OP_ADD_JOINT:
-        TRY(check_type(h, joint_type_names, o->add_joint.def.type, t->joint_types, error));
+        // The registry knows a joint by its two bodies, so no host has gears.
+        TRY(check_type(h, joint_type_names, o->add_joint.def.type, t->joint_types & ~JOINTS(GEAR),
+                       error));
         return check_members(h, joint,
                              schema_fields_given(joint, &o->add_joint.def,
                                                  joint_settings_of(ALL_JOINTS) & not_of_joints),

@@ -43,6 +43,8 @@
 ---@field add_static_box fun(self, fields: { position: Vector?, size: Vector }): integer?
 ---@field add_dynamic_box fun(self, fields: { position: Vector?, size: Vector }): integer?
 ---@field add_character fun(self, fields: table): integer?, string?, string?
+---@field add_joint fun(self, fields: table): integer?, string?, string?
+---@field set_joint_targets fun(self, fields: { joints: integer[], rotations: Rotation[] }): table?
 ---@field remove fun(self, body: integer): table?, string?, string?
 ---@field body fun(self, body: integer): Body?, string?, string?
 ---@field world fun(self): World

@@ -229,9 +229,21 @@ static void write_variant(json_writer *w, const schema *outer, const schema *s, 
     json_end_list(w);
 }
 
+static void write_joint_ends(json_writer *w) {
+    schema_write_condition(w, "type", joint_type_names[PHYSD_JOINT_GEAR]);
+    json_begin_object(w, "then");
+    schema_write_names(w, "required", (const char *[]){"joint_a", "joint_b", NULL});
+    json_end_object(w);
+    json_begin_object(w, "else");
+    schema_write_names(w, "required", (const char *[]){"a", "b", NULL});
+    json_end_object(w);
+}
+
 static void write_variants(json_writer *w, const schema *outer) {
     const field *last = &outer->fields[outer->field_count - 1];
     const schema *s = field_is_inline(last) ? last->schema : outer;
+    if (s == &joint_def_schema)
+        write_joint_ends(w);
     if (!s->variants)
         return;
     json_begin_tall_list(w, "allOf");
@@ -299,7 +311,8 @@ void schema_write_orders(json_writer *w, const op_code *ops) {
 }
 
 void schema_write_definitions(json_writer *w) {
-    const schema *const pointed_to[] = {&shape_def_schema, &child_schema, &layout_def_schema, NULL};
+    const schema *const pointed_to[] = {&shape_def_schema,  &child_schema,    &layout_def_schema,
+                                        &joint_axes_schema, &axis_def_schema, NULL};
     for (const schema *const *s = pointed_to; *s; s++) {
         json_begin_tall_object(w, (*s)->name);
         schema_write_struct(w, *s, false);
