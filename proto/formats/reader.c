@@ -233,7 +233,8 @@ static physd_status read_fields(json_reader *r, const schema *s, const json_valu
 // Keys come first, so that a mistyped one is reported as that, and not as a missing one.
 physd_status json_read_struct(json_reader *r, const schema *s, const json_value *object,
                               json_extras extras, void *out) {
-    if (!json_is(object, JSON_OBJECT))
+    const bool is_empty_table = json_is(object, JSON_LIST) && !object->count && !object->length;
+    if (!json_is(object, JSON_OBJECT) && !is_empty_table) // Lua's {}, which was never text
         return json_expected(r, object, "an object");
     key_list list = {.owner = s->name};
     if (extras.key)

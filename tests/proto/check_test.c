@@ -153,4 +153,12 @@ Test(check, the_bits_of_a_joint_change_follow_the_fields) {
         BIT(COLLIDE),
     };
     expect_bits(&joint_def_schema, bits, sizeof bits / sizeof *bits);
+    static const change_bit later[] = {
+        BIT(FREQUENCY),       BIT(DAMPING_RATIO), BIT(MAX_SPRING_FORCE),
+        BIT(TARGET_ROTATION), BIT(SWING_LIMITS),  BIT(AXES),
+        BIT(RATIO),
+    };
+    for (const change_bit *b = later; b < later + sizeof later / sizeof *later; b++)
+        cr_expect_eq(strcasecmp(b->name, first_field(&joint_def_schema, b->bit)->name), 0, "%s",
+                     b->name);
 }

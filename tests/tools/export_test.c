@@ -115,6 +115,8 @@ static void compare_joints(joint_table *a, const joint_table *b) {
     cr_assert_eq(a->present.count, b->present.count);
     FOR_EACH_SLOT (slot, slot_set_list(&a->present)) {
         SAME(all[slot].type), SAME(controls[slot].settings);
+        if (a->all[slot].type >= PHYSD_JOINT_GENERIC)
+            SAME(controls[slot].generic);
         for (uint32_t end = 0; end < 2; end++) {
             SAME(all[slot].ends[end].body), SAME(all[slot].ends[end].position);
             NEAR(all[slot].ends[end].rotation);

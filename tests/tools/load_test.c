@@ -379,3 +379,17 @@ Test(load, the_shipped_scripts_run) {
     run_shipped("tools/load/most_bodies.lua", "first=1", "limit=2");
     cr_expect_geq(REPORTED("total", "bodies"), 2);
 }
+
+Test(load, an_empty_table_is_a_free_axis) {
+    run_script(0,
+               "test.scenario{rate = 5, action = function(c)\n"
+               "  local a = c:add_dynamic_box{size = {1, 1, 1}}\n"
+               "  local b = c:add_dynamic_box{size = {1, 1, 1}}\n"
+               "  local j = assert(c:add_joint{type = 'generic', a = a, b = b, axes = {y = {}}})\n"
+               "  assert(c:set_joint_targets{joints = {j}, rotations = {{0, 0, 0, 1}}})\n"
+               "  c:wait()\n"
+               "  assert(c:joint(j).type == 'generic')\n"
+               "end}\n"
+               "test.threshold('errors == 0')\n"
+               "test.stage{seconds = 0.5}");
+}

@@ -57,6 +57,19 @@ physd_joint_def joint_between(physd_joint_type type, uint32_t a, uint32_t b, poi
     return def;
 }
 
+physd_joint_def gear_between(uint32_t joint_a, uint32_t joint_b, float ratio) {
+    physd_joint_def def = *(const physd_joint_def *)joint_def_schema.defaults;
+    def.type = PHYSD_JOINT_GEAR;
+    def.joint_a = joint_id(joint_a);
+    def.joint_b = joint_id(joint_b);
+    def.ratio = ratio;
+    return def;
+}
+
+physd_axis_def free_axis(void) {
+    return *(const physd_axis_def *)axis_def_schema.defaults;
+}
+
 // ---- Orders -------------------------------------------------------------------------------------
 
 order order_of(op_code op) {

@@ -42,6 +42,12 @@ physd_body_def static_at(const physd_shape_def *s, double x, double y, double z)
 physd_joint_def joint_between(physd_joint_type type, uint32_t a, uint32_t b, point anchor,
                               vec3 axis);
 
+physd_joint_def gear_between(uint32_t joint_a, uint32_t joint_b, float ratio);
+physd_axis_def free_axis(void);
+
+static inline physd_joint_id joint_id(uint32_t slot) {
+    return (physd_joint_id){slot, PHYSD_ANY_GENERATION};
+}
 static inline physd_body_id slot_id(uint32_t slot) {
     return (physd_body_id){slot, PHYSD_ANY_GENERATION};
 }

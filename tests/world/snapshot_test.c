@@ -197,12 +197,12 @@ static rig pendulum(float break_torque, bool collide) {
 }
 
 Test(snapshot, a_short_record_takes_defaults_and_a_long_one_needs_a_newer_physd) {
-    enum { SETTINGS = 1 }; // whose last two fields are break_torque and collide
+    enum { SETTINGS = 1, LOAD }; // these settings end with break_torque and collide
     rig r = pendulum(5, true), plain = pendulum(PHYSD_NONE, false);
     cr_assert_neq(rig_hash(&r), rig_hash(&plain));
     const file f = save(&r, false), shorter = with_joint_record_resized(f, SETTINGS, -8),
                torn = with_joint_record_resized(f, SETTINGS, -2),
-               longer = with_joint_record_resized(f, SETTINGS, 200);
+               longer = with_joint_record_resized(f, LOAD, 200);
     expect_refusal(&r, torn, PHYSD_INVALID, "ends within");
     expect_refusal(&r, longer, PHYSD_WRONG_VERSION, "use a newer physd");
     load(&r, shorter);

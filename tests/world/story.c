@@ -1,6 +1,7 @@
 #include "tests/world/story.h"
 
 #include "proto/definitions.h"
+#include "tests/world/mechanism.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -75,11 +76,34 @@ static order roll_setting(dice *d) {
     }
 }
 
-static order roll_order(dice *d, physd_shape_def *shared) {
+static physd_joint_def roll_joint(dice *d, uint32_t b, point anchor, vec3 axis) {
+    static const physd_axis_def sprung = {
+        sizeof sprung, -0.4f, 0.6f, .frequency = 2, .damping_ratio = 0.5f, .max_spring_force = 30};
+    const physd_joint_type type = roll_below(d, PHYSD_JOINT_GEAR + 1);
+    physd_joint_def def = joint_between(type, b - 1, b, anchor, axis);
+    def.break_force = 200;
+    if (type == PHYSD_JOINT_GENERIC)
+        def.axes.y = def.axes.angular_x = def.axes.angular_z = &sprung;
+    if (1 << type & MOVABLE_JOINTS)
+        def.frequency = (float)roll_below(d, 3);
+    if (type != PHYSD_JOINT_GEAR)
+        return def;
+    const uint32_t first = roll_below(d, JOINT_SLOTS);
+    return gear_between(first, roll_below(d, JOINT_SLOTS), axis.x);
+}
+
+// What an order points to.
+typedef struct borrowed {
+    physd_shape_def shared;
+    physd_joint_id joint;
+    quat rotation;
+} borrowed;
+
+static order roll_order(dice *d, borrowed *room) {
     const physd_body_id id = slot_id(CROWD_FIRST + roll_below(d, SLOTS - CROWD_FIRST));
     const physd_body_id walker = slot_id(SLOTS + roll_below(d, CHARACTERS));
     const physd_joint_id joint = {roll_below(d, JOINT_SLOTS), PHYSD_ANY_GENERATION};
-    const physd_body_def def = roll_body(d, shared);
+    const physd_body_def def = roll_body(d, &room->shared);
     const vec3 push = roll_vec3(d, 4);
     order o = order_of(OP_ASK_RAYCAST);
     switch (roll_below(d, 16)) {
@@ -100,12 +124,13 @@ static order roll_order(dice *d, physd_shape_def *shared) {
         return (order){
             .move_kinematic = {OP_MOVE_KINEMATIC, id, def.position, 1, def.rotation, 1, 40}};
     case 8:
-        o = (order){.add_joint = {OP_ADD_JOINT, .joint = joint}};
-        o.add_joint.def = joint_between(roll_below(d, 6), id.slot - 1, id.slot, def.position, push);
-        o.add_joint.def.break_force = 200;
-        return o;
+        return (order){
+            .add_joint = {OP_ADD_JOINT, joint, roll_joint(d, id.slot, def.position, push)}};
     case 9:
-        return (order){.remove_joint = {OP_REMOVE_JOINT, joint}};
+        room->joint = joint;
+        room->rotation = def.rotation;
+        return roll_below(d, 2) ? (order){.remove_joint = {OP_REMOVE_JOINT, joint}}
+                                : order_to_pose(&room->joint, &room->rotation, 1);
     case 10:
         return roll_setting(d);
     case 11:
@@ -125,8 +150,8 @@ uint64_t story_meddle(rig *r, uint64_t seed) {
     uint64_t digest = 0;
     for (uint32_t left = tick / 60 % 2 ? roll_below(&d, 20) == 0 : roll_below(&d, 4); left > 0;
          left--) {
-        physd_shape_def shared;
-        const order o = roll_order(&d, &shared);
+        borrowed room;
+        const order o = roll_order(&d, &room);
         world_answer answer = {0};
         const physd_status status = rig_try(r, &o, &answer);
         MIX(digest, status);

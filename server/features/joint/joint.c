@@ -275,6 +275,12 @@ static void refilter(simulation *sim, const joint *j) {
     broad_phase_forget_pairs(sim, sim->bodies[b].type != PHYSD_BODY_STATIC ? b : a);
 }
 
+// One that is of unit length already keeps its bits, so that an export gives the same world.
+static quat unit_rotation(quat q) {
+    return fabsf(vec3_length_squared(quat_vector(q)) + q.w * q.w - 1) < 1e-6f ? q
+                                                                              : quat_normalize(q);
+}
+
 static void take_axes(joint *j, joint_controls *c, const physd_joint_def *def) {
     for (uint32_t i = 0; i < GENERIC_AXES; i++) {
         const physd_axis_def *given = joint_def_axis(def, i);
@@ -292,7 +298,7 @@ void joint_change(simulation *sim, uint32_t slot, const physd_joint_def *def, fi
     joint_controls *c = &joints_of(sim)->controls[slot];
     joint_settings_take(&c->settings, def, changes);
     if (changes & PHYSD_SET_JOINT_TARGET_ROTATION)
-        c->settings.target_rotation = quat_normalize(def->target_rotation);
+        c->settings.target_rotation = unit_rotation(def->target_rotation);
     if (changes & PHYSD_SET_JOINT_AXES)
         take_axes(j, c, def);
     if (j->type == PHYSD_JOINT_DISTANCE && c->settings.length == PHYSD_NONE)
@@ -356,6 +362,6 @@ static bool aim(const joint *j, joint_controls *c, quat q) {
 }
 
 void joint_set_target(simulation *sim, uint32_t slot, quat rotation) {
-    if (aim(&joints_of(sim)->all[slot], &joints_of(sim)->controls[slot], quat_normalize(rotation)))
+    if (aim(&joints_of(sim)->all[slot], &joints_of(sim)->controls[slot], unit_rotation(rotation)))
         wake_ends(sim, slot);
 }

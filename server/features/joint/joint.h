@@ -56,8 +56,8 @@ typedef struct joint_controls {
     joint_axis axes[JOINT_AXES];
     quat target_rotation; // of a ball
     joint_settings settings;
-    quat unsteered; // a's frame
-    union {
+    quat unsteered;                           // a's frame
+    union {                                   // last, since only these two types save it
         physd_axis_def generic[GENERIC_AXES]; // as given, but with no struct_size; zeros if locked
         uint32_t geared[2];                   // the slots of a gear's joints
     };

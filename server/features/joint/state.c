@@ -77,12 +77,22 @@ const state_record joint_state[] = {
 };
 const state_record joint_caches[] = {STATE_RECORD(caches, 0, NULL), {0}};
 
+static void copy_controls(joint_controls *to, const joint_controls *from, const joint *j) {
+    memcpy(to, from, saved_joint_size(j) - offsetof(saved_joint, controls));
+}
+
+void joint_save(const simulation *sim, uint32_t slot, saved_joint *k) {
+    const joint *j = &joints_of(sim)->all[slot];
+    k->joint = *j;
+    copy_controls(&k->controls, &joints_of(sim)->controls[slot], j);
+}
+
 void joint_restore(simulation *sim, uint32_t slot, const saved_joint *k) {
     if (slot_set_has(&joints_of(sim)->present, slot))
         joint_unlink(sim, slot);
     if (k) {
         joints_of(sim)->all[slot] = k->joint;
-        joints_of(sim)->controls[slot] = k->controls;
+        copy_controls(&joints_of(sim)->controls[slot], &k->controls, &k->joint);
         joint_link(sim, slot);
     }
     slot_set_add(&sim->changed[TABLE_JOINT], slot);

@@ -11,6 +11,15 @@ typedef struct saved_joint {
 
 extern const state_record joint_state[], joint_caches[];
 
+// The bytes of a saved_joint that this one uses.
+static inline size_t saved_joint_size(const joint *j) {
+    return j->type == PHYSD_JOINT_GENERIC || j->type == PHYSD_JOINT_GEAR
+               ? sizeof(saved_joint)
+               : offsetof(saved_joint, controls.generic);
+}
+
+void joint_save(const simulation *sim, uint32_t slot, saved_joint *k);
+
 // NULL empties the slot. It wakes nothing.
 void joint_restore(simulation *sim, uint32_t slot, const saved_joint *k);
 

@@ -136,6 +136,19 @@ static record *record_of_body(world *w, pair_cursor *k, uint32_t slot) {
     return r;
 }
 
+static record *record_of_joint(world *w, uint32_t slot) {
+    const joint *j = &joints_of(&w->sim)->all[slot];
+    if (!slot_set_has(&joints_of(&w->sim)->present, slot))
+        return record_of(w, NULL, 0, j->generation);
+    record *r = record_create(&w->history.spares, saved_joint_size(j));
+    if (!r)
+        return NULL;
+    r->generation = j->generation;
+    r->present = true;
+    joint_save(&w->sim, slot, (saved_joint *)r->contents);
+    return r;
+}
+
 // It has yet to take the reference to its shape.
 static record *record_of_slot(world *w, pair_cursor *bodies, saved_kind kind, uint32_t slot) {
     simulation *sim = &w->sim;
@@ -154,11 +167,8 @@ static record *record_of_slot(world *w, pair_cursor *bodies, saved_kind kind, ui
     }
     case SAVED_BODIES:
         return record_of_body(w, bodies, slot);
-    default: {
-        const saved_joint k = {joints_of(sim)->all[slot], joints_of(sim)->controls[slot]};
-        return record_of(w, slot_set_has(&joints_of(sim)->present, slot) ? &k : NULL, sizeof k,
-                         k.joint.generation);
-    }
+    default:
+        return record_of_joint(w, slot);
     }
 }
 
