@@ -30,7 +30,7 @@ static bool pass_burden(const constraint *c, row_state *rows, uint32_t to_side, 
         return false;
     to->burden = burden;
     to->reach = (uint16_t)(from->reach - !by_joint);
-    to->presumed = (from->presumed || !is_under) && carried < burden / 3;
+    to->presumed = (from->presumed || !is_under) && carried < burden / (by_joint ? 8 : 3);
     return true;
 }
 

@@ -145,6 +145,7 @@ static void describe(const simulation *sim, constraint *all, uint32_t count) {
     for (constraint *c = all; c < all + count; c++) {
         c->variant = (uint8_t)(c->source.item >> GEAR_SIDE_SHIFT);
         c->item = &joints_of(sim)->all[c->source.item & ((1U << GEAR_SIDE_SHIFT) - 1)];
+        c->impulse = ((const joint *)c->item)->steady_impulse;
     }
 }
 

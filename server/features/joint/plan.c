@@ -92,15 +92,28 @@ static void measure_structures(const joint_plan *p) {
     for (const planned_joint *j = p->joints; j < p->joints + p->count; j++) {
         vertex *whole = structure_of(p, j);
         whole->joint_count++;
+        whole->loop_count += j->role == ROLE_LOOP;
         if (p->masses[j->rows[CHILD]].mass == 0)
             continue;
         const body *b = &s->sim->bodies[s->slots[j->rows[CHILD]]];
         const vec3 offset =
             point_sub(b->center, s->sim->bodies[s->slots[whole - p->vertices]].center);
-        whole->turns |= vec3_length(b->angular_velocity) * s->sim->dt > CALM_TURN;
+        whole->fastest_turn = max_f(whole->fastest_turn, vec3_length(b->angular_velocity));
         whole->size_squared = max_f(whole->size_squared, vec3_length_squared(offset) +
                                                              b->extent.outer * b->extent.outer);
     }
+}
+
+static bool is_mesh(const vertex *whole) {
+    return whole->loop_count > MESH_LOOPS;
+}
+
+static float calm_speed(const joint_plan *p, const vertex *whole) {
+    return (is_mesh(whole) ? MESH_CALM_TURN : CALM_TURN) / p->solver->sim->dt;
+}
+
+static bool is_calm(const joint_plan *p, const vertex *whole) {
+    return whole->fastest_turn <= calm_speed(p, whole);
 }
 
 // A structure is solved as often as its most strained contact. Those with like rounds are a colour.
@@ -109,7 +122,7 @@ static void group_structures(joint_plan *p) {
     for (uint32_t row = 0; row < p->row_count; row++)
         if (p->vertices[row].joint_count > 0)
             p->order[p->structure_count++] =
-                (keyed){p->vertices[row].rounds * 2 + p->vertices[row].turns, row};
+                (keyed){p->vertices[row].rounds * 2 + is_calm(p, &p->vertices[row]), row};
     sort_keyed(p->order, p->spare, p->structure_count);
     for (uint32_t i = 0, joints = 0, index = 0; i < p->structure_count; i++) {
         vertex *whole = &p->vertices[p->order[i].value];
@@ -184,8 +197,8 @@ static void fill_forests(const joint_plan *p) {
         f->trees = f->trees ? f->trees : b;
         f->end = b + 1;
         b->forest = f;
-        f->calm = !structure_of(p, &p->joints[p->order[i].value])->turns;
-        f->touched = structure_of(p, &p->joints[p->order[i].value])->rounds > 0;
+        f->calm = is_calm(p, structure_of(p, &p->joints[p->order[i].value]));
+        f->rounds = structure_of(p, &p->joints[p->order[i].value])->rounds;
         f->loops = b->role == ROLE_LOOP ? f->loops : f->end;
         for (uint32_t lane = 0; lane < b->lane_count; lane++)
             f->structure_count = max_u32(f->structure_count, b->structures[lane] + 1);
@@ -200,7 +213,9 @@ static void fill_forests(const joint_plan *p) {
                 .linear_pivot = PIVOT_REDUNDANT / v->mass,
                 .angular_pivot = PIVOT_REDUNDANT / (v->mass * v->size_squared),
                 .size = min_f(sqrtf(v->size_squared), 1),
-                .calm = !v->turns,
+                .solves = is_mesh(v) ? min_u32(LOOP_WORK / v->joint_count / 2, NEWTON_ITERATIONS) : NEWTON_ITERATIONS,
+                .is_mesh = is_mesh(v),
+                .calm_speed = calm_speed(p, v), .calm = is_calm(p, v),
                 .iterations = min_u32(max_u32(LOOP_WORK / v->joint_count, LOOP_ITERATIONS_MIN),
                                       LOOP_ITERATIONS_MAX),
             };

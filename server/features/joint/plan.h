@@ -12,10 +12,10 @@ typedef struct vertex {
     uint32_t height;
 
     // At a structure's lowest row.
-    uint32_t joint_count, rounds;
+    uint32_t joint_count, loop_count, rounds;
     uint32_t forest, index; // within that
     float mass, size_squared;
-    bool turns;
+    float fastest_turn; // rad/s
 } vertex;
 
 // A joint, or a root, as it is eliminated.

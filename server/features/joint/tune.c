@@ -6,7 +6,7 @@ static point origin_of(const joint_plan *p, uint32_t row) {
     return p->solver->sim->bodies[p->solver->slots[p->vertices[row].structure]].center;
 }
 
-static void add_second(composite *c, vec3 v, double weight) {
+INLINE void add_second(composite *c, vec3 v, double weight) {
     const double x = (double)v.x, y = (double)v.y, z = (double)v.z;
     const double terms[] = {y * y + z * z, z * z + x * x, x * x + y * y, -x * y, -y * z, -z * x};
     for (uint32_t i = 0; i < 6; i++)
@@ -31,7 +31,7 @@ static composite composite_of(const joint_plan *p, uint32_t row) {
     return c;
 }
 
-static void add_composite(composite *to, const composite *c, int32_t sign) {
+INLINE void add_composite(composite *to, const composite *c, int32_t sign) {
     to->mass += sign * c->mass;
     for (uint32_t i = 0; i < 3; i++)
         to->first[i] += sign * c->first[i];
@@ -46,11 +46,11 @@ typedef struct rotor {
     double lever[3]; // from there to the pivot, across the axis
 } rotor;
 
-static double dot(const double *a, const double *b) {
+INLINE double dot(const double *a, const double *b) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
-static rotor rotor_of(const composite *c, vec3 pivot, vec3 axis) {
+INLINE rotor rotor_of(const composite *c, vec3 pivot, vec3 axis) {
     const double n[] = {(double)axis.x, (double)axis.y, (double)axis.z}, *t = c->second,
                  share = 1 / c->mass;
     const double unit = dot(n, n), along = dot(c->first, n);
@@ -66,7 +66,7 @@ static rotor rotor_of(const composite *c, vec3 pivot, vec3 axis) {
 }
 
 // `held` is NULL if it is anchored. Two free sides have the mass matrix [A C; C B] in their spins.
-static double reduced_inertia(const composite *free, const composite *held, double mass, vec3 pivot,
+INLINE double reduced_inertia(const composite *free, const composite *held, double mass, vec3 pivot,
                               vec3 axis) {
     const rotor one = rotor_of(free, pivot, axis);
     const double a = one.inertia + mass * dot(one.lever, one.lever);

@@ -30,11 +30,11 @@
 // radians, or in metres or sizes of the structure, whichever is less. A structure gets LOOP_WORK
 // over its number of joints in iterations, within these bounds.
 #define LOOP_TOLERANCE 1e-5f
-#define LOOP_WORK 8192
+#define LOOP_WORK 4096
 #define LOOP_ITERATIONS_MIN 2
 #define LOOP_ITERATIONS_MAX 64
 
-#define CORRECTION_SLACK 1.f
+#define CORRECTION_DEBT 0.2f
 #define LIMIT_REACH 1.f
 #define PIVOT_NOISE 4e-6f
 #define INERTIA_TURN 0.01f
@@ -45,3 +45,7 @@
 #define STEADY_TURN 0.2f
 #define HELD_DECAY 0.99f
 #define HELD_RATIO 8.f
+#define MESH_LOOPS 32
+#define MESH_CALM_TURN 0.05f
+#define MESH_CORRECTION 0.05f
+#define MESH_LEAK 0.04f

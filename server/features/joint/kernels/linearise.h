@@ -16,7 +16,9 @@ INLINE equation choose(lanes_mask m, equation yes, equation no) {
 INLINE equation lock_equation(const solver *s, const joint_bundle *j, const constraint_row *r) {
     const lanes fastest = lanes_splat(JOINT_PULL_SPEED);
     const lanes ahead = j->forest->iteration > 0 ? wide3_dot(r->linear, j->curvature) : LANES_ZERO;
-    return at_speed(lanes_clamp(r->position * -s->inverse_h - ahead, -fastest, fastest), LANES_ONE);
+    return at_speed(
+        lanes_clamp(r->position * -s->inverse_h * j->correction_rate - ahead, -fastest, fastest),
+        LANES_ONE);
 }
 
 // A spring's impulse is pull - drag * speed.
@@ -52,7 +54,6 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
                               lanes *speed) {
     const axis_lanes *axis = &j->axes[index];
     const constraint_row *r = &j->row[index];
-    const bool may_stop = j->forest->iteration < NEWTON_ITERATIONS / 2;
     const lanes mobility = axis->mobility, mass = 1 / mobility,
                 free_speed = *speed - mobility * r->impulse;
     const spring k = spring_of(s, j, index, mass);
@@ -80,18 +81,21 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
     // The mobility is a guess, so a limit that the present speed is far from does not count.
     const lanes never = lanes_splat(FLT_MAX);
     const lanes_mask fixed = ~lanes_less(lower, upper);
-    const lanes_mask may =
-        lanes_positive(r->equation.corrects) | ((lanes_mask){0} - (int32_t)may_stop);
-    const lanes_mask low = may & lanes_less(lanes_min(present, LANES_ZERO) - LIMIT_REACH, least),
-                     high =
-                         may & lanes_less(greatest, lanes_max(present, LANES_ZERO) + LIMIT_REACH);
+    const lanes_mask low = lanes_less(lanes_min(present, LANES_ZERO) - LIMIT_REACH, least),
+                     high = lanes_less(greatest, lanes_max(present, LANES_ZERO) + LIMIT_REACH);
     *speed = lanes_clamp(unstopped, lanes_select(fixed | low, least, -never),
                          lanes_select(fixed | high, greatest, never));
     const lanes_mask stopped =
         lanes_less(*speed, unstopped) | lanes_less(unstopped, *speed) | fixed;
     e = choose(stopped, at_speed(*speed, LANES_ONE), e);
     e.by_impulse = lanes_max(e.by_impulse, e.by_speed * axis->compliance);
-    return e;
+    if (j->forest->iteration < NEWTON_ITERATIONS / 2)
+        return e;
+    // Guesses that go round in circles end with the limits that are reached holding fast.
+    const lanes_mask sticks = lanes_positive(r->equation.corrects) &
+                              lanes_less(lanes_abs(r->equation.value), lanes_splat(LIMIT_REACH));
+    *speed = lanes_select(sticks, r->equation.value, *speed);
+    return choose(sticks, r->equation, e);
 }
 
 INLINE lanes least_pivot(const joint_bundle *j, uint32_t index) {

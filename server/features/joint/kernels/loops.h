@@ -5,6 +5,21 @@
 
 #include "server/features/joint/kernels/tree.h"
 
+// The impulses of a mesh lag behind its errors, which would feed slow swings. So they decay.
+static void leak_loop(joint_bundle *j) {
+    const lanes leak =
+        lanes_where(lanes_less(j->correction_rate, LANES_ONE), lanes_splat(-MESH_LEAK));
+    if (!lanes_bits(lanes_less(leak, LANES_ZERO)))
+        return;
+    wrench sum = {0};
+    for (constraint_row *r = j->row; r < j->row + j->lock_count; r++) {
+        const lanes step = lanes_where(j->active, leak * r->impulse);
+        r->impulse += step;
+        wrench_add(&sum, r, step);
+    }
+    push_nodes(j, &sum);
+}
+
 // Also gives the steps of the rows whose impulse does not depend on their speed.
 static void linearise_loop(const solver *s, joint_bundle *j) {
     const motion m = motion_of(s, j);
@@ -26,9 +41,12 @@ static void linearise_loop(const solver *s, joint_bundle *j) {
 
 // Sums the preconditioned squares of the residuals, and notes who is still too far off.
 INLINE void weigh_residuals(const solver *s, const joint_bundle *j) {
-    const lanes tolerances[] = {per_lane(j, offsetof(structure, size)) *
-                                    (LOOP_TOLERANCE * s->inverse_h),
-                                lanes_splat(LOOP_TOLERANCE * s->inverse_h)};
+    const lanes tolerances[] = {
+        per_lane(j, offsetof(structure, size)) * (LOOP_TOLERANCE * s->inverse_h),
+        LOOP_TOLERANCE * s->inverse_h *
+            (j->type == PHYSD_JOINT_GEAR
+                 ? lanes_clamp(lanes_abs(j->gear.factor), lanes_splat(0.01f), LANES_ONE)
+                 : LANES_ONE)};
     lanes sum = LANES_ZERO;
     lanes_mask off = {0};
     for (uint32_t i = 0; i < j->row_count; i++) {
@@ -96,10 +114,11 @@ static void end_search(joint_bundle *j) {
 }
 
 // Sets each step to how much of its last direction the next keeps. False if all have stopped.
-static bool go_on(const forest *f, uint32_t iteration) {
+static bool go_on(const forest *f, uint32_t iteration, bool relax) {
     bool any = false;
     for (structure *w = f->structures; w < f->structures + f->structure_count; w++) {
-        any |= w->iterating &= iteration < w->iterations && (iteration == 0 || w->step > 0);
+        any |= w->iterating &= iteration < (relax && w->is_mesh ? 0 : w->iterations) &&
+                               (iteration == 0 || w->step > 0);
         w->searched |= w->iterating;
         w->step = w->iterating && iteration > 0 ? w->next_residual / w->residual : 0;
         w->residual = w->next_residual;
@@ -120,7 +139,7 @@ static void solve_loops(const solver *s, forest *f, bool relax) {
     for (joint_bundle *j = f->loops; j < f->end; j++)
         begin_search(s, j, relax);
     uint32_t iteration = 0;
-    for (; go_on(f, iteration); iteration++) {
+    for (; go_on(f, iteration, relax); iteration++) {
         activate(f, offsetof(structure, iterating));
         for (joint_bundle *j = f->loops; j < f->end; j++)
             turn_direction(j);

@@ -51,6 +51,9 @@ INLINE void load_bodies(const solver *s, joint_bundle *j) {
     for (uint32_t lane = 0; lane < LANES; lane++) {
         const uint32_t row = j->rows[CHILD][lane];
         j->tumbles[lane] = s->bodies[row / LANES].gyroscopic[row % LANES];
+        j->calm_speed[lane] = structure_in(j, lane)->calm_speed;
+        j->correction_rate[lane] =
+            j->role == ROLE_LOOP && structure_in(j, lane)->is_mesh ? MESH_CORRECTION : 1;
         j->inverse_size[lane] = 1 / structure_in(j, lane)->size;
         j->linear_pivot[lane] = structure_in(j, lane)->linear_pivot;
         j->angular_pivot[lane] = structure_in(j, lane)->angular_pivot;

@@ -12,8 +12,7 @@ INLINE lanes_mask opens_too_far(const solver *s, joint_bundle *j, const motion *
         const lanes fastest =
             lanes_max(lanes_max(wide3_dot(w[0], w[0]), wide3_dot(w[1], w[1])),
                       wide3_dot(m->relative, m->relative) * j->inverse_size * j->inverse_size);
-        const float calm = CALM_TURN / s->sim->dt;
-        const lanes_mask moves = lanes_less(lanes_splat(calm * calm), fastest);
+        const lanes_mask moves = lanes_less(j->calm_speed * j->calm_speed, fastest);
         FOR_EACH_BIT (lane, lanes_bits(moves & j->active))
             structure_in(j, lane)->calm = false;
     }
@@ -57,8 +56,8 @@ static bool review(const solver *s, forest *f) {
             continue;
         FOR_EACH_BIT (lane, lanes_bits(misjudged(s, j) & j->active)) {
             structure *w = structure_in(j, lane);
-            w->due = f->iteration + 1 < w->iterations;
-            w->calm = false;
+            w->due = f->iteration + 1 < w->solves;
+            w->calm &= !w->due;
         }
     }
     return activate(f, offsetof(structure, due));
@@ -81,20 +80,23 @@ static void weigh_corrections(joint_bundle *j) {
 // Bodies move in straight lines, so joints open a little where they turn. Stopping that takes
 // energy, and the speed that closes them again gives it back, as in SHAKE (Ryckaert and others,
 // 1977). So a structure keeps its corrections as far as they spend no more than was saved, and
-// relaxing takes the rest back.
-static void judge_corrections(forest *f) {
-    for (structure *w = f->structures; w < f->structures + f->structure_count; w++)
-        w->saved = w->spent = 0;
+// relaxing takes the rest back. A slight excess is a debt until the tick's last substep.
+static void judge_corrections(forest *f, bool is_last) {
+    structure *const end = f->structures + f->structure_count;
     bool all_calm = true;
-    for (structure *w = f->structures; w < f->structures + f->structure_count; w++)
+    for (structure *w = f->structures; w < end; w++) {
+        w->saved = w->spent = 0;
         all_calm &= w->calm;
-    for (joint_bundle *j = f->trees; (f->touched || !all_calm) && j < f->end; j++)
-        weigh_corrections(j);
-    for (structure *w = f->structures; w < f->structures + f->structure_count; w++) {
-        const float allowed = max_f(w->saved, 0) * CORRECTION_SLACK;
-        w->step = !w->calm && w->spent > allowed ? 1 - allowed / w->spent : 0;
-        w->due = f->touched || w->step > 0;
     }
-    for (joint_bundle *j = f->trees; (f->touched || !all_calm) && j < f->end; j++)
+    const bool relaxes = f->rounds > 0;
+    for (joint_bundle *j = f->trees; (relaxes || !all_calm) && j < f->end; j++)
+        weigh_corrections(j);
+    for (structure *w = f->structures; w < end; w++) {
+        const float excess = w->calm ? 0 : max_f(w->spent - max_f(w->saved, 0) + w->debt, 0);
+        w->step = w->spent > 0 ? min_f(excess / w->spent, 1) : 0;
+        w->due = relaxes || w->step > (is_last ? 0 : CORRECTION_DEBT);
+        w->debt = w->due ? 0 : excess;
+    }
+    for (joint_bundle *j = f->trees; (relaxes || !all_calm) && j < f->end; j++)
         j->taken_back = per_lane(j, offsetof(structure, step));
 }

@@ -37,19 +37,29 @@ static void solve_again(const solver *s, forest *f, bool relax) {
     solve_loops(s, f, relax);
 }
 
+static void leak_loops(const solver *s, const forest *f) {
+    for (joint_bundle *j = f->loops; f->leaked == s->substep && j < f->end; j++)
+        leak_loop(j);
+}
+
 // Newton's method, which seldom needs a second iteration.
 static void solve_forest(const solver *s, forest *f) {
     f->iteration = 0;
     const bool some_afresh = f->aimed;
-    if (some_afresh)
-        solve_afresh(s, f); // they are still active
+    if (some_afresh) { // they are still active
+        leak_loops(s, f);
+        solve_afresh(s, f);
+    }
     for (structure *w = f->structures; w < f->structures + f->structure_count; w++)
         w->due = !(some_afresh && w->due);
-    if (activate(f, offsetof(structure, due)))
+    if (activate(f, offsetof(structure, due))) {
+        leak_loops(s, f);
         solve_again(s, f, false);
+    }
     f->aimed = false;
+    f->leaked = s->substep + 1;
     activate_all(f);
-    while ((s->last_round || some_afresh) && f->iteration + 1 < NEWTON_ITERATIONS && review(s, f)) {
+    while ((s->last_round || some_afresh) && review(s, f)) {
         f->iteration++;
         solve_afresh(s, f);
     }
@@ -57,16 +67,17 @@ static void solve_forest(const solver *s, forest *f) {
 
 // Contacts have their warm start, and must meet that of the joints.
 static void start_forest(const solver *s, forest *f) {
-    if (f->touched)
+    if (f->rounds > 0)
         solve_forest(s, f);
 }
 
 static void relax_forest(const solver *s, forest *f) {
+    const bool is_last = s->substep + 1 == s->sim->config.substeps * s->subdivision;
     if (s->first_round)
-        judge_corrections(f);
+        judge_corrections(f, is_last);
     if (activate(f, offsetof(structure, due)))
         solve_again(s, f, true);
-    if (s->last_round && s->substep + 1 < s->sim->config.substeps * s->subdivision)
+    if (s->last_round && !is_last)
         follow_move(s, f);
 }
 

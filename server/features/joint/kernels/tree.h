@@ -63,8 +63,7 @@ INLINE void factor_child(joint_bundle *j, const places *nodes) {
                          lanes_max(m.at[23], PIVOT_CONDITION * m.at[TRIANGLE(5, 5)] - 1)};
     j->damped |= !!lanes_bits(lanes_positive(j->damping.x + j->damping.y + j->damping.z));
     if (j->damped)
-        j->steady_damping = wide3_add(gather(nodes, offsetof(node, steady_damping)).v,
-                                      wide3_sub(j->damping, (wide3){m.at[21], m.at[22], m.at[23]}));
+        j->steady_damping = gather(nodes, offsetof(node, steady_damping)).v;
     const wide3x3 *own = &j->inertia;
     const spatial least =
         spatial_of(j->mass, wide3_add(j->damping, wide3_splat(vec3_splat(1e-3f))));
