@@ -108,8 +108,8 @@ static uint64_t mix_added_settings(uint64_t hash, const joint_settings *given) {
 #include "proto/joint.def"
     };
     const size_t size = sizeof usual - offsetof(joint_settings, frequency);
-    const void *added = &given->frequency;
-    return memcmp(added, &usual.frequency, size) ? XXH3_64bits_withSeed(added, size, hash) : hash;
+    const void *added = &given->frequency, *unset = &usual.frequency;
+    return memcmp(added, unset, size) ? XXH3_64bits_withSeed(added, size, hash) : hash;
 }
 
 HASH_FUNCTION joint_hash(const simulation *sim, uint32_t slot, uint64_t seed) {
