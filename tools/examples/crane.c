@@ -98,11 +98,11 @@ int main(void) {
     narrate(c, "the winch has lowered the ball to %.2f m",
             read_body(c, physd_slot(BALL)).position.y);
 
-    run_motor(c, SLEW, 0.6f);
+    run_motor(c, SLEW, 0.3f);
     check(c, physd_apply_impulse(c, physd_slot(CHEST), (physd_vec3){0, 0, -150}, NULL));
     const float shoved = play(c, 1);
-    play(c, 1);
-    const float recovered = play(c, 2);
+    play(c, 3);
+    const float recovered = play(c, 3);
     narrate(c, "the ragdoll leans %.0f degrees as it walks, %.0f when shoved, and then %.0f again",
             (double)walking, (double)shoved, (double)recovered);
 
