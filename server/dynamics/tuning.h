@@ -153,6 +153,7 @@
 #define STRAIN_SLACK 4.f
 
 // Joints are solved exactly, so a load that comes through them needs rounds only from this ratio.
+// But they are not over-relaxed, so its contacts are no firmer than their number of rounds.
 #define JOINTED_STRAIN_MASS_RATIO 24.f
 
 // A link that strikes something, closing by more than this many metres in a tick, must stop the

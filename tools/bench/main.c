@@ -20,6 +20,7 @@ static const struct measurement {
     {"scale", measure_scale},
     {"growth", measure_growth},
     {"heaps", measure_heaps},
+    {"hubs", measure_hubs},
     {"memory", measure_memory},
     {"rollback", measure_rollback},
     {"laws", measure_laws},

@@ -61,7 +61,8 @@ static void strain_by_burden(constraint *c, const row_state *rows) {
             c->strain = (uint8_t)max_u32(c->strain, level);
             threshold *= 3;
         }
-        c->firmness = max_f(c->firmness, ratio / STRAIN_SLACK);
+        const float firmest = row->jointed ? (float)strain_rounds(c->strain) : FLT_MAX;
+        c->firmness = max_f(c->firmness, min_f(ratio / STRAIN_SLACK, firmest));
         c->mass_ratio = max_f(c->mass_ratio, ratio);
     }
 }

@@ -129,6 +129,7 @@ HASH_FUNCTION body_hash_settings(const simulation *sim, uint32_t slot, uint64_t 
     saved_body k;
     k.rare = sim->rare_settings[slot];
     uint64_t hash = MIX(MIX(MIX(seed, parts), numbers), b->material);
-    hash = mix_added(MIX_MEMBERS(hash, &sim->rare_settings[slot], mass, lock_rotation), &body_state[0], &k);
+    hash = mix_added(MIX_MEMBERS(hash, &sim->rare_settings[slot], mass, lock_rotation),
+                     &body_state[0], &k);
     return b->flags & BODY_LABELLED ? MIX(hash, sim->labels[slot]) : hash;
 }

@@ -6,6 +6,8 @@
 // joints that close loops are iterated around that, by conjugate gradients. Limits, motors and
 // springs are rows of the same system, each linearised in the state that it is guessed to be in.
 //
+// Newton's method repeats a solve whose guesses prove wrong.
+//
 // Any eight joints of one type and one height in their trees share a bundle, whatever structures
 // they belong to. A bundle that is not full repeats its lanes.
 #pragma once
@@ -28,17 +30,17 @@ typedef struct node {
 
 typedef struct structure {
     float linear_pivot, angular_pivot;              // the least
-    float calm_speed; // rad/s, or sizes a second
+    float calm_speed;                               // rad/s, or sizes a second
     float size;                                     // m, but at most 1
-    uint32_t solves; // the most of a substep, by Newton's method
+    uint32_t solves;                                // the most of a substep, by Newton's method
     uint32_t iterations;                            // the most, for its loops
-    float saved, spent, debt;                             // energy, by its corrections
+    float saved, spent, debt;                       // energy, by its corrections
     float residual, next_residual, curvature, step; // of conjugate gradients
     bool calm;                                      // it has barely moved in this tick
     bool due;                                       // for the solve in hand
     bool is_mesh;
-    bool iterating, searched;                       // its loops: are being, and have been
-    bool active;                                    // as its lanes are
+    bool iterating, searched; // its loops: are being, and have been
+    bool active;              // as its lanes are
 } structure;
 
 enum { CHILD, PARENT };
@@ -126,7 +128,7 @@ typedef struct joint_bundle {
     motion first_motion;
     wide3 inverse_masses[2];
     wide3x3 spin_to_world[2];
-    lanes mobilities[2];                             // the greatest inverse moment
+    lanes mobilities[2];                                         // the greatest inverse moment
     lanes linear_pivot, angular_pivot, inverse_size, calm_speed; // of its structure
     lanes correction_rate; // the part of its errors that a substep undoes
 
@@ -154,11 +156,11 @@ typedef struct forest {
     joint_bundle *trees, *loops, *end;
     structure *structures;
     uint32_t structure_count;
-    uint32_t leaked; // in how many substeps
+    uint32_t leaked;    // in how many substeps
     uint32_t iteration; // of Newton's method
     bool aimed;         // those that are due have been, and wait to be factored
-    bool calm; // they began the tick so
-    uint32_t rounds; // of their contacts; 0 if they have none
+    bool calm;          // they began the tick so
+    uint32_t rounds;    // of their contacts; 0 if they have none
     node *nodes;        // by row
     node spare;
 } forest;

@@ -213,9 +213,11 @@ static void fill_forests(const joint_plan *p) {
                 .linear_pivot = PIVOT_REDUNDANT / v->mass,
                 .angular_pivot = PIVOT_REDUNDANT / (v->mass * v->size_squared),
                 .size = min_f(sqrtf(v->size_squared), 1),
-                .solves = is_mesh(v) ? min_u32(LOOP_WORK / v->joint_count / 2, NEWTON_ITERATIONS) : NEWTON_ITERATIONS,
+                .solves = is_mesh(v) ? min_u32(LOOP_WORK / v->joint_count / 2, NEWTON_ITERATIONS)
+                                     : NEWTON_ITERATIONS,
                 .is_mesh = is_mesh(v),
-                .calm_speed = calm_speed(p, v), .calm = is_calm(p, v),
+                .calm_speed = calm_speed(p, v),
+                .calm = is_calm(p, v),
                 .iterations = min_u32(max_u32(LOOP_WORK / v->joint_count, LOOP_ITERATIONS_MIN),
                                       LOOP_ITERATIONS_MAX),
             };

@@ -17,7 +17,7 @@ INLINE lanes_mask opens_too_far(const solver *s, joint_bundle *j, const motion *
             structure_in(j, lane)->calm = false;
     }
     const wide3 allowed = j->forest->iteration > 0 ? j->curvature : WIDE3_ZERO;
-    const lanes scale = lanes_splat((j->locks & LINEAR_AXES) == LINEAR_AXES ? s->h / 2 : 0);
+    const lanes scale = lanes_splat(j->locks & LINEAR_AXES ? s->h / 2 : 0);
     j->curvature =
         wide3_scale(wide3_sub(wide3_cross(w[CHILD], wide3_cross(w[CHILD], j->levers[CHILD])),
                               wide3_cross(w[PARENT], wide3_cross(w[PARENT], j->levers[PARENT]))),

@@ -1,0 +1,90 @@
+// Geometric stiffness. A force F on a lever r turns a body back with a stiffness of about |F| |r|.
+// For a light link of a taut chain that is far too stiff to integrate explicitly, so the excess is
+// made implicit, which is a damping d of its spin s (Tournier and others, 2015; Andrews and others,
+// 2017).
+//
+// Its impulse is d_steady s_0 - d s, with s_0 the spin at the start of the tick. So as far as the
+// tension is steady only a change is damped, and a swing or a whirl loses nothing. What is new is
+// damped outright, and so adds no energy when a chain snaps taut.
+#pragma once
+
+#include "server/features/joint/kernels/spatial.h"
+
+INLINE wide3 linear_impulse(const joint_bundle *j) {
+    wide3 sum = WIDE3_ZERO;
+    for (uint32_t i = 0; i < j->row_count; i++)
+        if (!row_turns(j, i))
+            sum = wide3_add_scaled(sum, j->row[i].linear, j->row[i].impulse);
+    return sum;
+}
+
+// A bound on the square of h^2 stiffness / inertia, for either body.
+INLINE lanes stiffness_bound(const solver *s, const joint_bundle *j, wide3 impulse) {
+    lanes most = LANES_ZERO;
+    for (uint32_t side = 0; side < 2; side++)
+        most = lanes_max(most, wide3_dot(j->levers[side], j->levers[side]) * j->mobilities[side] *
+                                   j->mobilities[side]);
+    return most * wide3_dot(impulse, impulse) * (s->h * s->h);
+}
+
+// For one body of the joint: h^2 stiffness / inertia about each principal axis, and how much of
+// that is safe to leave explicit. To turn, the body must also move itself or its partner.
+typedef struct turning {
+    wide3 stiffness, explicit;
+} turning;
+
+INLINE turning turning_of(const solver *s, const joint_bundle *j, uint32_t side) {
+    const wide3 lever = j->levers[side], other = j->levers[!side],
+                sliding = wide3_add(j->inverse_masses[CHILD], j->inverse_masses[PARENT]);
+    const lanes mass = lanes_inverse_above(lanes_max(sliding.x, lanes_max(sliding.y, sliding.z)) +
+                                               wide3_dot(other, other) * j->mobilities[!side],
+                                           LEAST_MOBILITY);
+    lanes stiffness[3], explicit[3];
+    UNROLLED
+    for (uint32_t i = 0; i < 3; i++) {
+        const wide3 column = wide3x3_column(&j->spin_to_world[side], i);
+        const wide3 arm = wide3_cross(lever, column), force = wide3_cross(j->tension, column);
+        stiffness[i] = s->h * lanes_sqrt(wide3_dot(arm, arm) * wide3_dot(force, force));
+        explicit[i] = GEOMETRIC_EXPLICIT * (1 + wide3_dot(arm, arm) * mass);
+    }
+    return (turning){{stiffness[0], stiffness[1], stiffness[2]},
+                     {explicit[0], explicit[1], explicit[2]}};
+}
+
+INLINE wide3 implicit_part(const turning *t, lanes scale) {
+    const wide3 v = wide3_add_scaled(wide3_neg(t->explicit), t->stiffness, scale);
+    return (wide3){lanes_max(v.x, LANES_ZERO), lanes_max(v.y, LANES_ZERO),
+                   lanes_max(v.z, LANES_ZERO)};
+}
+
+INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
+    const wide3 now = linear_impulse(j);
+    const lanes size = wide3_length(now),
+                before = j->forest->iteration > 0
+                             ? j->held_impulse
+                             : lanes_min(j->held_impulse * HELD_DECAY, size * HELD_RATIO);
+    const lanes held = j->held_impulse =
+        lanes_select(j->active, lanes_max(size, before), j->held_impulse);
+    j->tension = wide3_select(
+        j->active, wide3_scale(now, held * lanes_inverse_above(size, lanes_splat(1e-18f))),
+        j->tension);
+    j->stiffness = lanes_select(j->active, stiffness_bound(s, j, j->tension), j->stiffness);
+    const float factor = j->forest->calm ? CALM_DAMPING : 1, least = GEOMETRIC_EXPLICIT / factor;
+    const lanes_mask taut = lanes_less(lanes_splat(least * least), j->stiffness);
+    if (!lanes_bits(taut))
+        return;
+    const lanes steady = lanes_where(taut, lanes_shrink(held * held, j->steady_impulse));
+    for (uint32_t side = 0; side < 2; side++) {
+        const turning t = turning_of(s, j, side);
+        const wide3 d = implicit_part(
+            &t,
+            lanes_where(taut, j->forest->calm ? lanes_splat(factor)
+                                              : lanes_select(lanes_less(steady, lanes_splat(0.5f)),
+                                                             lanes_splat(2), LANES_ONE)));
+        scatter_add(&j->sinks[side], offsetof(node, inertia[20]),
+                    (wide4){{LANES_ZERO, d.x, d.y}, d.z});
+        if (!j->forest->calm)
+            scatter_add(&j->sinks[side], offsetof(node, steady_damping),
+                        (wide4){implicit_part(&t, steady), LANES_ZERO});
+    }
+}
