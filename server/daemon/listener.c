@@ -2,13 +2,13 @@
 
 #include "proto/error.h"
 #include "server/daemon/lease.h"
+#include "server/runtime/disk.h"
 #include "shm/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,7 +49,7 @@ static physd_status take_lock(listener *l, physd_error *error) {
                    O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_ISVTX | S_IRUSR | S_IWUSR);
         if (lock < 0)
             return failed_to(l, "make a lock file", error);
-        const int cause = flock(lock, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+        const int cause = file_lock(lock) ? 0 : errno;
         if (!cause && is_still_linked(lock))
             l->lock = lock;
         else

@@ -2,13 +2,13 @@
 
 #include "proto/error.h"
 #include "server/journal/player.h"
+#include "server/runtime/disk.h"
 #include "shm/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,7 +32,7 @@ physd_status journal_claim(const char *path, int *lock, physd_error *error) {
     *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*lock < 0 || access(path, W_OK) != 0)
         return error_set(error, PHYSD_IO, "cannot use the journal's folder: %s", strerror(errno));
-    if (flock(*lock, LOCK_EX | LOCK_NB) != 0)
+    if (!file_lock(*lock))
         return error_set(error, PHYSD_NAME_IN_USE, "another daemon is writing this journal");
     tail_await_saving(*lock, true);
     return PHYSD_OK;

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,6 +54,13 @@ physd_status disk_write(disk *d, int file, const void *bytes, size_t size, uint6
 physd_status disk_sync(disk *d, int file, physd_error *error) {
     const int result = d->sync(d, file);
     return result < 0 ? failure("write", -result, error) : PHYSD_OK;
+}
+
+bool file_lock(int file) {
+    for (uint32_t tries = 1; flock(file, LOCK_EX | LOCK_NB) != 0; tries++, usleep(5000))
+        if (errno != EWOULDBLOCK || tries == 20)
+            return false;
+    return true;
 }
 
 physd_status file_measure(int file, uint64_t *size, physd_error *error) {
