@@ -42,10 +42,11 @@ static bool stays_calm(const simulation *sim, const body *b, calm_motion *since,
         since->middle_angular_velocity = b->angular_velocity;
     } else if (ticks == ticks_to_sleep) {
         const float least = SLEEP_ACCELERATION * seconds / 2;
-        if (accelerates(vec3_scale(since->shift, 1 / seconds), since->middle_velocity, b->velocity,
-                        least) ||
-            accelerates(vec3_scale(since->turn, 1 / seconds), since->middle_angular_velocity,
-                        b->angular_velocity, least / radius))
+        if ((accelerates(vec3_scale(since->shift, 1 / seconds), since->middle_velocity, b->velocity,
+                         least) ||
+             accelerates(vec3_scale(since->turn, 1 / seconds), since->middle_angular_velocity,
+                         b->angular_velocity, least / radius)) &&
+            !pairs_hold_fast(sim, (uint32_t)(b - sim->bodies)))
             return false;
     }
     const float shift = vec3_length(since->shift), turn = vec3_length(since->turn);

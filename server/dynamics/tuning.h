@@ -111,12 +111,40 @@
 #define BOUNCE_SPEED 0.01f
 #define BOUNCE_SUBSTEPS 8.f
 
+// m. A point that is this deep and bears a load, and still closes, is being crushed and does not
+// hit.
+#define BOUNCE_DEPTH_MAX 0.005f
+
+// A body that bounces off an immovable one takes along at most this many times its mass in a round.
+// Jammed against another, it could meet no target, and its impulses would grow without end.
+#define BOUNCE_MASS_RATIO_MAX 8.f
+
 // The most rounds of impacts in a substep. Each passes a blow through at least one more body, and
 // what is left after the last is absorbed.
 #define BOUNCE_ROUNDS 64
 
-// Bouncing one corner of a face disturbs the others, so they are gone over this many times.
-#define BOUNCE_SWEEPS 16
+// A round is swept until its speeds are within this many m/s of their targets. Later rounds and
+// large islands get fewer sweeps than the most, and what those leave is absorbed too.
+#define BOUNCE_TOLERANCE 5e-4f
+#define BOUNCE_SWEEPS_MAX 2048
+#define BOUNCE_SWEEPS_MIN 4
+#define BOUNCE_EASING 4.f // the sweep in which over-relaxation reaches 4/3
+
+// Bouncing one corner of a face disturbs the others, so they are first gone over this many times.
+#define BOUNCE_MANIFOLD_SWEEPS 16
+
+// m/s^2. A contact that could bounce is a support if its load gives its bodies this much.
+#define SUPPORT_ACCELERATION 1.f
+
+// m/s. A support's tolerance is the first for each body and contact of its island, up to the
+// second. Otherwise every bounce in a ball pit would be followed through all of it.
+#define SUPPORT_TOLERANCE 3e-5f
+#define SUPPORT_TOLERANCE_MAX 0.05f
+
+// A blow on a body that stands still is solved as an impact even if it does not bounce, in an
+// island of up to this many bodies and contacts. Otherwise what lies under a falling crate is
+// kicked aside.
+#define LANDING_WEIGHT 64
 
 // Friction acts at the middle of the points that touch. A point counts less as it rises, and not at
 // all from this slope across the manifold, or from CONTACT_MARGIN.
@@ -152,6 +180,9 @@
 #define STRAIN_LEVELS 7
 #define STRAIN_SLACK 4.f
 
+// Over-relaxing by more than this does not converge where friction holds a load that is off centre.
+#define OVERSHOOT_MAX 1.85f
+
 // Joints are solved exactly, so a load that comes through them needs rounds only from this ratio.
 // But they are not over-relaxed, so its contacts are no firmer than their number of rounds.
 #define JOINTED_STRAIN_MASS_RATIO 24.f
@@ -177,8 +208,14 @@
 #define HUB_CONTACTS 32
 #define HUB_PART_CONTACTS 16
 
-// One whose load is over STRAIN_MASS_RATIO times its mass gets a round for each so many times.
+// A round passes 1 / R of a load through a hub that is R times lighter. So if R is over
+// STRAIN_MASS_RATIO, it gets R / HUB_ROUND_RATIO rounds while its cargo slips at HUB_SLIP m/s, as a
+// root mean square. They fall with the slip to R / HUB_CALM_ROUND_RATIO, since warm starting then
+// does most of the work. So few are stable only if the cargo's contacts are damped more.
 #define HUB_ROUND_RATIO 5.f
+#define HUB_CALM_ROUND_RATIO 40.f
+#define HUB_SLIP 0.15f
+#define HUB_DAMPING_RATIO 120.f
 
 // m/s^2 and rad/s^2. Far beyond what the speed caps let through; it keeps squares finite.
 #define ACCELERATION_MAX 1e8f
@@ -257,6 +294,9 @@
 // steady: |v_mean - v_middle| < SLEEP_STEADINESS |v_end - v_middle|, which a tremor seldom is.
 #define SLEEP_ACCELERATION 0.005f
 #define SLEEP_STEADINESS 0.25f
+
+// A body that lies on a face, and needs less than this part of its friction, can only be swaying.
+#define SLEEP_GRIP 0.9f
 
 // m. For a smaller body, SLEEP_SPEED shrinks with sqrt(r), as all speeds under gravity do. A
 // ball that only spins is let off that, since nothing would ever stop it.

@@ -56,6 +56,8 @@ Test(deck, crates_rest_on_a_deck_of_any_mass_in_full_bundles) {
                   1 - top, speed);
         if (8 * masses[i % 6] > 20 * (float)count)
             cr_expect_leq(bundles_solved(&r), count / LANES + 20);
+        else if (300 * masses[i % 6] > 20 * (float)count)
+            cr_expect_leq(bundles_solved(&r), 8 * (count / LANES + 20));
         rig_close(&r);
     }
 }
@@ -71,6 +73,32 @@ Test(deck, a_pushed_deck_shares_its_momentum_with_its_load) {
     for (uint32_t slot = DECK; slot < r.bodies; slot += 7)
         expect_near(rig_body(&r, slot).velocity.x, 4000 / (4000 + 20.0 * 17 * 17), 0.002);
     rig_close(&r);
+}
+
+// The deck is as light as one of its 289 crates. It hangs by its corners, or falls by 2 m.
+Test(deck, a_light_deck_keeps_its_load_when_it_hangs_or_falls) {
+    for (uint32_t hangs = 0; hangs < 2; hangs++) {
+        rig r = load_deck(17, 20, 1);
+        rig_set(&r, 0, PHYSD_SET_BODY_POSITION, static_at(CUBE, 0, -3, 0));
+        for (uint32_t i = 0; i < 4 * hangs; i++) {
+            const point corner = {i % 2 ? 12 : -12, 0.5, i / 2 ? 12 : -12};
+            physd_joint_def def = joint_between(PHYSD_JOINT_DISTANCE, 0, DECK,
+                                                (point){corner.x, 10, corner.z}, (vec3){0, 1, 0});
+            def.anchor_b = corner;
+            rig_join(&r, def);
+        }
+        const point start = rig_body(&r, DECK + 1).position;
+        rig_step(&r, 240);
+        double sunk = 0, speed = 0;
+        for (uint32_t slot = DECK + 1; slot < r.bodies; slot++) {
+            sunk = fmax(sunk, fabs((hangs ? 1.5 : -0.5) - rig_body(&r, slot).position.y));
+            speed = fmax(speed, (double)vec3_length(rig_body(&r, slot).velocity));
+        }
+        expect_below(sunk, 0.005);
+        expect_below(speed, 0.01);
+        expect_near(rig_body(&r, DECK + 1).position.x, start.x, 0.01);
+        rig_close(&r);
+    }
 }
 
 Test(deck, threads_change_nothing) {

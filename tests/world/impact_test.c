@@ -166,7 +166,7 @@ Test(impact, fast_boxes_that_meet_head_on_stop_dead) {
 }
 
 Test(impact, a_crushed_body_is_not_shot_out) {
-    for (uint32_t seed = 0; seed < 48; seed++) {
+    for (uint32_t seed = 0; seed < 96; seed++) {
         dice d = {seed};
         rig r = rig_open_at(rates[seed % 3]);
         rig_add_floor(&r);
@@ -174,6 +174,7 @@ Test(impact, a_crushed_body_is_not_shot_out) {
         const physd_shape_def shapes[] = {*SPHERE(size / 2), *BOX(size, size, size)};
         physd_body_def def = dynamic_at(&shapes[seed / 6 % 2], 0, (double)size / 2, 0);
         def.friction = seed / 12 % 2 ? 0.5f : 0;
+        def.restitution = seed < 48 ? 0 : 0.8f;
         const uint32_t crushed = rig_add(&r, def);
         def = dynamic_at(BOX(20, 2, 20), 0, 1 + 1.3 * (double)size, 0);
         def.type = PHYSD_BODY_KINEMATIC;
@@ -216,4 +217,123 @@ Test(impact, a_cradle_on_rods_swings_one_ball_at_a_time) {
             expect_near(highest[k], k < 4 ? 0 : 0.048, 0.0021);
         rig_close(&r);
     }
+}
+
+typedef enum holder {
+    FLOOR,
+    STACK,
+    BOUNCY_FLOOR,
+    WELD,
+    HINGE_AT_LIMIT,
+    TWO_HINGES,
+    HOLDERS
+} holder;
+
+// Returns the height of its top.
+static double add_held_target(rig *r, holder kind, float mass, float restitution) {
+    const bool jointed = kind >= WELD;
+    const uint32_t floor = rig_add_floor(r), count = kind == STACK ? 5 : 1;
+    for (uint32_t i = 0; i < count; i++) {
+        physd_body_def def =
+            dynamic_at(jointed ? BOX(2, 0.1f, 1) : CUBE, 0, jointed ? 2.95 : 0.5 + i, 0);
+        def.mass = mass;
+        def.restitution = kind == BOUNCY_FLOOR ? restitution : 0;
+        rig_add(r, def);
+    }
+    for (uint32_t i = 0; i < (uint32_t)jointed + (kind == TWO_HINGES); i++) {
+        physd_joint_def def =
+            joint_between(kind == WELD ? PHYSD_JOINT_FIXED : PHYSD_JOINT_HINGE, floor, 1,
+                          (point){i ? 1 : -1, 2.95, 0}, (vec3){0, 0, 1});
+        if (kind == HINGE_AT_LIMIT)
+            def.lower = 0;
+        rig_join(r, def);
+    }
+    return jointed ? 3 : count;
+}
+
+// From 1 m it comes back to e^2.
+Test(impact, what_is_held_is_as_hard_as_the_floor) {
+    for (uint32_t i = 0; i < HOLDERS * 12; i++) {
+        const uint32_t rate_hz = i / HOLDERS % 2 ? 60 : 240;
+        const float e = i / HOLDERS / 2 % 2 ? 0.9f : 1;
+        rig r = rig_open_at(rate_hz);
+        const double top =
+            add_held_target(&r, i % HOLDERS, (float[]){0.01f, 1, 100}[i / HOLDERS / 4], e);
+        rig_step(&r, rate_hz / 3);
+        physd_body_def def = dynamic_at(SPHERE(0.1f), 0.2, top + 1.1, 0.1);
+        def.restitution = e;
+        const uint32_t ball = rig_add(&r, def);
+        rig_step(&r, rate_hz / 2);
+        double height = 0;
+        for (uint32_t tick = 0; tick < rate_hz / 2; tick++) {
+            rig_step(&r, 1);
+            height = fmax(height, rig_body(&r, ball).position.y - top - 0.1);
+        }
+        cr_expect(height > 0.99 * (double)(e * e) && height < 1.002 * (double)(e * e),
+                  "sample %u: %g", i, height);
+        rig_close(&r);
+    }
+}
+
+Test(impact, crates_against_a_wall_send_a_blow_back_along_a_row) {
+    for (uint32_t i = 0; i < 9; i++) {
+        rig r = weightless_at(rates[i % 3]);
+        rig_add(&r, static_at(BOX(2, 9, 9), 3, 0, 0));
+        for (uint32_t k = 0; k < 2; k++)
+            rig_add(&r, dynamic_at(CUBE, 0.5 + k, 0, 0));
+        const uint32_t resting = i / 3;
+        for (uint32_t k = 0; k < resting; k++)
+            rig_add(&r, elastic_at(SPHERE(0.1f), (vec3){-0.1f - 0.2f * (float)k, 0, 0}, (vec3){0}));
+        const uint32_t ball =
+            rig_add(&r, elastic_at(SPHERE(0.1f), (vec3){-1, 0, 0}, (vec3){3, 0, 0}));
+        rig_step(&r, rates[i % 3] / 2);
+        for (uint32_t slot = 1; slot <= ball; slot++)
+            expect_near(rig_body(&r, slot).velocity.x, slot == ball ? -3 : 0, 0.01);
+        rig_close(&r);
+    }
+}
+
+// Two balls hang from a pivot, one below the other, and swing against a wall.
+Test(impact, a_bouncy_limb_gains_no_energy) {
+    for (uint32_t seed = 0; seed < 12; seed++) {
+        dice d = {seed};
+        rig r = rig_open_at(rates[seed % 3]);
+        rig_add(&r, static_at(BOX(2, 20, 20), 1.2, 0, 0));
+        const float masses[] = {roll(&d, 0.2f, 5), roll(&d, 0.2f, 5)};
+        for (uint32_t k = 0; k < 2; k++) {
+            physd_body_def def =
+                elastic_at(SPHERE(0.2f), (vec3){-0.5f - (float)k, 0, 0}, (vec3){0});
+            def.mass = masses[k];
+            rig_add(&r, def);
+            rig_join(&r, joint_between(PHYSD_JOINT_BALL, k, k + 1, (point){-(double)k, 0, 0},
+                                       (vec3){0, 0, 1}));
+        }
+        double most = -HUGE_VAL;
+        for (uint32_t tick = 0; tick < 5 * rates[seed % 3]; tick++) {
+            rig_step(&r, 1);
+            double energy = 0;
+            for (uint32_t k = 0; k < 2; k++) {
+                const motion_row ball = rig_body(&r, 1 + k);
+                const float squares = vec3_length_squared(ball.velocity) +
+                                      0.4f * 0.04f * vec3_length_squared(ball.angular_velocity);
+                energy += (double)masses[k] * (GRAVITY * ball.position.y + (double)squares / 2);
+            }
+            most = fmax(most, energy);
+        }
+        expect_below(most / (GRAVITY * (double)(0.5f * masses[0] + 1.5f * masses[1])), 0.01);
+        rig_close(&r);
+    }
+}
+
+Test(impact, a_weld_feels_a_bounce) {
+    rig r = weightless_at(60);
+    add_held_target(&r, WELD, 1, 0);
+    rig_add(&r, elastic_at(SPHERE(0.1f), (vec3){0, 3.3f, 0}, (vec3){0, -5, 0}));
+    float impulse = 0;
+    for (uint32_t tick = 0; tick < 10; tick++) {
+        rig_step(&r, 1);
+        impulse += rig_load(&r, 0).force.y / 60;
+    }
+    expect_near(fabsf(impulse), 2 * 5, 0.05);
+    rig_close(&r);
 }

@@ -39,6 +39,21 @@ Test(stack, a_tower_of_small_cubes_stands) {
     expect_below(tower_movement(10, 0.2f, 0.002f, true), 0.03);
 }
 
+Test(stack, a_tower_that_only_sways_sleeps_within_a_second) {
+    for (uint32_t seed = 0; seed < 6; seed++) {
+        rig r = rig_open();
+        dice d = {seed};
+        rig_add_floor(&r);
+        for (uint32_t i = 0; i < 10; i++) {
+            const vec3 off = roll_vec3(&d, 0.01f * (float)seed);
+            rig_add(&r, dynamic_at(CUBE, (double)off.x, i + 0.5, (double)off.z));
+        }
+        rig_step(&r, 60);
+        cr_expect_eq(world_summarize(r.world).awake, 0, "seed %u", seed);
+        rig_close(&r);
+    }
+}
+
 static void drop_heavy_on_light(float mass, double drop, double aside, uint32_t light_count) {
     rig r = rig_open();
     rig_add_floor(&r);
@@ -82,6 +97,9 @@ Test(stack, a_light_cube_bears_a_heavy_one_dropped_on_it) {
     drop_heavy_on_light(20, 0.5, 0, 1);
     drop_heavy_on_light(7, 0.5, 0, 1);
     drop_heavy_on_light(1, 0.5, 0, 1);
+    const float masses[] = {1, 7, 30, 100, 1000, 3000, 10000};
+    for (uint32_t i = 0; i < 7 * 4; i++)
+        drop_heavy_on_light(masses[i / 4], 1, 0.1 * (i % 4), 1);
 }
 
 Test(stack, a_stack_far_from_the_origin_behaves_as_at_it) {

@@ -185,3 +185,30 @@ void pairs_unload(simulation *sim, uint32_t slot, float lost_mass) {
         }
     }
 }
+
+static bool holds_fast(const contact *c) {
+    uint32_t bearing = 0;
+    float borne = 0, span = FLT_MAX;
+    for (uint32_t i = 0; i < c->count; i++) {
+        bearing += c->impulses[i] > 0;
+        borne += c->impulses[i];
+        span = min_f(
+            span, vec3_length(vec3_sub(c->points[i].anchor, c->points[(i + 1) % c->count].anchor)));
+    }
+    const float grip = SLEEP_GRIP * c->friction * borne;
+    return bearing >= 3 && vec3_length(c->slide_impulse) < grip &&
+           fabsf(c->twist_impulse) < grip * span / 2;
+}
+
+bool pairs_hold_fast(const simulation *sim, uint32_t slot) {
+    FOR_EACH_EDGE (e, sim->pairs.edges, sim->bodies[slot].pairs) {
+        pair *p = &sim->pairs.all[edge_item(e)];
+        for (uint32_t i = 0; i < p->contact_count; i++) {
+            const contact *c = pair_contact(&sim->pairs, p, i);
+            const float descent = vec3_dot(c->normal, sim->environment.gravity);
+            if ((p->b == slot ? descent < 0 : descent > 0) && holds_fast(c))
+                return true;
+        }
+    }
+    return false;
+}

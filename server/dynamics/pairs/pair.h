@@ -137,6 +137,10 @@ void pairs_disturb_by(simulation *sim, uint32_t slot, uint32_t reshaped);
 const keyed *pairs_list_contacts(simulation *sim, uint32_t slot, uint32_t period, uint32_t *count,
                                  size_t *contact_count);
 
+// Whether a body lies on a face that bears it at three points or more, and on which it does not
+// slip.
+bool pairs_hold_fast(const simulation *sim, uint32_t slot);
+
 // Forgets the impulses that carried the mass which a body has lost. It wakes nothing.
 void pairs_unload(simulation *sim, uint32_t slot, float lost_mass);
 

@@ -14,6 +14,10 @@ typedef struct velocity_row {
     float spin[4];
 } velocity_row;
 
+static inline vec3 vec3_in(const float *xyz) {
+    return (vec3){xyz[0], xyz[1], xyz[2]};
+}
+
 // Each column of S, with the inverse mass along one axis beside it.
 typedef struct response_row {
     _Alignas(16) float columns[3][4];
@@ -64,6 +68,7 @@ typedef struct bundle_head {
     lanes overshoot;         // of each round but the last
     places items;            // what the constraints stand for
     uint32_t variant;        // of its first lane
+    uint8_t landing;         // a bit for each lane that `lands`
     bool one_body;           // a is static, and has no row
 } bundle_head;
 

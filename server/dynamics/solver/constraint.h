@@ -27,19 +27,26 @@ typedef struct constraint {
     uint8_t upper : 2; // a bit for the side, if any, that lies on top of the other
     bool strikes : 1;  // it closes fast
     uint8_t feature : 4;
-    uint8_t phase;
+    uint8_t phase : 2;
+    bool lands : 1;  // it is solved as an impact even if it does not bounce
     uint8_t strain;  // its level; 0 for none
     uint8_t variant; // sorts a colour
 } constraint;
 
+// See impacts.h. Any may be NULL.
+typedef struct impact_kernels {
+    job *detect;   // finds the hits
+    job *bounce;   // one sweep toward the targets
+    job *conclude; // after the last sweep
+    job *rebound;  // follows the bodies by their lags, after the last impact
+} impact_kernels;
+
 // Each runs over a range of bundles of one colour, with the solver as its context.
 typedef struct constraint_kernels {
-    job *prepare, *solve, *relax;
-    job *bounce;  // one round of the impacts that fall in the coming substep; may be NULL
-    job *rebound; // follows the bodies by their lags, after those
-    job *store;
+    job *prepare, *solve, *relax, *store;
     job *start; // after the first warm start; may be NULL
     job *show;  // stores the impulses that laws read between substeps; may be NULL
+    impact_kernels impacts;
 } constraint_kernels;
 
 // What planning knows of a row.
@@ -53,9 +60,10 @@ typedef struct row_state {
     uint16_t reach;     // how many more contacts its burden is passed over
     bool presumed;      // its burden neither lies on it nor has been felt
 
-    uint32_t cargo;                 // how many of its constraints could be split
-    uint32_t hub;                   // 1 + its index, if they are
-    float cargo_mass, carried_mass; // of the bodies of those, and of the ones that lie on it
+    uint32_t cargo;             // how many of its constraints could be split
+    uint32_t hub;               // 1 + its index, if they are
+    float carried_mass, unrest; // of the bodies that lie on it: the sums of m, and of m slip^2
+    bool struck;                // by what is no cargo
 } row_state;
 
 // Inequalities are coloured, and laid out in bundles that begin with a bundle_head, the lowest

@@ -1,5 +1,6 @@
 #include "server/dynamics/solver/solver.h"
 
+#include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
 
 // ---- Planning -----------------------------------------------------------------------------------
@@ -10,23 +11,25 @@ static bool is_cargo(const solver *s, const constraint *c, uint32_t side) {
 }
 
 static void weigh_cargo(const solver *s, const constraint *c, row_state *rows) {
-    for (uint32_t side = 0; side < 2; side++) {
-        if (!is_cargo(s, c, side) || rows[c->rows[side]].cargo < HUB_CONTACTS)
+    for (uint32_t side = c->phase == PHASE_STATIC; side < 2; side++) {
+        row_state *row = &rows[c->rows[side]];
+        if (row->cargo < HUB_CONTACTS || c->idle)
             continue;
-        const float mass = rows[c->rows[!side]].mass;
-        rows[c->rows[side]].cargo_mass += mass;
-        rows[c->rows[side]].carried_mass += c->upper && !c->idle ? mass : 0;
+        if (!is_cargo(s, c, side)) {
+            row->struck |= c->strikes;
+        } else if (c->upper) {
+            const body *deck = &s->sim->bodies[s->slots[c->rows[side]]],
+                       *crate = &s->sim->bodies[s->slots[c->rows[!side]]];
+            const vec3 slip = vec3_sub(crate->velocity, body_velocity_at(deck, crate->center));
+            row->carried_mass += rows[c->rows[!side]].mass;
+            row->unrest += rows[c->rows[!side]].mass * vec3_length_squared(slip);
+        }
     }
 }
 
-// No part is lighter than the mean of the cargo, or it would pass loads slowly.
 static void add_hub(solver *s, uint32_t row, row_state *rows) {
     row_state *whole = &rows[row];
-    const uint32_t wanted = LANES * (1 + (whole->cargo - 1) / (LANES * HUB_PART_CONTACTS));
-    const float afforded = whole->mass / whole->cargo_mass * (float)whole->cargo;
-    const uint32_t parts = (uint32_t)min_f((float)wanted, afforded);
-    if (parts < 2)
-        return;
+    const uint32_t parts = LANES * (1 + (whole->cargo - 1) / (LANES * HUB_PART_CONTACTS));
     s->hubs[s->hub_count++] = (hub){row, s->row_count, parts};
     whole->hub = s->hub_count;
     for (uint32_t i = 0; i < parts; i++, s->row_count++) {
@@ -35,16 +38,20 @@ static void add_hub(solver *s, uint32_t row, row_state *rows) {
     }
 }
 
-// A round passes 1 / ratio of the load through a hub. Over-relaxing would set the cargo rattling.
+// See HUB_ROUND_RATIO. Over-relaxing would set the cargo rattling.
 static void strain_by_cargo(constraint *c, const row_state *rows) {
     for (uint32_t side = c->phase == PHASE_STATIC; side < 2; side++) {
         const row_state *row = &rows[c->rows[side]];
         if (row->carried_mass <= STRAIN_MASS_RATIO * row->mass)
             continue;
         const float ratio = row->carried_mass / row->mass;
-        while (c->strain < STRAIN_LEVELS &&
-               HUB_ROUND_RATIO * (float)strain_rounds(c->strain) < ratio)
+        const float slip = row->struck ? HUB_SLIP : sqrtf(row->unrest / row->carried_mass);
+        const float rounds = ratio * clamp_f(slip / (HUB_SLIP * HUB_ROUND_RATIO),
+                                             1 / HUB_CALM_ROUND_RATIO, 1 / HUB_ROUND_RATIO);
+        while (c->strain == 0 ||
+               (c->strain < STRAIN_LEVELS && (float)strain_rounds(c->strain) < rounds))
             c->strain++;
+        c->lands |= c->strikes;
         if (c->phase == PHASE_STATIC)
             c->firmness = max_f(c->firmness, ratio / STRAIN_SLACK);
     }
@@ -134,5 +141,14 @@ void hubs_merge(const solver *s, velocity_row *rows) {
             rows[h->row].linear[i] += sum.linear[i] / (float)h->part_count;
             rows[h->row].spin[i] += sum.spin[i] / root_of(h);
         }
+    }
+}
+
+void hubs_share_least(const solver *s, float *values) {
+    for (const hub *h = s->hubs; h < s->hubs + s->hub_count; h++) {
+        for (uint32_t i = 0; i < h->part_count; i++)
+            values[h->row] = min_f(values[h->row], values[h->first_part + i]);
+        for (uint32_t i = 0; i < h->part_count; i++)
+            values[h->first_part + i] = values[h->row];
     }
 }

@@ -24,3 +24,6 @@ void hubs_share_mass(const solver *s);
 // These copy a hub's row of any of the solver's arrays to its parts, and take their mean.
 void hubs_split(const solver *s, velocity_row *rows);
 void hubs_merge(const solver *s, velocity_row *rows);
+
+// Gives a hub and its parts the least value that any of them has.
+void hubs_share_least(const solver *s, float *values);

@@ -38,10 +38,6 @@ static inline share share_of(const simulation *sim, uint32_t slot) {
     return s ? share_in(s, sim->partitions.places[slot].row) : (share){0};
 }
 
-static vec3 vec3_in(const float *xyz) {
-    return (vec3){xyz[0], xyz[1], xyz[2]};
-}
-
 placement lockstep_placement(const simulation *sim, uint32_t slot) {
     const body *b = &sim->bodies[slot];
     const share own = share_of(sim, slot);

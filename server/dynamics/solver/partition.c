@@ -15,6 +15,7 @@ void partitions_create(simulation *sim, memory *m, size_t max_constraints) {
         .all = MEMORY_WORK_ARRAY(m, partition, most),
         .members = MEMORY_WORK_ARRAY(m, uint32_t, bodies),
         .edges = MEMORY_WORK_ARRAY(m, uint32_t, weight),
+        .island_weights = MEMORY_ARRAY(m, uint32_t, bodies),
         .solvers = MEMORY_ARRAY(m, solver, most),
         .packed = slot_set_create(m, bodies),
         .places = MEMORY_ARRAY(m, solver_place, bodies),
@@ -54,6 +55,7 @@ static void assign_islands(simulation *sim) {
         }
         node->partition = found->nodes[node->root].partition;
         all->all[node->partition].member_count++;
+        all->island_weights[found->awake.slots[i]] = found->nodes[node->root].weight;
     }
 }
 

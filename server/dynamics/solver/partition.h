@@ -51,9 +51,10 @@ typedef struct velocity_kick {
 typedef struct partitions {
     partition *all;
     uint32_t count;
-    uint32_t *members;      // slots, ascending within a partition
-    uint32_t *edges;        // indices of the islands' edges, likewise
-    struct solver *solvers; // one for each thread; with a hook, one for each partition
+    uint32_t *members;        // slots, ascending within a partition
+    uint32_t *edges;          // indices of the islands' edges, likewise
+    uint32_t *island_weights; // by slot, for the members
+    struct solver *solvers;   // one for each thread; with a hook, one for each partition
     uint32_t solvers_used;
 
     substep_hook hook;

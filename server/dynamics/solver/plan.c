@@ -46,6 +46,7 @@ static void carve_bundles(carver *c, void *context) {
             a->bundles = carve(c, a->count + BATCH, a->kind->bundle_size); // kernels look ahead
     CARVE(c, s->approaches, rows);
     CARVE(c, s->lags, rows);
+    CARVE(c, s->impact_times, rows);
 }
 
 // ---- Constraints --------------------------------------------------------------------------------
@@ -69,11 +70,10 @@ static void add_constraints(plan *p, const island_edge *e) {
         usual == PHASE_INEQUALITY && !body_responds(sim, e->a) && !body_is_awake(sim, e->a);
     for (uint32_t part = 0; part < e->count; part++) {
         const uint32_t a = is_still ? NO_ROW : row_for(p, e->a);
-        p->constraints[p->count++] =
-            (constraint){.rows = {a, row_for(p, e->b)},
-                         .source = {e->item, part},
-                         .feature = e->feature % FEATURES_MAX,
-                         .phase = (uint8_t)(is_still ? PHASE_STATIC : usual)};
+        p->constraints[p->count++] = (constraint){.rows = {a, row_for(p, e->b)},
+                                                  .source = {e->item, part},
+                                                  .feature = e->feature % FEATURES_MAX,
+                                                  .phase = (is_still ? PHASE_STATIC : usual) & 3};
     }
 }
 
@@ -203,6 +203,7 @@ static void count_bundles(plan *p) {
 static void fill_head(const plan *p, uint32_t first, uint32_t end, bundle_head *head) {
     const constraint *lead = &p->constraints[p->order[first].value];
     head->variant = lead->variant;
+    head->landing = 0;
     head->one_body = lead->rows[0] == NO_ROW;
     for (uint32_t lane = 0; lane < LANES; lane++) {
         const constraint *c =
@@ -212,11 +213,13 @@ static void fill_head(const plan *p, uint32_t first, uint32_t end, bundle_head *
         head->items.at[lane] = c->item;
         head->firmness[lane] = c->firmness;
         head->overshoot[lane] = c->mass_ratio;
+        head->landing |= (uint8_t)(c->lands << lane);
     }
     // Over-relaxation brings the rounds that a mass ratio needs down to its square root, and this
     // is the best factor for it (Young, 1950).
     if (lead->strain)
-        head->overshoot = 2 / (1 + 1 / lanes_sqrt(head->overshoot));
+        head->overshoot =
+            lanes_min(2 / (1 + 1 / lanes_sqrt(head->overshoot)), lanes_splat(OVERSHOOT_MAX));
 }
 
 static void fill_bundles(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -237,6 +240,9 @@ static bool plan_equalities(const plan *p) {
             row->rounds = max_u32(row->rounds, strain_rounds(c->strain));
         }
     }
+    for (const hub *h = p->solver->hubs; h < p->solver->hubs + p->solver->hub_count; h++)
+        for (uint32_t row = h->first_part; row < h->first_part + h->part_count; row++)
+            p->rows[h->row].rounds = max_u32(p->rows[h->row].rounds, p->rows[row].rounds);
     const constraint *first = p->constraints + p->colored;
     return p->solver->constraints[first->feature].kind->plan(p->solver, first,
                                                              p->count - p->colored, p->rows);
@@ -246,6 +252,7 @@ bool solver_plan(solver *s, const simulation *sim, const partition *part, worker
     memset(s, 0, offsetof(solver, rooms));
     s->sim = sim;
     s->pool = pool;
+    s->weight = part->weight;
     s->subdivision = part->subdivision;
     s->h = sim->dt / (float)(sim->config.substeps * s->subdivision);
     s->inverse_h = 1 / s->h;

@@ -57,7 +57,10 @@ struct solver {
     float h, inverse_h;
     uint32_t substep, subdivision;
     bool first_round, last_round; // of the colour in hand, in this pass
-    softness contact_softness;
+    bool splitting;               // it is split
+    bool backward; // split colours go both ways in turn, or errors would grow along their cargo
+    softness contact_softness; // of the colour in hand, which is one of these:
+    softness usual_softness, cargo_softness;
     float touch_gap; // TOUCH_BEGIN_GAP, at the scale of this h
 
     // By row: the partition's bodies, then the stand-ins and the parts of hubs, then padding to a
@@ -66,7 +69,6 @@ struct solver {
     uint32_t member_count, row_count;
     velocity_row *velocities;
     velocity_row *moves; // the velocities of the last move; before any, the first warm start
-    velocity_row *approaches, *lags; // see bounce in solver.c
     response_row *responses;
     shift_row *shifts; // only if there are equalities
 
@@ -79,15 +81,23 @@ struct solver {
     uint32_t most_rounds;
     hub *hubs;
     uint32_t hub_count;
+    uint32_t weight; // of its partition
+
+    // See impacts.h. The arrays are by row.
     _Atomic bool can_bounce; // set by preparing
-    _Atomic bool bounced;    // in this round of impacts
+    _Atomic bool unsettled;  // by the pass in hand
+    float impact_overshoot;
+    velocity_row *approaches; // the velocities before the round
+    velocity_row *lags;
+    float *impact_times; // in the round, as parts of the substep
 
     scratch rooms[ROOMS]; // only these last from one plan to the next
 };
 
 typedef struct body_kernels {
     // Over a range of bundles, with the solver as context.
-    job *load, *rebound, *accelerate, *move, *store;
+    job *load, *accelerate, *move, *store;
+    job *conclude, *rebound; // after a round of impacts, and after the last
     vec3 (*angular_velocity)(const solver *s, uint32_t row); // between substeps
 } body_kernels;
 
@@ -95,6 +105,20 @@ DECLARE_KERNELS(body_kernels);
 
 // Colours the constraints of `p` and lays them out in bundles. False if memory ran out.
 bool solver_plan(solver *s, const simulation *sim, const struct partition *p, workers *pool);
+
+typedef enum pass {
+    PASS_PREPARE,
+    PASS_START,
+    PASS_SOLVE,
+    PASS_RELAX,
+    PASS_DETECT, // this and the rest are of impacts
+    PASS_BOUNCE,
+    PASS_CONCLUDE,
+    PASS_REBOUND
+} pass;
+
+void solver_over_bodies(solver *s, job *kernel);
+void solver_over_colors(solver *s, pass which); // each once
 
 void solver_begin(solver *s);
 void solver_substep(solver *s); // one of the world's

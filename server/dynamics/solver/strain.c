@@ -81,10 +81,23 @@ static void strain_jointed_blows(constraint *all, uint32_t count, row_state *row
     }
 }
 
+// See LANDING_WEIGHT.
+static bool lands(const solver *s, const constraint *c) {
+    if (c->rows[0] >= s->member_count)
+        return false;
+    const uint32_t a = s->slots[c->rows[0]], b = s->slots[c->rows[1]];
+    return s->sim->partitions.island_weights[b] <= LANDING_WEIGHT &&
+           min_f(vec3_length(s->sim->bodies[a].velocity), vec3_length(s->sim->bodies[b].velocity)) <
+               TREMOR_SPEED;
+}
+
 void strain_constraints(const solver *s, constraint *all, uint32_t count, row_state *rows) {
-    for (constraint *c = all; c < all + count; c++) // its warm start may repeat a violent blow
-        if (c->impulse > VIOLENT_SPEED * rows[c->rows[1]].mass)
+    for (constraint *c = all; c < all + count; c++) {
+        if (c->impulse > VIOLENT_SPEED * rows[c->rows[1]].mass) // its warm start may repeat a blow
             c->strain = VIOLENT_STRAIN;
+        if (c->strikes)
+            c->lands = lands(s, c);
+    }
     strain_jointed_blows(all, count, rows);
     if (!are_unlike(rows, s->member_count))
         return;

@@ -15,6 +15,18 @@ typedef struct friction_impulses {
     lanes slide[2], twist, roll[2];
 } friction_impulses;
 
+// In the impact that is being solved.
+typedef struct contact_impact {
+    lanes_mask hit;
+    bool pushed;
+    lanes speeds[MANIFOLD_POINTS];  // at which the points hit, or 0
+    lanes targets[MANIFOLD_POINTS]; // the least speeds at which they may part
+    lanes tolerance, most;          // of a point's speed, and of its impulse
+    lanes impulses[MANIFOLD_POINTS];
+    friction_impulses friction;
+    lanes shown[MANIFOLD_POINTS]; // the impulses of all impacts in this substep of the world's
+} contact_impact;
+
 // Friction acts once for the manifold, not for each point: along two tangents at its middle, and
 // as a twist about the normal. This is known from Erin Catto's engines.
 typedef struct contact_bundle {
@@ -37,7 +49,7 @@ typedef struct contact_bundle {
     lanes approaches[MANIFOLD_POINTS], restitution;
     lanes pull;     // how much faster gravity and forces make them close, each substep
     lanes pressing; // the most that those give either body, along the normal
-    lanes bounce_impulses[MANIFOLD_POINTS]; // in this substep of the world's
+    contact_impact impact;
 } contact_bundle;
 
 typedef struct contact_kernels {

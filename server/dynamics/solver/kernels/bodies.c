@@ -170,15 +170,23 @@ INLINE wide4 rotation_by(wide3 angular_velocity, float h) {
         (wide4){wide3_scale(angular_velocity, stretched(h, angular_velocity) * 0.5f), LANES_ONE});
 }
 
-// After a substep's impacts. What they did is no constraint's doing, to be repeated.
-INLINE void rebound_bundle(solver *s, body_bundle *b) {
+// What impacts did is no constraint's doing, to be repeated.
+INLINE void conclude_bundle(solver *s, body_bundle *b) {
     const uint32_t row = first_row(s, b);
-    const velocity v = gather_velocity(s->velocities + row, in_a_row),
-                   before = gather_velocity(s->approaches + row, in_a_row),
-                   lag = gather_velocity(s->lags + row, in_a_row);
+    const velocity change = velocity_sub(gather_velocity(s->velocities + row, in_a_row),
+                                         gather_velocity(s->approaches + row, in_a_row));
     if (s->substep > 0)
-        b->unconstrained =
-            velocity_add_scaled(b->unconstrained, velocity_sub(v, before), LANES_ONE);
+        b->unconstrained = velocity_add_scaled(b->unconstrained, change, LANES_ONE);
+    lanes time;
+    const lanes end = LANES_ONE;
+    memcpy(&time, s->impact_times + row, sizeof time);
+    memcpy(s->impact_times + row, &end, sizeof end);
+    scatter_velocity(s->lags + row, in_a_row,
+                     velocity_add_scaled(gather_velocity(s->lags + row, in_a_row), change, -time));
+}
+
+INLINE void rebound_bundle(solver *s, body_bundle *b) {
+    const velocity lag = gather_velocity(s->lags + first_row(s, b), in_a_row);
     const wide3 turning = wide3x3_apply(&b->spin_to_world, lag.spin);
     b->turned += wide3_length(turning) * s->h;
     b->rotation = wide4_mul(rotation_by(turning, s->h), b->rotation);
@@ -318,10 +326,12 @@ INLINE void store_bundle(solver *s, body_bundle *b) {
 }
 
 KERNEL(load_bodies, bodies, load_bundle)
+KERNEL(conclude_bodies, bodies, conclude_bundle)
 KERNEL(rebound_bodies, bodies, rebound_bundle)
 KERNEL(accelerate_bodies, bodies, accelerate_bundle)
 KERNEL(move_bodies, bodies, move_bundle)
 KERNEL(store_bodies, bodies, store_bundle)
 
-DEFINE_KERNELS(body_kernels) = {load_bodies, rebound_bodies, accelerate_bodies,
-                                move_bodies, store_bodies,   angular_velocity_of};
+DEFINE_KERNELS(body_kernels) = {load_bodies,        accelerate_bodies, move_bodies,
+                                store_bodies,       conclude_bodies,   rebound_bodies,
+                                angular_velocity_of};

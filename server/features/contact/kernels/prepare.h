@@ -153,8 +153,16 @@ INLINE void prepare_approaches(solver *s, contact_bundle *c, bool two) {
                          wide3_lane(&c->normal, lane));
         }
     }
-    const lanes pull = c->pull = gains[0] - gains[1];
     c->pressing = lanes_max(lanes_abs(gains[0]), lanes_abs(gains[1]));
+    if (two) { // if both could fall, one that stands still is taken to be held up
+        const lanes_mask both = lanes_positive(gains[0] * gains[1]);
+        const lanes speeds[2] = {wide3_dot(v.a.linear, c->normal),
+                                 wide3_dot(v.b.linear, c->normal)};
+        for (uint32_t side = 0; side < 2; side++)
+            gains[side] = lanes_where(
+                ~(both & lanes_less(4 * lanes_abs(speeds[side]), c->pressing)), gains[side]);
+    }
+    const lanes pull = c->pull = gains[0] - gains[1];
     const lanes sliding = wide3_dot(c->normal, relative_velocity(&v, two));
     for (uint32_t i = 0; i < point_count(c); i++) {
         const point_lanes *p = &c->points[i];
@@ -252,9 +260,9 @@ INLINE void prepare_contact(bool two, solver *s, contact_bundle *c) {
     find_crushed(s, c, middle, two);
     prepare_friction(c, &setup, middle, two);
     prepare_rolling(c, &setup, two);
-    if (c->heeded)
+    c->bounces = lanes_bits(lanes_positive(offset.w)) | c->head.landing;
+    if (c->heeded || c->bounces)
         prepare_approaches(s, c, two);
-    c->bounces = lanes_bits(lanes_positive(offset.w));
     if (c->bounces) {
         c->restitution = offset.w;
         s->can_bounce = true;
@@ -303,7 +311,7 @@ INLINE void show_impulses(const solver *s, const contact_bundle *c) {
         contact *to = (contact *)c->head.items.at[lane];
         for (uint32_t i = 0; i < to->count; i++)
             to->impulses[i] =
-                c->points[i].impulse[lane] * scale + (c->bounces ? c->bounce_impulses[i][lane] : 0);
+                c->points[i].impulse[lane] * scale + (s->can_bounce ? c->impact.shown[i][lane] : 0);
         to->slide_impulse = wide3_lane(&slide, lane);
     }
 }

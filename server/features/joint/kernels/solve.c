@@ -1,5 +1,6 @@
 // Solving joints, a forest at a time. See bundle.h for the method.
 #include "server/features/joint/kernels/aim.h"
+#include "server/features/joint/kernels/impacts.h"
 #include "server/features/joint/kernels/loops.h"
 #include "server/features/joint/kernels/review.h"
 
@@ -96,7 +97,10 @@ KERNEL(prepare_joints, forests, prepare_forest)
 KERNEL(start_joints, forests, start_forest)
 KERNEL(solve_joints, forests, solve_forest)
 KERNEL(relax_joints, forests, relax_forest)
+KERNEL(bounce_joints, forests, bounce_forest)
+KERNEL(conclude_joints, forests, conclude_forest)
 KERNEL(store_joints, forests, store_forest)
 
 DEFINE_KERNELS(joint_kernels) = {
-    {prepare_joints, solve_joints, relax_joints, .start = start_joints, .store = store_joints}};
+    {prepare_joints, solve_joints, relax_joints, .start = start_joints, .store = store_joints,
+     .impacts = {.bounce = bounce_joints, .conclude = conclude_joints}}};
