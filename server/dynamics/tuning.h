@@ -111,8 +111,7 @@
 #define BOUNCE_SPEED 0.01f
 #define BOUNCE_SUBSTEPS 8.f
 
-// m. A point that is this deep and bears a load, and still closes, is being crushed and does not
-// hit.
+// m. A point that is this deep, and bears a load, does not bounce.
 #define BOUNCE_DEPTH_MAX 0.005f
 
 // A body that bounces off an immovable one takes along at most this many times its mass in a round.

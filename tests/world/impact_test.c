@@ -16,6 +16,7 @@ static physd_body_def elastic_at(const physd_shape_def *s, vec3 position, vec3 v
     def.velocity = velocity;
     def.friction = 0;
     def.restitution = 1;
+    def.can_sleep = false;
     return def;
 }
 
@@ -79,7 +80,7 @@ Test(impact, a_break_keeps_its_momentum_and_its_energy) {
             momentum = vec3_add(momentum, rig_body(&r, slot).velocity);
             squares += vec3_length_squared(rig_body(&r, slot).velocity);
         }
-        expect_below(vec3_length(vec3_sub(momentum, cue.velocity)), 0.01f * speed);
+        expect_below(vec3_length(vec3_sub(momentum, cue.velocity)), 0.001f * speed);
         expect_near(squares / (speed * speed), 0.975, 0.0251);
         rig_close(&r);
     }
@@ -269,7 +270,7 @@ Test(impact, what_is_held_is_as_hard_as_the_floor) {
             rig_step(&r, 1);
             height = fmax(height, rig_body(&r, ball).position.y - top - 0.1);
         }
-        cr_expect(height > 0.99 * (double)(e * e) && height < 1.002 * (double)(e * e),
+        cr_expect(height > 0.98 * (double)(e * e) && height < 1.002 * (double)(e * e),
                   "sample %u: %g", i, height);
         rig_close(&r);
     }

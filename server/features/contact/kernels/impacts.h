@@ -11,6 +11,18 @@ INLINE lanes parting_speed(const contact_bundle *c, const point_lanes *p, const 
     return wide3_dot(c->normal, relative_velocity(v, two)) + spin_speed(&p->arms, v, two);
 }
 
+INLINE lanes_mask against_immovable(bool two, const contact_bundle *c) {
+    return two ? lanes_less(wide3_length(c->inverse_mass_a), LEAST_MOBILITY) : ~(lanes_mask){0};
+}
+
+// A point that still closes though it is deep and loaded, or though a kinematic body has already
+// pushed it in this tick, is being crushed. Hit after hit would shoot its body out.
+INLINE lanes_mask is_crushed(bool two, const contact_bundle *c, const point_lanes *p) {
+    const lanes_mask deep =
+        lanes_positive(p->impulse) & lanes_less(p->separation, lanes_splat(-BOUNCE_DEPTH_MAX));
+    return two ? deep | (against_immovable(two, c) & lanes_positive(p->total)) : deep;
+}
+
 // Finds the first hit of each lane in the coming substep. Returns the lanes that have one.
 INLINE lanes_mask find_hits(bool two, const solver *s, contact_bundle *c, lanes *time) {
     const ends v = gather_ends(s->velocities, &c->head, two);
@@ -21,11 +33,9 @@ INLINE lanes_mask find_hits(bool two, const solver *s, contact_bundle *c, lanes 
     lanes_mask quick[MANIFOLD_POINTS], any = {0};
     for (uint32_t i = 0; i < point_count(c); i++) {
         const point_lanes *p = &c->points[i];
-        const lanes_mask crushed =
-            lanes_positive(p->impulse) & lanes_less(p->separation, lanes_splat(-BOUNCE_DEPTH_MAX));
         closing[i] = c->pull - parting_speed(c, p, &v, two);
         any |= quick[i] =
-            may_hit & ~crushed & lanes_positive(p->mass) & lanes_less(least, closing[i]);
+            may_hit & ~is_crushed(two, c, p) & lanes_positive(p->mass) & lanes_less(least, closing[i]);
     }
     if (!lanes_bits(any))
         return any;
@@ -74,9 +84,7 @@ INLINE lanes_mask rebounding(const contact_bundle *c) {
 
 // See BOUNCE_MASS_RATIO_MAX.
 INLINE lanes most_impulse(bool two, const contact_bundle *c) {
-    lanes_mask bounded = rebounding(c);
-    if (two)
-        bounded &= lanes_less(wide3_length(c->inverse_mass_a), LEAST_MOBILITY);
+    const lanes_mask bounded = rebounding(c) & against_immovable(two, c);
     lanes momentum = LANES_ZERO;
     for (uint32_t i = 0; lanes_bits(bounded) && i < point_count(c); i++)
         momentum = lanes_max(momentum, c->points[i].mass * c->impact.speeds[i]);
