@@ -140,10 +140,11 @@
 #define SUPPORT_TOLERANCE 3e-5f
 #define SUPPORT_TOLERANCE_MAX 0.05f
 
-// A blow on a body that stands still is solved as an impact even if it does not bounce, in an
-// island of up to this many bodies and contacts. Otherwise what lies under a falling crate is
-// kicked aside.
+// A blow on a body that stands still is solved as an impact even if it does not bounce, or that
+// body would be kicked aside. That is dear, so it is for an island of up to this many bodies and
+// contacts, and a blow that comes face to face or from a body this many times heavier.
 #define LANDING_WEIGHT 64
+#define LANDING_MASS_RATIO 4.f
 
 // Friction acts at the middle of the points that touch. A point counts less as it rises, and not at
 // all from this slope across the manifold, or from CONTACT_MARGIN.
@@ -213,8 +214,8 @@
 // does most of the work. So few are stable only if the cargo's contacts are damped more.
 #define HUB_ROUND_RATIO 5.f
 #define HUB_CALM_ROUND_RATIO 40.f
-#define HUB_SLIP 0.15f
-#define HUB_DAMPING_RATIO 120.f
+#define HUB_SLIP 0.12f
+#define HUB_DAMPING_RATIO 70.f
 
 // m/s^2 and rad/s^2. Far beyond what the speed caps let through; it keeps squares finite.
 #define ACCELERATION_MAX 1e8f

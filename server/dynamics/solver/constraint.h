@@ -28,6 +28,7 @@ typedef struct constraint {
     bool strikes : 1;  // it closes fast
     uint8_t feature : 4;
     uint8_t phase : 2;
+    bool flush : 1;  // it strikes face to face
     bool lands : 1;  // it is solved as an impact even if it does not bounce
     uint8_t strain;  // its level; 0 for none
     uint8_t variant; // sorts a colour

@@ -4,7 +4,7 @@
 // points that hit, and gives each the parting speed u' = -e u of Newton's law. What that drives
 // together hits in the next round, so a blow passes down Newton's cradle ball by ball.
 //
-// Whatever holds the bodies is solved with the hits: joints keep their speeds, and supports, which
+// Whatever holds the bodies is solved with the hits: joints take u' = -u, and supports, which
 // are the contacts that bear a load or do not bounce, keep u' >= -|u|. So a crate on the floor is
 // as hard as the floor. The impulses x change the energy by sum x (u + u') / 2, and no term is
 // positive.

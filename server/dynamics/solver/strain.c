@@ -82,13 +82,16 @@ static void strain_jointed_blows(constraint *all, uint32_t count, row_state *row
 }
 
 // See LANDING_WEIGHT.
-static bool lands(const solver *s, const constraint *c) {
-    if (c->rows[0] >= s->member_count)
+static bool lands(const solver *s, const constraint *c, const row_state *rows) {
+    if (c->rows[0] >= s->member_count ||
+        s->sim->partitions.island_weights[s->slots[c->rows[1]]] > LANDING_WEIGHT)
         return false;
-    const uint32_t a = s->slots[c->rows[0]], b = s->slots[c->rows[1]];
-    return s->sim->partitions.island_weights[b] <= LANDING_WEIGHT &&
-           min_f(vec3_length(s->sim->bodies[a].velocity), vec3_length(s->sim->bodies[b].velocity)) <
-               TREMOR_SPEED;
+    for (uint32_t side = 0; side < 2; side++)
+        if ((c->flush ||
+             rows[c->rows[!side]].mass >= LANDING_MASS_RATIO * rows[c->rows[side]].mass) &&
+            vec3_length(s->sim->bodies[s->slots[c->rows[side]]].velocity) < TREMOR_SPEED)
+            return true;
+    return false;
 }
 
 void strain_constraints(const solver *s, constraint *all, uint32_t count, row_state *rows) {
@@ -96,7 +99,7 @@ void strain_constraints(const solver *s, constraint *all, uint32_t count, row_st
         if (c->impulse > VIOLENT_SPEED * rows[c->rows[1]].mass) // its warm start may repeat a blow
             c->strain = VIOLENT_STRAIN;
         if (c->strikes)
-            c->lands = lands(s, c);
+            c->lands = lands(s, c, rows);
     }
     strain_jointed_blows(all, count, rows);
     if (!are_unlike(rows, s->member_count))

@@ -77,6 +77,13 @@ static void link_pairs(simulation *sim) {
 
 // ---- The solver ---------------------------------------------------------------------------------
 
+static bool is_flush(const contact *c) {
+    bool flush = c->count >= 3;
+    for (uint32_t i = 0; i < c->count; i++)
+        flush &= c->points[i].separation < c->gap + CONTACT_MARGIN;
+    return flush;
+}
+
 static void describe(const simulation *sim, constraint *all, uint32_t count) {
     static const uint8_t lacking[1 + MANIFOLD_POINTS] = {[1] = 3, [2] = 2}; // three count as four
     for (constraint *c = all; c < all + count; c++)
@@ -92,6 +99,8 @@ static void describe(const simulation *sim, constraint *all, uint32_t count) {
         all[i].strain = !all[i].idle && c->closing > VIOLENT_SPEED * sim->dt ? VIOLENT_STRAIN : 0;
         all[i].mass_ratio = 1;
         all[i].strikes = !all[i].idle && c->closing > BLOW_CLOSING;
+        if (all[i].strikes)
+            all[i].flush = is_flush(c);
         all[i].variant = lacking[c->count];
         all[i].firmness = all[i].phase == PHASE_STATIC ? STATIC_FIRMNESS : 1;
     }

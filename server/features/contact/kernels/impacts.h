@@ -34,8 +34,8 @@ INLINE lanes_mask find_hits(bool two, const solver *s, contact_bundle *c, lanes 
     for (uint32_t i = 0; i < point_count(c); i++) {
         const point_lanes *p = &c->points[i];
         closing[i] = c->pull - parting_speed(c, p, &v, two);
-        any |= quick[i] =
-            may_hit & ~is_crushed(two, c, p) & lanes_positive(p->mass) & lanes_less(least, closing[i]);
+        any |= quick[i] = may_hit & ~is_crushed(two, c, p) & lanes_positive(p->mass) &
+                          lanes_less(least, closing[i]);
     }
     if (!lanes_bits(any))
         return any;

@@ -35,8 +35,8 @@ static void strike_row(solver *s, joint_bundle *j, uint32_t index, uint32_t lane
     impacts_join(s, j->rows[CHILD][lane], j->rows[PARENT][lane], 1);
 }
 
-// A lock keeps its speed u, and so does a motor within its strength. A row at its lower limit keeps
-// u' >= -|u|, and likewise at its upper.
+// From the speed u, a lock goes to u' = -u, which does no work. A row at its lower limit keeps
+// u' >= -|u|, and likewise at its upper. A motor keeps u, within its strength.
 static void bounce_row(solver *s, joint_bundle *j, uint32_t index, uint32_t lane, float mobility) {
     const constraint_row *r = &j->row[index];
     bool lower = true, upper = true;
@@ -52,7 +52,7 @@ static void bounce_row(solver *s, joint_bundle *j, uint32_t index, uint32_t lane
     if (least == most || mobility <= LEAST_MOBILITY[0])
         return;
     const float u = speed_in(s->approaches, j, r, lane), given = r->step[lane];
-    const float target = lower == upper ? u : lower ? -fabsf(u) : fabsf(u);
+    const float target = lower && upper ? -u : lower ? -fabsf(u) : upper ? fabsf(u) : u;
     const float step = (target - speed_in(s->velocities, j, r, lane)) / mobility;
     if (fabsf(clamp_f(step, least - given, most - given)) * mobility > BOUNCE_TOLERANCE)
         strike_row(s, j, index, lane,
@@ -60,7 +60,9 @@ static void bounce_row(solver *s, joint_bundle *j, uint32_t index, uint32_t lane
 }
 
 static bool is_struck(const solver *s, uint32_t row) {
-    return memcmp(&s->velocities[row], &s->approaches[row], sizeof(velocity_row)) != 0;
+    const velocity_row *now = &s->velocities[row], *before = &s->approaches[row];
+    return !vec3_is_zero(vec3_sub(vec3_in(now->linear), vec3_in(before->linear))) ||
+           !vec3_is_zero(vec3_sub(vec3_in(now->spin), vec3_in(before->spin)));
 }
 
 static void bounce_bundle(solver *s, joint_bundle *j) {
@@ -77,7 +79,7 @@ static void bounce_bundle(solver *s, joint_bundle *j) {
 }
 
 static void bounce_forest(solver *s, const forest *f) {
-    for (joint_bundle *j = f->trees; f->touched && j < f->end; j++)
+    for (joint_bundle *j = f->trees; j < f->end; j++)
         if (j->role != ROLE_ROOT)
             bounce_bundle(s, j);
 }
@@ -85,7 +87,7 @@ static void bounce_forest(solver *s, const forest *f) {
 // The blow counts toward the joints' loads.
 static void conclude_forest(const solver *s, const forest *f) {
     (void)s;
-    for (joint_bundle *j = f->trees; f->touched && j < f->end; j++) {
+    for (joint_bundle *j = f->trees; j < f->end; j++) {
         for (uint32_t i = 0; j->role != ROLE_ROOT && i < j->row_count; i++) {
             const constraint_row *r = &j->row[i];
             j->force = wide3_add_scaled(j->force, r->linear, r->step);
