@@ -81,10 +81,26 @@ static void strain_jointed_blows(constraint *all, uint32_t count, row_state *row
     }
 }
 
+// See LANDING_WEIGHT.
+static bool lands(const solver *s, const constraint *c, const row_state *rows) {
+    if (c->rows[0] >= s->member_count ||
+        s->sim->partitions.island_weights[s->slots[c->rows[1]]] > LANDING_WEIGHT)
+        return false;
+    for (uint32_t side = 0; side < 2; side++)
+        if ((c->flush ||
+             rows[c->rows[!side]].mass >= LANDING_MASS_RATIO * rows[c->rows[side]].mass) &&
+            vec3_length(s->sim->bodies[s->slots[c->rows[side]]].velocity) < TREMOR_SPEED)
+            return true;
+    return false;
+}
+
 void strain_constraints(const solver *s, constraint *all, uint32_t count, row_state *rows) {
-    for (constraint *c = all; c < all + count; c++) // its warm start may repeat a violent blow
-        if (c->impulse > VIOLENT_SPEED * rows[c->rows[1]].mass)
+    for (constraint *c = all; c < all + count; c++) {
+        if (c->impulse > VIOLENT_SPEED * rows[c->rows[1]].mass) // its warm start may repeat a blow
             c->strain = VIOLENT_STRAIN;
+        if (c->strikes)
+            c->lands = lands(s, c, rows);
+    }
     strain_jointed_blows(all, count, rows);
     if (!are_unlike(rows, s->member_count))
         return;
