@@ -344,3 +344,25 @@ Test(stiffness, a_parked_car_on_light_wheels_does_not_tremble) {
         rig_close(&r);
     }
 }
+
+// So slow a structure keeps its rows for a whole tick.
+Test(stiffness, a_slight_swing_does_not_grow) {
+    for (uint32_t run = 0; run < 6; run++) {
+        const physd_joint_type types[] = {PHYSD_JOINT_BALL, PHYSD_JOINT_HINGE,
+                                          PHYSD_JOINT_DISTANCE};
+        structure s = structure_open(run < 3 ? 60 : 20);
+        for (uint32_t i = 0; i < 5; i++) {
+            physd_body_def def = loose_at(BOX(0.1f, 0.4f, 0.1f), (point){0, -0.2 - 0.4 * i, 0}, 1);
+            def.velocity.x = i % 2 ? 0.002f : -0.002f;
+            rig_join(&s.rig, joint_between(types[run % 3], i, structure_add(&s, def),
+                                           (point){0, -0.4 * i, 0}, Z));
+        }
+        float fastest = 0;
+        for (uint32_t tick = 0; tick < 10 * s.rate_hz; tick++) {
+            rig_step(&s.rig, 1);
+            fastest = max_f(fastest, fabsf(rig_body(&s.rig, 5).velocity.x));
+        }
+        expect_below(fastest, 0.002 * sqrt(5)); // with all the energy in that one link
+        rig_close(&s.rig);
+    }
+}

@@ -93,12 +93,15 @@ static void measure_structures(const joint_plan *p) {
         vertex *whole = structure_of(p, j);
         whole->joint_count++;
         whole->loop_count += j->role == ROLE_LOOP;
+        const body *b = &s->sim->bodies[s->slots[j->rows[CHILD]]],
+                   *parent = &s->sim->bodies[s->slots[j->rows[PARENT]]];
+        whole->turn_squared = max_f(whole->turn_squared, vec3_length_squared(b->angular_velocity));
+        whole->slide_squared = max_f(whole->slide_squared,
+                                     vec3_length_squared(vec3_sub(b->velocity, parent->velocity)));
         if (p->masses[j->rows[CHILD]].mass == 0)
             continue;
-        const body *b = &s->sim->bodies[s->slots[j->rows[CHILD]]];
         const vec3 offset =
             point_sub(b->center, s->sim->bodies[s->slots[whole - p->vertices]].center);
-        whole->fastest_turn = max_f(whole->fastest_turn, vec3_length(b->angular_velocity));
         whole->size_squared = max_f(whole->size_squared, vec3_length_squared(offset) +
                                                              b->extent.outer * b->extent.outer);
     }
@@ -113,7 +116,9 @@ static float calm_speed(const joint_plan *p, const vertex *whole) {
 }
 
 static bool is_calm(const joint_plan *p, const vertex *whole) {
-    return whole->fastest_turn <= calm_speed(p, whole);
+    const float speed = calm_speed(p, whole);
+    return max_f(whole->turn_squared, whole->slide_squared / min_f(whole->size_squared, 1)) <=
+           speed * speed;
 }
 
 // A structure is solved as often as its most strained contact. Those with like rounds are a colour.

@@ -15,7 +15,7 @@ typedef struct vertex {
     uint32_t joint_count, loop_count, rounds;
     uint32_t forest, index; // within that
     float mass, size_squared;
-    float fastest_turn; // rad/s
+    float turn_squared, slide_squared; // the greatest speeds: of a body, and between two
 } vertex;
 
 // A joint, or a root, as it is eliminated.

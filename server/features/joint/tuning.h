@@ -58,10 +58,10 @@
 #define LIMIT_REACH 1.f
 
 // A structure is calm while no body turns by more than this many radians in a tick, or moves
-// against its neighbour by this part of the structure's size. Its forces then follow its levers
-// only once a tick, which takes this many times the damping.
+// against its neighbour by this part of the structure's size. For its damping, see
+// kernels/damping.h.
 #define CALM_TURN 0.002f
-#define CALM_DAMPING 4.f
+#define CALM_DAMPING 0.75f
 
 // ---- Loops --------------------------------------------------------------------------------------
 

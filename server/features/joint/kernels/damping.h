@@ -10,6 +10,12 @@
 
 #include "server/features/joint/kernels/spatial.h"
 
+// A calm structure's forces follow its levers only once in the n substeps of a tick. That delay is
+// a damping of -(n - 1) / 2 times the stiffness, however small, which must be more than made up.
+INLINE float calm_damping(const solver *s) {
+    return CALM_DAMPING * (float)(s->sim->config.substeps * s->subdivision);
+}
+
 INLINE wide3 linear_impulse(const joint_bundle *j) {
     wide3 sum = WIDE3_ZERO;
     for (uint32_t i = 0; i < j->row_count; i++)
@@ -57,6 +63,7 @@ INLINE wide3 implicit_part(const turning *t, lanes scale) {
                    lanes_max(v.z, LANES_ZERO)};
 }
 
+// A tension that is mostly new may still be rising, so it gets twice the damping.
 INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
     const wide3 now = linear_impulse(j);
     const lanes size = wide3_length(now),
@@ -69,18 +76,19 @@ INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
         j->active, wide3_scale(now, held * lanes_inverse_above(size, lanes_splat(1e-18f))),
         j->tension);
     j->stiffness = lanes_select(j->active, stiffness_bound(s, j, j->tension), j->stiffness);
-    const float factor = j->forest->calm ? CALM_DAMPING : 1, least = GEOMETRIC_EXPLICIT / factor;
+    const float least = j->forest->calm ? 0 : GEOMETRIC_EXPLICIT;
     const lanes_mask taut = lanes_less(lanes_splat(least * least), j->stiffness);
     if (!lanes_bits(taut))
         return;
     const lanes steady = lanes_where(taut, lanes_shrink(held * held, j->steady_impulse));
     for (uint32_t side = 0; side < 2; side++) {
         const turning t = turning_of(s, j, side);
-        const wide3 d = implicit_part(
-            &t,
-            lanes_where(taut, j->forest->calm ? lanes_splat(factor)
-                                              : lanes_select(lanes_less(steady, lanes_splat(0.5f)),
-                                                             lanes_splat(2), LANES_ONE)));
+        const wide3 d =
+            j->forest->calm
+                ? wide3_scale(t.stiffness, lanes_splat(calm_damping(s)))
+                : implicit_part(
+                      &t, lanes_where(taut, lanes_select(lanes_less(steady, lanes_splat(0.5f)),
+                                                         lanes_splat(2), LANES_ONE)));
         scatter_add(&j->sinks[side], offsetof(node, inertia[20]),
                     (wide4){{LANES_ZERO, d.x, d.y}, d.z});
         if (!j->forest->calm)

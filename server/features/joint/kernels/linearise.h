@@ -36,15 +36,14 @@ INLINE spring spring_of(const solver *s, const joint_bundle *j, uint32_t index, 
     if (j->type == PHYSD_JOINT_DISTANCE &&
         index != AXIS_X) { // the stiffness across a rod: see damping.h
         const constraint_row *rod = &j->row[AXIS_X];
-        const lanes per_impulse = (j->forest->calm ? CALM_DAMPING * s->h : s->h) /
-                                  lanes_max(rod->position, lanes_splat(1e-3f));
-        const lanes drag = lanes_max(
-            lanes_abs(rod->impulse) * per_impulse - GEOMETRIC_EXPLICIT * mass, LANES_ZERO);
-        const lanes steady =
-            lanes_max(j->steady_impulse * per_impulse - GEOMETRIC_EXPLICIT * mass, LANES_ZERO);
-        return (spring){j->forest->calm ? LANES_ZERO
-                                        : lanes_min(drag, steady) * row_speed(r, &j->first_motion),
-                        drag};
+        const lanes per_impulse = s->h / lanes_max(rod->position, lanes_splat(1e-3f)),
+                    stiffness = lanes_abs(rod->impulse) * per_impulse,
+                    explicit = GEOMETRIC_EXPLICIT * mass;
+        if (j->forest->calm)
+            return (spring){LANES_ZERO, calm_damping(s) * stiffness};
+        const lanes steady = lanes_min(stiffness, j->steady_impulse * per_impulse);
+        return (spring){lanes_max(steady - explicit, LANES_ZERO) * row_speed(r, &j->first_motion),
+                        lanes_max(stiffness - explicit, LANES_ZERO)};
     }
     const wide4 *given = &j->axes[index].spring;
     const lanes stiffness = given->v.x * s->h;
