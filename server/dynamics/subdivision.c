@@ -36,11 +36,12 @@ void subdivide_islands(simulation *sim) {
     float smallest = FLT_MAX;
     all->least_inner = FLT_MAX;
     for (uint32_t i = 0; i < all->awake.count; i++) {
-        prefetch(&sim->bodies[slot_ahead(all->awake, i + 8)].shape, 1);
+        prefetch(&sim->bodies[slot_ahead(all->awake, i + 8)].shape,
+                 sizeof(shape) + sizeof(shape_extent));
         const body *b = &sim->bodies[all->awake.slots[i]];
         island_node *node = &all->nodes[i];
         node->subdivision = node->weight > 1 ? least : 1;
-        if (b->type != PHYSD_BODY_DYNAMIC)
+        if (!body_responds(sim, all->awake.slots[i]))
             continue;
         node->size = stacking_size(b);
         smallest = min_f(smallest, node->size);

@@ -103,6 +103,11 @@ Test(deck, a_light_deck_keeps_its_load_when_it_hangs_or_falls) {
 
 Test(deck, threads_change_nothing) {
     rig one = load_deck(40, 20000, 1), three = load_deck(40, 20000, 3);
+    physd_body_def def = dynamic_at(SPHERE(0.3f), 0.7, 3, 0.7);
+    def.velocity.y = -5;
+    def.restitution = 0.8f;
+    rig_add(&one, def);
+    rig_add(&three, def);
     rig_step(&one, 20);
     rig_step(&three, 20);
     cr_expect_eq(rig_hash(&one), rig_hash(&three));

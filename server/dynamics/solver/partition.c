@@ -55,7 +55,8 @@ static void assign_islands(simulation *sim) {
         }
         node->partition = found->nodes[node->root].partition;
         all->all[node->partition].member_count++;
-        all->island_weights[found->awake.slots[i]] = found->nodes[node->root].weight;
+        if (found->nodes[node->root].weight > 1)
+            all->island_weights[found->awake.slots[i]] = found->nodes[node->root].weight;
     }
 }
 

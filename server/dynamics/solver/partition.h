@@ -53,7 +53,7 @@ typedef struct partitions {
     uint32_t count;
     uint32_t *members;        // slots, ascending within a partition
     uint32_t *edges;          // indices of the islands' edges, likewise
-    uint32_t *island_weights; // by slot, for the members
+    uint32_t *island_weights; // by slot, for the members that have a constraint
     struct solver *solvers;   // one for each thread; with a hook, one for each partition
     uint32_t solvers_used;
 
