@@ -10,8 +10,6 @@ static physd_array bytes_of(const void *bytes, size_t size) {
     return (physd_array){bytes, size < UINT32_MAX ? (uint32_t)size : UINT32_MAX, 1};
 }
 
-#undef C_TYPE_CHANGES
-#define C_TYPE_CHANGES uint32_t
 #define C_TYPE_FIX physd_fix128
 
 // clang-format off

@@ -348,7 +348,7 @@ physd_status physd_remove(physd_connection *c, physd_body_id body);
 
 // Takes from `def` the members that `changes` names, in physd_body_change bits.
 physd_status physd_set_body(physd_connection *c, physd_body_id body, const physd_body_def *def,
-                            uint32_t changes);
+                            uint64_t changes);
 physd_status physd_set_position(physd_connection *c, physd_body_id body, physd_point position);
 
 // In N s, N m s and N, and in world axes. `point` is in world space; NULL is the centre of mass. A
@@ -370,7 +370,7 @@ physd_status physd_move_kinematic(physd_connection *c, physd_body_id body,
 physd_status physd_add_character(physd_connection *c, uint32_t slot, const physd_character_def *def,
                                  physd_body_id *out);
 physd_status physd_set_character(physd_connection *c, physd_body_id body,
-                                 const physd_character_def *def, uint32_t changes);
+                                 const physd_character_def *def, uint64_t changes);
 physd_status physd_set_character_position(physd_connection *c, physd_body_id body,
                                           physd_point position);
 
@@ -379,7 +379,7 @@ physd_status physd_set_character_position(physd_connection *c, physd_body_id bod
 physd_status physd_add_joint(physd_connection *c, uint32_t slot, const physd_joint_def *def,
                              physd_joint_id *out);
 physd_status physd_set_joint(physd_connection *c, physd_joint_id joint, const physd_joint_def *def,
-                             uint32_t changes);
+                             uint64_t changes);
 physd_status physd_remove_joint(physd_connection *c, physd_joint_id joint);
 
 // Poses a skeleton: each joint's spring is to rest with b's frame at that rotation in a's. It takes

@@ -30,18 +30,18 @@ void physd_agent_def_init(physd_agent_def *def, size_t size);
 // A road's links, zones and agents go with it.
 physd_status physd_add_road(struct physd_connection *c, uint32_t road, const physd_road_def *def);
 physd_status physd_set_road(struct physd_connection *c, uint32_t road, const physd_road_def *def,
-                            uint32_t changes);
+                            uint64_t changes);
 physd_status physd_remove_road(struct physd_connection *c, uint32_t road);
 
 // Agents on a link that is removed or moved are put at the start of the lane that it led to.
 physd_status physd_add_link(struct physd_connection *c, uint32_t link, const physd_link_def *def);
 physd_status physd_set_link(struct physd_connection *c, uint32_t link, const physd_link_def *def,
-                            uint32_t changes);
+                            uint64_t changes);
 physd_status physd_remove_link(struct physd_connection *c, uint32_t link);
 
 physd_status physd_add_zone(struct physd_connection *c, uint32_t zone, const physd_zone_def *def);
 physd_status physd_set_zone(struct physd_connection *c, uint32_t zone, const physd_zone_def *def,
-                            uint32_t changes);
+                            uint64_t changes);
 physd_status physd_set_gate(struct physd_connection *c, uint32_t zone, bool open);
 
 // Frees its cells and its queue at once. Its agents are drawn back to their lanes over the fade.
@@ -50,7 +50,7 @@ physd_status physd_remove_zone(struct physd_connection *c, uint32_t zone, float 
 physd_status physd_add_agent(struct physd_connection *c, uint32_t agent,
                              const physd_agent_def *def);
 physd_status physd_set_agent(struct physd_connection *c, uint32_t agent, const physd_agent_def *def,
-                             uint32_t changes);
+                             uint64_t changes);
 physd_status physd_remove_agent(struct physd_connection *c, uint32_t agent);
 
 // ---- The tables of a frame, and the scatter transform -------------------------------------------

@@ -172,8 +172,10 @@ const schema child_schema = {DESCRIBE("child", child_fields, child_defaults), .c
 
 static const char *const body_types[] = {"dynamic", "static", "kinematic", NULL};
 static const char *const axes[] = {"x", "y", "z", "angular_x", "angular_y", "angular_z", NULL};
+static const char *const combines[] = {"default",  "geometric", "average", "minimum",
+                                       "multiply", "maximum",   NULL};
 
-// In the order of the bits of physd_body_change.
+// Field i is bit i of the PHYSD_SET_BODY_ bits, so a new one takes the next bit, with no gap.
 static const field body_fields[] = {
     MEMBER(ENUM, type, .names = body_types),
     MEMBER(POINTER, shape, .schema = &shape_def_schema, .required = true),
@@ -202,6 +204,13 @@ static const field body_fields[] = {
     MEMBER(BOOL, sensor),
     MEMBER(BOOL, can_sleep),
     MEMBER(BOOL, fast),
+    MEMBER(BOOL, enabled),
+    MEMBER(BOOL, asleep),
+    MEMBER(U32, group, ANY),
+    MEMBER(ENUM, friction_combine, .names = combines),
+    MEMBER(ENUM, restitution_combine, .names = combines),
+    MEMBER(VEC3, one_way, WITHIN(LIMIT_SIZE)),
+    MEMBER(BOOL, query_only),
 };
 
 const physd_body_def body_def_defaults = {
@@ -215,6 +224,7 @@ const physd_body_def body_def_defaults = {
     .layer = 1,
     .mask = UINT64_MAX,
     .can_sleep = true,
+    .enabled = true,
 };
 
 const schema body_def_schema = {DESCRIBE("body definition", body_fields, body_def_defaults)};

@@ -164,6 +164,17 @@ typedef enum physd_lock {
     PHYSD_LOCK_ANGULAR_Z = 1 << 5,
 } physd_lock;
 
+// How a pair's friction or restitution follows from those of its two surfaces. Where the bodies
+// disagree, the later in this list holds.
+typedef enum physd_combine {
+    PHYSD_COMBINE_DEFAULT = 0,   // geometric for friction, and maximum for restitution
+    PHYSD_COMBINE_GEOMETRIC = 1, // the square root of the product
+    PHYSD_COMBINE_AVERAGE = 2,
+    PHYSD_COMBINE_MINIMUM = 3,
+    PHYSD_COMBINE_MULTIPLY = 4,
+    PHYSD_COMBINE_MAXIMUM = 5,
+} physd_combine;
+
 #define PHYSD_LABEL_SIZE 48     // bytes of UTF-8, with the closing zero
 #define PHYSD_FROM_SHAPE (-1.f) // a mass or inertia that follows from the shape
 
@@ -179,8 +190,8 @@ typedef struct physd_body_def {
     float density;               // kg/m^3
     physd_vec3 center_offset; // moves the centre of mass from the shape's own, in the body's frame
     physd_vec3 inertia;       // kg m^2 about the body's axes, or PHYSD_FROM_SHAPE in all three
-    float friction;           // a pair's is the geometric mean
-    float restitution;        // a pair's is the larger
+    float friction;           // a pair's is the geometric mean, or by friction_combine
+    float restitution;        // a pair's is the larger, or by restitution_combine
     float rolling_resistance; // torque over load and radius; a pair's is the larger
     float linear_damping;     // per second
     float angular_damping;    // per second
@@ -196,6 +207,14 @@ typedef struct physd_body_def {
     bool sensor; // reports overlaps, and stops nothing
     bool can_sleep;
     bool fast; // also swept against moving bodies
+
+    uint32_t group; // bodies with the same one, other than 0, do not collide
+    physd_combine friction_combine, restitution_combine;
+    physd_vec3 one_way; // in the body's frame: it is solid only from that side; 0 for all sides
+    bool enabled;       // without it, the body stays where it is and nothing sees it
+    bool asleep;        // of a dynamic body: it starts so, or is put to sleep or woken
+    bool query_only;    // questions see it, and nothing else does: a hitbox
+    uint8_t reserved[5];
 } physd_body_def;
 
 // The members of a physd_body_def that physd_set_body takes.
@@ -227,7 +246,16 @@ typedef enum physd_body_change {
     PHYSD_SET_BODY_SENSOR = 1 << 24,
     PHYSD_SET_BODY_CAN_SLEEP = 1 << 25,
     PHYSD_SET_BODY_FAST = 1 << 26,
+    PHYSD_SET_BODY_ENABLED = 1 << 27,
+    PHYSD_SET_BODY_ASLEEP = 1 << 28,
+    PHYSD_SET_BODY_GROUP = 1 << 29,
+    PHYSD_SET_BODY_FRICTION_COMBINE = 1 << 30,
 } physd_body_change;
+
+// The rest, which an enum cannot hold.
+#define PHYSD_SET_BODY_RESTITUTION_COMBINE (UINT64_C(1) << 31)
+#define PHYSD_SET_BODY_ONE_WAY (UINT64_C(1) << 32)
+#define PHYSD_SET_BODY_QUERY_ONLY (UINT64_C(1) << 33)
 
 // ---- Joints -------------------------------------------------------------------------------------
 
@@ -327,7 +355,8 @@ typedef enum physd_joint_change {
     PHYSD_SET_JOINT_AXES = 1 << 30,
 } physd_joint_change;
 
-#define PHYSD_SET_JOINT_RATIO 0x80000000U // one more, which an enum cannot hold
+// The rest, which an enum cannot hold.
+#define PHYSD_SET_JOINT_RATIO (UINT64_C(1) << 31)
 
 // ---- Characters ---------------------------------------------------------------------------------
 

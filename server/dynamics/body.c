@@ -164,6 +164,7 @@ physd_body_def body_definition(const body *b, rare_settings q, const body_label 
                             .sensor = b->flags & BODY_SENSOR,
                             .can_sleep = b->flags & BODY_CAN_SLEEP,
                             .fast = b->flags & BODY_FAST,
+                            .enabled = true,
                             PLAIN_SETTINGS(GIVE_PLAIN)};
 }
 

@@ -118,7 +118,7 @@ uint32_t rig_add_floor(rig *r) {
     return rig_add(r, static_at(BOX(1000, 2, 1000), 0, -1, 0));
 }
 
-void rig_set(rig *r, uint32_t slot, uint32_t changes, physd_body_def def) {
+void rig_set(rig *r, uint32_t slot, uint64_t changes, physd_body_def def) {
     rig_do(r, &(order){.set_body = {OP_SET_BODY, slot_id(slot), def, changes}});
 }
 
@@ -146,7 +146,7 @@ uint32_t rig_join(rig *r, physd_joint_def def) {
     return r->joints++;
 }
 
-void rig_set_joint(rig *r, uint32_t slot, uint32_t changes, physd_joint_def def) {
+void rig_set_joint(rig *r, uint32_t slot, uint64_t changes, physd_joint_def def) {
     rig_do(r, &(order){.set_joint = {OP_SET_JOINT, {slot, PHYSD_ANY_GENERATION}, def, changes}});
 }
 

@@ -64,13 +64,13 @@ world_answer rig_do(rig *r, const order *o);
 
 uint32_t rig_add(rig *r, physd_body_def def);
 uint32_t rig_add_floor(rig *r); // its top is at y = 0
-void rig_set(rig *r, uint32_t slot, uint32_t changes, physd_body_def def);
+void rig_set(rig *r, uint32_t slot, uint64_t changes, physd_body_def def);
 void rig_remove(rig *r, uint32_t slot);
 void rig_impulse(rig *r, uint32_t slot, vec3 impulse);
 void rig_move_kinematic(rig *r, uint32_t slot, point position, quat rotation, uint32_t ticks);
 void rig_gravity(rig *r, vec3 gravity);
 uint32_t rig_join(rig *r, physd_joint_def def);
-void rig_set_joint(rig *r, uint32_t slot, uint32_t changes, physd_joint_def def);
+void rig_set_joint(rig *r, uint32_t slot, uint64_t changes, physd_joint_def def);
 void rig_step(rig *r, uint32_t ticks);
 
 // ---- Reads --------------------------------------------------------------------------------------
