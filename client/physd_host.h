@@ -138,10 +138,13 @@ typedef struct physd_host {
                                   physd_error *error);
     physd_status (*set_character)(void *engine, uint32_t slot, const physd_character_def *def,
                                   uint32_t changes, physd_error *error);
-    // The library fills in `body`, `tick`, `found` and the generation of `ground`.
+    // The library fills in `body`, `tick`, `found`, and the generations of `ground` and the hits.
     void (*move_character)(void *engine, uint32_t slot, physd_vec3 delta, physd_moved *out);
     void (*cast_character)(void *engine, uint32_t slot, physd_point origin, physd_vec3 delta,
                            physd_report *hits);
+
+    // The physd_character_change bits that it honours, of those from `mass` on.
+    uint64_t character_members;
 } physd_host;
 
 // Makes this the host of the process's later connections that name none, so that the game's code

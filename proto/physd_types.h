@@ -360,8 +360,8 @@ typedef enum physd_joint_change {
 
 // ---- Characters ---------------------------------------------------------------------------------
 
-// An upright capsule that goes where it is asked to, as far as the world lets it. To everything
-// else it is a kinematic body.
+// An upright capsule, or another convex shape, that goes where it is asked to, as far as the world
+// lets it. It reads as a kinematic body, but what runs into it or bears it meets its mass.
 typedef struct physd_character_def {
     uint32_t struct_size;
     float radius;
@@ -371,9 +371,12 @@ typedef struct physd_character_def {
     float snap_distance;     // the furthest that it is drawn down to stay on the ground
     float push_force;        // N: the most that it puts on the dynamic bodies in its way
     uint32_t reserved;
-    physd_point position; // of the capsule's centre
+    physd_point position; // of the capsule's centre, or the shape's origin
     uint64_t layer, mask, user;
     const char *label;
+    float mass;
+    physd_vec3 up;                // of any length but zero; its shape's Y is turned onto this
+    const physd_shape_def *shape; // a convex one in place of the capsule; or NULL
 } physd_character_def;
 
 // The members of a physd_character_def that physd_set_character takes. physd_set_body has the rest.
@@ -384,7 +387,21 @@ typedef enum physd_character_change {
     PHYSD_SET_CHARACTER_MAX_SLOPE_DEGREES = 1 << 3,
     PHYSD_SET_CHARACTER_SNAP_DISTANCE = 1 << 4,
     PHYSD_SET_CHARACTER_PUSH_FORCE = 1 << 5,
+    PHYSD_SET_CHARACTER_MASS = 1 << 11,
+    PHYSD_SET_CHARACTER_UP = 1 << 12,
+    PHYSD_SET_CHARACTER_SHAPE = 1 << 13,
 } physd_character_change;
+
+#define PHYSD_MOVE_HITS 8
+
+// A surface that a move ran into. This struct never grows.
+typedef struct physd_move_hit {
+    physd_body_id body;
+    uint64_t user; // the body's
+    physd_point point;
+    physd_vec3 normal; // out of the body
+    uint32_t material;
+} physd_move_hit;
 
 // How a move ended.
 typedef struct physd_moved {
@@ -400,6 +417,11 @@ typedef struct physd_moved {
     bool grounded;
     bool wall, ceiling; // held the move back
     uint32_t epoch;     // of its tick
+    physd_vec3 shove;   // the velocity that bodies have given it since its last move
+    bool crushed;       // it is caught between things, or has been since its last move
+    uint8_t reserved[7];
+    uint32_t hit_count;
+    physd_move_hit hits[PHYSD_MOVE_HITS]; // the first walls, ceilings and new ground that it met
 } physd_moved;
 
 // ---- Laws and fields ----------------------------------------------------------------------------

@@ -23,6 +23,7 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->drives.targets = MEMORY_ARRAY(m, kinematic_target, count);
     sim->stops = MEMORY_WORK_ARRAY(m, sweep_stop, count);
     sim->islands.nodes = MEMORY_WORK_ARRAY(m, island_node, count);
+    sim->yielding.all = MEMORY_ARRAY(m, struct yielding_body, count);
     sim->search.crowded = MEMORY_WORK_ARRAY(m, uint32_t, count);
     sim->search.degrees = MEMORY_WORK_ARRAY(m, pair_degree, count);
     slot_set *const sets[] = {
@@ -37,6 +38,8 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
         &sim->drives.loaded,
         &sim->drives.dropped_forces.slots,
         &sim->drives.kinematic,
+        &sim->yielding.bodies,
+        &sim->yielding.braced,
         &sim->lost_pair,
         &sim->search.crowd.members,
         &sim->search.crowd.heaped,

@@ -38,6 +38,17 @@ typedef enum shortage {
     SHORT_OF_MEMORY = 1 << 1,
 } shortage;
 
+// Characters are kinematic to joints, forces and laws, but yield to contacts as masses that do not
+// turn. Their feature says which do, and takes what the solver did to them as a proposal.
+typedef struct yielding {
+    slot_set bodies; // from TICK_COLLIDE to TICK_END
+    slot_set braced; // those that have pairs with static bodies too
+    struct yielding_body {
+        float mass;
+        vec3 gravity;
+    } *all; // by slot, for `bodies`
+} yielding;
+
 enum { SUBSTEPS_MAX = 64 };
 
 enum { TREE_STATIC, TREE_MOVING, TREES };
@@ -64,6 +75,7 @@ struct simulation {
     tree trees[TREES];
 
     drives drives;
+    yielding yielding;
     pair_table pairs;
     active_pairs active;
     pair_search search;
@@ -110,6 +122,17 @@ static inline physd_body_id body_id(const simulation *sim, uint32_t slot) {
 static inline bool body_responds(const simulation *sim, uint32_t slot) {
     return sim->briefs[slot].mass > 0;
 }
+
+// Whether contacts alone do.
+static inline bool body_yields(const simulation *sim, uint32_t slot) {
+    return slot_set_has(&sim->yielding.bodies, slot);
+}
+
+// Whether the solver moves it, while it is awake.
+static inline bool body_is_solved(const simulation *sim, uint32_t slot) {
+    return body_responds(sim, slot) || body_yields(sim, slot);
+}
+
 static inline bool body_is_awake(const simulation *sim, uint32_t slot) {
     return slot_set_has(&sim->awake, slot);
 }

@@ -72,6 +72,7 @@ typedef struct row_state {
 // `plan` lays out its own units of work and adds their colours. It returns false if memory ran out.
 struct constraint_kind {
     phase phase;
+    bool moves_yielding; // its edges have joined the islands of the bodies that yield
     size_t bundle_size;
     void (*describe)(const simulation *sim, constraint *all, uint32_t count);
     bool (*plan)(solver *s, const constraint *all, uint32_t count, const row_state *rows);
