@@ -94,10 +94,23 @@ physd_status physd_set_samples(physd_connection *c, uint32_t id, const uint32_t 
     return client_submit(c, &(order){.set_samples = o});
 }
 
-physd_status physd_ask_raycasts(physd_connection *c, const physd_ray *rays, uint32_t count,
-                                size_t stride, const physd_filter *filter, physd_ticket *ticket) {
-    order o = {.ask_raycasts = {OP_ASK_RAYCASTS, .rays = {rays, count, (uint32_t)stride}}};
+static physd_status ask_batch(physd_connection *c, op_code op, physd_array rays,
+                              const physd_filter *filter, physd_ticket *ticket) {
+    order o = {.ask_raycasts = {op, .rays = rays}};
     *ticket = 0;
     TRY(client_adopt(c, &filter_schema, filter, &o.ask_raycasts.filter));
     return client_ask(c, &o, ticket);
+}
+
+physd_status physd_ask_raycasts(physd_connection *c, const physd_ray *rays, uint32_t count,
+                                size_t stride, const physd_filter *filter, physd_ticket *ticket) {
+    return ask_batch(c, OP_ASK_RAYCASTS, (physd_array){rays, count, (uint32_t)stride}, filter,
+                     ticket);
+}
+
+physd_status physd_ask_filtered_raycasts(physd_connection *c, const physd_filtered_ray *rays,
+                                         uint32_t count, size_t stride, const physd_filter *filter,
+                                         physd_ticket *ticket) {
+    return ask_batch(c, OP_ASK_FILTERED_RAYCASTS, (physd_array){rays, count, (uint32_t)stride},
+                     filter, ticket);
 }

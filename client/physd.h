@@ -360,6 +360,12 @@ physd_status physd_apply_torque_impulse(physd_connection *c, physd_body_id body,
 physd_status physd_apply_force(physd_connection *c, physd_body_id body, physd_vec3 force,
                                const physd_point *point, uint32_t ticks);
 
+// Pushes each dynamic body of the layers in `mask` away from `center`, by `impulse` N s for each
+// square metre that faces it, is within `radius`, and has no static body as cover. The push fades
+// to 0 over the last `falloff` metres of the radius.
+physd_status physd_explode(physd_connection *c, physd_point center, float radius, float impulse,
+                           float falloff, uint64_t mask);
+
 // The body arrives after `ticks`, and stops. NULL keeps its position or its rotation.
 physd_status physd_move_kinematic(physd_connection *c, physd_body_id body,
                                   const physd_point *position, const physd_quat *rotation,
@@ -479,6 +485,17 @@ physd_status physd_ask_cast_capsule(physd_connection *c, physd_point origin, phy
                                     physd_quat rotation, const physd_filter *filter,
                                     physd_ticket *ticket);
 
+// `shape` is any convex one. A hull is built for each question, unless it is a shared shape.
+physd_status physd_ask_cast_shape(physd_connection *c, physd_point origin, physd_vec3 direction,
+                                  float max_distance, const physd_shape_def *shape,
+                                  physd_quat rotation, const physd_filter *filter,
+                                  physd_ticket *ticket);
+
+// Answered by the nearest point of any body: physd_poll_hit. A point within a body is its own
+// nearest, and the normal is then the shortest way out.
+physd_status physd_ask_closest_point(physd_connection *c, physd_point point, float max_distance,
+                                     const physd_filter *filter, physd_ticket *ticket);
+
 // Answered by all of one ray's hits, or by one hit or miss for each ray: physd_poll_hits. A large
 // batch is spread over several turns of the physics, and each hit names its own tick.
 physd_status physd_ask_raycast_all(physd_connection *c, physd_point origin, physd_vec3 direction,
@@ -486,6 +503,9 @@ physd_status physd_ask_raycast_all(physd_connection *c, physd_point origin, phys
                                    physd_ticket *ticket);
 physd_status physd_ask_raycasts(physd_connection *c, const physd_ray *rays, uint32_t count,
                                 size_t stride, const physd_filter *filter, physd_ticket *ticket);
+physd_status physd_ask_filtered_raycasts(physd_connection *c, const physd_filtered_ray *rays,
+                                         uint32_t count, size_t stride, const physd_filter *filter,
+                                         physd_ticket *ticket);
 
 // Answered by the bodies that overlap, by ascending slot: physd_poll_found.
 physd_status physd_ask_overlap_sphere(physd_connection *c, physd_point center, float radius,
@@ -493,6 +513,13 @@ physd_status physd_ask_overlap_sphere(physd_connection *c, physd_point center, f
 physd_status physd_ask_overlap_box(physd_connection *c, physd_point center, physd_vec3 size,
                                    physd_quat rotation, const physd_filter *filter,
                                    physd_ticket *ticket);
+
+// Answered by a hit for each body that a convex shape overlaps, by ascending slot:
+// physd_poll_overlaps. The depth is minus the hit's distance, and moving the shape that far along
+// the normal takes it out of the part that was hit.
+physd_status physd_ask_overlap_shape(physd_connection *c, const physd_shape_def *shape,
+                                     physd_point position, physd_quat rotation,
+                                     const physd_filter *filter, physd_ticket *ticket);
 
 // Moves a character as far as the world lets it; the caller adds gravity. Answered by how the move
 // ended, which is not `found` for a missing character: physd_poll_moved. An observer may not ask
@@ -523,6 +550,8 @@ physd_status physd_poll_hits(physd_connection *c, physd_ticket ticket, physd_hit
                              uint32_t capacity, size_t stride, uint32_t *count);
 physd_status physd_poll_found(physd_connection *c, physd_ticket ticket, physd_body_id *bodies,
                               uint32_t capacity, uint32_t *count);
+physd_status physd_poll_overlaps(physd_connection *c, physd_ticket ticket, physd_hit *hits,
+                                 uint32_t capacity, size_t stride, uint32_t *count);
 physd_status physd_poll_moved(physd_connection *c, physd_ticket ticket, physd_moved *moved,
                               size_t size);
 physd_status physd_poll_casts(physd_connection *c, physd_ticket ticket, physd_cast *casts,
@@ -537,16 +566,17 @@ physd_status physd_poll_shape(physd_connection *c, physd_ticket ticket, physd_bo
                               size_t size);
 
 typedef enum physd_answer_kind {
-    PHYSD_ANSWER_HIT = 0,      // one physd_hit
-    PHYSD_ANSWER_HITS = 1,     // any number of them
-    PHYSD_ANSWER_FOUND = 2,    // any number of physd_body_id
-    PHYSD_ANSWER_MOVED = 3,    // one physd_moved
-    PHYSD_ANSWER_SAVED = 4,    // one physd_saved
-    PHYSD_ANSWER_SHAPE = 5,    // one physd_body_shape
-    PHYSD_ANSWER_CASTS = 6,    // any number of physd_cast
-    PHYSD_ANSWER_OBSERVED = 7, // any number of physd_observation
-    PHYSD_ANSWER_SAMPLES = 8,  // any number of physd_fix128
-    PHYSD_ANSWER_BYTES = 9,    // a law's own
+    PHYSD_ANSWER_HIT = 0,       // one physd_hit
+    PHYSD_ANSWER_HITS = 1,      // any number of them
+    PHYSD_ANSWER_FOUND = 2,     // any number of physd_body_id
+    PHYSD_ANSWER_MOVED = 3,     // one physd_moved
+    PHYSD_ANSWER_SAVED = 4,     // one physd_saved
+    PHYSD_ANSWER_SHAPE = 5,     // one physd_body_shape
+    PHYSD_ANSWER_CASTS = 6,     // any number of physd_cast
+    PHYSD_ANSWER_OBSERVED = 7,  // any number of physd_observation
+    PHYSD_ANSWER_SAMPLES = 8,   // any number of physd_fix128
+    PHYSD_ANSWER_BYTES = 9,     // a law's own
+    PHYSD_ANSWER_OVERLAPS = 10, // a physd_hit for each body
 } physd_answer_kind;
 
 typedef struct physd_answer {

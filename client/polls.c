@@ -22,6 +22,7 @@ static const struct {
     [ROLE_OBSERVED] = {PHYSD_ANSWER_OBSERVED, "physd_poll_observed", "observations"},
     [ROLE_SAMPLES] = {PHYSD_ANSWER_SAMPLES, "physd_poll_samples", "samples"},
     [ROLE_BYTES] = {PHYSD_ANSWER_BYTES, "physd_poll_bytes", "bytes"},
+    [ROLE_OVERLAPS] = {PHYSD_ANSWER_OVERLAPS, "physd_poll_overlaps", "hits"},
 };
 
 static physd_status gone(physd_connection *c, physd_ticket number) {
@@ -130,6 +131,11 @@ physd_status physd_poll_hits(physd_connection *c, physd_ticket ticket, physd_hit
 physd_status physd_poll_found(physd_connection *c, physd_ticket ticket, physd_body_id *bodies,
                               uint32_t capacity, uint32_t *count) {
     return poll_items(c, ticket, ROLE_FOUND, results_in(bodies, capacity, sizeof *bodies), count);
+}
+
+physd_status physd_poll_overlaps(physd_connection *c, physd_ticket ticket, physd_hit *hits,
+                                 uint32_t capacity, size_t stride, uint32_t *count) {
+    return poll_items(c, ticket, ROLE_OVERLAPS, results_in(hits, capacity, stride), count);
 }
 
 physd_status physd_poll_moved(physd_connection *c, physd_ticket ticket, physd_moved *moved,

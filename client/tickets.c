@@ -112,7 +112,7 @@ static void start_answer(tickets *t, question *asked, const reply *head) {
 // The parts of one answer may be of several epochs, as they may be of several ticks.
 static void stamp_epoch(op_role role, const reply *head, char *items) {
     if (head->kind != REPLY_ANSWER ||
-        !(role == ROLE_HIT || role == ROLE_HITS || role == ROLE_MOVED))
+        !(role == ROLE_HIT || role == ROLE_HITS || role == ROLE_OVERLAPS || role == ROLE_MOVED))
         return;
     const size_t at =
         role == ROLE_MOVED ? offsetof(physd_moved, epoch) : offsetof(physd_hit, epoch);

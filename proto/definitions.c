@@ -279,6 +279,7 @@ static const field filter_fields[] = {
     MEMBER(BOOL, sensors),
     MEMBER(U64, mask),
     MEMBER(ID, exclude, .max_items = LIMIT_EXCLUDE),
+    MEMBER(BOOL, any),
 };
 
 static const physd_filter filter_defaults = {.struct_size = sizeof(SELF), .mask = UINT64_MAX};
@@ -341,3 +342,18 @@ static const field ray_fields[] = {
 static const physd_ray ray_defaults = {.max_distance = (float)LIMIT_DISTANCE};
 
 const schema ray_schema = {DESCRIBE("ray", ray_fields, ray_defaults), .dense = true};
+
+#undef SELF
+#define SELF physd_filtered_ray
+
+static const field filtered_ray_fields[] = {
+    MEMBER(STRUCT, ray, .schema = &ray_schema, .required = true),
+    MEMBER(U64, mask),
+    MEMBER(ID, exclude, .max_items = LIMIT_EXCLUDE),
+};
+
+static const physd_filtered_ray filtered_ray_defaults = {.ray.max_distance = (float)LIMIT_DISTANCE,
+                                                         .mask = UINT64_MAX};
+
+const schema filtered_ray_schema = {
+    DESCRIBE("filtered ray", filtered_ray_fields, filtered_ray_defaults)};

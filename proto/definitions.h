@@ -8,7 +8,7 @@ extern const schema child_schema;
 extern const schema body_def_schema;
 extern const schema character_def_schema;
 extern const schema filter_schema;
-extern const schema ray_schema;
+extern const schema ray_schema, filtered_ray_schema;
 extern const schema field_def_schema;
 extern const schema road_def_schema, link_def_schema, layout_def_schema, zone_def_schema,
     agent_def_schema;

@@ -54,6 +54,20 @@ void order_init(order *out, op_code op) {
             memcpy((char *)out + f->offset, f->schema->defaults, f->schema->size);
 }
 
+physd_filter order_ray_filter(const order *batch, uint32_t index, physd_body_id *room) {
+    physd_filter both = batch->ask_raycasts.filter;
+    if (batch->op == OP_ASK_RAYCASTS)
+        return both;
+    const physd_filtered_ray *own = array_item(&batch->ask_filtered_raycasts.rays, index);
+    const physd_array lists[] = {both.exclude, own->exclude};
+    both.mask &= own->mask;
+    both.exclude = (physd_array){room, 0, sizeof *room};
+    for (const physd_array *list = lists; list < lists + 2; list++)
+        for (uint32_t i = 0; i < list->count; i++)
+            room[both.exclude.count++] = *(const physd_body_id *)array_item(list, i);
+    return both;
+}
+
 const physd_shape_def *order_shape(const order *o) {
     switch (o->op) {
     case OP_ADD_SHAPE:
@@ -62,6 +76,10 @@ const physd_shape_def *order_shape(const order *o) {
         return o->add_body.def.shape;
     case OP_SET_BODY:
         return o->set_body.changes & PHYSD_SET_BODY_SHAPE ? o->set_body.def.shape : NULL;
+    case OP_ASK_CAST_SHAPE:
+        return o->ask_cast_shape.shape;
+    case OP_ASK_OVERLAP_SHAPE:
+        return o->ask_overlap_shape.shape;
     default:
         return NULL;
     }

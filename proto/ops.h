@@ -22,6 +22,7 @@ typedef enum op_role {
     ROLE_OBSERVED, // by any number of physd_observation
     ROLE_SAMPLES,  // by any number of physd_fix128
     ROLE_BYTES,    // by a law's own bytes
+    ROLE_OVERLAPS, // by a physd_hit for each body, by ascending slot
 } op_role;
 
 #define C_TYPE_BOOL bool
@@ -83,6 +84,14 @@ static inline bool op_is_question(const op_info *info) {
 static inline bool op_changes_world(const op_info *info) {
     return info->role == ROLE_ORDER || info->role == ROLE_MOVED;
 }
+
+// Either kind of batch can be read as an ask_raycasts.
+static inline bool op_is_ray_batch(op_code op) {
+    return op == OP_ASK_RAYCASTS || op == OP_ASK_FILTERED_RAYCASTS;
+}
+
+// What one ray of a batch sees. The result may borrow `room`, for twice LIMIT_EXCLUDE ids.
+physd_filter order_ray_filter(const order *batch, uint32_t index, physd_body_id *room);
 
 // The shape definition that the order brings, or NULL.
 const physd_shape_def *order_shape(const order *o);

@@ -497,7 +497,8 @@ typedef struct physd_fault {
 typedef struct physd_filter {
     uint32_t struct_size;
     bool sensors; // they are passed over unless this is set
-    uint8_t reserved[3];
+    bool any;     // the search stops at the first body that it finds, which need not be the nearest
+    uint8_t reserved[2];
     uint64_t mask;       // the layers that count
     physd_array exclude; // of physd_body_id
 } physd_filter;
@@ -509,13 +510,21 @@ typedef struct physd_ray {
     float max_distance;
 } physd_ray;
 
+// A ray of a batch that sees only what passes both the batch's filter and its own. This struct
+// never grows.
+typedef struct physd_filtered_ray {
+    physd_ray ray;
+    uint64_t mask;       // UINT64_MAX for all layers
+    physd_array exclude; // of physd_body_id
+} physd_filtered_ray;
+
 typedef struct physd_hit {
     physd_body_id body; // zeroed for a miss
     uint64_t tick;      // after which the question was answered
     physd_point point;
     physd_vec3 normal; // out of the body that was hit
-    float distance;
-    uint32_t part; // the child or triangle
+    float distance;    // of an overlap, minus its depth
+    uint32_t part;     // the child or triangle
     uint32_t material;
     bool found;
     bool inside; // it began in the body: the distance is 0, and the normal opposes the direction

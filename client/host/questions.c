@@ -3,6 +3,7 @@
 
 #include "client/mirror/rotation.h"
 #include "client/results.h"
+#include "proto/base/min_max.h"
 #include "proto/definitions.h"
 
 #include <stdlib.h>
@@ -101,6 +102,15 @@ static void cast_shape(physd_report *r, const physd_ray *given, physd_shape_def 
     add_nearest(r);
 }
 
+static void cast_batch(physd_report *r, const order *o) {
+    physd_body_id room[2 * LIMIT_EXCLUDE];
+    for (uint32_t i = 0; i < o->ask_raycasts.rays.count; i++) {
+        const physd_filter filter = order_ray_filter(o, i, room);
+        cast_ray(r, array_item(&o->ask_raycasts.rays, i), &filter);
+    }
+    r->filter = NULL;
+}
+
 static void *items_of(const host *h) {
     return h->answer.bytes + sizeof(reply);
 }
@@ -188,8 +198,12 @@ static uint32_t ask(physd_report *r, const order *o) {
         cast_ray_through_all(r, &o->ask_raycast_all);
         break;
     case OP_ASK_RAYCASTS:
-        for (uint32_t i = 0; i < o->ask_raycasts.rays.count; i++)
-            cast_ray(r, array_item(&o->ask_raycasts.rays, i), &o->ask_raycasts.filter);
+    case OP_ASK_FILTERED_RAYCASTS:
+        cast_batch(r, o);
+        break;
+    case OP_ASK_CAST_SHAPE:
+        cast_shape(r, &o->ask_cast_shape.ray, *o->ask_cast_shape.shape, o->ask_cast_shape.rotation,
+                   &o->ask_cast_shape.filter);
         break;
     case OP_ASK_CAST_SPHERE:
         cast_shape(r, &o->ask_cast_sphere.ray, physd_sphere(o->ask_cast_sphere.radius), upright,
@@ -230,7 +244,8 @@ physd_status host_answer(host *h, const order *o, uint64_t number, physd_error *
     const uint32_t stride = report.failed ? 0 : ask(&report, o);
     if (!stride || report.failed)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory for the answer");
-    const uint32_t count = (uint32_t)count_of(h, stride);
+    const bool one_will_do = report.filter && report.filter->any;
+    const uint32_t count = min_u32((uint32_t)count_of(h, stride), one_will_do ? 1 : UINT32_MAX);
     reply *head = (void *)h->answer.bytes;
     *head = (reply){.kind = REPLY_ANSWER,
                     .order = number,

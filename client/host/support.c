@@ -8,6 +8,8 @@ enum {
     LIBRARY_MEMBERS = PHYSD_SET_BODY_USER | PHYSD_SET_BODY_LABEL,
     MOTION_MEMBERS = PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_ROTATION | PHYSD_SET_BODY_VELOCITY |
                      PHYSD_SET_BODY_ANGULAR_VELOCITY,
+    // All that an engine's cast_shape is ever given.
+    CAST_TYPES = 1 << PHYSD_SHAPE_SPHERE | 1 << PHYSD_SHAPE_BOX | 1 << PHYSD_SHAPE_CAPSULE,
 };
 
 physd_status host_adopt_table(const physd_host *given, physd_host *out, physd_error *error) {
@@ -94,10 +96,12 @@ static bool has_callbacks(const physd_host *t, const order *o) {
     case OP_ASK_RAYCAST:
     case OP_ASK_RAYCAST_ALL:
     case OP_ASK_RAYCASTS:
+    case OP_ASK_FILTERED_RAYCASTS:
         return t->cast_ray;
     case OP_ASK_CAST_SPHERE:
     case OP_ASK_CAST_BOX:
     case OP_ASK_CAST_CAPSULE:
+    case OP_ASK_CAST_SHAPE:
         return t->cast_shape;
     case OP_ASK_OVERLAP_SPHERE:
     case OP_ASK_OVERLAP_BOX:
@@ -140,6 +144,9 @@ physd_status host_supports(const host *h, const order *o, physd_error *error) {
     const physd_host *t = &h->table;
     if (!has_callbacks(t, o))
         return host_lacks(h, op_describe(o->op)->schema.name, error);
+    if (o->op == OP_ASK_CAST_SHAPE)
+        return check_type(h, shape_def_schema.fields[0].names, order_shape(o)->type, CAST_TYPES,
+                          error);
     if (order_shape(o))
         TRY(check_shape(h, order_shape(o), error));
     const uint32_t impacts = t->list_touches ? PHYSD_SET_BODY_IMPACT_THRESHOLD : 0;

@@ -29,7 +29,7 @@ typedef struct wire_arena {
     size_t capacity;
 } wire_arena;
 
-#define WIRE_ARENA_BYTES (LIMIT_RAYS * sizeof(physd_ray) + 4096)
+#define WIRE_ARENA_BYTES (LIMIT_RAYS * sizeof(physd_filtered_ray) + 4096)
 #define WIRE_SHAPE_ARENA_BYTES \
     ((LIMIT_CHILDREN + 1) * (sizeof(physd_child) + sizeof(any_definition)))
 

@@ -2,7 +2,9 @@
 
 #include "proto/id.h"
 #include "proto/schema.h"
-#include "server/collide/cast/cast.h"
+#include "server/collide/cast/nearest.h"
+
+// ---- Candidates ---------------------------------------------------------------------------------
 
 static bool passes(const simulation *sim, uint32_t slot, const physd_filter *filter) {
     const body *b = &sim->bodies[slot];
@@ -16,11 +18,84 @@ static bool passes(const simulation *sim, uint32_t slot, const physd_filter *fil
     return true;
 }
 
+typedef enum search_kind { IN_BOX, ALONG_PATH, AROUND_POINT } search_kind;
+
+// Every question gets its bodies from next_candidate, and reads them only through this.
+typedef struct candidate {
+    uint32_t slot;
+    const body *body;
+} candidate;
+
+// `direction` is zero but along a path.
+INLINE void search_begin(nearby *walk, search_kind kind, const simulation *sim, aabb start,
+                         vec3 direction, const physd_filter *filter) {
+    walk->sim = sim;
+    walk->filter = filter;
+    walk->tree = 0;
+    walk->last_tree = TREES - 1;
+    if (kind == IN_BOX)
+        tree_overlap_begin(&walk->overlap, &sim->trees[0], start);
+    else
+        tree_cast_begin(&walk->cast, &sim->trees[0], start, direction);
+}
+
+INLINE bool next_candidate(nearby *walk, search_kind kind, float reach, candidate *out) {
+    for (;;) {
+        while (kind == IN_BOX       ? tree_overlap_next(&walk->overlap, &out->slot)
+               : kind == ALONG_PATH ? tree_cast_next(&walk->cast, reach, &out->slot)
+                                    : tree_near_next(&walk->cast, reach, &out->slot)) {
+            out->body = &walk->sim->bodies[out->slot];
+            if (passes(walk->sim, out->slot, walk->filter))
+                return true;
+        }
+        if (walk->tree == walk->last_tree)
+            return false;
+        const tree *next = &walk->sim->trees[++walk->tree];
+        if (kind == IN_BOX)
+            tree_overlap_begin(&walk->overlap, next, walk->overlap.box);
+        else
+            tree_cast_again(&walk->cast, next);
+    }
+}
+
+void nearby_begin(nearby *walk, const simulation *sim, aabb box, const physd_filter *filter) {
+    search_begin(walk, IN_BOX, sim, box, (vec3){0}, filter);
+}
+
+bool nearby_next(nearby *walk, uint32_t *slot) {
+    candidate next;
+    if (!next_candidate(walk, IN_BOX, 0, &next))
+        return false;
+    *slot = next.slot;
+    return true;
+}
+
+// A search looks a little beyond the nearest so far, so that rounding decides no tie.
+INLINE float just_beyond(float distance) {
+    return distance * 1.0001f;
+}
+
+// `local` is in the body's frame.
+INLINE physd_hit hit_on(const simulation *sim, candidate c, const cast_hit *local, point where,
+                        float distance) {
+    return (physd_hit){
+        .body = {c.slot, c.body->generation},
+        .tick = sim->tick,
+        .point = where,
+        .normal = quat_rotate(c.body->rotation, local->normal),
+        .distance = distance,
+        .part = local->part,
+        .material = local->material,
+        .found = true,
+        .inside = local->inside,
+    };
+}
+
 // ---- Casts --------------------------------------------------------------------------------------
 
 // A hit in its body's frame. Most are beaten by a nearer one before they need that of the world.
 typedef struct meeting {
-    uint32_t slot;
+    candidate with;
     float skipped, distance;
     cast_hit local;
 } meeting;
@@ -31,12 +106,18 @@ INLINE point point_along(const cast *c, float distance) {
                    c->origin.z + (double)c->direction.z * (double)distance};
 }
 
-// The cast first skips, in double, the way on which it cannot meet the body. So a shot from far
-// off is as exact as one from near by.
-INLINE bool meet(const simulation *sim, const cast *c, uint32_t slot, float max_distance,
-                 meeting *out) {
-    const body *b = &sim->bodies[slot];
-    const float radius = c->shape ? c->shape->half.x + c->shape->half.y + c->shape->half.z : 0;
+// No point of the cast's shape is further from its origin.
+INLINE float radius_of(const cast *c) {
+    const shape *s = c->shape;
+    if (!s)
+        return 0;
+    return s->geometry ? shape_extent_of(s, (vec3){0}).outer : s->half.x + s->half.y + s->half.z;
+}
+
+// With the body that `m` names. The cast first skips, in double, the way on which it cannot meet
+// that. So a shot from far off is as exact as one from near by.
+INLINE bool meet(const cast *c, float radius, float max_distance, meeting *m) {
+    const body *b = m->with.body;
     const vec3 toward = point_sub(b->center, c->origin);
     const float ahead = vec3_dot(toward, c->direction);
     const float widest = 1.001f * (b->extent.outer + radius) + 1e-5f * fabsf(ahead) + 1e-3f;
@@ -49,136 +130,140 @@ INLINE bool meet(const simulation *sim, const cast *c, uint32_t slot, float max_
     const vec3 from_center = point_sub(point_along(c, skipped), b->center);
     const ray path = {vec3_add(quat_unrotate(b->rotation, from_center), b->local_center),
                       quat_unrotate(b->rotation, c->direction), max_distance - skipped};
-    if (!(c->shape
-              ? cast_shape(&b->shape, c->shape, quat_mul(quat_conjugate(b->rotation), c->rotation),
-                           path, &out->local)
-              : cast_ray(&b->shape, &path, &out->local)))
+    if (!(c->shape ? cast_shape(&b->shape, c->shape,
+                                quat_mul(quat_conjugate(b->rotation), c->rotation), path, &m->local)
+                   : cast_ray(&b->shape, &path, &m->local)))
         return false;
-    out->slot = slot;
-    out->skipped = skipped;
-    out->distance = skipped + out->local.distance;
-    return out->distance <= c->max_distance;
+    m->skipped = skipped;
+    m->distance = skipped + m->local.distance;
+    return m->distance <= c->max_distance;
 }
 
-INLINE void describe(const simulation *sim, const cast *c, const meeting *m, physd_hit *out) {
-    const body *b = &sim->bodies[m->slot];
+INLINE physd_hit describe(const simulation *sim, const cast *c, const meeting *m) {
     const point start = point_along(c, m->skipped);
-    const vec3 reached = c->shape ? pose_apply(body_pose(b, start), m->local.point)
+    const vec3 reached = c->shape ? pose_apply(body_pose(m->with.body, start), m->local.point)
                                   : vec3_scale(c->direction, m->local.distance);
-    *out = (physd_hit){
-        .body = body_id(sim, m->slot),
-        .tick = sim->tick,
-        .point = point_add(start, reached),
-        .normal = quat_rotate(b->rotation, m->local.normal),
-        .distance = m->distance,
-        .part = m->local.part,
-        .material = m->local.material,
-        .found = true,
-        .inside = m->local.inside,
-    };
+    return hit_on(sim, m->with, &m->local, point_add(start, reached), m->distance);
 }
 
 bool query_body(const simulation *sim, const cast *c, uint32_t slot, float max_distance,
                 physd_hit *out) {
-    meeting m;
-    if (!meet(sim, c, slot, max_distance, &m))
+    meeting m = {.with = {slot, &sim->bodies[slot]}};
+    if (!meet(c, radius_of(c), max_distance, &m))
         return false;
-    describe(sim, c, &m, out);
+    *out = describe(sim, c, &m);
     return true;
 }
 
 typedef struct cast_walk {
-    const simulation *sim;
     const cast *cast;
-    const physd_filter *filter;
-    uint32_t tree;
-    tree_cast candidates;
+    float radius;
+    nearby bodies;
 } cast_walk;
 
 INLINE void walk_begin(cast_walk *walk, const simulation *sim, const cast *c,
                        const physd_filter *filter) {
     const aabb bounds =
         c->shape ? shape_bounds(c->shape, (pose){.rotation = c->rotation}) : (aabb){0};
-    const aabb start = aabb_at(bounds, c->origin);
-    walk->sim = sim;
     walk->cast = c;
-    walk->filter = filter;
-    walk->tree = 0;
-    tree_cast_begin(&walk->candidates, &sim->trees[0], start, c->direction);
+    walk->radius = radius_of(c);
+    search_begin(&walk->bodies, ALONG_PATH, sim, aabb_at(bounds, c->origin), c->direction, filter);
 }
 
-// Looks a little beyond `max_distance`, so that rounding decides no tie.
 INLINE bool walk_next(cast_walk *walk, float max_distance, meeting *m) {
-    const float reach = max_distance * 1.0001f;
-    for (;;) {
-        for (uint32_t slot; tree_cast_next(&walk->candidates, reach, &slot);)
-            if (passes(walk->sim, slot, walk->filter) &&
-                meet(walk->sim, walk->cast, slot, reach, m))
-                return true;
-        if (++walk->tree == TREES)
-            return false;
-        tree_cast_again(&walk->candidates, &walk->sim->trees[walk->tree]);
-    }
+    const float reach = just_beyond(max_distance);
+    while (next_candidate(&walk->bodies, ALONG_PATH, reach, &m->with))
+        if (meet(walk->cast, walk->radius, reach, m))
+            return true;
+    return false;
 }
 
 // The two meetings take turns, so that none is copied.
-__attribute__((flatten)) void query_nearest(const simulation *sim, const cast *c,
-                                            const physd_filter *filter, physd_hit *out) {
+__attribute__((flatten)) static void find_nearest(const simulation *sim, const cast *c,
+                                                  const physd_filter *filter, uint32_t last_tree,
+                                                  physd_hit *out) {
     meeting both[2], *nearest = NULL, *next = both;
     cast_walk walk;
     walk_begin(&walk, sim, c, filter);
-    while (walk_next(&walk, nearest ? nearest->distance : c->max_distance, next)) {
-        if (!nearest ||
-            query_is_nearer(next->distance, next->slot, nearest->distance, nearest->slot)) {
+    walk.bodies.last_tree = last_tree;
+    while (!(nearest && filter->any) &&
+           walk_next(&walk, nearest ? nearest->distance : c->max_distance, next)) {
+        if (!nearest || query_is_nearer(next->distance, next->with.slot, nearest->distance,
+                                        nearest->with.slot)) {
             nearest = next;
             next = &both[next == both];
         }
     }
-    if (nearest)
-        describe(sim, c, nearest, out);
-    else
-        *out = (physd_hit){.tick = sim->tick};
+    *out = nearest ? describe(sim, c, nearest) : (physd_hit){.tick = sim->tick};
 }
 
-void query_all(const simulation *sim, const cast *c, const physd_filter *filter,
-               void (*visit)(void *context, const physd_hit *hit), void *context) {
+void query_nearest(const simulation *sim, const cast *c, const physd_filter *filter,
+                   physd_hit *out) {
+    find_nearest(sim, c, filter, TREES - 1, out);
+}
+
+void query_nearest_static(const simulation *sim, const cast *c, physd_hit *out) {
+    static const physd_filter all_layers = {sizeof all_layers, .mask = UINT64_MAX};
+    find_nearest(sim, c, &all_layers, TREE_STATIC, out);
+}
+
+uint32_t query_all(const simulation *sim, const cast *c, const physd_filter *filter,
+                   physd_hit *out) {
     cast_walk walk;
     walk_begin(&walk, sim, c, filter);
-    for (meeting m; walk_next(&walk, c->max_distance, &m);) {
-        physd_hit hit;
-        describe(sim, c, &m, &hit);
-        visit(context, &hit);
-    }
+    uint32_t count = 0;
+    for (meeting m; !(count && filter->any) && walk_next(&walk, c->max_distance, &m);)
+        out[count++] = describe(sim, c, &m);
+    return count;
 }
 
-// ---- Overlaps -----------------------------------------------------------------------------------
+// ---- Distances and overlaps ---------------------------------------------------------------------
 
-void nearby_begin(nearby *walk, const simulation *sim, aabb box, const physd_filter *filter) {
-    walk->sim = sim;
-    walk->filter = filter;
-    walk->tree = 0;
-    tree_overlap_begin(&walk->overlap, &sim->trees[0], box);
+// Whether the ball around a body comes within a distance of a point.
+INLINE bool may_reach(const body *b, point p, float distance) {
+    const float reach = 1.001f * (b->extent.outer + distance) + 1e-3f;
+    return vec3_length_squared(point_sub(b->center, p)) <= reach * reach;
 }
 
-bool nearby_next(nearby *walk, uint32_t *slot) {
-    for (;;) {
-        while (tree_overlap_next(&walk->overlap, slot))
-            if (passes(walk->sim, *slot, walk->filter))
-                return true;
-        if (++walk->tree == TREES)
-            return false;
-        tree_overlap_begin(&walk->overlap, &walk->sim->trees[walk->tree], walk->overlap.box);
-    }
-}
-
-void query_overlap(const simulation *sim, const shape *s, point center, quat rotation,
-                   const physd_filter *filter, slot_set *found) {
-    const pose probe = {.rotation = rotation};
+void query_closest(const simulation *sim, point p, float max_distance, const physd_filter *filter,
+                   physd_hit *out) {
+    *out = (physd_hit){.tick = sim->tick};
     nearby walk;
-    nearby_begin(&walk, sim, aabb_at(shape_bounds(s, probe), center), filter);
-    for (uint32_t slot; nearby_next(&walk, &slot);) {
-        const body *b = &sim->bodies[slot];
-        if (shapes_overlap(&b->shape, s, pose_relative(body_pose(b, center), probe)))
-            slot_set_add(found, slot);
+    search_begin(&walk, AROUND_POINT, sim, aabb_at((aabb){0}, p), (vec3){0}, filter);
+    float reach = max_distance;
+    for (candidate c;
+         !(out->found && filter->any) && next_candidate(&walk, AROUND_POINT, reach, &c);) {
+        if (!may_reach(c.body, p, reach))
+            continue;
+        const pose at = body_pose(c.body, p);
+        cast_hit local;
+        if (!closest_point(&c.body->shape, pose_unapply(at, (vec3){0}), reach, &local))
+            continue;
+        const point where = local.inside ? p : point_add(p, pose_apply(at, local.point));
+        const physd_hit hit =
+            hit_on(sim, c, &local, where, clamp_f(local.distance, 0, max_distance));
+        query_keep_nearer(out, &hit);
+        reach = min_f(just_beyond(out->distance), max_distance);
     }
+}
+
+uint32_t query_overlaps(const simulation *sim, const shape *s, point position, quat rotation,
+                        const physd_filter *filter, bool measured, physd_hit *out) {
+    const pose probe = {.rotation = rotation};
+    const float radius = shape_extent_of(s, (vec3){0}).outer;
+    nearby walk;
+    nearby_begin(&walk, sim, aabb_at(shape_bounds(s, probe), position), filter);
+    uint32_t count = 0;
+    for (candidate c; !(count && filter->any) && next_candidate(&walk, IN_BOX, 0, &c);) {
+        if (!may_reach(c.body, position, radius))
+            continue;
+        const pose at = body_pose(c.body, position), relative = pose_relative(at, probe);
+        cast_hit local;
+        if (!measured && shapes_overlap(&c.body->shape, s, relative))
+            out[count++].body = (physd_body_id){c.slot, c.body->generation};
+        else if (measured && deepest_overlap(&c.body->shape, s, relative, &local))
+            out[count++] = hit_on(sim, c, &local, point_add(position, pose_apply(at, local.point)),
+                                  local.distance);
+    }
+    return count;
 }

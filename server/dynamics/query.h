@@ -1,10 +1,11 @@
 // Questions about the bodies: what a ray or a moving shape meets, and what a shape overlaps.
-// None changes anything, and no answer depends on the shape of the trees.
+// None changes anything. No answer depends on the shape of the trees, unless the filter takes
+// `any`.
 #pragma once
 
 #include "server/dynamics/simulation.h"
 
-// A ray, or a sphere, box or capsule that moves along one.
+// A ray, or a convex shape that moves along one.
 typedef struct cast {
     const shape *shape; // NULL for a ray
     quat rotation;
@@ -31,21 +32,32 @@ static inline void query_keep_nearer(physd_hit *nearest, const physd_hit *hit) {
 void query_nearest(const simulation *sim, const cast *c, const physd_filter *filter,
                    physd_hit *out);
 
-// Calls `visit` with the nearest hit on each body, in no set order.
-void query_all(const simulation *sim, const cast *c, const physd_filter *filter,
-               void (*visit)(void *context, const physd_hit *hit), void *context);
+// The same among the static bodies that stop others, of any layer.
+void query_nearest_static(const simulation *sim, const cast *c, physd_hit *out);
 
-// The bodies that pass a filter and whose padded boxes overlap a box, in no set order.
+void query_closest(const simulation *sim, point p, float max_distance, const physd_filter *filter,
+                   physd_hit *out);
+
+// These two give a hit for each body, in no set order, and return how many.
+
+uint32_t query_all(const simulation *sim, const cast *c, const physd_filter *filter,
+                   physd_hit *out);
+
+// Unless the overlaps are `measured`, a hit has only its body, and the shape may be of no size.
+uint32_t query_overlaps(const simulation *sim, const shape *s, point position, quat rotation,
+                        const physd_filter *filter, bool measured, physd_hit *out);
+
+// A search of the trees for the bodies that pass a filter.
 typedef struct nearby {
     const simulation *sim;
     const physd_filter *filter;
-    uint32_t tree;
-    tree_overlap overlap;
+    uint32_t tree, last_tree;
+    union {
+        tree_overlap overlap;
+        tree_cast cast;
+    };
 } nearby;
 
+// For those whose padded boxes overlap a box, in no set order.
 void nearby_begin(nearby *walk, const simulation *sim, aabb box, const physd_filter *filter);
 bool nearby_next(nearby *walk, uint32_t *slot);
-
-// Adds the bodies that a shape overlaps to `found`.
-void query_overlap(const simulation *sim, const shape *s, point center, quat rotation,
-                   const physd_filter *filter, slot_set *found);

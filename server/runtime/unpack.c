@@ -23,6 +23,8 @@ physd_status order_build_shape(const order *o, shape *out, bool *built, physd_er
     *built = false;
     if (!def || def->type == PHYSD_SHAPE_SHARED || !shape_is_slow_to_build(def))
         return PHYSD_OK;
+    if (op_is_question(op_describe(o->op)) && def->type != PHYSD_SHAPE_HULL)
+        return PHYSD_OK; // it is not convex, and will be refused
     if (shape_create(def, out, error) != PHYSD_OK)
         return error_prefix(error, "shape: ");
     *built = true;

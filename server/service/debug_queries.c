@@ -28,6 +28,12 @@ static void log_cast(service *s, const physd_ray *path, bool swept, const physd_
     }
 }
 
+// As the ray from the point to the hit.
+static void log_closest(service *s, point from, const physd_hit *hit) {
+    const vec3 toward = hit ? vec3_neg(hit->normal) : (vec3){0};
+    log_cast(s, &(physd_ray){from, toward, 0}, false, hit);
+}
+
 void debug_queries_note(service *s, const order *o, world_answer answer) {
     if (s->casts.written >= s->casts.limit)
         return;
@@ -40,6 +46,7 @@ void debug_queries_note(service *s, const order *o, world_answer answer) {
         log_cast(s, &o->ask_raycast_all.ray, false, hits);
         break;
     case OP_ASK_RAYCASTS:
+    case OP_ASK_FILTERED_RAYCASTS:
         for (uint32_t i = 0; i < answer.count && s->casts.written < s->casts.limit; i++)
             log_cast(s, array_item(&o->ask_raycasts.rays, i), false, &hits[i]);
         break;
@@ -51,6 +58,12 @@ void debug_queries_note(service *s, const order *o, world_answer answer) {
         break;
     case OP_ASK_CAST_CAPSULE:
         log_cast(s, &o->ask_cast_capsule.ray, true, hits);
+        break;
+    case OP_ASK_CAST_SHAPE:
+        log_cast(s, &o->ask_cast_shape.ray, true, hits);
+        break;
+    case OP_ASK_CLOSEST_POINT:
+        log_closest(s, o->ask_closest_point.point, hits);
         break;
     case OP_ASK_CAST_CHARACTER: {
         const ask_cast_character_order *cast = &o->ask_cast_character;

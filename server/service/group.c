@@ -62,7 +62,7 @@ static physd_status take_on(group *g, group_usage more, physd_error *error) {
 static group_usage usage_of(const request *item) {
     const order *o = &item->order;
     return (group_usage){.bytes = request_footprint(item),
-                         .questions = o->op == OP_ASK_RAYCASTS
+                         .questions = op_is_ray_batch(o->op)
                                           ? max_u64(o->ask_raycasts.rays.count, 1)
                                           : may_have_ticket(item)};
 }

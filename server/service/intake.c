@@ -27,6 +27,10 @@ typedef struct intake {
 
 // ---- Arriving -----------------------------------------------------------------------------------
 
+static bool brings_shape(uint32_t question) {
+    return question == OP_ASK_CAST_SHAPE || question == OP_ASK_OVERLAP_SHAPE;
+}
+
 static void prepare(intake *in, request *item) {
     const op_info *info = op_describe(request_claimed_op(item));
     in->peer->info.questions += info && op_is_question(info);
@@ -37,7 +41,7 @@ static void prepare(intake *in, request *item) {
     in->work += WORK_BATCH;
     if (!info || !op_is_question(info))
         builder_give(&in->service->shape_builder, item, REQUEST_PREPARING);
-    else if (item->record.size > QUICK_QUESTION_BYTES)
+    else if (item->record.size > QUICK_QUESTION_BYTES || brings_shape(request_claimed_op(item)))
         builder_give(&in->service->question_builder, item, REQUEST_PREPARING);
     else
         request_prepare(item);
@@ -140,6 +144,7 @@ static physd_status carry_out(intake *in, request *item, physd_error *error) {
         debug_queries_send_casts(s, p, item);
         return PHYSD_OK;
     case OP_ASK_RAYCASTS:
+    case OP_ASK_FILTERED_RAYCASTS:
         in->work += WORK_BATCH;
         return apply_some_rays(s, p, item, error);
     default:
@@ -152,7 +157,7 @@ static bool has_pieces_left(const request *item) {
     const order *o = &item->order;
     return (o->op == OP_STEP && item->done < o->step.ticks) ||
            (o->op == OP_ASK_SHAPE && item->has_shape) ||
-           (o->op == OP_ASK_RAYCASTS && item->done < o->ask_raycasts.rays.count);
+           (op_is_ray_batch(o->op) && item->done < o->ask_raycasts.rays.count);
 }
 
 // Says whether the journal is ready for the order, and works towards that.

@@ -76,6 +76,9 @@ extern const handler body_handlers[OP_END], shape_handlers[OP_END], setting_hand
     field_handlers[OP_END], checkpoint_handlers[OP_END];
 extern const slot_type shape_slots;
 
+// The shape that the order brings or names. The caller takes no reference.
+physd_status shape_for(const request *r, shape *out);
+
 bool world_reserve_hits(world *w, uint32_t count);
 void world_release_shape(world *w, uint32_t slot);
 

@@ -194,20 +194,38 @@ void write_event(json_writer *w, const physd_event *event) {
     }
 }
 
-static void write_hit(json_writer *w, const char *key, const physd_hit *hit) {
+static void write_hit(json_writer *w, const char *key, const physd_hit *hit, bool is_overlap) {
     if (!hit->found) {
         json_write_null(w, key);
         return;
     }
     json_begin_object(w, key);
     write_slot(w, "body", hit->body);
-    json_write_float(w, "distance", hit->distance);
+    if (is_overlap)
+        json_write_float(w, "depth", 0 - hit->distance);
+    else
+        json_write_float(w, "distance", hit->distance);
     json_write_point(w, "point", hit->point);
     json_write_vec3(w, "normal", hit->normal);
     json_write_bool(w, "inside", hit->inside);
     json_write_count(w, "part", hit->part);
     json_write_count(w, "material", hit->material);
     json_end_object(w);
+}
+
+static void write_hits(json_writer *w, const physd_array *hits, bool are_overlaps) {
+    json_begin_list(w, "hits");
+    for (uint32_t i = 0; i < hits->count; i++)
+        write_hit(w, NULL, array_item(hits, i), are_overlaps);
+    json_end_list(w);
+}
+
+// Of ids, or of hits, which begin with one.
+static void write_found(json_writer *w, const physd_array *items) {
+    json_begin_list(w, "found");
+    for (uint32_t i = 0; i < items->count; i++)
+        write_slot(w, NULL, *(const physd_body_id *)array_item(items, i));
+    json_end_list(w);
 }
 
 static void write_moved(json_writer *w, const physd_moved *moved) {
@@ -248,7 +266,7 @@ void write_answer(json_writer *w, const physd_answer *answer) {
     const physd_array *items = &answer->items;
     switch (answer->kind) {
     case PHYSD_ANSWER_HIT:
-        write_hit(w, "hit", array_item(items, 0));
+        write_hit(w, "hit", array_item(items, 0), false);
         break;
     case PHYSD_ANSWER_MOVED:
         write_moved(w, array_item(items, 0));
@@ -257,10 +275,11 @@ void write_answer(json_writer *w, const physd_answer *answer) {
         write_saved(w, array_item(items, 0));
         return;
     case PHYSD_ANSWER_HITS:
-        json_begin_list(w, "hits");
-        for (uint32_t i = 0; i < items->count; i++)
-            write_hit(w, NULL, array_item(items, i));
-        json_end_list(w);
+        write_hits(w, items, false);
+        break;
+    case PHYSD_ANSWER_OVERLAPS:
+        write_found(w, items);
+        write_hits(w, items, true);
         break;
     case PHYSD_ANSWER_OBSERVED:
     case PHYSD_ANSWER_SAMPLES:
@@ -277,10 +296,7 @@ void write_answer(json_writer *w, const physd_answer *answer) {
         json_end_list(w);
         break;
     case PHYSD_ANSWER_FOUND:
-        json_begin_list(w, "found");
-        for (uint32_t i = 0; i < items->count; i++)
-            write_slot(w, NULL, *(const physd_body_id *)array_item(items, i));
-        json_end_list(w);
+        write_found(w, items);
         break;
     }
     json_write_count(w, "tick", answer->tick);

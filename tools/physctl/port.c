@@ -12,10 +12,19 @@
 
 // ---- Finding the op -----------------------------------------------------------------------------
 
-// A line cannot bring a descriptor, so the ops that need one have calls of the same names.
+// A line cannot bring a descriptor, so the ops that need one have calls of the same names. Both
+// kinds of batch are `raycasts`.
 static const op_info *describe_port_op(uint32_t op) {
     const op_info *info = op_describe(op);
-    return info && info->role != ROLE_SAVED ? info : NULL;
+    return info && info->role != ROLE_SAVED && op != OP_ASK_FILTERED_RAYCASTS ? info : NULL;
+}
+
+static op_code kind_of_batch(const json_value *object) {
+    const json_value *rays = json_member(object, "rays");
+    for (uint32_t i = 0; json_is(rays, JSON_LIST) && i < rays->count; i++)
+        if (json_member(&rays->items[i], "exclude") || json_member(&rays->items[i], "mask"))
+            return OP_ASK_FILTERED_RAYCASTS;
+    return OP_ASK_RAYCASTS;
 }
 
 static const char *without_ask(const op_info *info) {
@@ -63,7 +72,7 @@ physd_status port_serve(port *p, json_reader *r, bool *reads) {
         const bool as_named = info && same_name(name->text, info->schema.name);
         if (as_named || (info && same_name(name->text, without_ask(info)))) {
             order o;
-            order_init(&o, op);
+            order_init(&o, op == OP_ASK_RAYCASTS ? kind_of_batch(object) : op);
             TRY(json_read_order(r, object, (json_extras){.key = "op"}, &o));
             return port_give(p, &o, as_named);
         }

@@ -104,6 +104,7 @@ typedef struct tree_cast {
 typedef struct tree_kernels {
     bool (*overlap_next)(tree_overlap *query, uint32_t *item);
     bool (*cast_next)(tree_cast *query, float max_distance, uint32_t *item);
+    bool (*near_next)(tree_cast *query, float max_distance, uint32_t *item);
 } tree_kernels;
 
 DECLARE_KERNELS(tree_kernels);
@@ -141,4 +142,9 @@ INLINE void tree_cast_begin(tree_cast *query, const tree *t, aabb start, vec3 di
 // `max_distance` may shrink from call to call, as hits are found.
 static inline bool tree_cast_next(tree_cast *query, float max_distance, uint32_t *item) {
     return query->depth > 0 && KERNELS(tree_kernels)->cast_next(query, max_distance, item);
+}
+
+// For a cast with no direction: the items whose boxes are within a distance of its start.
+static inline bool tree_near_next(tree_cast *query, float max_distance, uint32_t *item) {
+    return query->depth > 0 && KERNELS(tree_kernels)->near_next(query, max_distance, item);
 }

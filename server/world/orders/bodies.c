@@ -1,6 +1,7 @@
 // The orders about bodies.
 #include "proto/definitions.h"
 #include "server/collide/sdf/sdf.h"
+#include "server/dynamics/explosion.h"
 #include "server/world/orders/laws.h"
 
 enum {
@@ -10,8 +11,7 @@ enum {
                         PHYSD_SET_BODY_LABEL,
 };
 
-// The shape that the order brings or names. The caller takes no reference.
-static physd_status shape_for(const request *r, shape *out) {
+physd_status shape_for(const request *r, shape *out) {
     const physd_shape_def *def = order_shape(r->order);
     if (def->type != PHYSD_SHAPE_SHARED) {
         if (!r->built)
@@ -153,6 +153,12 @@ static void apply_torque_impulse(const request *r) {
     drive_impulse(r->sim, subject(r).slot, (vec3){0}, r->order->apply_torque_impulse.impulse);
 }
 
+static void explode(const request *r) {
+    const explode_order *o = &r->order->explode;
+    explosion_apply(r->sim, &(explosion){o->center, o->radius, o->impulse, o->falloff, o->mask},
+                    &r->world->found_slots);
+}
+
 static physd_status check_lasting(const request *r, uint32_t ticks) {
     world *w = r->world;
     TRY(check_exists(r));
@@ -221,5 +227,6 @@ const handler body_handlers[OP_END] = {
     [OP_APPLY_FORCE] = {check_force, apply_force},
     [OP_MOVE_KINEMATIC] = {check_kinematic, move_kinematic},
     [OP_APPLY_LOAD] = {check_load, apply_load},
+    [OP_EXPLODE] = {NULL, explode},
     [OP_PARK] = {check_exists, park},
 };

@@ -6,6 +6,25 @@
 
 #include <string.h>
 
+// ---- The shapes that questions bring ------------------------------------------------------------
+
+static physd_status check_probe(const request *r) {
+    const physd_shape_def *def = order_shape(r->order);
+    shape s = {.type = (uint16_t)def->type};
+    if (def->type == PHYSD_SHAPE_SHARED)
+        TRY(shape_for(r, &s));
+    if (shape_is_convex(&s))
+        return PHYSD_OK;
+    return error_set(r->error, PHYSD_INVALID, "shape must be convex (got the type \"%s\")",
+                     shape_def_schema.fields[0].names[s.type]);
+}
+
+static shape probe_of(const request *r) {
+    shape s;
+    shape_for(r, &s);
+    return s;
+}
+
 // ---- Hits ---------------------------------------------------------------------------------------
 
 static cast cast_along(const physd_ray *path, const shape *moving, quat rotation) {
@@ -35,39 +54,46 @@ static physd_status check_raycasts(const request *r) {
 
 static void raycasts(const request *r) {
     const ask_raycasts_order *o = &r->order->ask_raycasts;
+    physd_body_id room[2 * LIMIT_EXCLUDE];
     for (uint32_t i = 0; i < o->rays.count; i++) {
+        const physd_filter filter = order_ray_filter(r->order, i, room);
         const cast c = cast_along(array_item(&o->rays, i), NULL, QUAT_IDENTITY);
-        query_nearest(r->sim, &c, &o->filter, &r->world->hits[i]);
+        query_nearest(r->sim, &c, &filter, &r->world->hits[i]);
     }
     answer_hits(r, o->rays.count);
 }
 
-typedef struct hit_list {
-    world *world;
-    uint32_t count;
-} hit_list;
+// By distance, if that counts, and then by slot. The bits of floats that are not negative sort as
+// the floats do.
+static void sort_hits(world *w, uint32_t count, bool by_distance) {
+    for (uint32_t i = 0; i < count; i++) {
+        const physd_hit *hit = &w->unsorted_hits[i];
+        const float distance = by_distance ? fabsf(hit->distance) : 0;
+        uint32_t bits;
+        memcpy(&bits, &distance, sizeof bits);
+        w->hit_order[i] = (keyed){(uint64_t)bits << 32 | hit->body.slot, i};
+    }
+    sort_keyed(w->hit_order, w->hit_order_spare, count);
+}
 
-// The bits of floats that are not negative sort as the floats do.
-static void keep_hit(void *context, const physd_hit *hit) {
-    hit_list *list = context;
-    const float distance = fabsf(hit->distance);
-    uint32_t bits;
-    memcpy(&bits, &distance, sizeof bits);
-    list->world->hit_order[list->count] =
-        (keyed){(uint64_t)bits << 32 | hit->body.slot, list->count};
-    list->world->unsorted_hits[list->count++] = *hit;
+static void answer_sorted(const request *r, uint32_t count, bool by_distance) {
+    world *w = r->world;
+    sort_hits(w, count, by_distance);
+    for (uint32_t i = 0; i < count; i++)
+        w->hits[i] = w->unsorted_hits[w->hit_order[i].value];
+    answer_hits(r, count);
 }
 
 static void raycast_all(const request *r) {
     const ask_raycast_all_order *o = &r->order->ask_raycast_all;
-    world *w = r->world;
     const cast c = cast_along(&o->ray, NULL, QUAT_IDENTITY);
-    hit_list list = {w, 0};
-    query_all(&w->sim, &c, &o->filter, keep_hit, &list);
-    sort_keyed(w->hit_order, w->hit_order_spare, list.count);
-    for (uint32_t i = 0; i < list.count; i++)
-        w->hits[i] = w->unsorted_hits[w->hit_order[i].value];
-    answer_hits(r, list.count);
+    answer_sorted(r, query_all(r->sim, &c, &o->filter, r->world->unsorted_hits), true);
+}
+
+static void cast_convex(const request *r) {
+    const ask_cast_shape_order *o = &r->order->ask_cast_shape;
+    const shape probe = probe_of(r);
+    answer_nearest(r, cast_along(&o->ray, &probe, quat_normalize(o->rotation)), &o->filter);
 }
 
 static void cast_sphere(const request *r) {
@@ -93,16 +119,31 @@ static void cast_capsule(const request *r) {
     answer_nearest(r, cast_along(&o->ray, &capsule, quat_normalize(o->rotation)), &o->filter);
 }
 
+static void closest(const request *r) {
+    const ask_closest_point_order *o = &r->order->ask_closest_point;
+    query_closest(r->sim, o->point, o->max_distance, &o->filter, r->world->hits);
+    answer_hits(r, 1);
+}
+
 // ---- Overlaps -----------------------------------------------------------------------------------
+
+static void overlap_convex(const request *r) {
+    const ask_overlap_shape_order *o = &r->order->ask_overlap_shape;
+    const shape probe = probe_of(r);
+    const uint32_t count = query_overlaps(r->sim, &probe, o->position, quat_normalize(o->rotation),
+                                          &o->filter, true, r->world->unsorted_hits);
+    answer_sorted(r, count, false);
+}
 
 static void answer_overlaps(const request *r, shape probe, point center, quat rotation,
                             const physd_filter *filter) {
     world *w = r->world;
-    query_overlap(&w->sim, &probe, center, rotation, filter, &w->found_slots);
-    const slot_list found = slot_set_take(&w->found_slots);
-    for (uint32_t i = 0; i < found.count; i++)
-        w->found[i] = body_id(&w->sim, found.slots[i]);
-    *r->answer = (physd_array){w->found, found.count, sizeof(physd_body_id)};
+    const uint32_t count =
+        query_overlaps(r->sim, &probe, center, rotation, filter, false, w->unsorted_hits);
+    sort_hits(w, count, false);
+    for (uint32_t i = 0; i < count; i++)
+        w->found[i] = w->unsorted_hits[w->hit_order[i].value].body;
+    *r->answer = (physd_array){w->found, count, sizeof(physd_body_id)};
 }
 
 static void overlap_sphere(const request *r) {
@@ -131,6 +172,10 @@ const handler question_handlers[OP_END] = {
     [OP_ASK_RAYCAST] = {NULL, raycast},
     [OP_ASK_RAYCAST_ALL] = {NULL, raycast_all},
     [OP_ASK_RAYCASTS] = {check_raycasts, raycasts},
+    [OP_ASK_FILTERED_RAYCASTS] = {check_raycasts, raycasts},
+    [OP_ASK_CAST_SHAPE] = {check_probe, cast_convex},
+    [OP_ASK_OVERLAP_SHAPE] = {check_probe, overlap_convex},
+    [OP_ASK_CLOSEST_POINT] = {NULL, closest},
     [OP_ASK_OVERLAP_SPHERE] = {NULL, overlap_sphere},
     [OP_ASK_OVERLAP_BOX] = {NULL, overlap_box},
     [OP_ASK_CAST_SPHERE] = {NULL, cast_sphere},

@@ -113,12 +113,32 @@ INLINE uint32_t slab_test(const tree_node *n, const path *p, distances *out) {
     return children_but(n, missed);
 }
 
+// The distances between boxes, for a path with no direction. They too err toward the start.
+INLINE uint32_t gap_test(const tree_node *n, const path *p, distances *out) {
+    uint32_t missed = 0;
+    UNROLLED
+    for (uint32_t part = 0; part < PARTS; part++) {
+        vfloat squared = {0};
+        UNROLLED
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            const vint above = (vint)(bound(n, axis, part) - p->slabs[axis].lead);
+            const vint below = (vint)(p->slabs[axis].trail - bound(n, 3 + axis, part));
+            const vfloat gap = (vfloat)vint_max(vint_max(above, below), (vint){0});
+            squared += gap * gap;
+        }
+        out->bits[part] = (vint)(lanes_sqrt(squared) * (1 - 8 * FLT_EPSILON));
+        missed |= lanes_bits((vint)p->max_distance < out->bits[part]) << SIMD_WIDTH * part;
+    }
+    return children_but(n, missed);
+}
+
 // Gives the nearest child that is met, which would only wait on the stack, and stacks the others
 // with the nearest on top. False if none is met.
-INLINE bool descend(const tree *t, const path *p, struct tree_visit **top, uint32_t *child) {
+INLINE bool descend(const tree *t, const path *p, bool moves, struct tree_visit **top,
+                    uint32_t *child) {
     const tree_node *n = &t->nodes[*child];
     distances to;
-    const uint32_t met = slab_test(n, p, &to);
+    const uint32_t met = moves ? slab_test(n, p, &to) : gap_test(n, p, &to);
     if (!met)
         return false;
     uint32_t nearest = (uint32_t)__builtin_ctz(met);
@@ -137,7 +157,7 @@ INLINE bool descend(const tree *t, const path *p, struct tree_visit **top, uint3
     return true;
 }
 
-static bool cast_next(tree_cast *query, float max_distance, uint32_t *item) {
+INLINE bool nearest_next(tree_cast *query, bool moves, float max_distance, uint32_t *item) {
     const tree t = {.nodes = query->tree->nodes, .items = query->tree->items};
     const path p = path_of(query, max_distance);
     for (struct tree_visit *top = query->stack + query->depth; top > query->stack;) {
@@ -145,7 +165,7 @@ static bool cast_next(tree_cast *query, float max_distance, uint32_t *item) {
         uint32_t child = visit.child;
         bool is_met = visit.distance <= max_distance;
         while (is_met && !(child & TREE_LEAF))
-            is_met = descend(&t, &p, &top, &child);
+            is_met = descend(&t, &p, moves, &top, &child);
         if (is_met) {
             query->depth = (uint32_t)(top - query->stack);
             *item = child & ~TREE_LEAF;
@@ -156,4 +176,12 @@ static bool cast_next(tree_cast *query, float max_distance, uint32_t *item) {
     return false;
 }
 
-DEFINE_KERNELS(tree_kernels) = {overlap_next, cast_next};
+static bool cast_next(tree_cast *query, float max_distance, uint32_t *item) {
+    return nearest_next(query, true, max_distance, item);
+}
+
+static bool near_next(tree_cast *query, float max_distance, uint32_t *item) {
+    return nearest_next(query, false, max_distance, item);
+}
+
+DEFINE_KERNELS(tree_kernels) = {overlap_next, cast_next, near_next};

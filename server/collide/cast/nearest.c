@@ -1,0 +1,126 @@
+#include "server/collide/cast/nearest.h"
+
+#include "server/collide/narrow/cull.h"
+#include "server/collide/narrow/support_face.h"
+#include "server/collide/sdf/sdf.h"
+
+// The search for the part that is least separated from a probe.
+typedef struct search {
+    const shape *target;
+    convex probe;
+    vec3 origin; // of the probe's frame, in the target's
+    float limit; // on the separation; it falls to the least so far
+    bool found;
+    uint32_t slot;
+    convex part;
+    separating_axis axis;
+} search;
+
+static void search_begin(search *s, const shape *target, const shape *probe, pose at, float limit) {
+    s->target = target;
+    s->origin = at.position;
+    s->limit = limit;
+    s->found = false;
+    convex_place(&s->probe, probe, (pose){.rotation = at.rotation});
+}
+
+static void try_part(search *s, uint32_t slot) {
+    convex part;
+    part_place(&part, s->target, slot, s->origin);
+    const separating_axis axis = axis_between(&part, &s->probe, s->limit, 0);
+    if (axis.separation > s->limit || (s->found && axis.separation == s->limit && slot >= s->slot))
+        return;
+    s->found = true;
+    s->limit = axis.separation;
+    s->slot = slot;
+    s->part = part;
+    s->axis = axis;
+}
+
+// `box` is about the origin.
+static void try_parts_in(search *s, aabb box) {
+    part_walk walk;
+    part_walk_begin(&walk, s->target, bounds_at(box, s->origin), (vec3){0});
+    round_path round = {&s->probe, s->origin, {0, 0, 0}, s->limit + CAST_ACCURACY};
+    part_walk_cull_round(&walk, &round);
+    for (uint32_t slot; part_walk_next(&walk, 0, &slot);) {
+        try_part(s, slot);
+        round.margin = max_f(s->limit, -s->probe.radius) + CAST_ACCURACY;
+    }
+}
+
+static void describe(const search *s, vec3 on_part, cast_hit *hit) {
+    const part_name name = part_name_of(s->target, s->slot);
+    *hit = (cast_hit){s->limit,       vec3_add(s->origin, on_part),
+                      s->axis.normal, name.number,
+                      name.material,  s->limit <= 0};
+}
+
+// ---- The closest point --------------------------------------------------------------------------
+
+// Searches ever larger balls, until one holds the nearest so far. Of a ball of radius r, only so
+// much can be in the target's bounds as reaches sqrt(r^2 - the other axes' gaps^2) along an axis.
+static void try_parts_outward(search *s) {
+    const aabb bounds = s->target->geometry->bounds;
+    const vec3 gap = vec3_max(
+        vec3_max(vec3_sub(bounds.min, s->origin), vec3_sub(s->origin, bounds.max)), (vec3){0});
+    const float least = vec3_length(gap), rounding = 4 * ROUNDING * least;
+    float radius = -FLT_MAX;
+    for (float beyond = shape_rough_size(s->target) / 1024 + CAST_ACCURACY + rounding;
+         radius < s->limit + s->probe.radius; beyond *= 2) {
+        radius = min_f(least + beyond, s->limit + s->probe.radius);
+        const float spare = max_f((radius + rounding - least) * (radius + least), 0);
+        const vec3 half = {sqrtf(spare + gap.x * gap.x), sqrtf(spare + gap.y * gap.y),
+                           sqrtf(spare + gap.z * gap.z)};
+        try_parts_in(s, aabb_around((vec3){0}, half));
+    }
+}
+
+// The narrow phase needs a probe with an inside, and any ball gives the same answer.
+bool closest_point(const shape *target, vec3 p, float max_distance, cast_hit *hit) {
+    const shape ball = shape_sphere(SLOP_MAX);
+    const bool is_buried = sdf_contains(target, p);
+    search s;
+    search_begin(&s, target, &ball, (pose){p, QUAT_IDENTITY},
+                 (is_buried ? (float)LIMIT_DISTANCE : max_distance) - SLOP_MAX);
+    if (shape_is_convex(target))
+        try_part(&s, 0);
+    else
+        try_parts_outward(&s);
+    if (!s.found)
+        return false;
+    s.limit += SLOP_MAX;
+    const vec3 on_part = vec3_scale(s.axis.normal, -s.limit);
+    if (is_buried) {
+        s.limit = -s.limit;
+        s.axis.normal = vec3_neg(s.axis.normal);
+    }
+    describe(&s, on_part, hit);
+    return true;
+}
+
+// ---- Overlaps -----------------------------------------------------------------------------------
+
+// A probe whose centre is inside a signed-distance shape leaves by the surface nearest to that.
+static bool overlap_buried(const search *s, cast_hit *hit) {
+    const vec3 center = vec3_add(s->origin, s->probe.origin);
+    if (!sdf_contains(s->target, center) || !closest_point(s->target, center, 0, hit))
+        return false;
+    const vec3 lowest = convex_support(&s->probe, vec3_neg(hit->normal));
+    hit->distance += vec3_dot(vec3_sub(lowest, s->probe.origin), hit->normal);
+    return true;
+}
+
+bool deepest_overlap(const shape *target, const shape *probe, pose at, cast_hit *hit) {
+    search s;
+    search_begin(&s, target, probe, at, 0);
+    if (shape_is_convex(target))
+        try_part(&s, 0);
+    else if (overlap_buried(&s, hit))
+        return true;
+    else
+        try_parts_in(&s, convex_bounds(&s.probe));
+    if (s.found)
+        describe(&s, witness_point(&s.part, &s.probe, s.axis), hit);
+    return s.found;
+}
