@@ -106,7 +106,7 @@ static void expose_convex(const shape *s, vec3 eye, float range, exposure *out) 
 static bool is_hidden(const shape *solid, vec3 viewpoint, vec3 p) {
     const vec3 way = vec3_sub(p, viewpoint);
     const ray sight = {viewpoint, vec3_normalize_or(way, (vec3){0, 1, 0}),
-                       0.999f * vec3_length(way)};
+                       (1 - 20 * ROUNDING) * vec3_length(way) - GRAZE};
     cast_hit hit;
     return !shape_is_convex(solid) && cast_ray(solid, &sight, &hit) && !hit.inside;
 }
