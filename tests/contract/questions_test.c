@@ -173,3 +173,109 @@ HOSTED_CONTRACT(questions, a_filter_picks_the_layers_and_the_sensors) {
         cr_assert(count == 3 - nearest && found[0].slot == nearest);
     }
 }
+
+COMMON_CONTRACT(questions, each_ray_of_a_batch_has_its_own_filter_through_every_slice) {
+    enum { BODIES = 4, RAYS = 9000 };
+    add_static_row(c, BODIES);
+    const physd_body_id row[BODIES] = {physd_slot(0), physd_slot(1), physd_slot(2), physd_slot(3)};
+    static physd_filtered_ray rays[RAYS];
+    static physd_hit hits[RAYS];
+    for (uint32_t i = 0; i < RAYS; i++)
+        rays[i] = (physd_filtered_ray){
+            {{-9, 0, 0}, {1, 0, 0}, 50}, i % 7 ? 1 : 2, {row + 1, i % 3, sizeof *row}};
+    const physd_filter filter = physd_excluding(row, 1);
+    physd_ticket ticket;
+    MUST(c, physd_ask_filtered_raycasts(c, rays, RAYS, sizeof *rays, &filter, &ticket));
+    await(c, ticket);
+    uint32_t count = 0, right = 0;
+    MUST(c, physd_poll_hits(c, ticket, hits, RAYS, sizeof *hits, &count));
+    for (uint32_t i = 0; i < count; i++)
+        right += i % 7 ? hits[i].body.slot == 1 + i % 3 : !hits[i].found;
+    cr_assert_eq(right, RAYS);
+
+    rays[5].exclude = (physd_array){&(physd_body_id){0}, 1, sizeof *row};
+    EXPECT(c, PHYSD_INVALID, physd_ask_filtered_raycasts(c, rays, 9, sizeof *rays, NULL, &ticket));
+    assert_contains(LAST_MESSAGE(c), "rays[5].exclude[0] is an id that names nothing");
+}
+
+COMMON_CONTRACT(questions, any_gives_one_body) {
+    add_static_row(c, 3);
+    physd_filter filter = physd_filter_defaults();
+    filter.any = true;
+    physd_ticket tickets[2];
+    MUST(c, physd_ask_raycast_all(c, POINT(-9, 0, 0), VEC(1, 0, 0), 50, &filter, &tickets[0]));
+    MUST(c, physd_ask_overlap_sphere(c, POINT(0, 0, 0), 50, &filter, &tickets[1]));
+    for (uint32_t i = 0; i < 2; i++) {
+        physd_answer answer;
+        await(c, tickets[i]);
+        MUST(c, physd_poll(c, tickets[i], &answer, sizeof answer));
+        cr_assert_eq(answer.items.count, 1);
+    }
+}
+
+// It has too many points to be built between ticks, and its corners are 1 m from its middle.
+CONTRACT(questions, a_large_hull_is_cast_and_overlapped_inline_or_shared) {
+    static physd_vec3 points[2000] = {{1, 0, 0},  {-1, 0, 0}, {0, 1, 0},
+                                      {0, -1, 0}, {0, 0, 1},  {0, 0, -1}};
+    add_static_row(c, 3);
+    const physd_shape_def hull = physd_hull(points, 2000);
+    MUST(c, physd_add_shape(c, 0, &hull, NULL));
+    const physd_shape_def forms[] = {physd_shared(physd_shape_slot(0)), hull};
+    const physd_quat upright = {.w = 1};
+    for (const physd_shape_def *s = forms; s < forms + 2; s++) {
+        physd_ticket ticket;
+        MUST(c,
+             physd_ask_cast_shape(c, POINT(-9, 0, 0), VEC(1, 0, 0), 50, s, upright, NULL, &ticket));
+        ASSERT_NEAR(await_hit(c, ticket).distance, 7.5, 1e-4);
+
+        physd_hit hits[3];
+        uint32_t count = 0;
+        MUST(c, physd_ask_overlap_shape(c, s, POINT(3.25, 0, 0), upright, NULL, &ticket));
+        await(c, ticket);
+        MUST(c, physd_poll_overlaps(c, ticket, hits, 3, sizeof *hits, &count));
+        cr_assert(count == 2 && hits[0].body.slot == 1 && hits[1].body.slot == 2);
+        ASSERT_NEAR(hits[0].distance, -0.25, 1e-5);
+        ASSERT_NEAR(hits[0].normal.x, 1, 1e-5);
+    }
+    physd_ticket ticket;
+    const physd_shape_def mesh = make_floor_mesh(2);
+    MUST(c, physd_ask_overlap_shape(c, &mesh, POINT(0, 0, 0), upright, NULL, &ticket));
+    await(c, ticket);
+    EXPECT(c, PHYSD_INVALID, poll_any(c, ticket));
+    assert_contains(LAST_MESSAGE(c), "shape must be convex (got the type \"mesh\")");
+    free_mesh(&mesh);
+}
+
+CONTRACT(questions, an_explosion_is_part_of_its_group) {
+    switch_gravity_off(c);
+    MUST(c, physd_begin_group(c));
+    const physd_body_id cube = add_cube(c, 0, POINT(3, 0, 0));
+    MUST(c, physd_explode(c, POINT(0, 0, 0), 5, 6, 0, UINT64_MAX));
+    MUST(c, physd_end_group(c));
+    run_ticks(c, 30);
+    ASSERT_NEAR(state_of(c, cube).velocity.x, 6, 1e-4);
+    physd_ticket ticket;
+    MUST(c, physd_ask_closest_point(c, POINT(0, 0, 0), 50, NULL, &ticket));
+    ASSERT_NEAR(await_hit(c, ticket).distance, 5.5, 1e-3);
+    EXPECT(c, PHYSD_INVALID, physd_explode(c, POINT(0, 0, 0), 0, 6, 0, UINT64_MAX));
+    assert_contains(LAST_MESSAGE(c), "radius must be above 0");
+}
+
+Test(questions, a_host_casts_the_three_simple_shapes_and_names_what_it_lacks) {
+    physd_connection *c = connect_to_host(&relay_host);
+    add_static_row(c, 1);
+    const physd_shape_def ball = physd_sphere(1), drum = physd_cylinder(1, 1);
+    const physd_point from = {-9, 0, 0};
+    const physd_quat upright = {.w = 1};
+    physd_ticket ticket;
+    MUST(c, physd_ask_cast_shape(c, from, VEC(1, 0, 0), 50, &ball, upright, NULL, &ticket));
+    ASSERT_NEAR(await_hit(c, ticket).distance, 7.5, 1e-4);
+    EXPECT(c, PHYSD_UNSUPPORTED,
+           physd_ask_cast_shape(c, from, VEC(1, 0, 0), 50, &drum, upright, NULL, &ticket));
+    assert_contains(LAST_MESSAGE(c), "\"cylinder\"");
+    EXPECT(c, PHYSD_UNSUPPORTED, physd_ask_overlap_shape(c, &ball, from, upright, NULL, &ticket));
+    EXPECT(c, PHYSD_UNSUPPORTED, physd_ask_closest_point(c, from, 9, NULL, &ticket));
+    EXPECT(c, PHYSD_UNSUPPORTED, physd_explode(c, from, 9, 1, 0, UINT64_MAX));
+    assert_contains(LAST_MESSAGE(c), "explode");
+    disconnect(c);
+}

@@ -170,6 +170,23 @@ static uint32_t fetch_casts(physd_connection *c) {
     return count;
 }
 
+CONTRACT(sights, convex_casts_filtered_rays_and_closest_points_are_among_the_recent_casts) {
+    add_ground(c, 0);
+    fetch_casts(c);
+    const physd_filtered_ray down = {{{1, 5, 0}, {0, -1, 0}, 9}, .mask = 1};
+    const physd_shape_def drum = physd_cylinder(1, 2);
+    physd_ticket ticket;
+    MUST(c, physd_ask_cast_shape(c, down.ray.origin, down.ray.direction, 9, &drum,
+                                 (physd_quat){.w = 1}, NULL, &ticket));
+    MUST(c, physd_ask_filtered_raycasts(c, &down, 1, sizeof down, NULL, &ticket));
+    MUST(c, physd_ask_closest_point(c, down.ray.origin, 9, NULL, &ticket));
+    cr_assert_eq(fetch_casts(c), 3);
+    for (uint32_t i = 0; i < 3; i++) {
+        cr_assert_eq(casts[i].swept, i == 0);
+        ASSERT_NEAR(casts[i].end.y, i == 0, 1e-4);
+    }
+}
+
 CONTRACT(sights, casts_are_kept_from_the_first_asking_on) {
     const physd_body_id ground = add_ground(c, 0);
     ask_down(c, 1, 0);

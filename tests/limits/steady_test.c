@@ -38,7 +38,8 @@ static void come_and_go(physd_connection *c, uint32_t phase) {
 
 static void ask_around(physd_connection *c, uint32_t phase, tally *seen) {
     static const physd_ray rays[40] = {[0 ... 39] = {{1, 9, 1}, {0, -1, 0}, 20}};
-    physd_ticket tickets[6];
+    const physd_shape_def drum = physd_cylinder(2, 2);
+    physd_ticket tickets[8];
     tickets[0] =
         ask_move(c, physd_slot(SAMPLER_WALKER), VEC(phase < 30 ? 0.05f : -0.05f, -0.1f, 0));
     MUST(c, physd_ask_raycasts(c, rays, 40, sizeof *rays, NULL, &tickets[1]));
@@ -47,6 +48,10 @@ static void ask_around(physd_connection *c, uint32_t phase, tally *seen) {
          physd_ask_cast_sphere(c, POINT(3.5, 5, 1.5), VEC(0, -1, 0), 9, 0.3f, NULL, &tickets[3]));
     MUST(c, physd_ask_observe(c, phase % SAMPLER_LAWS, &tickets[4]));
     MUST(c, physd_ask_read_field(c, 1, 0, 0, &tickets[5]));
+    MUST(c, physd_ask_overlap_shape(c, &drum, POINT(0, 0, 0), (physd_quat){.w = 1}, NULL,
+                                    &tickets[6]));
+    MUST(c, physd_ask_closest_point(c, POINT(1, 9, 1), 20, NULL, &tickets[7]));
+    MUST(c, physd_explode(c, POINT(0, 3, 0), 9, 1e-6f, 0, UINT64_MAX));
     for (size_t i = 0; i < sizeof tickets / sizeof *tickets; i++)
         MUST(c, poll_any(c, tickets[i]));
     seen->hits += await_hit(c, ask_down(c, 6, -5)).found;

@@ -380,6 +380,19 @@ Test(load, the_shipped_scripts_run) {
     cr_expect_geq(REPORTED("total", "bodies"), 2);
 }
 
+Test(load, a_script_overlaps_a_shape_and_filters_each_ray) {
+    run_script(0, "test.scenario{rate = 5, action = function(c, n)\n"
+                  "  local at, ball = {9 * n, 0, 0}, {type = 'sphere', radius = 1}\n"
+                  "  local box = c:add_static_box{size = {1, 1, 1}, position = at}\n"
+                  "  assert(c:explode{center = at, radius = 2, impulse = 1})\n"
+                  "  assert(c:overlap_shape{shape = ball, position = at}.hits[1].depth == 1.5)\n"
+                  "  local ray = {origin = at, direction = {0, 1, 0}, exclude = box}\n"
+                  "  assert(not c:raycasts{rays = {ray}}.hits[1])\n"
+                  "end}\n"
+                  "test.threshold('errors == 0')\n"
+                  "test.stage{seconds = 0.5}");
+}
+
 Test(load, an_empty_table_is_a_free_axis) {
     run_script(0,
                "test.scenario{rate = 5, action = function(c)\n"

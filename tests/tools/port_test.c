@@ -146,6 +146,29 @@ Test(port, casts_masks_and_materials) {
          "line"}));
 }
 
+#define DRUM "'shape': {'type': 'cylinder', 'radius': 1, 'height': 2}"
+
+Test(port, convex_questions_ray_filters_and_explosions) {
+    play(SCRIPT(
+        GROUND,
+        {"{'op': 'add_dynamic_box', 'body': 1, 'size': [1, 1, 1], 'position': [0, 4, 0], 'mass': "
+         "2}",
+         OK},
+        {"{'op': 'cast_shape', " DOWN ", " DRUM "}", "{'hit': {'body': 1, 'distance': 4.5, "},
+        {"{'op': 'cast_shape', " DOWN ", " DRUM ", 'exclude': 1, 'any': true}", "'distance': 9, "},
+        {"{'op': 'overlap_shape', 'position': [0, 0.75, 0], " DRUM "}",
+         "{'found': [0], 'hits': [{'body': 0, 'depth': 0.25, "},
+        {"{'op': 'closest_point', 'point': [0, 1, 0]}", "{'hit': {'body': 0, 'distance': 1, "},
+        {"{'op': 'closest_point', 'point': [0, 1, 0], 'max_distance': 0.5}", "{'hit': null, "},
+        {"{'op': 'raycasts', 'rays': [{" DOWN ", 'mask': 2}, {" DOWN ", 'exclude': 1}]}",
+         "{'hits': [null, {'body': 0, "},
+        {"{'op': 'raycasts', 'rays': [{" DOWN ", 'exclude': [0, 1]}, {" DOWN "}]}",
+         "{'hits': [null, {'body': 1, "},
+        {"{'op': 'raycasts', 'rays': [{" DOWN ", 'exclude': -1}]}", "rays[0].exclude"},
+        {"{'op': 'explode', 'center': [0, 1, 0], 'radius': 5, 'impulse': 8}", OK},
+        {"{'op': 'body', 'body': 1}", "'velocity': [0, 4, 0]"}));
+}
+
 Test(port, each_kind_of_event) {
     play(SCRIPT(
         GROUND, {"{'op': 'set_bounds', 'min': [-99, -9, -99], 'max': [99, 99, 99]}", OK},

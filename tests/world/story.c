@@ -115,6 +115,8 @@ static order roll_order(dice *d, borrowed *room) {
     case 4:
         return (order){.set_body = {OP_SET_BODY, id, def, 1U << roll_below(d, 27)}};
     case 5:
+        if (push.y > 2)
+            return (order){.explode = {OP_EXPLODE, def.position, 3, push.x, 1, UINT64_MAX}};
         return (order){.apply_impulse = {OP_APPLY_IMPULSE, id, .impulse = push}};
     case 6:
         return (order){

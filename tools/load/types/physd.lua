@@ -13,6 +13,12 @@
 ---@field normal Vector
 ---@field inside boolean
 
+---@class Overlap
+---@field body integer
+---@field depth number
+---@field point Vector
+---@field normal Vector
+
 ---@class Moved
 ---@field position Vector?
 ---@field grounded boolean
@@ -51,6 +57,10 @@
 ---@field contact_events fun(self): { events: table[], lost: integer? }
 ---@field raycast fun(self, fields: table): { hit: Hit?, tick: integer }?, string?, string?
 ---@field ask_raycast fun(self, fields: table): integer?, string?, string?
+---@field cast_shape fun(self, fields: table): { hit: Hit? }?, string?, string?
+---@field overlap_shape fun(self, fields: table): { found: integer[], hits: Overlap[] }?, string?, string?
+---@field closest_point fun(self, fields: { point: Vector, max_distance: number? }): { hit: Hit? }?
+---@field explode fun(self, fields: { center: Vector, radius: number, impulse: number }): table?
 ---@field move_character fun(self, fields: { body: integer, delta: Vector }): Moved?
 ---@field await fun(self, ticket: integer): table?, string?, string?
 ---@field wait fun(self, fields: { tick: integer }?): { tick: integer, hash: string }
