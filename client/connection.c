@@ -26,6 +26,7 @@ void connection_destroy(physd_connection *c) {
     tickets_release(&c->tickets);
     segment_release(&c->mirror.law_blocks);
     hash_free(&c->events.begun);
+    hash_free(&c->events.users);
     space_release(&c->space);
     free(c);
 }

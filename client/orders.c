@@ -79,6 +79,16 @@ physd_status physd_set_gate(physd_connection *c, uint32_t zone, bool open) {
     return physd_set_zone(c, zone, &def, PHYSD_SET_ZONE_OPEN);
 }
 
+physd_status physd_set_poses(physd_connection *c, const physd_body_id *bodies,
+                             const physd_point *positions, const physd_quat *rotations,
+                             uint32_t count) {
+    const set_poses_order o = {OP_SET_POSES,
+                               {bodies, count, sizeof *bodies},
+                               {positions, count, sizeof *positions},
+                               {rotations, rotations ? count : 0, sizeof *rotations}};
+    return client_submit(c, &(order){.set_poses = o});
+}
+
 physd_status physd_set_joint_targets(physd_connection *c, const physd_joint_id *joints,
                                      const physd_quat *rotations, uint32_t count) {
     const set_joint_targets_order o = {OP_SET_JOINT_TARGETS,

@@ -220,11 +220,17 @@ typedef struct physd_body_state {
     bool pending; // shows an order of the caller's that the frame does not reflect yet
     bool character;
     bool grounded; // of a character; physd_grounded knows it of any body
-    uint8_t reserved[2];
+    bool enabled, query_only;
     // Both are zero while its shape is pending.
     physd_vec3 shape_size; // full lengths of a sphere, box, capsule or cylinder; else zero
     uint64_t shape_key;    // equal for equal shapes; physd_ask_shape fetches the shape
     char label[PHYSD_LABEL_SIZE];
+    // In its own frame. They are zero unless it is dynamic, and while a change to them is pending.
+    physd_vec3 local_center; // of mass
+    physd_vec3 inertia;      // the principal moments about that
+    physd_quat inertia_axes; // turns X, Y and Z to their axes
+    uint32_t group;
+    uint32_t reserved;
 } physd_body_state;
 
 bool physd_has_body(const physd_connection *c, physd_body_id body);
@@ -277,6 +283,19 @@ physd_status physd_poses(physd_connection *c, physd_pose *poses, uint32_t capaci
 physd_status physd_changed_poses(physd_connection *c, physd_pose *poses, uint32_t capacity,
                                  size_t stride, uint32_t *count);
 
+typedef struct physd_motion {
+    physd_body_id body; // zeroed, like the rest, if there is no such body
+    physd_point position;
+    physd_quat rotation;
+    physd_vec3 velocity, angular_velocity;
+    bool asleep;
+    uint8_t reserved[7];
+} physd_motion;
+
+// One state for each of the `count` bodies, in their order.
+physd_status physd_states(physd_connection *c, const physd_body_id *bodies, uint32_t count,
+                          physd_motion *states, size_t stride);
+
 // For drawing: poses between the last two ticks, from `fraction` 0 (the older) to 1 (the newer).
 // A teleport is not smeared. A character's move is spread over the tick after it, except that a
 // fraction of exactly 1 gives what physd_poses does.
@@ -294,6 +313,7 @@ typedef struct physd_contact {
     float impulse;     // along the normal, over the last tick that they were awake
     bool sensor;       // an overlap with a sensor, not a touch
     uint8_t reserved[7];
+    uint32_t part, other_part; // the child or triangle of each at `point`; 0 with a sensor
 } physd_contact;
 
 // What a body touches, by ascending slot.
@@ -307,6 +327,7 @@ typedef struct physd_touch {
     float impulse;
     bool sensor; // b is in the sensor a
     uint8_t reserved[7];
+    uint32_t part_a, part_b;
 } physd_touch;
 
 // Every pair that touches, once, in no set order.
@@ -350,6 +371,14 @@ physd_status physd_remove(physd_connection *c, physd_body_id body);
 physd_status physd_set_body(physd_connection *c, physd_body_id body, const physd_body_def *def,
                             uint64_t changes);
 physd_status physd_set_position(physd_connection *c, physd_body_id body, physd_point position);
+
+// Teleports `count` bodies, all or none. With NULL for `rotations` they keep theirs.
+physd_status physd_set_poses(physd_connection *c, const physd_body_id *bodies,
+                             const physd_point *positions, const physd_quat *rotations,
+                             uint32_t count);
+
+// Has two bodies pass through each other, until this is undone or either is removed.
+physd_status physd_ignore_pair(physd_connection *c, physd_body_id a, physd_body_id b, bool ignore);
 
 // In N s, N m s and N, and in world axes. `point` is in world space; NULL is the centre of mass. A
 // force lasts for `ticks`.

@@ -44,11 +44,13 @@ typedef struct body_row {
     float mass;    // 0 unless dynamic
     uint8_t type;  // physd_body_type
     uint8_t shape; // physd_shape_type
-    uint8_t sensor;
+    bool sensor : 1, disabled : 1, query_only : 1;
     uint8_t labelled;      // if not, its label_row means nothing
     uint64_t shape_key;    // equal for equal shapes
     physd_vec3 shape_size; // of the box round a shape that is only a few numbers; else zero
-    uint32_t padding;
+    uint32_t group;
+    physd_vec3 local_center, inertia; // these three are zero unless it is dynamic
+    physd_quat inertia_axes;
 } body_row;
 
 // Few bodies have one, so labels stand apart, where the others cost no memory.
@@ -62,8 +64,9 @@ typedef struct touch_row {
     physd_point point;
     physd_vec3 normal; // from a to b
     float impulse;     // along the normal, over the last tick that they were awake
-    uint32_t sensor;
-    uint32_t reserved;
+    uint32_t part_a;
+    uint16_t part_b; // b is dynamic, so it is no mesh
+    uint16_t sensor;
 } touch_row;
 
 typedef enum shape_state {
@@ -123,6 +126,6 @@ static inline uint32_t frame_row_size(frame_table table) {
     return sizes[table];
 }
 
-_Static_assert(sizeof(motion_row) == 72 && sizeof(body_row) == 56 && sizeof(touch_row) == 64 &&
+_Static_assert(sizeof(motion_row) == 72 && sizeof(body_row) == 96 && sizeof(touch_row) == 64 &&
                    sizeof(joint_row) == 80 && sizeof(load_row) == 32,
                "rows are part of the protocol, and have no hidden padding");

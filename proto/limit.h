@@ -51,6 +51,7 @@ enum {
     LIMIT_FIELDS = 256,
     LIMIT_SAMPLES = 1 << 24, // of one field
     LIMIT_EXCLUDE = 1 << 10,
+    LIMIT_POSES = 1 << 18,         // in one order
     LIMIT_JOINT_TARGETS = 1 << 16, // in one order
     LIMIT_CHECKPOINTS = 1 << 10,
     LIMIT_RAYS = 1 << 18,        // under one ticket

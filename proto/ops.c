@@ -1,6 +1,7 @@
 #include "proto/ops.h"
 
 #include "proto/definitions.h"
+#include "proto/error.h"
 #include "proto/rules.h"
 
 #include <string.h>
@@ -83,4 +84,13 @@ const physd_shape_def *order_shape(const order *o) {
     default:
         return NULL;
     }
+}
+
+physd_status set_poses_check_counts(const set_poses_order *o, physd_error *error) {
+    const bool lacks_positions = o->positions.count != o->bodies.count;
+    if (!lacks_positions && (o->rotations.count == 0 || o->rotations.count == o->bodies.count))
+        return PHYSD_OK;
+    return error_set(error, PHYSD_INVALID, "%s must have one item for each of bodies: %u (got %u)",
+                     lacks_positions ? "positions" : "rotations", o->bodies.count,
+                     lacks_positions ? o->positions.count : o->rotations.count);
 }

@@ -34,6 +34,7 @@ typedef enum op_role {
 #define C_TYPE_VEC3 physd_vec3
 #define C_TYPE_POINT physd_point
 #define C_TYPE_QUAT physd_quat
+#define C_TYPE_QUATS physd_array
 #define C_TYPE_BODY_ID physd_body_id
 #define C_TYPE_SHAPE_ID physd_shape_id
 #define C_TYPE_JOINT_ID physd_joint_id
@@ -41,6 +42,7 @@ typedef enum op_role {
 #define C_TYPE_SHAPE const physd_shape_def *
 
 // The table's kinds that are one kind of field.
+#define FIELD_QUATS FIELD_QUAT
 #define FIELD_BODY_ID FIELD_ID
 #define FIELD_SHAPE_ID FIELD_ID
 #define FIELD_JOINT_ID FIELD_ID
@@ -95,3 +97,16 @@ physd_filter order_ray_filter(const order *batch, uint32_t index, physd_body_id 
 
 // The shape definition that the order brings, or NULL.
 const physd_shape_def *order_shape(const order *o);
+
+// Refuses lists of different lengths.
+physd_status set_poses_check_counts(const set_poses_order *o, physd_error *error);
+
+// One item as the set_body that does the same: fills in its members, and returns their bits.
+static inline field_mask set_poses_item(const set_poses_order *o, uint32_t index,
+                                        physd_body_def *def) {
+    memcpy(&def->position, array_item(&o->positions, index), sizeof def->position); // unaligned
+    if (o->rotations.count == 0)
+        return PHYSD_SET_BODY_POSITION;
+    def->rotation = *(const physd_quat *)array_item(&o->rotations, index);
+    return PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_ROTATION;
+}

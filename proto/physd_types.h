@@ -212,7 +212,7 @@ typedef struct physd_body_def {
     physd_combine friction_combine, restitution_combine;
     physd_vec3 one_way; // in the body's frame: it is solid only from that side; 0 for all sides
     bool enabled;       // without it, the body stays where it is and nothing sees it
-    bool asleep;        // of a dynamic body: it starts so, or is put to sleep or woken
+    bool asleep;        // it starts so, or is put to sleep or woken
     bool query_only;    // questions see it, and nothing else does: a hitbox
     uint8_t reserved[5];
 } physd_body_def;
@@ -530,6 +530,7 @@ typedef struct physd_hit {
     bool inside; // it began in the body: the distance is 0, and the normal opposes the direction
     uint8_t reserved[2];
     uint32_t epoch; // of its tick
+    uint64_t user;  // the body's
 } physd_hit;
 
 #define PHYSD_RECENT_CASTS 512 // the most that one answer holds
@@ -649,6 +650,8 @@ typedef struct physd_event {
     } subject;
     bool sensor;
     uint8_t reserved[7];
+    uint64_t user_a, user_b; // the bodies', also of one that has been removed
+    uint32_t part_a, part_b; // the child or triangle of each at `point`
 } physd_event;
 
 #endif

@@ -65,6 +65,8 @@ static void note_body(host *h, uint32_t slot, const physd_body_def *def, field_m
     row->mask = changes & PHYSD_SET_BODY_MASK ? def->mask : row->mask;
     row->user = changes & PHYSD_SET_BODY_USER ? def->user : row->user;
     row->sensor = changes & PHYSD_SET_BODY_SENSOR ? def->sensor : row->sensor;
+    row->group = changes & PHYSD_SET_BODY_GROUP ? def->group : row->group;
+    row->disabled = changes & PHYSD_SET_BODY_ENABLED ? !def->enabled : row->disabled;
     if (changes & PHYSD_SET_BODY_LABEL)
         row->labelled = def->label && *def->label;
     if (changes & PHYSD_SET_BODY_LABEL && row->labelled)
@@ -78,7 +80,8 @@ static void note_body(host *h, uint32_t slot, const physd_body_def *def, field_m
     if (changes & ENDS_A_MOVE)
         body->move = 0;
     if (changes & (TELEPORTS | PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_LAYER |
-                   PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_SENSOR))
+                   PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_SENSOR | PHYSD_SET_BODY_GROUP |
+                   PHYSD_SET_BODY_ENABLED))
         body->disturbed = host_tick(h) + 1;
     host_read_body(h, slot);
 }
@@ -95,8 +98,11 @@ static physd_status add_character(host *h, uint32_t slot, const physd_character_
                                   physd_error *error) {
     TRY(h->table.add_character(h->table.engine, slot, def, error));
     h->bodies[slot] = (host_body){.owned = h->owns_new_bodies};
-    const physd_body_def as_body = {
-        .layer = def->layer, .mask = def->mask, .user = def->user, .label = def->label};
+    const physd_body_def as_body = {.layer = def->layer,
+                                    .mask = def->mask,
+                                    .user = def->user,
+                                    .label = def->label,
+                                    .enabled = true};
     note_body(h, slot, &as_body, ALL_FIELDS);
     return PHYSD_OK;
 }
@@ -116,6 +122,16 @@ static physd_status teleport(host *h, uint32_t slot, physd_point position, physd
     physd_body_def def = physd_body_defaults();
     def.position = position;
     return set_body(h, slot, def, PHYSD_SET_BODY_POSITION, error);
+}
+
+static physd_status set_poses(host *h, const set_poses_order *o, physd_error *error) {
+    physd_body_def def = physd_body_defaults();
+    for (uint32_t i = 0; i < o->bodies.count; i++) {
+        const field_mask changes = set_poses_item(o, i, &def);
+        TRY(set_body(h, ((const physd_body_id *)array_item(&o->bodies, i))->slot, def, changes,
+                     error));
+    }
+    return PHYSD_OK;
 }
 
 static physd_status push(host *h, const order *o, uint32_t slot) {
@@ -265,6 +281,8 @@ static physd_status apply(host *h, const order *o, uint64_t number, physd_error 
         return set_body(h, slot, o->set_body.def, o->set_body.changes, error);
     case OP_SET_POSITION:
         return teleport(h, slot, o->set_position.position, error);
+    case OP_SET_POSES:
+        return set_poses(h, &o->set_poses, error);
     case OP_APPLY_IMPULSE:
     case OP_APPLY_TORQUE_IMPULSE:
         return push(h, o, slot);

@@ -15,7 +15,18 @@ void host_refuse(host *h, uint64_t number, const physd_error *error) {
     connection_take_reply(h->client, &refusal.head);
 }
 
+uint64_t host_user(const host *h, physd_body_id body) {
+    return body.generation
+               ? ((const body_row *)staging_row(&h->staging, TABLE_BODY, body.slot))->user
+               : 0;
+}
+
+// An end brings its own user bits, since its slots may hold other bodies by now.
 void host_raise(host *h, physd_event event) {
+    if (event.kind != PHYSD_EVENT_END) {
+        event.user_a = host_user(h, event.a);
+        event.user_b = host_user(h, event.b);
+    }
     event.tick = host_tick(h);
     frames_publish_events(&h->staging.frames, &event, 1);
 }

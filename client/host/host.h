@@ -21,6 +21,7 @@ typedef struct host_touch {
     uint32_t next_free; // an index plus one, or 0
     uint32_t points;    // reported at that tick
     bool begun;
+    uint64_t users[2]; // of a and b, at the last tick
 } host_touch;
 
 // The touches, found by their pair of slots. Their rows are in TABLE_TOUCH.
@@ -96,6 +97,7 @@ static inline physd_body_id host_body_id(const host *h, uint32_t slot) {
 void host_serve(host *h, const order *o, uint64_t number);
 
 void host_refuse(host *h, uint64_t number, const physd_error *error);
+uint64_t host_user(const host *h, physd_body_id body); // 0 for a zeroed id
 void host_raise(host *h, physd_event event);
 void host_publish(host *h);
 

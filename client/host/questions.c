@@ -53,6 +53,7 @@ void physd_report_hit(physd_report *report, const physd_hit *hit, size_t size) {
     own.body = own.body.slot == PHYSD_NO_SLOT ? (physd_body_id){0} : host_body_id(h, own.body.slot);
     own.tick = host_tick(h);
     own.found = true;
+    own.user = host_user(h, own.body);
     if (report->kind == REPORT_HITS)
         add_item(report, &own, sizeof own);
     else if (!report->nearest.found || compare_hits(&own, &report->nearest) < 0)

@@ -149,9 +149,20 @@ static physd_status enter_clear(registry *l, physd_error *error) {
     return PHYSD_OK;
 }
 
+static physd_status check_poses(const registry *l, const set_poses_order *o, physd_error *error) {
+    TRY(set_poses_check_counts(o, error));
+    for (uint32_t i = 0; i < o->bodies.count; i++)
+        if (find(l, SLOT_BODY, ANY_ID(*(const physd_body_id *)array_item(&o->bodies, i)),
+                 &(slot_entry){0}, error) != PHYSD_OK)
+            return error_prefix(error, "bodies[%u]: ", i);
+    return PHYSD_OK;
+}
+
 physd_status registry_enter(registry *l, const order *o, physd_error *error) {
     if (o->op == OP_CLEAR)
         return enter_clear(l, error);
+    if (o->op == OP_SET_POSES)
+        return check_poses(l, &o->set_poses, error);
     const order_subject subject = order_subject_of(o);
     if (subject.kind == SLOT_KIND_COUNT || op_is_question(op_describe(o->op)))
         return PHYSD_OK;

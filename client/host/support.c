@@ -76,6 +76,9 @@ static bool has_callbacks(const physd_host *t, const order *o) {
     case OP_SET_POSITION:
     case OP_SET_CHARACTER_POSITION:
         return t->set_body && t->body_members & PHYSD_SET_BODY_POSITION;
+    case OP_SET_POSES:
+        return t->set_body && t->body_members & PHYSD_SET_BODY_POSITION &&
+               (!o->set_poses.rotations.count || t->body_members & PHYSD_SET_BODY_ROTATION);
     case OP_MOVE_KINEMATIC:
         return t->set_body && (t->body_members & MOTION_MEMBERS) == MOTION_MEMBERS;
     case OP_APPLY_IMPULSE:

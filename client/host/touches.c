@@ -37,19 +37,16 @@ static bool find_or_add(host *h, hash_key key, uint32_t *index) {
 }
 
 static void raise_about(host *h, physd_event_kind kind, const touch_row *row) {
-    physd_event event = {kind, .a = row->a, .b = row->b, .sensor = row->sensor};
-    if (kind != PHYSD_EVENT_END) {
-        event.point = row->point;
-        event.normal = row->normal;
-        event.impulse = row->impulse;
-    }
-    host_raise(h, event);
+    host_raise(h, (physd_event){kind, .a = row->a, .b = row->b, row->point, row->normal,
+                                row->impulse, .sensor = row->sensor});
 }
 
 static void end(host *h, uint32_t index) {
     touch_index *t = &h->touches;
     touch_row *row = staging_edit(&h->staging, TABLE_TOUCH, index);
-    raise_about(h, PHYSD_EVENT_END, row);
+    host_raise(h,
+               (physd_event){PHYSD_EVENT_END, .a = row->a, .b = row->b, .sensor = row->sensor,
+                             .user_a = t->all[index].users[0], .user_b = t->all[index].users[1]});
     hash_remove(&t->by_slots, hash_find(&t->by_slots, key_of(row->a.slot, row->b.slot)));
     t->all[index] = (host_touch){.next_free = t->free};
     t->free = index + 1;
@@ -130,6 +127,11 @@ void host_read_touches(host *h) {
         const touch_row *row = row_at(h, i);
         if (!row->a.generation)
             continue;
+        if (registry_has(&h->registry, SLOT_BODY, ANY_ID(row->a)) &&
+            registry_has(&h->registry, SLOT_BODY, ANY_ID(row->b))) {
+            known->users[0] = host_user(h, row->a);
+            known->users[1] = host_user(h, row->b);
+        }
         if (known->tick != host_tick(h)) {
             if (!is_at_rest(h, row->a.slot) || !is_at_rest(h, row->b.slot))
                 end(h, i);

@@ -16,6 +16,8 @@ static physd_contact contact_of(const mirror *m, uint32_t edge) {
         .normal = is_a ? (physd_vec3){0 - n.x, 0 - n.y, 0 - n.z} : n, // never a negative zero
         .impulse = row->impulse,
         .sensor = row->sensor,
+        .part = is_a ? row->part_a : row->part_b,
+        .other_part = is_a ? row->part_b : row->part_a,
     };
 }
 
@@ -79,8 +81,14 @@ physd_status physd_all_contacts(physd_connection *c, physd_touch *touches, uint3
         const touch_row *row = mirror_row(m, TABLE_TOUCH, i);
         if (!row->a.generation || !physd_has_body(c, row->a) || !physd_has_body(c, row->b))
             continue;
-        const physd_touch touch = {row->a,      row->b,       row->point,
-                                   row->normal, row->impulse, .sensor = row->sensor};
+        const physd_touch touch = {row->a,
+                                   row->b,
+                                   row->point,
+                                   row->normal,
+                                   row->impulse,
+                                   .sensor = row->sensor,
+                                   .part_a = row->part_a,
+                                   .part_b = row->part_b};
         results_add(&out, &touch, sizeof touch);
     }
     return results_finish(&out, "contacts", count, &c->error);

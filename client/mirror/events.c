@@ -27,9 +27,11 @@ void events_inherit(physd_connection *next, physd_connection *old) {
     const frame_summary *now = &next->mirror.summary;
     r->jump = (physd_event){PHYSD_EVENT_TIME_JUMP, now->epoch, .tick = now->tick};
     r->owes_jump = true;
-    const hash_table empty = r->begun;
+    const hash_table no_pairs = r->begun, no_users = r->users;
     r->begun = old->events.begun;
-    old->events.begun = empty;
+    r->users = old->events.users;
+    old->events.begun = no_pairs;
+    old->events.users = no_users;
 }
 
 // ---- Begins and ends ----------------------------------------------------------------------------
@@ -52,18 +54,41 @@ static hash_entry pair_entry(physd_body_id a, physd_body_id b, bool sensor) {
                         {(swapped ? PAIR_SWAPPED : 0) | (sensor ? PAIR_SENSOR : 0)}};
 }
 
+// The user bits are kept for an end that has to be inferred, when its bodies may have gone.
+static bool note_begun(event_reader *r, const physd_event *e) {
+    if (((e->user_a || e->user_b) && !hash_reserve(&r->users, r->users.count + 2)) ||
+        !hash_add(&r->begun, pair_entry(e->a, e->b, e->sensor)))
+        return false;
+    if (e->user_a)
+        hash_add(&r->users, (hash_entry){(pair_key){{e->a, e->b}}.key, .bits = e->user_a});
+    if (e->user_b)
+        hash_add(&r->users, (hash_entry){(pair_key){{e->b, e->a}}.key, .bits = e->user_b});
+    return true;
+}
+
+static uint64_t take_user(event_reader *r, physd_body_id own, physd_body_id other) {
+    hash_entry *entry = hash_find(&r->users, (pair_key){{own, other}}.key);
+    const uint64_t user = entry ? entry->bits : 0;
+    if (entry)
+        hash_remove(&r->users, entry);
+    return user;
+}
+
+// Forgets a pair that has begun, and returns the end for it.
+static physd_event note_ended(event_reader *r, hash_entry *entry, uint32_t epoch, uint64_t tick) {
+    const pair_key pair = {.key = entry->key};
+    const bool swapped = entry->number & PAIR_SWAPPED, sensor = entry->number & PAIR_SENSOR;
+    const physd_body_id a = pair.ids[swapped], b = pair.ids[!swapped];
+    hash_remove(&r->begun, entry);
+    physd_event end = {PHYSD_EVENT_END, epoch, tick, a, b, .sensor = sensor};
+    end.user_a = take_user(r, a, b);
+    end.user_b = take_user(r, b, a);
+    return end;
+}
+
 // An event that the physics did not raise, or that was lost.
 static void infer(results *out, physd_event event) {
     results_add(out, &event, sizeof event);
-}
-
-static void infer_end(hash_table *begun, hash_entry *entry, uint32_t epoch, uint64_t tick,
-                      results *out) {
-    const pair_key pair = {.key = entry->key};
-    const bool swapped = entry->number & PAIR_SWAPPED;
-    infer(out, (physd_event){PHYSD_EVENT_END, epoch, tick, pair.ids[swapped], pair.ids[!swapped],
-                             .sensor = entry->number & PAIR_SENSOR});
-    hash_remove(begun, entry);
 }
 
 // Hands on the next event, or else the begin or end that has to come before it. Like the other
@@ -86,15 +111,16 @@ static bool take_next(physd_connection *c, results *out) {
         const hash_entry pair = pair_entry(e->a, e->b, e->sensor);
         hash_entry *entry = hash_find(&r->begun, pair.key);
         if (e->kind == PHYSD_EVENT_END && entry && (entry->number & ~PAIR_MARKED) == pair.number) {
-            hash_remove(&r->begun, entry);
+            note_ended(r, entry, e->epoch, e->tick);
         } else if (entry) {
-            infer_end(&r->begun, entry, e->epoch, e->tick, out);
+            infer(out, note_ended(r, entry, e->epoch, e->tick));
             return true;
-        } else if (!hash_add(&r->begun, pair)) {
+        } else if (!note_begun(r, e)) {
             return false;
         } else if (e->kind == PHYSD_EVENT_END) {
-            infer(out, (physd_event){PHYSD_EVENT_BEGIN, e->epoch, e->tick, e->a, e->b,
-                                     .sensor = e->sensor});
+            infer(out,
+                  (physd_event){PHYSD_EVENT_BEGIN, e->epoch, e->tick, e->a, e->b,
+                                .sensor = e->sensor, .user_a = e->user_a, .user_b = e->user_b});
             return true;
         }
     }
@@ -135,7 +161,7 @@ static bool take_difference(event_reader *r, const mirror *m, results *out) {
         hash_entry *entry = &r->begun.entries[d->next_entry];
         while (!entry->key.first || entry->number & PAIR_MARKED)
             entry = &r->begun.entries[++d->next_entry];
-        infer_end(&r->begun, entry, now->epoch, now->tick, out);
+        infer(out, note_ended(r, entry, now->epoch, now->tick));
         d->ended--;
         return true;
     }
@@ -144,10 +170,23 @@ static bool take_difference(event_reader *r, const mirror *m, results *out) {
         const hash_entry pair = pair_entry(row->a, row->b, row->sensor);
         if (!row->a.generation || hash_find(&r->begun, pair.key))
             continue;
-        if (!hash_add(&r->begun, pair))
+        const body_row *a = mirror_row(m, TABLE_BODY, row->a.slot),
+                       *b = mirror_row(m, TABLE_BODY, row->b.slot);
+        const physd_event begin = {PHYSD_EVENT_BEGIN,
+                                   now->epoch,
+                                   now->tick,
+                                   row->a,
+                                   row->b,
+                                   row->point,
+                                   row->normal,
+                                   .sensor = row->sensor,
+                                   .user_a = a->user,
+                                   .user_b = b->user,
+                                   .part_a = row->part_a,
+                                   .part_b = row->part_b};
+        if (!note_begun(r, &begin))
             return false;
-        infer(out, (physd_event){PHYSD_EVENT_BEGIN, now->epoch, now->tick, row->a, row->b,
-                                 row->point, row->normal, .sensor = row->sensor});
+        infer(out, begin);
         return true;
     }
     r->has_gap = false;

@@ -25,6 +25,7 @@ typedef struct event_reader {
     physd_event jump; // for having reconnected
 
     hash_table begun; // by the two ids, with pair_flag bits
+    hash_table users; // of those pairs' bodies, unless 0: by its own id and then the other's
     bool has_gap;
     uint64_t lost; // with `epoch`, as the frame had them at the last read
     uint32_t epoch;

@@ -8,9 +8,13 @@
 #define ASPECT(member, changes) \
     { changes, offsetof(physd_body_state, member), sizeof(((physd_body_state *)NULL)->member) }
 
+#define WEIGHING_CHANGES \
+    (PHYSD_SET_BODY_MASS | PHYSD_SET_BODY_DENSITY | PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_TYPE)
+
 // Which changes of set_body touch each aspect, and where it lies in a physd_body_state.
 static const struct {
-    uint32_t changes, offset, size;
+    field_mask changes;
+    uint32_t offset, size;
 } aspects[ASPECT_COUNT] = {
     [ASPECT_EXISTENCE] = ASPECT(character, 0),
     [ASPECT_POSITION] = ASPECT(position, PHYSD_SET_BODY_POSITION),
@@ -19,13 +23,20 @@ static const struct {
     [ASPECT_ANGULAR_VELOCITY] = ASPECT(angular_velocity, PHYSD_SET_BODY_ANGULAR_VELOCITY),
     [ASPECT_TYPE] = ASPECT(type, PHYSD_SET_BODY_TYPE),
     [ASPECT_SHAPE] = ASPECT(shape, PHYSD_SET_BODY_SHAPE),
-    [ASPECT_MASS] = ASPECT(mass, PHYSD_SET_BODY_MASS | PHYSD_SET_BODY_DENSITY |
-                                     PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_TYPE),
+    [ASPECT_MASS] = ASPECT(mass, WEIGHING_CHANGES),
     [ASPECT_LAYER] = ASPECT(layer, PHYSD_SET_BODY_LAYER),
     [ASPECT_MASK] = ASPECT(mask, PHYSD_SET_BODY_MASK),
     [ASPECT_USER] = ASPECT(user, PHYSD_SET_BODY_USER),
     [ASPECT_SENSOR] = ASPECT(sensor, PHYSD_SET_BODY_SENSOR),
     [ASPECT_LABEL] = ASPECT(label, PHYSD_SET_BODY_LABEL),
+    [ASPECT_GROUP] = ASPECT(group, PHYSD_SET_BODY_GROUP),
+    [ASPECT_ENABLED] = ASPECT(enabled, PHYSD_SET_BODY_ENABLED),
+    [ASPECT_QUERY_ONLY] = ASPECT(query_only, PHYSD_SET_BODY_QUERY_ONLY),
+    [ASPECT_ASLEEP] = ASPECT(asleep, PHYSD_SET_BODY_ASLEEP),
+    [ASPECT_INERTIA] = {WEIGHING_CHANGES | PHYSD_SET_BODY_INERTIA | PHYSD_SET_BODY_CENTER_OFFSET,
+                        offsetof(physd_body_state, local_center),
+                        offsetof(physd_body_state, group) -
+                            offsetof(physd_body_state, local_center)},
 };
 
 static void copy_aspect(physd_body_state *to, const physd_body_state *from, aspect a) {
@@ -95,6 +106,12 @@ static physd_body_state mirrored_body(const mirror *m, uint32_t slot) {
         .grounded = motion->flags & MOTION_GROUNDED,
         .shape_key = row->shape_key,
         .shape_size = row->shape_size,
+        .enabled = !row->disabled,
+        .query_only = row->query_only,
+        .group = row->group,
+        .local_center = row->local_center,
+        .inertia = row->inertia,
+        .inertia_axes = row->inertia_axes,
     };
     if (row->labelled)
         memcpy(body.label, mirror_row(m, TABLE_LABEL, slot), sizeof body.label);
@@ -128,6 +145,7 @@ physd_body_state pending_body(const pending *p, const mirror *m, uint32_t slot) 
         body.shape_size = (physd_vec3){0};
     }
     body.mass = body.type == PHYSD_BODY_DYNAMIC ? body.mass : 0;
+    body.asleep &= body.type != PHYSD_BODY_STATIC;
     body.pending = true;
     return body;
 }
@@ -166,6 +184,10 @@ static void note_def(pending_slot *entry, const physd_body_def *def, field_mask 
         .mass = changes & PHYSD_SET_BODY_MASS ? def->mass : PHYSD_FROM_SHAPE,
         .type = def->type,
         .sensor = def->sensor,
+        .group = def->group,
+        .enabled = def->enabled,
+        .query_only = def->query_only,
+        .asleep = def->asleep,
     };
     if (changes & PHYSD_SET_BODY_ROTATION)
         asked.rotation = rotation_of_any_length(def->rotation);
@@ -192,6 +214,7 @@ static void note_character(pending_slot *entry, const physd_character_def *def, 
         .mask = def->mask,
         .user = def->user,
         .label = def->label,
+        .enabled = true,
     };
     note_def(entry, &as_body, ALL_FIELDS, number);
 }
@@ -227,6 +250,27 @@ static void note_subject(pending *p, mirror *m, const order *o, order_subject su
         mirror_note_change(m, subject.id.slot);
 }
 
+// An order that looks bound to be refused shows nothing.
+static void note_poses(pending *p, mirror *m, const set_poses_order *o, uint64_t number) {
+    bool is_sound = set_poses_check_counts(o, &(physd_error){0}) == PHYSD_OK;
+    for (uint32_t i = 0; is_sound && i < o->bodies.count; i++)
+        is_sound = pending_resolve(p, m, SLOT_BODY,
+                                   &ANY_ID(*(const physd_body_id *)array_item(&o->bodies, i)));
+    physd_body_def def;
+    for (uint32_t i = 0; is_sound && i < o->bodies.count; i++) {
+        any_id id = ANY_ID(*(const physd_body_id *)array_item(&o->bodies, i));
+        pending_resolve(p, m, SLOT_BODY, &id);
+        pending_slot *entry = entry_for(p, SLOT_BODY, id);
+        if (set_poses_item(o, i, &def) & PHYSD_SET_BODY_ROTATION) {
+            entry->body.rotation = rotation_of_any_length(def.rotation);
+            mark(entry, ASPECT_ROTATION, number);
+        }
+        entry->body.position = def.position;
+        mark(entry, ASPECT_POSITION, number);
+        mirror_note_change(m, id.slot);
+    }
+}
+
 static void note_clear(pending *p, uint64_t number) {
     p->cleared_by = number;
     for (pending_slots *slots = p->kinds; slots < p->kinds + SLOT_KIND_COUNT; slots++)
@@ -237,6 +281,8 @@ static void note_clear(pending *p, uint64_t number) {
 void pending_note(pending *p, mirror *m, const order *o, order_subject subject, uint64_t number) {
     if (op_adds(o->op) || op_removes(o->op) || o->op == OP_SET_BODY || op_teleports(o->op)) {
         note_subject(p, m, o, subject, number);
+    } else if (o->op == OP_SET_POSES) {
+        note_poses(p, m, &o->set_poses, number);
     } else if (o->op == OP_CLEAR) {
         note_clear(p, number);
     } else if (o->op == OP_BEGIN_GROUP) {

@@ -19,7 +19,12 @@ typedef enum aspect {
     ASPECT_USER,
     ASPECT_SENSOR,
     ASPECT_LABEL,
-    ASPECT_MOVE, // how a character's move ended, once that is polled
+    ASPECT_GROUP,
+    ASPECT_ENABLED,
+    ASPECT_QUERY_ONLY,
+    ASPECT_ASLEEP,
+    ASPECT_INERTIA, // and the centre of mass
+    ASPECT_MOVE,    // how a character's move ended, once that is polled
     ASPECT_COUNT,
 } aspect;
 

@@ -121,6 +121,22 @@ physd_status physd_body(physd_connection *c, physd_body_id body, physd_body_stat
     return PHYSD_OK;
 }
 
+physd_status physd_states(physd_connection *c, const physd_body_id *bodies, uint32_t count,
+                          physd_motion *states, size_t stride) {
+    results out = results_in(states, count, stride);
+    for (uint32_t i = 0; i < count; i++) {
+        if (slots_check(c, SLOT_BODY, bodies[i].slot) != PHYSD_OK)
+            return error_prefix(&c->error, "bodies[%u]: ", i);
+        const physd_body_state b = physd_has_body(c, bodies[i])
+                                       ? pending_body(&c->pending, &c->mirror, bodies[i].slot)
+                                       : (physd_body_state){0};
+        const physd_motion state = {b.body,     b.position,         b.rotation,
+                                    b.velocity, b.angular_velocity, .asleep = b.asleep};
+        results_add(&out, &state, sizeof state);
+    }
+    return PHYSD_OK;
+}
+
 physd_status physd_mass(physd_connection *c, physd_body_id body, float *mass) {
     TRY(connection_find(c, SLOT_BODY, &ANY_ID(body)));
     const float known = pending_body(&c->pending, &c->mirror, body.slot).mass;

@@ -12,6 +12,7 @@ typedef struct hash_entry {
     hash_key key;
     union {
         uint32_t number;
+        uint64_t bits;
         void *pointer;
     };
 } hash_entry;

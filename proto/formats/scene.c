@@ -54,10 +54,19 @@ static const section sections[] = {
 
 // None of them fills a slot, so the lists above say all that a world needs room for.
 const op_code scene_named_ops[] = {
-    OP_SET_BODY,       OP_APPLY_IMPULSE, OP_APPLY_TORQUE_IMPULSE,
-    OP_APPLY_FORCE,    OP_APPLY_LOAD,    OP_PARK,
-    OP_MOVE_KINEMATIC, OP_REMOVE_SHAPE,  OP_LAW_ORDER,
-    OP_SET_LAW_STATE,  OP_EXPLODE,       0,
+    OP_SET_BODY,
+    OP_APPLY_IMPULSE,
+    OP_APPLY_TORQUE_IMPULSE,
+    OP_APPLY_FORCE,
+    OP_APPLY_LOAD,
+    OP_PARK,
+    OP_MOVE_KINEMATIC,
+    OP_REMOVE_SHAPE,
+    OP_LAW_ORDER,
+    OP_SET_LAW_STATE,
+    OP_EXPLODE,
+    OP_IGNORE_PAIR,
+    0,
 };
 
 enum { SECTION_COUNT = sizeof sections / sizeof *sections };

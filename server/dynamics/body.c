@@ -13,8 +13,8 @@ enum {
     VELOCITY_CHANGES = PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY,
     MASS_CHANGES = PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_MASS |
                    PHYSD_SET_BODY_DENSITY | PHYSD_SET_BODY_CENTER_OFFSET | PHYSD_SET_BODY_INERTIA |
-                   PHYSD_SET_BODY_LOCKS | PHYSD_SET_BODY_LOCK_ROTATION,
-    FILTER_CHANGES = PHYSD_SET_BODY_LAYER | PHYSD_SET_BODY_MASK,
+                   PHYSD_SET_BODY_LOCKS | PHYSD_SET_BODY_LOCK_ROTATION | PHYSD_SET_BODY_ENABLED,
+    FILTER_CHANGES = PHYSD_SET_BODY_LAYER | PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_GROUP,
     ANGULAR_LOCKS = PHYSD_LOCK_ANGULAR_X | PHYSD_LOCK_ANGULAR_Y | PHYSD_LOCK_ANGULAR_Z,
     IDLE_CHANGES = PHYSD_SET_BODY_USER | PHYSD_SET_BODY_LABEL, // that wake nothing
 };
@@ -28,30 +28,37 @@ static float mass_of(const body *b, const rare_settings *given, float volume) {
 
 float body_mass(const simulation *sim, uint32_t slot) {
     const body *b = &sim->bodies[slot];
-    return b->type == PHYSD_BODY_DYNAMIC && b->flags & BODY_PARKED
+    return b->type == PHYSD_BODY_DYNAMIC && !body_is_in_play(b)
                ? mass_of(b, &sim->rare_settings[slot], shape_mass_of(&b->shape).volume)
                : sim->briefs[slot].mass;
 }
 
-// Gives the body its centre and its response, and returns its mass.
-static float weigh_dynamic(body *b, const rare_settings *given) {
+mass_properties body_mass_properties(const body *b, const rare_settings *given) {
     const shape_mass solid = shape_mass_of(&b->shape);
     const float mass = mass_of(b, given, solid.volume);
     const bool own_inertia = given->inertia.x > 0;
-    vec3 moments = own_inertia ? given->inertia : vec3_scale(solid.inertia, mass);
-    moments = vec3_max(moments, vec3_splat(vec3_largest(moments) * INERTIA_RATIO_MIN));
+    const vec3 moments = own_inertia ? given->inertia : vec3_scale(solid.inertia, mass);
+    return (mass_properties){
+        mass, vec3_add(solid.center, given->center_offset),
+        vec3_max(moments, vec3_splat(vec3_largest(moments) * INERTIA_RATIO_MIN)),
+        own_inertia ? QUAT_IDENTITY : solid.axes};
+}
 
-    b->local_center = vec3_add(solid.center, given->center_offset);
-    b->principal_axes = own_inertia ? QUAT_IDENTITY : solid.axes;
-    b->inv_sqrt_inertia = (vec3){1 / sqrtf(moments.x), 1 / sqrtf(moments.y), 1 / sqrtf(moments.z)};
-    b->inverse_mass = 1 / mass;
+// Gives the body its centre and its response, and returns its mass.
+static float weigh_dynamic(body *b, const rare_settings *given) {
+    const mass_properties p = body_mass_properties(b, given);
+    b->local_center = p.center;
+    b->principal_axes = p.axes;
+    b->inv_sqrt_inertia =
+        (vec3){1 / sqrtf(p.moments.x), 1 / sqrtf(p.moments.y), 1 / sqrtf(p.moments.z)};
+    b->inverse_mass = 1 / p.mass;
     b->locks = given->locks | (given->lock_rotation ? ANGULAR_LOCKS : 0);
-    return mass;
+    return p.mass;
 }
 
 float body_weigh(body *b, const rare_settings *given) {
     float mass = 0;
-    if (b->type == PHYSD_BODY_DYNAMIC && !(b->flags & BODY_PARKED)) {
+    if (b->type == PHYSD_BODY_DYNAMIC && body_is_in_play(b)) {
         mass = weigh_dynamic(b, given);
     } else {
         b->local_center = (vec3){0};
@@ -115,6 +122,9 @@ static void set_label(simulation *sim, uint32_t slot, const char *label) {
     X(CENTER_OFFSET, center_offset, q.center_offset)                          \
     X(SURFACE_VELOCITY, surface_velocity, q.surface_velocity)                 \
     X(IMPACT_THRESHOLD, impact_threshold, q.impact_threshold)                 \
+    X(GROUP, group, q.group)                                                  \
+    X(ONE_WAY, one_way, q.one_way)                                            \
+    X(QUERY_ONLY, query_only, q.query_only)                                   \
     X(LOCK_ROTATION, lock_rotation, q.lock_rotation)
 #define TAKE_PLAIN(change, name, place) TAKE(change, (place) = def->name);
 #define GIVE_PLAIN(change, name, place) .name = (place),
@@ -139,6 +149,9 @@ static void take_settings(simulation *sim, uint32_t slot, const physd_body_def *
     TAKE(MASS, q.mass = max_f(def->mass, 0));
     TAKE(INERTIA, q.inertia = def->inertia.x > 0 ? def->inertia : (vec3){0});
     TAKE(LOCKS, q.locks = (uint16_t)def->locks);
+    TAKE(FRICTION_COMBINE, q.friction_combine = (uint8_t)def->friction_combine);
+    TAKE(RESTITUTION_COMBINE, q.restitution_combine = (uint8_t)def->restitution_combine);
+    TAKE(ENABLED, set_flag(b, BODY_DISABLED, !def->enabled));
     TAKE(LABEL, set_label(sim, slot, def->label));
     TAKE(SENSOR, set_flag(b, BODY_SENSOR, def->sensor));
     TAKE(CAN_SLEEP, set_flag(b, BODY_CAN_SLEEP, def->can_sleep));
@@ -164,7 +177,9 @@ physd_body_def body_definition(const body *b, rare_settings q, const body_label 
                             .sensor = b->flags & BODY_SENSOR,
                             .can_sleep = b->flags & BODY_CAN_SLEEP,
                             .fast = b->flags & BODY_FAST,
-                            .enabled = true,
+                            .enabled = !(b->flags & BODY_DISABLED),
+                            .friction_combine = q.friction_combine,
+                            .restitution_combine = q.restitution_combine,
                             PLAIN_SETTINGS(GIVE_PLAIN)};
 }
 
@@ -219,6 +234,8 @@ void body_add(simulation *sim, physd_body_id id, const physd_body_def *def, cons
     body_note_placed(sim, id.slot);
     mark_changed(sim, id.slot);
     enter_play(sim, id.slot);
+    if (def->asleep)
+        island_request_sleep(sim, id.slot);
 }
 
 void body_remove(simulation *sim, uint32_t slot) {
@@ -226,6 +243,7 @@ void body_remove(simulation *sim, uint32_t slot) {
     features_on_body(sim, BODY_REMOVED, slot);
     leave_play(sim, slot);
     drive_cancel(sim, slot);
+    ignored_pairs_forget(&sim->ignored, slot);
     shape_release(&b->shape);
     *b = (body){.generation = b->generation};
     sim->briefs[slot] = (body_brief){0};
@@ -253,9 +271,13 @@ void body_park(simulation *sim, uint32_t slot) {
 // ---- Changing -----------------------------------------------------------------------------------
 
 // Whether the change alters which tree the body is in, or what kind of pairs it makes.
-static bool changes_role(const body *b, const physd_body_def *def, field_mask changes,
-                         const shape *s) {
-    return (changes & PHYSD_SET_BODY_TYPE && def->type != b->type) ||
+static bool changes_role(const simulation *sim, uint32_t slot, const physd_body_def *def,
+                         field_mask changes, const shape *s) {
+    const body *b = &sim->bodies[slot];
+    return (changes & PHYSD_SET_BODY_ENABLED && def->enabled != !(b->flags & BODY_DISABLED)) ||
+           (changes & PHYSD_SET_BODY_QUERY_ONLY &&
+            def->query_only != sim->rare_settings[slot].query_only) ||
+           (changes & PHYSD_SET_BODY_TYPE && def->type != b->type) ||
            (changes & PHYSD_SET_BODY_SENSOR && def->sensor != !!(b->flags & BODY_SENSOR)) ||
            (changes & PHYSD_SET_BODY_SHAPE && shape_is_convex(s) != shape_is_convex(&b->shape)) ||
            (changes & PHYSD_SET_BODY_POSITION && b->flags & BODY_PARKED);
@@ -267,6 +289,7 @@ static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, fi
     const point position = changes & PHYSD_SET_BODY_POSITION ? def->position : body_position(b);
     const bool unparks = changes & PHYSD_SET_BODY_POSITION && b->flags & BODY_PARKED;
     if ((changes & PHYSD_SET_BODY_TYPE && def->type != b->type) ||
+        (changes & PHYSD_SET_BODY_ENABLED && !def->enabled) ||
         (changes & (POSE_CHANGES | VELOCITY_CHANGES) && b->flags & BODY_STEERED))
         drive_cancel(sim, slot);
     take_settings(sim, slot, def, changes);
@@ -299,17 +322,8 @@ static void unload_if_lightened(simulation *sim, uint32_t slot, float old_mass, 
         pairs_unload(sim, slot, old_mass - kept);
 }
 
-void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, field_mask changes,
-                 const shape *s) {
-    slot_set_add(&sim->changed[TABLE_MOTION], slot);
-    if (changes & ~(POSE_CHANGES | VELOCITY_CHANGES))
-        slot_set_add(&sim->changed[TABLE_BODY], slot);
-    if (changes_role(&sim->bodies[slot], def, changes, s)) {
-        leave_play(sim, slot);
-        rework(sim, slot, def, changes, s);
-        enter_play(sim, slot);
-        return;
-    }
+static void change_in_place(simulation *sim, uint32_t slot, const physd_body_def *def,
+                            field_mask changes, const shape *s) {
     const float mass = sim->briefs[slot].mass, gravity_scale = sim->bodies[slot].gravity_scale;
     rework(sim, slot, def, changes, s);
     unload_if_lightened(sim, slot, mass, gravity_scale);
@@ -325,4 +339,32 @@ void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, fiel
         island_wake(sim, slot);
         slot_set_add(&sim->nudged, slot);
     }
+}
+
+// A hitbox that only orders move has no pairs to disturb, and no need to wake.
+static bool is_idle_hitbox(const simulation *sim, uint32_t slot) {
+    return sim->rare_settings[slot].query_only && !body_responds(sim, slot) &&
+           !sim->bodies[slot].joints && !body_is_awake(sim, slot);
+}
+
+void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, field_mask changes,
+                 const shape *s) {
+    const field_mask others = changes & ~(field_mask)PHYSD_SET_BODY_ASLEEP;
+    slot_set_add(&sim->changed[TABLE_MOTION], slot);
+    if (others & ~(POSE_CHANGES | VELOCITY_CHANGES))
+        slot_set_add(&sim->changed[TABLE_BODY], slot);
+    if (changes_role(sim, slot, def, others, s)) {
+        leave_play(sim, slot);
+        rework(sim, slot, def, others, s);
+        enter_play(sim, slot);
+    } else if (!(others & ~POSE_CHANGES) && is_idle_hitbox(sim, slot)) {
+        rework(sim, slot, def, others, s);
+        broad_phase_jump(sim, slot);
+    } else {
+        change_in_place(sim, slot, def, others, s);
+    }
+    if (changes & PHYSD_SET_BODY_ASLEEP && def->asleep)
+        island_request_sleep(sim, slot);
+    else if (changes & PHYSD_SET_BODY_ASLEEP)
+        island_wake(sim, slot);
 }

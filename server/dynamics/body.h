@@ -15,7 +15,8 @@ typedef enum body_flag {
     BODY_STEERED = 1 << 4, // kinematic, and on its way to its target
     BODY_LABELLED = 1 << 5,
     BODY_CHARACTER = 1 << 6,
-    BODY_FLAGS_END = 1 << 7,
+    BODY_DISABLED = 1 << 7,
+    BODY_FLAGS_END = 1 << 8,
 } body_flag;
 
 typedef struct material {
@@ -82,6 +83,10 @@ typedef struct rare_settings {
     vec3 surface_velocity;
     float impact_threshold;
     uint16_t locks, lock_rotation;
+    uint32_t group;
+    vec3 one_way;
+    uint8_t friction_combine, restitution_combine; // physd_combine
+    uint16_t query_only;
 } rare_settings;
 
 // What the passes over all pairs need of a body, kept dense.
@@ -104,6 +109,11 @@ typedef struct body_label {
 // 1 for each of the three lowest bits that is clear, else 0.
 static inline vec3 unlocked_axes(uint32_t locks) {
     return (vec3){locks & 1 ? 0 : 1, locks & 2 ? 0 : 1, locks & 4 ? 0 : 1};
+}
+
+// One that is parked or disabled stays where it is, and meets nothing.
+static inline bool body_is_in_play(const body *b) {
+    return !(b->flags & (BODY_PARKED | BODY_DISABLED));
 }
 
 // What nothing may pass through: it is solid, no contact moves it, and it is no character.
@@ -168,6 +178,12 @@ static inline vec3 body_velocity_at(const body *b, point p) {
     return vec3_add(b->velocity, vec3_cross(b->angular_velocity, point_sub(p, b->center)));
 }
 
+// What set_body can give a character, and its own definition has no place for.
+#define CHARACTER_BODY_SETTINGS                                                                    \
+    (PHYSD_SET_BODY_FRICTION | PHYSD_SET_BODY_RESTITUTION | PHYSD_SET_BODY_IMPACT_THRESHOLD |      \
+     PHYSD_SET_BODY_GROUP | PHYSD_SET_BODY_FRICTION_COMBINE | PHYSD_SET_BODY_RESTITUTION_COMBINE | \
+     PHYSD_SET_BODY_ENABLED)
+
 // These take their own reference to the shape, and never look at def->shape.
 void body_add(simulation *sim, physd_body_id id, const physd_body_def *def, const shape *s);
 void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, field_mask changes,
@@ -183,7 +199,16 @@ void body_park(simulation *sim, uint32_t slot);
 // Works out all that follows from its type, its shape and what was given. Returns its mass.
 float body_weigh(body *b, const rare_settings *given);
 
-// 0 unless it is dynamic. A parked body has its mass, though nothing moves it.
+// Of a dynamic body, in its own frame.
+typedef struct mass_properties {
+    float mass;
+    vec3 center, moments;
+    quat axes; // of the moments
+} mass_properties;
+
+mass_properties body_mass_properties(const body *b, const rare_settings *given);
+
+// 0 unless it is dynamic. A body that is out of play has its mass, though nothing moves it.
 float body_mass(const simulation *sim, uint32_t slot);
 
 void body_set_rare_settings(simulation *sim, uint32_t slot, const rare_settings *rare);

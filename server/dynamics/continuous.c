@@ -1,7 +1,8 @@
 #include "server/dynamics/continuous.h"
 
+#include "server/collide/cast/cast.h"
 #include "server/collide/cast/sweep.h"
-#include "server/dynamics/simulation.h"
+#include "server/dynamics/pairs/filter.h"
 #include "server/dynamics/tuning.h"
 
 // The body's last tick, as seen from `origin`.
@@ -41,6 +42,15 @@ static vec3 carried_by(const sweep *obstacle, const sweep *own, float time) {
         center);
 }
 
+// Where either is one-way: whether they began the tick inside each other, and no contact held them.
+static bool is_passing_through(const simulation *sim, uint32_t slot, uint32_t obstacle_slot,
+                               const sweep *own, const sweep *obstacle) {
+    return (body_is_one_way(sim, slot) || body_is_one_way(sim, obstacle_slot)) &&
+           !pairs_have_contact(sim, slot, obstacle_slot) &&
+           shapes_overlap(obstacle->shape, own->shape,
+                          pose_relative(sweep_pose(obstacle, 0), sweep_pose(own, 0)));
+}
+
 // Each obstacle is swept over the whole tick, and slots break ties, so their order is no matter.
 static void sweep_against(const simulation *sim, uint32_t slot, uint32_t obstacle_slot,
                           sweep_stop *stop) {
@@ -52,6 +62,8 @@ static void sweep_against(const simulation *sim, uint32_t slot, uint32_t obstacl
     const sweep own = sweep_of(b, b->center), obstacle = sweep_of(other, b->center);
     impact hit;
     if (sweep_impact(&obstacle, &own, depth_allowed(b, other), &hit) &&
+        bodies_are_solid_along(sim, obstacle_slot, slot, hit.normal) &&
+        !is_passing_through(sim, slot, obstacle_slot, &own, &obstacle) &&
         (hit.time < stop->time || (hit.time == stop->time && obstacle_slot < stop->obstacle)))
         *stop = (sweep_stop){hit.time, carried_by(&obstacle, &own, hit.time), obstacle_slot};
 }

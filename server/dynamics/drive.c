@@ -130,7 +130,7 @@ static void steer(const simulation *sim, body *b, const kinematic_target *target
 
 void drive_to(simulation *sim, uint32_t slot, kinematic_target target) {
     body *b = &sim->bodies[slot];
-    if (b->flags & BODY_PARKED)
+    if (!body_is_in_play(b))
         return;
     sim->drives.targets[slot] = target;
     b->flags |= BODY_STEERED;

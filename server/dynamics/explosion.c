@@ -54,7 +54,7 @@ void explosion_apply(simulation *sim, const explosion *e, slot_set *room) {
     nearby_begin(&walk, sim, aabb_at(aabb_around((vec3){0}, vec3_splat(e->radius)), e->center),
                  &filter);
     for (uint32_t slot; nearby_next(&walk, &slot);)
-        if (body_responds(sim, slot))
+        if (body_responds(sim, slot) && !sim->rare_settings[slot].query_only)
             slot_set_add(room, slot);
     FOR_EACH_SLOT (slot, slot_set_take(room))
         push_body(sim, e, slot);

@@ -2,6 +2,7 @@
 
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/subdivision.h"
+#include "server/dynamics/tuning.h"
 
 // ---- Waking -------------------------------------------------------------------------------------
 
@@ -23,14 +24,19 @@ void island_wake_ring(simulation *sim, uint32_t slot) {
         wake_body(sim, slot);
 }
 
+static void restart_wait_for_sleep(simulation *sim, uint32_t slot) {
+    if (sim->bodies[slot].calm_ticks == 0)
+        return;
+    sim->bodies[slot].calm_ticks = 0;
+    slot_set_remove(&sim->islands.sleep_requests, slot);
+    slot_set_add(&sim->changed[TABLE_MOTION], slot);
+}
+
 void island_wake(simulation *sim, uint32_t slot) {
-    body *b = &sim->bodies[slot];
-    if (b->type != PHYSD_BODY_STATIC && !(b->flags & BODY_PARKED))
+    const body *b = &sim->bodies[slot];
+    if (b->type != PHYSD_BODY_STATIC && body_is_in_play(b))
         island_wake_ring(sim, slot);
-    if (b->calm_ticks != 0) {
-        b->calm_ticks = 0;
-        slot_set_add(&sim->changed[TABLE_MOTION], slot);
-    }
+    restart_wait_for_sleep(sim, slot);
     if (!body_responds(sim, slot))
         features_on_body(sim, BODY_DRIVEN, slot);
 }
@@ -60,13 +66,17 @@ void islands_find(simulation *sim) {
 
 // ---- Sleeping -----------------------------------------------------------------------------------
 
+static void stop(body *b) {
+    b->velocity = b->angular_velocity = b->translation = (vec3){0};
+    b->previous_rotation = b->rotation;
+    b->turned = 0;
+}
+
 static void put_to_sleep(simulation *sim, uint32_t slot, uint32_t root_slot) {
     body *b = &sim->bodies[slot], *root = &sim->bodies[root_slot];
     b->next_sleeper = root->next_sleeper;
     root->next_sleeper = slot; // the root comes first, and so starts a ring of its own
-    b->velocity = b->angular_velocity = b->translation = (vec3){0};
-    b->previous_rotation = b->rotation;
-    b->turned = 0;
+    stop(b);
     b->calm_ticks = 0;
     sim->briefs[slot].horizon = b->travel;
     slot_set_remove(&sim->awake, slot);
@@ -84,4 +94,57 @@ void islands_sleep(simulation *sim) {
     for (uint32_t i = 0; i < awake.count; i++)
         if (!nodes[nodes[i].root].restless)
             put_to_sleep(sim, awake.slots[i], awake.slots[nodes[i].root]);
+}
+
+// ---- Sleeping on request ------------------------------------------------------------------------
+
+void island_request_sleep(simulation *sim, uint32_t slot) {
+    if (!body_is_awake(sim, slot))
+        return;
+    drive_cancel(sim, slot);
+    stop(&sim->bodies[slot]);
+    sim->bodies[slot].calm_ticks = SLEEP_REQUESTED;
+    sim->calm_motions[slot] = (calm_motion){0};
+    slot_set_add(&sim->islands.sleep_requests, slot);
+    slot_set_add(&sim->changed[TABLE_MOTION], slot);
+}
+
+// A kinematic body is an island by itself, and would keep awake what lies on it.
+void sleep_requests_begin(simulation *sim) {
+    FOR_EACH_SLOT (slot, slot_set_list(&sim->islands.sleep_requests)) {
+        const body *b = &sim->bodies[slot];
+        sim->islands.resting_poses[slot] = (resting_pose){b->center, b->rotation};
+        if (b->type == PHYSD_BODY_KINEMATIC) {
+            slot_set_add(&sim->changed[TABLE_MOTION], slot);
+            put_to_sleep(sim, slot, slot);
+        }
+    }
+}
+
+// A denial goes to the island's root, and from there to all its bodies.
+void sleep_requests_end(simulation *sim) {
+    const islands *all = &sim->islands;
+    if (all->sleep_requests.count == 0)
+        return;
+    const uint32_t *slots = all->awake.slots;
+    for (uint32_t i = 0; i < all->awake.count; i++) {
+        const uint32_t root = slots[all->nodes[i].root];
+        if (sim->bodies[root].calm_ticks == SLEEP_REQUESTED &&
+            (all->nodes[i].restless || sim->bodies[slots[i]].calm_ticks != SLEEP_REQUESTED))
+            sim->bodies[root].calm_ticks = 0;
+    }
+    for (uint32_t i = 0; i < all->awake.count; i++) {
+        body *b = &sim->bodies[slots[i]];
+        if (b->calm_ticks != SLEEP_REQUESTED)
+            continue;
+        if (sim->bodies[slots[all->nodes[i].root]].calm_ticks != SLEEP_REQUESTED) {
+            b->calm_ticks = 0;
+            continue;
+        }
+        b->center = all->resting_poses[slots[i]].center;
+        b->rotation = all->resting_poses[slots[i]].rotation;
+        b->travel += (double)(2 * CLEARANCE_MAX); // the solver's separations no longer hold
+        stop(b);
+    }
+    slot_set_clear(&sim->islands.sleep_requests);
 }

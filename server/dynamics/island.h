@@ -5,6 +5,7 @@
 // lasts, as a ring through its bodies, and costs nothing.
 #pragma once
 
+#include "server/base/math/vec.h"
 #include "server/base/slot_set.h"
 
 typedef struct simulation simulation;
@@ -27,12 +28,22 @@ typedef struct island_node {
     bool outgrew_box, left_bounds;
 } island_node;
 
+// The calm_ticks of a body that has been told to sleep. Whatever wakes a body resets that.
+#define SLEEP_REQUESTED UINT32_MAX
+
+typedef struct resting_pose {
+    point center;
+    quat rotation;
+} resting_pose;
+
 typedef struct islands {
     slot_list awake; // in this tick
     island_node *nodes;
     island_edge *edges; // by feature, and then in the order of their slots
     uint32_t edge_count;
-    float least_inner; // of the dynamic bodies that are awake
+    float least_inner;           // of the dynamic bodies that are awake
+    slot_set sleep_requests;     // for the coming tick
+    resting_pose *resting_poses; // of those, by slot
 } islands;
 
 // Wakes a body's island, and starts its wait for sleep again.
@@ -48,3 +59,12 @@ void islands_find(simulation *sim);
 
 // Puts the islands to sleep that have no restless body.
 void islands_sleep(simulation *sim);
+
+// Stops a body, and has it fall asleep in the next tick if all of its island are to. Until then it
+// is awake, so that it gets the pairs and the contacts by which others will wake it.
+void island_request_sleep(simulation *sim, uint32_t slot);
+
+// Before the islands are found, and after they are solved: takes the bodies whose requests are
+// granted back to where they were.
+void sleep_requests_begin(simulation *sim);
+void sleep_requests_end(simulation *sim);

@@ -88,6 +88,7 @@ INLINE physd_hit hit_on(const simulation *sim, candidate c, const cast_hit *loca
         .material = local->material,
         .found = true,
         .inside = local->inside,
+        .user = c.body->user,
     };
 }
 

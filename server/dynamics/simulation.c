@@ -24,6 +24,7 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->stops = MEMORY_WORK_ARRAY(m, sweep_stop, count);
     sim->islands.nodes = MEMORY_WORK_ARRAY(m, island_node, count);
     sim->yielding.all = MEMORY_ARRAY(m, struct yielding_body, count);
+    sim->islands.resting_poses = MEMORY_WORK_ARRAY(m, resting_pose, count);
     sim->search.crowded = MEMORY_WORK_ARRAY(m, uint32_t, count);
     sim->search.degrees = MEMORY_WORK_ARRAY(m, pair_degree, count);
     slot_set *const sets[] = {
@@ -41,6 +42,7 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
         &sim->yielding.bodies,
         &sim->yielding.braced,
         &sim->lost_pair,
+        &sim->islands.sleep_requests,
         &sim->search.crowd.members,
         &sim->search.crowd.heaped,
         &sim->search.bystanders,
@@ -71,6 +73,7 @@ bool simulation_create(simulation *sim, const simulation_config *config) {
     const uint32_t edges = config->max_contacts + 2 * config->max_joints;
     reserve_bodies(sim, m, config->max_bodies);
     reserve_pairs(sim, m, config->max_contacts);
+    sim->ignored = ignored_pairs_create(m, config->max_joints, config->max_bodies);
     sim->changed[TABLE_JOINT] = slot_set_create(m, config->max_joints);
     sim->changed[TABLE_LOAD] = slot_set_create(m, config->max_joints);
     for (uint32_t i = 0; i < FEATURES_MAX && config->features[i]; i++)
@@ -86,8 +89,9 @@ bool simulation_create(simulation *sim, const simulation_config *config) {
         min_u32(2 * edges + config->max_bodies, event_capacity(config->max_bodies));
     sim->events.events = MEMORY_ARRAY(m, physd_event, sim->events.capacity);
     sim->workers = workers_create(config->threads);
-    if (m->failed || !sim->workers || !tree_create(&sim->trees[TREE_STATIC], config->max_bodies) ||
-        !tree_create(&sim->trees[TREE_MOVING], config->max_bodies))
+    for (uint32_t i = 0; i < TREES; i++)
+        m->failed |= !tree_create(&sim->trees[i], config->max_bodies);
+    if (m->failed || !sim->workers)
         return false;
 
     simulation_set_environment(
@@ -149,6 +153,8 @@ void simulation_raise(simulation *sim, physd_event event) {
     event_list *list = &sim->events;
     event.tick = sim->tick;
     event.epoch = sim->epoch;
+    event.user_a = event.a.generation ? sim->bodies[event.a.slot].user : 0;
+    event.user_b = event.b.generation ? sim->bodies[event.b.slot].user : 0;
     if (list->count < list->capacity)
         list->events[list->count++] = event;
     else

@@ -10,6 +10,7 @@
 #include "server/dynamics/feature.h"
 #include "server/dynamics/island.h"
 #include "server/dynamics/pairs/active_pairs.h"
+#include "server/dynamics/pairs/ignored_pairs.h"
 #include "server/dynamics/pairs/pair.h"
 #include "server/dynamics/pairs/pair_search.h"
 #include "server/dynamics/solver/partition.h"
@@ -46,12 +47,13 @@ typedef struct yielding {
     struct yielding_body {
         float mass;
         vec3 gravity;
-    } *all; // by slot, for `bodies`
+    } * all; // by slot, for `bodies`
 } yielding;
 
 enum { SUBSTEPS_MAX = 64 };
 
-enum { TREE_STATIC, TREE_MOVING, TREES };
+// Only questions have use for the last. A disabled body is in none.
+enum { TREE_STATIC, TREE_MOVING, TREE_QUERY_ONLY, TREES };
 
 struct simulation {
     simulation_config config;
@@ -79,6 +81,7 @@ struct simulation {
     pair_table pairs;
     active_pairs active;
     pair_search search;
+    ignored_pairs ignored;
     void *feature_states[FEATURES_MAX];
 
     material *materials;
@@ -111,7 +114,7 @@ void simulation_set_material(simulation *sim, uint32_t id, material m);
 // This one wakes none.
 void simulation_adopt_environment(simulation *sim, environment next);
 
-// Stamps the event with the tick and the epoch.
+// Stamps the event with the tick, the epoch and its bodies' user bits.
 void simulation_raise(simulation *sim, physd_event event);
 
 static inline physd_body_id body_id(const simulation *sim, uint32_t slot) {
@@ -135,6 +138,12 @@ static inline bool body_is_solved(const simulation *sim, uint32_t slot) {
 
 static inline bool body_is_awake(const simulation *sim, uint32_t slot) {
     return slot_set_has(&sim->awake, slot);
+}
+
+// As a client sees it.
+static inline bool body_is_asleep(const simulation *sim, uint32_t slot) {
+    return sim->bodies[slot].type != PHYSD_BODY_STATIC &&
+           (!body_is_awake(sim, slot) || sim->bodies[slot].calm_ticks == SLEEP_REQUESTED);
 }
 
 // Whether its pairs belong in the active list.

@@ -67,9 +67,12 @@ static void settle_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
         const float distance = vec3_length(b->translation);
         b->travel += (double)(distance + b->extent.turning * b->turned);
         const bool may_sleep = (b->flags & (BODY_CAN_SLEEP | BODY_STEERED)) == BODY_CAN_SLEEP;
-        b->calm_ticks = may_sleep && stays_calm(sim, b, &sim->calm_motions[slot], ticks_to_sleep)
-                            ? b->calm_ticks + 1
-                            : 0;
+        if (b->calm_ticks == SLEEP_REQUESTED)
+            b->calm_ticks = ticks_to_sleep;
+        else if (may_sleep && stays_calm(sim, b, &sim->calm_motions[slot], ticks_to_sleep))
+            b->calm_ticks++;
+        else
+            b->calm_ticks = 0;
 
         island_node *node = &sim->islands.nodes[i];
         const bool falls = node->root == i && node->weight == 1 &&
@@ -118,6 +121,7 @@ void simulation_step(simulation *sim) {
     features_on_tick(sim, TICK_COLLIDE);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_CONTACTS);
 
+    sleep_requests_begin(sim);
     islands_find(sim);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_ISLANDS);
 
@@ -129,6 +133,7 @@ void simulation_step(simulation *sim) {
     continuous_sweep_fast(sim);
     stopwatch_lap(&sim->stopwatch, PHYSD_STAGE_SWEEP);
 
+    sleep_requests_end(sim);
     settle(sim);
     features_on_tick(sim, TICK_MOVED);
     touches_update(sim);

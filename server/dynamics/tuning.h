@@ -19,6 +19,13 @@
 #define RECYCLE_DISTANCE 0.01f
 #define RECYCLE_FRACTION 0.05f
 
+// A one-way body is solid where its normal is within acos of this of its direction, some 84
+// degrees. What is deeper in it than this many metres, and was so a tick ago, is on its way
+// through.
+#define ONE_WAY_COSINE 0.1f
+#define ONE_WAY_DEPTH 0.02f
+#define ONE_WAY_DEPTH_FRACTION 0.25f // of its half thickness, for a small body
+
 // m. The longest that a pair is left alone for being apart. A teleport counts as further than that.
 #define CLEARANCE_MAX 4.f
 

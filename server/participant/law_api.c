@@ -2,6 +2,7 @@
 #include "server/participant/law_api.h"
 
 #include "proto/error.h"
+#include "server/dynamics/pairs/filter.h"
 #include "server/dynamics/query.h"
 #include "server/dynamics/solver/lockstep.h"
 #include "server/participant/participants.h"
@@ -26,7 +27,8 @@ static void *allocate(physd_setup *setup, size_t count, size_t size) {
 
 static physd_status get_body(physd_substep *step, uint32_t slot, uint32_t parts,
                              physd_law_body *out) {
-    if (!has_body(world_of(step)->sim, slot))
+    const simulation *sim = world_of(step)->sim;
+    if (!has_body(sim, slot) || sim->bodies[slot].flags & BODY_DISABLED)
         return PHYSD_NOT_FOUND;
     forces_read_body(&world_of(step)->forces, slot, parts, out);
     return PHYSD_OK;
@@ -63,7 +65,8 @@ static physd_indices bodies_in(physd_substep *step, const physd_fix3 *min, const
     slot_set_clear(&all->found);
     for (uint32_t slot; nearby_next(&walk, &slot);) {
         const point center = all->sim->bodies[slot].center;
-        if (aabb_overlaps(forces_bounds(all->sim, slot, center),
+        if (!all->sim->rare_settings[slot].query_only &&
+            aabb_overlaps(forces_bounds(all->sim, slot, center),
                           (aabb){point_sub(low, center), point_sub(high, center)}))
             slot_set_add(&all->found, slot);
     }
@@ -90,7 +93,7 @@ static physd_status nearest(physd_substep *step, uint32_t slot, const physd_fix3
     float least = FLT_MAX;
     vec3 normal = {0};
     for (const manifold *m = found; m < found + count; m++) {
-        for (uint32_t i = 0; i < m->count; i++) {
+        for (uint32_t i = 0; i < m->count && body_is_solid_toward(sim, slot, m->normal); i++) {
             normal = m->points[i].separation + radius < least ? m->normal : normal;
             least = min_f(m->points[i].separation + radius, least);
         }

@@ -18,6 +18,7 @@ typedef enum saved_kind {
     SAVED_SHAPES,    // of shape_state; the shape is the record's
     SAVED_BODIES,    // of saved_body
     SAVED_JOINTS,    // of saved_joint
+    SAVED_IGNORED,   // of ignored_pair
     SAVED_KINDS,
 } saved_kind;
 

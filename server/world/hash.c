@@ -1,8 +1,8 @@
 // The hash of the simulated state, kept up at the cost of what changes.
 //
-// It covers what a snapshot holds: bodies, joints, shapes, materials, forces, laws, fields
-// and the environment. It leaves out generations, and the solver's caches, which show in the bodies
-// a tick later.
+// It covers what a snapshot holds: bodies, joints, ignored pairs, shapes, materials, forces, laws,
+// fields and the environment. It leaves out generations, and the solver's caches, which show in the
+// bodies a tick later.
 #include "server/state/hash.h"
 #include "proto/base/float_mode.h"
 #include "server/world/state.h"
@@ -87,7 +87,7 @@ uint64_t world_hash(world *w) {
     simulation *sim = &w->sim;
     world_digest_changes(w);
     FLOAT_MODE_SCOPE;
-    uint64_t sum = w->hash.sum + participants_hash(&w->laws);
+    uint64_t sum = w->hash.sum + sim->ignored.hash + participants_hash(&w->laws);
     for (uint32_t i = 0; i < sim->drives.lasting_force_count; i++)
         sum += MIX(0, sim->drives.lasting_forces[i]);
     FOR_EACH_SLOT (id, slot_set_list(&sim->defined_materials))

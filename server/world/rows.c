@@ -15,7 +15,7 @@ world_summary world_summarize(world *w) {
         .abandoned_generation = w->history.ids.latest_spent,
         .generation_floor = w->history.ids.floor,
         .bodies = sim->present.count,
-        .awake = sim->awake.count,
+        .awake = sim->awake.count - sim->islands.sleep_requests.count,
         .contacts = sim->pairs.touching,
         .joints = joints_of(sim)->present.count,
         .gravity = sim->environment.gravity,
@@ -38,6 +38,7 @@ uint32_t world_capacities(const world *w, world_capacity *out) {
         {"law_table_blocks", "--max-table-mib", (uint32_t)law_set_blocks(&w->laws.active),
          w->laws.max_blocks},
         {"lasting_forces", "--max-bodies", drive_acting_count(sim), w->config.max_bodies},
+        {"ignored_pairs", "--max-joints", sim->ignored.count, w->config.max_joints},
     };
     _Static_assert(sizeof all / sizeof *all <= WORLD_MAX_CAPACITIES, "the caller has room");
     memcpy(out, all, sizeof all);
@@ -72,11 +73,10 @@ static motion_row motion_row_of(const world *w, uint32_t slot) {
     if (!slot_set_has(&sim->present, slot))
         return (motion_row){.generation =
                                 slot_newest(&w->history.ids, SAVED_BODIES, slot, b->generation)};
-    const bool asleep = b->type != PHYSD_BODY_STATIC && !body_is_awake(sim, slot);
     return (motion_row){
         .generation = b->generation,
         .flags =
-            (uint16_t)(MOTION_PRESENT | (asleep ? MOTION_ASLEEP : 0) |
+            (uint16_t)(MOTION_PRESENT | (body_is_asleep(sim, slot) ? MOTION_ASLEEP : 0) |
                        (b->flags & BODY_PARKED ? MOTION_PARKED : 0) |
                        (b->flags & BODY_CHARACTER ? character_flags(&characters_of(sim)->all[slot])
                                                   : 0)),
@@ -90,6 +90,9 @@ static motion_row motion_row_of(const world *w, uint32_t slot) {
 
 static body_row body_row_of(const simulation *sim, uint32_t slot) {
     const body *b = &sim->bodies[slot];
+    const rare_settings *q = &sim->rare_settings[slot];
+    const bool has_mass = b->type == PHYSD_BODY_DYNAMIC && slot_set_has(&sim->present, slot);
+    const mass_properties p = has_mass ? body_mass_properties(b, q) : (mass_properties){0};
     return (body_row){
         .layer = b->layer,
         .mask = b->mask,
@@ -101,6 +104,12 @@ static body_row body_row_of(const simulation *sim, uint32_t slot) {
         .labelled = !!(b->flags & BODY_LABELLED),
         .shape_key = outline_key(&b->shape),
         .shape_size = primitive_size(&b->shape),
+        .disabled = b->flags & BODY_DISABLED,
+        .query_only = q->query_only,
+        .group = q->group,
+        .local_center = p.center,
+        .inertia = p.moments,
+        .inertia_axes = p.axes,
     };
 }
 

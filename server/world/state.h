@@ -22,7 +22,7 @@ typedef struct shape_view {
 // What a dry run has done besides filling and emptying slots.
 typedef struct staged_changes {
     const saved_world *rewound; // or NULL
-    uint32_t lasting_forces;
+    uint32_t lasting_forces, ignored_pairs;
     slot_set removed_bodies;       // which the world's own laws have yet to forget
     slot_set released_checkpoints; // by index
     bool has_laws;                 // else the laws and fields are as they were

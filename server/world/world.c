@@ -227,7 +227,7 @@ void world_accept_dry_run(world *w) {
     end_law_dry_run(w);
     dry_run_reset(&w->dry_run);
     w->staged.rewound = NULL;
-    w->staged.lasting_forces = 0;
+    w->staged.lasting_forces = w->staged.ignored_pairs = 0;
     slot_set_clear(&w->staged.removed_bodies);
     slot_set_clear(&w->staged.released_checkpoints);
 }

@@ -140,7 +140,6 @@ static void report_omissions(const saved_world *m) {
         const char *what, *outcome;
     } omissions[] = {
         {saved_world_describe(m).tick, "the tick", "it starts at 0"},
-        {o.sleeping_bodies, "the sleep of bodies", "they start awake"},
         {o.speeding_bodies, "speeds above the caps", "those bodies start at the caps"},
         {o.checkpoints, "checkpoints", "it starts with none"},
         {o.faults, "faults", "it starts with none"},

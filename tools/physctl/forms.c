@@ -128,11 +128,16 @@ void write_pose(json_writer *w, const physd_pose *pose) {
     json_write_quat(w, "rotation", pose->rotation);
 }
 
+void write_motion(json_writer *w, const physd_motion *motion) {
+    write_pose(w, &(physd_pose){motion->body, motion->position, motion->rotation});
+    json_write_vec3(w, "velocity", motion->velocity);
+    json_write_vec3(w, "angular_velocity", motion->angular_velocity);
+    json_write_bool(w, "asleep", motion->asleep);
+}
+
 void write_body(json_writer *w, const physd_body_state *body) {
-    write_pose(w, &(physd_pose){body->body, body->position, body->rotation});
-    json_write_vec3(w, "velocity", body->velocity);
-    json_write_vec3(w, "angular_velocity", body->angular_velocity);
-    json_write_bool(w, "asleep", body->asleep);
+    write_motion(w, &(physd_motion){body->body, body->position, body->rotation, body->velocity,
+                                    body->angular_velocity, .asleep = body->asleep});
     json_write_bool(w, "parked", body->parked);
     json_write_bool(w, "character", body->character);
     json_write_text(w, "type", body_type_name(body->type));
@@ -144,6 +149,12 @@ void write_body(json_writer *w, const physd_body_state *body) {
     json_write_bits(w, "mask", body->mask);
     json_write_bits(w, "user", body->user);
     json_write_text(w, "label", body->label);
+    json_write_count(w, "group", body->group);
+    json_write_bool(w, "enabled", body->enabled);
+    json_write_bool(w, "query_only", body->query_only);
+    json_write_vec3(w, "local_center", body->local_center);
+    json_write_vec3(w, "inertia", body->inertia);
+    json_write_quat(w, "inertia_axes", body->inertia_axes);
 }
 
 void write_joint(json_writer *w, const physd_joint_state *joint) {
@@ -166,6 +177,8 @@ void write_contact(json_writer *w, const physd_contact *contact) {
     json_write_vec3(w, "normal", contact->normal);
     json_write_float(w, "impulse", contact->impulse);
     json_write_bool(w, "sensor", contact->sensor);
+    json_write_count(w, "part", contact->part);
+    json_write_count(w, "other_part", contact->other_part);
 }
 
 const char *event_kind_name(physd_event_kind kind) {
@@ -181,6 +194,10 @@ void write_event(json_writer *w, const physd_event *event) {
     write_slot(w, "b", event->b);
     json_write_count(w, "tick", event->tick);
     json_write_bool(w, "sensor", event->sensor);
+    if (event->a.generation)
+        json_write_bits(w, "user_a", event->user_a);
+    if (event->b.generation)
+        json_write_bits(w, "user_b", event->user_b);
     if (event->kind == PHYSD_EVENT_TIME_JUMP)
         json_write_count(w, "epoch", event->epoch);
     if (event->kind == PHYSD_EVENT_SHAPE_READY)
@@ -191,6 +208,8 @@ void write_event(json_writer *w, const physd_event *event) {
         json_write_point(w, "point", event->point);
         json_write_vec3(w, "normal", event->normal);
         json_write_float(w, "impulse", event->impulse);
+        json_write_count(w, "part_a", event->part_a);
+        json_write_count(w, "part_b", event->part_b);
     }
 }
 
@@ -210,6 +229,7 @@ static void write_hit(json_writer *w, const char *key, const physd_hit *hit, boo
     json_write_bool(w, "inside", hit->inside);
     json_write_count(w, "part", hit->part);
     json_write_count(w, "material", hit->material);
+    json_write_bits(w, "user", hit->user);
     json_end_object(w);
 }
 

@@ -87,6 +87,7 @@ void write_hash(json_writer *w, const physd_connection *c);
 void write_state_hash(json_writer *w, uint64_t tick, uint64_t hash);
 void write_saved(json_writer *w, const physd_saved *saved);
 void write_world(json_writer *w, const physd_connection *c);
+void write_motion(json_writer *w, const physd_motion *motion);
 void write_body(json_writer *w, const physd_body_state *body);
 void write_joint(json_writer *w, const physd_joint_state *joint);
 void write_pose(json_writer *w, const physd_pose *pose);

@@ -99,6 +99,7 @@ json_writer *frame_answer(port *p, physd_status connection);
 
 typedef struct call_arguments {
     physd_body_id body;
+    physd_array bodies;
     physd_shape_id shape;
     physd_joint_id joint;
     physd_point position;

@@ -70,6 +70,34 @@ static physd_status serve_body(port *p, const call_arguments *given) {
     return PHYSD_OK;
 }
 
+static void write_states(json_writer *w, const physd_motion *states, uint32_t count) {
+    json_begin_list(w, "states");
+    for (const physd_motion *state = states; state < states + count; state++) {
+        if (!state->body.generation) {
+            json_write_null(w, NULL);
+            continue;
+        }
+        json_begin_object(w, NULL);
+        write_motion(w, state);
+        json_end_object(w);
+    }
+    json_end_list(w);
+}
+
+static physd_status serve_states(port *p, const call_arguments *given) {
+    const physd_status connection = port_catch_up(p);
+    const uint32_t count = given->bodies.count;
+    physd_motion *states = calloc(count + 1, sizeof *states);
+    if (!states)
+        return error_set(&p->error, PHYSD_NO_MEMORY, "there is no memory for %u states", count);
+    const physd_status status =
+        physd_states(p->c, given->bodies.items, count, states, sizeof *states);
+    if (status == PHYSD_OK)
+        write_states(frame_answer(p, connection), states, count);
+    free(states);
+    return explained(p->c, status, &p->error);
+}
+
 static physd_status serve_has_body(port *p, const call_arguments *given) {
     json_writer *w = frame_answer(p, port_catch_up(p));
     json_write_bool(w, "has_body", physd_has_body(p->c, given->body));
@@ -319,6 +347,7 @@ const port_call port_calls[] = {
     {SERVE(counters)},
     {SERVE(statistics)},
     {SERVE(body), {BODY}},
+    {SERVE(states), {NEED(ID, bodies, .max_items = LIMIT_SLOTS)}},
     {SERVE(has_body), {BODY}},
     {SERVE(mass), {BODY}},
     {SERVE(grounded), {BODY}},

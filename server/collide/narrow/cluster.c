@@ -27,16 +27,15 @@ static uint32_t least_needed(const clusters *c, vec3 normal, float deepest) {
 }
 
 // The cluster that a contact belongs to, which is empty if it is new; NULL if there is no room.
-static cluster *cluster_for(clusters *c, vec3 normal, float deepest, uint16_t material_a,
-                            uint16_t material_b) {
+static cluster *cluster_for(clusters *c, vec3 normal, float deepest, part_name a, part_name b) {
     cluster *nearest = NULL;
     float best = CLUSTER_COSINE;
     for (cluster *item = c->items; item < c->items + c->count; item++) {
         const float cosine = vec3_dot(item->normal, normal);
         // A fast mover would go far into a slope that was merged with the flat before it.
         const float lost = fabsf(vec3_dot(vec3_sub(item->normal, normal), c->motion));
-        if (cosine > best && lost <= c->slop && item->material_a == material_a &&
-            item->material_b == material_b) {
+        if (cosine > best && lost <= c->slop && item->a.material == a.material &&
+            item->b.material == b.material) {
             best = cosine;
             nearest = item;
         }
@@ -50,18 +49,17 @@ static cluster *cluster_for(clusters *c, vec3 normal, float deepest, uint16_t ma
     cluster *fresh = &c->items[index];
     fresh->normal = normal;
     fresh->deepest = fresh->roundness = FLT_MAX;
-    fresh->material_a = material_a;
-    fresh->material_b = material_b;
+    fresh->a = a;
+    fresh->b = b;
     fresh->set.count = 0;
     return fresh;
 }
 
-void clusters_add(clusters *c, const part_contact *t, float roundness, uint16_t material_a,
-                  uint16_t material_b) {
+void clusters_add(clusters *c, const part_contact *t, float roundness, part_name a, part_name b) {
     float deepest = FLT_MAX;
     for (uint32_t i = 0; i < t->set.count; i++)
         deepest = min_f(deepest, t->set.points[i].separation);
-    cluster *item = cluster_for(c, t->normal, deepest, material_a, material_b);
+    cluster *item = cluster_for(c, t->normal, deepest, a, b);
     if (!item)
         return;
     // A point on a round side goes round with its normal, which must pass through the axis.
@@ -72,6 +70,8 @@ void clusters_add(clusters *c, const part_contact *t, float roundness, uint16_t 
                 vec3_add_scaled(p->position, vec3_sub(item->normal, t->normal), item->roundness);
         item->deepest = deepest;
         item->normal = t->normal;
+        item->a = a;
+        item->b = b;
     }
     item->roundness = min_f(item->roundness, roundness);
     const vec3 shift = vec3_scale(vec3_sub(t->normal, item->normal), roundness);
@@ -89,8 +89,10 @@ void clusters_add(clusters *c, const part_contact *t, float roundness, uint16_t 
 void clusters_finish(const clusters *c, manifold *out) {
     for (const cluster *item = c->items; item < c->items + c->count; item++, out++) {
         out->normal = item->normal;
-        out->material_a = item->material_a;
-        out->material_b = item->material_b;
+        out->material_a = item->a.material;
+        out->material_b = item->b.material;
+        out->part_a = item->a.number;
+        out->part_b = item->b.number;
         out->count =
             points_reduce(item->set.points, item->set.count, out->normal, c->slop, out->points);
     }

@@ -12,6 +12,9 @@ static void mirror(manifold *m) {
     const uint16_t material = m->material_a;
     m->material_a = m->material_b;
     m->material_b = material;
+    const uint32_t part = m->part_a;
+    m->part_a = m->part_b;
+    m->part_b = part;
 }
 
 // `a` is the larger. The work is done about the origin of `b`.
@@ -33,6 +36,7 @@ static collide_result collide_convex(const shape_pair *pair, collide_cache *cach
     out->normal = t.normal;
     out->material_a = pair->a->material;
     out->material_b = pair->b->material;
+    out->part_a = out->part_b = 0;
     out->count = points_reduce(t.set.points, t.set.count, t.normal, e.slop, out->points);
     for (uint32_t i = 0; i < out->count; i++)
         out->points[i].position = vec3_add(out->points[i].position, origin);

@@ -18,6 +18,7 @@ typedef struct manifold {
     vec3 normal; // from a to b
     uint32_t count;
     uint16_t material_a, material_b;
+    uint32_t part_a, part_b; // the child or triangle of each, where they are deepest
     manifold_point points[MANIFOLD_POINTS];
 } manifold;
 

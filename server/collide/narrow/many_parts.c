@@ -16,7 +16,7 @@ typedef struct gathering {
 
     // The parts that are in hand.
     convex of_a, of_b;
-    uint16_t material_b;
+    part_name name_b;
     part_pair pair;
     ground_face ground;
     vec3 floors[FLOORS];
@@ -33,8 +33,8 @@ INLINE void keep(gathering *g, uint32_t slot, const part_contact *t) {
     g->clearance = min_f(g->clearance, t->clearance);
     if (t->set.count > 0) {
         g->found.slop = min_f(g->found.slop, g->pair.slop);
-        clusters_add(&g->found, t, roundness_toward(&g->of_b, t->normal),
-                     part_name_of(g->a, slot).material, g->material_b);
+        clusters_add(&g->found, t, roundness_toward(&g->of_b, t->normal), part_name_of(g->a, slot),
+                     g->name_b);
     }
 }
 
@@ -107,7 +107,7 @@ static void push_out(gathering *g) {
     t.set.count = 1;
     t.set.points[0] =
         (manifold_point){vec3_add_scaled(g->of_b.origin, t.normal, -behind), -distance - behind};
-    clusters_add(&g->found, &t, 0, g->a->material, g->material_b);
+    clusters_add(&g->found, &t, 0, (part_name){0, g->a->material}, g->name_b);
 }
 
 collide_result collide_many_parts(const shape_pair *pair, manifold *out) {
@@ -128,7 +128,7 @@ collide_result collide_many_parts(const shape_pair *pair, manifold *out) {
 
     for (uint32_t slot = 0; slot < solid_part_count(pair->b); slot++) {
         part_place_solid(&g.of_b, pair->b, slot, (pose){.rotation = b_in_a.rotation});
-        g.material_b = part_name_of(pair->b, slot).material;
+        g.name_b = part_name_of(pair->b, slot);
         if (sdf_contains(g.a, vec3_add(g.origin, g.of_b.origin)))
             push_out(&g);
         else

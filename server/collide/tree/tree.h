@@ -23,7 +23,7 @@ typedef struct tree_entry tree_entry;
 
 typedef struct tree {
     tree_node *nodes; // the root is the first
-    uint32_t node_count;
+    uint32_t node_count, item_count;
     uint32_t free_node;  // 0 for none
     uint32_t dirty;      // nodes
     uint32_t edit_steps; // nodes that edits have visited since the last build
@@ -112,7 +112,7 @@ DECLARE_KERNELS(tree_kernels);
 static inline void tree_overlap_begin(tree_overlap *query, const tree *t, aabb box) {
     query->tree = t;
     query->box = box;
-    query->depth = 1;
+    query->depth = t->item_count > 0;
     query->stack[0] = 0;
 }
 
@@ -123,7 +123,7 @@ static inline bool tree_overlap_next(tree_overlap *query, uint32_t *item) {
 // Takes the path of a cast through another tree.
 static inline void tree_cast_again(tree_cast *query, const tree *t) {
     query->tree = t;
-    query->depth = 1;
+    query->depth = t->item_count > 0;
     query->stack[0] = (struct tree_visit){0};
 }
 

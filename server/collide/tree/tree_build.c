@@ -199,6 +199,7 @@ bool tree_build(tree *t, const aabb *boxes, uint32_t count) {
     if (!tree_create(t, count))
         return false;
     t->places = NULL;
+    t->item_count = count;
     for (uint32_t i = 0; i < count; i++)
         t->entries[i] = (tree_entry){boxes[i], i | TREE_LEAF};
     fill_node(t, 0, range_of(t->entries, count), 0);

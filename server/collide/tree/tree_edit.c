@@ -68,6 +68,7 @@ static void raise_heights(tree *t, uint32_t node) {
 
 void tree_insert(tree *t, uint32_t item, aabb box) {
     const uint32_t node = choose_leaf(t, box);
+    t->item_count++;
     node_append(t, node, (tree_entry){box, item | TREE_LEAF});
     refit_upward(t, node, box);
     raise_heights(t, node);
@@ -76,6 +77,7 @@ void tree_insert(tree *t, uint32_t item, aabb box) {
 }
 
 void tree_stage(tree *t, uint32_t item, aabb box) {
+    t->item_count++;
     t->entries[t->staged++] = (tree_entry){box, item | TREE_LEAF};
 }
 
@@ -94,6 +96,7 @@ void tree_remove(tree *t, uint32_t item) {
     const uint32_t node = t->places[item] / TREE_WIDTH, lane = t->places[item] % TREE_WIDTH;
     tree_node *n = &t->nodes[node];
     refit_upward(t, node, node_box(n, lane));
+    t->item_count--;
     const uint32_t last = --n->count;
     node_set(t, node, lane, node_entry(n, last));
     node_set_box(n, last, AABB_EMPTY);

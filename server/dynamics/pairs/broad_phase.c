@@ -3,12 +3,23 @@
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
 
-uint32_t broad_phase_tree_of(const body *b) {
-    return b->type == PHYSD_BODY_STATIC && !(b->flags & BODY_SENSOR) ? TREE_STATIC : TREE_MOVING;
+// NULL for a disabled body. A static sensor goes with the moving bodies, so that the static tree
+// holds only what is solid.
+static tree *tree_for(simulation *sim, const body *b, bool query_only) {
+    if (b->flags & BODY_DISABLED)
+        return NULL;
+    const bool is_static = b->type == PHYSD_BODY_STATIC && !(b->flags & BODY_SENSOR);
+    return &sim->trees[query_only ? TREE_QUERY_ONLY : is_static ? TREE_STATIC : TREE_MOVING];
 }
 
-static tree *tree_of(simulation *sim, const body *b) {
-    return &sim->trees[broad_phase_tree_of(b)];
+static tree *tree_of(simulation *sim, uint32_t slot) {
+    return tree_for(sim, &sim->bodies[slot], sim->rare_settings[slot].query_only);
+}
+
+// After a change to its box in this tree.
+static void note_boxed(simulation *sim, uint32_t slot, const tree *t) {
+    if (t != &sim->trees[TREE_QUERY_ONLY])
+        slot_set_add(&sim->boxed, slot);
 }
 
 // How far `inner` can move before it leaves `outer`; below 0 if it is not inside.
@@ -44,8 +55,11 @@ bool broad_phase_predict(simulation *sim, uint32_t slot) {
 }
 
 void broad_phase_move(simulation *sim, uint32_t slot) {
-    tree_move(tree_of(sim, &sim->bodies[slot]), slot, sim->bodies[slot].box);
-    slot_set_add(&sim->boxed, slot);
+    tree *t = tree_of(sim, slot);
+    if (!t)
+        return;
+    tree_move(t, slot, sim->bodies[slot].box);
+    note_boxed(sim, slot, t);
 }
 
 void broad_phase_forget_pairs(simulation *sim, uint32_t slot) {
@@ -67,12 +81,16 @@ void broad_phase_insert(simulation *sim, uint32_t slot) {
     b->box_expiry = 0;
     broad_phase_predict(sim, slot);
     broad_phase_forget_pairs(sim, slot);
-    tree_insert(tree_of(sim, b), slot, b->box);
-    tree_rebuild_if_due(tree_of(sim, b));
+    tree *t = tree_of(sim, slot);
+    if (!t)
+        return;
+    tree_insert(t, slot, b->box);
+    tree_rebuild_if_due(t);
 }
 
 void broad_phase_remove(simulation *sim, uint32_t slot) {
-    tree_remove(tree_of(sim, &sim->bodies[slot]), slot);
+    if (tree_of(sim, slot))
+        tree_remove(tree_of(sim, slot), slot);
     slot_set_remove(&sim->boxed, slot);
     slot_set_remove(&sim->nudged, slot);
 }
@@ -81,9 +99,9 @@ void broad_phase_jump(simulation *sim, uint32_t slot) {
     body *b = &sim->bodies[slot];
     const aabb before = b->box;
     b->box_expiry = 0;
-    if (!broad_phase_predict(sim, slot))
+    tree *t = tree_of(sim, slot);
+    if (!broad_phase_predict(sim, slot) || !t)
         return;
-    tree *t = tree_of(sim, b);
     if (aabb_overlaps(before, b->box)) {
         tree_move(t, slot, b->box);
     } else {
@@ -91,13 +109,13 @@ void broad_phase_jump(simulation *sim, uint32_t slot) {
         tree_insert(t, slot, b->box);
     }
     tree_rebuild_if_due(t);
-    slot_set_add(&sim->boxed, slot);
+    note_boxed(sim, slot, t);
 }
 
-void broad_phase_replace(simulation *sim, uint32_t slot, const body *next) {
+void broad_phase_replace(simulation *sim, uint32_t slot, const body *next, bool query_only) {
     const body *b = &sim->bodies[slot];
-    tree *from = slot_set_has(&sim->present, slot) ? tree_of(sim, b) : NULL;
-    tree *to = next ? tree_of(sim, next) : NULL;
+    tree *from = slot_set_has(&sim->present, slot) ? tree_of(sim, slot) : NULL;
+    tree *to = next ? tree_for(sim, next, query_only) : NULL;
     if (to && from == to && aabb_overlaps(b->box, next->box)) {
         if (!aabb_contains(b->box, next->box) || !aabb_contains(next->box, b->box))
             tree_move(to, slot, next->box);

@@ -4,9 +4,6 @@
 #include "server/base/slot_set.h"
 #include "server/dynamics/body.h"
 
-// A static sensor goes with the moving bodies, so that the static tree holds only what is solid.
-uint32_t broad_phase_tree_of(const body *b);
-
 void broad_phase_insert(simulation *sim, uint32_t slot);
 void broad_phase_remove(simulation *sim, uint32_t slot);
 
@@ -15,7 +12,7 @@ void broad_phase_jump(simulation *sim, uint32_t slot);
 
 // Before the slot's body, if it has one, is exchanged for `next`, which may be NULL. The trees can
 // be searched again after the end.
-void broad_phase_replace(simulation *sim, uint32_t slot, const body *next);
+void broad_phase_replace(simulation *sim, uint32_t slot, const body *next, bool query_only);
 void broad_phase_end_replacing(simulation *sim);
 
 // Has a body look for pairs as if it had none.

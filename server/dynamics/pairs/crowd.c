@@ -1,6 +1,7 @@
 #include "server/dynamics/pairs/crowd.h"
 
 #include "server/dynamics/pairs/broad_phase.h"
+#include "server/dynamics/pairs/filter.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
 
@@ -23,6 +24,7 @@ typedef struct crowd_node {
     aabb boxes[BOXES];
     uint64_t layer, mask;
     uint32_t kinds;
+    uint32_t group; // that all are in, or 0
 } crowd_node;
 
 typedef struct crowd_leaf {
@@ -77,7 +79,11 @@ static crowd_leaf leaf_of(const simulation *sim, uint32_t slot) {
 static crowd_node node_of(const simulation *sim, const body *b) {
     const float margin = min_f(sim->contact_margin, b->extent.inner) / 2;
     const aabb tight = aabb_grow(shape_bounds(&b->shape, body_pose(b, b->center)), margin);
-    return (crowd_node){{b->box, aabb_at(tight, b->center)}, b->layer, b->mask, kind_of(b)};
+    return (crowd_node){{b->box, aabb_at(tight, b->center)},
+                        b->layer,
+                        b->mask,
+                        kind_of(b),
+                        sim->rare_settings[b - sim->bodies].group};
 }
 
 static crowd_node node_union(const crowd_node *a, const crowd_node *b) {
@@ -85,7 +91,8 @@ static crowd_node node_union(const crowd_node *a, const crowd_node *b) {
                          aabb_union(a->boxes[BOX_TIGHT], b->boxes[BOX_TIGHT])},
                         a->layer | b->layer,
                         a->mask | b->mask,
-                        a->kinds | b->kinds};
+                        a->kinds | b->kinds,
+                        a->group == b->group || !b->kinds ? a->group : 0};
 }
 
 bool crowd_build(simulation *sim) {
@@ -147,7 +154,8 @@ INLINE bool search_next(search *s, uint32_t *leaf) {
         for (uint32_t node = s->stack[--s->depth];;) {
             const crowd_node *n = &c->nodes[node];
             if (!(n->kinds & s->probe.kinds) || !(n->layer & s->probe.mask) ||
-                !(n->mask & s->probe.layer) || node == c->width + s->own ||
+                !(n->mask & s->probe.layer) || (n->group && n->group == s->probe.group) ||
+                node == c->width + s->own ||
                 !aabb_overlaps(n->boxes[s->box], s->probe.boxes[s->box]))
                 break;
             if (node >= c->width) {
@@ -224,7 +232,7 @@ static bool is_buried(const simulation *sim, search s, uint32_t most) {
     for (uint32_t i = 0, leaf; i < HEAP_SAMPLE && deep <= most && search_next(&s, &leaf); i++) {
         const body *other = body_of(sim, leaf);
         if (2 * other->extent.outer < b->extent.outer ||
-            features_keep_apart(sim, slot, sim->search.crowd.leaves[leaf].slot))
+            bodies_are_exempt(sim, slot, sim->search.crowd.leaves[leaf].slot))
             continue;
         if (plainly_overlap(sim, b, other, burying_depth(b, other, is_new)))
             deep++;
@@ -269,6 +277,7 @@ static bool is_heaped(const simulation *sim, uint32_t own) {
     if (kind == KIND_DYNAMIC)
         return is_in_blast(sim, own) || is_buried(sim, peers, HEAP_DYNAMIC_COUNT);
     peers.probe.layer = peers.probe.mask = UINT64_MAX; // they do not pair with each other anyway
+    peers.probe.group = 0;
     if (!is_sensor)
         return is_buried(sim, peers, HEAP_IMMOVABLE_COUNT);
     peers.probe.boxes[BOX_TIGHT] = aabb_at((aabb){0}, body_of(sim, own)->center);

@@ -1,5 +1,7 @@
 #include "server/dynamics/pairs/pair.h"
 
+#include "server/dynamics/pairs/broad_phase.h"
+#include "server/dynamics/pairs/filter.h"
 #include "server/dynamics/pairs/touch.h"
 #include "server/dynamics/simulation.h"
 #include "server/dynamics/tuning.h"
@@ -22,7 +24,7 @@ static bool comes_first(const body *a, uint32_t slot_a, const body *b, uint32_t 
 }
 
 static bool can_meet(const body *a, const body *b) {
-    if ((a->flags | b->flags) & BODY_PARKED || b->flags & BODY_SENSOR)
+    if (!body_is_in_play(a) || !body_is_in_play(b) || b->flags & BODY_SENSOR)
         return false;
     return a->flags & BODY_SENSOR ? b->type != PHYSD_BODY_STATIC : b->type == PHYSD_BODY_DYNAMIC;
 }
@@ -37,9 +39,7 @@ bool pair_is_wanted(const simulation *sim, uint32_t *a, uint32_t *b) {
         *a = *b;
         *b = higher;
     }
-    const body *first = &sim->bodies[*a], *second = &sim->bodies[*b];
-    return first->layer & second->mask && second->layer & first->mask && can_meet(first, second) &&
-           !features_keep_apart(sim, *a, *b);
+    return can_meet(&sim->bodies[*a], &sim->bodies[*b]) && bodies_collide(sim, *a, *b);
 }
 
 uint32_t pair_create(simulation *sim, uint32_t a, uint32_t b) {
@@ -105,6 +105,20 @@ void pairs_prune(simulation *sim, uint32_t slot, bool all) {
         wake_held(sim, &table->all[doomed[i].value]);
         pair_destroy(sim, (uint32_t)doomed[i].value);
     }
+}
+
+// One of them may have very many pairs, so the other looks.
+void pairs_refilter(simulation *sim, uint32_t a, uint32_t b) {
+    const bool by_a = edges_are_fewer(sim->pairs.edges, sim->bodies[a].pairs, sim->bodies[b].pairs);
+    pairs_prune(sim, by_a ? a : b, false);
+    broad_phase_forget_pairs(sim, sim->bodies[b].type != PHYSD_BODY_STATIC ? b : a);
+}
+
+bool pairs_have_contact(const simulation *sim, uint32_t slot, uint32_t other) {
+    FOR_EACH_EDGE (e, sim->pairs.edges, sim->bodies[slot].pairs)
+        if (sim->pairs.edges[e].other == other)
+            return sim->pairs.all[edge_item(e)].contact_count > 0;
+    return false;
 }
 
 void pairs_disturb(simulation *sim, uint32_t slot) {

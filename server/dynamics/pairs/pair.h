@@ -53,8 +53,14 @@ typedef struct pair {
     _Alignas(16) contact first;
 } pair;
 
+// The child or triangle of each body at the deepest point of a contact.
+typedef struct contact_parts {
+    uint32_t a, b;
+} contact_parts;
+
 typedef struct extra_contacts {
     _Alignas(16) contact contacts[MANIFOLDS_PER_PAIR - 1];
+    contact_parts parts[MANIFOLDS_PER_PAIR]; // of the first contact too
 } extra_contacts;
 
 // Hands out indices, the most recently returned first.
@@ -81,6 +87,11 @@ typedef struct pair_table {
 
 static inline contact *pair_contact(const pair_table *table, pair *p, uint32_t index) {
     return index == 0 ? &p->first : &table->extras[p->extra - 1].contacts[index - 1];
+}
+
+// Only of a pair that has an `extra`.
+static inline contact_parts *pair_parts(const pair_table *table, const pair *p, uint32_t index) {
+    return &table->extras[p->extra - 1].parts[index];
 }
 
 // Pairs are ordered by this wherever their order could matter.
@@ -125,6 +136,12 @@ void pair_mark_touching(simulation *sim, uint32_t id, bool touching);
 
 // Destroys a body's pairs, or only those that are no longer wanted, and wakes what they held.
 void pairs_prune(simulation *sim, uint32_t slot, bool all);
+
+// After a change in whether these two collide.
+void pairs_refilter(simulation *sim, uint32_t a, uint32_t b);
+
+// Whether the body has a pair with `other` in which there is a contact.
+bool pairs_have_contact(const simulation *sim, uint32_t slot, uint32_t other);
 
 // Has a body's pairs worked out afresh, and wakes what they hold.
 void pairs_disturb(simulation *sim, uint32_t slot);

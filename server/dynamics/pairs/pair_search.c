@@ -85,7 +85,7 @@ static void search_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = s->slots.slots[i];
         const body *b = &s->sim->bodies[slot];
-        if (b->mask && !(b->flags & BODY_PARKED))
+        if (b->mask && body_is_in_play(b) && !s->sim->rare_settings[slot].query_only)
             search_body(s, slot);
     }
 }

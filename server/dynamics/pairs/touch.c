@@ -2,7 +2,7 @@
 
 #include "server/collide/cast/cast.h"
 #include "server/dynamics/continuous.h"
-#include "server/dynamics/simulation.h"
+#include "server/dynamics/pairs/filter.h"
 #include "server/dynamics/tuning.h"
 
 // The middle of the load, or the nearest point if there is none.
@@ -18,7 +18,7 @@ static vec3 contact_middle(const contact *c) {
     return total > 0 ? vec3_scale(moment, 1 / total) : c->points[0].anchor;
 }
 
-// The point and the normal are those of the contact that bears most.
+// The point, the normal and the parts are those of the contact that bears most.
 static touch_row touch_row_of(const simulation *sim, uint32_t pair_id) {
     pair *p = &sim->pairs.all[pair_id];
     if (!p->touching)
@@ -30,11 +30,18 @@ static touch_row touch_row_of(const simulation *sim, uint32_t pair_id) {
     if (p->contact_count == 0)
         return row;
     const contact *chief = &p->first;
+    uint32_t chief_index = 0;
     for (uint32_t i = 0; i < p->contact_count; i++) {
         const contact *c = pair_contact(&sim->pairs, p, i);
         row.impulse += c->impulse;
-        if (c->impulse > chief->impulse || (c->impulse == chief->impulse && c->gap < chief->gap))
+        if (c->impulse > chief->impulse || (c->impulse == chief->impulse && c->gap < chief->gap)) {
             chief = c;
+            chief_index = i;
+        }
+    }
+    if (p->extra) {
+        row.part_a = pair_parts(&sim->pairs, p, chief_index)->a;
+        row.part_b = (uint16_t)pair_parts(&sim->pairs, p, chief_index)->b;
     }
     row.point = point_add(row.point, contact_middle(chief));
     row.normal = chief->normal;
@@ -48,7 +55,9 @@ static void raise_about(simulation *sim, physd_event_kind kind, touch_row row) {
                                         .point = row.point,
                                         .normal = row.normal,
                                         .impulse = row.impulse,
-                                        .sensor = row.sensor});
+                                        .sensor = row.sensor,
+                                        .part_a = row.part_a,
+                                        .part_b = row.part_b});
 }
 
 void touch_set(simulation *sim, uint32_t pair_id, bool touching) {
@@ -110,6 +119,13 @@ static void update_solid(simulation *sim, active_pair *entry) {
         raise_about(sim, PHYSD_EVENT_IMPACT, touch_row_of(sim, entry->pair));
 }
 
+// A one-way sensor, such as a finish line, notices only what moves in from its side.
+static bool may_enter(const simulation *sim, const active_pair *entry) {
+    const vec3 back =
+        vec3_sub(sim->bodies[entry->a].translation, sim->bodies[entry->b].translation);
+    return body_is_solid_toward(sim, entry->a, vec3_normalize_or(back, (vec3){0}));
+}
+
 // A body that went right through within the tick is in the sensor until the next.
 static void update_sensor(simulation *sim, active_pair *entry) {
     const body *sensor = &sim->bodies[entry->a], *visitor = &sim->bodies[entry->b];
@@ -121,7 +137,7 @@ static void update_sensor(simulation *sim, active_pair *entry) {
         pose_relative(body_pose(sensor, visitor->center), body_pose(visitor, visitor->center));
     const bool inside = near && shapes_overlap(&sensor->shape, &visitor->shape, relative);
     const bool crossed = !inside && !entry->touching && continuous_crossed(sensor, visitor);
-    entry->touching = inside || crossed;
+    entry->touching = (inside || crossed) && (entry->touching || may_enter(sim, entry));
     entry->parted = !entry->touching && !aabb_overlaps(sensor->paired_box, visitor->paired_box);
     entry->expiry = sim->pairs.all[entry->pair].expiry = crossed ? -1 : travel;
     touch_set(sim, entry->pair, entry->touching);

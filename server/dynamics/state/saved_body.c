@@ -54,6 +54,7 @@ static void restore_sets(simulation *sim, uint32_t slot, uint32_t sets, uint32_t
     slot_set_put(&sim->stirred, slot, cached & IN_STIRRED);
     slot_set_put(&sim->nudged, slot, cached & IN_NUDGED);
     slot_set_put(&sim->boxed, slot, cached & IN_BOXED);
+    slot_set_put(&sim->islands.sleep_requests, slot, b->calm_ticks == SLEEP_REQUESTED);
     slot_set_put(&sim->fast, slot, b->flags & BODY_FAST);
 }
 
@@ -107,7 +108,7 @@ static void replace_body(simulation *sim, uint32_t slot, const saved_body *k) {
 void body_restore(simulation *sim, uint32_t slot, const saved_body *k) {
     body *b = &sim->bodies[slot];
     const uint32_t pairs = b->pairs, joints = b->joints;
-    broad_phase_replace(sim, slot, k ? &k->body : NULL);
+    broad_phase_replace(sim, slot, k ? &k->body : NULL, k && k->rare.query_only);
     if (k && has_saved_settings(sim, slot, k))
         *b = k->body;
     else

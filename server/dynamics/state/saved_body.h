@@ -14,6 +14,11 @@ enum { IN_AWAKE = 1, IN_LOADED = 2, IN_STIRRED = 4, IN_NUDGED = 8, IN_BOXED = 16
 // A pair is saved with its b. Its index, and what marks it within a tick, mean nothing there.
 typedef active_pair saved_pair;
 
+typedef struct saved_contact {
+    contact contact;
+    contact_parts parts; // zeros between convex shapes
+} saved_contact;
+
 typedef struct saved_body {
     body body;
     body_brief brief;
@@ -27,11 +32,11 @@ typedef struct saved_body {
     kinematic_target target;
     body_label label;
 
-    contact contacts[]; // then the pairs, by ascending a; then a character, if it is one
+    saved_contact contacts[]; // then the pairs, by ascending a; then a character, if it is one
 } saved_body;
 
 static inline size_t saved_body_size(size_t pair_count, size_t contact_count) {
-    return offsetof(saved_body, contacts) + contact_count * sizeof(contact) +
+    return offsetof(saved_body, contacts) + contact_count * sizeof(saved_contact) +
            pair_count * sizeof(saved_pair);
 }
 
@@ -41,8 +46,7 @@ static inline saved_pair *saved_pairs(const saved_body *k) {
 
 // Whether it is in the ring of a sleeping island.
 static inline bool saved_body_sleeps(const saved_body *k) {
-    return !(k->sets & IN_AWAKE) && k->body.type != PHYSD_BODY_STATIC &&
-           !(k->body.flags & BODY_PARKED);
+    return !(k->sets & IN_AWAKE) && k->body.type != PHYSD_BODY_STATIC && body_is_in_play(&k->body);
 }
 
 // ---- Tables -------------------------------------------------------------------------------------

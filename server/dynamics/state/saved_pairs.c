@@ -80,14 +80,17 @@ size_t pair_cursor_seek(pair_cursor *k, uint32_t slot) {
 void pairs_save(pair_cursor *k, saved_body *out) {
     const pair_table *table = &k->sim->pairs;
     out->contact_count = k->contact_count;
-    contact *next = out->contacts;
+    saved_contact *next = out->contacts;
     saved_pair *saved = saved_pairs(out);
     for (const active_pair *e = k->own, *end = k->end; e < end; e++) {
         if (e->pair == NO_PAIR)
             continue;
         *saved++ = *e;
-        for (uint32_t c = 0; c < e->contact_count; c++)
-            copy_contact(k, next++, pair_contact(table, &table->all[e->pair], c));
+        for (uint32_t c = 0; c < e->contact_count; c++, next++) {
+            copy_contact(k, &next->contact, pair_contact(table, &table->all[e->pair], c));
+            next->parts =
+                e->has_extra ? *pair_parts(table, &table->all[e->pair], c) : (contact_parts){0};
+        }
     }
     out->pair_count = (uint32_t)(saved - saved_pairs(out));
 }
@@ -150,14 +153,17 @@ void pairs_restore(pair_cursor *k, uint32_t slot, const saved_body *saved) {
     simulation *sim = k->sim;
     const pair_table *table = &sim->pairs;
     const bool awake = body_is_awake(sim, slot);
-    const contact *next = saved->contacts;
+    const saved_contact *next = saved->contacts;
     active_pair *e = sim->active.spare + k->filled, *out = sim->active.spare + k->listed;
     for (const active_pair *end = e + saved->pair_count; e < end; e++) {
         const bool listed = awake || body_is_awake(sim, e->a);
         if (e->marked || !listed)
             rewrite_pair(sim, e, listed);
-        for (uint32_t c = 0; c < e->contact_count; c++)
-            copy_contact(k, pair_contact(table, &table->all[e->pair], c), next++);
+        for (uint32_t c = 0; c < e->contact_count; c++, next++) {
+            copy_contact(k, pair_contact(table, &table->all[e->pair], c), &next->contact);
+            if (e->has_extra)
+                *pair_parts(table, &table->all[e->pair], c) = next->parts;
+        }
         *out = *e;
         out += listed;
     }

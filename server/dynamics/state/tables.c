@@ -28,6 +28,11 @@ static const state_field settings[] = {
     SETTING(body.layer, layer),
     SETTING(body.mask, mask),
     STATE(body.user),
+    STATE(rare.group),
+    STATE(rare.one_way),
+    STATE(rare.friction_combine),
+    STATE(rare.restitution_combine),
+    STATE(rare.query_only, BOOLEAN),
 };
 
 static const state_field motion[] = {
@@ -113,9 +118,10 @@ const state_record pair_caches[] = {STATE_RECORD(pair_fields, 7, NULL), {0}};
 
 bool saved_body_is_sound(const saved_body *k) {
     const body *b = &k->body;
-    const bool in_play = b->type != PHYSD_BODY_STATIC && !(b->flags & BODY_PARKED);
+    const bool in_play = b->type != PHYSD_BODY_STATIC && body_is_in_play(b);
     return (b->type != PHYSD_BODY_DYNAMIC || shape_is_solid(&b->shape)) &&
            (in_play || !(k->sets & IN_AWAKE)) &&
+           (k->sets & IN_AWAKE || b->calm_ticks != SLEEP_REQUESTED) &&
            (!(k->sets & IN_LOADED) || b->type == PHYSD_BODY_DYNAMIC) &&
            (!(b->flags & (BODY_STEERED | BODY_CHARACTER)) || b->type == PHYSD_BODY_KINEMATIC) &&
            (!(b->flags & BODY_CHARACTER) || b->shape.type == PHYSD_SHAPE_CAPSULE) &&

@@ -186,7 +186,8 @@ physd_hit character_cast(const simulation *sim, uint32_t slot, point origin, vec
                            .point = origin,
                            .normal = vec3_neg(direction),
                            .found = true,
-                           .inside = true};
+                           .inside = true,
+                           .user = sim->bodies[inside].user};
     return vec3_is_zero(delta) ? (physd_hit){.tick = sim->tick}
                                : feel_ahead(&f, origin, direction, vec3_length(delta));
 }

@@ -1,7 +1,7 @@
 #include "server/features/contact/narrow_phase.h"
 
 #include "server/collide/cast/sweep.h"
-#include "server/dynamics/simulation.h"
+#include "server/dynamics/pairs/filter.h"
 #include "server/dynamics/tuning.h"
 
 // Two bodies as collide_shapes sees them, from the centre of the smaller.
@@ -84,6 +84,23 @@ static material material_of(const simulation *sim, const body *b, uint32_t id) {
     return id && slot_set_has(&sim->defined_materials, id) ? sim->materials[id] : b->material;
 }
 
+// By the later of the two bodies' rules, or by `usual` if neither has one.
+static float combine(float a, float b, physd_combine of_a, physd_combine of_b,
+                     physd_combine usual) {
+    switch (of_a || of_b ? max_u32(of_a, of_b) : usual) {
+    case PHYSD_COMBINE_AVERAGE:
+        return (a + b) / 2;
+    case PHYSD_COMBINE_MINIMUM:
+        return min_f(a, b);
+    case PHYSD_COMBINE_MULTIPLY:
+        return a * b;
+    case PHYSD_COMBINE_MAXIMUM:
+        return max_f(a, b);
+    default:
+        return sqrtf(a * b);
+    }
+}
+
 static void mix_surfaces(const simulation *sim, const encounter *e, const manifold *m, contact *c) {
     const material a = material_of(sim, e->a, m->material_a),
                    b = material_of(sim, e->b, m->material_b);
@@ -91,14 +108,16 @@ static void mix_surfaces(const simulation *sim, const encounter *e, const manifo
                              ? min_f(e->a->extent.outer, e->b->extent.outer)
                              : e->b->extent.outer;
     const float rolling = max_f(a.rolling_resistance, b.rolling_resistance);
-    c->friction = sqrtf(a.friction * b.friction);
-    c->restitution = max_f(a.restitution, b.restitution);
+    const rare_settings *of_a = &sim->rare_settings[e->a - sim->bodies],
+                        *of_b = &sim->rare_settings[e->b - sim->bodies];
+    c->friction = combine(a.friction, b.friction, of_a->friction_combine, of_b->friction_combine,
+                          PHYSD_COMBINE_GEOMETRIC);
+    c->restitution = combine(a.restitution, b.restitution, of_a->restitution_combine,
+                             of_b->restitution_combine, PHYSD_COMBINE_MAXIMUM);
     // The radius on which it rolls is its centre's height above the contact.
     const bool b_rolls = radius == e->b->extent.outer;
     const vec3 arm = b_rolls ? c->points[0].anchor : vec3_add(c->points[0].anchor, c->offset);
     c->rolling_arm = rolling * min_f(fabsf(vec3_dot(arm, m->normal)), radius);
-    const rare_settings *of_a = &sim->rare_settings[e->a - sim->bodies],
-                        *of_b = &sim->rare_settings[e->b - sim->bodies];
     c->heeded = c->restitution > 0 || of_a->impact_threshold > 0 || of_b->impact_threshold > 0;
     c->conveys = !vec3_is_zero(of_a->surface_velocity) || !vec3_is_zero(of_b->surface_velocity);
     if (c->conveys)
@@ -127,6 +146,32 @@ static void make_contact(const simulation *sim, const encounter *e, const manifo
     const float when = c->gap > 0 && closing > c->gap ? c->gap / closing : 0;
     c->offset = vec3_add_scaled(vec3_sub(e->centers[1], e->centers[0]), e->shapes.motion, when);
     mix_surfaces(sim, e, m, c);
+}
+
+// ---- One-way bodies -----------------------------------------------------------------------------
+
+// Whether they are clear of each other along the normal, or were so before the last tick.
+static bool meet_from_outside(const encounter *e, const manifold *m) {
+    const float closed = vec3_dot(vec3_sub(e->a->translation, e->b->translation), m->normal) +
+                         e->a->extent.turning * e->a->turned + e->b->extent.turning * e->b->turned;
+    const float depth = max_f(closed, 0) + min_f(ONE_WAY_DEPTH, ONE_WAY_DEPTH_FRACTION *
+                                                                    pair_thinner_inner(e->a, e->b));
+    bool clear = true;
+    for (uint32_t i = 0; i < m->count; i++)
+        clear &= m->points[i].separation > -depth;
+    return clear;
+}
+
+// Keeps the manifolds that stop something, and returns their count. A pair that has a contact keeps
+// it at any depth, so that no load presses a body through.
+static uint32_t keep_solid(const simulation *sim, const pair *p, const encounter *e,
+                           manifold *manifolds, uint32_t count) {
+    uint32_t kept = 0;
+    for (const manifold *m = manifolds; m < manifolds + count; m++)
+        if (bodies_are_solid_along(sim, p->a, p->b, m->normal) &&
+            (p->contact_count > 0 || meet_from_outside(e, m)))
+            manifolds[kept++] = *m;
+    return kept;
 }
 
 // ---- Warm starting ------------------------------------------------------------------------------
@@ -186,7 +231,9 @@ static void refresh(const simulation *sim, active_pair *entry) {
     if (!entry->touching && is_swung_at(sim, &e))
         skip_to_impact(sim, &e);
     manifold manifolds[MANIFOLDS_PER_PAIR];
-    const collide_result result = collide_shapes(&e.shapes, &p->cache, manifolds);
+    collide_result result = collide_shapes(&e.shapes, &p->cache, manifolds);
+    if (result.count > 0 && (body_is_one_way(sim, p->a) || body_is_one_way(sim, p->b)))
+        result = (collide_result){keep_solid(sim, p, &e, manifolds, result.count), 0};
 
     contact fresh[MANIFOLDS_PER_PAIR];
     for (uint32_t i = 0; i < result.count; i++)
@@ -195,6 +242,8 @@ static void refresh(const simulation *sim, active_pair *entry) {
         bequeath(pair_contact(&sim->pairs, p, i), fresh, result.count);
     for (uint32_t i = 0; i < result.count; i++)
         *pair_contact(&sim->pairs, p, i) = fresh[i];
+    for (uint32_t i = 0; p->extra && i < result.count; i++)
+        *pair_parts(&sim->pairs, p, i) = (contact_parts){manifolds[i].part_a, manifolds[i].part_b};
     entry->cache = p->cache;
     entry->contact_count = p->contact_count = (uint8_t)result.count;
     entry->expiry = p->expiry = e.a->travel + e.b->travel + (double)allowance(sim, &e, result);

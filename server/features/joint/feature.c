@@ -30,6 +30,7 @@ static void wake_partners(simulation *sim, uint32_t slot) {
     FOR_EACH_EDGE (e, edges, sim->bodies[slot].joints)
         if (body_responds(sim, edges[e].other))
             island_wake_ring(sim, edges[e].other);
+    wake_joints(sim, slot); // they were dropped, if it has been disabled
 }
 
 static void remove_joints(simulation *sim, uint32_t slot) {
@@ -78,6 +79,12 @@ static uint32_t own_end(const simulation *sim, const joint *j) {
     return j->ends[body_responds(sim, j->ends[1].body)].body;
 }
 
+// One on a disabled body holds nothing.
+static bool is_enabled(const simulation *sim, const joint *j) {
+    return !((sim->bodies[j->ends[0].body].flags | sim->bodies[j->ends[1].body].flags) &
+             BODY_DISABLED);
+}
+
 static bool is_moving(const simulation *sim, const joint *j) {
     return body_is_awake(sim, j->ends[0].body) || body_is_awake(sim, j->ends[1].body);
 }
@@ -106,7 +113,8 @@ static bool link_gear(simulation *sim, uint32_t slot) {
                             &joints->all[joints->controls[slot].geared[1]]};
     const uint32_t first = !body_responds(sim, own_end(sim, sides[0])),
                    own = own_end(sim, sides[first]);
-    if (!body_responds(sim, own) || !body_is_awake(sim, own))
+    if (!body_responds(sim, own) || !body_is_awake(sim, own) || !is_enabled(sim, sides[0]) ||
+        !is_enabled(sim, sides[1]))
         return false;
     for (uint32_t i = 0, side = first; i < 2; i++, side ^= 1) {
         const struct joint_end *ends = sides[side]->ends;
@@ -121,7 +129,7 @@ static bool link_gear(simulation *sim, uint32_t slot) {
 static bool link_joint(simulation *sim, uint32_t slot) {
     const joint *j = &joints_of(sim)->all[slot];
     const uint32_t own = own_end(sim, j);
-    if (!body_responds(sim, own) || !body_is_awake(sim, own))
+    if (!body_responds(sim, own) || !body_is_awake(sim, own) || !is_enabled(sim, j))
         return false;
     island_link(sim, (island_edge){j->ends[0].body, j->ends[1].body, slot, 1, FEATURE_JOINT}, own,
                 WEIGHT);

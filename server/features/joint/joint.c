@@ -1,6 +1,5 @@
 #include "server/features/joint/joint.h"
 
-#include "server/dynamics/pairs/broad_phase.h"
 #include "server/dynamics/simulation.h"
 
 #include <string.h>
@@ -269,12 +268,8 @@ static void wake_ends(simulation *sim, uint32_t slot) {
     slot_set_add(&sim->changed[TABLE_LOAD], slot);
 }
 
-// After a change in whether the ends collide. One end may have very many pairs, so the other looks.
 static void refilter(simulation *sim, const joint *j) {
-    const uint32_t a = j->ends[0].body, b = j->ends[1].body;
-    const bool by_a = edges_are_fewer(sim->pairs.edges, sim->bodies[a].pairs, sim->bodies[b].pairs);
-    pairs_prune(sim, by_a ? a : b, false);
-    broad_phase_forget_pairs(sim, sim->bodies[b].type != PHYSD_BODY_STATIC ? b : a);
+    pairs_refilter(sim, j->ends[0].body, j->ends[1].body);
 }
 
 // One that is of unit length already keeps its bits, so that an export gives the same world.
@@ -322,7 +317,14 @@ void joint_add(simulation *sim, physd_joint_id id, const physd_joint_def *def) {
         c->geared[1] = def->joint_b.slot;
     }
     joint_link(sim, id.slot);
+    // A ragdoll that is to start asleep gets its joints after its bodies.
+    const uint32_t ends[] = {j->ends[0].body, j->ends[1].body};
+    const bool to_sleep[] = {sim->bodies[ends[0]].calm_ticks == SLEEP_REQUESTED,
+                             sim->bodies[ends[1]].calm_ticks == SLEEP_REQUESTED};
     joint_change(sim, id.slot, def, ALL_FIELDS);
+    for (uint32_t side = 0; side < 2; side++)
+        if (to_sleep[side])
+            island_request_sleep(sim, ends[side]);
 }
 
 void joint_remove(simulation *sim, uint32_t slot) {

@@ -166,6 +166,7 @@ static void give_body(void *context, uint32_t slot, const record *r) {
     physd_body_def def = body_definition(&k->body, k->rare, &k->label);
     def.shape = &of_shape;
     def.position = place_to_add(&k->body);
+    def.asleep = saved_body_sleeps(k) || k->body.calm_ticks == SLEEP_REQUESTED;
     give(e, (order){.add_body = {OP_ADD_BODY, body_in(slot), def}});
 }
 
@@ -193,6 +194,13 @@ static void give_gear(void *context, uint32_t slot, const record *r) {
     give_joint_if(context, slot, record_contents(r), true);
 }
 
+static void give_ignored_pair(void *context, uint32_t index, const record *r) {
+    (void)index;
+    const ignored_pair *p = record_contents(r);
+    if (p)
+        give(context, (order){.ignore_pair = {OP_IGNORE_PAIR, body_in(p->a), body_in(p->b), true}});
+}
+
 // What a body's or a character's definition has no place for.
 static void give_body_state(void *context, uint32_t slot, const record *r) {
     exporter *e = context;
@@ -202,9 +210,8 @@ static void give_body_state(void *context, uint32_t slot, const record *r) {
     const physd_body_id id = body_in(slot);
     if (k->body.flags & BODY_CHARACTER) {
         const physd_body_def def = body_definition(&k->body, k->rare, &k->label);
-        const field_mask changes = schema_fields_given(
-            &body_def_schema, &def,
-            PHYSD_SET_BODY_FRICTION | PHYSD_SET_BODY_RESTITUTION | PHYSD_SET_BODY_IMPACT_THRESHOLD);
+        const field_mask changes =
+            schema_fields_given(&body_def_schema, &def, CHARACTER_BODY_SETTINGS);
         if (changes)
             give(e, (order){.set_body = {OP_SET_BODY, id, def, changes}});
     }
@@ -278,6 +285,7 @@ physd_status export_orders(const saved_world *m, order_visitor *visit, void *con
     give_laws(&e);
     free_spare_slots(&e);
     record_tree_visit(bodies, give_body_state, &e);
+    record_tree_visit(m->records[SAVED_IGNORED], give_ignored_pair, &e);
     give_lasting_forces(&e);
     hash_free(&e.shared);
     hash_free(&e.seen);
@@ -325,7 +333,6 @@ static void survey_body(void *context, uint32_t slot, const record *r) {
     const saved_body *k = record_contents(r);
     if (!k)
         return;
-    s->found.sleeping_bodies += saved_body_sleeps(k);
     s->found.speeding_bodies += is_speeding(&s->saved->environment, &k->body);
     s->found.broken_labels += k->body.flags & BODY_LABELLED && !is_utf8(k->label.text);
     s->found.stale_colliders += names_lost_field(&s->saved->laws, &r->shape);

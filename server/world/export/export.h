@@ -14,7 +14,6 @@ physd_status export_orders(const saved_world *m, order_visitor *visit, void *con
 
 // What those orders leave out, besides the tick and the world's configuration.
 typedef struct export_omissions {
-    uint32_t sleeping_bodies;
     uint32_t speeding_bodies; // past the caps, which have been lowered since the last tick
     uint32_t broken_labels;   // that are not UTF-8
     uint32_t stale_colliders; // that name a field which is gone

@@ -64,7 +64,8 @@ static world_needs capacities_of(const world *w) {
         .slots = {[SAVED_MATERIALS] = LIMIT_MATERIALS,
                   [SAVED_SHAPES] = w->config.max_shapes,
                   [SAVED_BODIES] = w->config.max_bodies,
-                  [SAVED_JOINTS] = w->config.max_joints},
+                  [SAVED_JOINTS] = w->config.max_joints,
+                  [SAVED_IGNORED] = w->config.max_joints},
         .pairs = w->sim.pairs.pool.capacity,
         .extra_pairs = w->sim.pairs.extra_pool.capacity,
         .lasting_forces = w->config.max_bodies,
@@ -101,6 +102,8 @@ void history_note_changes(world *w) {
     slot_set_add_all(&dirty[SAVED_BODIES], &sim->changed[TABLE_MOTION]);
     slot_set_add_all(&dirty[SAVED_BODIES], &sim->lost_pair);
     slot_set_clear(&sim->lost_pair);
+    slot_set_add_all(&dirty[SAVED_IGNORED], &sim->ignored.changed);
+    slot_set_clear(&sim->ignored.changed);
 }
 
 // ---- Capturing ----------------------------------------------------------------------------------
@@ -164,6 +167,10 @@ static record *record_of_slot(world *w, pair_cursor *bodies, saved_kind kind, ui
         if (r)
             r->shape = w->shapes[slot].shape;
         return r;
+    }
+    case SAVED_IGNORED: {
+        const ignored_pair *p = &sim->ignored.all[slot];
+        return record_of(w, p->a != p->b ? p : NULL, sizeof *p, 0);
     }
     case SAVED_BODIES:
         return record_of_body(w, bodies, slot);
@@ -257,6 +264,7 @@ static bool fill(world *w, saved_world *m, bool with_checkpoints) {
     m->info.config.laws = NULL;
     m->needs = h->room;
     m->environment = sim->environment;
+    m->ignored_count = sim->ignored.count;
     m->lasting_force_count = sim->drives.lasting_force_count;
     m->lasting_forces = copy_of(h, sim->drives.lasting_forces,
                                 sim->drives.lasting_force_count * sizeof(lasting_force));

@@ -26,7 +26,7 @@ struct saved_world {
     environment environment;
     record_tree records[SAVED_KINDS];
     lasting_force *lasting_forces;
-    uint32_t lasting_force_count;
+    uint32_t lasting_force_count, ignored_count;
     law_state laws;
 
     checkpoint *checkpoints; // NULL unless it was captured with them

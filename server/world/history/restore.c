@@ -165,6 +165,9 @@ void history_go_to(world *w, const saved_world *m) {
 
     restore_bodies(w, m->records[SAVED_BODIES], differing[SAVED_BODIES]);
     restore_joints(w, m->records[SAVED_JOINTS], differing[SAVED_JOINTS]);
+    FOR_EACH_SLOT (index, differing[SAVED_IGNORED])
+        ignored_pairs_put(&sim->ignored, index,
+                          record_contents(record_tree_get(m->records[SAVED_IGNORED], index)));
     adopt_records(w, m);
     world_reshape(w, RESHAPE_SILENTLY); // last, when the bodies and the fields are both back
 }
@@ -186,6 +189,8 @@ static physd_status check_fit(const world *w, const saved_world *m, physd_error 
         {needs->slots[SAVED_BODIES], room->slots[SAVED_BODIES], "body slots", "--max-bodies",
          theirs->max_bodies},
         {needs->slots[SAVED_JOINTS], room->slots[SAVED_JOINTS], "joint slots", "--max-joints",
+         theirs->max_joints},
+        {needs->slots[SAVED_IGNORED], room->slots[SAVED_IGNORED], "ignored pairs", "--max-joints",
          theirs->max_joints},
         {needs->slots[SAVED_SHAPES], room->slots[SAVED_SHAPES], "shape slots", "--max-shapes",
          theirs->max_shapes},

@@ -4,12 +4,9 @@
 #include "server/dynamics/explosion.h"
 #include "server/world/orders/laws.h"
 
-enum {
-    CHARACTER_CHANGES = PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_FRICTION |
-                        PHYSD_SET_BODY_RESTITUTION | PHYSD_SET_BODY_IMPACT_THRESHOLD |
-                        PHYSD_SET_BODY_LAYER | PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_USER |
-                        PHYSD_SET_BODY_LABEL,
-};
+#define CHARACTER_CHANGES                                                       \
+    (CHARACTER_BODY_SETTINGS | PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_LAYER | \
+     PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_USER | PHYSD_SET_BODY_LABEL)
 
 physd_status shape_for(const request *r, shape *out) {
     const physd_shape_def *def = order_shape(r->order);
@@ -55,9 +52,13 @@ static physd_status check_definition(const request *r, uint32_t slot, body_view 
         return error_set(r->error, PHYSD_INVALID,
                          "a mesh, a heightfield or an sdf has no mass, so its body must be static "
                          "or kinematic; for a dynamic one use a hull or a compound");
-    if (view.type == PHYSD_BODY_STATIC &&
-        ((changes & PHYSD_SET_BODY_VELOCITY && !vec3_is_zero(def->velocity)) ||
-         (changes & PHYSD_SET_BODY_ANGULAR_VELOCITY && !vec3_is_zero(def->angular_velocity))))
+    const bool moves =
+        (changes & PHYSD_SET_BODY_VELOCITY && !vec3_is_zero(def->velocity)) ||
+        (changes & PHYSD_SET_BODY_ANGULAR_VELOCITY && !vec3_is_zero(def->angular_velocity));
+    if (moves && changes & PHYSD_SET_BODY_ASLEEP && def->asleep)
+        return error_set(r->error, PHYSD_INVALID,
+                         "asleep cannot go with a velocity, since a body that sleeps has none");
+    if (moves && view.type == PHYSD_BODY_STATIC)
         return error_set(
             r->error, PHYSD_INVALID,
             "a static body has no velocity; make it kinematic, or give it a surface_velocity");
@@ -98,8 +99,8 @@ static void set(const request *r) {
     if (o->changes & PHYSD_SET_BODY_SHAPE)
         shape_for(r, &s);
     body_change(r->sim, o->body.slot, &o->def, o->changes, &s);
-    if (o->changes &
-        (PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY | PHYSD_SET_BODY_TYPE))
+    if (o->changes & (PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY |
+                      PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_ENABLED | PHYSD_SET_BODY_ASLEEP))
         slot_set_remove(&r->world->laws.forces.carrying, o->body.slot);
 }
 
@@ -134,6 +135,62 @@ static physd_status check_remove(const request *r) {
 static void remove_body(const request *r) {
     body_remove(r->sim, subject(r).slot);
     participants_forget_body(&r->world->laws, subject(r).slot);
+}
+
+// ---- Several bodies -----------------------------------------------------------------------------
+
+static physd_status check_poses(const request *r) {
+    const set_poses_order *o = &r->order->set_poses;
+    TRY(set_poses_check_counts(o, r->error));
+    for (uint32_t i = 0; i < o->bodies.count; i++) {
+        const physd_body_id *id = array_item(&o->bodies, i);
+        body_view view;
+        if (find_body(r, *id, "it", &view) != PHYSD_OK)
+            return error_prefix(r->error, "bodies[%u]: ", i);
+        if (view.character && o->rotations.count > 0)
+            return error_set(r->error, PHYSD_INVALID,
+                             "bodies[%u]: body %u is a character, whose rotation cannot be set", i,
+                             id->slot);
+    }
+    return PHYSD_OK;
+}
+
+static void set_poses(const request *r) {
+    const set_poses_order *o = &r->order->set_poses;
+    physd_body_def def = {0};
+    for (uint32_t i = 0; i < o->bodies.count; i++) {
+        const field_mask changes = set_poses_item(o, i, &def);
+        body_change(r->sim, ((const physd_body_id *)array_item(&o->bodies, i))->slot, &def, changes,
+                    NULL);
+    }
+}
+
+// In a group, the room that its earlier orders make is not counted.
+static physd_status check_ignore(const request *r) {
+    const ignore_pair_order *o = &r->order->ignore_pair;
+    world *w = r->world;
+    body_view view;
+    TRY(find_body(r, o->a, "a", &view));
+    TRY(find_body(r, o->b, "b", &view));
+    if (o->a.slot == o->b.slot)
+        return error_set(r->error, PHYSD_INVALID, "a and b must be two bodies, not body %u twice",
+                         o->a.slot);
+    const saved_world *rewound = w->staged.rewound;
+    if (!o->ignore || (!rewound && ignored_pairs_has(&w->sim.ignored, o->a.slot, o->b.slot)))
+        return PHYSD_OK;
+    const uint32_t count = rewound ? rewound->ignored_count : w->sim.ignored.count;
+    if (count + w->staged.ignored_pairs >= w->config.max_joints)
+        return error_set(r->error, PHYSD_CAPACITY,
+                         "%u pairs are ignored already; --max-joints raises that, and bodies "
+                         "that share a `group` take no room",
+                         w->config.max_joints);
+    w->staged.ignored_pairs += w->dry_run.under_way;
+    return PHYSD_OK;
+}
+
+static void ignore_pair(const request *r) {
+    const ignore_pair_order *o = &r->order->ignore_pair;
+    bodies_set_ignored(r->sim, o->a.slot, o->b.slot, o->ignore);
 }
 
 // ---- Driving ------------------------------------------------------------------------------------
@@ -229,4 +286,6 @@ const handler body_handlers[OP_END] = {
     [OP_APPLY_LOAD] = {check_load, apply_load},
     [OP_EXPLODE] = {NULL, explode},
     [OP_PARK] = {check_exists, park},
+    [OP_IGNORE_PAIR] = {check_ignore, ignore_pair},
+    [OP_SET_POSES] = {check_poses, set_poses},
 };

@@ -17,7 +17,7 @@ enum {
     SECTION_HEAD_SIZE = SECTION_NAME_SIZE + 16,
     CHECKSUM_SIZE = sizeof(uint64_t),
     ALIGNMENT = 8,
-    SECTIONS_PER_WORLD = 16,
+    SECTIONS_PER_WORLD = 24,
 };
 
 bool snapshot_is_one(const void *bytes, size_t size) {

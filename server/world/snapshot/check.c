@@ -139,6 +139,16 @@ static void survey_joint(void *context, uint32_t slot, const record *r) {
     }
 }
 
+static void survey_ignored(void *context, uint32_t index, const record *r) {
+    const survey *s = context;
+    const ignored_pair *p = record_contents(r);
+    if (!p)
+        return;
+    stream_require(s->stream, p->a < p->b && body_in(s, p->a) && body_in(s, p->b),
+                   "ignored pair %u lacks a body", index);
+    s->saved->ignored_count++;
+}
+
 static void survey_forces(const survey *s) {
     const saved_world *m = s->saved;
     for (uint32_t i = 0; i < m->lasting_force_count; i++) {
@@ -170,6 +180,7 @@ void check_world(stream *s, saved_world *m) {
     }
     record_tree_visit(m->records[SAVED_BODIES], survey_body, &all);
     record_tree_visit(m->records[SAVED_JOINTS], survey_joint, &all);
+    record_tree_visit(m->records[SAVED_IGNORED], survey_ignored, &all);
     survey_forces(&all);
     free(all.rings);
 }

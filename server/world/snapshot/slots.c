@@ -19,6 +19,12 @@ static const state_field material_fields[] = {STATE_WITH(friction, 0.6f), STATE(
                                               STATE(rolling_resistance)};
 static const state_record material_state[] = {STATE_RECORD(material_fields, 3, NULL), {0}};
 
+#undef SELF
+#define SELF ignored_pair
+
+static const state_field ignored_fields[] = {STATE(a), STATE(b)};
+static const state_record ignored_state[] = {STATE_RECORD(ignored_fields, 2, NULL), {0}};
+
 // ---- What an occupied slot holds ----------------------------------------------------------------
 
 // Each of these passes a record's contents. After reading them, it checks them and works out what
@@ -77,6 +83,10 @@ static void pass_joint(const section_pair *p, uint32_t slot, record *r) {
     joint_configure(&k->joint, &k->controls);
 }
 
+static void pass_ignored(const section_pair *p, uint32_t index, record *r) {
+    pass_state(p->state, ignored_state, r->contents, index);
+}
+
 static const struct {
     const char *section, *cache_section;
     size_t size; // without a body's pairs
@@ -86,6 +96,7 @@ static const struct {
     [SAVED_SHAPES] = {"shapes", NULL, sizeof(uint32_t), pass_shared_shape},
     [SAVED_BODIES] = {"bodies", "body caches", sizeof(saved_body) + sizeof(character), pass_body},
     [SAVED_JOINTS] = {"joints", "joint caches", sizeof(saved_joint), pass_joint},
+    [SAVED_IGNORED] = {"ignored pairs", NULL, sizeof(ignored_pair), pass_ignored},
 };
 
 // ---- Entries ------------------------------------------------------------------------------------
@@ -119,7 +130,7 @@ static record *make_record(const section_pair *p, bool present) {
             return NULL;
     }
     const size_t size = (present ? kinds[p->kind].size : 0) + pairs * sizeof(saved_pair) +
-                        contacts * sizeof(contact);
+                        contacts * sizeof(saved_contact);
     record *r = record_create(NULL, size);
     if (!r) {
         stream_got_memory(p->state, false);
@@ -149,7 +160,8 @@ static void read_entry(const section_pair *p, record_tree *into) {
     }
     if (r && r->present) {
         const bool has_generation = r->generation != 0 && r->generation != PHYSD_ANY_GENERATION;
-        stream_require(p->state, has_generation || p->kind == SAVED_MATERIALS,
+        stream_require(p->state,
+                       has_generation || p->kind == SAVED_MATERIALS || p->kind == SAVED_IGNORED,
                        "slot %u has no generation", slot);
         kinds[p->kind].pass(p, slot, r);
     }
