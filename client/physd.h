@@ -222,7 +222,7 @@ typedef struct physd_body_state {
     bool grounded; // of a character; physd_grounded knows it of any body
     bool enabled, query_only;
     // Both are zero while its shape is pending.
-    physd_vec3 shape_size; // full lengths of a sphere, box, capsule or cylinder; else zero
+    physd_vec3 shape_size; // full lengths of a box, sphere, or untapered capsule or cylinder; or 0
     uint64_t shape_key;    // equal for equal shapes; physd_ask_shape fetches the shape
     char label[PHYSD_LABEL_SIZE];
     // In its own frame. They are zero unless it is dynamic, and while a change to them is pending.
@@ -900,6 +900,18 @@ static inline physd_shape_def physd_cylinder(float radius, float height) {
     physd_shape_def def = physd_capsule(radius, height);
     def.type = PHYSD_SHAPE_CYLINDER;
     return def;
+}
+
+// Along Y, with its tip up. Raise `top_radius` to cut the tip off.
+static inline physd_shape_def physd_cone(float radius, float height) {
+    physd_shape_def def = physd_cylinder(radius, height);
+    def.tapered = 1;
+    return def;
+}
+
+// All that is below y = 0 in its body's frame.
+static inline physd_shape_def physd_plane(void) {
+    return physd_shape_defaults(PHYSD_SHAPE_PLANE);
 }
 
 // These four borrow their arrays.

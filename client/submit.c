@@ -5,6 +5,7 @@
 #include "proto/check.h"
 #include "proto/codec/flat.h"
 #include "proto/codec/wire.h"
+#include "proto/definitions.h"
 
 #include <errno.h>
 #include <string.h>
@@ -60,7 +61,8 @@ static physd_status check_and_send(physd_connection *c, const order *o) {
     if (size > LIMIT_ORDER_BYTES)
         return error_set(&c->error, PHYSD_INVALID, "the order takes %zu MiB; the limit is %d",
                          size >> 20, LIMIT_ORDER_BYTES >> 20);
-    if (size > SMALL_RECORD_BYTES && o->op == OP_ADD_SHAPE && !c->in_group)
+    if (size > SMALL_RECORD_BYTES && o->op == OP_ADD_SHAPE && !c->in_group &&
+        !shape_def_names_shared(o->add_shape.geometry)) // those are looked up in its turn
         return send_as_upload(c, o, size);
     if (size > room)
         return queue(c, o, size);

@@ -10,26 +10,28 @@
 
 // A row for each type: its name, whether it is a solid, the fields that it must and may have, and
 // the rule that ties them together.
-#define SHAPE_TYPES(ROW)                                                                  \
-    ROW(SPHERE, "sphere", true, HAS_RADIUS, HAS_MATERIAL, NULL)                           \
-    ROW(BOX, "box", true, HAS_SIZE, HAS_MATERIAL, NULL)                                   \
-    ROW(CAPSULE, "capsule", true, HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL, check_capsule)   \
-    ROW(CYLINDER, "cylinder", true, HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL, NULL)          \
-    ROW(HULL, "hull", true, HAS_POINTS, HAS_MATERIAL, NULL)                               \
-    ROW(COMPOUND, "compound", true, HAS_CHILDREN, HAS_MATERIAL, NULL)                     \
-    ROW(MESH, "mesh", false, HAS_VERTICES | HAS_TRIANGLES, HAS_MATERIAL | HAS_MATERIALS,  \
-        check_mesh)                                                                       \
-    ROW(HEIGHTFIELD, "heightfield", false, HAS_HEIGHTS | HAS_COLUMNS | HAS_SPACING,       \
-        HAS_MATERIAL | HAS_MATERIALS, check_heightfield)                                  \
-    ROW(SHARED, "shared", false, HAS_SHAPE, 0, NULL)                                      \
-    ROW(SDF, "sdf", false, HAS_SPACING,                                                   \
-        HAS_MATERIAL | HAS_DISTANCES | HAS_COLUMNS | HAS_ROWS | HAS_ORIGIN | HAS_SOURCE | \
-            HAS_SIZE | HAS_FIELDS,                                                        \
-        check_sdf)
+#define SHAPE_TYPES(ROW)                                                                          \
+    ROW(SPHERE, "sphere", true, HAS_RADIUS, HAS_MATERIAL, NULL)                                   \
+    ROW(BOX, "box", true, HAS_SIZE, HAS_MATERIAL, NULL)                                           \
+    ROW(CAPSULE, "capsule", true, HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL | HAS_TOP, check_capsule) \
+    ROW(CYLINDER, "cylinder", true, HAS_RADIUS | HAS_HEIGHT, HAS_MATERIAL | HAS_TOP, NULL)        \
+    ROW(HULL, "hull", true, HAS_POINTS, HAS_MATERIAL, NULL)                                       \
+    ROW(COMPOUND, "compound", true, HAS_CHILDREN, HAS_MATERIAL, NULL)                             \
+    ROW(MESH, "mesh", false, HAS_VERTICES | HAS_TRIANGLES, HAS_MATERIAL | HAS_MATERIALS,          \
+        check_mesh)                                                                               \
+    ROW(HEIGHTFIELD, "heightfield", false, HAS_HEIGHTS | HAS_COLUMNS | HAS_SPACING,               \
+        HAS_MATERIAL | HAS_MATERIALS | HAS_HOLES, check_heightfield)                              \
+    ROW(SHARED, "shared", false, HAS_SHAPE, 0, NULL)                                              \
+    ROW(SDF, "sdf", false, HAS_SPACING,                                                           \
+        HAS_MATERIAL | HAS_DISTANCES | HAS_COLUMNS | HAS_ROWS | HAS_ORIGIN | HAS_SOURCE |         \
+            HAS_SIZE | HAS_FIELDS,                                                                \
+        check_sdf)                                                                                \
+    ROW(PLANE, "plane", false, 0, HAS_MATERIAL, NULL)
 
 #define AS_NAME(type, name, solid, must, may, check) [PHYSD_SHAPE_##type] = (name),
 #define AS_SOLID(type, name, solid, must, may, check) [PHYSD_SHAPE_##type] = (solid),
-#define AS_VARIANT(type, name, solid, must, may, check) [PHYSD_SHAPE_##type] = {must, may},
+#define AS_VARIANT(type, name, solid, must, may, check) \
+    [PHYSD_SHAPE_##type] = {must, (may) | HAS_SCALE},
 #define AS_CHECK(type, name, solid, must, may, check) [PHYSD_SHAPE_##type] = (check),
 
 static const char *const shape_types[] = {SHAPE_TYPES(AS_NAME) NULL};
@@ -59,6 +61,10 @@ static const field shape_fields[] = {
     MEMBER(VEC3, origin, WITHIN(LIMIT_SIZE)),
     MEMBER(POINTER, source, .schema = &shape_def_schema),
     MEMBER(U32, fields, RANGE(0, UINT32_MAX), .max_items = LIMIT_SDF_FIELDS),
+    MEMBER(U32, holes, ANY, .max_items = LIMIT_VERTICES),
+    MEMBER(REAL, top_radius, RANGE(0, LIMIT_SIZE)),
+    MEMBER(MARKS, tapered),
+    MEMBER(VEC3, scale, WITHIN(LIMIT_SCALE)),
 };
 
 enum {
@@ -80,6 +86,9 @@ enum {
     HAS_ORIGIN = 1 << 16,
     HAS_SOURCE = 1 << 17,
     HAS_FIELDS = 1 << 18,
+    HAS_HOLES = 1 << 19,
+    HAS_TOP = 3 << 20,
+    HAS_SCALE = 1 << 22,
 };
 
 static const variant shape_variants[] = {SHAPE_TYPES(AS_VARIANT)};
@@ -114,7 +123,15 @@ static physd_status check_heightfield(const physd_shape_def *def, physd_error *e
     if (span > LIMIT_SIZE)
         return error_set(error, PHYSD_INVALID, "spacing makes the field %g m long; the limit is %g",
                          span, LIMIT_SIZE);
-    return check_materials(def, (rows - 1) * (def->columns - 1), "cell", error);
+    const uint32_t cells = (rows - 1) * (def->columns - 1);
+    for (uint32_t i = 0; i < def->holes.count; i++) {
+        const uint32_t *cell = array_item(&def->holes, i);
+        if (*cell >= cells)
+            return error_set(error, PHYSD_INVALID,
+                             "holes[%u] names cell %u, but the cells are 0 to %u", i, *cell,
+                             cells - 1);
+    }
+    return check_materials(def, cells, "cell", error);
 }
 
 physd_status check_capsule_height(float radius, float height, physd_error *error) {
@@ -127,7 +144,8 @@ physd_status check_capsule_height(float radius, float height, physd_error *error
 }
 
 static physd_status check_capsule(const physd_shape_def *def, physd_error *error) {
-    return check_capsule_height(def->radius, def->height, error);
+    const float widest = def->top_radius > def->radius ? def->top_radius : def->radius;
+    return check_capsule_height(widest, def->height, error);
 }
 
 static physd_status check_shape(const void *object, physd_error *error) {
@@ -155,10 +173,16 @@ static const field child_fields[] = {
 
 static physd_status check_child(const void *object, physd_error *error) {
     const physd_shape_type type = ((const physd_child *)object)->shape->type;
-    if (shape_type_is_solid(type))
+    if (type != PHYSD_SHAPE_PLANE && type != PHYSD_SHAPE_SDF)
         return PHYSD_OK;
-    return error_set(error, PHYSD_INVALID, "shape must be convex or a compound (got a %s)",
-                     shape_types[type]);
+    return error_set(error, PHYSD_INVALID, "shape " NO_CHILD);
+}
+
+bool shape_def_names_shared(const physd_shape_def *def) {
+    for (uint32_t i = 0; def->type == PHYSD_SHAPE_COMPOUND && i < def->children.count; i++)
+        if (shape_def_names_shared(((const physd_child *)array_item(&def->children, i))->shape))
+            return true;
+    return def->type == PHYSD_SHAPE_SHARED;
 }
 
 static const physd_child child_defaults = {.rotation.w = 1};
@@ -211,6 +235,7 @@ static const field body_fields[] = {
     MEMBER(ENUM, restitution_combine, .names = combines),
     MEMBER(VEC3, one_way, WITHIN(LIMIT_SIZE)),
     MEMBER(BOOL, query_only),
+    MEMBER(VEC3, scale, WITHIN(LIMIT_SCALE)),
 };
 
 const physd_body_def body_def_defaults = {
@@ -225,6 +250,7 @@ const physd_body_def body_def_defaults = {
     .mask = UINT64_MAX,
     .can_sleep = true,
     .enabled = true,
+    .scale = {1, 1, 1},
 };
 
 const schema body_def_schema = {DESCRIBE("body definition", body_fields, body_def_defaults)};

@@ -18,7 +18,13 @@ extern const physd_character_def character_def_defaults;
 
 extern const char *const zone_policy_names[];
 
-// Whether a valid type has a mass, so that it can be a dynamic body or the child of a compound.
+// Whether a valid type has a mass, so that it can be a dynamic body. A compound has one only if all
+// its children do.
 bool shape_type_is_solid(physd_shape_type type);
+
+// Whether a valid definition is a shared shape, or has one among its children at any depth.
+bool shape_def_names_shared(const physd_shape_def *def);
+
+#define NO_CHILD "cannot be a plane or an sdf in a compound; give that a body of its own"
 
 physd_status check_capsule_height(float radius, float height, physd_error *error);

@@ -6,6 +6,7 @@
 #define LIMIT_DISTANCE 1e8 // m, of a ray or a cast: across the whole world
 #define LIMIT_SIZE_MIN 1e-3
 #define LIMIT_SIZE 1e5           // m, of a shape and of the coordinates in it
+#define LIMIT_SCALE 1e4          // and at least its inverse
 #define LIMIT_CHARACTER_MIN 0.02 // m; twenty times its skin
 #define LIMIT_CHARACTER 100
 #define LIMIT_MOVE 1e4 // m, of a character at once

@@ -765,7 +765,7 @@ static inline physd_status physd_nearest(physd_substep *step, uint32_t slot, phy
 
 // Writes the distance from a body's surface, negative inside, for the centre of each cell of any
 // grid. A signed-distance collider gives its samples with its fields, as they were when the tick
-// began. PHYSD_UNSUPPORTED for a mesh or a heightfield, which has no inside.
+// began. PHYSD_UNSUPPORTED for a mesh, a heightfield or a compound with one, which has no inside.
 static inline physd_status physd_distances(physd_substep *step, uint32_t slot,
                                            const physd_grid *grid, float *out) {
     return step->host->distances(step, slot, grid, out);

@@ -99,14 +99,15 @@ typedef struct physd_error {
 typedef enum physd_shape_type {
     PHYSD_SHAPE_SPHERE = 0,      // radius
     PHYSD_SHAPE_BOX = 1,         // size
-    PHYSD_SHAPE_CAPSULE = 2,     // radius, height
-    PHYSD_SHAPE_CYLINDER = 3,    // radius, height
+    PHYSD_SHAPE_CAPSULE = 2,     // radius, height, top_radius
+    PHYSD_SHAPE_CYLINDER = 3,    // radius, height, top_radius
     PHYSD_SHAPE_HULL = 4,        // points
     PHYSD_SHAPE_COMPOUND = 5,    // children
     PHYSD_SHAPE_MESH = 6,        // vertices, triangles, materials
-    PHYSD_SHAPE_HEIGHTFIELD = 7, // heights, columns, spacing, materials
+    PHYSD_SHAPE_HEIGHTFIELD = 7, // heights, columns, spacing, materials, holes
     PHYSD_SHAPE_SHARED = 8,      // shape
     PHYSD_SHAPE_SDF = 9, // spacing, origin, fields; distances, columns and rows, or source and size
+    PHYSD_SHAPE_PLANE = 10, // all that is below y = 0
 } physd_shape_type;
 
 typedef struct physd_triangle {
@@ -136,9 +137,16 @@ typedef struct physd_shape_def {
     physd_vec3 origin;                    // the grid's lower corner
     const struct physd_shape_def *source; // sampled in place of `distances`, over `size` if given
     physd_array fields; // of uint32_t: grid fields that are added to the distances
+
+    physd_array holes; // of uint32_t: the cells that a heightfield lacks
+    float top_radius;  // at +Y, with `radius` at -Y. It counts if it is above 0, or `tapered` is 1
+    uint32_t tapered;
+    physd_vec3 scale; // of any type; a negative factor mirrors. All 0 for none
+    uint32_t reserved;
 } physd_shape_def;
 
-// A part of a compound: a convex shape, or another compound. This struct never grows.
+// A part of a compound: any shape but a plane or an sdf. To scale it, set the `scale` of its shape.
+// This struct never grows.
 typedef struct physd_child {
     const physd_shape_def *shape;
     physd_vec3 position;
@@ -215,6 +223,9 @@ typedef struct physd_body_def {
     bool asleep;        // it starts so, or is put to sleep or woken
     bool query_only;    // questions see it, and nothing else does: a hitbox
     uint8_t reserved[5];
+
+    physd_vec3 scale; // of its shape, along its own axes; a negative factor mirrors
+    uint32_t reserved_after_scale;
 } physd_body_def;
 
 // The members of a physd_body_def that physd_set_body takes.
@@ -256,6 +267,7 @@ typedef enum physd_body_change {
 #define PHYSD_SET_BODY_RESTITUTION_COMBINE (UINT64_C(1) << 31)
 #define PHYSD_SET_BODY_ONE_WAY (UINT64_C(1) << 32)
 #define PHYSD_SET_BODY_QUERY_ONLY (UINT64_C(1) << 33)
+#define PHYSD_SET_BODY_SCALE (UINT64_C(1) << 34)
 
 // ---- Joints -------------------------------------------------------------------------------------
 

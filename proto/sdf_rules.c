@@ -1,5 +1,6 @@
 #include "proto/sdf_rules.h"
 
+#include "proto/definitions.h"
 #include "proto/error.h"
 #include "proto/limit.h"
 #include "proto/schema.h"
@@ -46,7 +47,7 @@ static physd_status check_distances(const physd_shape_def *def, physd_error *err
 }
 
 static physd_status check_source(const physd_shape_def *def, physd_error *error) {
-    if (def->source->type == PHYSD_SHAPE_SHARED || def->source->type == PHYSD_SHAPE_SDF)
+    if (shape_def_names_shared(def->source) || def->source->type == PHYSD_SHAPE_SDF)
         return error_set(error, PHYSD_INVALID,
                          "source must be written out, and be neither a shared shape nor an sdf");
     if (def->columns || def->rows)

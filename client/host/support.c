@@ -126,21 +126,35 @@ static physd_status check_type(const host *h, const char *const *types, uint32_t
                      h->table.name, types[type]);
 }
 
-static physd_status check_shape(const host *h, const physd_shape_def *def, physd_error *error) {
-    const uint32_t shared = h->table.add_shape ? 1U << PHYSD_SHAPE_SHARED : 0;
-    TRY(check_type(h, shape_def_schema.fields[0].names, def->type, h->table.shape_types | shared,
-                   error));
-    for (uint32_t i = 0; def->type == PHYSD_SHAPE_COMPOUND && i < def->children.count; i++)
-        TRY(check_shape(h, ((const physd_child *)array_item(&def->children, i))->shape, error));
-    return PHYSD_OK;
-}
-
 static physd_status check_members(const host *h, const schema *s, field_mask missing,
                                   physd_error *error) {
     if (!missing)
         return PHYSD_OK;
     return error_set(error, PHYSD_UNSUPPORTED, "%.40s does not support `%s` in a %s", h->table.name,
                      first_field(s, missing)->name, s->name);
+}
+
+// No engine is given the members from `holes` on, or a child that is not a solid written out.
+static physd_status check_shape(const host *h, const physd_shape_def *given, physd_error *error) {
+    const schema *s = &shape_def_schema;
+    physd_shape_def def;
+    schema_adopt(s, given, &def, NULL);
+    const uint32_t shared = h->table.add_shape ? 1U << PHYSD_SHAPE_SHARED : 0;
+    TRY(check_type(h, s->fields[0].names, def.type, h->table.shape_types | shared, error));
+    field_mask later = 0;
+    for (uint32_t i = 0; i < s->field_count; i++)
+        later |= (field_mask)(s->fields[i].offset >= offsetof(physd_shape_def, holes)) << i;
+    const field_mask used = schema_fields_given(s, &def, later);
+    // A cone has only its mark, which follows `top_radius`.
+    TRY(check_members(h, s, used && field_is_marks(first_field(s, used)) ? used >> 1 : used,
+                      error));
+    for (uint32_t i = 0; def.type == PHYSD_SHAPE_COMPOUND && i < def.children.count; i++) {
+        const physd_shape_def *child = ((const physd_child *)array_item(&def.children, i))->shape;
+        if (!shape_type_is_solid(child->type))
+            return host_lacks(h, "a mesh, a heightfield or a shared shape in a compound", error);
+        TRY(check_shape(h, child, error));
+    }
+    return PHYSD_OK;
 }
 
 physd_status host_supports(const host *h, const order *o, physd_error *error) {

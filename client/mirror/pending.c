@@ -8,8 +8,9 @@
 #define ASPECT(member, changes) \
     { changes, offsetof(physd_body_state, member), sizeof(((physd_body_state *)NULL)->member) }
 
-#define WEIGHING_CHANGES \
-    (PHYSD_SET_BODY_MASS | PHYSD_SET_BODY_DENSITY | PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_TYPE)
+#define WEIGHING_CHANGES                                                                          \
+    (PHYSD_SET_BODY_MASS | PHYSD_SET_BODY_DENSITY | PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_SCALE | \
+     PHYSD_SET_BODY_TYPE)
 
 // Which changes of set_body touch each aspect, and where it lies in a physd_body_state.
 static const struct {

@@ -89,7 +89,9 @@ physd_status json_read_value(json_reader *r, const field *f, const json_value *v
         TRY(read_definition(r, f->schema, value, out));
     } else if (f->kind == FIELD_STRUCT) {
         memcpy(out, f->schema->defaults, f->schema->size);
-        TRY(json_read_struct(r, f->schema, value, (json_extras){0}, out));
+        TRY(f->schema == &child_schema
+                ? json_read_child(r, value, out)
+                : json_read_struct(r, f->schema, value, (json_extras){0}, out));
     } else if (f->gathers && json_is(value, JSON_OBJECT)) {
         TRY(json_copy_others(r, value, (const char *[]){NULL}, out));
     } else {

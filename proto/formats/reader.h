@@ -70,3 +70,4 @@ physd_status json_copy_others(json_reader *r, const json_value *object, const ch
 
 // `out` holds the defaults. A file is found from the folder of the document, if it has one.
 physd_status json_read_shape(json_reader *r, const json_value *value, physd_shape_def *out);
+physd_status json_read_child(json_reader *r, const json_value *value, physd_child *out);

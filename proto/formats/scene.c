@@ -211,16 +211,22 @@ static physd_status read_list(loader *l, const section *s, const json_value *lis
 
 // ---- Bodies -------------------------------------------------------------------------------------
 
-// A body that names a missing shared shape must not come upon a temporary one.
+static void reserve_named_shape(slots *space, const json_value *owner) {
+    const json_value *shape = json_member(owner, "shape"), *inner = json_member(shape, "shape");
+    const json_value *children = json_member(shape, "children");
+    double slot = 0;
+    if (shape && json_number(inner ? inner : shape, &slot) && slot >= 0 && slot < LIMIT_SLOTS)
+        reserve_slot(space, (uint32_t)slot);
+    for (uint32_t i = 0; children && i < children->count; i++)
+        reserve_named_shape(space, &children->items[i]);
+}
+
+// A body or a child that names a missing shared shape must not come upon a temporary one.
 static physd_status reserve_named_shapes(loader *l, const json_value *bodies) {
     slots *space = &l->spaces[SPACE_SHAPES];
     TRY(open_space(space, l->reader.error));
-    for (const json_value *body = bodies->items; body < json_end(bodies); body++) {
-        const json_value *shape = json_member(body, "shape"), *inner = json_member(shape, "shape");
-        double slot = 0;
-        if (shape && json_number(inner ? inner : shape, &slot) && slot >= 0 && slot < LIMIT_SLOTS)
-            reserve_slot(space, (uint32_t)slot);
-    }
+    for (const json_value *body = bodies->items; body < json_end(bodies); body++)
+        reserve_named_shape(space, body);
     return PHYSD_OK;
 }
 

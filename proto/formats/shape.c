@@ -1,5 +1,5 @@
-// The shorthands of a shape in JSON: a slot for a shared shape, a file for a mesh or a hull, and
-// rows for a heightfield.
+// The shorthands of a shape in JSON: a slot for a shared shape, a file for a mesh or a hull,
+// rows for a heightfield, and a child's scale for that of its shape.
 #include "proto/formats/reader.h"
 
 #include "proto/definitions.h"
@@ -163,6 +163,26 @@ static physd_status read_layers(json_reader *r, const json_value *object, json_e
     return fill(r, object, "columns", "the rows of distances", extras);
 }
 
+// ---- Scale --------------------------------------------------------------------------------------
+
+// In C all zeros mean that there is none, but a file that says so has a mistake in it.
+static physd_status read_scale(json_reader *r, const json_value *object, physd_shape_def *out) {
+    const json_value *scale = json_member(object, "scale");
+    if (!scale)
+        return PHYSD_OK;
+    TRY(json_read_value(r, shape_field("scale"), scale, &out->scale));
+    return out->scale.x == 0 || out->scale.y == 0 || out->scale.z == 0
+               ? json_refuse(r, scale, " must not be 0 along any axis; no scale is [1, 1, 1]")
+               : PHYSD_OK;
+}
+
+physd_status json_read_child(json_reader *r, const json_value *value, physd_child *out) {
+    TRY(json_read_struct(r, &child_schema, value, (json_extras){.key = "scale"}, out));
+    if (json_member(value, "scale"))
+        TRY(fill(r, json_member(value, "shape"), "scale", "the child's", &(json_extras){0}));
+    return read_scale(r, value, (physd_shape_def *)out->shape); // which the reader has just made
+}
+
 physd_status json_read_shape(json_reader *r, const json_value *value, physd_shape_def *out) {
     if (json_number(value, &(double){0})) {
         out->type = PHYSD_SHAPE_SHARED;
@@ -180,5 +200,6 @@ physd_status json_read_shape(json_reader *r, const json_value *value, physd_shap
         TRY(read_grid(r, value, &extras, out));
     if (out->type == PHYSD_SHAPE_SDF)
         TRY(read_layers(r, value, &extras, out));
+    TRY(read_scale(r, value, out));
     return json_read_struct(r, &shape_def_schema, value, extras, out);
 }

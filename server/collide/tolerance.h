@@ -100,5 +100,9 @@ enum {
 // A triangle lower than this share of its length says nothing about the slope of its neighbours.
 #define SLIVER_SHARE 1e-5
 
+// Factors of a scale that differ by less than this share are equal, and less shear is none: those
+// of a model's file come from a matrix that was saved with five digits.
+#define SCALE_SKEW_SHARE 1e-4f
+
 // Products of inertia below this share of the moments are rounding, and leave the axes alone.
 #define INERTIA_SKEW_SHARE 1e-6

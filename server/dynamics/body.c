@@ -134,6 +134,22 @@ void body_set_rare_settings(simulation *sim, uint32_t slot, const rare_settings 
         sim->rare_settings[slot] = *rare;
 }
 
+void body_take_shape(body *b, rare_settings *q, const shape *given) {
+    q->unscaled = vec3_is_zero(q->scale) ? (vec3){0} : given->half;
+    b->shape = shape_scaled(given, q->scale);
+}
+
+static void take_shape(simulation *sim, uint32_t slot, const physd_body_def *def,
+                       field_mask changes, const shape *s) {
+    body *b = &sim->bodies[slot];
+    rare_settings q = sim->rare_settings[slot];
+    TAKE(SCALE, q.scale = scale_or_none(def->scale));
+    shape_retain(s);
+    shape_release(&b->shape);
+    body_take_shape(b, &q, s);
+    body_set_rare_settings(sim, slot, &q);
+}
+
 static void take_settings(simulation *sim, uint32_t slot, const physd_body_def *def,
                           field_mask changes) {
     body *b = &sim->bodies[slot];
@@ -180,6 +196,7 @@ physd_body_def body_definition(const body *b, rare_settings q, const body_label 
                             .enabled = !(b->flags & BODY_DISABLED),
                             .friction_combine = q.friction_combine,
                             .restitution_combine = q.restitution_combine,
+                            .scale = scale_factors(q.scale),
                             PLAIN_SETTINGS(GIVE_PLAIN)};
 }
 
@@ -224,8 +241,8 @@ static void leave_play(simulation *sim, uint32_t slot) {
 
 void body_add(simulation *sim, physd_body_id id, const physd_body_def *def, const shape *s) {
     body *b = &sim->bodies[id.slot];
-    *b = (body){.generation = id.generation, .shape = *s};
-    shape_retain(s);
+    *b = (body){.generation = id.generation};
+    take_shape(sim, id.slot, def, ALL_FIELDS, s);
     take_settings(sim, id.slot, def, ALL_FIELDS);
     weigh(sim, id.slot);
     place(b, def->position);
@@ -279,7 +296,8 @@ static bool changes_role(const simulation *sim, uint32_t slot, const physd_body_
             def->query_only != sim->rare_settings[slot].query_only) ||
            (changes & PHYSD_SET_BODY_TYPE && def->type != b->type) ||
            (changes & PHYSD_SET_BODY_SENSOR && def->sensor != !!(b->flags & BODY_SENSOR)) ||
-           (changes & PHYSD_SET_BODY_SHAPE && shape_is_convex(s) != shape_is_convex(&b->shape)) ||
+           (changes & PHYSD_SET_BODY_SHAPE &&
+            shape_is_one_part(s) != shape_is_one_part(&b->shape)) ||
            (changes & PHYSD_SET_BODY_POSITION && b->flags & BODY_PARKED);
 }
 
@@ -293,11 +311,8 @@ static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, fi
         (changes & (POSE_CHANGES | VELOCITY_CHANGES) && b->flags & BODY_STEERED))
         drive_cancel(sim, slot);
     take_settings(sim, slot, def, changes);
-    if (changes & PHYSD_SET_BODY_SHAPE) {
-        shape_retain(s);
-        shape_release(&b->shape);
-        b->shape = *s;
-    }
+    if (changes & PHYSD_SET_BODY_SHAPE)
+        take_shape(sim, slot, def, changes, s);
     if (unparks)
         set_flag(b, BODY_PARKED, false);
     if (changes & MASS_CHANGES || unparks)

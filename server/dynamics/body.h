@@ -87,6 +87,8 @@ typedef struct rare_settings {
     vec3 one_way;
     uint8_t friction_combine, restitution_combine; // physd_combine
     uint16_t query_only;
+    vec3 scale;
+    vec3 unscaled; // if there is a scale: the `half` or `scale` of the shape that it was given
 } rare_settings;
 
 // What the passes over all pairs need of a body, kept dense.
@@ -124,6 +126,14 @@ static inline bool body_is_level(const body *b) {
 // It has yet to search, or had to go without some of what it found.
 static inline bool body_lacks_pairs(const body *b) {
     return b->paired_box.min.x > b->paired_box.max.x;
+}
+
+// Its shape without the body's own scale.
+static inline shape body_given_shape(const body *b, const rare_settings *q) {
+    shape given = b->shape;
+    if (!vec3_is_zero(q->scale))
+        given.half = q->unscaled;
+    return given;
 }
 
 // By world axis.
@@ -184,7 +194,8 @@ static inline vec3 body_velocity_at(const body *b, point p) {
      PHYSD_SET_BODY_GROUP | PHYSD_SET_BODY_FRICTION_COMBINE | PHYSD_SET_BODY_RESTITUTION_COMBINE | \
      PHYSD_SET_BODY_ENABLED)
 
-// These take their own reference to the shape, and never look at def->shape.
+// These take their own reference to the shape, and never look at def->shape. A change of scale
+// comes with a change of shape.
 void body_add(simulation *sim, physd_body_id id, const physd_body_def *def, const shape *s);
 void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, field_mask changes,
                  const shape *s);
@@ -195,6 +206,9 @@ physd_body_def body_definition(const body *b, rare_settings q, const body_label 
 
 // Takes a body that has left the world's bounds out of play, until it is given a new position.
 void body_park(simulation *sim, uint32_t slot);
+
+// Gives it this shape, with the scale in `q`. It takes no reference.
+void body_take_shape(body *b, rare_settings *q, const shape *given);
 
 // Works out all that follows from its type, its shape and what was given. Returns its mass.
 float body_weigh(body *b, const rare_settings *given);

@@ -56,6 +56,7 @@ typedef struct body_view {
     slot_view slot;
     uint8_t type;
     bool solid, character;
+    bool reshaped; // by the dry run, which then holds its shape and scale
 } body_view;
 
 extern const slot_type body_slots;

@@ -71,7 +71,7 @@ physd_status body_distances(physd_substep *step, uint32_t slot, const physd_grid
     if (!has_body(sim, slot))
         return PHYSD_NOT_FOUND;
     const body *b = &sim->bodies[slot];
-    if (!shape_is_solid(&b->shape) && b->shape.type != PHYSD_SHAPE_SDF)
+    if (!shape_types[b->shape.type]->distance)
         return PHYSD_UNSUPPORTED;
     const placement at = lockstep_placement(sim, slot);
     const vec3 corner = point_sub(point_from_fix3(grid->origin), at.center);

@@ -115,6 +115,11 @@ physd_status debug_queries_send_some_shape(service *s, peer *to, request *p, phy
     char slice[SHAPE_SLICE_BYTES];
     const size_t from = first ? 0 : p->done - sizeof key;
     const size_t size = order_encode_part(&add, from, slice, sizeof slice);
+    if (size > LIMIT_ORDER_BYTES)
+        return error_set(
+            error, PHYSD_CAPACITY,
+            "the shape takes %zu MiB with its shared children written out; the limit is %d",
+            size >> 20, LIMIT_ORDER_BYTES >> 20);
     const uint32_t total = (uint32_t)(sizeof key + size);
     if (first)
         send_answer(s, to, p, (world_answer){&key, sizeof key, 1}, total);

@@ -99,7 +99,7 @@ static body_row body_row_of(const simulation *sim, uint32_t slot) {
         .user = b->user,
         .mass = body_mass(sim, slot),
         .type = b->type,
-        .shape = (uint8_t)b->shape.type,
+        .shape = (uint8_t)shape_public_type(&b->shape),
         .sensor = !!(b->flags & BODY_SENSOR),
         .labelled = !!(b->flags & BODY_LABELLED),
         .shape_key = outline_key(&b->shape),

@@ -19,6 +19,12 @@ typedef struct shape_view {
     shape shape;
 } shape_view;
 
+// A body's, as they were given.
+typedef struct shape_and_scale {
+    shape shape;
+    vec3 scale;
+} shape_and_scale;
+
 // What a dry run has done besides filling and emptying slots.
 typedef struct staged_changes {
     const saved_world *rewound; // or NULL
@@ -28,6 +34,8 @@ typedef struct staged_changes {
     bool has_laws;                 // else the laws and fields are as they were
     law_set laws;
     prebuilt prebuilt;
+    shape_and_scale *body_shapes; // by slot, of those whose view is `reshaped`
+    shape linked;                 // for the order in hand, if that needs it; also outside a dry run
 } staged_changes;
 
 // The hash is a sum, so that a change to one body changes one term.
@@ -76,11 +84,11 @@ extern const handler body_handlers[OP_END], shape_handlers[OP_END], setting_hand
     field_handlers[OP_END], checkpoint_handlers[OP_END];
 extern const slot_type shape_slots;
 
-// The shape that the order brings or names. The caller takes no reference.
-physd_status shape_for(const request *r, shape *out);
-
 bool world_reserve_hits(world *w, uint32_t count);
 void world_release_shape(world *w, uint32_t slot);
+
+// The shape that the order brings or names. The caller takes no reference.
+physd_status find_shape(const request *r, shape *out);
 
 // What a rewind to the saved world would leave in the slot.
 shared_shape history_shape_at(const world *w, const saved_world *m, uint32_t slot);

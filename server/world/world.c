@@ -79,6 +79,7 @@ static void prepare_orders(world *w, memory *m) {
     for (const slot_type *const *type = types; *type; type++)
         dry_run_reserve(&w->dry_run, m, *type, &w->history.ids);
     w->staged.removed_bodies = slot_set_create(m, w->config.max_bodies);
+    w->staged.body_shapes = MEMORY_ARRAY(m, shape_and_scale, w->config.max_bodies);
     w->staged.released_checkpoints = slot_set_create(m, LIMIT_CHECKPOINTS);
 }
 
@@ -207,6 +208,10 @@ static inline physd_status serve(world *w, const order *o, const shape *built, w
         if (h.apply)
             h.apply(&r);
         world_reshape(w, RESHAPE_AND_WAKE);
+    }
+    if (built) {
+        shape_release(&w->staged.linked);
+        w->staged.linked = (shape){0};
     }
     return status;
 }

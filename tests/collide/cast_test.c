@@ -58,8 +58,8 @@ static void expect_on_part(const cast_hit *hit, ray r, double tolerance, uint32_
 
 Test(cast, rays_stop_at_the_first_surface) {
     uint32_t hits = 0, insides = 0;
-    for (uint32_t seed = 0; seed < 800; seed++) {
-        dice d = {{5, (uint16_t)seed}};
+    for (uint32_t seed = 0; seed < 2 * 800; seed++) {
+        dice d = {{5, (uint16_t)seed}, seed >= 800};
         specimen_make(&target, &d, seed % SHAPE_TYPES, 1);
         for (uint32_t i = 0; i < 25; i++) {
             const ray r = roll_ray(&d, 2);
@@ -78,12 +78,12 @@ Test(cast, rays_stop_at_the_first_surface) {
         }
         shape_release(&target.shape);
     }
-    cr_assert(hits > 3000 && insides > 300);
+    cr_assert(hits > 2 * 3000 && insides > 2 * 300);
 }
 
 Test(cast, a_ray_of_no_length_and_shapes_of_no_size_test_a_point) {
-    for (uint32_t seed = 0; seed < 3000; seed++) {
-        dice d = {{6, (uint16_t)seed}};
+    for (uint32_t seed = 0; seed < 2 * 3000; seed++) {
+        dice d = {{6, (uint16_t)seed}, seed >= 3000};
         specimen_make(&target, &d, seed % 6, 1);
         const pose at = {roll_vector(&d, 0.5f), roll_rotation(&d)};
         const double height = specimen_height(&target, POSE_IDENTITY, at.position);
@@ -100,8 +100,8 @@ Test(cast, a_ray_of_no_length_and_shapes_of_no_size_test_a_point) {
 }
 
 Test(cast, no_ray_leaks_through_an_edge_or_a_vertex) {
-    for (uint32_t seed = 0; seed < 60; seed++) {
-        dice d = {{7, (uint16_t)seed}};
+    for (uint32_t seed = 0; seed < 2 * 60; seed++) {
+        dice d = {{7, (uint16_t)seed}, seed >= 60};
         const float size = seed % 3 ? 1 : 700;
         specimen_make(&target, &d, PHYSD_SHAPE_MESH + seed % 2, size);
         for (uint32_t i = 0; i < 2000; i++) {
@@ -125,8 +125,8 @@ static float gap_at(ray path, quat rotation, float distance) {
 
 Test(cast, shapes_stop_at_their_first_touch) {
     uint32_t hits = 0;
-    for (uint32_t seed = 0; seed < 4000; seed++) {
-        dice d = {{8, (uint16_t)seed, (uint16_t)(seed >> 16)}};
+    for (uint32_t seed = 0; seed < 2 * 4000; seed++) {
+        dice d = {{8, (uint16_t)seed, (uint16_t)(seed >> 16)}, seed >= 4000};
         specimen_make(&target, &d, seed % SHAPE_TYPES, 1);
         specimen_make(&mover, &d, seed / SHAPE_TYPES % 5, roll(&d, 0.1f, 1));
         const quat rotation = roll_rotation(&d);
@@ -148,7 +148,7 @@ Test(cast, shapes_stop_at_their_first_touch) {
         shape_release(&target.shape);
         shape_release(&mover.shape);
     }
-    cr_assert_gt(hits, 1200);
+    cr_assert_gt(hits, 2 * 1200);
 }
 
 Test(cast, a_capsule_lands_exactly_on_huge_floors_and_is_free_to_slide_on) {
@@ -159,7 +159,7 @@ Test(cast, a_capsule_lands_exactly_on_huge_floors_and_is_free_to_slide_on) {
                                                           .vertices = ARRAY_OF(corners, 4),
                                                           .triangles = ARRAY_OF(triangles, 2)})};
     const shape capsule = shape_capsule(0.3f, 1.8f);
-    dice d = {{20}};
+    dice d = {{20}, false};
     for (uint32_t i = 0; i < 400; i++) {
         const shape *floor = &floors[i % 2];
         const float x = roll(&d, -490, 490), height = i % 5 ? roll(&d, 0.001f, 0.5f) : 300;
@@ -183,8 +183,8 @@ static sweep roll_sweep(dice *d, const shape *s, ray path, float turn) {
 
 Test(cast, sweeps_are_never_late_and_seldom_early) {
     uint32_t impacts = 0, early = 0;
-    for (uint32_t seed = 0; seed < 1500; seed++) {
-        dice d = {{9, (uint16_t)seed, (uint16_t)(seed >> 16)}};
+    for (uint32_t seed = 0; seed < 2 * 1500; seed++) {
+        dice d = {{9, (uint16_t)seed, (uint16_t)(seed >> 16)}, seed >= 1500};
         specimen_make(&target, &d, seed % SHAPE_TYPES, 1);
         specimen_make(&mover, &d, seed / SHAPE_TYPES % 6, roll(&d, 0.2f, 1));
         const sweep a =
@@ -211,7 +211,7 @@ Test(cast, sweeps_are_never_late_and_seldom_early) {
         shape_release(&target.shape);
         shape_release(&mover.shape);
     }
-    cr_assert(impacts > 400 && early < impacts / 100, "%u of %u", early, impacts);
+    cr_assert(impacts > 2 * 400 && early < impacts / 100, "%u of %u", early, impacts);
 }
 
 Test(cast, sliding_and_rolling_over_a_floor_is_no_impact) {

@@ -25,7 +25,7 @@ Test(cull, keeps_every_triangle_that_is_met_and_few_others) {
     static specimen ground;
     uint32_t met = 0, clear = 0, kept_though_clear = 0;
     for (uint16_t seed = 0; seed < 400; seed++) {
-        dice d = {{31, seed}};
+        dice d = {{31, seed}, false};
         const float size = (float[]){1, 0.05f, 300}[seed % 3];
         specimen_make(&ground, &d, seed % 2 ? PHYSD_SHAPE_MESH : PHYSD_SHAPE_HEIGHTFIELD, size);
         const float radius = size * roll(&d, 0.02f, 0.3f);
@@ -75,7 +75,7 @@ Test(cull, keeps_every_triangle_that_a_tumbling_piece_sinks_into) {
     static specimen ground, mover;
     uint32_t met = 0, held_back = 0;
     for (uint16_t seed = 0; seed < 200; seed++) {
-        dice d = {{32, seed}};
+        dice d = {{32, seed}, false};
         specimen_make(&ground, &d, seed % 2 ? PHYSD_SHAPE_MESH : PHYSD_SHAPE_HEIGHTFIELD, 1);
         specimen_make(&mover, &d, seed % (PHYSD_SHAPE_HULL + 1), roll(&d, 0.1f, 0.4f));
         const aabb bounds = ground.shape.geometry->bounds;

@@ -52,7 +52,7 @@ typedef struct approach {
 // The mover starts clear of the block and heads over it, with its lowest point at `height` times
 // its half thickness. Boxes, capsules and cylinders lie flat or stand upright.
 static void approach_begin(approach *a, uint32_t seed, float height) {
-    dice d = {{17, (uint16_t)seed, (uint16_t)(seed >> 16)}};
+    dice d = {{17, (uint16_t)seed, (uint16_t)(seed >> 16)}, false};
     a->size = (float[]){0.05f, 0.3f, 1.5f}[seed / 25 % 3];
     specimen_make(&a->mover, &d, seed % 5, a->size);
     const float length = a->size * roll(&d, 1, 20);

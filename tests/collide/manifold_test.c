@@ -114,8 +114,8 @@ Test(manifold, convex_pairs_get_the_best_normal_and_true_points) {
     static trial t;
     static const float sizes[] = {1, 0.02f, 30};
     uint32_t met = 0;
-    for (uint32_t seed = 0; seed < 6000; seed++) {
-        dice d = {{1, (uint16_t)seed, (uint16_t)(seed >> 16)}};
+    for (uint32_t seed = 0; seed < 2 * 6000; seed++) {
+        dice d = {{1, (uint16_t)seed, (uint16_t)(seed >> 16)}, seed >= 6000};
         t.size = sizes[seed / 25 % 3];
         if (arrange(&t, &d, seed % 5, seed / 5 % 5, t.size * roll(&d, -0.01f, 0.01f))) {
             check_convex_pair(&t, seed);
@@ -123,14 +123,14 @@ Test(manifold, convex_pairs_get_the_best_normal_and_true_points) {
         }
         release(&t);
     }
-    cr_assert_gt(met, 4000);
+    cr_assert_gt(met, 2 * 4000);
 }
 
 Test(manifold, what_the_cache_remembers_does_not_change_the_depth) {
     static trial t = {.size = 1};
     uint32_t remembered = 0;
-    for (uint32_t seed = 0; seed < 600; seed++) {
-        dice d = {{18, (uint16_t)seed}};
+    for (uint32_t seed = 0; seed < 2 * 600; seed++) {
+        dice d = {{18, (uint16_t)seed}, seed >= 600};
         collide_cache cache = {
             seed % 5 ? 0 : (uint32_t)roll(&d, 0, 4e9f)}; // as after a change of shape
         const bool met = arrange(&t, &d, seed % 2 ? PHYSD_SHAPE_BOX : PHYSD_SHAPE_HULL,
@@ -145,13 +145,13 @@ Test(manifold, what_the_cache_remembers_does_not_change_the_depth) {
         }
         release(&t);
     }
-    cr_assert_gt(remembered, 600);
+    cr_assert_gt(remembered, 2 * 600);
 }
 
 Test(manifold, deep_overlaps_are_given_a_way_out) {
     static trial t;
-    for (uint32_t seed = 0; seed < 2000; seed++) {
-        dice d = {{2, (uint16_t)seed}};
+    for (uint32_t seed = 0; seed < 2 * 2000; seed++) {
+        dice d = {{2, (uint16_t)seed}, seed >= 2000};
         specimen_make(&t.a, &d, seed % 5, 1);
         specimen_make(&t.b, &d, seed / 5 % 5, 1);
         t.pair = (shape_pair){.a = &t.a.shape, .b = &t.b.shape, .margin = 0.02f};
@@ -178,8 +178,8 @@ Test(manifold, deep_overlaps_are_given_a_way_out) {
 Test(manifold, shapes_of_many_parts_report_their_deepest_contact) {
     static trial t = {.size = 1};
     uint32_t met = 0;
-    for (uint32_t seed = 0; seed < 3000; seed++) {
-        dice d = {{3, (uint16_t)seed, (uint16_t)(seed >> 16)}};
+    for (uint32_t seed = 0; seed < 4000; seed++) {
+        dice d = {{3, (uint16_t)seed, (uint16_t)(seed >> 16)}, seed >= 3000};
         const uint32_t many = PHYSD_SHAPE_COMPOUND + seed % 3, solid = seed / 3 % 6,
                        swap = seed / 18 % 2;
         if (arrange(&t, &d, swap ? solid : many, swap ? many : solid, roll(&d, -0.008f, 0.002f))) {
@@ -194,13 +194,13 @@ Test(manifold, shapes_of_many_parts_report_their_deepest_contact) {
         }
         release(&t);
     }
-    cr_assert_gt(met, 1500);
+    cr_assert_gt(met, 2000);
 }
 
 Test(manifold, clearance_and_overlap_agree_with_the_distance) {
     static trial t = {.size = 1};
-    for (uint32_t seed = 0; seed < 2400; seed++) {
-        dice d = {{4, (uint16_t)seed}};
+    for (uint32_t seed = 0; seed < 2 * 2400; seed++) {
+        dice d = {{4, (uint16_t)seed}, seed >= 2400};
         if (arrange(&t, &d, seed % SHAPE_TYPES, seed / SHAPE_TYPES % 6, roll(&d, -0.05f, 0.1f))) {
             const pose b_in_a = pose_relative(t.pair.pose_a, t.pair.pose_b);
             const float least = least_gap(&t.a, t.pair.pose_a, &t.b, t.pair.pose_b);
@@ -251,7 +251,7 @@ Test(manifold, hulls_with_many_corners_lie_flat_on_each_other) {
     }
     const shape disc = must_create(
         (physd_shape_def){.type = PHYSD_SHAPE_HULL, .points = ARRAY_OF(points, 2 * SIDES)});
-    dice d = {{19}};
+    dice d = {{19}, false};
     for (uint32_t i = 0; i < 200; i++) {
         const vec3 aside = vec3_mul(roll_vector(&d, (float)(i % 2)), (vec3){1, 0, 1});
         const pose at = {{aside.x, 0.199f, aside.z}, quat_from_turn((vec3){0, roll(&d, 0, 7), 0})};

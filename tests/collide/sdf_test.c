@@ -85,7 +85,8 @@ static soup triangles;
 Test(sdf, the_surface_is_closed_and_has_the_neighbours_of_a_mesh) {
     for (uint16_t seed = 0; seed < 12; seed++) {
         float distances[SAMPLES];
-        roll_distances(&(dice){{seed, 1}}, seed % 3 ? 0.1f * (float)(seed % 4) : 0, distances);
+        roll_distances(&(dice){{seed, 1}, false}, seed % 3 ? 0.1f * (float)(seed % 4) : 0,
+                       distances);
         const shape s = from_distances(distances);
         list_triangles(&s, &triangles);
         const shape mesh = mesh_of(&triangles);
@@ -141,7 +142,7 @@ static void compare_questions(const shape *s, const shape *mesh, dice *d) {
 
 Test(sdf, rays_casts_and_overlaps_agree_with_all_its_triangles) {
     for (uint16_t seed = 0; seed < 10; seed++) {
-        dice d = {{seed, 2}};
+        dice d = {{seed, 2}, false};
         float distances[SAMPLES];
         roll_distances(&d, seed % 2 ? 0.2f : 0, distances);
         const shape s = from_distances(distances);
@@ -156,7 +157,7 @@ Test(sdf, rays_casts_and_overlaps_agree_with_all_its_triangles) {
 
 Test(sdf, a_reshaped_copy_is_as_if_built_so_and_reports_what_moved) {
     static soup before, fresh;
-    dice d = {{3}};
+    dice d = {{3}, false};
     float built[SAMPLES], now[SAMPLES], offsets[SAMPLES];
     roll_distances(&d, 0.05f, built);
     memcpy(now, built, sizeof now);
@@ -210,7 +211,7 @@ Test(sdf, every_solid_is_sampled_to_within_a_spacing) {
     static specimen source;
     const float spacing = 0.1f;
     for (uint16_t seed = 0; seed < 18; seed++) {
-        dice d = {{seed, 4}};
+        dice d = {{seed, 4}, false};
         specimen_make(&source, &d, seed % (PHYSD_SHAPE_COMPOUND + 1), 1);
         const physd_shape_def def = shape_definition(&source.shape);
         const shape s = must_create(sampled(&def, spacing));
@@ -252,7 +253,7 @@ Test(sdf, a_sloping_heightfield_stays_a_plane_and_is_solid_below) {
     def.origin = (vec3){-0.125f, -3, -0.125f};
     def.size = (vec3){4, 5, 4};
     const shape s = must_create(def);
-    dice d = {{5}};
+    dice d = {{5}, false};
     for (uint32_t i = 0; i < 100; i++) {
         const vec3 p = vec3_add(roll_vector(&d, 1.2f), (vec3){2, 4, 2});
         expect_top(&s, p, 0.3f * p.x - 0.1f * p.z);

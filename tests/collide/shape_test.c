@@ -47,8 +47,8 @@ static void expect_mass_by_sampling(dice *d, uint32_t seed) {
 }
 
 Test(shape, mass_matches_integration) {
-    for (uint32_t seed = 0; seed < 48; seed++) {
-        dice d = {{10, (uint16_t)seed}};
+    for (uint32_t seed = 0; seed < 48 + 36; seed++) {
+        dice d = {{10, (uint16_t)seed}, seed >= 48};
         specimen_make(&subject, &d, seed % 6, 1);
         expect_mass_by_sampling(&d, seed);
         shape_release(&subject.shape);
@@ -56,8 +56,8 @@ Test(shape, mass_matches_integration) {
 }
 
 Test(shape, bounds_and_extents_hold_the_shape) {
-    for (uint32_t seed = 0; seed < 800; seed++) {
-        dice d = {{11, (uint16_t)seed}};
+    for (uint32_t seed = 0; seed < 2 * 800; seed++) {
+        dice d = {{11, (uint16_t)seed}, seed >= 800};
         specimen_make(&subject, &d, seed % SHAPE_TYPES, 1);
         const pose at = {roll_vector(&d, 3), roll_rotation(&d)};
         const vec3 center = roll_vector(&d, 0.3f);
@@ -80,7 +80,7 @@ Test(shape, bounds_and_extents_hold_the_shape) {
 }
 
 static uint64_t hash_of_specimen(uint16_t seed, uint32_t type) {
-    specimen_make(&subject, &(dice){{12, seed}}, type, 1);
+    specimen_make(&subject, &(dice){{12, seed}, false}, type, 1);
     const uint64_t hash = shape_hash(&subject.shape);
     shape_release(&subject.shape);
     return hash;
@@ -112,7 +112,7 @@ static shape hull_of_cloud(uint32_t count, float left_out) {
 
 Test(shape, a_doubled_and_jittered_lattice_is_a_cube) {
     for (uint32_t seed = 0; seed < 300; seed++) {
-        dice d = {{13, (uint16_t)seed}};
+        dice d = {{13, (uint16_t)seed}, false};
         const pose at = {roll_vector(&d, seed % 2 ? 0 : 20), roll_rotation(&d)};
         const float jitter = (float[]){0, 1e-7f, 1e-5f}[seed % 3];
         for (uint32_t i = 0; i < 250; i++) {
@@ -131,7 +131,7 @@ Test(shape, a_doubled_and_jittered_lattice_is_a_cube) {
 }
 
 Test(shape, a_dense_sphere_is_simplified_well) {
-    dice d = {{14}};
+    dice d = {{14}, false};
     for (uint32_t i = 0; i < 5000; i++)
         cloud[i] = roll_direction(&d);
     const shape s = hull_of_cloud(5000, 0.025f);
@@ -142,7 +142,7 @@ Test(shape, a_dense_sphere_is_simplified_well) {
 
 Test(shape, noisy_discs_plates_and_needles_make_closed_hulls) {
     for (uint32_t seed = 0; seed < 240; seed++) {
-        dice d = {{15, (uint16_t)seed}};
+        dice d = {{15, (uint16_t)seed}, false};
         const uint32_t sides = (uint32_t)roll(&d, 3, 100);
         const float half = (float[]){0.001f, 0.3f, 200}[seed % 3];
         const float noise = (float[]){0, 1e-6f, 3e-5f, 2e-4f}[seed / 3 % 4];
@@ -173,7 +173,7 @@ Test(shape, a_cloud_without_volume_is_refused_by_name) {
     static const char *const causes[] = {"at one place", "on one line", "in one plane"};
     physd_shape_def def = {.type = PHYSD_SHAPE_HULL, .points = ARRAY_OF(cloud, 50)};
     for (uint32_t seed = 0; seed < 90; seed++) {
-        dice d = {{16, (uint16_t)seed}};
+        dice d = {{16, (uint16_t)seed}, false};
         const pose at = {roll_vector(&d, 100), roll_rotation(&d)};
         const vec3 spread = {seed % 3 > 0, seed % 3 > 1, 0};
         for (uint32_t i = 0; i < 50; i++)
@@ -237,9 +237,9 @@ Test(shape, every_type_has_the_functions_that_its_traits_call_for) {
         const shape_type *t = shape_types[i];
         cr_expect_eq(t->solid, shape_type_is_solid(i), "%s", names[i]);
         cr_expect(t->build || (t->dimensions && t->half && t->mass), "%s", names[i]);
-        cr_expect(t->solid ? !!t->distance : t->corners && t->wings, "%s", names[i]);
+        cr_expect(t->cast_ray || t->solid ? !!t->distance : t->corners && t->wings, "%s", names[i]);
         if (!t->convex) {
-            cr_expect(t->part_name, "%s", names[i]);
+            cr_expect(!t->part_name != !t->cast_ray, "%s", names[i]);
             continue;
         }
         cr_expect(t->cast_ray && t->measure && t->bounds && t->reach && t->face, "%s", names[i]);

@@ -19,6 +19,13 @@ vec3 roll_direction(dice *d) {
     return vec3_normalize_or(roll_vector(d, 1), (vec3){1, 0, 0});
 }
 
+vec3 roll_scale(dice *d, scaling rule) {
+    const vec3 signs = roll_vector(d, 1), size = vec3_add(vec3_splat(1.1f), roll_vector(d, 0.7f));
+    return (vec3){copysignf(size.x, signs.x),
+                  copysignf(rule == SCALES_EVENLY ? size.x : size.y, signs.y),
+                  copysignf(rule == SCALES_FREELY ? size.z : size.x, signs.z)};
+}
+
 quat roll_rotation(dice *d) {
     const float kind = roll(d, 0, 6);
     if (kind > 2)
@@ -70,6 +77,13 @@ static void make_piece(piece *p, dice *d, physd_shape_type type, float size, uin
     p->def.height =
         size * roll(d, 0.1f, 1.2f) + (type == PHYSD_SHAPE_CAPSULE ? 2 * p->def.radius : 0);
     p->def.size = vec3_add(vec3_splat(0.8f * size), roll_vector(d, 0.6f * size));
+    p->def.top_radius = p->def.radius;
+    if (d->varied && (type == PHYSD_SHAPE_CAPSULE || type == PHYSD_SHAPE_CYLINDER)) {
+        p->def.tapered = 1;
+        p->def.top_radius = p->def.radius * max_f(roll(d, -0.4f, 1.3f), 0);
+        p->def.height +=
+            type == PHYSD_SHAPE_CAPSULE ? 2 * max_f(p->def.top_radius - p->def.radius, 0) : 0;
+    }
     if (type != PHYSD_SHAPE_HULL)
         return;
     const vec3 center = roll_vector(d, 0.2f * size);
@@ -80,15 +94,38 @@ static void make_piece(piece *p, dice *d, physd_shape_type type, float size, uin
     find_planes(p);
 }
 
+// A definition that its scale makes into the piece. `points` is room for a hull's.
+static physd_shape_def scaled_into(const piece *p, dice *d, vec3 points[PIECE_POINTS]) {
+    physd_shape_def def = p->def;
+    if (!d->varied || def.height < 2 * (float)LIMIT_SIZE_MIN ||
+        def.radius < 2 * (float)LIMIT_SIZE_MIN)
+        return def;
+    def.scale = roll_scale(d, shape_types[def.type]->scaling);
+    const bool turned = def.scale.y < 0 && def.top_radius > 0.01f;
+    def.scale.y = def.type == PHYSD_SHAPE_HULL || turned ? def.scale.y : fabsf(def.scale.y);
+    const vec3 back = {1 / def.scale.x, 1 / def.scale.y, 1 / def.scale.z};
+    def.radius = (turned ? p->def.top_radius : p->def.radius) * fabsf(back.x);
+    def.top_radius = (turned ? p->def.radius : p->def.top_radius) * fabsf(back.x);
+    def.height *= fabsf(back.y);
+    def.size = vec3_mul(def.size, vec3_abs(back));
+    for (uint32_t i = 0; i < p->point_count; i++)
+        points[i] = vec3_mul(p->points[i], back);
+    def.points.items = points;
+    return def;
+}
+
 static void make_compound(specimen *s, dice *d, float size) {
     physd_child children[12];
+    physd_shape_def defs[12];
+    vec3 points[12][PIECE_POINTS];
     s->count = (uint32_t)roll(d, 1, 12);
     for (uint32_t i = 0; i < s->count; i++) {
         piece *p = &s->pieces[i];
         make_piece(p, d, (physd_shape_type)roll(d, 0, PHYSD_SHAPE_COMPOUND), size / 2, i + 1);
         p->pose.position = roll_vector(d, size / 2);
         p->pose.rotation = roll_rotation(d);
-        children[i] = (physd_child){&p->def, p->pose.position, p->pose.rotation};
+        defs[i] = scaled_into(p, d, points[i]);
+        children[i] = (physd_child){&defs[i], p->pose.position, p->pose.rotation};
     }
     s->shape = must_create(
         (physd_shape_def){.type = PHYSD_SHAPE_COMPOUND, .children = ARRAY_OF(children, s->count)});
@@ -100,6 +137,7 @@ static void make_surface(specimen *s, dice *d, physd_shape_type type, float size
     static const uint32_t steps[2][3][2] = {{{0, 0}, {0, 1}, {1, 0}}, {{1, 1}, {1, 0}, {0, 1}}};
     const float spacing = size / 3, roughness = roll(d, 0, 0.3f) * size;
     const float shift = type == PHYSD_SHAPE_MESH ? size : 0;
+    const vec3 scale = d->varied ? roll_scale(d, SCALES_FREELY) : vec3_splat(1);
     float heights[ROWS * COLUMNS];
     for (uint32_t i = 0; i < ROWS * COLUMNS; i++)
         heights[i] = roll(d, -roughness, roughness);
@@ -113,8 +151,9 @@ static void make_surface(specimen *s, dice *d, physd_shape_type type, float size
         for (uint32_t k = 0; k < 3; k++) {
             const uint32_t x = i / 2 % (COLUMNS - 1) + steps[i % 2][k][0];
             const uint32_t z = i / 2 / (COLUMNS - 1) + steps[i % 2][k][1];
-            p->points[k] = vertices[3 * i + k] = (vec3){
-                (float)x * spacing - shift, heights[z * COLUMNS + x], (float)z * spacing - shift};
+            vertices[3 * i + k] = (vec3){(float)x * spacing - shift, heights[z * COLUMNS + x],
+                                         (float)z * spacing - shift};
+            p->points[k] = vec3_mul(vertices[3 * i + k], scale);
             triangles[i].corners[k] = 3 * i + k;
         }
         find_planes(p);
@@ -128,7 +167,8 @@ static void make_surface(specimen *s, dice *d, physd_shape_type type, float size
         .materials = ARRAY_OF(materials, type == PHYSD_SHAPE_MESH ? TRIANGLES : TRIANGLES / 2),
         .heights = ARRAY_OF(heights, ROWS * COLUMNS),
         .columns = COLUMNS,
-        .spacing = spacing});
+        .spacing = spacing,
+        .scale = scale});
 }
 
 void specimen_make(specimen *s, dice *d, physd_shape_type type, float size) {
@@ -139,7 +179,7 @@ void specimen_make(specimen *s, dice *d, physd_shape_type type, float size) {
     } else {
         s->count = 1;
         make_piece(s->pieces, d, type, size, 1);
-        s->shape = must_create(s->pieces[0].def);
+        s->shape = must_create(scaled_into(s->pieces, d, (vec3[PIECE_POINTS]){0}));
     }
 }
 
@@ -154,6 +194,7 @@ double piece_reach(const piece *p, pose at, dvec direction) {
     at = pose_mul(at, p->pose);
     const dvec d = unrotate(at.rotation, direction), size = dvec_from(p->def.size);
     const double radius = (double)p->def.radius, half = (double)p->def.height / 2;
+    const double top = p->def.tapered ? (double)p->def.top_radius : radius;
     const double base = dvec_dot(dvec_from(at.position), direction);
     switch (p->def.type) {
     case PHYSD_SHAPE_SPHERE:
@@ -161,9 +202,10 @@ double piece_reach(const piece *p, pose at, dvec direction) {
     case PHYSD_SHAPE_BOX:
         return base + (fabs(d.x) * size.x + fabs(d.y) * size.y + fabs(d.z) * size.z) / 2;
     case PHYSD_SHAPE_CAPSULE:
-        return base + radius + fabs(d.y) * (half - radius);
+        return base + fmax(radius - d.y * (half - radius), top + d.y * (half - top));
     case PHYSD_SHAPE_CYLINDER:
-        return base + radius * sqrt(d.x * d.x + d.z * d.z) + fabs(d.y) * half;
+        return base +
+               fmax(radius * hypot(d.x, d.z) - d.y * half, top * hypot(d.x, d.z) + d.y * half);
     default: {
         double reach = -DBL_MAX;
         for (uint32_t i = 0; i < p->point_count; i++)
@@ -173,20 +215,40 @@ double piece_reach(const piece *p, pose at, dvec direction) {
     }
 }
 
+// The least over all the balls between the two at the ends, by ternary search.
+static double height_over_balls(dvec v, double radius, double top, double half) {
+    double low = 0, high = 1, heights[2] = {0};
+    for (uint32_t step = 0; step < 40; step++) {
+        const double shares[2] = {(2 * low + high) / 3, (low + 2 * high) / 3};
+        for (uint32_t k = 0; k < 2; k++) {
+            const double y = radius - half + shares[k] * (2 * half - top - radius);
+            heights[k] =
+                dvec_length((dvec){v.x, v.y - y, v.z}) - radius - shares[k] * (top - radius);
+        }
+        *(heights[0] < heights[1] ? &high : &low) = shares[heights[0] < heights[1]];
+    }
+    return heights[0];
+}
+
 double piece_height(const piece *p, pose at, vec3 where) {
     at = pose_mul(at, p->pose);
     const dvec v = unrotate(at.rotation, dvec_sub(dvec_from(where), dvec_from(at.position)));
     const dvec size = dvec_from(p->def.size);
     const double radius = (double)p->def.radius, half = (double)p->def.height / 2;
+    const double top = p->def.tapered ? (double)p->def.top_radius : radius;
     switch (p->def.type) {
     case PHYSD_SHAPE_SPHERE:
         return dvec_length(v) - radius;
     case PHYSD_SHAPE_BOX:
         return fmax(fabs(v.x) - size.x / 2, fmax(fabs(v.y) - size.y / 2, fabs(v.z) - size.z / 2));
     case PHYSD_SHAPE_CAPSULE:
-        return dvec_length((dvec){v.x, fmax(fabs(v.y) - half + radius, 0), v.z}) - radius;
+        return p->def.tapered
+                   ? height_over_balls(v, radius, top, half)
+                   : dvec_length((dvec){v.x, fmax(fabs(v.y) - half + radius, 0), v.z}) - radius;
     case PHYSD_SHAPE_CYLINDER:
-        return fmax(hypot(v.x, v.z) - radius, fabs(v.y) - half);
+        return fmax(((hypot(v.x, v.z) - (radius + top) / 2) * 2 * half + v.y * (radius - top)) /
+                        hypot(2 * half, radius - top),
+                    fabs(v.y) - half);
     default: {
         double height = -DBL_MAX;
         for (uint32_t i = 0; i < p->plane_count; i++)
@@ -205,7 +267,7 @@ double specimen_height(const specimen *s, pose at, vec3 where) {
 
 // Random directions at first, then ever smaller steps from the best.
 double pieces_separation(const piece *a, pose at_a, const piece *b, pose at_b) {
-    dice d = {{1}};
+    dice d = {{1}, false};
     dvec best = {0};
     double widest = -DBL_MAX, step = 10;
     for (uint32_t i = 0; i < 1200; i++) {

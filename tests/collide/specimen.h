@@ -6,11 +6,15 @@
 
 typedef struct dice {
     unsigned short state[3];
+    bool varied; // its specimens are tapered, or made at another size and then scaled and mirrored
 } dice;
 
 float roll(dice *d, float low, float high);
 vec3 roll_vector(dice *d, float reach);
 vec3 roll_direction(dice *d);
+
+// Of either sign along each axis.
+vec3 roll_scale(dice *d, scaling rule);
 
 // One in three is a number of quarter turns, or within a hair of it: shapes then meet flat.
 quat roll_rotation(dice *d);

@@ -72,9 +72,10 @@ static physd_body_id some_id(simulation *s) {
 
 static physd_body_id issue(simulation *s, physd_connection *c, uint32_t slot) {
     const physd_shape_def shapes[] = {physd_sphere(0.5f), physd_box(1, 0.6f, 0.8f),
-                                      physd_cylinder(0.4f, 1)};
+                                      physd_cylinder(0.4f, 1), physd_cone(0.4f, 1)};
     physd_body_def def = physd_body_defaults();
-    def.shape = &shapes[below(s, 3)];
+    def.shape = &shapes[below(s, 4)];
+    def.scale.y = below(s, 2) ? 1 : -1;
     def.position = anywhere(s);
     physd_body_id id;
     HOLDS(s, physd_add_body(c, slot, &def, &id) == PHYSD_OK);

@@ -87,12 +87,12 @@ Test(check, only_the_marked_members_of_a_change_count) {
     cr_assert_eq(order_check(&o, &(physd_error){0}), PHYSD_OK);
     o.set_body.changes |= PHYSD_SET_BODY_FRICTION;
     expect_refusal(&o, "friction must be at least 0 (got -1)");
-    o.set_body.changes = 1U << 31;
+    o.set_body.changes = FIELD_BIT(62);
     expect_refusal(&o, "changes has unknown bits");
 }
 
 typedef struct change_bit {
-    uint32_t bit;
+    uint64_t bit;
     const char *name; // in capitals
 } change_bit;
 
@@ -101,7 +101,7 @@ typedef struct change_bit {
 
 static void expect_bits(const schema *s, const change_bit *bits, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        cr_expect_eq(bits[i].bit, 1U << i, "%s is not bit %u", bits[i].name, i);
+        cr_expect_eq(bits[i].bit, FIELD_BIT(i), "%s is not bit %u", bits[i].name, i);
         cr_expect_eq(strcasecmp(bits[i].name, s->fields[i].name), 0, "the bit of %s marks %s",
                      bits[i].name, s->fields[i].name);
     }
@@ -136,6 +136,14 @@ Test(check, the_bits_of_a_body_change_follow_the_fields) {
         BIT(SENSOR),
         BIT(CAN_SLEEP),
         BIT(FAST),
+        BIT(ENABLED),
+        BIT(ASLEEP),
+        BIT(GROUP),
+        BIT(FRICTION_COMBINE),
+        BIT(RESTITUTION_COMBINE),
+        BIT(ONE_WAY),
+        BIT(QUERY_ONLY),
+        BIT(SCALE),
     };
     cr_assert_eq(body_def_schema.field_count, sizeof bits / sizeof *bits);
     expect_bits(&body_def_schema, bits, sizeof bits / sizeof *bits);

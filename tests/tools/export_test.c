@@ -167,6 +167,12 @@ static void meddle(rig *r, dice *d) {
     for (uint32_t i = 0; i < 2; i++)
         rig_try_line(r, "{'op': 'add_body', 'body': %u, 'shape': 3, 'position': [%u, 6, 0]}",
                      i ? slot + 90 : slot, 2 * i);
+    rig_try_line(
+        r,
+        "{'op': 'add_shape', 'shape': %u, 'geometry': {'type': 'compound', 'scale': [3, 3, 3], "
+        "'children': [{'shape': 3, 'scale': [0.1, -0.3, 0.2]}, {'shape': {'type': 'capsule', "
+        "'radius': 0.1, 'height': 0.7}, 'scale': [0.3, 0.3, 0.3]}]}}",
+        roll_below(d, 3));
     rig_line(r, "{'op': 'remove_shape', 'shape': 3}");
 }
 

@@ -102,9 +102,20 @@ static void lay_ground(rig *r, dice *d, const physd_shape_def *def) {
     }
 }
 
-static void expect_to_settle(const physd_shape_def *ground, dice *d, uint32_t seed) {
+// Tapers it if it can be, and scales and mirrors it.
+static physd_shape_def varied(physd_shape_def def, dice *d) {
+    const bool stretches = def.type == PHYSD_SHAPE_BOX || def.type == PHYSD_SHAPE_HULL;
+    def.tapered = 1;
+    def.top_radius = def.radius * max_f(roll(d, -0.5f, 0.9f), 0);
+    def.scale = (vec3){-0.9f, stretches ? -0.7f : -0.9f, stretches ? -1.1f : -0.9f};
+    return def;
+}
+
+static void expect_to_settle(const physd_shape_def *ground, dice *d, uint32_t seed, bool vary) {
     kit k;
-    const physd_shape_def dropped = make_solid(&k, d, seed % SOLIDS, roll(d, 0.5f, 1.2f));
+    physd_shape_def dropped = make_solid(&k, d, seed % SOLIDS, roll(d, 0.5f, 1.2f));
+    if (vary)
+        dropped = varied(dropped, d);
     shape of_ground, of_dropped;
     cr_assert(!shape_create(ground, &of_ground, NULL) &&
               !shape_create(&dropped, &of_dropped, NULL));
@@ -147,7 +158,7 @@ Test(resting, every_solid_settles_on_every_shape) {
         const physd_shape_type under = seed / SOLIDS % PHYSD_SHAPE_SHARED;
         const physd_shape_def ground =
             under < PHYSD_SHAPE_MESH ? make_solid(&k, &d, under, 0.8f) : make_bowl(&k, &d, under);
-        expect_to_settle(&ground, &d, seed);
+        expect_to_settle(&ground, &d, seed, false);
     }
 }
 
@@ -156,7 +167,25 @@ Test(resting, every_solid_settles_on_a_signed_distance_shape) {
         dice d = {seed};
         kit k;
         const physd_shape_def bowl = make_bowl(&k, &d, PHYSD_SHAPE_MESH + seed / SOLIDS % 2);
-        expect_to_settle(SHAPE(SDF, .source = &bowl, .spacing = roll(&d, 0.15f, 0.25f)), &d, seed);
+        expect_to_settle(SHAPE(SDF, .source = &bowl, .spacing = roll(&d, 0.15f, 0.25f)), &d, seed,
+                         false);
+    }
+}
+
+Test(resting, tapered_and_scaled_solids_settle_on_every_shape_and_each_other) {
+    enum { GROUNDS = PHYSD_SHAPE_SHARED + 1 };
+    for (uint32_t seed = 0; seed < 6 * SOLIDS * GROUNDS; seed++) {
+        dice d = {seed};
+        kit k;
+        const physd_shape_type under = seed / SOLIDS % GROUNDS;
+        physd_shape_def ground = *SHAPE(PLANE, .material = 0);
+        if (under < PHYSD_SHAPE_MESH) {
+            ground = varied(make_solid(&k, &d, under, 0.9f), &d);
+        } else if (under < PHYSD_SHAPE_SHARED) {
+            ground = make_bowl(&k, &d, under);
+            ground.scale = (vec3){1.1f, 0.8f, 0.9f};
+        }
+        expect_to_settle(&ground, &d, seed, true);
     }
 }
 

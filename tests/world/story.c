@@ -42,10 +42,38 @@ static point roll_place(dice *d) {
     return point_add((point){0, 2, 0}, vec3_mul(roll_vec3(d, 5), (vec3){1, 0.3f, 1}));
 }
 
-static physd_body_def roll_body(dice *d, physd_shape_def *shared) {
+// Those that the crowd lacks. One names two shared shapes, which may not be there.
+static const physd_shape_def *roll_shape(dice *d, physd_shape_def *shared) {
+    static const float heights[9] = {0, 0.2f, 0, 0.1f, 0.3f, 0, 0, 0, 0.2f};
+    static const uint32_t holes[] = {2};
+    static const physd_shape_def forms[] = {
+        {sizeof *forms, PHYSD_SHAPE_CYLINDER, .radius = 0.4f, .height = 0.8f, .tapered = 1},
+        {sizeof *forms, PHYSD_SHAPE_CAPSULE, .radius = 0.2f, .height = 1, .top_radius = 0.35f},
+        {sizeof *forms, PHYSD_SHAPE_PLANE, .scale = {1, 2, 1}},
+        {sizeof *forms, PHYSD_SHAPE_HEIGHTFIELD, .heights = {heights, 9, sizeof *heights},
+         .columns = 3, .spacing = 1, .holes = {holes, 1, sizeof *holes}, .scale = {-1, 2, 1.5f}},
+        {sizeof *forms, PHYSD_SHAPE_SHARED, .shape = {0, PHYSD_ANY_GENERATION}},
+        {sizeof *forms, PHYSD_SHAPE_SHARED, .shape = {1, PHYSD_ANY_GENERATION},
+         .scale = {0.7f, -0.7f, 0.7f}}};
+    static const physd_child children[] = {{&forms[3], {0, -0.5f, 0}, {0, 0.6f, 0, 0.8f}},
+                                           {&forms[0], {0, 0, 0.5f}, {0, 0, 0, 1}},
+                                           {&forms[4], {0.4f, 0, 0}, {0.6f, 0, 0, 0.8f}},
+                                           {&forms[5], {-0.4f, 0, 0}, {0, 0, 0, 1}}};
+    static const physd_shape_def compounds[] = {
+        {sizeof *forms, PHYSD_SHAPE_COMPOUND, .children = {children + 1, 3, sizeof *children}},
+        {sizeof *forms, PHYSD_SHAPE_COMPOUND, .children = {children, 3, sizeof *children}}};
+    const uint32_t kind = roll_below(d, 16);
     *shared = *SHAPE(SHARED, .shape = {roll_below(d, SHARED_SHAPES), PHYSD_ANY_GENERATION});
-    const uint32_t kind = roll_below(d, 9);
-    physd_body_def def = dynamic_at(kind < 7 ? crowd_shape(kind) : shared, 0, 0, 0);
+    return kind < 7    ? crowd_shape(kind)
+           : kind < 11 ? &forms[kind - 7]
+           : kind < 14 ? &compounds[kind == 13]
+                       : shared;
+}
+
+static physd_body_def roll_body(dice *d, physd_shape_def *shared) {
+    static const vec3 scales[] = {{1, 1, 1}, {1, 1, 1}, {-1.2f, 1.2f, 1.2f}, {0.8f, -1.5f, 0.8f}};
+    physd_body_def def = dynamic_at(roll_shape(d, shared), 0, 0, 0);
+    def.scale = scales[roll_below(d, 4)];
     def.position = roll_place(d);
     def.rotation = roll_rotation(d);
     def.type = roll_below(d, 4) ? PHYSD_BODY_DYNAMIC : 1 + roll_below(d, 2);
@@ -57,7 +85,7 @@ static physd_body_def roll_body(dice *d, physd_shape_def *shared) {
     return def;
 }
 
-static order roll_setting(dice *d) {
+static order roll_setting(dice *d, const physd_shape_def *form) {
     const physd_shape_id id = {roll_below(d, SHARED_SHAPES), PHYSD_ANY_GENERATION};
     switch (roll_below(d, 12)) {
     case 0:
@@ -71,7 +99,7 @@ static order roll_setting(dice *d) {
     case 4:
         return (order){.remove_shape = {OP_REMOVE_SHAPE, id}};
     default:
-        return (order){.add_shape = {OP_ADD_SHAPE, id, crowd_shape(roll_below(d, 7))}};
+        return (order){.add_shape = {OP_ADD_SHAPE, id, form}};
     }
 }
 
@@ -112,6 +140,9 @@ static order roll_order(dice *d, borrowed *room) {
     case 2:
         return order_to_remove(roll_below(d, 8) ? id.slot : walker.slot);
     case 3:
+        return (order){
+            .set_body = {OP_SET_BODY, id, def,
+                         roll_below(d, 2) ? PHYSD_SET_BODY_SCALE : PHYSD_SET_BODY_SHAPE}};
     case 4:
         return (order){.set_body = {OP_SET_BODY, id, def, 1U << roll_below(d, 27)}};
     case 5:
@@ -133,7 +164,7 @@ static order roll_order(dice *d, borrowed *room) {
         return roll_below(d, 2) ? (order){.remove_joint = {OP_REMOVE_JOINT, joint}}
                                 : order_to_pose(&room->joint, &room->rotation, 1);
     case 10:
-        return roll_setting(d);
+        return roll_setting(d, def.shape);
     case 11:
         return character_at(walker.slot, def.position);
     case 12:

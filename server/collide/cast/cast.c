@@ -42,7 +42,8 @@ static bool cast_at_part(const shape *target, uint32_t slot, const convex *movin
     part_place(&part, target, slot, origin);
     separating_axis axis = axis_between(&part, moving, reach, 0);
     // A part that merely touches is free to leave, or to slide along.
-    const float slop = CAST_ACCURACY + ROUNDING / 2 * (vec3_length(path.origin) + part.outer);
+    const float size = part.kind == CONVEX_PLANE ? 0 : part.outer;
+    const float slop = CAST_ACCURACY + ROUNDING / 2 * (vec3_length(path.origin) + size);
     const bool touches = axis.separation <= 0, inside = axis.separation < -slop;
     if (touches && !inside && vec3_dot(axis.normal, path.direction) > -ROUNDING && reach > 0)
         return false;

@@ -112,8 +112,9 @@ static bool is_hidden(const shape *solid, vec3 viewpoint, vec3 p) {
 }
 
 void expose_part(const shape *solid, uint32_t slot, vec3 viewpoint, float range, exposure *out) {
-    const compound_child whole = {.shape = *solid, .pose = POSE_IDENTITY};
-    const compound_child *part = shape_is_convex(solid) ? &whole : &solid->geometry->children[slot];
+    compound_child room = {.shape = *solid, .pose = POSE_IDENTITY};
+    const compound_child *part =
+        shape_is_convex(solid) ? &room : child_of_solid(solid, slot, &room);
     expose_convex(&part->shape, pose_unapply(part->pose, viewpoint), range, out);
     if (out->count == 0)
         return;

@@ -61,7 +61,7 @@ static void describe(const search *s, vec3 on_part, cast_hit *hit) {
 // Searches ever larger balls, until one holds the nearest so far. Of a ball of radius r, only so
 // much can be in the target's bounds as reaches sqrt(r^2 - the other axes' gaps^2) along an axis.
 static void try_parts_outward(search *s) {
-    const aabb bounds = s->target->geometry->bounds;
+    const aabb bounds = shape_own_bounds(s->target);
     const vec3 gap = vec3_max(
         vec3_max(vec3_sub(bounds.min, s->origin), vec3_sub(s->origin, bounds.max)), (vec3){0});
     const float least = vec3_length(gap), rounding = 4 * ROUNDING * least;
@@ -83,7 +83,7 @@ bool closest_point(const shape *target, vec3 p, float max_distance, cast_hit *hi
     search s;
     search_begin(&s, target, &ball, (pose){p, QUAT_IDENTITY},
                  (is_buried ? (float)LIMIT_DISTANCE : max_distance) - SLOP_MAX);
-    if (shape_is_convex(target))
+    if (shape_is_one_part(target))
         try_part(&s, 0);
     else
         try_parts_outward(&s);
@@ -114,7 +114,7 @@ static bool overlap_buried(const search *s, cast_hit *hit) {
 bool deepest_overlap(const shape *target, const shape *probe, pose at, cast_hit *hit) {
     search s;
     search_begin(&s, target, probe, at, 0);
-    if (shape_is_convex(target))
+    if (shape_is_one_part(target))
         try_part(&s, 0);
     else if (overlap_buried(&s, hit))
         return true;

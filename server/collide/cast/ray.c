@@ -76,8 +76,10 @@ static bool comes_before(const shape *s, uint32_t slot, uint32_t other) {
 
 INLINE bool ray_part(const shape *target, uint32_t slot, const ray *r, const view *along,
                      cast_hit *hit) {
-    if (target->geometry->children)
-        return ray_child(&target->geometry->children[slot], *r, hit);
+    compound_child room;
+    const compound_child *child = part_as_child(target, slot, &room);
+    if (child)
+        return ray_child(child, *r, hit);
     vec3 corners[3];
     part_corners(target, slot, corners);
     return ray_triangle(corners, r, along, hit);
@@ -88,13 +90,13 @@ __attribute__((flatten)) bool ray_parts(const shape *target, ray r, cast_hit *hi
     const vec3 side = vec3_perpendicular(r.direction);
     const view along = {r.origin, {side, vec3_cross(r.direction, side), r.direction}};
     // Projecting moves a corner by a rounding of its distance, which the search must allow for.
-    const aabb bounds = target->geometry->bounds;
+    const aabb bounds = shape_own_bounds(target);
     const float reach = vec3_largest(
         vec3_add(vec3_abs(vec3_sub(r.origin, aabb_center(bounds))), aabb_half(bounds)));
     part_walk walk;
     part_walk_begin(&walk, target, aabb_around(r.origin, vec3_splat(ROUNDING * reach)),
                     r.direction);
-    if (shape_types[target->type]->in_packets)
+    if (shape_types[target->type]->in_packets || target->type == SHAPE_MIXED_COMPOUND)
         part_walk_cull(&walk, cull_for_ray, &along);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, r.max_distance, &slot);) {
@@ -114,7 +116,7 @@ __attribute__((flatten)) bool ray_parts(const shape *target, ray r, cast_hit *hi
 
 bool cast_ray(const shape *target, const ray *r, cast_hit *hit) {
     part_name name = {0, target->material};
-    if (shape_is_convex(target)) {
+    if (shape_is_one_part(target)) {
         if (!shape_types[target->type]->cast_ray(target, r, hit))
             return false;
     } else if (sdf_starts_inside(target, *r, hit)) {

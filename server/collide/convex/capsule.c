@@ -55,10 +55,11 @@ void side_line(const convex *c, vec3 outward, const convex *other, support_face 
     out->corners[1] = vec3_add_scaled(center, c->axes.y, c->half.y);
 }
 
-#define ROUND_TYPE                                                                               \
-    .solid = true, .convex = true, .round = true, .revolved = true, .least_half = {9e-4f, 0, 0}, \
-    .mass = capsule_mass, .distance = capsule_distance, .measure = capsule_measure,              \
-    .bounds = capsule_bounds, .reach = reach_of_corner, .face = side_line
+#define ROUND_TYPE                                                                            \
+    .solid = true, .convex = true, .round = true, .revolved = true, .scaling = SCALES_EVENLY, \
+    .least_half = {9e-4f, 0, 0}, .mass = capsule_mass, .distance = capsule_distance,          \
+    .measure = capsule_measure, .bounds = capsule_bounds, .reach = reach_of_corner,           \
+    .face = side_line
 
 const shape_type sphere_type = {ROUND_TYPE, .dimensions = 1, .half = sphere_half,
                                 .cast_ray = sphere_cast_ray};

@@ -40,7 +40,8 @@ static float cylinder_reach(const convex *c) {
     return vec3_length((vec3){across, fabsf(center.y) + c->half.y, 0});
 }
 
-static vec3 cylinder_support(vec3 half, vec3 direction) {
+static vec3 cylinder_support(const convex *c, vec3 direction) {
+    const vec3 half = c->half;
     const float across = sqrtf(direction.x * direction.x + direction.z * direction.z);
     const float scale = across > 1e-18f ? half.x / across : 0;
     return (vec3){direction.x * scale, copysignf(half.y, direction.y), direction.z * scale};
@@ -53,8 +54,8 @@ static float cylinder_roundness(const convex *c, vec3 normal) {
 // An octagon on the rim. Its first corner is where the rim matters most: beside a small neighbour,
 // where two more close in, or else at the foremost point. A cap that lies flat keeps its corners
 // where they are from tick to tick.
-static void cap_face(const convex *c, vec3 direction, const convex *other, support_face *out) {
-    const float radius = c->half.x;
+void cap_face(const convex *c, float radius, vec3 direction, const convex *other,
+              support_face *out) {
     const vec3 normal = vec3_scale(c->axes.y, copysignf(1, vec3_dot(c->axes.y, direction)));
     const vec3 center = vec3_add_scaled(c->origin, normal, c->half.y);
     const vec3 lean = vec3_reject(direction, normal);
@@ -79,7 +80,7 @@ static void cap_face(const convex *c, vec3 direction, const convex *other, suppo
 
 static void cylinder_face(const convex *c, vec3 direction, const convex *other, support_face *out) {
     if (cylinder_roundness(c, direction) == 0)
-        cap_face(c, direction, other, out);
+        cap_face(c, c->half.x, direction, other, out);
     else
         side_line(c, vec3_normalize_or(vec3_reject(direction, c->axes.y), c->axes.x), other, out);
 }
@@ -99,6 +100,7 @@ const shape_type cylinder_type = {
     .curved = true,
     .revolved = true,
     .slabs = 1 << 1,
+    .scaling = SCALES_X_AS_Z,
     .dimensions = 2,
     .least_half = {9e-4f, 4e-4f, 0},
     .half = cylinder_half,

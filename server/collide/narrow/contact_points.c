@@ -159,8 +159,8 @@ void contact_points(const convex *a, const convex *b, separating_axis axis, floa
 
 // The tangent plane of a round side, as far as that falls away from it by `sag`: d^2 / 2R = sag.
 static void tangent_patch(const convex *c, vec3 outward, float sag, support_face *out) {
-    const bool is_tube = c->half.y > 0 && fabsf(vec3_dot(outward, c->axes.y)) <= SIDE_SINE;
-    const float reach = sqrtf(2 * c->half.x * sag);
+    const bool is_tube = c->half.y > 0 && !c->type->tapered && faces_side(c, outward);
+    const float reach = sqrtf(2 * roundness_toward(c, outward) * sag);
     const vec3 normal = is_tube ? vec3_direction(vec3_reject(outward, c->axes.y)) : outward;
     const vec3 along = is_tube ? c->axes.y : vec3_perpendicular(normal);
     const vec3 center =
@@ -174,10 +174,24 @@ static void tangent_patch(const convex *c, vec3 outward, float sag, support_face
             vec3_add_scaled(vec3_add_scaled(center, length, i % 3 ? 1 : -1), width, i < 2 ? -1 : 1);
 }
 
+// The same along a tapered side, which is wider where it is further from the axis.
+static void tapered_patch(const convex *c, vec3 outward, float sag, support_face *out) {
+    const vec3 normal = tapered_side(c, outward);
+    const vec3 sideways = vec3_direction(vec3_cross(normal, c->axes.y));
+    support_face line;
+    convex_support_face(c, normal, c, &line);
+    out->count = 4;
+    out->normal = normal;
+    for (uint32_t i = 0; i < 4; i++) {
+        const float reach = sqrtf(2 * max_f(i % 3 ? c->half.z : c->half.x, sag) * sag);
+        out->corners[i] =
+            vec3_add_scaled(line.corners[i % 3 != 0], sideways, i < 2 ? -reach : reach);
+    }
+}
+
 static bool is_flat_to(const convex *c, vec3 outward, const convex *other) {
     return roundness_toward(c, outward) > FLAT_RADIUS_RATIO * other->outer &&
-           other->kind != CONVEX_SPHERE &&
-           (convex_is_round(c) || fabsf(vec3_dot(outward, c->axes.y)) <= SIDE_SINE);
+           other->kind != CONVEX_SPHERE && (c->type->slabs == 0 || faces_side(c, outward));
 }
 
 bool points_on_patch(const convex *a, const convex *b, separating_axis axis, float margin,
@@ -188,7 +202,10 @@ bool points_on_patch(const convex *a, const convex *b, separating_axis axis, flo
     const convex *large = of_b ? b : a, *small = of_b ? a : b;
     const vec3 outward = of_b ? vec3_neg(axis.normal) : axis.normal;
     support_face patch, side;
-    tangent_patch(large, outward, PATCH_SAG_SHARE * pair_slop(a, b), &patch);
+    const bool tapers =
+        large->type->tapered && faces_side(large, outward) && large->side_cosine > SIDE_SINE;
+    (tapers ? tapered_patch : tangent_patch)(large, outward, PATCH_SAG_SHARE * pair_slop(a, b),
+                                             &patch);
     convex_support_face(small, vec3_neg(outward), large, &side);
     out->count = 0;
     clip(&patch, &side, &(clipping){outward, of_b, 0, margin}, out);
@@ -200,7 +217,8 @@ bool points_on_patch(const convex *a, const convex *b, separating_axis axis, flo
 
 vec3 witness_point(const convex *a, const convex *b, separating_axis axis) {
     // The points along a round side may be a little beside the other part.
-    if (!axis.of_face && roundness_toward(a, axis.normal) + roundness_toward(b, axis.normal) > 0)
+    if (!axis.of_face &&
+        roundness_toward(a, axis.normal) + roundness_toward(b, vec3_neg(axis.normal)) > 0)
         return axis_mirrored(axis).point;
     point_set set;
     contact_points(a, b, axis, axis.separation + TIE_SHARE * pair_slop(a, b), &set);

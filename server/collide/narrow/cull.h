@@ -17,7 +17,7 @@ uint32_t cull_for_round(const void *context, const vec3x4 corners[3], uint32_t g
 
 // Does nothing unless the part is round and the walk is over a surface. `path` must outlast it.
 static inline void part_walk_cull_round(part_walk *walk, const round_path *path) {
-    if (convex_is_round(path->piece) && !shape_is_solid(walk->shape))
+    if (convex_is_round(path->piece))
         part_walk_cull(walk, cull_for_round, path);
 }
 

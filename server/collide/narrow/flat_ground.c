@@ -4,16 +4,18 @@
 static float headroom_of(const convex *c, const support_face *face, vec3 up) {
     if (c->kind != CONVEX_HULL)
         return FLT_MAX;
+    polytope_room room;
+    const polytope *hull = convex_polytope(c, &room);
     const vec3 local_up = mat3_apply_transposed(&c->axes, up);
     const vec3 normal = mat3_apply_transposed(&c->axes, face->normal);
     const float in_face =
         vec3_dot(vec3_sub(face->corners[0], c->origin), face->normal) - FLAT_ANGLE * c->outer;
     float4 deepest = float4_splat(0), deepest_other = float4_splat(0);
-    for (uint32_t i = 0; i < float4_count(c->hull->corner_count); i++) {
-        const float4 depth = -vec3x4_dot(&c->hull->corners[i], local_up);
+    for (uint32_t i = 0; i < float4_count(hull->corner_count); i++) {
+        const float4 depth = -vec3x4_dot(&hull->corners[i], local_up);
         deepest = lanes_max(deepest, depth);
         deepest_other = lanes_max(
-            deepest_other, lanes_where(vec3x4_dot(&c->hull->corners[i], normal) < in_face, depth));
+            deepest_other, lanes_where(vec3x4_dot(&hull->corners[i], normal) < in_face, depth));
     }
     return float4_largest(deepest)[0] - float4_largest(deepest_other)[0];
 }

@@ -33,15 +33,17 @@ static void try_plane(level_search *s, vec3 normal) {
 static void try_faces(level_search *s, const convex *c, vec3 of_other, float sign) {
     if (convex_is_round(c))
         return;
-    if (c->kind == CONVEX_TRIANGLE) {
-        try_plane(s, c->normal);
+    if (c->kind == CONVEX_TRIANGLE || c->kind == CONVEX_PLANE) {
+        try_plane(s, c->kind == CONVEX_PLANE ? c->axes.y : c->normal);
         return;
     }
     const vec3 local = convex_to_local(c, of_other);
     if (c->kind == CONVEX_HULL) {
         const vec3 heading = vec3_scale(mat3_apply_transposed(&c->axes, s->heading), sign);
-        for (uint32_t i = 0; i < float4_count(c->hull->face_count); i++) {
-            const plane_x4 *planes = &c->hull->planes[i];
+        polytope_room room;
+        const polytope *hull = convex_polytope(c, &room);
+        for (uint32_t i = 0; i < float4_count(hull->face_count); i++) {
+            const plane_x4 *planes = &hull->planes[i];
             const float4 closing = -vec3x4_dot(&planes->normal, heading);
             const float4 lowest =
                 plane_heights(planes, local) + lanes_min(closing * s->before, -closing * s->after);

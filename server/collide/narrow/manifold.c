@@ -30,7 +30,10 @@ static collide_result collide_convex(const shape_pair *pair, collide_cache *cach
                          .margin = pair->margin,
                          .slop = pair_slop(&a, &b)};
     part_contact t;
-    collide_solids(&e, cache, &t);
+    if (a.kind == CONVEX_PLANE)
+        collide_plane(&e, &t);
+    else
+        collide_solids(&e, cache, &t);
     if (t.set.count == 0)
         return (collide_result){0, max_f(t.clearance, 0)};
     out->normal = t.normal;
@@ -55,7 +58,7 @@ collide_result collide_shapes(const shape_pair *pair, collide_cache *cache,
                                  pair->pose_a, pair->margin, vec3_neg(pair->motion)};
         pair = &exchanged;
     }
-    const collide_result result = shape_is_convex(pair->a) && shape_is_convex(pair->b)
+    const collide_result result = shape_is_one_part(pair->a) && shape_is_convex(pair->b)
                                       ? collide_convex(pair, cache, out)
                                       : collide_many_parts(pair, out);
     for (uint32_t i = 0; mirrored && i < result.count; i++)

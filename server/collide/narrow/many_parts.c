@@ -33,8 +33,8 @@ INLINE void keep(gathering *g, uint32_t slot, const part_contact *t) {
     g->clearance = min_f(g->clearance, t->clearance);
     if (t->set.count > 0) {
         g->found.slop = min_f(g->found.slop, g->pair.slop);
-        clusters_add(&g->found, t, roundness_toward(&g->of_b, t->normal), part_name_of(g->a, slot),
-                     g->name_b);
+        clusters_add(&g->found, t, roundness_toward(&g->of_b, vec3_neg(t->normal)),
+                     part_name_of(g->a, slot), g->name_b);
     }
 }
 
@@ -53,10 +53,16 @@ static void note_floor(gathering *g) {
 
 // Deals with the gentle triangles, and leaves the others in `slots`. Returns their count.
 static uint32_t gather_gentle(gathering *g, uint32_t *slots, uint32_t count) {
+    const uint8_t *bends = surface_bends(g->a);
     uint32_t left = 0;
     for (uint32_t i = 0; i < count; i++) {
         take_part(g, slots[i]);
-        const float bend = BEND_STEP * (float)g->a->geometry->bends[slots[i]];
+        if (g->of_a.kind != CONVEX_TRIANGLE) {
+            slots[left++] = slots[i];
+            continue;
+        }
+        const float bend =
+            BEND_STEP * (float)(bends ? bends[slots[i]] : surface_bend(g->a, slots[i]));
         part_contact t;
         if (collide_flat_ground(&g->pair, bend, &g->ground, &t)) {
             keep(g, slots[i], &t);
@@ -82,15 +88,18 @@ static void gather(gathering *g) {
         uint32_t slots[BATCH];
         for (count = 0; count < BATCH && part_walk_next(&walk, 0, &slots[count]);)
             count++;
-        const uint32_t left = shape_is_solid(g->a) ? count : gather_gentle(g, slots, count);
+        const uint32_t left =
+            shape_types[g->a->type]->corners ? gather_gentle(g, slots, count) : count;
         for (uint32_t i = 0; i < left; i++) {
             const bool turned = take_part(g, slots[i]);
             part_contact t;
-            if (shape_is_solid(g->a))
-                collide_solids(&g->pair, &(collide_cache){0}, &t);
-            else
+            if (g->of_a.kind == CONVEX_TRIANGLE)
                 collide_triangle(&g->pair, (triangle_source){g->a, slots[i], g->origin, turned},
                                  &t);
+            else if (g->of_a.kind == CONVEX_PLANE)
+                collide_plane(&g->pair, &t);
+            else
+                collide_solids(&g->pair, &(collide_cache){0}, &t);
             keep(g, slots[i], &t);
         }
     }

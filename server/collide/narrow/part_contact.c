@@ -31,6 +31,22 @@ static void contact_at(const part_pair *e, separating_axis axis, float time, par
     contact_rewind(e, time, out);
 }
 
+// A plane has no edge to pass by, and its normal is the only one.
+void collide_plane(const part_pair *e, part_contact *out) {
+    out->normal = e->a->axes.y;
+    out->clearance = sat_faces(e->a, e->b, e->margin).separation;
+    out->set.count = 0;
+    if (out->clearance > e->margin)
+        return;
+    support_face side;
+    convex_support_face(e->b, vec3_neg(out->normal), e->a, &side);
+    for (uint32_t i = 0; i < side.count; i++) {
+        const float separation = vec3_dot(vec3_sub(side.corners[i], e->a->origin), out->normal);
+        out->set.points[out->set.count] = (manifold_point){side.corners[i], separation};
+        out->set.count += separation <= e->margin;
+    }
+}
+
 void collide_solids(const part_pair *e, collide_cache *cache, part_contact *out) {
     separating_axis axis;
     if (!sat_cached_edges(e->a, e->b, cache->feature, &axis))

@@ -11,6 +11,7 @@ typedef struct part_contact {
 } part_contact;
 
 void collide_solids(const part_pair *e, collide_cache *cache, part_contact *out);
+void collide_plane(const part_pair *e, part_contact *out); // which is `a`
 
 // Takes points that were found `time` ticks ahead back to now.
 void contact_rewind(const part_pair *e, float time, part_contact *out);

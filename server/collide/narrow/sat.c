@@ -10,12 +10,6 @@ enum { EDGE_BITS = 12 };
 
 // ---- Boxes and triangles as polytopes -----------------------------------------------------------
 
-typedef struct polytope_storage {
-    polytope view;
-    vec3x4 corners[2];
-    plane_x4 planes[2];
-} polytope_storage;
-
 // Bit k of a corner is set on the plus side of axis k. Face 2k is that side, and 2k + 1 the other.
 static const polytope_edge box_edges[] = {
     {0, 1, 3, 5}, {2, 3, 5, 2}, {4, 5, 4, 3}, {6, 7, 2, 4}, {0, 2, 5, 1}, {1, 3, 0, 5},
@@ -24,9 +18,9 @@ static const polytope_edge box_edges[] = {
 static const polytope_edge triangle_edges[] = {{0, 1, 0, 1}, {1, 2, 0, 1}, {2, 0, 0, 1}};
 
 // Has what edges need: corners and normals.
-static const polytope *polytope_of(const convex *c, polytope_storage *s) {
+static const polytope *polytope_of(const convex *c, polytope_room *s) {
     if (c->kind == CONVEX_HULL)
-        return c->hull;
+        return convex_polytope(c, s);
     s->view.corners = s->corners;
     s->view.planes = s->planes;
     if (c->kind == CONVEX_BOX) {
@@ -105,7 +99,7 @@ static separating_axis sat_edges(const convex *a, const convex *b, separating_ax
     const float over_faces = max_f(face_a.separation, face_b.separation);
     const float reach =
         max_f(-over_faces, min_f(limit, over_faces + PATH_PADDING)) + pair_slop(a, b);
-    polytope_storage storage_a, storage_b;
+    polytope_room storage_a, storage_b;
     const polytope *pa = polytope_of(a, &storage_a), *pb = polytope_of(b, &storage_b);
     uint16_t edges_a[POLYTOPE_EDGES], edges_b[POLYTOPE_EDGES];
     const uint32_t count_a = edges_near(a, pa, face_b, reach, edges_a);
@@ -176,7 +170,7 @@ static bool has_edges(const convex *c) {
 bool sat_cached_edges(const convex *a, const convex *b, uint32_t edges, separating_axis *out) {
     if (edges == 0 || !has_edges(a) || !has_edges(b))
         return false;
-    polytope_storage storage_a, storage_b;
+    polytope_room storage_a, storage_b;
     const polytope *pa = polytope_of(a, &storage_a), *pb = polytope_of(b, &storage_b);
     const uint32_t edge_a = (edges >> EDGE_BITS) - 1, edge_b = edges % (1U << EDGE_BITS);
     if (edge_a >= pa->edge_count || edge_b >= pb->edge_count)

@@ -1,6 +1,8 @@
 // Chooses the method for a pair, and has those for round shapes.
 #include "server/collide/narrow/separating_axis.h"
 
+#include "server/collide/narrow/support_face.h"
+
 // ---- Spheres and capsules -----------------------------------------------------------------------
 
 // From the nearest points of two cores. `fallback` is the normal if those are one.
@@ -120,7 +122,9 @@ static separating_axis polytope_and_round(const convex *a, const convex *b, floa
 
 static convex shrunk(const convex *c, float by) {
     convex smaller = *c;
-    if (c->type->curved)
+    if (c->type->tapered) // toward its origin, which keeps the slope of its side
+        smaller.half = vec3_scale(c->half, 1 - min_f(by, c->inner) / c->inner);
+    else if (c->type->curved)
         smaller.half = vec3_max(vec3_sub(c->half, vec3_splat(by)), vec3_splat(0));
     return smaller;
 }
@@ -138,15 +142,34 @@ static vec3 rough_normal(const convex *a, const convex *b, vec3 guess, float lim
     return vec3_normalize_or(vec3_reject(vec3_sub(b->origin, a->origin), axes->y), axes->x);
 }
 
-static separating_axis snapped_to_side(const convex *a, const convex *b, const convex *cylinder,
+static separating_axis snapped_to_side(const convex *a, const convex *b, const convex *revolved,
                                        separating_axis axis) {
-    if (cylinder->kind != CONVEX_CYLINDER ||
-        fabsf(vec3_dot(axis.normal, cylinder->axes.y)) > SIDE_SINE)
+    const float sign = revolved == a ? 1 : -1;
+    const vec3 outward = vec3_scale(axis.normal, sign);
+    if (!revolved->type->curved || !faces_side(revolved, outward))
         return axis;
     separating_axis side = axis_along(
-        a, b, vec3_normalize_or(vec3_reject(axis.normal, cylinder->axes.y), axis.normal));
+        a, b,
+        revolved->type->tapered
+            ? vec3_scale(tapered_side(revolved, outward), sign)
+            : vec3_normalize_or(vec3_reject(axis.normal, revolved->axes.y), axis.normal));
     side.point = axis.point;
     return side.separation + CAST_ACCURACY >= axis.separation ? side : axis;
+}
+
+// Out of a tapered part there are ways by either end and by the side, each the best near it.
+static separating_axis out_by_side(const convex *a, const convex *b, const convex *tapered,
+                                   separating_axis axis, float limit) {
+    if (!tapered->type->tapered || axis.separation > -pair_slop(a, b))
+        return axis;
+    separating_axis start = NO_AXIS;
+    static const float turn[8] = {1, 1, 0, -1, -1, -1, 0, 1};
+    for (uint32_t i = 0; i < 8; i++) {
+        const vec3 way = mat3_apply(&tapered->axes, (vec3){turn[i], 0, turn[(i + 2) % 8]});
+        const vec3 side = tapered_side(tapered, way);
+        start = axis_wider(start, axis_along(a, b, tapered == a ? side : vec3_neg(side)));
+    }
+    return axis_wider(axis, refine_penetration(a, b, start, limit));
 }
 
 static separating_axis curved_and_any(const convex *a, const convex *b, float limit, float tie) {
@@ -161,6 +184,7 @@ static separating_axis curved_and_any(const convex *a, const convex *b, float li
 
     separating_axis axis = axis_along(a, b, rough_normal(a, b, face.normal, limit));
     axis = refine_penetration(a, b, axis, limit);
+    axis = out_by_side(a, b, b, out_by_side(a, b, a, axis, limit), limit);
     axis = snapped_to_side(a, b, b, snapped_to_side(a, b, a, axis));
     return face.separation + CAST_ACCURACY >= axis.separation ? face : axis;
 }
@@ -171,6 +195,8 @@ separating_axis axis_between(const convex *a, const convex *b, float limit, floa
     if ((a->kind == CONVEX_SPHERE && b->kind != CONVEX_SPHERE) ||
         (a->kind == CONVEX_CAPSULE && !convex_is_round(b)))
         return axis_mirrored(axis_between(b, a, limit, tie));
+    if (a->kind == CONVEX_PLANE)
+        return sat_faces(a, b, limit);
     if (convex_is_round(a))
         return segment_and_segment(a, b);
     if (b->kind == CONVEX_SPHERE && a->kind == CONVEX_BOX)

@@ -104,7 +104,12 @@ static physd_status sample_source(const physd_shape_def *def, geometry *g, physd
     shape source;
     if (shape_create(def->source, &source, error) != PHYSD_OK)
         return error_prefix(error, "source.");
-    physd_status status = lay_out_around(def, &source, g, error);
+    physd_status status =
+        source.type == PHYSD_SHAPE_PLANE || source.type == SHAPE_MIXED_COMPOUND
+            ? error_set(error, PHYSD_INVALID,
+                        "source must be a solid, a mesh or a heightfield; for a plane use a box, "
+                        "and for a compound with meshes one mesh")
+            : lay_out_around(def, &source, g, error);
     if (status == PHYSD_OK && !sdf_sample(&g->sdf, &source))
         status = geometry_out_of_memory(error);
     shape_release(&source);
@@ -133,9 +138,9 @@ static physd_status sdf_build(const physd_shape_def *def, geometry *g, physd_err
 static part_name sdf_part_name(const shape *s, uint32_t slot) {
     return (part_name){sdf_sample_behind(&s->geometry->sdf, slot), s->material};
 }
-static void sdf_begin_walk(part_walk *walk, aabb start, vec3 direction) {
+static void sdf_begin_walk(item_walk *walk) {
     walk->kind = WALK_SDF;
-    sdf_walk_begin(&walk->sdf, &walk->shape->geometry->sdf, start, direction);
+    sdf_walk_begin(&walk->sdf, &walk->shape->geometry->sdf, walk->start, walk->direction);
 }
 static void corners_of(const geometry *g, uint32_t slot, vec3 corners[3]) {
     sdf_corners(&g->sdf, slot, corners);
@@ -145,6 +150,7 @@ static uint32_t wings_of(const geometry *g, uint32_t slot, vec3 wings[3]) {
 }
 
 const shape_type sdf_type = {
+    .scaling = SCALES_EVENLY,
     .build = sdf_build,
     .distance = sdf_distance,
     .part_name = sdf_part_name,

@@ -25,8 +25,8 @@ static uint32_t corner_of(const sdf_grid *grid, uint32_t cell, int32_t i) {
 // A cell whose corners have one sign holds no triangle. In any other, a ray goes to the corner with
 // the largest |distance|: the point is inside if that ray first meets the back of a triangle, or
 // meets none and the corner is solid.
-bool sdf_contains(const shape *s, vec3 p) {
-    if (s->type != PHYSD_SHAPE_SDF || !aabb_contains(s->geometry->bounds, (aabb){p, p}))
+static bool contains(const shape *s, vec3 p) {
+    if (!aabb_contains(s->geometry->bounds, (aabb){p, p}))
         return false;
     const sdf_grid *grid = &s->geometry->sdf;
     int32_t at[3], furthest = 0, solid = 0;
@@ -51,13 +51,20 @@ bool sdf_contains(const shape *s, vec3 p) {
     return hit.distance > 0 && vec3_dot(triangle_normal(corners), hit.normal) < 0;
 }
 
+bool sdf_contains(const shape *s, vec3 p) {
+    if (s->type != PHYSD_SHAPE_SDF)
+        return false;
+    const shape plain = shape_unscaled(s);
+    return contains(&plain, shape_unscale(s, p));
+}
+
 bool sdf_starts_inside(const shape *s, ray path, cast_hit *hit) {
     if (!sdf_contains(s, path.origin))
         return false;
     const sdf_grid *grid = &s->geometry->sdf;
     const vec3 half = vec3_splat(grid->spacing / 2);
-    const uint32_t nearest =
-        cell_at(grid, vec3_add(path.origin, half), 1, (int32_t[3]){0}, (float[3]){0});
+    const uint32_t nearest = cell_at(grid, vec3_add(shape_unscale(s, path.origin), half), 1,
+                                     (int32_t[3]){0}, (float[3]){0});
     *hit = (cast_hit){.point = path.origin,
                       .normal = vec3_neg(path.direction),
                       .part = sdf_sample_number(grid, nearest),
@@ -85,16 +92,22 @@ static float interpolated(const sdf_grid *grid, vec3 p) {
 // pointing anywhere, so the six axes are tried too, upward first.
 vec3 sdf_exit_direction(const shape *s, vec3 p, float *distance) {
     const sdf_grid *grid = &s->geometry->sdf;
+    const vec3 at = shape_unscale(s, p);
     vec3 slope = {0};
     for (uint32_t axis = 0; axis < 3; axis++) {
         const vec3 step = vec3_along(axis, grid->spacing);
         const float rise =
-            interpolated(grid, vec3_add(p, step)) - interpolated(grid, vec3_sub(p, step));
+            interpolated(grid, vec3_add(at, step)) - interpolated(grid, vec3_sub(at, step));
         slope = vec3_add(slope, vec3_along(axis, clamp_f(rise, -1e9f, 1e9f)));
     }
     const vec3 up = {0, 1, 0};
-    const vec3 ways[] = {
-        vec3_normalize_or(slope, up), up, {1, 0, 0}, {-1, 0, 0}, {0, 0, 1}, {0, 0, -1}, {0, -1, 0}};
+    const vec3 ways[] = {vec3_normalize_or(shape_unscale(s, slope), up),
+                         up,
+                         {1, 0, 0},
+                         {-1, 0, 0},
+                         {0, 0, 1},
+                         {0, 0, -1},
+                         {0, -1, 0}};
     vec3 best = up;
     float least = FLT_MAX;
     for (const vec3 *way = ways; way < ways + sizeof ways / sizeof *ways; way++) {
@@ -110,7 +123,9 @@ vec3 sdf_exit_direction(const shape *s, vec3 p, float *distance) {
 
 float sdf_distance(const shape *s, vec3 p) {
     const aabb bounds = s->geometry->bounds;
+    p = shape_unscale(s, p);
     const float within = interpolated(&s->geometry->sdf, p);
     const vec3 beyond = vec3_sub(p, vec3_min(vec3_max(p, bounds.min), bounds.max));
-    return vec3_is_zero(beyond) ? within : max_f(within, 0) + vec3_length(beyond);
+    return fabsf(scale_factors(s->scale).x) *
+           (vec3_is_zero(beyond) ? within : max_f(within, 0) + vec3_length(beyond));
 }

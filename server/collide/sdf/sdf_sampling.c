@@ -62,12 +62,13 @@ static void sign_surface(sdf_grid *grid, const shape *source) {
     grid_box box = sdf_interior(grid);
     FOR_EACH_IN_BOX (at, box)
         grid->distances[grid_index(grid->strides, at)] = 0;
+    const bool mirrored = scale_mirrors(source->scale);
     part_walk walk;
-    part_walk_begin(&walk, source, source->geometry->bounds, (vec3){0});
+    part_walk_begin(&walk, source, shape_own_bounds(source), (vec3){0});
     for (uint32_t slot; part_walk_next(&walk, 0, &slot);) {
         vec3 corners[3];
         part_corners(source, slot, corners);
-        mark_columns(grid, corners);
+        mark_columns(grid, mirrored ? (vec3[]){corners[0], corners[2], corners[1]} : corners);
     }
     const int32_t top = box.low[1] = box.high[1];
     FOR_EACH_IN_BOX (at, box) {

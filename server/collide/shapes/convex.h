@@ -16,6 +16,7 @@ typedef enum convex_kind {
     CONVEX_CYLINDER = PHYSD_SHAPE_CYLINDER,
     CONVEX_HULL = PHYSD_SHAPE_HULL,
     CONVEX_TRIANGLE = PHYSD_SHAPE_MESH, // of any surface
+    CONVEX_PLANE = PHYSD_SHAPE_PLANE,
 } convex_kind;
 
 typedef struct convex {
@@ -26,8 +27,15 @@ typedef struct convex {
     mat3 axes;
     float inner, outer; // radii of balls about the origin, inside and around a solid
     union {
-        vec3 half; // as in a shape
-        const polytope *hull;
+        struct {
+            vec3 half; // as in a shape; but a tapered one is turned to have its wide end down
+            float side_cosine,
+                side_sine; // of a tapered side's normal, across the axis and along it
+        };
+        struct {
+            const polytope *hull; // before the scale; see convex_polytope
+            vec3 scale;           // all 0 for none
+        };
         struct {
             vec3 corners[3]; // not relative to the origin: a triangle is never moved
             vec3 normal;
@@ -37,11 +45,17 @@ typedef struct convex {
 
 #define MAT3_IDENTITY ((mat3){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}})
 
-// Of a convex shape.
+// Of a convex shape or a plane.
 void convex_place(convex *c, const shape *s, pose at);
 
 INLINE aabb convex_bounds(const convex *c) {
     return c->type->bounds(c);
+}
+
+// Of a hull, with its scale; `room` takes it if it has one. If it is mirrored, its `face_corners`
+// run clockwise.
+INLINE const polytope *convex_polytope(const convex *c, polytope_room *room) {
+    return c->scale.x == 0 ? c->hull : polytope_scaled(c->hull, c->scale, room);
 }
 
 // The `reach` of a core that is a box, a segment or a point.
@@ -64,7 +78,8 @@ INLINE convex convex_moved(const convex *c, vec3 by) {
     return moved;
 }
 
-// The half thickness of the thinner solid. Only `a` may be a triangle, here and in every pair.
+// The half thickness of the thinner solid. Only `a` may be a triangle or a plane, here and in every
+// pair.
 INLINE float pair_inner(const convex *a, const convex *b) {
     return a->kind == CONVEX_TRIANGLE ? b->inner : min_f(a->inner, b->inner);
 }
@@ -108,9 +123,9 @@ INLINE vec3 core_support(const convex *c, vec3 direction) {
     if (c->kind == CONVEX_BOX)
         return convex_from_local(c, (vec3){copysignf(c->half.x, d.x), copysignf(c->half.y, d.y),
                                            copysignf(c->half.z, d.z)});
-    if (c->kind == CONVEX_HULL)
+    if (c->kind == CONVEX_HULL && c->scale.x == 0)
         return convex_from_local(c, vec3x4_get(c->hull->corners, polytope_support(c->hull, d)));
-    return convex_from_local(c, c->type->support(c->half, d));
+    return convex_from_local(c, c->type->support(c, d));
 }
 
 // The same on the surface, for a direction of unit length.

@@ -50,9 +50,27 @@ physd_status geometry_keep_definition(const physd_shape_def *def, geometry *g, p
     return g->memory.failed ? geometry_out_of_memory(error) : PHYSD_OK;
 }
 
+// Only the top may come to a point, so one whose bottom does is given upside down.
+static physd_shape_def tapered_definition(const shape *s) {
+    const bool turned = s->half.x < (float)LIMIT_SIZE_MIN;
+    return (physd_shape_def){sizeof(physd_shape_def),
+                             shape_public_type(s),
+                             s->material,
+                             .radius = turned ? s->half.z : s->half.x,
+                             .height = 2 * s->half.y,
+                             .top_radius = turned ? s->half.x : s->half.z,
+                             .tapered = 1,
+                             .scale = turned ? (vec3){1, -1, 1} : (vec3){0}};
+}
+
 physd_shape_def shape_definition(const shape *s) {
-    if (s->geometry)
-        return shape_original(s).geometry->definition;
+    if (s->geometry) {
+        physd_shape_def def = shape_original(s).geometry->definition;
+        def.scale = s->scale;
+        return def;
+    }
+    if (shape_types[s->type]->tapered)
+        return tapered_definition(s);
     const vec3 size = primitive_size(s);
     physd_shape_def def = {sizeof def, s->type, s->material, size.x / 2, size.y, .size = size};
     own_contents(&shape_def_schema, &def, NULL); // a primitive borrows nothing

@@ -5,6 +5,24 @@
 #include "proto/schema.h"
 #include "server/collide/shapes/part.h"
 
+static bool is_hole(const heightfield *f, uint32_t cell) {
+    return f->holes && f->holes[cell / 8] >> cell % 8 & 1;
+}
+
+static bool punch_holes(const physd_array *cells, geometry *g) {
+    const size_t size = (g->field.columns * g->field.rows + 31) / 32 * sizeof(uint32_t);
+    uint8_t *holes = MEMORY_ARRAY(&g->memory, uint8_t, size);
+    if (!holes)
+        return false;
+    for (uint32_t i = 0; i < cells->count; i++) {
+        const uint32_t cell = *(const uint32_t *)array_item(cells, i);
+        holes[cell / 8] |= (uint8_t)(1 << cell % 8);
+    }
+    g->field.holes = holes;
+    g->hash = hash_words(g->hash, holes, size);
+    return true;
+}
+
 static physd_status heightfield_build(const physd_shape_def *def, geometry *g, physd_error *error) {
     float *heights = MEMORY_ARRAY(&g->memory, float, def->heights.count);
     uint16_t *materials =
@@ -12,7 +30,7 @@ static physd_status heightfield_build(const physd_shape_def *def, geometry *g, p
     if (g->memory.failed)
         return geometry_out_of_memory(error);
     const uint32_t columns = def->columns, rows = def->heights.count / columns;
-    g->field = (heightfield){columns, rows, def->spacing, heights, materials};
+    g->field = (heightfield){columns, rows, def->spacing, heights, materials, NULL};
     g->bounds =
         (aabb){{0, FLT_MAX, 0},
                {(float)(columns - 1) * def->spacing, -FLT_MAX, (float)(rows - 1) * def->spacing}};
@@ -28,6 +46,7 @@ static physd_status heightfield_build(const physd_shape_def *def, geometry *g, p
         g->hash = hash_words(g->hash, material, sizeof *material);
     }
     const bool measured =
+        (def->holes.count == 0 || punch_holes(&def->holes, g)) &&
         surface_measure_bends(g, PHYSD_SHAPE_HEIGHTFIELD, 2 * (columns - 1) * (rows - 1));
     return measured ? PHYSD_OK : geometry_out_of_memory(error);
 }
@@ -61,8 +80,17 @@ static void heightfield_corners(const geometry *g, uint32_t slot, vec3 corners[3
     samples_around(&g->field, slot, (const grid_step[]){{0, 0}, {0, 1}, {1, 0}}, corners);
 }
 
+// The first edge has the next cell along X beyond it, and the last the next along Z.
 static uint32_t heightfield_wings(const geometry *g, uint32_t slot, vec3 wings[3]) {
-    return samples_around(&g->field, slot, (const grid_step[]){{-1, 1}, {1, 1}, {1, -1}}, wings);
+    const heightfield *f = &g->field;
+    uint32_t present =
+        samples_around(f, slot, (const grid_step[]){{-1, 1}, {1, 1}, {1, -1}}, wings);
+    const uint32_t cell = slot / 2, row = f->columns - 1;
+    if (present & 1 && is_hole(f, slot % 2 ? cell + 1 : cell - 1))
+        present ^= 1;
+    if (present & 4 && is_hole(f, slot % 2 ? cell + row : cell - row))
+        present ^= 4;
+    return present;
 }
 
 static part_name heightfield_part_name(const shape *s, uint32_t slot) {
@@ -109,10 +137,12 @@ static int32_t cell_at(const grid_walk *walk, uint32_t axis, double position) {
     return (int32_t)(cell < 0 ? 0 : cell > last ? last : cell);
 }
 
-static void heightfield_begin_walk(part_walk *parts, aabb start, vec3 direction) {
-    const geometry *g = parts->shape->geometry;
-    grid_walk *walk = &parts->grid;
-    parts->kind = WALK_GRID;
+static void heightfield_begin_walk(item_walk *items) {
+    const geometry *g = items->shape->geometry;
+    const vec3 direction = items->direction;
+    aabb start = items->start;
+    grid_walk *walk = &items->grid;
+    items->kind = WALK_GRID;
     *walk = (grid_walk){
         .field = &g->field, .along_z = fabsf(direction.z) >= fabsf(direction.x), .last_cell = -1};
     // Triangles are tested in floats, relative to the start.
@@ -172,7 +202,8 @@ bool grid_walk_next(grid_walk *walk, float max_distance, uint32_t *slot) {
             walk->cell++;
             const float *near = &f->heights[z * f->columns + x], *far = near + f->columns;
             if (max_f(max_f(near[0], near[1]), max_f(far[0], far[1])) >= walk->bottom &&
-                min_f(min_f(near[0], near[1]), min_f(far[0], far[1])) <= walk->top) {
+                min_f(min_f(near[0], near[1]), min_f(far[0], far[1])) <= walk->top &&
+                !is_hole(f, z * (f->columns - 1) + x)) {
                 *slot = 2 * (z * (f->columns - 1) + x);
                 walk->waiting = *slot + 1;
                 return true;

@@ -78,6 +78,30 @@ shape_mass polytope_mass(const polytope *p) {
     return mass_of_moments(m);
 }
 
+// Adds a solid's spread about its own centre, along its principal `axes`.
+static void add_spread(moments *m, const mat3 *axes, vec3 inertia, double volume) {
+    const dvec i = dvec_from(inertia);
+    add_square(m, dvec_from(axes->x), volume * (i.y + i.z - i.x) / 2);
+    add_square(m, dvec_from(axes->y), volume * (i.z + i.x - i.y) / 2);
+    add_square(m, dvec_from(axes->z), volume * (i.x + i.y - i.z) / 2);
+}
+
+// The least moment of a needle is lost in the rounding of the others.
+static shape_mass with_some_inertia(shape_mass mass) {
+    mass.inertia = vec3_max(mass.inertia, vec3_splat(FLT_EPSILON * vec3_largest(mass.inertia)));
+    return mass;
+}
+
+// The second moments C become S C S, and the volume grows by |det S|.
+shape_mass mass_scaled(shape_mass mass, vec3 scale) {
+    const mat3 own = mat3_from_quat(mass.axes);
+    const mat3 axes = {vec3_mul(own.x, scale), vec3_mul(own.y, scale), vec3_mul(own.z, scale)};
+    moments m = {.base = dvec_from(vec3_mul(mass.center, scale)),
+                 .volume = (double)(mass.volume * fabsf(scale.x * scale.y * scale.z))};
+    add_spread(&m, &axes, mass.inertia, m.volume);
+    return with_some_inertia(mass_of_moments(m));
+}
+
 shape_mass compound_mass(const compound_child *children, uint32_t count) {
     moments m = {.base = dvec_from(children[0].pose.position)};
     for (const compound_child *child = children; child < children + count; child++) {
@@ -85,18 +109,31 @@ shape_mass compound_mass(const compound_child *children, uint32_t count) {
         const double volume = (double)mass.volume;
         const dvec center = dvec_sub(dvec_from(pose_apply(child->pose, mass.center)), m.base);
         const mat3 axes = mat3_from_quat(quat_mul(child->pose.rotation, mass.axes));
-        const dvec i = dvec_from(mass.inertia);
         m.volume += volume;
         m.first = dvec_add_scaled(m.first, center, volume);
         add_square(&m, center, volume);
-        add_square(&m, dvec_from(axes.x), volume * (i.y + i.z - i.x) / 2);
-        add_square(&m, dvec_from(axes.y), volume * (i.z + i.x - i.y) / 2);
-        add_square(&m, dvec_from(axes.z), volume * (i.x + i.y - i.z) / 2);
+        add_spread(&m, &axes, mass.inertia, volume);
     }
-    shape_mass mass = mass_of_moments(m);
-    // The least moment of a needle is lost in the rounding of the others.
-    mass.inertia = vec3_max(mass.inertia, vec3_splat(FLT_EPSILON * vec3_largest(mass.inertia)));
-    return mass;
+    return with_some_inertia(mass_of_moments(m));
+}
+
+// A disc has the volume pi r^2 dy, and a mean x^2 of r^2 / 4. So every integrand is a polynomial of
+// at most degree 4, for which Gauss-Legendre quadrature with three points is exact.
+shape_mass lathe_mass(const lathe_piece *pieces, uint32_t count) {
+    static const double nodes[] = {-0.7745966692414834, 0, 0.7745966692414834}; // sqrt(3 / 5)
+    static const double weights[] = {5. / 9, 8. / 9, 5. / 9};
+    moments m = {0};
+    for (const lathe_piece *p = pieces; p < pieces + count; p++)
+        for (uint32_t k = 0; k < 3; k++) {
+            const double half = (p->to - p->from) / 2, y = p->from + half * (1 + nodes[k]);
+            const double squared = p->a + (p->b + p->c * y) * y;
+            const double volume = M_PI * squared * half * weights[k];
+            m.volume += volume;
+            m.first.y += volume * y;
+            m.second[1][1] += volume * y * y;
+            m.second[0][0] = m.second[2][2] += volume * squared / 4;
+        }
+    return mass_of_moments(m);
 }
 
 shape_mass tube_mass(float r, float h, bool capped) {
@@ -109,5 +146,7 @@ shape_mass tube_mass(float r, float h, bool capped) {
 }
 
 shape_mass shape_mass_of(const shape *s) {
-    return s->geometry ? s->geometry->mass : shape_types[s->type]->mass(s->half);
+    if (!s->geometry)
+        return shape_types[s->type]->mass(s->half);
+    return shape_is_scaled(s) ? mass_scaled(s->geometry->mass, s->scale) : s->geometry->mass;
 }

@@ -26,8 +26,10 @@ bool outline_begin(const shape *s, shape *out) {
         return true;
     }
     const sdf_grid *grid = &s->geometry->sdf;
-    const shape mesh = {
-        .type = PHYSD_SHAPE_MESH, .material = s->material, .geometry = geometry_create()};
+    const shape mesh = {.type = PHYSD_SHAPE_MESH,
+                        .material = s->material,
+                        .scale = s->scale,
+                        .geometry = geometry_create()};
     geometry *g = mesh.geometry;
     if (!g)
         return false;

@@ -2,7 +2,8 @@
 //
 // A part is known by its slot: its place among a compound's flattened children, the lanes of a
 // mesh's packets, a heightfield's half cells or a signed-distance shape's half quads. A convex
-// shape has the one slot 0.
+// shape or a plane has the one slot 0. In a compound with surfaces, each child's slots follow those
+// of the one before.
 #pragma once
 
 #include "server/collide/shapes/convex.h"
@@ -13,15 +14,37 @@ typedef struct part_name {
 } part_name;
 
 static inline part_name part_name_of(const shape *s, uint32_t slot) {
-    return shape_is_convex(s) ? (part_name){0, s->material}
-                              : shape_types[s->type]->part_name(s, slot);
+    return shape_is_one_part(s) ? (part_name){0, s->material}
+                                : shape_types[s->type]->part_name(s, slot);
+}
+
+// A child of a compound of solids. `room` takes it if the compound is scaled.
+INLINE const compound_child *child_of_solid(const shape *s, uint32_t index, compound_child *room) {
+    const compound_child *child = &s->geometry->children[index];
+    if (!shape_is_scaled(s))
+        return child;
+    *room = child_scaled(child, s->scale);
+    return room;
+}
+
+// Of a compound with surfaces, before its scale.
+const compound_child *child_with_slot(const geometry *g, uint32_t slot);
+
+// The convex child that a part is, as above; NULL for a triangle. The shape has many parts.
+INLINE const compound_child *part_as_child(const shape *s, uint32_t slot, compound_child *room) {
+    if (s->type != SHAPE_MIXED_COMPOUND)
+        return s->type == PHYSD_SHAPE_COMPOUND ? child_of_solid(s, slot, room) : NULL;
+    const compound_child *child = child_with_slot(s->geometry, slot);
+    return shape_is_solid(&child->shape)
+               ? child_of_solid(s, (uint32_t)(child - s->geometry->children), room)
+               : NULL;
 }
 
 // Of a solid, whose frame is at `at`.
 void part_place_solid(convex *c, const shape *s, uint32_t slot, pose at);
 
 // Of any shape, in a frame with the shape's axes whose origin is at `origin` in the shape's. A
-// triangle's normal is that of its front.
+// triangle's normal is that of its front, or of its back if the shape is mirrored.
 void part_place(convex *c, const shape *s, uint32_t slot, vec3 origin);
 
 static inline uint32_t solid_part_count(const shape *s) {
@@ -29,7 +52,7 @@ static inline uint32_t solid_part_count(const shape *s) {
 }
 
 static inline float shape_rough_size(const shape *s) {
-    return vec3_largest(s->geometry ? aabb_half(s->geometry->bounds) : s->half);
+    return vec3_largest(s->geometry ? aabb_half(shape_own_bounds(s)) : s->half);
 }
 
 // Whether `a` must be the one of a pair whose parts are searched, while the work is done about the
@@ -40,18 +63,29 @@ static inline bool shape_goes_first(const shape *a, const shape *b) {
     return shape_rough_size(a) > shape_rough_size(b);
 }
 
-// Of a surface, in its own frame.
+// Of a triangle, in the shape's frame.
 static inline void part_corners(const shape *s, uint32_t slot, vec3 corners[3]) {
     shape_types[s->type]->corners(s->geometry, slot, corners);
+    for (uint32_t k = 0; shape_is_scaled(s) && k < 3; k++)
+        corners[k] = vec3_mul(corners[k], s->scale);
 }
 
 // The far corner of the neighbour across each edge. Returns a bit for each edge that has one.
 static inline uint32_t part_wings(const shape *s, uint32_t slot, vec3 wings[3]) {
-    return shape_types[s->type]->wings(s->geometry, slot, wings);
+    const uint32_t present = shape_types[s->type]->wings(s->geometry, slot, wings);
+    FOR_EACH_BIT (k, shape_is_scaled(s) ? present : 0)
+        wings[k] = vec3_mul(wings[k], s->scale);
+    return present;
 }
 
 // The most that a neighbour turns from a triangle, in BEND_STEPs.
 uint8_t surface_bend(const shape *s, uint32_t slot);
+
+// The bends by slot; NULL if none are kept, or a scale has changed the angles.
+static inline const uint8_t *surface_bends(const shape *s) {
+    const vec3 size = vec3_abs(s->scale);
+    return vec3_smallest(size) == vec3_largest(size) ? s->geometry->bends : NULL;
+}
 
 // Fills in the `bends` of a surface that has this many slots. False if there is no memory.
 bool surface_measure_bends(geometry *g, physd_shape_type type, uint32_t count);
@@ -79,22 +113,29 @@ bool grid_walk_next(grid_walk *walk, float max_distance, uint32_t *slot);
 typedef uint32_t cull_function(const void *context, const vec3x4 corners[3], uint32_t given,
                                float max_distance);
 
-// Gives every part that a box in the shape's frame meets as it moves, and may give more.
-typedef struct part_walk {
+// Goes over the items near a box, before the shape's scale: a compound's children, a mesh's packets
+// and the slots of any other.
+typedef struct item_walk {
     enum { WALK_DONE, WALK_WHOLE, WALK_OVERLAP, WALK_CAST, WALK_GRID, WALK_SDF } kind;
+    const shape *shape;
+    aabb start;
+    vec3 direction;
     union {
         tree_overlap overlap;
         tree_cast cast;
         grid_walk grid;
         sdf_walk sdf;
     };
-    const shape *shape;
-    aabb start;
-    vec3 direction;
+} item_walk;
+
+// Gives every part that a box in the shape's frame meets as it moves, and may give more.
+typedef struct part_walk {
     cull_function *cull; // or NULL
     const void *context;
     uint32_t slots[FLOAT4_LANES],
-        waiting; // triangles that were taken together, and a bit for each left
+        waiting;                 // triangles that were taken together, and a bit for each left
+    const compound_child *child; // the surface in a compound that `in_child` goes over, or NULL
+    item_walk items, in_child;
 } part_walk;
 
 // A box that is given about `origin` in a shape's frame, with room for rounding.
@@ -102,29 +143,41 @@ static inline aabb bounds_at(aabb box, vec3 origin) {
     return aabb_at(aabb_grow(box, CAST_ACCURACY), point_add((point){0}, origin));
 }
 
-// Distances are in lengths of `direction`, which is zero for a box that stands still.
-INLINE void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction) {
+// Takes the walk's box and direction to what they are before the shape's scale.
+void item_walk_unscale(item_walk *walk);
+
+INLINE void item_walk_begin(item_walk *walk, const shape *s, aabb start, vec3 direction) {
     walk->shape = s;
+    if (shape_is_one_part(s)) {
+        walk->kind = WALK_WHOLE;
+        return;
+    }
     walk->start = start;
     walk->direction = direction;
-    walk->cull = NULL;
-    walk->waiting = 0;
-    if (shape_is_convex(s)) {
-        walk->kind = WALK_WHOLE;
-    } else if (shape_types[s->type]->begin_walk) {
-        shape_types[s->type]->begin_walk(walk, start, direction);
+    if (shape_is_scaled(s))
+        item_walk_unscale(walk);
+    if (shape_types[s->type]->begin_walk) {
+        shape_types[s->type]->begin_walk(walk);
     } else if (vec3_is_zero(direction)) {
         walk->kind = WALK_OVERLAP;
-        tree_overlap_begin(&walk->overlap, &s->geometry->tree, start);
+        tree_overlap_begin(&walk->overlap, &s->geometry->tree, walk->start);
     } else {
         walk->kind = WALK_CAST;
-        tree_cast_begin(&walk->cast, &s->geometry->tree, start, direction);
+        tree_cast_begin(&walk->cast, &s->geometry->tree, walk->start, walk->direction);
     }
 }
 
-// Has a walk over a surface leave out the triangles that a function culls.
+// Distances are in lengths of `direction`, which is zero for a box that stands still.
+INLINE void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 direction) {
+    walk->cull = NULL;
+    walk->waiting = 0;
+    walk->child = NULL;
+    item_walk_begin(&walk->items, s, start, direction);
+}
+
+// Has the walk leave out the triangles that a function culls, if the shape has any.
 static inline void part_walk_cull(part_walk *walk, cull_function *cull, const void *context) {
-    walk->cull = cull;
+    walk->cull = shape_types[walk->items.shape->type]->corners ? cull : NULL;
     walk->context = context;
 }
 

@@ -33,6 +33,16 @@ typedef struct polytope {
 
 #define SPARE_PLANE_OFFSET 1e30f
 
+// For a polytope that lasts only for one query.
+typedef struct polytope_room {
+    polytope view;
+    vec3x4 corners[POLYTOPE_CORNERS / FLOAT4_LANES];
+    plane_x4 planes[POLYTOPE_FACES / FLOAT4_LANES];
+    polytope_edge edges[POLYTOPE_EDGES];
+} polytope_room;
+
+const polytope *polytope_scaled(const polytope *p, vec3 scale, polytope_room *room);
+
 INLINE vec3 polytope_normal(const polytope *p, uint32_t face) {
     return vec3x4_get(&p->planes[face / FLOAT4_LANES].normal, face % FLOAT4_LANES);
 }

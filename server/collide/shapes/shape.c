@@ -21,26 +21,43 @@ geometry *geometry_create(void) {
     return g;
 }
 
+static uint16_t type_for(const physd_shape_def *def) {
+    const bool tapers = (def->type == PHYSD_SHAPE_CAPSULE || def->type == PHYSD_SHAPE_CYLINDER) &&
+                        (def->tapered || def->top_radius > 0) && def->top_radius != def->radius;
+    return (uint16_t)(def->type + (tapers ? SHAPE_VARIANT : 0));
+}
+
+physd_status shape_finish(shape s, physd_status status, vec3 scale, shape *out,
+                          physd_error *error) {
+    if (s.geometry && s.geometry->has_surfaces)
+        s.type = SHAPE_MIXED_COMPOUND;
+    if (shape_is_unlinked(&s)) // its definition keeps the scale until then
+        scale = (vec3){0};
+    if (status == PHYSD_OK)
+        status = shape_check_scale(&s, scale, error);
+    if (status == PHYSD_OK)
+        *out = shape_scaled(&s, scale);
+    else
+        shape_release(&s);
+    return status;
+}
+
 physd_status shape_create(const physd_shape_def *def, shape *out, physd_error *error) {
     FLOAT_MODE_SCOPE;
-    const shape_type *type = shape_types[def->type];
-    shape s = {.type = (uint16_t)def->type, .material = (uint16_t)def->material};
+    shape s = {.type = type_for(def), .material = (uint16_t)def->material};
+    const shape_type *type = shape_types[s.type];
+    physd_status status = PHYSD_OK;
     if (!type->build) {
         s.half = type->half(def);
     } else {
         s.geometry = geometry_create();
         if (!s.geometry)
             return geometry_out_of_memory(error);
-        physd_status status = type->build(def, s.geometry, error);
+        status = type->build(def, s.geometry, error);
         if (status == PHYSD_OK)
             status = geometry_keep_definition(def, s.geometry, error);
-        if (status != PHYSD_OK) {
-            shape_release(&s);
-            return status;
-        }
     }
-    *out = s;
-    return PHYSD_OK;
+    return shape_finish(s, status, def->scale, out, error);
 }
 
 void shape_retain(const shape *s) {
@@ -52,8 +69,8 @@ void shape_release(const shape *s) {
     geometry *g = s->geometry;
     if (!g || atomic_fetch_sub_explicit(&g->references, 1, memory_order_acq_rel) > 1)
         return;
-    for (uint32_t i = 0; i < g->child_count; i++)
-        shape_release(&g->children[i].shape);
+    for (uint32_t i = 0; i < g->source_count; i++) // which hold all the children
+        shape_release(&g->sources[i].shape);
     shape_release(&g->original);
     shape_release(&g->traced);
     tree_destroy(&g->tree);
@@ -72,7 +89,7 @@ aabb shape_bounds(const shape *s, pose at) {
     if (shape_is_convex(s))
         return bounds_of_convex(s, at);
     if (!shape_is_solid(s) || solid_part_count(s) > FEW_CHILDREN)
-        return aabb_transform(s->geometry->bounds, at);
+        return aabb_transform(shape_own_bounds(s), at);
     aabb bounds = AABB_EMPTY;
     for (uint32_t slot = 0; slot < solid_part_count(s); slot++) {
         convex part;
@@ -83,7 +100,9 @@ aabb shape_bounds(const shape *s, pose at) {
 }
 
 vec3 primitive_size(const shape *s) {
-    return s->geometry ? (vec3){0} : vec3_scale(aabb_half(bounds_of_convex(s, POSE_IDENTITY)), 2);
+    return s->geometry || shape_types[s->type]->tapered
+               ? (vec3){0}
+               : vec3_scale(aabb_half(bounds_of_convex(s, POSE_IDENTITY)), 2);
 }
 
 uint64_t hash_words(uint64_t hash, const void *words, size_t size) {
@@ -104,7 +123,7 @@ uint64_t shape_hash(const shape *s) {
 
 shape_extent shape_extent_of(const shape *s, vec3 center) {
     if (!shape_is_solid(s)) {
-        const aabb bounds = s->geometry->bounds;
+        const aabb bounds = shape_own_bounds(s);
         const float outer = vec3_length(
             vec3_add(vec3_abs(vec3_sub(center, aabb_center(bounds))), aabb_half(bounds)));
         return (shape_extent){outer, outer, 0};

@@ -186,7 +186,7 @@ static const body *body_of(const simulation *sim, uint32_t leaf) {
 
 // Whether it holds the ball of radius `extent.inner` about its centre.
 static bool holds_its_centre(const simulation *sim, const body *b) {
-    return shape_is_convex(&b->shape) &&
+    return shape_is_convex(&b->shape) && !shape_types[b->shape.type]->tapered &&
            (b->type == PHYSD_BODY_DYNAMIC
                 ? vec3_is_zero(sim->rare_settings[b - sim->bodies].center_offset)
                 : b->shape.type != PHYSD_SHAPE_HULL);

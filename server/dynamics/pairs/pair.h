@@ -116,7 +116,8 @@ static inline float pair_thinner_inner(const body *a, const body *b) {
 
 // Whether a pair of these may have more than one contact.
 static inline bool pair_needs_extra(const body *a, const body *b) {
-    return !(a->flags & BODY_SENSOR) && !(shape_is_convex(&a->shape) && shape_is_convex(&b->shape));
+    return !(a->flags & BODY_SENSOR) &&
+           !(shape_is_one_part(&a->shape) && shape_is_one_part(&b->shape));
 }
 
 // Whether two bodies are to be a pair when they are near; if so, puts them in the pair's order.

@@ -33,6 +33,7 @@ static const state_field settings[] = {
     STATE(rare.friction_combine),
     STATE(rare.restitution_combine),
     STATE(rare.query_only, BOOLEAN),
+    STATE(rare.scale),
 };
 
 static const state_field motion[] = {

@@ -165,7 +165,7 @@ static surface surface_of(const manifold *m, point center, uint32_t slot) {
 
 // Only what takes long is worth keeping, and a signed-distance shape changes under its hash.
 static bool leaves_impression(const shape *s) {
-    return !shape_is_convex(s) && s->type != PHYSD_SHAPE_SDF;
+    return !shape_is_one_part(s) && s->type != PHYSD_SHAPE_SDF;
 }
 
 static void feel_body(const character_queries *f, point center, float reach, uint32_t slot,
@@ -174,7 +174,7 @@ static void feel_body(const character_queries *f, point center, float reach, uin
     const pose at = body_pose(b, center);
     const bool impresses = leaves_impression(&b->shape);
     const struct setting now = {center,
-                                impresses ? b->shape.geometry->hash : 0,
+                                impresses ? shape_hash(&b->shape) : 0,
                                 at,
                                 slot,
                                 b->shape.type,

@@ -7,6 +7,7 @@
 #include "proto/error.h"
 #include "proto/formats/words.h"
 #include "server/collide/sdf/sdf.h"
+#include "server/collide/shapes/geometry.h"
 #include "server/world/history/history.h"
 
 typedef struct exporter {
@@ -14,6 +15,7 @@ typedef struct exporter {
     order_visitor *visit;
     void *context;
     hash_table shared;   // by geometry: the slot of its shared shape
+    hash_table given;    // those of them that have been added
     hash_table seen;     // the other geometries that bodies have
     uint32_t next_spare; // no shape's slot below it is free
     physd_status status;
@@ -77,8 +79,8 @@ static bool has_grid(const law_state *laws, uint32_t id) {
 
 // A collider may outlive a field that it names, but a new one may not name it. `ids` is room for
 // the others. Without any, a source that has nothing inside the grid would be refused too.
-static physd_shape_def export_shape(const exporter *e, const shape *s,
-                                    uint32_t ids[LIMIT_SDF_FIELDS]) {
+static physd_shape_def with_present_fields(const exporter *e, const shape *s,
+                                           uint32_t ids[LIMIT_SDF_FIELDS]) {
     static const float outside[2] = {1, 1};
     physd_shape_def def = shape_definition(s);
     const sdf_fields named = sdf_fields_of(s);
@@ -96,18 +98,102 @@ static physd_shape_def export_shape(const exporter *e, const shape *s,
         .columns = 2, .rows = 1,       .distances = {outside, 2, sizeof *outside}};
 }
 
-static void give_geometry(exporter *e, uint32_t slot, const shape *s) {
-    uint32_t ids[LIMIT_SDF_FIELDS];
-    const physd_shape_def def = export_shape(e, s, ids);
-    give(e, (order){.add_shape = {OP_ADD_SHAPE, {slot, PHYSD_ANY_GENERATION}, &def}});
-    if (s->geometry && !hash_find(&e->shared, address_key(s->geometry)))
-        require_memory(e, hash_add(&e->shared, (hash_entry){address_key(s->geometry), {slot}}),
-                       "the shapes");
-}
-
 static bool is_ready(const record *r) {
     const uint32_t *state = record_contents(r);
     return state && *state == SHAPE_READY;
+}
+
+static const record *shape_record(const exporter *e, uint32_t slot) {
+    return record_tree_get(e->saved->records[SAVED_SHAPES], slot);
+}
+
+static bool is_spare(const exporter *e, uint32_t slot) {
+    return !is_ready(shape_record(e, slot));
+}
+
+static void note_geometry(exporter *e, hash_table *table, const shape *s, uint32_t slot) {
+    if (s->geometry && !hash_find(table, address_key(s->geometry)))
+        require_memory(e, hash_add(table, (hash_entry){address_key(s->geometry), {slot}}),
+                       "the shapes");
+}
+
+// Names the slot that has its geometry, with what scale that lacks; or else writes it out.
+static physd_shape_def refer_to(const exporter *e, const shape *s) {
+    const hash_entry *shared = hash_find(&e->shared, address_key(s->geometry));
+    if (!shared)
+        return shape_definition(s);
+    const shape *there =
+        is_spare(e, shared->number) ? &(shape){0} : &shape_record(e, shared->number)->shape;
+    return (physd_shape_def){sizeof(physd_shape_def), PHYSD_SHAPE_SHARED,
+                             .shape = {shared->number, PHYSD_ANY_GENERATION},
+                             .scale = scale_or_none(shape_unscale(there, scale_factors(s->scale)))};
+}
+
+static physd_shape_def refer_to_source(void *context, const compound_source *source) {
+    physd_shape_def def = refer_to(context, &source->shape);
+    def.scale = scale_or_none(vec3_mul(scale_factors(def.scale), scale_factors(source->scale)));
+    return def;
+}
+
+static bool is_linked(const shape *s) {
+    return s->geometry && s->geometry->linkage == COMPOUND_LINKED;
+}
+
+// What a definition borrows.
+typedef struct shape_room {
+    uint32_t ids[LIMIT_SDF_FIELDS];
+    memory children;
+} shape_room;
+
+static physd_shape_def export_shape(exporter *e, const shape *s, shape_room *room) {
+    if (!is_linked(s))
+        return with_present_fields(e, s, room->ids);
+    const physd_shape_def def = compound_redefine(s, refer_to_source, e, &room->children);
+    require_memory(e, !room->children.failed, "the children of a compound");
+    return def;
+}
+
+static void share(exporter *e, const shape *s);
+
+static void share_sources(exporter *e, const shape *s) {
+    for (uint32_t i = 0; is_linked(s) && i < s->geometry->source_count; i++)
+        share(e, &s->geometry->sources[i].shape);
+}
+
+// Once, and after the shapes that it names.
+static void give_geometry(exporter *e, uint32_t slot, const shape *s) {
+    const hash_entry *given = hash_find(&e->given, address_key(s->geometry));
+    if (given && given->number == slot)
+        return;
+    share_sources(e, s);
+    shape_room room = {0};
+    const physd_shape_def def = export_shape(e, s, &room);
+    give(e, (order){.add_shape = {OP_ADD_SHAPE, {slot, PHYSD_ANY_GENERATION}, &def}});
+    memory_free(&room.children);
+    note_geometry(e, &e->given, s, slot);
+}
+
+// Bodies and compounds outlast the slot of a shape that they share. It gets a spare one until they
+// are added.
+static void share(exporter *e, const shape *s) {
+    if (!s->geometry || hash_find(&e->given, address_key(s->geometry)))
+        return;
+    const hash_entry *shared = hash_find(&e->shared, address_key(s->geometry));
+    if (shared && !is_spare(e, shared->number)) {
+        give_geometry(e, shared->number, &shape_record(e, shared->number)->shape);
+        return;
+    }
+    while (!is_spare(e, e->next_spare))
+        e->next_spare++;
+    const shape unscaled = shape_unscaled(s);
+    note_geometry(e, &e->shared, s, e->next_spare);
+    give_geometry(e, e->next_spare++, &unscaled);
+}
+
+static void note_shape(void *context, uint32_t slot, const record *r) {
+    exporter *e = context;
+    if (is_ready(r))
+        note_geometry(e, &e->shared, &r->shape, slot);
 }
 
 static void give_shape(void *context, uint32_t slot, const record *r) {
@@ -115,23 +201,15 @@ static void give_shape(void *context, uint32_t slot, const record *r) {
         give_geometry(context, slot, &r->shape);
 }
 
-static bool is_spare(const exporter *e, uint32_t slot) {
-    return !is_ready(record_tree_get(e->saved->records[SAVED_SHAPES], slot));
-}
-
-// Bodies outlast the slot of a shape that they share. It gets a spare one until they are added.
 static void give_orphaned_shape(void *context, uint32_t slot, const record *r) {
     exporter *e = context;
-    const geometry *g = record_contents(r) ? r->shape.geometry : NULL;
-    if (!g || hash_find(&e->shared, address_key(g)))
+    if (!record_contents(r))
         return;
-    if (!hash_find(&e->seen, address_key(g))) {
-        require_memory(e, hash_add(&e->seen, (hash_entry){address_key(g), {slot}}), "the shapes");
-        return;
-    }
-    while (!is_spare(e, e->next_spare))
-        e->next_spare++;
-    give_geometry(e, e->next_spare++, &r->shape);
+    if (hash_find(&e->seen, address_key(r->shape.geometry)))
+        share(e, &r->shape);
+    else
+        share_sources(e, &r->shape);
+    note_geometry(e, &e->seen, &r->shape, slot);
 }
 
 static void free_spare_slots(exporter *e) {
@@ -155,19 +233,17 @@ static void give_body(void *context, uint32_t slot, const record *r) {
     const saved_body *k = record_contents(r);
     if (!k || k->body.flags & BODY_CHARACTER)
         return;
-    physd_shape_def of_shape = {sizeof of_shape, PHYSD_SHAPE_SHARED,
-                                .shape = {0, PHYSD_ANY_GENERATION}};
-    uint32_t ids[LIMIT_SDF_FIELDS];
-    const hash_entry *shared = hash_find(&e->shared, address_key(r->shape.geometry));
-    if (shared)
-        of_shape.shape.slot = shared->number;
-    else
-        of_shape = export_shape(e, &r->shape, ids);
+    const shape s = body_given_shape(&k->body, &k->rare);
+    shape_room room = {0};
+    const physd_shape_def of_shape = hash_find(&e->shared, address_key(s.geometry))
+                                         ? refer_to(e, &s)
+                                         : export_shape(e, &s, &room);
     physd_body_def def = body_definition(&k->body, k->rare, &k->label);
     def.shape = &of_shape;
     def.position = place_to_add(&k->body);
     def.asleep = saved_body_sleeps(k) || k->body.calm_ticks == SLEEP_REQUESTED;
     give(e, (order){.add_body = {OP_ADD_BODY, body_in(slot), def}});
+    memory_free(&room.children);
 }
 
 static void give_character(void *context, uint32_t slot, const record *r) {
@@ -276,6 +352,7 @@ physd_status export_orders(const saved_world *m, order_visitor *visit, void *con
     record_tree_visit(m->records[SAVED_MATERIALS], give_material, &e);
     for (uint32_t i = 0; i < m->laws.field_count; i++)
         give_field(&e, m->laws.fields[i]);
+    record_tree_visit(m->records[SAVED_SHAPES], note_shape, &e);
     record_tree_visit(m->records[SAVED_SHAPES], give_shape, &e);
     record_tree_visit(bodies, give_orphaned_shape, &e);
     record_tree_visit(bodies, give_body, &e);
@@ -289,6 +366,7 @@ physd_status export_orders(const saved_world *m, order_visitor *visit, void *con
     give_lasting_forces(&e);
     hash_free(&e.shared);
     hash_free(&e.seen);
+    hash_free(&e.given);
     return e.status;
 }
 

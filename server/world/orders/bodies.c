@@ -8,22 +8,6 @@
     (CHARACTER_BODY_SETTINGS | PHYSD_SET_BODY_POSITION | PHYSD_SET_BODY_LAYER | \
      PHYSD_SET_BODY_MASK | PHYSD_SET_BODY_USER | PHYSD_SET_BODY_LABEL)
 
-physd_status shape_for(const request *r, shape *out) {
-    const physd_shape_def *def = order_shape(r->order);
-    if (def->type != PHYSD_SHAPE_SHARED) {
-        if (!r->built)
-            return shape_create(def, out, r->error); // a few numbers
-        *out = *r->built;
-        return PHYSD_OK;
-    }
-    shape_view shared;
-    TRY(find_slot(r, &shape_slots, ANY_ID(def->shape), "shape", &shared));
-    *out = shared.shape;
-    if (shared.ready)
-        return PHYSD_OK;
-    return error_set(r->error, PHYSD_PENDING, "shape %u is still being built", def->shape.slot);
-}
-
 static physd_status check_named_fields(const request *r, sdf_fields named) {
     for (uint32_t i = 0; i < named.count; i++) {
         law_set *l;
@@ -37,21 +21,47 @@ static physd_status check_named_fields(const request *r, sdf_fields named) {
     return PHYSD_OK;
 }
 
+static shape_and_scale look_at_shape(const request *r, uint32_t slot, const body_view *view) {
+    if (view->reshaped)
+        return r->world->staged.body_shapes[slot];
+    const saved_body *saved = rewound_slot(r, SAVED_BODIES, slot);
+    const rare_settings *rare = saved ? &saved->rare : &r->sim->rare_settings[slot];
+    return (shape_and_scale){body_given_shape(saved ? &saved->body : &r->sim->bodies[slot], rare),
+                             rare->scale};
+}
+
+static physd_status check_shape(const request *r, uint32_t slot, body_view *view,
+                                const physd_body_def *def, field_mask changes) {
+    shape_and_scale next =
+        changes == ALL_FIELDS ? (shape_and_scale){0} : look_at_shape(r, slot, view);
+    if (changes & PHYSD_SET_BODY_SHAPE) {
+        TRY(find_shape(r, &next.shape));
+        TRY(check_named_fields(r, sdf_fields_of(&next.shape)));
+    }
+    if (changes & PHYSD_SET_BODY_SCALE && vec3_is_zero(def->scale))
+        return error_set(r->error, PHYSD_INVALID, "scale must not be 0; no scale is [1, 1, 1]");
+    if (changes & PHYSD_SET_BODY_SCALE)
+        next.scale = scale_or_none(def->scale);
+    TRY(shape_check_scale(&next.shape, next.scale, r->error));
+    view->solid = shape_is_solid(&next.shape);
+    view->reshaped = true;
+    if (r->dry_run->under_way)
+        r->world->staged.body_shapes[slot] = next;
+    return PHYSD_OK;
+}
+
 // Checks `view` with the changes made to it.
 static physd_status check_definition(const request *r, uint32_t slot, body_view view,
                                      const physd_body_def *def, field_mask changes) {
     if (changes & PHYSD_SET_BODY_TYPE)
         view.type = (uint8_t)def->type;
-    if (changes & PHYSD_SET_BODY_SHAPE) {
-        shape s;
-        TRY(shape_for(r, &s));
-        TRY(check_named_fields(r, sdf_fields_of(&s)));
-        view.solid = shape_is_solid(&s);
-    }
+    if (changes & (PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_SCALE))
+        TRY(check_shape(r, slot, &view, def, changes));
     if (view.type == PHYSD_BODY_DYNAMIC && !view.solid)
-        return error_set(r->error, PHYSD_INVALID,
-                         "a mesh, a heightfield or an sdf has no mass, so its body must be static "
-                         "or kinematic; for a dynamic one use a hull or a compound");
+        return error_set(
+            r->error, PHYSD_INVALID,
+            "a plane, a mesh, a heightfield or an sdf has no mass, in a compound too, so "
+            "its body must be static or kinematic; for a dynamic one use hulls");
     const bool moves =
         (changes & PHYSD_SET_BODY_VELOCITY && !vec3_is_zero(def->velocity)) ||
         (changes & PHYSD_SET_BODY_ANGULAR_VELOCITY && !vec3_is_zero(def->angular_velocity));
@@ -78,7 +88,7 @@ static physd_status check_add(const request *r) {
 static void add(const request *r) {
     const add_body_order *o = &r->order->add_body;
     shape s;
-    shape_for(r, &s);
+    find_shape(r, &s);
     body_add(r->sim, new_body_id(r, o->body), &o->def, &s);
 }
 
@@ -97,8 +107,11 @@ static void set(const request *r) {
     const set_body_order *o = &r->order->set_body;
     shape s = {0};
     if (o->changes & PHYSD_SET_BODY_SHAPE)
-        shape_for(r, &s);
-    body_change(r->sim, o->body.slot, &o->def, o->changes, &s);
+        find_shape(r, &s);
+    else if (o->changes & PHYSD_SET_BODY_SCALE)
+        s = look_at_shape(r, o->body.slot, &(body_view){0}).shape;
+    const field_mask implied = o->changes & PHYSD_SET_BODY_SCALE ? PHYSD_SET_BODY_SHAPE : 0;
+    body_change(r->sim, o->body.slot, &o->def, o->changes | implied, &s);
     if (o->changes & (PHYSD_SET_BODY_VELOCITY | PHYSD_SET_BODY_ANGULAR_VELOCITY |
                       PHYSD_SET_BODY_TYPE | PHYSD_SET_BODY_ENABLED | PHYSD_SET_BODY_ASLEEP))
         slot_set_remove(&r->world->laws.forces.carrying, o->body.slot);

@@ -11,17 +11,17 @@
 static physd_status check_probe(const request *r) {
     const physd_shape_def *def = order_shape(r->order);
     shape s = {.type = (uint16_t)def->type};
-    if (def->type == PHYSD_SHAPE_SHARED)
-        TRY(shape_for(r, &s));
+    if (def->type == PHYSD_SHAPE_SHARED || (shape_is_convex(&s) && !vec3_is_zero(def->scale)))
+        TRY(find_shape(r, &s));
     if (shape_is_convex(&s))
         return PHYSD_OK;
     return error_set(r->error, PHYSD_INVALID, "shape must be convex (got the type \"%s\")",
-                     shape_def_schema.fields[0].names[s.type]);
+                     shape_def_schema.fields[0].names[shape_public_type(&s)]);
 }
 
 static shape probe_of(const request *r) {
     shape s;
-    shape_for(r, &s);
+    find_shape(r, &s);
     return s;
 }
 

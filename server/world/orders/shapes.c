@@ -1,4 +1,4 @@
-// The orders about shared shapes.
+// The orders about shared shapes, and finding the shape that any order means.
 #include "server/world/state.h"
 
 static void look_at_shape(const request *r, uint32_t slot, void *view) {
@@ -11,6 +11,46 @@ static void look_at_shape(const request *r, uint32_t slot, void *view) {
 
 const slot_type shape_slots = {SAVED_SHAPES, "shape", "--max-shapes", sizeof(shape_view),
                                .look = look_at_shape};
+
+static physd_status find_shared(const void *context, physd_shape_id id, shape *out) {
+    const request *r = context;
+    shape_view shared;
+    TRY(find_slot(r, &shape_slots, ANY_ID(id), "shape", &shared));
+    *out = shared.shape;
+    if (shared.ready)
+        return PHYSD_OK;
+    return error_set(r->error, PHYSD_PENDING, "shape %u is still being built", id.slot);
+}
+
+// Linking takes memory, so only the first check of an order does it.
+static physd_status link_once(const request *r) {
+    staged_changes *staged = &r->world->staged;
+    if (!staged->linked.geometry && !r->dry_run->under_way)
+        staged->linked = prebuilt_take_shape(&staged->prebuilt);
+    if (staged->linked.geometry)
+        return PHYSD_OK;
+    if (shape_link(r->built, find_shared, r, &staged->linked, r->error) != PHYSD_OK)
+        return error_prefix(r->error, "shape: ");
+    return r->dry_run->under_way ? prebuilt_add_shape(&staged->prebuilt, &staged->linked, r->error)
+                                 : PHYSD_OK;
+}
+
+physd_status find_shape(const request *r, shape *out) {
+    const physd_shape_def *def = order_shape(r->order);
+    if (def->type == PHYSD_SHAPE_SHARED) {
+        TRY(find_shared(r, def->shape, out));
+        TRY(shape_check_scale(out, def->scale, r->error));
+        *out = shape_scaled(out, def->scale);
+    } else if (!r->built) {
+        TRY(shape_create(def, out, r->error)); // a few numbers
+    } else if (shape_is_unlinked(r->built)) {
+        TRY(link_once(r));
+        *out = r->world->staged.linked;
+    } else {
+        *out = *r->built;
+    }
+    return PHYSD_OK;
+}
 
 // Bodies hold their own references, so they outlast the slot.
 void world_release_shape(world *w, uint32_t slot) {
@@ -35,6 +75,8 @@ static void complete_shape(world *w, uint32_t slot, const shape *built) {
 
 physd_status world_finish_shape(world *w, physd_shape_id id, const shape *built,
                                 physd_error *error) {
+    if (built && shape_is_unlinked(built))
+        return error_set(error, PHYSD_INVALID, "a shape that names shared ones cannot be uploaded");
     const shared_shape *shared = &w->shapes[id.slot];
     const bool is_here = generation_matches(id.generation, shared->row.generation);
     if (!built && is_here && shared->row.state == SHAPE_READY) // only a checkpoint lacks it
@@ -56,11 +98,7 @@ static physd_status view_added(const request *r, shape_view *out) {
         return error_set(r->error, PHYSD_INVALID,
                          "geometry must describe a shape, not name a shared one");
     out->ready = r->built || !shape_is_slow_to_build(o->geometry);
-    if (r->built)
-        out->shape = *r->built;
-    else if (out->ready)
-        return shape_create(o->geometry, &out->shape, r->error);
-    return PHYSD_OK;
+    return out->ready ? find_shape(r, &out->shape) : PHYSD_OK;
 }
 
 static physd_status check_add_shape(const request *r) {

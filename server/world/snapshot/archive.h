@@ -56,6 +56,7 @@ void geometries_close(archive *a);
 
 // When reading, gives the caller a reference.
 void pass_shape(archive *a, stream *s, shape *value);
+bool require_scale(stream *s, const shape *given, vec3 scale);
 
 // The materials, shapes, bodies and joints in which `m` differs from `base`, which may be NULL.
 void pass_slots(archive *a, saved_world *m, const saved_world *base);

@@ -94,7 +94,8 @@ static void follow_ring(const survey *s, uint32_t first) {
 
 static void survey_pair(const survey *s, uint32_t slot, const body *b, const saved_pair *p) {
     const saved_body *other = body_in(s, p->a);
-    const bool convex = other && shape_is_convex(&other->body.shape) && shape_is_convex(&b->shape);
+    const bool convex =
+        other && shape_is_one_part(&other->body.shape) && shape_is_one_part(&b->shape);
     const uint32_t most = p->sensor ? 0 : convex ? 1 : MANIFOLDS_PER_PAIR;
     stream_require(s->stream,
                    other && pair_roles_fit(&other->body, p->a, b, slot) &&

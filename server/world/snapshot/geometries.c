@@ -1,36 +1,82 @@
-// The shapes of a snapshot. A geometry is stored as the order that would add it, and built again.
+// The shapes of a snapshot. A geometry is stored as the order that would add it, and built again. A
+// compound that was linked is stored with a shared shape for each child, and those shapes follow
+// it.
 #include "proto/check.h"
 #include "proto/codec/wire.h"
+#include "proto/error.h"
 #include "proto/rules.h"
+#include "server/collide/shapes/geometry.h"
 #include "server/world/snapshot/archive.h"
 
 #include <stdlib.h>
+
+enum { SCALE_FOLLOWS = 1 << 15 }; // a bit of a shape's type
+
+static physd_shape_def as_shared(void *context, const compound_source *source) {
+    (void)context;
+    return (physd_shape_def){sizeof(physd_shape_def), PHYSD_SHAPE_SHARED,
+                             .shape = {0, PHYSD_ANY_GENERATION}, .scale = source->scale};
+}
 
 static uint32_t write_geometry(archive *a, const shape *s) {
     const hash_entry *known = hash_find(&a->geometry_numbers, address_key(s->geometry));
     if (known)
         return known->number;
-    const physd_shape_def def = shape_definition(s);
+    const geometry *g = s->geometry;
+    const uint32_t links = g->linkage == COMPOUND_LINKED ? g->source_count : 0;
+    for (uint32_t i = 0; i < links; i++)
+        if (g->sources[i].shape.geometry)
+            write_geometry(a, &g->sources[i].shape);
+    memory children = {0};
+    physd_shape_def def =
+        links ? compound_redefine(s, as_shared, NULL, &children) : shape_definition(s);
+    def.scale = (vec3){0};
     const order o = {.add_shape = {OP_ADD_SHAPE, {0, PHYSD_ANY_GENERATION}, &def}};
     uint32_t size = (uint32_t)order_encode(&o, NULL, 0);
     PASS(a->geometries, size);
     void *room = stream_advance(a->geometries, size);
     if (room)
         order_encode(&o, room, size);
+    stream_got_memory(a->geometries, !children.failed);
+    memory_free(&children);
+    for (uint32_t i = 0; i < links; i++)
+        pass_shape(a, a->geometries, &g->sources[i].shape);
     stream_got_memory(a->geometries,
                       hash_add(&a->geometry_numbers,
                                (hash_entry){address_key(s->geometry), {a->geometry_count}}));
     return a->geometry_count++;
 }
 
-static physd_status build(const void *bytes, size_t size, wire_arena arena, shape *out,
+typedef struct link_reader {
+    archive *archive;
+    physd_error *error;
+} link_reader;
+
+static physd_status read_link(const void *context, physd_shape_id id, shape *out) {
+    (void)id;
+    const link_reader *from = context;
+    pass_shape(from->archive, from->archive->geometries, out);
+    shape_release(out); // the archive holds it
+    return stream_ok(from->archive->geometries)
+               ? PHYSD_OK
+               : error_set(from->error, PHYSD_INVALID, "it is damaged");
+}
+
+static physd_status build(archive *a, const void *bytes, size_t size, wire_arena arena, shape *out,
                           physd_error *error) {
     order o;
     TRY(order_decode(bytes, size, arena, &o, error));
     TRY(order_check(&o, error));
     if (o.op != OP_ADD_SHAPE || !shape_is_slow_to_build(o.add_shape.geometry))
         return error_set(error, PHYSD_INVALID, "it is no geometry");
-    return shape_create(o.add_shape.geometry, out, error);
+    TRY(shape_create(o.add_shape.geometry, out, error));
+    if (!shape_is_unlinked(out))
+        return PHYSD_OK;
+    const shape unlinked = *out;
+    const physd_status status =
+        shape_link(&unlinked, read_link, &(link_reader){a, error}, out, error);
+    shape_release(&unlinked);
+    return status;
 }
 
 static void read_geometry(archive *a, wire_arena arena) {
@@ -49,7 +95,7 @@ static void read_geometry(archive *a, wire_arena arena) {
         a->built = grown;
     }
     physd_error cause = {0};
-    const physd_status status = build(bytes, size, arena, &a->built[a->geometry_count], &cause);
+    const physd_status status = build(a, bytes, size, arena, &a->built[a->geometry_count], &cause);
     stream_got_memory(s, status != PHYSD_NO_MEMORY);
     stream_require(s, status == PHYSD_OK, "geometry %u: %s", a->geometry_count, cause.message);
     a->geometry_count += status == PHYSD_OK;
@@ -85,22 +131,41 @@ static bool is_valid_primitive(const shape *s) {
         if (!(half >= vec3_at(type->least_half, k) && half <= most))
             return false;
     }
-    return true;
+    if (!type->tapered)
+        return true;
+    const float widest = max_f(s->half.x, s->half.z);
+    return widest >= cylinder_type.least_half.x &&
+           (s->type != SHAPE_TAPERED_CAPSULE || s->half.y >= widest);
+}
+
+bool require_scale(stream *s, const shape *given, vec3 scale) {
+    physd_error cause = {0};
+    const bool suits = shape_check_scale(given, scale, &cause) == PHYSD_OK;
+    return stream_require(s, suits, "a shape has an impossible scale: %s", cause.message);
 }
 
 void pass_shape(archive *a, stream *s, shape *value) {
-    PASS(s, value->type);
-    if (shape_type_is_primitive(value->type)) {
+    const bool is_scaled = !a->reading && value->geometry && shape_is_scaled(value);
+    uint16_t type = a->reading ? 0 : value->type | (is_scaled ? SCALE_FOLLOWS : 0);
+    PASS(s, type);
+    if (shape_type_is_primitive(type)) {
+        if (a->reading)
+            *value = (shape){.type = type};
         pass_state(s, primitive_state, value, 0);
         stream_require(s, is_valid_primitive(value), "a shape has an impossible size");
         return;
     }
     uint32_t number = a->reading ? 0 : write_geometry(a, value);
+    vec3 scale = is_scaled ? value->scale : (vec3){0};
     PASS(s, number);
+    if (type & SCALE_FOLLOWS)
+        PASS(s, scale);
     if (a->reading) {
         const bool found =
-            stream_require(s, number < a->geometry_count, "there is no geometry %u", number);
-        *value = found ? a->built[number] : (shape){0}; // the type that was read may have no row
+            stream_require(s, number < a->geometry_count, "there is no geometry %u", number) &&
+            require_scale(s, &a->built[number], scale);
+        // The type that was read may have no row.
+        *value = found ? shape_scaled(&a->built[number], scale) : (shape){0};
         shape_retain(value);
     }
 }

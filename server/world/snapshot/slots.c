@@ -50,7 +50,8 @@ static void pass_shared_shape(const section_pair *p, uint32_t slot, record *r) {
 
 static void pass_body(const section_pair *p, uint32_t slot, record *r) {
     saved_body *k = (saved_body *)r->contents;
-    pass_shape(p->archive, p->state, &r->shape);
+    shape given = body_given_shape(&k->body, &k->rare);
+    pass_shape(p->archive, p->state, p->state->reading ? &r->shape : &given);
     pass_state(p->state, body_state, k, slot);
     if (saved_character(k))
         pass_state(p->state, character_state, saved_character(k), slot);
@@ -63,7 +64,9 @@ static void pass_body(const section_pair *p, uint32_t slot, record *r) {
     if (!has_read(p))
         return;
     k->body.generation = r->generation;
-    k->body.shape = r->shape;
+    if (!require_scale(p->state, &r->shape, k->rare.scale))
+        return;
+    body_take_shape(&k->body, &k->rare, &r->shape);
     if (!check_body(p->state, slot, k))
         return;
     k->brief.mass = body_weigh(&k->body, &k->rare);

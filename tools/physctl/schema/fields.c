@@ -186,7 +186,7 @@ static void write_keys(json_writer *w, const schema *s, field_mask wanted) {
         const field *f = first_field(s, wanted);
         if (field_is_inline(f))
             write_keys(w, f->schema, required_fields(f->schema));
-        else
+        else if (!field_is_marks(f))
             json_write_text(w, NULL, f->name);
     }
 }
@@ -271,6 +271,10 @@ void schema_write_struct(json_writer *w, const schema *s, bool slot) {
     if (shape) {
         json_begin_object(w, "file");
         json_write_text(w, "type", "string");
+        json_end_object(w);
+    } else if (s == &child_schema) {
+        json_begin_object(w, "scale");
+        schema_write_value(w, schema_field(&shape_def_schema, "scale"));
         json_end_object(w);
     }
     json_end_object(w);

@@ -1,11 +1,13 @@
 // The shapes that are more than a few numbers. The page names one body for each that it lacks.
 //
-// A section is a shape_head, then a shape. A shape is its type, then
-//   a simple one:   its full lengths
+// A section is a shape_head, then a shape. A shape is its type and its scale, then
+//   a box:          its full lengths
+//   a round one:    its width at the bottom, its height and its width at the top
+//   a plane:        nothing
 //   a hull:         its points
 //   a compound:     a count, and for each child its position, its rotation and its shape
 //   a mesh:         its vertices and its triangles
-//   a heightfield:  its columns, its spacing and its heights
+//   a heightfield:  its columns, its spacing, its heights and its holes
 // Each list starts with its count.
 #include "tools/physctl/view/session.h"
 
@@ -26,7 +28,11 @@ static void add_list(message *m, const physd_array *list) {
 static void add_shape(message *m, const physd_shape_def *def) {
     const float across = 2 * def->radius;
     MESSAGE_ADD(m, uint32_t, def->type);
+    MESSAGE_ADD(m, physd_vec3, def->scale.x != 0 ? def->scale.x : 1,
+                def->scale.y != 0 ? def->scale.y : 1, def->scale.z != 0 ? def->scale.z : 1);
     switch (def->type) {
+    case PHYSD_SHAPE_PLANE:
+        break;
     case PHYSD_SHAPE_BOX:
         message_add(m, &def->size, sizeof def->size);
         break;
@@ -50,10 +56,11 @@ static void add_shape(message *m, const physd_shape_def *def) {
         MESSAGE_ADD(m, uint32_t, def->columns);
         MESSAGE_ADD(m, float, def->spacing);
         add_list(m, &def->heights);
+        add_list(m, &def->holes);
         break;
     default:
         MESSAGE_ADD(m, physd_vec3, across, def->type == PHYSD_SHAPE_SPHERE ? across : def->height,
-                    across);
+                    def->tapered || def->top_radius > 0 ? 2 * def->top_radius : across);
     }
 }
 

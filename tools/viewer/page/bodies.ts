@@ -63,7 +63,7 @@ export class Bodies {
       body.label = from.text(LABEL_BYTES);
 
       const kin = this.#kinOf(key);
-      if (type < ShapeType.Hull) kin.shape ??= Shape.simple(type, size);
+      if (size.x > 0) kin.shape ??= Shape.simple(type, size);
       this.#join(body, kin);
       if (kin.shape) this.#wear(body, kin);
       else if (kin.members.size === 1) this.#lacking.add(kin);

@@ -7,7 +7,9 @@ import {
   BufferAttribute,
   BufferGeometry,
   CylinderGeometry,
+  LatheGeometry,
   SphereGeometry,
+  Vector2,
   Vector3,
   type TypedArray,
 } from "three";
@@ -63,7 +65,13 @@ export function mesh(vertices: Float32Array, indices: Uint32Array): BufferGeomet
 }
 
 /** Each cell is split from (1, 0) to (0, 1), as the physics splits it. */
-export function heightfield(columns: number, spacing: number, heights: Float32Array) {
+export function heightfield(
+  columns: number,
+  spacing: number,
+  heights: Float32Array,
+  holes: Uint32Array,
+) {
+  const lacking = new Set(holes);
   const vertices = new Float32Array(3 * heights.length);
   const indices = new Uint32Array(6 * (columns - 1) * (heights.length / columns - 1));
   let next = 0;
@@ -72,10 +80,43 @@ export function heightfield(columns: number, spacing: number, heights: Float32Ar
     vertices[3 * i + 1] = height;
     vertices[3 * i + 2] = Math.floor(i / columns) * spacing;
     if (i % columns === columns - 1 || i + columns >= heights.length) return;
+    if (lacking.has(i - Math.floor(i / columns))) return;
     indices.set([i, i + columns, i + 1, i + columns + 1, i + 1, i + columns], next);
     next += 6;
   });
-  return mesh(vertices, indices);
+  return mesh(vertices, indices.subarray(0, next));
+}
+
+/** As much of a plane as can be seen, in squares that grow outward and so keep their digits. */
+export function plane(): BufferGeometry {
+  const steps = [-1e4, -1e3, -100, -10, 10, 100, 1e3, 1e4];
+  const grid = heightfield(8, 1, new Float32Array(64), new Uint32Array());
+  const corners = grid.getAttribute("position");
+  for (let i = 0; i < corners.count; i++) {
+    corners.setXYZ(i, steps[corners.getX(i)], 0, steps[corners.getZ(i)]);
+  }
+  return grid;
+}
+
+/** From the radii at its ends, and its height. */
+export function taperedCylinder(bottom: number, top: number, height: number, sides: number) {
+  return new CylinderGeometry(top, bottom, height, sides);
+}
+
+/** Two arcs that end where their common tangent touches them. */
+export function taperedCapsule(bottom: number, top: number, height: number, sides: number) {
+  const sine = (bottom - top) / (height - bottom - top);
+  const tangent = Math.asin(Math.min(Math.max(sine, -1), 1));
+  const arc = (center: number, radius: number, from: number, to: number) =>
+    Array.from({ length: sides / 4 + 1 }, (_, i) => {
+      const angle = from + ((to - from) * i * 4) / sides;
+      return new Vector2(radius * Math.cos(angle), center + radius * Math.sin(angle));
+    });
+  const lower = arc(bottom - height / 2, bottom, -Math.PI / 2, tangent);
+  return new LatheGeometry(
+    [...lower, ...arc(height / 2 - top, top, tangent, Math.PI / 2)],
+    sides,
+  );
 }
 
 // ---- Simple shapes: each is 1 across, and the round ones have `sides` sides ---------------------

@@ -26,6 +26,7 @@ export enum ShapeType {
   Compound,
   Mesh,
   Heightfield,
+  Plane = 10,
 }
 
 const utf8 = new TextDecoder();

@@ -98,6 +98,42 @@ void test("every kind of shape is drawn in its place, 5,000 km from the origin",
   }
 });
 
+void test("scaled, mirrored and tapered shapes, holes and planes are drawn as they are", async (t) => {
+  const facing = [1, 0, 0, 1];
+  const ball = { shape: { type: "sphere", radius: 0.2 }, position: [0.5, 0, 0] };
+  const heights = [0, 1].map(() => [0, 0, 0]);
+  const bodies = [
+    { label: "plane", shape: { type: "plane" }, position: [0, 0, -1], rotation: facing },
+    { label: "arm", shape: { type: "compound", children: [ball] }, scale: [-4, 4, 4] },
+    {
+      label: "cone",
+      shape: { type: "cylinder", radius: 1, height: 2, top_radius: 0 },
+      scale: [1, -1, 1],
+    },
+    {
+      label: "field",
+      shape: { type: "heightfield", heights, spacing: 1, holes: [0] },
+      position: [1.5, 0.5, 0],
+      rotation: facing,
+    },
+  ];
+  const world = newWorld(t);
+  await world.daemon({ bodies: bodies.map((body) => ({ type: "static", ...body })) });
+  const screen = await Screen.open(t, world, { target: [0, 0, 0], distance: 12 });
+  await screen.shows(3, 0, (colour) => !isBackdrop(colour));
+  const spots: [number, number, string][] = [
+    [-2, 0, "arm"],
+    [2, 0, "plane"],
+    [0.6, 0.7, "cone"],
+    [0.6, -0.7, "plane"],
+    [3, 0, "field"],
+  ];
+  for (const [x, y, name] of spots) {
+    await screen.click(x, y);
+    await screen.says("#body-label", name);
+  }
+});
+
 void test("joints, contacts and rays are drawn where they are", async (t) => {
   const world = newWorld(t);
   await world.daemon({

@@ -18,7 +18,7 @@ void main() {
     inModel = corner.xyz;
     inBody = offset + rotate(turn, corner.xyz * scale);
     inWorld = place(pose, inBody);
-    smoothNormal = rotate(pose.rotation, rotate(turn, normal));
+    smoothNormal = rotate(pose.rotation, rotate(turn, normal * sign(scale)));
 
     // Barycentric coordinates, in which a hidden edge is always far away.
     int bits = int(corner.w);
