@@ -22,6 +22,7 @@ const schema options_schema = {
 DEFINE_INIT(physd_options_init, physd_options, options, options_schema)
 DEFINE_INIT(physd_shape_def_init, physd_shape_def, def, shape_def_schema)
 DEFINE_INIT(physd_body_def_init, physd_body_def, def, body_def_schema)
+DEFINE_INIT(physd_medium_def_init, physd_medium_def, def, medium_def_schema)
 DEFINE_INIT(physd_joint_def_init, physd_joint_def, def, joint_def_schema)
 DEFINE_INIT(physd_axis_def_init, physd_axis_def, def, axis_def_schema)
 DEFINE_INIT(physd_character_def_init, physd_character_def, def, character_def_schema)

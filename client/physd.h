@@ -118,6 +118,7 @@ void physd_options_init(physd_options *options, size_t size);
 void physd_shape_def_init(physd_shape_def *def, size_t size);
 void physd_body_def_init(physd_body_def *def, size_t size);
 void physd_joint_def_init(physd_joint_def *def, size_t size);
+void physd_medium_def_init(physd_medium_def *def, size_t size);
 void physd_axis_def_init(physd_axis_def *def, size_t size);
 void physd_character_def_init(physd_character_def *def, size_t size);
 void physd_field_def_init(physd_field_def *def, size_t size);
@@ -230,7 +231,7 @@ typedef struct physd_body_state {
     physd_vec3 inertia;      // the principal moments about that
     physd_quat inertia_axes; // turns X, Y and Z to their axes
     uint32_t group;
-    uint32_t reserved;
+    physd_medium_kind medium;
 } physd_body_state;
 
 bool physd_has_body(const physd_connection *c, physd_body_id body);
@@ -832,6 +833,12 @@ static inline physd_joint_def physd_gear_defaults(physd_joint_id joint_a, physd_
     def.joint_a = joint_a;
     def.joint_b = joint_b;
     def.ratio = ratio;
+    return def;
+}
+
+static inline physd_medium_def physd_medium_defaults(void) {
+    physd_medium_def def;
+    physd_medium_def_init(&def, sizeof def);
     return def;
 }
 

@@ -189,6 +189,51 @@ static const physd_child child_defaults = {.rotation.w = 1};
 
 const schema child_schema = {DESCRIBE("child", child_fields, child_defaults), .check = check_child};
 
+// ---- Media --------------------------------------------------------------------------------------
+
+#undef SELF
+#define SELF physd_medium_def
+
+static const field medium_fields[] = {
+    MEMBER(REAL, density, RANGE(0, LIMIT_DENSITY)),
+    MEMBER(VEC3, flow, WITHIN(LIMIT_SPEED)),
+    MEMBER(REAL, drag, RANGE(0, LIMIT_COEFFICIENT)),
+    MEMBER(VEC3, gravity, WITHIN(LIMIT_GRAVITY)),
+};
+
+const physd_medium_def medium_def_defaults = {
+    .struct_size = sizeof(SELF),
+    .density = PHYSD_NONE,
+    .drag = 1,
+    .gravity = {PHYSD_NONE, PHYSD_NONE, PHYSD_NONE},
+};
+
+static physd_status check_medium(const void *object, physd_error *error) {
+    const physd_medium_def *def = object;
+    const bool flows = def->flow.x != 0 || def->flow.y != 0 || def->flow.z != 0;
+    const bool drags = def->drag > 0 && def->drag != medium_def_defaults.drag;
+    if (medium_def_density(def) > 0 || !(flows || drags))
+        return PHYSD_OK;
+    return error_set(error, PHYSD_INVALID,
+                     "%s needs a density above 0 to act, such as 1000 for water or 1.2 for air",
+                     flows ? "flow" : "drag");
+}
+
+const schema medium_def_schema = {DESCRIBE("medium", medium_fields, medium_def_defaults),
+                                  .check = check_medium};
+
+physd_medium_kind medium_def_kind(const physd_medium_def *def) {
+    physd_medium_def own;
+    schema_adopt(&medium_def_schema, def, &own, NULL);
+    return def ? medium_kind_of(medium_def_density(&own), medium_def_has_gravity(&own))
+               : PHYSD_MEDIUM_NONE;
+}
+
+const char *medium_kind_name(physd_medium_kind kind) {
+    static const char *const names[] = {NULL, "liquid", "gas", "gravity"};
+    return kind <= PHYSD_MEDIUM_GRAVITY ? names[kind] : NULL;
+}
+
 // ---- Bodies -------------------------------------------------------------------------------------
 
 #undef SELF
@@ -236,6 +281,7 @@ static const field body_fields[] = {
     MEMBER(VEC3, one_way, WITHIN(LIMIT_SIZE)),
     MEMBER(BOOL, query_only),
     MEMBER(VEC3, scale, WITHIN(LIMIT_SCALE)),
+    MEMBER(POINTER, medium, .schema = &medium_def_schema),
 };
 
 const physd_body_def body_def_defaults = {

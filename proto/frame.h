@@ -45,6 +45,7 @@ typedef struct body_row {
     uint8_t type;  // physd_body_type
     uint8_t shape; // physd_shape_type
     bool sensor : 1, disabled : 1, query_only : 1;
+    uint8_t medium : 2;    // physd_medium_kind
     uint8_t labelled;      // if not, its label_row means nothing
     uint64_t shape_key;    // equal for equal shapes
     physd_vec3 shape_size; // of the box round a shape that is only a few numbers; else zero

@@ -186,6 +186,23 @@ typedef enum physd_combine {
 #define PHYSD_LABEL_SIZE 48     // bytes of UTF-8, with the closing zero
 #define PHYSD_FROM_SHAPE (-1.f) // a mass or inertia that follows from the shape
 
+// What a sensor's shape is filled with. Start from physd_medium_defaults(), which is still water.
+typedef struct physd_medium_def {
+    uint32_t struct_size;
+    float density;      // kg/m^3, or PHYSD_NONE for 1000; but with a gravity, for 0
+    physd_vec3 flow;    // its velocity, in the sensor's frame
+    float drag;         // the drag coefficient of a flat face
+    physd_vec3 gravity; // in the sensor's frame, or PHYSD_NONE in all three for the world's
+} physd_medium_def;
+
+// A medium as a body's state shows it.
+typedef enum physd_medium_kind {
+    PHYSD_MEDIUM_NONE = 0,
+    PHYSD_MEDIUM_LIQUID = 1,  // of 100 kg/m^3 or more
+    PHYSD_MEDIUM_GAS = 2,     // thinner
+    PHYSD_MEDIUM_GRAVITY = 3, // and no fluid
+} physd_medium_kind;
+
 typedef struct physd_body_def {
     uint32_t struct_size;
     physd_body_type type;
@@ -226,6 +243,7 @@ typedef struct physd_body_def {
 
     physd_vec3 scale; // of its shape, along its own axes; a negative factor mirrors
     uint32_t reserved_after_scale;
+    const physd_medium_def *medium; // of a sensor that is not dynamic; or NULL
 } physd_body_def;
 
 // The members of a physd_body_def that physd_set_body takes.
@@ -268,6 +286,7 @@ typedef enum physd_body_change {
 #define PHYSD_SET_BODY_ONE_WAY (UINT64_C(1) << 32)
 #define PHYSD_SET_BODY_QUERY_ONLY (UINT64_C(1) << 33)
 #define PHYSD_SET_BODY_SCALE (UINT64_C(1) << 34)
+#define PHYSD_SET_BODY_MEDIUM (UINT64_C(1) << 35)
 
 // ---- Joints -------------------------------------------------------------------------------------
 

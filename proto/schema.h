@@ -149,6 +149,7 @@ typedef union any_definition {
     physd_shape_def shape;
     physd_layout_def layout;
     physd_axis_def axis;
+    physd_medium_def medium;
 } any_definition;
 
 // Copies a caller's definition, of whatever release, over the defaults. NULL gives the defaults.

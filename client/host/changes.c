@@ -1,6 +1,8 @@
 // Passing orders on to an engine, and keeping the frame's rows in step with it.
 #include "client/host/host.h"
 
+#include "proto/definitions.h"
+
 #include "client/mirror/rotation.h"
 
 #include <stdio.h>
@@ -67,6 +69,8 @@ static void note_body(host *h, uint32_t slot, const physd_body_def *def, field_m
     row->sensor = changes & PHYSD_SET_BODY_SENSOR ? def->sensor : row->sensor;
     row->group = changes & PHYSD_SET_BODY_GROUP ? def->group : row->group;
     row->disabled = changes & PHYSD_SET_BODY_ENABLED ? !def->enabled : row->disabled;
+    if (changes & PHYSD_SET_BODY_MEDIUM)
+        row->medium = medium_def_kind(def->medium) & 3;
     if (changes & PHYSD_SET_BODY_LABEL)
         row->labelled = def->label && *def->label;
     if (changes & PHYSD_SET_BODY_LABEL && row->labelled)

@@ -1,6 +1,7 @@
 #include "client/mirror/pending.h"
 
 #include "client/mirror/rotation.h"
+#include "proto/definitions.h"
 #include "proto/error.h"
 
 #include <string.h>
@@ -29,6 +30,7 @@ static const struct {
     [ASPECT_MASK] = ASPECT(mask, PHYSD_SET_BODY_MASK),
     [ASPECT_USER] = ASPECT(user, PHYSD_SET_BODY_USER),
     [ASPECT_SENSOR] = ASPECT(sensor, PHYSD_SET_BODY_SENSOR),
+    [ASPECT_MEDIUM] = ASPECT(medium, PHYSD_SET_BODY_MEDIUM),
     [ASPECT_LABEL] = ASPECT(label, PHYSD_SET_BODY_LABEL),
     [ASPECT_GROUP] = ASPECT(group, PHYSD_SET_BODY_GROUP),
     [ASPECT_ENABLED] = ASPECT(enabled, PHYSD_SET_BODY_ENABLED),
@@ -101,6 +103,7 @@ static physd_body_state mirrored_body(const mirror *m, uint32_t slot) {
         .type = row->type,
         .shape = row->shape,
         .sensor = row->sensor,
+        .medium = row->medium,
         .asleep = motion->flags & MOTION_ASLEEP,
         .parked = motion->flags & MOTION_PARKED,
         .character = motion->flags & MOTION_CHARACTER,
@@ -194,6 +197,8 @@ static void note_def(pending_slot *entry, const physd_body_def *def, field_mask 
         asked.rotation = rotation_of_any_length(def->rotation);
     if (changes & PHYSD_SET_BODY_SHAPE)
         asked.shape = def->shape->type;
+    if (changes & PHYSD_SET_BODY_MEDIUM)
+        asked.medium = medium_def_kind(def->medium);
     if (changes & PHYSD_SET_BODY_LABEL && def->label)
         memcpy(asked.label, def->label, strlen(def->label));
     for (aspect a = 0; a < ASPECT_COUNT; a++) {

@@ -18,6 +18,7 @@ typedef enum aspect {
     ASPECT_MASK,
     ASPECT_USER,
     ASPECT_SENSOR,
+    ASPECT_MEDIUM,
     ASPECT_LABEL,
     ASPECT_GROUP,
     ASPECT_ENABLED,

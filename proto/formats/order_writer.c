@@ -151,6 +151,8 @@ static void write_members(json_writer *w, const schema *s, const void *object, f
         } else if (field_is_inline(f)) {
             const field_mask marked = field_members_wanted(f, object);
             write_members(w, f->schema, field_in(f, object), f->partial ? marked : 0, marked);
+        } else if (f->kind == FIELD_POINTER && !*(const void *const *)field_in(f, object)) {
+            json_write_null(w, f->name);
         } else if (!field_is_marks(f)) {
             json_write_value(w, f->name, f, field_in(f, object));
         } else if (f->kind == FIELD_MARKS && !(given >> (f - 1 - s->fields) & 1)) {

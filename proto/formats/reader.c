@@ -215,6 +215,8 @@ static physd_status read_fields(json_reader *r, const schema *s, const json_valu
         const json_value *value = json_member(object, f->name);
         if (field_is_inline(f)) {
             TRY(read_fields(r, f->schema, object, 0, partial || f->partial, place, &marks));
+        } else if (f->schema == &medium_def_schema && json_is(value, JSON_NULL)) {
+            marks = 1; // it takes the medium away
         } else if (value) {
             TRY(f->max_items ? read_array(r, f, value, place)
                              : json_read_value(r, f, value, place));

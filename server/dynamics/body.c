@@ -1,5 +1,6 @@
 #include "server/dynamics/body.h"
 
+#include "proto/definitions.h"
 #include "proto/limit.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/dynamics/pairs/broad_phase.h"
@@ -105,6 +106,23 @@ static void set_label(simulation *sim, uint32_t slot, const char *label) {
     }
 }
 
+medium medium_from(const physd_medium_def *def) {
+    if (!def)
+        return (medium){0};
+    physd_medium_def own;
+    schema_adopt(&medium_def_schema, def, &own, NULL);
+    const bool has_gravity = medium_def_has_gravity(&own);
+    const medium m = {medium_def_density(&own), own.drag, own.flow,
+                      has_gravity ? own.gravity : (vec3){0}, has_gravity};
+    return medium_exists(&m) ? m : (medium){0};
+}
+
+const physd_medium_def *medium_definition(const medium *m, physd_medium_def *room) {
+    *room = (physd_medium_def){sizeof *room, m->density, m->flow, m->drag,
+                               m->has_gravity ? m->gravity : medium_def_defaults.gravity};
+    return medium_exists(m) ? room : NULL;
+}
+
 #define TAKE(change, ...) (changes & PHYSD_SET_BODY_##change ? (void)(__VA_ARGS__) : (void)0)
 
 // Those that are kept just as they are given, in the body `b` or its rare settings `q`.
@@ -132,6 +150,7 @@ static void set_label(simulation *sim, uint32_t slot, const char *label) {
 void body_set_rare_settings(simulation *sim, uint32_t slot, const rare_settings *rare) {
     if (memcmp((const char *)&sim->rare_settings[slot], (const char *)rare, sizeof *rare) != 0)
         sim->rare_settings[slot] = *rare;
+    slot_set_put(&sim->media, slot, medium_exists(&rare->medium));
 }
 
 void body_take_shape(body *b, rare_settings *q, const shape *given) {
@@ -168,6 +187,7 @@ static void take_settings(simulation *sim, uint32_t slot, const physd_body_def *
     TAKE(FRICTION_COMBINE, q.friction_combine = (uint8_t)def->friction_combine);
     TAKE(RESTITUTION_COMBINE, q.restitution_combine = (uint8_t)def->restitution_combine);
     TAKE(ENABLED, set_flag(b, BODY_DISABLED, !def->enabled));
+    TAKE(MEDIUM, q.medium = medium_from(def->medium));
     TAKE(LABEL, set_label(sim, slot, def->label));
     TAKE(SENSOR, set_flag(b, BODY_SENSOR, def->sensor));
     TAKE(CAN_SLEEP, set_flag(b, BODY_CAN_SLEEP, def->can_sleep));
@@ -266,6 +286,7 @@ void body_remove(simulation *sim, uint32_t slot) {
     sim->briefs[slot] = (body_brief){0};
     slot_set_remove(&sim->present, slot);
     slot_set_remove(&sim->fast, slot);
+    slot_set_remove(&sim->media, slot);
     body_note_placed(sim, slot);
     mark_changed(sim, slot);
 }
@@ -368,6 +389,8 @@ void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, fiel
     slot_set_add(&sim->changed[TABLE_MOTION], slot);
     if (others & ~(POSE_CHANGES | VELOCITY_CHANGES))
         slot_set_add(&sim->changed[TABLE_BODY], slot);
+    if (others & PHYSD_SET_BODY_MEDIUM && slot_set_has(&sim->media, slot))
+        pairs_disturb(sim, slot); // while it still holds its visitors
     if (changes_role(sim, slot, def, others, s)) {
         leave_play(sim, slot);
         rework(sim, slot, def, others, s);

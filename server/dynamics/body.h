@@ -75,6 +75,22 @@ typedef struct body {
 
 _Static_assert(sizeof(body) == 5 * 64, "a body is whole cache lines");
 
+// What a sensor is filled with, in its own frame. All zeros for nothing.
+typedef struct medium {
+    float density, drag;
+    vec3 flow, gravity;
+    uint32_t has_gravity;
+} medium;
+
+static inline bool medium_exists(const medium *m) {
+    return m->density > 0 || m->has_gravity;
+}
+
+// Whether a medium can fill it.
+static inline bool shape_has_inside(const shape *s) {
+    return shape_is_solid(s) || s->type == PHYSD_SHAPE_PLANE;
+}
+
 // The settings that most bodies leave alone, as they were given. Left alone they are all zeros, and
 // are never written, so their pages cost nothing.
 typedef struct rare_settings {
@@ -89,6 +105,7 @@ typedef struct rare_settings {
     uint16_t query_only;
     vec3 scale;
     vec3 unscaled; // if there is a scale: the `half` or `scale` of the shape that it was given
+    medium medium;
 } rare_settings;
 
 // What the passes over all pairs need of a body, kept dense.
@@ -201,8 +218,12 @@ void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, fiel
                  const shape *s);
 void body_remove(simulation *sim, uint32_t slot);
 
-// What would add it as it is, but for its shape. It borrows the label.
+// What would add it as it is, but for its shape and its medium. It borrows the label.
 physd_body_def body_definition(const body *b, rare_settings q, const body_label *label);
+
+// Both take and give NULL for no medium.
+medium medium_from(const physd_medium_def *def);
+const physd_medium_def *medium_definition(const medium *m, physd_medium_def *room);
 
 // Takes a body that has left the world's bounds out of play, until it is given a new position.
 void body_park(simulation *sim, uint32_t slot);

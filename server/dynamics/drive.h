@@ -12,6 +12,11 @@ typedef struct load {
     _Alignas(16) vec3 torque;
 } load;
 
+// What is added to the world's gravity for one body, in this tick. A group of four floats too.
+typedef struct gravity_shift {
+    _Alignas(16) vec3 by;
+} gravity_shift;
+
 // A force that has more ticks to go.
 typedef struct lasting_force {
     uint32_t slot, ticks_left;
@@ -35,6 +40,8 @@ typedef struct kinematic_target {
 typedef struct drives {
     load *loads; // by slot, for the bodies in `loaded`
     slot_set loaded;
+    gravity_shift *gravity_shifts; // by slot; zero but for the bodies in `gravity_shifted`
+    slot_set gravity_shifted;
     lasting_force *lasting_forces; // max_bodies may act, and as many again be dropped
     uint32_t lasting_force_count;
     dropped_forces dropped_forces;

@@ -17,6 +17,7 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
     sim->labels = MEMORY_ARRAY(m, body_label, count);
     sim->calm_motions = MEMORY_ARRAY(m, calm_motion, count);
     sim->drives.loads = MEMORY_ARRAY(m, load, count);
+    sim->drives.gravity_shifts = MEMORY_ARRAY(m, gravity_shift, count);
     sim->drives.lasting_forces = MEMORY_ARRAY(m, lasting_force, 2 * (size_t)count);
     sim->drives.dropped_forces.tallies = MEMORY_ARRAY(m, uint32_t, count);
     sim->drives.dropped_forces.below = MEMORY_ARRAY(m, uint32_t, count);
@@ -31,12 +32,14 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
         &sim->present,
         &sim->awake,
         &sim->fast,
+        &sim->media,
         &sim->stirred,
         &sim->nudged,
         &sim->boxed,
         &sim->reshapable,
         &sim->unsampled,
         &sim->drives.loaded,
+        &sim->drives.gravity_shifted,
         &sim->drives.dropped_forces.slots,
         &sim->drives.kinematic,
         &sim->yielding.bodies,

@@ -69,6 +69,7 @@ struct simulation {
     body_label *labels;
     calm_motion *calm_motions;
     slot_set present, awake, fast;
+    slot_set media;      // the sensors that are filled with one
     slot_set stirred;    // woken or disturbed: their pairs must join the active list
     slot_set nudged;     // their velocities changed, so their boxes may have to
     slot_set boxed;      // their boxes changed, so they must look for pairs
@@ -144,6 +145,13 @@ static inline bool body_is_awake(const simulation *sim, uint32_t slot) {
 static inline bool body_is_asleep(const simulation *sim, uint32_t slot) {
     return sim->bodies[slot].type != PHYSD_BODY_STATIC &&
            (!body_is_awake(sim, slot) || sim->bodies[slot].calm_ticks == SLEEP_REQUESTED);
+}
+
+// The gravity where it is, before its gravity scale. Between ticks that is the world's.
+static inline vec3 body_gravity(const simulation *sim, uint32_t slot) {
+    return sim->drives.gravity_shifted.count > 0
+               ? vec3_add(sim->environment.gravity, sim->drives.gravity_shifts[slot].by)
+               : sim->environment.gravity;
 }
 
 // Whether its pairs belong in the active list.

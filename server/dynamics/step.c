@@ -76,7 +76,7 @@ static void settle_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
 
         island_node *node = &sim->islands.nodes[i];
         const bool falls = node->root == i && node->weight == 1 &&
-                           b->gravity_scale * vec3_dot(b->velocity, sim->environment.gravity) > 0;
+                           b->gravity_scale * vec3_dot(b->velocity, body_gravity(sim, slot)) > 0;
         node->restless |= b->calm_ticks < ticks_to_sleep || falls; // however weak the gravity
         node->outgrew_box = broad_phase_predict(sim, slot);
         node->left_bounds =

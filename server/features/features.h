@@ -3,9 +3,14 @@
 
 #include "server/dynamics/simulation.h"
 
-typedef enum feature_id { FEATURE_CHARACTER, FEATURE_CONTACT, FEATURE_JOINT } feature_id;
+typedef enum feature_id {
+    FEATURE_CHARACTER,
+    FEATURE_CONTACT,
+    FEATURE_MEDIUM,
+    FEATURE_JOINT
+} feature_id;
 
-extern const feature character_feature, contact_feature, joint_feature;
+extern const feature character_feature, contact_feature, medium_feature, joint_feature;
 
 #define ALL_FEATURES \
-    { &character_feature, &contact_feature, &joint_feature }
+    { &character_feature, &contact_feature, &medium_feature, &joint_feature }

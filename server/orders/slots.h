@@ -56,7 +56,8 @@ typedef struct body_view {
     slot_view slot;
     uint8_t type;
     bool solid, character;
-    bool reshaped; // by the dry run, which then holds its shape and scale
+    bool reshaped;                   // by the dry run, which then holds its shape and scale
+    bool has_inside, sensor, filled; // with a medium
 } body_view;
 
 extern const slot_type body_slots;

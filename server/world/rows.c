@@ -1,5 +1,6 @@
 // What the world tells those who publish it.
 #include "proto/base/float_mode.h"
+#include "proto/definitions.h"
 #include "server/collide/shapes/outline.h"
 #include "server/dynamics/pairs/touch.h"
 #include "server/world/state.h"
@@ -110,6 +111,10 @@ static body_row body_row_of(const simulation *sim, uint32_t slot) {
         .local_center = p.center,
         .inertia = p.moments,
         .inertia_axes = p.axes,
+        .medium = (slot_set_has(&sim->media, slot)
+                       ? medium_kind_of(q->medium.density, q->medium.has_gravity)
+                       : PHYSD_MEDIUM_NONE) &
+                  3,
     };
 }
 

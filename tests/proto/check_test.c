@@ -144,6 +144,7 @@ Test(check, the_bits_of_a_body_change_follow_the_fields) {
         BIT(ONE_WAY),
         BIT(QUERY_ONLY),
         BIT(SCALE),
+        BIT(MEDIUM),
     };
     cr_assert_eq(body_def_schema.field_count, sizeof bits / sizeof *bits);
     expect_bits(&body_def_schema, bits, sizeof bits / sizeof *bits);

@@ -82,6 +82,16 @@ static physd_body_def roll_body(dice *d, physd_shape_def *shared) {
     def.label = roll_below(d, 3) ? NULL : "labelled";
     def.linear_damping = def.angular_damping = 2; // so that some fall asleep
     def.surface_velocity.x = roll_below(d, 9) ? 0 : 1;
+    static const physd_medium_def media[] = {
+        {sizeof *media, 3, {1, 0, 0}, 2, {PHYSD_NONE, PHYSD_NONE, PHYSD_NONE}},
+        {sizeof *media, 1000, {0, 0, 0}, 1, {0, -5, 0}},
+        {sizeof *media, PHYSD_NONE, {0, 0, 0}, 1, {1, 2, 0}}};
+    static const physd_shape_def pool = {sizeof pool, PHYSD_SHAPE_BOX, .size = {6, 3, 6}};
+    if (def.type != PHYSD_BODY_DYNAMIC && roll_below(d, 2)) {
+        def.sensor = true;
+        def.medium = &media[roll_below(d, 3)];
+        def.shape = roll_below(d, 3) ? &pool : def.shape;
+    }
     return def;
 }
 
@@ -144,7 +154,9 @@ static order roll_order(dice *d, borrowed *room) {
             .set_body = {OP_SET_BODY, id, def,
                          roll_below(d, 2) ? PHYSD_SET_BODY_SCALE : PHYSD_SET_BODY_SHAPE}};
     case 4:
-        return (order){.set_body = {OP_SET_BODY, id, def, 1U << roll_below(d, 27)}};
+        return (order){
+            .set_body = {OP_SET_BODY, id, def,
+                         1U << roll_below(d, 27) | (push.x > 3 ? PHYSD_SET_BODY_MEDIUM : 0)}};
     case 5:
         if (push.y > 2)
             return (order){.explode = {OP_EXPLODE, def.position, 3, push.x, 1, UINT64_MAX}};

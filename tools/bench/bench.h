@@ -68,6 +68,7 @@ void measure_scale(const settings *set);
 void measure_growth(const settings *set);
 void measure_heaps(const settings *set);
 void measure_hubs(const settings *set);
+void measure_media(const settings *set);
 void measure_memory(const settings *set);
 void measure_rollback(const settings *set);
 void measure_laws(const settings *set);

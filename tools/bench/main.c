@@ -21,6 +21,7 @@ static const struct measurement {
     {"growth", measure_growth},
     {"heaps", measure_heaps},
     {"hubs", measure_hubs},
+    {"media", measure_media},
     {"memory", measure_memory},
     {"rollback", measure_rollback},
     {"laws", measure_laws},

@@ -145,6 +145,8 @@ void write_body(json_writer *w, const physd_body_state *body) {
     json_write_bits(w, "shape_key", body->shape_key);
     json_write_float(w, "mass", body->mass);
     json_write_bool(w, "sensor", body->sensor);
+    if (medium_kind_name(body->medium))
+        json_write_text(w, "medium", medium_kind_name(body->medium));
     json_write_bits(w, "layer", body->layer);
     json_write_bits(w, "mask", body->mask);
     json_write_bits(w, "user", body->user);

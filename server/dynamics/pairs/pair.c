@@ -83,7 +83,7 @@ void pair_mark_touching(simulation *sim, uint32_t id, bool touching) {
 }
 
 static void wake_held(simulation *sim, const pair *p) {
-    if (p->contact_count == 0)
+    if (p->contact_count == 0 && !(p->touching && slot_set_has(&sim->media, p->a)))
         return;
     island_wake(sim, p->b);
     if (body_responds(sim, p->a))
@@ -219,7 +219,7 @@ bool pairs_hold_fast(const simulation *sim, uint32_t slot) {
         pair *p = &sim->pairs.all[edge_item(e)];
         for (uint32_t i = 0; i < p->contact_count; i++) {
             const contact *c = pair_contact(&sim->pairs, p, i);
-            const float descent = vec3_dot(c->normal, sim->environment.gravity);
+            const float descent = vec3_dot(c->normal, body_gravity(sim, slot));
             if ((p->b == slot ? descent < 0 : descent > 0) && holds_fast(c))
                 return true;
         }

@@ -44,7 +44,8 @@ typedef struct impact_kernels {
 
 // Each runs over a range of bundles of one colour, with the solver as its context.
 typedef struct constraint_kernels {
-    job *prepare, *solve, *relax, *store;
+    job *prepare, *solve, *relax;
+    job *store; // may be NULL
     job *start; // after the first warm start; may be NULL
     job *show;  // stores the impulses that laws read between substeps; may be NULL
     impact_kernels impacts;

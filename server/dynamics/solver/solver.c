@@ -107,7 +107,7 @@ void solver_substep(solver *s) {
 
 void solver_end(solver *s) {
     for (const bundle_array *a = s->constraints; a < s->constraints + FEATURES_MAX; a++)
-        if (a->count > 0)
+        if (a->count > 0 && a->kernels->store)
             over_items(s, a, a->kernels->store, 0, a->count);
     solver_over_bodies(s, KERNELS(body_kernels)->store);
 }

@@ -34,6 +34,11 @@ static const state_field settings[] = {
     STATE(rare.restitution_combine),
     STATE(rare.query_only, BOOLEAN),
     STATE(rare.scale),
+    STATE(rare.medium.density),
+    STATE(rare.medium.drag),
+    STATE(rare.medium.flow),
+    STATE(rare.medium.gravity),
+    STATE(rare.medium.has_gravity, BOOLEAN),
 };
 
 static const state_field motion[] = {
@@ -126,6 +131,9 @@ bool saved_body_is_sound(const saved_body *k) {
            (!(k->sets & IN_LOADED) || b->type == PHYSD_BODY_DYNAMIC) &&
            (!(b->flags & (BODY_STEERED | BODY_CHARACTER)) || b->type == PHYSD_BODY_KINEMATIC) &&
            (!(b->flags & BODY_CHARACTER) || b->shape.type == PHYSD_SHAPE_CAPSULE) &&
+           (!medium_exists(&k->rare.medium) ||
+            (b->flags & BODY_SENSOR && b->type != PHYSD_BODY_DYNAMIC &&
+             shape_has_inside(&b->shape))) &&
            memchr(k->label.text, 0, sizeof k->label.text);
 }
 

@@ -240,6 +240,7 @@ static void give_body(void *context, uint32_t slot, const record *r) {
                                          : export_shape(e, &s, &room);
     physd_body_def def = body_definition(&k->body, k->rare, &k->label);
     def.shape = &of_shape;
+    def.medium = medium_definition(&k->rare.medium, &(physd_medium_def){0});
     def.position = place_to_add(&k->body);
     def.asleep = saved_body_sleeps(k) || k->body.calm_ticks == SLEEP_REQUESTED;
     give(e, (order){.add_body = {OP_ADD_BODY, body_in(slot), def}});

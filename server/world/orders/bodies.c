@@ -44,10 +44,28 @@ static physd_status check_shape(const request *r, uint32_t slot, body_view *view
         next.scale = scale_or_none(def->scale);
     TRY(shape_check_scale(&next.shape, next.scale, r->error));
     view->solid = shape_is_solid(&next.shape);
+    view->has_inside = shape_has_inside(&next.shape);
     view->reshaped = true;
     if (r->dry_run->under_way)
         r->world->staged.body_shapes[slot] = next;
     return PHYSD_OK;
+}
+
+static physd_status check_medium(const request *r, body_view *view, const physd_body_def *def,
+                                 field_mask changes) {
+    if (changes & PHYSD_SET_BODY_SENSOR)
+        view->sensor = def->sensor;
+    if (changes & PHYSD_SET_BODY_MEDIUM) {
+        const medium given = medium_from(def->medium);
+        view->filled = medium_exists(&given);
+    }
+    const char *need = !view->sensor                      ? "be a sensor"
+                       : view->type == PHYSD_BODY_DYNAMIC ? "be static or kinematic"
+                       : !view->has_inside ? "have a shape with an inside: a solid or a plane"
+                                           : NULL;
+    if (!view->filled || !need)
+        return PHYSD_OK;
+    return error_set(r->error, PHYSD_INVALID, "a body with a medium must %s", need);
 }
 
 // Checks `view` with the changes made to it.
@@ -57,6 +75,7 @@ static physd_status check_definition(const request *r, uint32_t slot, body_view 
         view.type = (uint8_t)def->type;
     if (changes & (PHYSD_SET_BODY_SHAPE | PHYSD_SET_BODY_SCALE))
         TRY(check_shape(r, slot, &view, def, changes));
+    TRY(check_medium(r, &view, def, changes));
     if (view.type == PHYSD_BODY_DYNAMIC && !view.solid)
         return error_set(
             r->error, PHYSD_INVALID,

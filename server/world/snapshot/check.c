@@ -26,6 +26,7 @@ bool check_body(stream *s, uint32_t slot, const saved_body *k) {
         return false;
     physd_body_def def = body_definition(&k->body, k->rare, &k->label);
     def.shape = &(physd_shape_def){sizeof(physd_shape_def), PHYSD_SHAPE_SPHERE, .radius = 1};
+    def.medium = medium_definition(&k->rare.medium, &(physd_medium_def){0});
     def.position = (point){0};
     def.velocity = def.angular_velocity = (vec3){0};
     require_order(s, "body", slot, (order){.add_body = {OP_ADD_BODY, id, def}});

@@ -315,8 +315,9 @@ void schema_write_orders(json_writer *w, const op_code *ops) {
 }
 
 void schema_write_definitions(json_writer *w) {
-    const schema *const pointed_to[] = {&shape_def_schema,  &child_schema,    &layout_def_schema,
-                                        &joint_axes_schema, &axis_def_schema, NULL};
+    const schema *const pointed_to[] = {
+        &shape_def_schema,  &child_schema, &layout_def_schema, &joint_axes_schema, &axis_def_schema,
+        &medium_def_schema, NULL};
     for (const schema *const *s = pointed_to; *s; s++) {
         json_begin_tall_object(w, (*s)->name);
         schema_write_struct(w, *s, false);

@@ -79,6 +79,8 @@ static void send_removed(sitting *world, message *m) {
 // ---- Where they are -----------------------------------------------------------------------------
 
 static body_look look_of(const physd_body_state *body) {
+    if (body->medium)
+        return LOOK_LIQUID + body->medium - PHYSD_MEDIUM_LIQUID;
     if (body->sensor)
         return LOOK_SENSOR;
     if (body->parked)

@@ -33,6 +33,9 @@ typedef enum body_look {
     LOOK_AGENT,
     LOOK_SEATED,
     LOOK_QUEUED,
+    LOOK_LIQUID, // the media, in the order of physd_medium_kind
+    LOOK_GAS,
+    LOOK_GRAVITY,
 } body_look;
 
 // What it may be coloured by, in one number: its look, and a fraction that grows with its speed.

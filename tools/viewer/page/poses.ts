@@ -15,6 +15,9 @@ export const LOOKS = [
   "agent",
   "seated",
   "queued",
+  "liquid",
+  "gas",
+  "gravity",
 ] as const;
 
 export type Look = (typeof LOOKS)[number];

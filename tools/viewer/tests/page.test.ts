@@ -36,6 +36,18 @@ void test("the picture follows a body as it falls, sleeps, changes and goes", as
   await screen.says("#stages", /solve\s+[1-9]\d*%/);
 });
 
+void test("a sensor turns blue while it is filled with water", async (t) => {
+  const world = newWorld(t);
+  const shape = { type: "box", size: [3, 3, 3] };
+  await world.daemon({ bodies: [{ type: "static", sensor: true, shape, position: [0, 2, 0] }] });
+  const screen = await Screen.open(t, world, FRONT);
+  const isWater = ([r, g, b]: Colour) => g > 70 && b > g && g > 2 * r;
+  world.order({ op: "set_body", body: 0, medium: {} });
+  await screen.shows(0.3, 0, isWater);
+  world.order({ op: "set_body", body: 0, medium: null });
+  await screen.shows(0.3, 0, (colour) => !isWater(colour));
+});
+
 void test("a click selects a body, and its label stays text", async (t) => {
   const label = `<img src=x onerror="document.title='!'"><b>&lt;`;
   const world = newWorld(t);

@@ -25,6 +25,14 @@ INLINE lanes kept_by(lanes damping, float h) {
     return 1 / (1 + x * (1 + 0.5f * x));
 }
 
+INLINE wide3 gravity_on(const solver *s, const uint32_t *slots) {
+    const wide3 of_world = wide3_splat(s->sim->environment.gravity);
+    if (s->sim->drives.gravity_shifted.count == 0)
+        return of_world;
+    const places at = ROWS(s->sim->drives.gravity_shifts, slots);
+    return wide3_add(of_world, gather(&at, 0).v);
+}
+
 INLINE void add_loads(const solver *s, body_bundle *b, const response *r, const uint32_t *slots) {
     const places at = ROWS(s->sim->drives.loads, slots);
     const lanes h = lanes_splat(s->h);
@@ -114,7 +122,7 @@ INLINE void load_bundle(solver *s, body_bundle *b) {
                      (velocity){gather(&at, offsetof(body, velocity)).v, b->first_spin});
     memset(s->moves + row, 0, LANES * sizeof *s->moves);
 
-    const wide3 fall = wide3_scale(wide3_splat(world->gravity), gravity_scale * s->h);
+    const wide3 fall = wide3_scale(gravity_on(s, s->slots + row), gravity_scale * s->h);
     b->spin_to_world = r.spin_to_world;
     b->gain.linear = (wide3){lanes_where(lanes_positive(mass.x), fall.x),
                              lanes_where(lanes_positive(mass.y), fall.y),

@@ -5,17 +5,17 @@ in vec3 inModel, inBody, inWorld, smoothNormal, fromEdges;
 flat in int bodyRow, look;
 flat in float pace;
 
-uniform vec3 palette[10];
+uniform vec3 palette[13];
 uniform int colouring, selectedRow;
 uniform float outline, pixelRatio;
 uniform bool quartered;
 
-const int LOOK_STATIC = 0, LOOK_SENSOR = 6;
+const int LOOK_STATIC = 0, LOOK_SENSOR = 6, LOOK_LIQUID = 10; // the other media follow
 const int BY_SPEED = 1, BY_BODY = 2;
 
 vec3 albedo() {
     float own = fract(float(bodyRow % 4096) * 0.618034); // neighbours differ the most
-    if (look == LOOK_STATIC || look == LOOK_SENSOR) return palette[look];
+    if (look == LOOK_STATIC || look == LOOK_SENSOR || look >= LOOK_LIQUID) return palette[look];
     if (colouring == BY_SPEED) return alongRamp(pace);
     if (colouring == BY_BODY) return 0.42 + 0.36 * cos(6.2832 * (own + vec3(0.0, 0.33, 0.67)));
     return palette[look] * (0.82 + 0.26 * own);
@@ -56,7 +56,8 @@ void main() {
     float rim = pow(1.0 - abs(dot(normal, normalize(eye - inWorld))), 3.0);
     float selected = float(bodyRow == selectedRow), outlined = edge();
 #if defined(GHOST)
-    paint(mix(albedo(), vec3(1.0), 0.6 * selected), 0.07 + max(0.7 * outlined, 0.2 * rim));
+    float opacity = look == LOOK_LIQUID ? (gl_FrontFacing ? 0.36 : 0.14) : 0.07;
+    paint(mix(albedo(), vec3(1.0), 0.6 * selected), opacity + max(0.7 * outlined, 0.2 * rim));
 #else
     float level = step(0.7, abs(flatNormal(inBody).y)) * float(look == LOOK_STATIC);
     float lines = level * (0.25 * grid(1.0) + 0.45 * grid(10.0));
