@@ -114,26 +114,59 @@ static bool balls_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
     return hit_on_entering(inside, r, hit);
 }
 
-static float discs_distance(const shape *s, vec3 p) {
-    const vec3 h = s->half, at = {vec3_length((vec3){p.x, 0, p.z}), p.y, 0};
-    const segment slant = segment_between((vec3){h.x, -h.y, 0}, (vec3){h.z, h.y, 0});
-    const vec3 from_side = vec3_sub(at, segment_nearest(&slant, at));
-    const vec3 from_cap = {max_f(at.x - (p.y < 0 ? h.x : h.z), 0), fabsf(p.y) - h.y, 0};
-    const vec3 from_far_cap = {max_f(at.x - (p.y < 0 ? h.z : h.x), 0), fabsf(p.y) + h.y, 0};
-    const float distance =
-        min_f(vec3_length(from_side), min_f(vec3_length(from_cap), vec3_length(from_far_cap)));
-    return from_cap.y < 0 && vec3_cross(slant.direction, from_side).z > 0 ? -distance : distance;
+// The way out to a point from the nearest of the surface, in the plane of X and Y.
+typedef struct way_out {
+    vec3 normal;
+    float distance; // below 0 inside
+} way_out;
+
+static vec3 in_meridian(vec3 p) {
+    return (vec3){vec3_length((vec3){p.x, 0, p.z}), p.y, 0};
+}
+
+// Inside, or over the nearest of the side and the caps, it is by that. Else it is from a rim.
+static way_out out_of_discs(vec3 h, vec3 at) {
+    const side s = side_of_discs(h);
+    const vec3 across = {(float)s.cosine, (float)s.sine, 0}, along = {-across.y, across.x, 0};
+    const vec3 from_bottom = {at.x - h.x, at.y + h.y, 0}, from_top = {at.x - h.z, at.y - h.y, 0};
+    const way_out by_side = {across, vec3_dot(from_bottom, across)};
+    const way_out by_cap = {{0, copysignf(1, at.y), 0}, fabsf(at.y) - h.y};
+    const way_out best = by_cap.distance > by_side.distance ? by_cap : by_side;
+    const bool past_bottom = from_bottom.x > 0 && vec3_dot(from_bottom, along) < 0;
+    const bool past_top = from_top.x > 0 && vec3_dot(from_top, along) > 0;
+    if (best.distance <= 0 || !(past_bottom || past_top))
+        return best;
+    const vec3 from_rim = past_bottom ? from_bottom : from_top;
+    return (way_out){vec3_normalize_or(from_rim, across), vec3_length(from_rim)};
 }
 
 // The shape is all the balls between its two. The nearest is the one below the side's normal.
+static way_out out_of_balls(vec3 h, vec3 at) {
+    const side s = side_of_balls(h);
+    const vec3 across = {(float)s.cosine, (float)s.sine, 0};
+    const float bottom = h.x - h.y, below = at.x * across.y / max_f(across.x, FLT_EPSILON);
+    const float center = clamp_f(at.y - below, bottom, max_f(h.y - h.z, bottom));
+    const vec3 from_center = {at.x, at.y - center, 0};
+    return (way_out){center == at.y - below ? across : vec3_normalize_or(from_center, across),
+                     vec3_length(from_center) - (h.x - (center - bottom) * across.y)};
+}
+
+static float discs_distance(const shape *s, vec3 p) {
+    return out_of_discs(s->half, in_meridian(p)).distance;
+}
+
 static float balls_distance(const shape *s, vec3 p) {
-    const vec3 h = s->half;
-    const side straight = side_of_balls(h);
-    const float across = vec3_length((vec3){p.x, 0, p.z}), sine = (float)straight.sine;
-    const float bottom = h.x - h.y,
-                below = across * sine / max_f((float)straight.cosine, FLT_EPSILON);
-    const float center = clamp_f(p.y - below, bottom, max_f(h.y - h.z, bottom));
-    return vec3_length((vec3){across, p.y - center, 0}) - (h.x - (center - bottom) * sine);
+    return out_of_balls(s->half, in_meridian(p)).distance;
+}
+
+separating_axis tapered_and_sphere(const convex *a, const convex *sphere) {
+    const vec3 at = in_meridian(convex_to_local(a, sphere->origin));
+    const way_out out = a->type->slabs ? out_of_discs(a->half, at) : out_of_balls(a->half, at);
+    const vec3 radial = radial_toward(a, vec3_sub(sphere->origin, a->origin));
+    const vec3 normal = vec3_add_scaled(vec3_scale(radial, out.normal.x), a->axes.y, out.normal.y);
+    return (separating_axis){normal, out.distance - sphere->radius,
+                             vec3_add_scaled(sphere->origin, normal, -sphere->radius),
+                             a->type->slabs && out.normal.x == 0, 0};
 }
 
 // ---- As parts, with the wide end down -----------------------------------------------------------

@@ -204,7 +204,8 @@ separating_axis axis_between(const convex *a, const convex *b, float limit, floa
     if (b->kind == CONVEX_SPHERE && a->kind == CONVEX_CYLINDER)
         return cylinder_and_sphere(a, b);
     if (a->type->curved || b->type->curved)
-        return curved_and_any(a, b, limit, tie);
+        return a->type->tapered && b->kind == CONVEX_SPHERE ? tapered_and_sphere(a, b)
+                                                            : curved_and_any(a, b, limit, tie);
     if (convex_is_round(b))
         return polytope_and_round(a, b, limit);
     if (a->kind == CONVEX_BOX && b->kind == CONVEX_BOX)

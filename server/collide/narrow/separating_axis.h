@@ -77,6 +77,8 @@ INLINE bool axis_is_final(const convex *a, separating_axis face, float limit, fl
     return face.separation > limit || (face.separation > -tie && axis_meets_face(a, face));
 }
 
+separating_axis tapered_and_sphere(const convex *a, const convex *sphere);
+
 // Of boxes, hulls and triangles.
 separating_axis sat_polytopes(const convex *a, const convex *b, float limit, float tie);
 separating_axis sat_boxes(const convex *a, const convex *b, float limit, float tie);
