@@ -154,8 +154,9 @@ void body_set_rare_settings(simulation *sim, uint32_t slot, const rare_settings 
 }
 
 void body_take_shape(body *b, rare_settings *q, const shape *given) {
-    q->unscaled = vec3_is_zero(q->scale) ? (vec3){0} : given->half;
-    b->shape = shape_scaled(given, q->scale);
+    const bool scales = !vec3_is_zero(q->scale);
+    q->unscaled = scales ? given->half : (vec3){0};
+    b->shape = scales ? shape_scaled(given, q->scale) : *given;
 }
 
 static void take_shape(simulation *sim, uint32_t slot, const physd_body_def *def,

@@ -73,6 +73,10 @@ Test(hosts, what_it_lacks_is_unsupported_at_the_call_and_by_name) {
     physd_body_def def = physd_body_defaults();
     def.shape = &ball;
     LACKS(c, physd_add_body(c, 1, &def, NULL), "the type \"sphere\"");
+    physd_shape_def stretched = box;
+    stretched.scale = VEC(1, 2, 1);
+    def.shape = &stretched;
+    LACKS(c, physd_add_body(c, 1, &def, NULL), "`scale` in a shape");
     def.shape = &box;
     def.restitution = 0.5f;
     LACKS(c, physd_add_body(c, 1, &def, NULL), "`restitution` in a body definition");

@@ -64,6 +64,32 @@ CONTRACT(sights, a_compound_comes_back_as_it_was_given) {
     cr_assert_eq(children[1].shape->radius, 3);
 }
 
+// Both are large, but only the mesh can be built out of turn.
+CONTRACT(sights, a_compound_of_shared_shapes_arrives_written_out_with_its_scales) {
+    const physd_shape_def mesh = make_floor_mesh(30);
+    physd_shape_id tile, level;
+    MUST(c, physd_add_shape(c, 0, &mesh, &tile));
+    physd_shape_def mirrored = physd_shared(tile), cone = physd_cone(1, 2);
+    mirrored.scale = VEC(-1, 2, 1);
+    physd_child children[200];
+    for (uint32_t i = 0; i < 200; i++)
+        children[i] = (physd_child){i == 1 ? &mirrored : &cone, {(float)i, 0, 0}, {0, 0, 0, 1}};
+    const physd_shape_def compound = physd_compound(children, 200);
+    MUST(c, physd_add_shape(c, 1, &compound, &level));
+    MUST(c, physd_remove_shape(c, tile));
+    const physd_body_id body = add_fixture(c, 0, physd_shared(level));
+    physd_body_def larger = physd_body_defaults();
+    larger.scale = VEC(3, 3, -3);
+    MUST(c, physd_set_body(c, body, &larger, PHYSD_SET_BODY_SCALE));
+    const physd_shape_def *def = await_shape(c, ask_shape(c, body)).def;
+    const physd_child *got = def->children.items;
+    cr_assert(def->type == PHYSD_SHAPE_COMPOUND && def->scale.z == -3 &&
+              def->children.count == 200);
+    cr_assert(got[0].shape->tapered && got[0].shape->top_radius == 0);
+    cr_assert(got[1].shape->scale.x == -1 && hold_the_same(got[1].shape->vertices, mesh.vertices));
+    free_mesh(&mesh);
+}
+
 // At 3.2 MB it takes a hundred slices, and more than the ring of answers holds.
 CONTRACT(sights, a_large_mesh_arrives_whole_though_its_body_has_gone) {
     const physd_shape_def mesh = make_floor_mesh(300);

@@ -3,33 +3,6 @@
 #include "server/collide/narrow/support_face.h"
 #include "server/collide/shapes/part.h"
 
-// The plane n . x = d becomes (n / s) . x = d, which is then normalised.
-const polytope *polytope_scaled(const polytope *p, vec3 scale, polytope_room *room) {
-    room->view = *p;
-    room->view.corners = room->corners;
-    room->view.planes = room->planes;
-    for (uint32_t i = 0; i < float4_count(p->corner_count); i++) {
-        const vec3x4 *c = &p->corners[i];
-        room->corners[i] = (vec3x4){c->x * scale.x, c->y * scale.y, c->z * scale.z};
-    }
-    const vec3 inverse = {1 / scale.x, 1 / scale.y, 1 / scale.z};
-    for (uint32_t i = 0; i < float4_count(p->face_count); i++) {
-        const vec3x4 *own = &p->planes[i].normal;
-        const vec3x4 n = {own->x * inverse.x, own->y * inverse.y, own->z * inverse.z};
-        const float4 squared = vec3x4_dots(n, n); // 0 in a spare lane
-        const float4 by = 1 / lanes_sqrt(lanes_select(squared > 0, squared, float4_splat(1)));
-        room->planes[i] = (plane_x4){{n.x * by, n.y * by, n.z * by}, p->planes[i].offset * by};
-    }
-    if (scale_mirrors(scale)) {
-        room->view.edges = room->edges;
-        for (uint32_t i = 0; i < p->edge_count; i++) {
-            const polytope_edge e = p->edges[i];
-            room->edges[i] = (polytope_edge){e.from, e.to, e.right, e.left};
-        }
-    }
-    return &room->view;
-}
-
 // Distances along the ray are the same before the scale.
 static bool hull_cast_ray(const shape *s, const ray *r, cast_hit *hit) {
     const polytope *hull = &s->geometry->hull;
@@ -63,36 +36,19 @@ static float hull_distance(const shape *s, vec3 p) {
     return axis_between(&hull, &ball, FLT_MAX, 0).separation + SLOP_MAX;
 }
 
-__attribute__((noinline)) static void measure_scaled(convex *c) {
-    polytope_room room;
-    const polytope *hull = convex_polytope(c, &room);
-    float4 farthest = float4_splat(0);
-    for (uint32_t i = 0; i < float4_count(hull->corner_count); i++)
-        farthest = lanes_max(farthest, vec3x4_dots(hull->corners[i], hull->corners[i]));
-    c->inner = -polytope_height(hull, (vec3){0});
-    c->outer = sqrtf(float4_largest(farthest)[0]);
-}
-
 static void hull_measure(convex *c, const shape *s) {
-    const vec3 center = s->geometry->mass.center;
     c->hull = &s->geometry->hull;
-    c->scale = s->scale;
-    c->origin = convex_from_local(c, shape_is_scaled(s) ? vec3_mul(center, s->scale) : center);
+    if (shape_is_scaled(s)) {
+        scaled_hull_measure(c, s);
+        return;
+    }
+    c->origin = convex_from_local(c, s->geometry->mass.center);
     c->inner = s->geometry->inner;
     c->outer = s->geometry->outer;
-    if (shape_is_scaled(s))
-        measure_scaled(c);
-}
-
-// Of a hull that is scaled.
-static vec3 hull_support(const convex *c, vec3 direction) {
-    const uint32_t corner = polytope_support(c->hull, vec3_mul(direction, c->scale));
-    return vec3_mul(vec3x4_get(c->hull->corners, corner), c->scale);
 }
 
 static aabb hull_bounds(const convex *c) {
-    polytope_room room;
-    const polytope *hull = convex_polytope(c, &room);
+    const polytope *hull = c->hull;
     const mat3 *m = &c->axes;
     const vec3 rows[3] = {
         {m->x.x, m->y.x, m->z.x}, {m->x.y, m->y.y, m->z.y}, {m->x.z, m->y.z, m->z.z}};
@@ -113,8 +69,7 @@ static aabb hull_bounds(const convex *c) {
 }
 
 static float hull_reach(const convex *c) {
-    polytope_room room;
-    const polytope *hull = convex_polytope(c, &room);
+    const polytope *hull = c->hull;
     float reach = 0;
     for (uint32_t i = 0; i < hull->corner_count; i++)
         reach = max_f(reach, vec3_length(convex_from_local(c, vec3x4_get(hull->corners, i))));
@@ -124,8 +79,7 @@ static float hull_reach(const convex *c) {
 // The best aligned of the faces around the foremost corner, so that the corner is in the result.
 static void hull_face(const convex *c, vec3 direction, const convex *other, support_face *out) {
     (void)other;
-    polytope_room room;
-    const polytope *hull = convex_polytope(c, &room);
+    const polytope *hull = c->hull;
     const vec3 local = mat3_apply_transposed(&c->axes, direction);
     const uint32_t foremost = polytope_support(hull, local);
     uint32_t face = 0;
@@ -145,18 +99,12 @@ static void hull_face(const convex *c, vec3 direction, const convex *other, supp
         if (stride == 1 || i % stride == 0 || corners[i] == foremost)
             out->corners[out->count++] =
                 convex_from_local(c, vec3x4_get(hull->corners, corners[i]));
-    for (uint32_t i = 0; scale_mirrors(c->scale) && i < out->count / 2; i++) {
-        const vec3 first = out->corners[i];
-        out->corners[i] = out->corners[out->count - 1 - i];
-        out->corners[out->count - 1 - i] = first;
-    }
 }
 
 // Branch and bound: separation(face) <= height of p above the face, for any point p of `b`. So each
 // support point lowers the bound of all faces at once, and only the face with the highest is tried.
 static separating_axis hull_test_faces(const convex *a, const convex *b, float limit) {
-    polytope_room room;
-    const polytope *hull = convex_polytope(a, &room);
+    const polytope *hull = a->hull;
     const uint32_t packets = float4_count(hull->face_count);
     float4 ceilings[POLYTOPE_FACES / FLOAT4_LANES];
     for (uint32_t i = 0; i < packets; i++)
@@ -186,8 +134,7 @@ static separating_axis hull_test_faces(const convex *a, const convex *b, float l
 }
 
 static bool hull_covers(const convex *c, vec3 p) {
-    polytope_room room;
-    return polytope_height(convex_polytope(c, &room), p) <= ROUNDING * c->outer;
+    return polytope_height(c->hull, p) <= ROUNDING * c->outer;
 }
 
 const shape_type hull_type = {
@@ -199,7 +146,6 @@ const shape_type hull_type = {
     .measure = hull_measure,
     .bounds = hull_bounds,
     .reach = hull_reach,
-    .support = hull_support,
     .face = hull_face,
     .test_faces = hull_test_faces,
     .covers = hull_covers,

@@ -34,7 +34,7 @@ typedef struct convex {
         };
         struct {
             const polytope *hull; // before the scale; see convex_polytope
-            vec3 scale;           // all 0 for none
+            vec3 scale;           // if its type is scaled_hull_type
         };
         struct {
             vec3 corners[3]; // not relative to the origin: a triangle is never moved
@@ -55,8 +55,11 @@ INLINE aabb convex_bounds(const convex *c) {
 // Of a hull, with its scale; `room` takes it if it has one. If it is mirrored, its `face_corners`
 // run clockwise.
 INLINE const polytope *convex_polytope(const convex *c, polytope_room *room) {
-    return c->scale.x == 0 ? c->hull : polytope_scaled(c->hull, c->scale, room);
+    return c->type == &hull_type ? c->hull : polytope_scaled(c->hull, c->scale, room);
 }
+
+// The rest of the `measure` of a hull that has a scale.
+void scaled_hull_measure(convex *c, const shape *s);
 
 // The `reach` of a core that is a box, a segment or a point.
 float reach_of_corner(const convex *c);
@@ -123,7 +126,7 @@ INLINE vec3 core_support(const convex *c, vec3 direction) {
     if (c->kind == CONVEX_BOX)
         return convex_from_local(c, (vec3){copysignf(c->half.x, d.x), copysignf(c->half.y, d.y),
                                            copysignf(c->half.z, d.z)});
-    if (c->kind == CONVEX_HULL && c->scale.x == 0)
+    if (c->kind == CONVEX_HULL && c->type == &hull_type)
         return convex_from_local(c, vec3x4_get(c->hull->corners, polytope_support(c->hull, d)));
     return convex_from_local(c, c->type->support(c, d));
 }

@@ -85,6 +85,8 @@ static uint32_t heightfield_wings(const geometry *g, uint32_t slot, vec3 wings[3
     const heightfield *f = &g->field;
     uint32_t present =
         samples_around(f, slot, (const grid_step[]){{-1, 1}, {1, 1}, {1, -1}}, wings);
+    if (!f->holes)
+        return present;
     const uint32_t cell = slot / 2, row = f->columns - 1;
     if (present & 1 && is_hole(f, slot % 2 ? cell + 1 : cell - 1))
         present ^= 1;

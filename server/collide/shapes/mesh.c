@@ -217,12 +217,6 @@ static part_name mesh_part_name(const shape *s, uint32_t slot) {
     return (part_name){q->parts[slot % FLOAT4_LANES], q->materials[slot % FLOAT4_LANES]};
 }
 
-static void mesh_corners(const geometry *g, uint32_t slot, vec3 corners[3]) {
-#pragma GCC unroll 3
-    for (uint32_t k = 0; k < 3; k++)
-        corners[k] = vec3x4_get(&g->packets[slot / FLOAT4_LANES].corners[k], slot % FLOAT4_LANES);
-}
-
 static uint32_t mesh_wings_of(const geometry *g, uint32_t slot, vec3 wings[3]) {
     uint32_t present = 0;
     for (uint32_t k = 0; k < 3; k++) {

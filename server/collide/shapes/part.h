@@ -63,11 +63,21 @@ static inline bool shape_goes_first(const shape *a, const shape *b) {
     return shape_rough_size(a) > shape_rough_size(b);
 }
 
-// Of a triangle, in the shape's frame.
-static inline void part_corners(const shape *s, uint32_t slot, vec3 corners[3]) {
-    shape_types[s->type]->corners(s->geometry, slot, corners);
-    for (uint32_t k = 0; shape_is_scaled(s) && k < 3; k++)
-        corners[k] = vec3_mul(corners[k], s->scale);
+static inline void mesh_corners(const geometry *g, uint32_t slot, vec3 corners[3]) {
+#pragma GCC unroll 3
+    for (uint32_t k = 0; k < 3; k++)
+        corners[k] = vec3x4_get(&g->packets[slot / FLOAT4_LANES].corners[k], slot % FLOAT4_LANES);
+}
+
+// Of a triangle, in the shape's frame. Most are of a mesh, so that is in line.
+INLINE void part_corners(const shape *s, uint32_t slot, vec3 corners[3]) {
+    if (s->type == PHYSD_SHAPE_MESH)
+        mesh_corners(s->geometry, slot, corners);
+    else
+        shape_types[s->type]->corners(s->geometry, slot, corners);
+    if (shape_is_scaled(s))
+        for (uint32_t k = 0; k < 3; k++)
+            corners[k] = vec3_mul(corners[k], s->scale);
 }
 
 // The far corner of the neighbour across each edge. Returns a bit for each edge that has one.

@@ -31,12 +31,12 @@ physd_status shape_finish(shape s, physd_status status, vec3 scale, shape *out,
                           physd_error *error) {
     if (s.geometry && s.geometry->has_surfaces)
         s.type = SHAPE_MIXED_COMPOUND;
-    if (shape_is_unlinked(&s)) // its definition keeps the scale until then
-        scale = (vec3){0};
-    if (status == PHYSD_OK)
+    // The definition of one that is unlinked keeps the scale until then.
+    const bool scales = !vec3_is_zero(scale) && !shape_is_unlinked(&s);
+    if (status == PHYSD_OK && scales)
         status = shape_check_scale(&s, scale, error);
     if (status == PHYSD_OK)
-        *out = shape_scaled(&s, scale);
+        *out = scales ? shape_scaled(&s, scale) : s;
     else
         shape_release(&s);
     return status;

@@ -73,7 +73,7 @@ typedef struct shape_type {
 extern const shape_type sphere_type, box_type, capsule_type, cylinder_type, hull_type,
     compound_type, mesh_type, heightfield_type, sdf_type, plane_type, tapered_capsule_type,
     tapered_cylinder_type, mixed_compound_type;
-extern const shape_type triangle_type; // a part of a surface, and never a shape of its own
+extern const shape_type triangle_type, scaled_hull_type; // of parts, and never of a shape
 
 static const shape_type *const shape_types[] = {
     [PHYSD_SHAPE_SPHERE] = &sphere_type,

@@ -42,7 +42,8 @@ static physd_status check_shape(const request *r, uint32_t slot, body_view *view
         return error_set(r->error, PHYSD_INVALID, "scale must not be 0; no scale is [1, 1, 1]");
     if (changes & PHYSD_SET_BODY_SCALE)
         next.scale = scale_or_none(def->scale);
-    TRY(shape_check_scale(&next.shape, next.scale, r->error));
+    if (!vec3_is_zero(next.scale))
+        TRY(shape_check_scale(&next.shape, next.scale, r->error));
     view->solid = shape_is_solid(&next.shape);
     view->has_inside = shape_has_inside(&next.shape);
     view->reshaped = true;

@@ -39,6 +39,8 @@ physd_status find_shape(const request *r, shape *out) {
     const physd_shape_def *def = order_shape(r->order);
     if (def->type == PHYSD_SHAPE_SHARED) {
         TRY(find_shared(r, def->shape, out));
+        if (vec3_is_zero(def->scale))
+            return PHYSD_OK;
         TRY(shape_check_scale(out, def->scale, r->error));
         *out = shape_scaled(out, def->scale);
     } else if (!r->built) {
