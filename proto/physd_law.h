@@ -745,19 +745,21 @@ static inline void physd_rows_changed(physd_table *table, uint32_t first, uint32
 
 // ---- In `substep`: bodies, by slot. PHYSD_NOT_FOUND means that there is none --------------------
 
+// A disabled body counts as none.
 static inline physd_status physd_get_body(physd_substep *step, uint32_t slot, uint32_t parts,
                                           physd_law_body *out) {
     return step->host->get_body(step, slot, parts, out);
 }
 
-// The slots of the bodies on the layers of `mask` whose boxes overlap this one, sensors left out.
-// The list lasts until the next call.
+// The slots of the bodies on the layers of `mask` whose boxes overlap this one, but for sensors,
+// hitboxes and disabled ones. The list lasts until the next call.
 static inline physd_indices physd_bodies_in(physd_substep *step, physd_fix3 min, physd_fix3 max,
                                             uint64_t mask) {
     return step->host->bodies_in(step, &min, &max, mask);
 }
 
 // The point of a body's surface that is nearest. PHYSD_NOT_FOUND also if none is within `reach`.
+// A one-way body has a surface only on its solid side.
 static inline physd_status physd_nearest(physd_substep *step, uint32_t slot, physd_fix3 from,
                                          physd_fix reach, physd_surface_point *out) {
     return step->host->nearest(step, slot, &from, reach, out);

@@ -378,10 +378,10 @@ static void change_in_place(simulation *sim, uint32_t slot, const physd_body_def
     }
 }
 
-// A hitbox that only orders move has no pairs to disturb, and no need to wake.
-static bool is_idle_hitbox(const simulation *sim, uint32_t slot) {
+// Placing a hitbox that no force moves disturbs no pair, and wakes nothing.
+static bool is_lone_hitbox(const simulation *sim, uint32_t slot) {
     return sim->rare_settings[slot].query_only && !body_responds(sim, slot) &&
-           !sim->bodies[slot].joints && !body_is_awake(sim, slot);
+           !sim->bodies[slot].joints;
 }
 
 void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, field_mask changes,
@@ -396,7 +396,7 @@ void body_change(simulation *sim, uint32_t slot, const physd_body_def *def, fiel
         leave_play(sim, slot);
         rework(sim, slot, def, others, s);
         enter_play(sim, slot);
-    } else if (!(others & ~POSE_CHANGES) && is_idle_hitbox(sim, slot)) {
+    } else if (!(others & ~POSE_CHANGES) && is_lone_hitbox(sim, slot)) {
         rework(sim, slot, def, others, s);
         broad_phase_jump(sim, slot);
     } else {

@@ -213,6 +213,22 @@ Test(particles, one_strikes_a_body_elastically) {
     rig_close(&r);
 }
 
+Test(particles, one_passes_a_hitbox_a_disabled_body_and_the_back_of_a_one_way_one) {
+    for (uint32_t i = 0; i < 4; i++) {
+        rig r = rig_open();
+        physd_body_def wall = static_at(BOX(0.01f, 9, 9), 0, 0, 0);
+        wall.query_only = i == 0, wall.enabled = i != 1;
+        wall.one_way.x = i == 2 ? 1 : -1;
+        rig_add(&r, wall);
+        rig_law(&r, "particles",
+                "{'min': [-99, -9, -9], 'max': [99, 9, 9],"
+                "'particles': [{'position': [-3, 0, 0], 'velocity': [2, 0, 0]}]}");
+        rig_step(&r, 180);
+        expect_near(rig_observe(&r, 0, "momentum_x"), i < 3 ? 2 : -2, 1e-5);
+        rig_close(&r);
+    }
+}
+
 Test(particles, a_feather_among_them_takes_no_more_than_its_share_of_energy) {
     rig r = open_liquid(5, "");
     rig_gravity(&r, (vec3){0});

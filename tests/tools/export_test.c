@@ -99,6 +99,8 @@ static void compare_bodies(simulation *a, const simulation *b) {
     FOR_EACH_SLOT (slot, slot_set_list(&a->present)) {
         compare_body(&a->bodies[slot], &b->bodies[slot], slot);
         SAME(rare_settings[slot]);
+        HOLDS(a->bodies[slot].flags & BODY_CHARACTER ||
+              body_is_asleep(a, slot) == body_is_asleep(b, slot));
         if (a->bodies[slot].flags & BODY_LABELLED)
             SAME(labels[slot]);
         if (a->bodies[slot].flags & BODY_CHARACTER)
@@ -135,6 +137,7 @@ static void compare_laws(law_set *a, law_set *b) {
 
 static void compare_worlds(world *a, world *b) {
     compare_bodies(&a->sim, &b->sim);
+    cr_expect_eq(a->sim.ignored.hash, b->sim.ignored.hash);
     compare_joints(joints_of(&a->sim), joints_of(&b->sim));
     compare_laws(&a->laws.active, &b->laws.active);
     for (uint32_t slot = 0; slot < 8; slot++) {
@@ -150,7 +153,7 @@ static void meddle(rig *r, dice *d) {
     const uint32_t slot = 10 + roll_below(d, 9), walker = 90 + roll_below(d, 4);
     rig_try_line(r,
                  "{'op': 'set_body', 'body': %u, 'friction': %g, 'restitution': 0.3, "
-                 "'impact_threshold': 2}",
+                 "'impact_threshold': 2, 'group': 5, 'friction_combine': 'minimum'}",
                  walker, (double)roll(d, 0, 1));
     rig_try_line(r,
                  "{'op': 'apply_force', 'body': %u, 'force': [1, 2, 3], 'point': [0, 0, 0], "
@@ -283,9 +286,9 @@ Test(export, what_a_scene_cannot_hold_is_named) {
     rig_step(&r, 100);
     rig_checkpoint(&r, OP_CHECKPOINT, 1);
     exported e = export_and_load(&r);
-    for (const char *const *part = WORDS("--rate 50", "--substeps 2", "--max-bodies 100",
-                                         "the tick (100)", "sleep of bodies (1)", "checkpoints (1)",
-                                         "fields of shapes (1)", "not UTF-8 (1)", "agents (1)");
+    for (const char *const *part =
+             WORDS("--rate 50", "--substeps 2", "--max-bodies 100", "the tick (100)",
+                   "checkpoints (1)", "fields of shapes (1)", "not UTF-8 (1)", "agents (1)");
          *part; part++)
         assert_contains(e.notes.bytes, *part);
     rig_line(&r, "{'op': 'set_speed_caps', 'max_speed': 1, 'max_angular_speed': 1}");

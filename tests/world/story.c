@@ -82,6 +82,12 @@ static physd_body_def roll_body(dice *d, physd_shape_def *shared) {
     def.label = roll_below(d, 3) ? NULL : "labelled";
     def.linear_damping = def.angular_damping = 2; // so that some fall asleep
     def.surface_velocity.x = roll_below(d, 9) ? 0 : 1;
+    def.group = roll_below(d, 3);
+    def.one_way = roll_below(d, 6) ? (vec3){0} : roll_vec3(d, 1);
+    def.friction_combine = def.restitution_combine = roll_below(d, PHYSD_COMBINE_MAXIMUM + 1);
+    def.query_only = roll_below(d, 6) == 0;
+    def.enabled = roll_below(d, 4) > 0;
+    def.asleep = roll_below(d, 4) == 0;
     static const physd_medium_def media[] = {
         {sizeof *media, 3, {1, 0, 0}, 2, {PHYSD_NONE, PHYSD_NONE, PHYSD_NONE}},
         {sizeof *media, 1000, {0, 0, 0}, 1, {0, -5, 0}},
@@ -133,8 +139,20 @@ static physd_joint_def roll_joint(dice *d, uint32_t b, point anchor, vec3 axis) 
 typedef struct borrowed {
     physd_shape_def shared;
     physd_joint_id joint;
+    physd_body_id bodies[2];
+    point positions[2];
     quat rotation;
 } borrowed;
+
+// Neighbouring slots lie near each other at first.
+static order roll_for_two(dice *d, physd_body_id id, borrowed *room) {
+    room->bodies[0] = id, room->bodies[1] = slot_id(id.slot - 1 - roll_below(d, 2));
+    room->positions[0] = roll_place(d), room->positions[1] = roll_place(d);
+    if (roll_below(d, 3) == 0)
+        return (order){
+            .set_poses = {OP_SET_POSES, ARRAY(room->bodies), ARRAY(room->positions), {0}}};
+    return (order){.ignore_pair = {OP_IGNORE_PAIR, id, room->bodies[1], roll_below(d, 4) > 0}};
+}
 
 static order roll_order(dice *d, borrowed *room) {
     const physd_body_id id = slot_id(CROWD_FIRST + roll_below(d, SLOTS - CROWD_FIRST));
@@ -154,9 +172,11 @@ static order roll_order(dice *d, borrowed *room) {
             .set_body = {OP_SET_BODY, id, def,
                          roll_below(d, 2) ? PHYSD_SET_BODY_SCALE : PHYSD_SET_BODY_SHAPE}};
     case 4:
-        return (order){
-            .set_body = {OP_SET_BODY, id, def,
-                         1U << roll_below(d, 27) | (push.x > 3 ? PHYSD_SET_BODY_MEDIUM : 0)}};
+        if (roll_below(d, 4) == 0)
+            return roll_for_two(d, id, room);
+        return (order){.set_body = {OP_SET_BODY, id, def,
+                                    FIELD_BIT(roll_below(d, body_def_schema.field_count)) |
+                                        (push.x > 3 ? PHYSD_SET_BODY_MEDIUM : 0)}};
     case 5:
         if (push.y > 2)
             return (order){.explode = {OP_EXPLODE, def.position, 3, push.x, 1, UINT64_MAX}};

@@ -69,6 +69,7 @@ void measure_growth(const settings *set);
 void measure_heaps(const settings *set);
 void measure_hubs(const settings *set);
 void measure_media(const settings *set);
+void measure_hitboxes(const settings *set);
 void measure_memory(const settings *set);
 void measure_rollback(const settings *set);
 void measure_laws(const settings *set);

@@ -22,6 +22,7 @@ static const struct measurement {
     {"heaps", measure_heaps},
     {"hubs", measure_hubs},
     {"media", measure_media},
+    {"hitboxes", measure_hitboxes},
     {"memory", measure_memory},
     {"rollback", measure_rollback},
     {"laws", measure_laws},

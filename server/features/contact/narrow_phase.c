@@ -150,12 +150,14 @@ static void make_contact(const simulation *sim, const encounter *e, const manifo
 
 // ---- One-way bodies -----------------------------------------------------------------------------
 
-// Whether they are clear of each other along the normal, or were so before the last tick.
+// Whether they are clear of each other along the normal, or were so before the last tick. A body
+// that is still rising out of a platform gets no slack, or it would touch that on the way.
 static bool meet_from_outside(const encounter *e, const manifold *m) {
     const float closed = vec3_dot(vec3_sub(e->a->translation, e->b->translation), m->normal) +
                          e->a->extent.turning * e->a->turned + e->b->extent.turning * e->b->turned;
-    const float depth = max_f(closed, 0) + min_f(ONE_WAY_DEPTH, ONE_WAY_DEPTH_FRACTION *
-                                                                    pair_thinner_inner(e->a, e->b));
+    const float slack =
+        min_f(ONE_WAY_DEPTH, ONE_WAY_DEPTH_FRACTION * pair_thinner_inner(e->a, e->b));
+    const float depth = vec3_dot(e->shapes.motion, m->normal) > 0 ? 0 : max_f(closed, 0) + slack;
     bool clear = true;
     for (uint32_t i = 0; i < m->count; i++)
         clear &= m->points[i].separation > -depth;

@@ -12,6 +12,7 @@
 ---@field point Vector
 ---@field normal Vector
 ---@field inside boolean
+---@field user string
 
 ---@class Overlap
 ---@field body integer
@@ -51,6 +52,9 @@
 ---@field add_character fun(self, fields: table): integer?, string?, string?
 ---@field add_joint fun(self, fields: table): integer?, string?, string?
 ---@field set_joint_targets fun(self, fields: { joints: integer[], rotations: Rotation[] }): table?
+---@field set_poses fun(self, fields: { bodies: integer[], positions: Vector[], rotations: Rotation[]? }): table?
+---@field ignore_pair fun(self, fields: { a: integer, b: integer, ignore: boolean? }): table?
+---@field states fun(self, fields: { bodies: integer[] }): { states: table[] }?, string?, string?
 ---@field remove fun(self, body: integer): table?, string?, string?
 ---@field body fun(self, body: integer): Body?, string?, string?
 ---@field world fun(self): World

@@ -37,6 +37,10 @@ static physd_status changed_poses(const sitting *world, void *items, uint32_t ca
     return physd_changed_poses(world->c, items, capacity, sizeof(physd_pose), count);
 }
 
+static bool is_see_through(const physd_body_state *body) {
+    return body->sensor || body->query_only || !body->enabled;
+}
+
 static void send_changed(sitting *world, message *m) {
     shown_bodies *shown = &world->bodies;
     uint32_t count;
@@ -46,7 +50,8 @@ static void send_changed(sitting *world, message *m) {
         physd_body_state body;
         physd_body(world->c, changed[i].body, &body, sizeof body);
         body_record record = {
-            body.body, body.shape_key, body.shape_size, (uint16_t)body.shape, body.sensor, {0}};
+            body.body, body.shape_key, body.shape_size, (uint16_t)body.shape, is_see_through(&body),
+            {0}};
         memcpy(record.label, body.label, sizeof record.label);
 
         shown_body *known = &shown->by_slot[body.body.slot];
@@ -79,9 +84,11 @@ static void send_removed(sitting *world, message *m) {
 // ---- Where they are -----------------------------------------------------------------------------
 
 static body_look look_of(const physd_body_state *body) {
+    if (!body->enabled)
+        return LOOK_PARKED;
     if (body->medium)
         return LOOK_LIQUID + body->medium - PHYSD_MEDIUM_LIQUID;
-    if (body->sensor)
+    if (is_see_through(body))
         return LOOK_SENSOR;
     if (body->parked)
         return LOOK_PARKED;

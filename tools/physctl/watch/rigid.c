@@ -26,6 +26,8 @@ bool filter_admits_body(const filter *f, const physd_body_state *body) {
 // ---- Bodies -------------------------------------------------------------------------------------
 
 static const char *state_of(const physd_body_state *body) {
+    if (!body->enabled)
+        return "disabled";
     if (body->parked)
         return "parked";
     if (body->type == PHYSD_BODY_STATIC)
