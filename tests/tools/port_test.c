@@ -169,15 +169,26 @@ Test(port, convex_questions_ray_filters_and_explosions) {
         {"{'op': 'body', 'body': 1}", "'velocity': [0, 4, 0]"}));
 }
 
+Test(port, many_bodies_are_placed_and_read_in_one_line) {
+    play(SCRIPT(GROUND, {"{'op': 'add_body', 'body': 1, " CUBE "}", OK},
+                {"{'op': 'set_poses', 'bodies': [1], 'positions': [[1, 2, 3]]}", OK},
+                {"{'op': 'set_poses', 'bodies': [0, 1], 'positions': [[4, 5, 6]]}",
+                 "positions must have one item for each of bodies: 2 (got 1)"},
+                {"{'op': 'states', 'bodies': [7, 1]}",
+                 "{'states': [null, {'body': 1, 'position': [1, 2, 3], "}));
+}
+
 Test(port, each_kind_of_event) {
     play(SCRIPT(
         GROUND, {"{'op': 'set_bounds', 'min': [-99, -9, -99], 'max': [99, 99, 99]}", OK},
-        {"{'op': 'add_body', 'body': 1, " CUBE ", 'position': [0, 3, 0], 'impact_threshold': 99}",
+        {"{'op': 'add_body', 'body': 1, " CUBE ", 'position': [0, 3, 0], 'impact_threshold': 99, "
+         "'user': 171}",
          OK},
         {"{'op': 'add_joint', 'joint': 4, 'type': 'fixed', 'a': 0, 'b': 1, 'break_force': 10}", OK},
         {"{'op': 'step', 'ticks': 5}", "tick"},
         {"{'op': 'contact_events'}",
-         "{'kind': 'joint_broke', 'a': 0, 'b': 1, 'tick': 1, 'sensor': false, 'joint': 4}"},
+         "{'kind': 'joint_broke', 'a': 0, 'b': 1, 'user_a': '0x0', 'user_b': '0xab', "
+         "'tick': 1, 'sensor': false, 'joint': 4}"},
         {"{'op': 'step', 'ticks': 90}", "tick"},
         {"{'op': 'contact_events'}", "{'kind': 'impact', 'a': 0, 'b': 1, "},
         {"{'op': 'set_body', 'body': 0, 'sensor': true}", OK},

@@ -150,13 +150,13 @@ void write_body(json_writer *w, const physd_body_state *body) {
     json_write_bits(w, "layer", body->layer);
     json_write_bits(w, "mask", body->mask);
     json_write_bits(w, "user", body->user);
-    json_write_text(w, "label", body->label);
     json_write_count(w, "group", body->group);
     json_write_bool(w, "enabled", body->enabled);
     json_write_bool(w, "query_only", body->query_only);
     json_write_vec3(w, "local_center", body->local_center);
     json_write_vec3(w, "inertia", body->inertia);
     json_write_quat(w, "inertia_axes", body->inertia_axes);
+    json_write_text(w, "label", body->label);
 }
 
 void write_joint(json_writer *w, const physd_joint_state *joint) {
@@ -194,12 +194,12 @@ void write_event(json_writer *w, const physd_event *event) {
     json_write_text(w, "kind", event_kind_name(event->kind));
     write_slot(w, "a", event->a);
     write_slot(w, "b", event->b);
-    json_write_count(w, "tick", event->tick);
-    json_write_bool(w, "sensor", event->sensor);
     if (event->a.generation)
         json_write_bits(w, "user_a", event->user_a);
     if (event->b.generation)
         json_write_bits(w, "user_b", event->user_b);
+    json_write_count(w, "tick", event->tick);
+    json_write_bool(w, "sensor", event->sensor);
     if (event->kind == PHYSD_EVENT_TIME_JUMP)
         json_write_count(w, "epoch", event->epoch);
     if (event->kind == PHYSD_EVENT_SHAPE_READY)
@@ -229,9 +229,9 @@ static void write_hit(json_writer *w, const char *key, const physd_hit *hit, boo
     json_write_point(w, "point", hit->point);
     json_write_vec3(w, "normal", hit->normal);
     json_write_bool(w, "inside", hit->inside);
+    json_write_bits(w, "user", hit->user);
     json_write_count(w, "part", hit->part);
     json_write_count(w, "material", hit->material);
-    json_write_bits(w, "user", hit->user);
     json_end_object(w);
 }
 
