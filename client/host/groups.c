@@ -17,7 +17,9 @@ typedef struct member {
 
 physd_status host_group_keep(host *h, const order *o, uint64_t number, physd_error *error) {
     const size_t size = order_encode(o, NULL, 0);
-    record_head *head = buffer_extend(&h->group.records, sizeof *head + padded(size));
+    record_head *head = buffer_ensure(&h->arena, wire_arena_bytes(size))
+                            ? buffer_extend(&h->group.records, sizeof *head + padded(size))
+                            : NULL;
     if (!head)
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to keep the group");
     *head = (record_head){number, size};
@@ -32,7 +34,8 @@ static bool next_member(const host *h, const host_group *g, member *m) {
     const record_head *head = (const void *)(g->records.bytes + m->next);
     m->number = head->number;
     m->next += sizeof *head + padded(head->size);
-    order_decode(head + 1, head->size, (wire_arena){h->arena, WIRE_ARENA_BYTES}, &m->order, NULL);
+    order_decode(head + 1, head->size, (wire_arena){h->arena.bytes, h->arena.capacity}, &m->order,
+                 NULL);
     return true;
 }
 

@@ -148,7 +148,8 @@ static bool is_of_this_release(const physd_shape_def *def) {
 static physd_status renew(host *h, const order *o, physd_error *error) {
     if (!order_shape(o) || is_of_this_release(order_shape(o)))
         return PHYSD_OK;
-    if (!buffer_extend(&h->renewed, order_encode(o, NULL, 0)))
+    const size_t size = order_encode(o, NULL, 0);
+    if (!buffer_ensure(&h->arena, wire_arena_bytes(size)) || !buffer_extend(&h->renewed, size))
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to copy the shape");
     order_encode(o, h->renewed.bytes, h->renewed.size);
     return PHYSD_OK;
@@ -156,8 +157,8 @@ static physd_status renew(host *h, const order *o, physd_error *error) {
 
 static void serve_renewed(host *h, uint64_t number) {
     order o;
-    order_decode(h->renewed.bytes, h->renewed.size, (wire_arena){h->arena, WIRE_ARENA_BYTES}, &o,
-                 NULL);
+    order_decode(h->renewed.bytes, h->renewed.size, (wire_arena){h->arena.bytes, h->arena.capacity},
+                 &o, NULL);
     host_serve(h, &o, number);
     h->renewed.size = 0;
 }

@@ -53,7 +53,7 @@ struct host {
     bool owns_new_bodies;
 
     host_group group, *early_groups;
-    char *arena;    // for an order that was kept as a record
+    buffer arena;   // for an order that was kept as a record
     buffer renewed; // the record of the order in hand, if its shape is of another release
     buffer answer;  // a reply, and its items
 

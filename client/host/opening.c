@@ -2,7 +2,6 @@
 #include "client/host/host.h"
 
 #include "proto/capacity.h"
-#include "proto/codec/wire.h"
 
 #include <stdlib.h>
 
@@ -25,6 +24,7 @@ static void destroy(void *context) {
     buffer_release(&h->registry.undo);
     buffer_release(&h->drives);
     buffer_release(&h->renewed);
+    buffer_release(&h->arena);
     buffer_release(&h->answer);
     frames_memory_release(&h->staging.memory);
     space_release(&h->space);
@@ -78,7 +78,6 @@ static void reserve(host *h, const physd_options *o) {
         h->registry.slots[kind] = SPACE_ARRAY(s, slot_entry, h->registry.capacities[kind]);
     h->bodies = SPACE_ARRAY(s, host_body, o->max_bodies);
     h->touches.all = SPACE_ARRAY(s, host_touch, o->max_contacts);
-    h->arena = SPACE_ARRAY(s, char, WIRE_ARENA_BYTES);
 }
 
 // A connection has a channel in every place. Here its rings stay empty, and can be one.

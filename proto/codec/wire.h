@@ -33,6 +33,14 @@ typedef struct wire_arena {
 #define WIRE_SHAPE_ARENA_BYTES \
     ((LIMIT_CHILDREN + 1) * (sizeof(physd_child) + sizeof(any_definition)))
 
+// Enough for any record of this size.
+// Structs grow most in a compound of spheres, where 16 bytes of record become a child and a shape.
+static inline size_t wire_arena_bytes(size_t record_size) {
+    const size_t for_each_byte = (sizeof(physd_child) + sizeof(any_definition)) / 16 + 1;
+    const size_t bytes = record_size * for_each_byte + sizeof(any_definition);
+    return bytes < WIRE_ARENA_BYTES ? bytes : WIRE_ARENA_BYTES;
+}
+
 // Reads a record from anyone. The order points into the record, which must be aligned to 4, and
 // into the arena. It is well-formed, but needs order_check unless `is_valid` is set, as it is for a
 // good order of plain values. An array of plain values costs the same whatever its length.

@@ -57,11 +57,16 @@ static void reserve_bodies(simulation *sim, memory *m, uint32_t count) {
         *sets[i] = slot_set_create(m, count);
 }
 
+// A few bodies cannot fill the capacity, which is four times that for pairs with meshes.
+static uint32_t most_pairs(const simulation_config *c) {
+    return (uint32_t)min_u64(c->max_contacts, (uint64_t)c->max_bodies * c->max_bodies / 2 + 1);
+}
+
 static void reserve_pairs(simulation *sim, memory *m, uint32_t count) {
     const uint32_t extras = count / 4 + 1;
     sim->pairs = (pair_table){
-        .all = MEMORY_HOT_ARRAY(m, pair, count),
-        .edges = MEMORY_ARRAY(m, edge, edges_for(count)),
+        .all = MEMORY_HOT_ARRAY(m, pair, most_pairs(&sim->config)),
+        .edges = MEMORY_ARRAY(m, edge, edges_for(most_pairs(&sim->config))),
         .extras = MEMORY_HOT_ARRAY(m, extra_contacts, extras),
         .pool = index_pool_create(m, count),
         .extra_pool = index_pool_create(m, extras),
@@ -89,7 +94,8 @@ bool simulation_create(simulation *sim, const simulation_config *config) {
     sim->defined_materials = slot_set_create(m, LIMIT_MATERIALS);
     // The most that one tick can raise, or else that a reader can be given.
     sim->events.capacity =
-        min_u32(2 * edges + config->max_bodies, event_capacity(config->max_bodies));
+        min_u32(2 * most_pairs(config) + 4 * config->max_joints + config->max_bodies,
+                event_capacity(config->max_bodies));
     sim->events.events = MEMORY_ARRAY(m, physd_event, sim->events.capacity);
     sim->workers = workers_create(config->threads);
     for (uint32_t i = 0; i < TREES; i++)

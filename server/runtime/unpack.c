@@ -4,15 +4,10 @@
 #include "proto/codec/wire.h"
 #include "proto/error.h"
 
-// Structs grow most in a compound of spheres, where 16 bytes of record become a child and a shape.
-enum { ARENA_BYTES_PER_RECORD_BYTE = (sizeof(physd_child) + sizeof(any_definition)) / 16 + 1 };
-
 physd_status order_unpack(const void *record, size_t size, buffer *arena, order *out,
                           bool *is_valid, physd_error *error) {
     out->op = 0;
-    const size_t arena_size =
-        min_u64(size * ARENA_BYTES_PER_RECORD_BYTE + sizeof(any_definition), WIRE_ARENA_BYTES);
-    if (arena->capacity < arena_size && !buffer_grow(arena, arena_size))
+    if (!buffer_ensure(arena, wire_arena_bytes(size)))
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to decode the order");
     return order_read(record, size, (wire_arena){arena->bytes, arena->capacity}, out, is_valid,
                       error);

@@ -187,8 +187,8 @@ Test(port, each_kind_of_event) {
         {"{'op': 'add_joint', 'joint': 4, 'type': 'fixed', 'a': 0, 'b': 1, 'break_force': 10}", OK},
         {"{'op': 'step', 'ticks': 5}", "tick"},
         {"{'op': 'contact_events'}",
-         "{'kind': 'joint_broke', 'a': 0, 'b': 1, 'user_a': '0x0', 'user_b': '0xab', "
-         "'tick': 1, 'sensor': false, 'joint': 4}"},
+         "{'kind': 'joint_broke', 'a': 0, 'b': 1, 'tick': 1, 'user_a': '0x0', 'user_b': '0xab', "
+         "'sensor': false, 'joint': 4}"},
         {"{'op': 'step', 'ticks': 90}", "tick"},
         {"{'op': 'contact_events'}", "{'kind': 'impact', 'a': 0, 'b': 1, "},
         {"{'op': 'set_body', 'body': 0, 'sensor': true}", OK},

@@ -194,11 +194,11 @@ void write_event(json_writer *w, const physd_event *event) {
     json_write_text(w, "kind", event_kind_name(event->kind));
     write_slot(w, "a", event->a);
     write_slot(w, "b", event->b);
+    json_write_count(w, "tick", event->tick);
     if (event->a.generation)
         json_write_bits(w, "user_a", event->user_a);
     if (event->b.generation)
         json_write_bits(w, "user_b", event->user_b);
-    json_write_count(w, "tick", event->tick);
     json_write_bool(w, "sensor", event->sensor);
     if (event->kind == PHYSD_EVENT_TIME_JUMP)
         json_write_count(w, "epoch", event->epoch);
