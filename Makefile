@@ -119,7 +119,7 @@ $(BUILD)/libphysd.so $(BUILD)/libphysd-embed.so: $(BUILD)/libphysd.map
 $(BUILD)/physd: $(call objects,server/daemon) $(SERVICE) $(WORLD) $(JSON) $(SHM) $(PROTO)
 	$(STEP) $(LINK) $^ -luring -lm -o $@
 
-$(BUILD)/physctl: $(call objects,tools/physctl $(addprefix tools/physctl/,conform load schema top view watch)) \
+$(BUILD)/physctl: $(call objects,tools/physctl $(addprefix tools/physctl/,conform diff load schema top view watch)) \
                   $(JSON) $(EMBED_LIBRARY)
 	$(STEP) $(LINK) $^ $(LUA_LIBS) -lncursesw -lcivetweb -lcjson -lm -o $@
 
@@ -203,7 +203,7 @@ $(BUILD)/tests/scenes: $(EXAMPLE_PARTS) $(SUPPORT) $(JSON) $(BUILD)/libphysd-emb
 $(BUILD)/tests/traffic: $(BUILD)/obj/tests/scenes/showcase.o $(BUILD)/obj/tests/tools/run.o
 $(BUILD)/tests/traffic: $(SUPPORT) $(JSON) $(EMBED_LIBRARY) | $(BUILD)/physd $(BUILD)/physctl
 $(BUILD)/tests/traffic: | $(BUILD)/junction $(BUILD)/city
-$(BUILD)/tests/tools: $(BUILD)/obj/tools/physctl/histogram.o $(JSON)
+$(BUILD)/tests/tools: $(addprefix $(BUILD)/obj/tools/physctl/,diff/compare.o histogram.o) $(JSON)
 $(BUILD)/tests/tools: $(addprefix $(BUILD)/obj/tests/,laws/law_rig.o world/rig.o world/crowd.o world/story.o)
 $(BUILD)/tests/tools: | $(BUILD)/physctl $(EXAMPLES)
 $(BUILD)/tests/contract $(BUILD)/tests/tools: | $(TEST_PLUGINS) $(BUILD)/libphysd.so

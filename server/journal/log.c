@@ -124,3 +124,28 @@ bool record_take(log_record *row, log_record *out) {
 void record_copy(const log_record *r, void *out, size_t size) {
     memcpy(memset(out, 0, size), r->bytes, min_u64(size, r->size));
 }
+
+// The index in the next record of that kind, or else UINT32_MAX.
+static uint32_t take_refused(log_record *row) {
+    uint32_t index = UINT32_MAX;
+    for (log_record r; index == UINT32_MAX && record_take(row, &r);)
+        if (r.kind == RECORD_REFUSED)
+            record_copy(&r, &index, sizeof index);
+    return index;
+}
+
+group_cursor group_cursor_open(log_record group) {
+    group_cursor at = {.rest = group, .refusals = group};
+    at.next_refused = take_refused(&at.refusals);
+    return at;
+}
+
+bool group_take_order(group_cursor *at, log_record *out) {
+    while (record_take(&at->rest, out)) {
+        if (at->index++ == at->next_refused)
+            at->next_refused = take_refused(&at->refusals);
+        else if (out->kind == RECORD_ORDER && out->size)
+            return true;
+    }
+    return false;
+}

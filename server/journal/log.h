@@ -131,3 +131,14 @@ bool record_take(log_record *row, log_record *out);
 
 // Copies a record into its struct. What an earlier release did not write is zero.
 void record_copy(const log_record *r, void *out, size_t size);
+
+// A place among the records of a RECORD_GROUP.
+typedef struct group_cursor {
+    log_record rest, refusals;
+    uint32_t index, next_refused;
+} group_cursor;
+
+group_cursor group_cursor_open(log_record group);
+
+// Takes the next of its orders that was applied. False if there is none.
+bool group_take_order(group_cursor *at, log_record *out);

@@ -101,23 +101,9 @@ static physd_status play_restore(player *p, const log_record *r, physd_error *er
     return status;
 }
 
-// The index in the next record of that kind, or else UINT32_MAX.
-static uint32_t next_refused(log_record *row) {
-    uint32_t index = UINT32_MAX;
-    for (log_record r; index == UINT32_MAX && record_take(row, &r);)
-        if (r.kind == RECORD_REFUSED)
-            record_copy(&r, &index, sizeof index);
-    return index;
-}
-
-static physd_status play_group(player *p, log_record group, physd_error *error) {
-    log_record refusals = group, r;
-    for (uint32_t i = 0, refused = next_refused(&refusals); record_take(&group, &r); i++) {
-        if (i == refused)
-            refused = next_refused(&refusals);
-        else if (r.kind == RECORD_ORDER && r.size)
-            TRY(play_order(p, &r, error));
-    }
+static physd_status play_group(player *p, log_record r, physd_error *error) {
+    for (group_cursor group = group_cursor_open(r); group_take_order(&group, &r);)
+        TRY(play_order(p, &r, error));
     return PHYSD_OK;
 }
 

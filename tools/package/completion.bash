@@ -37,7 +37,7 @@ _physd_value() {
     DIR) _filedir -d ;;
     FILE.so) _filedir so ;;
     SCRIPT.lua) _filedir lua ;;
-    SCENE.json | SNAPSHOT | FILE | PATH) _filedir ;;
+    SCENE.json | SNAPSHOT | FILE | PATH | A) _filedir ;;
     esac
 }
 

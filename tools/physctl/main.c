@@ -13,7 +13,13 @@
 
 enum { EXIT_USAGE = 2 };
 
-typedef enum argument_kind { TAKES_NOTHING, TAKES_NUMBER, TAKES_SCENE, TAKES_WORD } argument_kind;
+typedef enum argument_kind {
+    TAKES_NOTHING,
+    TAKES_NUMBER,
+    TAKES_SCENE,
+    TAKES_WORD,
+    TAKES_TWO_WORDS,
+} argument_kind;
 
 typedef struct command {
     const char *name, *arguments, *summary;
@@ -60,6 +66,8 @@ static const command commands[] = {
      .check = check_replay, .takes = TAKES_WORD, .needs = "a journal's folder"},
     {"seek", "TICK", "take a replay that is being served to that tick",
      .run_connected = command_seek, .check = check_seek, .takes = TAKES_WORD, .needs = "a tick"},
+    {"diff", "A B", "find where two journals or snapshots first differ", .run = command_diff,
+     .takes = TAKES_TWO_WORDS, .needs = "two journals or snapshots", .reports_failure = true},
     {"check", "SCENE.json", "load a scene into a world of its own, and report what is wrong",
      .run = command_check, .takes = TAKES_SCENE, .needs = "a scene file"},
     {"schema", "", "print the JSON Schema of scenes, with the laws of --law",
@@ -98,6 +106,8 @@ static void print_help(void) {
          "\noptions of replay, which also takes --threads, --simd and --law:\n"
          "  --until TICK              stop at that tick\n"
          "  --serve                   then serve that world, for the other tools to look at\n"
+         "\noptions of diff:\n"
+         "  --law FILE.so             a plug-in that the journals' daemons had\n"
          "\noptions of conform:\n"
          "  --ticks N                 that each check runs the scene for (60)\n"
          "\noptions of port:\n"
@@ -107,7 +117,7 @@ static void print_help(void) {
          "  --rate HZ  --substeps N  --threads N  --simd avx2|neon|generic\n"
          "  --max-bodies N  --max-contacts N  --max-joints N  --max-shapes N\n"
          "  --max-table-mib N  --law FILE.so\n"
-         "\nexit status: 0 success, 1 failure, 2 wrong usage");
+         "\nexit status: 0 success, 1 failure or a difference, 2 wrong usage");
 }
 
 // ---- The command line ---------------------------------------------------------------------------
@@ -150,7 +160,7 @@ static const flag flags[] = {
     {"--max-shapes", "N", FLAG_NUMBER, AT(options.max_shapes), OWN_WORLD},
     {"--max-table-mib", "N", FLAG_NUMBER, AT(options.max_table_mib), OWN_WORLD},
     {"--law", "FILE.so", FLAG_TEXTS, AT(plugins),
-     "check, conform, replay, schema and port --embedded"},
+     "check, conform, diff, replay, schema and port --embedded"},
     {0},
 };
 
@@ -167,8 +177,17 @@ static physd_status parse_flag(command_line *line, char ***words, physd_error *e
     return PHYSD_OK;
 }
 
+static bool lacks_argument(const command_line *line) {
+    return !(line->command->takes == TAKES_TWO_WORDS ? line->call.second_argument
+                                                     : line->call.argument);
+}
+
 static physd_status parse_word(command_line *line, const char *word, physd_error *error) {
     if (line->command) {
+        if (line->call.argument && lacks_argument(line)) {
+            line->call.second_argument = word;
+            return PHYSD_OK;
+        }
         if (line->command->takes == TAKES_NOTHING || line->call.argument)
             return error_set(error, PHYSD_INVALID, "\"%.64s\" is one argument too many for %s",
                              word, line->command->name);
@@ -205,7 +224,7 @@ static physd_status check_combination(const command_line *line, physd_error *err
     if (line->call.port > UINT16_MAX)
         return error_set(error, PHYSD_INVALID, "--port takes a number from 1 to 65535 (got %u)",
                          line->call.port);
-    if (line->command->needs && !line->call.argument)
+    if (line->command->needs && lacks_argument(line))
         return error_set(error, PHYSD_INVALID, "%s needs %s", line->command->name,
                          line->command->needs);
     if (line->command->run == command_port && line->call.argument && !line->call.embedded)

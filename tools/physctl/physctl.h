@@ -9,8 +9,9 @@ enum { PATIENCE_MS = 5000 }; // for a daemon to do something that takes it no ti
 
 typedef struct invocation {
     physd_options options;
-    const char *argument; // the word after the command, or NULL
-    uint32_t number;      // the same word, for step and wait
+    const char *argument;        // the word after the command, or NULL
+    uint32_t number;             // the same word, for step and wait
+    const char *second_argument; // of diff
     bool json;
     bool help, version;
     bool embedded, no_wait; // of port
@@ -49,7 +50,7 @@ typedef physd_status connected_function(const invocation *call, physd_connection
 connected_function command_status, command_bodies, command_pause, command_resume, command_step,
     command_stop;
 
-command_function command_export, command_schema, command_replay, command_conform;
+command_function command_export, command_schema, command_replay, command_diff, command_conform;
 command_function check_replay, check_seek;
 connected_function command_snapshot, command_restore, command_seek;
 

@@ -51,6 +51,8 @@ physd_status archive_close(archive *a, physd_error *error);
 
 // ---- Sections -----------------------------------------------------------------------------------
 
+extern const state_record saved_world_state[], material_state[], lasting_force_state[];
+
 void geometries_open(archive *a);
 void geometries_close(archive *a);
 

@@ -17,7 +17,7 @@ typedef struct section_pair {
 
 static const state_field material_fields[] = {STATE_WITH(friction, 0.6f), STATE(restitution),
                                               STATE(rolling_resistance)};
-static const state_record material_state[] = {STATE_RECORD(material_fields, 3, NULL), {0}};
+const state_record material_state[] = {STATE_RECORD(material_fields, 3, NULL), {0}};
 
 #undef SELF
 #define SELF ignored_pair

@@ -35,24 +35,24 @@ static const state_field force_fields[] = {
     STATE(torque, WITHIN(MAX_FORCE)),
 };
 
-static const state_record world_state[] = {STATE_RECORD(world_fields, 13, NULL), {0}};
-static const state_record force_state[] = {STATE_RECORD(force_fields, 4, NULL), {0}};
+const state_record saved_world_state[] = {STATE_RECORD(world_fields, 13, NULL), {0}};
+const state_record lasting_force_state[] = {STATE_RECORD(force_fields, 4, NULL), {0}};
 
 static void pass_forces(stream *s, saved_world *m) {
     if (s->reading) {
         uint32_t count = 0;
         for (stream ahead = *s; stream_left(&ahead) > 0; count++)
-            pass_state(&ahead, force_state, &(lasting_force){0}, count);
+            pass_state(&ahead, lasting_force_state, &(lasting_force){0}, count);
         m->lasting_forces = recycler_take_zeroed(NULL, count * sizeof *m->lasting_forces);
         m->lasting_force_count = stream_got_memory(s, m->lasting_forces) ? count : 0;
     }
     for (uint32_t i = 0; i < m->lasting_force_count; i++)
-        pass_state(s, force_state, &m->lasting_forces[i], i);
+        pass_state(s, lasting_force_state, &m->lasting_forces[i], i);
 }
 
 static void pass_saved_world(archive *a, saved_world *m, const saved_world *base) {
     stream *whole = archive_section(a, "world");
-    pass_state(whole, world_state, m, a->index);
+    pass_state(whole, saved_world_state, m, a->index);
     pass_slots(a, m, base);
     pass_forces(archive_section(a, "forces"), m);
     pass_laws(a, m, base);
