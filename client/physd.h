@@ -722,6 +722,19 @@ physd_status physd_checkpoint(physd_connection *c, uint32_t checkpoint);
 physd_status physd_rewind(physd_connection *c, uint32_t checkpoint);
 physd_status physd_release_checkpoint(physd_connection *c, uint32_t checkpoint);
 
+// Keeps the bodies in the layers of `mask` as each of the last `ticks` ticks left them, for a
+// filter's `at` and for physd_rewind_bodies. 0 ticks keeps nothing. Another mask starts afresh.
+physd_status physd_set_history(physd_connection *c, uint32_t ticks, uint64_t mask);
+
+// Takes these bodies alone back to a tick of the history, with their joints and vehicles. Correct
+// them, then give each tick's inputs again and physd_step_bodies, until they are back at the
+// present. Do it all in one group: a tick of the world ends the replay.
+physd_status physd_rewind_bodies(physd_connection *c, const physd_body_id *bodies, uint32_t count,
+                                 uint64_t tick);
+
+// Steps the rewound bodies alone, against the others as those were then.
+physd_status physd_step_bodies(physd_connection *c, uint32_t ticks);
+
 // Saves the world, as it is after the caller's earlier orders, into a regular file or a memfd. The
 // file's old content goes. The caller may close its descriptor at once. Later orders do not wait
 // for the writing, so their answers may come first. An observer may ask it.

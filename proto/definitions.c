@@ -352,9 +352,11 @@ static const field filter_fields[] = {
     MEMBER(U64, mask),
     MEMBER(ID, exclude, .max_items = LIMIT_EXCLUDE),
     MEMBER(BOOL, any),
+    MEMBER(DOUBLE, at, WITHIN(PHYSD_NOW)),
 };
 
-static const physd_filter filter_defaults = {.struct_size = sizeof(SELF), .mask = UINT64_MAX};
+static const physd_filter filter_defaults = {
+    .struct_size = sizeof(SELF), .mask = UINT64_MAX, .at = PHYSD_NOW};
 
 const schema filter_schema = {DESCRIBE("filter", filter_fields, filter_defaults)};
 

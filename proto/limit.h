@@ -55,6 +55,9 @@ enum {
     LIMIT_POSES = 1 << 18,         // in one order
     LIMIT_JOINT_TARGETS = 1 << 16, // in one order
     LIMIT_CHECKPOINTS = 1 << 10,
+    LIMIT_HISTORY_TICKS = 1 << 10,
+    LIMIT_HISTORY_MIB = 1 << 10, // beyond it, the oldest ticks go sooner
+    LIMIT_REWOUND_BODIES = 1 << 10,
     LIMIT_RAYS = 1 << 18,        // under one ticket
     LIMIT_ORDER_BYTES = 1 << 29, // holds the largest mesh
 };

@@ -69,6 +69,13 @@ physd_filter order_ray_filter(const order *batch, uint32_t index, physd_body_id 
     return both;
 }
 
+const physd_filter *order_filter(const order *o) {
+    for (const field *f = op_describe(o->op)->schema.fields; f->name; f++)
+        if (f->schema == &filter_schema)
+            return field_in(f, o);
+    return NULL;
+}
+
 const physd_shape_def *order_shape(const order *o) {
     switch (o->op) {
     case OP_ADD_SHAPE:

@@ -95,6 +95,9 @@ static inline bool op_is_ray_batch(op_code op) {
 // What one ray of a batch sees. The result may borrow `room`, for twice LIMIT_EXCLUDE ids.
 physd_filter order_ray_filter(const order *batch, uint32_t index, physd_body_id *room);
 
+// The filter of a cast or an overlap, or NULL.
+const physd_filter *order_filter(const order *o);
+
 // The shape definition that the order brings, or NULL.
 const physd_shape_def *order_shape(const order *o);
 

@@ -524,7 +524,9 @@ typedef struct physd_fault {
 
 // ---- Questions ----------------------------------------------------------------------------------
 
-// Which bodies a question sees.
+#define PHYSD_NOW 3e38 // for `at`: the world as it is
+
+// Which bodies a question sees, and when.
 typedef struct physd_filter {
     uint32_t struct_size;
     bool sensors; // they are passed over unless this is set
@@ -532,6 +534,7 @@ typedef struct physd_filter {
     uint8_t reserved[2];
     uint64_t mask;       // the layers that count
     physd_array exclude; // of physd_body_id
+    double at;           // a tick of the history, with a fraction; by default PHYSD_NOW
 } physd_filter;
 
 // This struct never grows.

@@ -161,6 +161,8 @@ physd_status host_supports(const host *h, const order *o, physd_error *error) {
     const physd_host *t = &h->table;
     if (!has_callbacks(t, o))
         return host_lacks(h, op_describe(o->op)->schema.name, error);
+    if (order_filter(o) && order_filter(o)->at != PHYSD_NOW)
+        return host_lacks(h, "`at` in a question", error);
     if (o->op == OP_ASK_CAST_SHAPE)
         return check_type(h, shape_def_schema.fields[0].names, order_shape(o)->type, CAST_TYPES,
                           error);

@@ -50,6 +50,8 @@ static const section sections[] = {
     {"zones", OP_ADD_ZONE, SPACE_ZONES},
     {"agents", OP_ADD_AGENT, SPACE_AGENTS},
     {"orders", 0, SPACE_ORDERS},
+    // Last, so that its first tick has all of the scene.
+    {"history", OP_SET_HISTORY, SPACE_NONE},
 };
 
 // None of them fills a slot, so the lists above say all that a world needs room for.
