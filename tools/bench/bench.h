@@ -36,6 +36,11 @@ const benchmark *benchmark_named(const char *name);
 
 void build_rollback(stage *s, memory *m);
 
+// ---- questions.c --------------------------------------------------------------------------------
+
+// These time questions in place of ticks. It ends as `benchmarks` does.
+extern const benchmark question_benchmarks[];
+
 // ---- people.c -----------------------------------------------------------------------------------
 
 double furthest_off_the_ground(const stage *s, outcome now);
@@ -46,8 +51,8 @@ scene_result run_scene(const benchmark *b, const settings *set);
 
 // ---- brute_force.c ------------------------------------------------------------------------------
 
-// Tries each of the stage's rays against every body and triangle.
-uint32_t count_wrong_rays(const stage *s, outcome end);
+// Tries one in `step` of the stage's rays against every body and triangle.
+uint32_t count_wrong_rays(const stage *s, outcome end, uint32_t step);
 
 // ---- ours.c -------------------------------------------------------------------------------------
 

@@ -149,6 +149,12 @@ static double enter_solid(const solid *s, vec origin, vec way, double skin) {
     return side >= 0 && fabs(origin[1] + side * way[1]) <= s->half_length ? side : caps;
 }
 
+static bool is_filtered_out(const stage *s, uint32_t ray, uint32_t body) {
+    return s->question == STAGE_SHOT &&
+           (body == stage_shooter(s, ray) ||
+            (s->bodies[body].is_static && stage_shoots_through_walls(ray)));
+}
+
 static bool is_right(const stage *s, const solid *solids, outcome end, uint32_t index) {
     const physd_ray *ray = &s->rays[index];
     vec way = widen(ray->direction);
@@ -160,7 +166,7 @@ static bool is_right(const stage *s, const solid *solids, outcome end, uint32_t 
         const vec from = {ray->origin.x - pose->position.x, ray->origin.y - pose->position.y,
                           ray->origin.z - pose->position.z};
         const double along = dot(from, way), reach = body->reach + 4 * SKIN;
-        if (dot(from, from) - along * along > reach * reach)
+        if (dot(from, from) - along * along > reach * reach || is_filtered_out(s, index, i))
             continue;
         const vec origin = unrotate(pose->rotation, from), local = unrotate(pose->rotation, way);
         soonest = fmin(soonest, enter_solid(body, origin, local, SKIN));
@@ -169,15 +175,17 @@ static bool is_right(const stage *s, const solid *solids, outcome end, uint32_t 
     const double answer = (double)end.distances[index];
     if (answer == HUGE_VAL)
         return latest > (double)ray->max_distance;
+    if (s->question == STAGE_SIGHTLINE)
+        return soonest <= (double)ray->max_distance;
     return answer >= soonest && answer <= fmin(latest, (double)ray->max_distance);
 }
 
-uint32_t count_wrong_rays(const stage *s, outcome end) {
+uint32_t count_wrong_rays(const stage *s, outcome end, uint32_t step) {
     solid solids[STAGE_MAX_SHAPES];
     for (uint32_t i = 0; i < s->shape_count; i++)
         solids[i] = solid_of(&s->shapes[i]);
     uint32_t wrong = 0;
-    for (uint32_t i = 0; i < s->ray_count; i++)
+    for (uint32_t i = 0; i < s->ray_count; i += step)
         wrong += !is_right(s, solids, end, i);
     return wrong;
 }

@@ -9,6 +9,8 @@
 #include <Jolt/Physics/Collision/BroadPhase/BroadPhaseLayerInterfaceTable.h>
 #include <Jolt/Physics/Collision/BroadPhase/ObjectVsBroadPhaseLayerFilterTable.h>
 #include <Jolt/Physics/Collision/CastResult.h>
+#include <Jolt/Physics/Collision/CollideShape.h>
+#include <Jolt/Physics/Collision/CollisionCollectorImpl.h>
 #include <Jolt/Physics/Collision/GroupFilterTable.h>
 #include <Jolt/Physics/Collision/ObjectLayerPairFilterTable.h>
 #include <Jolt/Physics/Collision/RayCast.h>
@@ -17,6 +19,7 @@
 #include <Jolt/Physics/Collision/Shape/ConvexHullShape.h>
 #include <Jolt/Physics/Collision/Shape/MeshShape.h>
 #include <Jolt/Physics/Collision/Shape/SphereShape.h>
+#include <Jolt/Physics/Collision/ShapeCast.h>
 #include <Jolt/Physics/Constraints/HingeConstraint.h>
 #include <Jolt/Physics/Constraints/PointConstraint.h>
 #include <Jolt/Physics/Constraints/SwingTwistConstraint.h>
@@ -117,6 +120,7 @@ struct jolt_world {
     TempAllocatorImpl scratch{SCRATCH_BYTES};
     JobSystemSingleThreaded jobs{cMaxPhysicsJobs};
     PhysicsSystem system;
+    ShapeRefC probe;
     std::vector<BodyID> ids;
     std::vector<Ref<CharacterVirtual>> walkers;
     std::vector<TwoBodyConstraint *> joints;
@@ -163,6 +167,7 @@ void add_bodies(jolt_world &w, const stage &s) {
     ShapeRefC shapes[STAGE_MAX_SHAPES];
     for (uint32_t i = 0; i < s.shape_count; i++)
         shapes[i] = make_shape(s.shapes[i]);
+    w.probe = shapes[s.probe];
     const Ref<GroupFilterTable> filter = keep_jointed_apart(s);
     const uint32_t count = s.first_walker != 0 ? s.first_walker : s.body_count;
     for (uint32_t i = 0; i < count; i++) {
@@ -294,16 +299,166 @@ void step(void *world) {
         die("a capacity ran out");
 }
 
-void cast(void *world, float *distances) {
-    const jolt_world &w = world_of(world);
-    const NarrowPhaseQuery &query = w.system.GetNarrowPhaseQueryNoLock();
-    for (uint32_t i = 0; i < w.scene->ray_count; i++) {
-        const physd_ray &ray = w.scene->rays[i];
-        const Vec3 whole_way = to_jolt(ray.direction).Normalized() * ray.max_distance;
-        RayCastResult hit;
-        const bool found = query.CastRay({to_jolt(ray.origin), whole_way}, hit);
-        distances[i] = found ? hit.mFraction * ray.max_distance : INFINITY;
+// ---- Questions ----------------------------------------------------------------------------------
+
+const NarrowPhaseQuery &query_of(const jolt_world &w) {
+    return w.system.GetNarrowPhaseQueryNoLock();
+}
+
+Vec3 whole_way(const physd_ray &ray) {
+    return to_jolt(ray.direction).Normalized() * ray.max_distance;
+}
+
+float cast_ray(const jolt_world &w, const physd_ray &ray, const BroadPhaseLayerFilter &trees = {},
+               const BodyFilter &bodies = {}) {
+    RayCastResult hit;
+    const bool found =
+        query_of(w).CastRay({to_jolt(ray.origin), whole_way(ray)}, hit, trees, {}, bodies);
+    return found ? hit.mFraction * ray.max_distance : INFINITY;
+}
+
+bool is_blocked(const jolt_world &w, const RRayCast &ray, const BroadPhaseLayerFilter &trees = {}) {
+    AnyHitCollisionCollector<CastRayCollector> hit;
+    query_of(w).CastRay(ray, {}, hit, trees);
+    return hit.HadHit();
+}
+
+float shoot(const jolt_world &w, uint32_t index) {
+    const IgnoreSingleBodyFilter others(w.ids[stage_shooter(w.scene, index)]);
+    if (stage_shoots_through_walls(index))
+        return cast_ray(w, w.scene->rays[index],
+                        SpecifiedBroadPhaseLayerFilter(BroadPhaseLayer(MOVING)), others);
+    return cast_ray(w, w.scene->rays[index], {}, others);
+}
+
+// Of its centre of mass.
+RMat44 probe_pose(const jolt_world &w, uint32_t index) {
+    const physd_quat q = stage_probe_rotation(w.scene, index);
+    return RMat44::sRotationTranslation(Quat(q.x, q.y, q.z, q.w),
+                                        to_jolt(w.scene->rays[index].origin))
+        .PreTranslated(w.probe->GetCenterOfMass());
+}
+
+float sweep(const jolt_world &w, uint32_t index) {
+    const physd_ray &ray = w.scene->rays[index];
+    ShapeCastSettings settings;
+    settings.mActiveEdgeMode = EActiveEdgeMode::CollideWithAll;
+    settings.mUseShrunkenShapeAndConvexRadius = true;
+    ClosestHitCollisionCollector<CastShapeCollector> hit;
+    query_of(w).CastShape({w.probe, Vec3::sReplicate(1), probe_pose(w, index), whole_way(ray)},
+                          settings, to_jolt(ray.origin), hit);
+    return hit.HadHit() ? hit.mHit.mFraction * ray.max_distance : INFINITY;
+}
+
+void collide(const jolt_world &w, const RMat44 &pose, float reach, CollideShapeCollector &hits) {
+    CollideShapeSettings settings;
+    settings.mActiveEdgeMode = EActiveEdgeMode::CollideWithAll;
+    settings.mMaxSeparationDistance = reach;
+    query_of(w).CollideShape(w.probe, Vec3::sReplicate(1), pose, settings, pose.GetTranslation(),
+                             hits);
+}
+
+float overlap(const jolt_world &w, uint32_t index) {
+    static ClosestHitPerBodyCollisionCollector<CollideShapeCollector> deepest; // keeps its memory
+    deepest.Reset();
+    collide(w, probe_pose(w, index), 0, deepest);
+    float depths = 0;
+    for (const CollideShapeResult &hit : deepest.mHits)
+        depths += hit.mPenetrationDepth;
+    return depths;
+}
+
+// Jolt's search does not narrow as it finds things, so it is quicker to widen it by steps.
+float closest(const jolt_world &w, const physd_ray &ray) {
+    ClosestHitCollisionCollector<CollideShapeCollector> hit;
+    for (float reach = ray.max_distance / 4; !hit.HadHit() && reach <= ray.max_distance; reach *= 2)
+        collide(w, RMat44::sTranslation(to_jolt(ray.origin)), reach, hit);
+    return hit.HadHit() ? std::max(STAGE_POINT_RADIUS - hit.mHit.mPenetrationDepth, 0.f) : INFINITY;
+}
+
+// Between a chord and the outline, as seen along `along`.
+float area_beyond(const ConvexShape::Support &shape, Vec3 along, Vec3 a, Vec3 b, float accuracy) {
+    const Vec3 outward = (b - a).Cross(along), apex = shape.GetSupport(outward);
+    const float triangle = (apex - a).Dot(outward) / 2;
+    if (triangle <= accuracy)
+        return 4 * triangle / 3;
+    return triangle + area_beyond(shape, along, a, apex, accuracy) +
+           area_beyond(shape, along, apex, b, accuracy);
+}
+
+// Jolt has no explosions. This one finds the outline's area and tries 16 points for cover, as physd
+// does. It is spared the closest point, and the rays that put those points on the surface.
+void throw_body(jolt_world &w, const Body &body, RVec3 center, float radius) {
+    const Vec3 offset(body.GetCenterOfMassPosition() - center), way = offset.Normalized();
+    const Quat turn = body.GetRotation();
+    ConvexShape::SupportBuffer buffer;
+    const ConvexShape::Support &shape =
+        *static_cast<const ConvexShape *>(body.GetShape())
+             ->GetSupportFunction(ConvexShape::ESupportMode::IncludeConvexRadius, buffer,
+                                  Vec3::sReplicate(1));
+    const Vec3 along = turn.Conjugated() * way, x = along.GetNormalizedPerpendicular(),
+               y = along.Cross(x);
+    if (offset.Length() + shape.GetSupport(-along).Dot(along) > radius)
+        return;
+    const Vec3 left = shape.GetSupport(-x), right = shape.GetSupport(x);
+    const float width = (right - left).Dot(x),
+                height = (shape.GetSupport(y) - shape.GetSupport(-y)).Dot(y);
+    const Vec3 across = turn * x * (width / 4), up = turn * y * (height / 4);
+
+    const SpecifiedBroadPhaseLayerFilter walls{BroadPhaseLayer(STILL)};
+    AABox between = body.GetWorldSpaceBounds();
+    between.Encapsulate(Vec3(center));
+    AnyHitCollisionCollector<CollideShapeBodyCollector> cover;
+    w.system.GetBroadPhaseQuery().CollideAABox(between, cover, walls);
+    int open = 16;
+    for (int i = 0; i < 16 && cover.HadHit(); i++)
+        open -=
+            is_blocked(w, {center, offset + across * (i % 4 - 1.5f) + up * (i / 4 - 1.5f)}, walls);
+    if (open == 0)
+        return;
+    const float accuracy = 0.01f * width * height;
+    const float area = area_beyond(shape, along, left, right, accuracy) +
+                       area_beyond(shape, along, right, left, accuracy);
+    w.bodies().AddImpulse(body.GetID(), way * (STAGE_BLAST_IMPULSE * area * float(open) / 16),
+                          body.GetCenterOfMassPosition());
+}
+
+float blast(jolt_world &w, const physd_ray &ray) {
+    static AllHitCollisionCollector<CollideShapeBodyCollector> near;
+    near.Reset();
+    w.system.GetBroadPhaseQuery().CollideSphere(
+        Vec3(to_jolt(ray.origin)), ray.max_distance, near,
+        SpecifiedBroadPhaseLayerFilter(BroadPhaseLayer(MOVING)));
+    for (const BodyID id : near.mHits)
+        throw_body(w, *w.system.GetBodyLockInterfaceNoLock().TryGetBody(id), to_jolt(ray.origin),
+                   ray.max_distance);
+    return 0;
+}
+
+float answer(jolt_world &w, uint32_t index) {
+    const physd_ray &ray = w.scene->rays[index];
+    switch (w.scene->question) {
+    case STAGE_SIGHTLINE:
+        return is_blocked(w, {to_jolt(ray.origin), whole_way(ray)}) ? 0 : INFINITY;
+    case STAGE_SHOT:
+        return shoot(w, index);
+    case STAGE_SWEEP:
+        return sweep(w, index);
+    case STAGE_OVERLAP:
+        return overlap(w, index);
+    case STAGE_CLOSEST:
+        return closest(w, ray);
+    case STAGE_BLAST:
+        return blast(w, ray);
+    default:
+        return cast_ray(w, ray);
     }
+}
+
+void cast(void *world, float *distances) {
+    jolt_world &w = world_of(world);
+    for (uint32_t i = 0; i < w.scene->ray_count; i++)
+        distances[i] = answer(w, i);
 }
 
 void read_poses(void *world, physd_pose *poses) {

@@ -11,6 +11,12 @@
 
 enum { EXIT_USAGE = 2, MAX_TICKS = 1 << 20 };
 
+static const benchmark *const scene_tables[] = {benchmarks, question_benchmarks, NULL};
+
+#define FOR_EACH_SCENE(b)                                               \
+    for (const benchmark *const *table = scene_tables; *table; table++) \
+        for (const benchmark *b = *table; (b)->name; (b)++)
+
 // What is measured after the scenes.
 static const struct measurement {
     const char *name;
@@ -52,7 +58,7 @@ __attribute__((noreturn)) static void usage(int status) {
           "             [--json FILE] [--chart FILE.svg] [NAME...]\n"
           "names:",
           out);
-    for (const benchmark *b = benchmarks; b->name; b++)
+    FOR_EACH_SCENE (b)
         fprintf(out, " %s", b->name);
     for (const struct measurement *m = measurements; m->name; m++)
         fprintf(out, " %s", m->name);
@@ -82,7 +88,10 @@ static bool is_known(const char *name) {
     for (const struct measurement *m = measurements; m->name; m++)
         if (strcmp(m->name, name) == 0)
             return true;
-    return benchmark_named(name);
+    FOR_EACH_SCENE (b)
+        if (strcmp(b->name, name) == 0)
+            return true;
+    return false;
 }
 
 static command parse(int argc, char **argv) {
@@ -135,7 +144,7 @@ int main(int argc, char **argv) {
     report_begin(set->peer ? set->peer->name : NULL, set->threads, set->runs);
 
     bool right = true;
-    for (const benchmark *b = benchmarks; b->name; b++) {
+    FOR_EACH_SCENE (b) {
         if (!is_wanted(&c, b->name, b->target > 0))
             continue;
         const scene_result result = run_scene(b, set);

@@ -2,6 +2,7 @@
 // the order ring to publishing the frame, on the calling thread.
 #include "tools/bench/bench.h"
 
+#include "proto/base/min_max.h"
 #include "proto/schema.h"
 
 #include <math.h>
@@ -40,6 +41,7 @@ static void add_bodies(physd_connection *c, const stage *s) {
         def.density = STAGE_DENSITY;
         def.friction = STAGE_FRICTION;
         def.can_sleep = s->sleeps && (!s->first_restless || i < s->first_restless);
+        def.layer = s->question == STAGE_SHOT && s->bodies[i].is_static ? 2 : 1;
         def.mask = s->passes_through ? 0 : UINT64_MAX;
         must(c, physd_add_body(c, i, &def, NULL));
     }
@@ -151,21 +153,74 @@ static void step(void *world) {
     must(c, physd_step(c, 1));
 }
 
-static void cast(void *world, float *distances) {
-    enum { BATCH = 1024 };
-    const our_world *w = world;
-    for (uint32_t first = 0; first < w->stage->ray_count; first += BATCH) {
-        const uint32_t left = w->stage->ray_count - first;
-        physd_ticket ticket = 0;
-        physd_answer answer;
-        must(w->c, physd_ask_raycasts(w->c, w->stage->rays + first, left < BATCH ? left : BATCH,
-                                      sizeof(physd_ray), NULL, &ticket));
-        must(w->c, physd_poll(w->c, ticket, &answer, sizeof answer));
-        for (uint32_t i = 0; i < answer.items.count; i++) {
-            const physd_hit *hit = array_item(&answer.items, i);
-            distances[first + i] = hit->found ? hit->distance : INFINITY;
-        }
+enum { BATCH = 1024 };
+
+static physd_status ask_shots(const our_world *w, uint32_t first, uint32_t count,
+                              physd_ticket *ticket) {
+    physd_filtered_ray shots[BATCH];
+    physd_body_id shooters[BATCH];
+    for (uint32_t i = 0; i < count; i++) {
+        shooters[i] = physd_slot(stage_shooter(w->stage, first + i));
+        shots[i] = (physd_filtered_ray){w->stage->rays[first + i],
+                                        stage_shoots_through_walls(first + i) ? 1 : UINT64_MAX,
+                                        {&shooters[i], 1, sizeof *shooters}};
     }
+    return physd_ask_filtered_raycasts(w->c, shots, count, sizeof *shots, NULL, ticket);
+}
+
+// Of `count` rays, which is 1 unless they go in batches.
+static physd_status ask(const our_world *w, uint32_t first, uint32_t count, physd_ticket *ticket) {
+    const physd_ray *ray = &w->stage->rays[first];
+    const physd_shape_def probe = physd_shared(physd_shape_slot(w->stage->probe));
+    const physd_filter filter = {sizeof filter, .any = w->stage->question == STAGE_SIGHTLINE,
+                                 .mask = UINT64_MAX};
+    switch (w->stage->question) {
+    case STAGE_SHOT:
+        return ask_shots(w, first, count, ticket);
+    case STAGE_SWEEP:
+        return physd_ask_cast_shape(w->c, ray->origin, ray->direction, ray->max_distance, &probe,
+                                    stage_probe_rotation(w->stage, first), NULL, ticket);
+    case STAGE_OVERLAP:
+        return physd_ask_overlap_shape(w->c, &probe, ray->origin,
+                                       stage_probe_rotation(w->stage, first), NULL, ticket);
+    case STAGE_CLOSEST:
+        return physd_ask_closest_point(w->c, ray->origin, ray->max_distance, NULL, ticket);
+    default:
+        return physd_ask_raycasts(w->c, ray, count, sizeof *ray, &filter, ticket);
+    }
+}
+
+static void take_answer(const our_world *w, physd_ticket ticket, float *distances) {
+    const stage_question question = w->stage->question;
+    physd_answer answer;
+    must(w->c, physd_poll(w->c, ticket, &answer, sizeof answer));
+    *distances = 0;
+    for (uint32_t i = 0; i < answer.items.count; i++) {
+        const physd_hit *hit = array_item(&answer.items, i);
+        if (question == STAGE_OVERLAP)
+            *distances -= hit->distance;
+        else
+            distances[i] = !hit->found ? INFINITY : question == STAGE_SIGHTLINE ? 0 : hit->distance;
+    }
+}
+
+static void cast(void *world, float *distances) {
+    const our_world *w = world;
+    const stage *s = w->stage;
+    const uint32_t batch = s->question <= STAGE_SHOT ? BATCH : 1;
+    for (uint32_t first = 0; first < s->ray_count; first += batch) {
+        const physd_ray *ray = &s->rays[first];
+        if (s->question == STAGE_BLAST) {
+            must(w->c,
+                 physd_explode(w->c, ray->origin, ray->max_distance, STAGE_BLAST_IMPULSE, 0, 1));
+            continue;
+        }
+        physd_ticket ticket = 0;
+        must(w->c, ask(w, first, min_u32(s->ray_count - first, batch), &ticket));
+        take_answer(w, ticket, distances + first);
+    }
+    if (s->question == STAGE_BLAST)
+        must_settle(w->c);
 }
 
 static void read_poses(void *world, physd_pose *poses) {

@@ -178,7 +178,7 @@ verdict check_walkers(const stage *s, outcome end) {
     double least = HUGE_VAL;
     for (uint32_t i = s->first_walker; i < s->body_count; i++)
         least = fmin(least, moved(s->bodies[i].position, end.poses[i].position));
-    const uint32_t wrong = count_wrong_rays(s, end);
+    const uint32_t wrong = count_wrong_rays(s, end, 1);
     return judge(end.peak < 0.1 && least > 12 && wrong == 0, "%.3f off, went %.1f, %u rays differ",
                  end.peak, least, wrong);
 }

@@ -37,7 +37,8 @@ static void print_number(int width, int decimals, double value) {
 }
 
 static void print_scene_heading(void) {
-    printf("ms a tick (rays: microseconds a ray); physd on %u thread%s; median of %u\n",
+    printf("ms a tick (rays and other questions: microseconds each); physd on %u thread%s; median "
+           "of %u\n",
            report.threads, report.threads == 1 ? "" : "s", report.runs);
     if (!report.peer)
         puts("No peer, so physd runs alone. `make jolt` installs one.");

@@ -99,7 +99,7 @@ static void build_rays(stage *s, memory *m) {
 }
 
 static verdict check_rays(const stage *s, outcome end) {
-    const uint32_t wrong = count_wrong_rays(s, end);
+    const uint32_t wrong = count_wrong_rays(s, end, 1);
     return judge(wrong == 0, "%u rays differ", wrong);
 }
 

@@ -8,7 +8,9 @@
 // Every scene has these, and no restitution or damping.
 #define STAGE_FRICTION 0.6f
 #define STAGE_DENSITY 1000.f
-#define STAGE_KICK_SPEED 5.f // m/s, upward
+#define STAGE_KICK_SPEED 5.f       // m/s, upward
+#define STAGE_BLAST_IMPULSE 1000.f // N s for each square metre
+#define STAGE_POINT_RADIUS 1e-3f   // of the ball that stands for a point
 #define STAGE_WALKER_RADIUS 0.3f
 #define STAGE_WALKER_HEIGHT 1.8f
 #define STAGE_WALKER_STEP 0.3f // up a ledge, and down to the ground
@@ -40,12 +42,25 @@ typedef struct stage_joint {
     uint32_t phase;          // ticks
 } stage_joint;
 
+// What each of a stage's rays asks, and the one number that answers it.
+typedef enum stage_question {
+    STAGE_RAY,       // the distance to its hit
+    STAGE_SIGHTLINE, // 0 if it meets anything
+    STAGE_SHOT,      // as a ray, but see stage_shooter and stage_shoots_through_walls
+    STAGE_SWEEP,     // how far the probe gets along it
+    STAGE_OVERLAP,   // the sum of the probe's depths in the bodies, at its origin
+    STAGE_CLOSEST,   // the distance from its origin to the nearest body
+    STAGE_BLAST,     // an explosion at its origin, with its length as the radius; no answer
+} stage_question;
+
 typedef struct stage {
     physd_shape_def shapes[STAGE_MAX_SHAPES]; // spheres, boxes, capsules, hulls and meshes
     stage_body *bodies;
     stage_joint *joints;
     physd_ray *rays; // cast in each tick of walkers; without those, timed in place of ticks
     uint32_t shape_count, body_count, joint_count, ray_count;
+    stage_question question;
+    uint32_t probe; // a shape
     uint32_t untimed_ticks;
     uint32_t first_walker;   // the bodies from here on are characters; 0 for none
     uint32_t first_restless; // those from here on never sleep; 0 for none
@@ -65,6 +80,20 @@ static inline physd_vec3 stage_walk_velocity(uint32_t body, uint32_t tick, bool 
 
 static inline physd_quat stage_target(const stage_joint *joint, uint32_t tick) {
     return joint->cycle[(tick + joint->phase) % STAGE_CYCLE_TICKS];
+}
+
+// The body that a shot starts in, and excludes.
+static inline uint32_t stage_shooter(const stage *s, uint32_t ray) {
+    return 1 + ray % (s->body_count - 1);
+}
+
+// Whether its mask leaves out the static bodies.
+static inline bool stage_shoots_through_walls(uint32_t ray) {
+    return ray % 4 == 0;
+}
+
+static inline physd_quat stage_probe_rotation(const stage *s, uint32_t ray) {
+    return s->bodies[ray % s->body_count].rotation;
 }
 
 // Each call ends the program if it fails.

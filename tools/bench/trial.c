@@ -52,7 +52,8 @@ static void time_ticks(trial *t, const benchmark *b, const stage *s, const setti
     t->tails[run] = percentile(space.times, ticks, 0.99);
 }
 
-// Rays by themselves change nothing, so all their runs share one world.
+// Rays by themselves change nothing, so all their runs share one world. A tick after blasts
+// shows what they did.
 static void run_trial(trial *t, const benchmark *b, const stage *s, const settings *set,
                       uint32_t run, workspace space) {
     const bool only_rays = s->ray_count && !s->first_walker, last = run == set->runs - 1;
@@ -65,6 +66,8 @@ static void run_trial(trial *t, const benchmark *b, const stage *s, const settin
         const uint64_t start = clock_now_ns();
         t->engine->cast(t->world, space.distances);
         t->means[run] = (double)(clock_now_ns() - start) / NS_PER_US / s->ray_count;
+        if (s->question == STAGE_BLAST)
+            t->engine->step(t->world);
     } else {
         time_ticks(t, b, s, set, run, space);
     }
@@ -77,7 +80,7 @@ static void run_trial(trial *t, const benchmark *b, const stage *s, const settin
         t->verdict =
             b->check(s, (outcome){space.poses, space.distances, t->peak, t->mean, set->ticks - 1});
     }
-    if (!only_rays || last) {
+    if (!only_rays || s->question == STAGE_BLAST || last) {
         t->engine->destroy(t->world);
         t->world = NULL;
     }
