@@ -131,9 +131,25 @@ ALWAYS_INLINE bool all_are_valid(field item, field_kind kind, physd_array array)
     return i == array.count;
 }
 
+// Of lists of ids, such as each ray of a batch may have.
+static bool lists_are_valid(const field *f, physd_array lists) {
+    bool valid = f->kind == FIELD_ID;
+    for (uint32_t i = 0; valid && i < lists.count; i++) {
+        const physd_array *list = array_item(&lists, i);
+        valid = list->count == 0 ||
+                (list->count <= f->max_items && list->items && list->stride == sizeof(any_id) &&
+                 all_are_valid(*f, FIELD_ID, *list));
+    }
+    return valid;
+}
+
 // A quick pass over the kinds that come by the million, a column at a time. False decides nothing.
 static bool items_are_valid(const field *f, physd_array array) {
     switch (f->kind) {
+    case FIELD_U64:
+        return true;
+    case FIELD_ID:
+        return all_are_valid(*f, FIELD_ID, array);
     case FIELD_REAL:
         return all_are_valid(*f, FIELD_REAL, array);
     case FIELD_VEC3:
@@ -145,11 +161,12 @@ static bool items_are_valid(const field *f, physd_array array) {
     default:
         break;
     }
-    bool valid = f->kind == FIELD_STRUCT && f->schema->dense && !f->schema->check;
+    bool valid = f->kind == FIELD_STRUCT && !f->schema->variants && !f->schema->check;
     for (uint32_t i = 0; valid && i < f->schema->field_count; i++) {
         const field *member = &f->schema->fields[i];
-        valid = items_are_valid(
-            member, (physd_array){field_in(member, array.items), array.count, array.stride});
+        const physd_array column = {field_in(member, array.items), array.count, array.stride};
+        valid =
+            member->max_items ? lists_are_valid(member, column) : items_are_valid(member, column);
     }
     return valid;
 }

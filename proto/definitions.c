@@ -405,11 +405,15 @@ const schema field_def_schema = {DESCRIBE("field", field_def_fields, field_def_d
 #undef SELF
 #define SELF physd_ray
 
-static const field ray_fields[] = {
-    MEMBER(POINT, origin, WITHIN(LIMIT_POSITION), .required = true),
-    MEMBER(DIRECTION, direction, .required = true),
-    MEMBER(REAL, max_distance, RANGE(0, LIMIT_DISTANCE)),
-};
+// A filtered ray begins with the same.
+#define RAY_MEMBER(kind_, name_, ...) \
+    { .name = #name_, .kind = FIELD_##kind_, .offset = offsetof(physd_ray, name_), __VA_ARGS__ }
+#define RAY_FIELDS                                                       \
+    RAY_MEMBER(POINT, origin, WITHIN(LIMIT_POSITION), .required = true), \
+        RAY_MEMBER(DIRECTION, direction, .required = true),              \
+        RAY_MEMBER(REAL, max_distance, RANGE(0, LIMIT_DISTANCE))
+
+static const field ray_fields[] = {RAY_FIELDS};
 
 static const physd_ray ray_defaults = {.max_distance = (float)LIMIT_DISTANCE};
 
@@ -419,7 +423,7 @@ const schema ray_schema = {DESCRIBE("ray", ray_fields, ray_defaults), .dense = t
 #define SELF physd_filtered_ray
 
 static const field filtered_ray_fields[] = {
-    MEMBER(STRUCT, ray, .schema = &ray_schema, .required = true),
+    RAY_FIELDS,
     MEMBER(U64, mask),
     MEMBER(ID, exclude, .max_items = LIMIT_EXCLUDE),
 };

@@ -13,6 +13,8 @@ static bool differs_from_default(const schema *s, const field *f, const void *ob
         return true;
     if (field_value_size(f) == sizeof(uint32_t)) // most are, and a constant size needs no call
         return memcmp(field_in(f, object), field_in(f, s->defaults), sizeof(uint32_t)) != 0;
+    if (field_value_size(f) == sizeof(uint64_t))
+        return memcmp(field_in(f, object), field_in(f, s->defaults), sizeof(uint64_t)) != 0;
     return memcmp(field_in(f, object), field_in(f, s->defaults), field_value_size(f)) != 0;
 }
 

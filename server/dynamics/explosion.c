@@ -1,5 +1,6 @@
 #include "server/dynamics/explosion.h"
 
+#include "server/collide/cast/cast.h"
 #include "server/collide/cast/exposure.h"
 #include "server/collide/shapes/part.h"
 #include "server/dynamics/query.h"
@@ -9,14 +10,53 @@
 // nothing.
 #define COVER_SKIN (2 * SLOP_MAX)
 
-// `p` is relative to the centre.
-static bool is_covered(const simulation *sim, point center, vec3 p) {
-    const cast sight = {.origin = point_add(center, p),
-                        .direction = vec3_normalize_or(vec3_neg(p), (vec3){0, 1, 0}),
-                        .max_distance = vec3_length(p)};
-    physd_hit hit;
-    query_nearest_static(sim, &sight, &hit);
-    return hit.found && vec3_dot(point_sub(hit.point, center), hit.normal) > COVER_SKIN;
+_Static_assert(EXPOSURE_SAMPLES == 64, "a word has a bit for each");
+
+// From a sample to the centre.
+typedef struct sight_line {
+    vec3 direction;
+    float length;
+} sight_line;
+
+// Returns those of the bits `open` whose lines the body does not cross.
+static uint64_t left_open_by(const body *cover, point center, const sight_line *lines,
+                             uint64_t open) {
+    const pose at = body_pose(cover, center);
+    const mat3 axes = mat3_from_quat(at.rotation);
+    const vec3 end = mat3_apply_transposed(&axes, vec3_neg(at.position));
+    for (uint64_t left = open; left; left &= left - 1) {
+        const sight_line *line = &lines[__builtin_ctzll(left)];
+        const vec3 direction = mat3_apply_transposed(&axes, line->direction);
+        const ray sight = {vec3_add_scaled(end, direction, -line->length), direction, line->length};
+        cast_hit hit;
+        if (cast_ray(&cover->shape, &sight, &hit) &&
+            vec3_dot(vec3_sub(hit.point, end), hit.normal) > COVER_SKIN)
+            open ^= left & -left;
+    }
+    return open;
+}
+
+// A bit for each sample that has no cover. The box around the samples, moved to the centre, passes
+// over all their lines.
+static uint64_t open_samples(const simulation *sim, point center, pose at, const exposure *seen,
+                             float skin) {
+    const mat3 axes = mat3_from_quat(at.rotation);
+    const vec3 base = pose_apply(at, vec3_scale(seen->direction, skin));
+    sight_line lines[EXPOSURE_SAMPLES];
+    aabb box = AABB_EMPTY;
+    for (uint32_t i = 0; i < seen->count; i++) {
+        const vec3 p = vec3_add(base, mat3_apply(&axes, seen->points[i]));
+        const float length = max_f(vec3_length(p), TOUCHING);
+        lines[i] = (sight_line){vec3_scale(p, -1 / length), length};
+        box = aabb_include(box, p);
+    }
+    tree_cast walk;
+    tree_cast_begin(&walk, &sim->trees[TREE_STATIC], aabb_at(box, center),
+                    vec3_neg(aabb_center(box)));
+    uint64_t open = UINT64_MAX >> (EXPOSURE_SAMPLES - seen->count);
+    for (uint32_t slot; open && tree_cast_next(&walk, 1, &slot);)
+        open = left_open_by(&sim->bodies[slot], center, lines, open);
+    return open;
 }
 
 static float strength_at(const explosion *e, vec3 p) {
@@ -33,15 +73,18 @@ static void push_body(simulation *sim, const explosion *e, uint32_t slot) {
     for (uint32_t part = 0; part < solid_part_count(&b->shape); part++) {
         exposure seen;
         expose_part(&b->shape, part, viewpoint, e->radius, &seen);
-        for (const vec3 *p = seen.points; p < seen.points + seen.count; p++) {
-            if (is_covered(sim, e->center,
-                           pose_apply(at, vec3_add_scaled(*p, seen.direction, skin))))
-                continue;
-            const float size = e->impulse * seen.area * strength_at(e, vec3_sub(*p, viewpoint));
-            const vec3 push = vec3_scale(seen.direction, size);
-            linear = vec3_add(linear, push);
-            angular = vec3_add(angular, vec3_cross(vec3_sub(*p, b->local_center), push));
+        float area = 0;
+        vec3 moment = {0};
+        for (uint64_t open = seen.count ? open_samples(sim, e->center, at, &seen, skin) : 0; open;
+             open &= open - 1) {
+            const vec3 p = seen.points[__builtin_ctzll(open)];
+            const float share = seen.area * strength_at(e, vec3_sub(p, viewpoint));
+            area += share;
+            moment = vec3_add_scaled(moment, vec3_sub(p, b->local_center), share);
         }
+        const vec3 push = vec3_scale(seen.direction, e->impulse);
+        linear = vec3_add_scaled(linear, push, area);
+        angular = vec3_add(angular, vec3_cross(moment, push));
     }
     if (!vec3_is_zero(linear) || !vec3_is_zero(angular))
         drive_impulse(sim, slot, quat_rotate(at.rotation, linear),

@@ -3,10 +3,11 @@
 #include "proto/id.h"
 #include "proto/schema.h"
 #include "server/collide/cast/nearest.h"
+#include "server/collide/shapes/convex.h"
 
 // ---- Candidates ---------------------------------------------------------------------------------
 
-static bool passes(const simulation *sim, uint32_t slot, const physd_filter *filter) {
+INLINE bool passes(const simulation *sim, uint32_t slot, const physd_filter *filter) {
     const body *b = &sim->bodies[slot];
     if (!(b->layer & filter->mask) || (b->flags & BODY_SENSOR && !filter->sensors))
         return false;
@@ -26,17 +27,17 @@ typedef struct candidate {
     const body *body;
 } candidate;
 
-// `direction` is zero but along a path.
+// The trees are searched from the last down. So the static one, with the level's meshes, comes when
+// the others may already have cut the search short. `direction` is zero but along a path.
 INLINE void search_begin(nearby *walk, search_kind kind, const simulation *sim, aabb start,
                          vec3 direction, const physd_filter *filter) {
     walk->sim = sim;
     walk->filter = filter;
-    walk->tree = 0;
-    walk->last_tree = TREES - 1;
+    walk->tree = TREES - 1;
     if (kind == IN_BOX)
-        tree_overlap_begin(&walk->overlap, &sim->trees[0], start);
+        tree_overlap_begin(&walk->overlap, &sim->trees[walk->tree], start);
     else
-        tree_cast_begin(&walk->cast, &sim->trees[0], start, direction);
+        tree_cast_begin(&walk->cast, &sim->trees[walk->tree], start, direction);
 }
 
 INLINE bool next_candidate(nearby *walk, search_kind kind, float reach, candidate *out) {
@@ -48,9 +49,9 @@ INLINE bool next_candidate(nearby *walk, search_kind kind, float reach, candidat
             if (passes(walk->sim, out->slot, walk->filter))
                 return true;
         }
-        if (walk->tree == walk->last_tree)
+        if (walk->tree == TREE_STATIC)
             return false;
-        const tree *next = &walk->sim->trees[++walk->tree];
+        const tree *next = &walk->sim->trees[--walk->tree];
         if (kind == IN_BOX)
             tree_overlap_begin(&walk->overlap, next, walk->overlap.box);
         else
@@ -107,12 +108,18 @@ INLINE point point_along(const cast *c, float distance) {
                    c->origin.z + (double)c->direction.z * (double)distance};
 }
 
-// No point of the cast's shape is further from its origin.
-INLINE float radius_of(const cast *c) {
-    const shape *s = c->shape;
+// What a convex shape spans about its origin: a box, and a ball.
+typedef struct span {
+    aabb bounds;
+    float radius;
+} span;
+
+INLINE span span_of(const shape *s, quat rotation) {
     if (!s)
-        return 0;
-    return s->geometry ? shape_extent_of(s, (vec3){0}).outer : s->half.x + s->half.y + s->half.z;
+        return (span){0};
+    convex placed;
+    convex_place(&placed, s, (pose){.rotation = rotation});
+    return (span){convex_bounds(&placed), vec3_length(placed.origin) + placed.outer};
 }
 
 // With the body that `m` names. The cast first skips, in double, the way on which it cannot meet
@@ -150,7 +157,7 @@ INLINE physd_hit describe(const simulation *sim, const cast *c, const meeting *m
 bool query_body(const simulation *sim, const cast *c, uint32_t slot, float max_distance,
                 physd_hit *out) {
     meeting m = {.with = {slot, &sim->bodies[slot]}};
-    if (!meet(c, radius_of(c), max_distance, &m))
+    if (!meet(c, span_of(c->shape, c->rotation).radius, max_distance, &m))
         return false;
     *out = describe(sim, c, &m);
     return true;
@@ -164,11 +171,11 @@ typedef struct cast_walk {
 
 INLINE void walk_begin(cast_walk *walk, const simulation *sim, const cast *c,
                        const physd_filter *filter) {
-    const aabb bounds =
-        c->shape ? shape_bounds(c->shape, (pose){.rotation = c->rotation}) : (aabb){0};
+    const span moving = span_of(c->shape, c->rotation);
     walk->cast = c;
-    walk->radius = radius_of(c);
-    search_begin(&walk->bodies, ALONG_PATH, sim, aabb_at(bounds, c->origin), c->direction, filter);
+    walk->radius = moving.radius;
+    search_begin(&walk->bodies, ALONG_PATH, sim, aabb_at(moving.bounds, c->origin), c->direction,
+                 filter);
 }
 
 INLINE bool walk_next(cast_walk *walk, float max_distance, meeting *m) {
@@ -180,13 +187,11 @@ INLINE bool walk_next(cast_walk *walk, float max_distance, meeting *m) {
 }
 
 // The two meetings take turns, so that none is copied.
-__attribute__((flatten)) static void find_nearest(const simulation *sim, const cast *c,
-                                                  const physd_filter *filter, uint32_t last_tree,
-                                                  physd_hit *out) {
+__attribute__((flatten)) void query_nearest(const simulation *sim, const cast *c,
+                                            const physd_filter *filter, physd_hit *out) {
     meeting both[2], *nearest = NULL, *next = both;
     cast_walk walk;
     walk_begin(&walk, sim, c, filter);
-    walk.bodies.last_tree = last_tree;
     while (!(nearest && filter->any) &&
            walk_next(&walk, nearest ? nearest->distance : c->max_distance, next)) {
         if (!nearest || query_is_nearer(next->distance, next->with.slot, nearest->distance,
@@ -196,16 +201,6 @@ __attribute__((flatten)) static void find_nearest(const simulation *sim, const c
         }
     }
     *out = nearest ? describe(sim, c, nearest) : (physd_hit){.tick = sim->tick};
-}
-
-void query_nearest(const simulation *sim, const cast *c, const physd_filter *filter,
-                   physd_hit *out) {
-    find_nearest(sim, c, filter, TREES - 1, out);
-}
-
-void query_nearest_static(const simulation *sim, const cast *c, physd_hit *out) {
-    static const physd_filter all_layers = {sizeof all_layers, .mask = UINT64_MAX};
-    find_nearest(sim, c, &all_layers, TREE_STATIC, out);
 }
 
 uint32_t query_all(const simulation *sim, const cast *c, const physd_filter *filter,
@@ -251,12 +246,12 @@ void query_closest(const simulation *sim, point p, float max_distance, const phy
 uint32_t query_overlaps(const simulation *sim, const shape *s, point position, quat rotation,
                         const physd_filter *filter, bool measured, physd_hit *out) {
     const pose probe = {.rotation = rotation};
-    const float radius = shape_extent_of(s, (vec3){0}).outer;
+    const span around = span_of(s, rotation);
     nearby walk;
-    nearby_begin(&walk, sim, aabb_at(shape_bounds(s, probe), position), filter);
+    nearby_begin(&walk, sim, aabb_at(around.bounds, position), filter);
     uint32_t count = 0;
     for (candidate c; !(count && filter->any) && next_candidate(&walk, IN_BOX, 0, &c);) {
-        if (!may_reach(c.body, position, radius))
+        if (!may_reach(c.body, position, around.radius))
             continue;
         const pose at = body_pose(c.body, position), relative = pose_relative(at, probe);
         cast_hit local;

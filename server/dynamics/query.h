@@ -32,9 +32,6 @@ static inline void query_keep_nearer(physd_hit *nearest, const physd_hit *hit) {
 void query_nearest(const simulation *sim, const cast *c, const physd_filter *filter,
                    physd_hit *out);
 
-// The same among the static bodies that stop others, of any layer.
-void query_nearest_static(const simulation *sim, const cast *c, physd_hit *out);
-
 void query_closest(const simulation *sim, point p, float max_distance, const physd_filter *filter,
                    physd_hit *out);
 
@@ -51,7 +48,7 @@ uint32_t query_overlaps(const simulation *sim, const shape *s, point position, q
 typedef struct nearby {
     const simulation *sim;
     const physd_filter *filter;
-    uint32_t tree, last_tree;
+    uint32_t tree;
     union {
         tree_overlap overlap;
         tree_cast cast;

@@ -30,6 +30,30 @@ static bool only_grazes(const convex *part, const convex *moved, vec3 direction,
     return moves_level_with(&(part_pair){part, moved, direction, 0, slop, planes, count}, axis);
 }
 
+// Goes on from `*distance`. A part that merely touches is free to leave, or to slide along.
+static bool close_in(const convex *part, const convex *moving, ray path, float slop,
+                     separating_axis *axis, float *distance, bool *inside) {
+    const convex near = convex_moved(moving, vec3_scale(path.direction, *distance));
+    const float reach = path.max_distance - *distance;
+    *axis = axis_between(part, &near, reach, 0);
+    *inside = axis->separation < -slop;
+    if (axis->separation <= 0 && !*inside && vec3_dot(axis->normal, path.direction) > -ROUNDING &&
+        reach > 0)
+        return false;
+    float further;
+    if (!advance_to_contact(part, &near, path.direction, reach, axis, &further))
+        return false;
+    *distance += further;
+    return true;
+}
+
+// GJK is quicker than a search for the best axis, unless a closed form finds that. It is exact only
+// between flat or round sides.
+static bool suits_gjk(const convex *part, const convex *moving) {
+    return !convex_is_round(moving) && !moving->type->curved && !part->type->curved &&
+           part->kind != CONVEX_PLANE;
+}
+
 // Sets all but the part and the material.
 static bool cast_at_part(const shape *target, uint32_t slot, const convex *moving, ray path,
                          cast_hit *hit) {
@@ -40,18 +64,21 @@ static bool cast_at_part(const shape *target, uint32_t slot, const convex *movin
     const float reach = path.max_distance - run;
     convex part;
     part_place(&part, target, slot, origin);
-    separating_axis axis = axis_between(&part, moving, reach, 0);
-    // A part that merely touches is free to leave, or to slide along.
     const float size = part.kind == CONVEX_PLANE ? 0 : part.outer;
     const float slop = CAST_ACCURACY + ROUNDING / 2 * (vec3_length(path.origin) + size);
-    const bool touches = axis.separation <= 0, inside = axis.separation < -slop;
-    if (touches && !inside && vec3_dot(axis.normal, path.direction) > -ROUNDING && reach > 0)
-        return false;
-    float distance;
-    if (!advance_to_contact(&part, moving, path.direction, reach, &axis, &distance))
+    separating_axis axis;
+    float distance = 0;
+    bool inside = false;
+    const cast_outcome outcome =
+        suits_gjk(&part, moving) ? gjk_cast(&part, moving, path.direction, reach,
+                                            2 * (slop + ROUNDING * moving->outer), &axis, &distance)
+                                 : CAST_NEARS;
+    if (outcome == CAST_MISSES ||
+        (outcome == CAST_NEARS && !close_in(&part, moving, (ray){origin, path.direction, reach},
+                                            slop, &axis, &distance, &inside)))
         return false;
     const convex moved = convex_moved(moving, vec3_scale(path.direction, distance));
-    // Nor is it stopped by the edge of the next part of the same floor.
+    // It is not stopped by the edge of the next part of the same floor.
     if (!inside && reach > 0 &&
         only_grazes(&part, &moved, path.direction, axis, slop + ROUNDING * (run + distance)))
         return false;
@@ -62,15 +89,31 @@ static bool cast_at_part(const shape *target, uint32_t slot, const convex *movin
     return true;
 }
 
+// Itself if it is round, and else the ball around it.
+static convex round_bound(const convex *c) {
+    if (convex_is_round(c))
+        return *c;
+    const shape ball = shape_sphere(c->outer);
+    convex around;
+    convex_place(&around, &ball, (pose){c->origin, QUAT_IDENTITY});
+    return around;
+}
+
 bool cast_shape(const shape *target, const shape *moving, quat rotation, ray path, cast_hit *hit) {
     convex piece;
     convex_place(&piece, moving, (pose){.rotation = rotation});
+    if (shape_is_one_part(target)) {
+        hit->part = 0;
+        hit->material = target->material;
+        return cast_at_part(target, 0, &piece, path, hit);
+    }
     const vec3 center = vec3_add(path.origin, piece.origin);
     if (sdf_starts_inside(target, (ray){center, path.direction, 0}, hit))
         return true;
     part_walk walk;
     part_walk_begin(&walk, target, bounds_at(convex_bounds(&piece), path.origin), path.direction);
-    const round_path round = {&piece, path.origin, path.direction, CAST_ACCURACY};
+    const convex bound = round_bound(&piece);
+    const round_path round = {&bound, path.origin, path.direction, CAST_ACCURACY};
     part_walk_cull_round(&walk, &round);
     bool found = false;
     for (uint32_t slot; part_walk_next(&walk, path.max_distance, &slot);) {

@@ -2,6 +2,7 @@
 // support points, so that it does not depend on how the grid falls.
 #include "server/collide/cast/exposure.h"
 
+#include "server/base/math/trig.h"
 #include "server/collide/cast/nearest.h"
 #include "server/collide/shapes/part.h"
 
@@ -27,11 +28,20 @@ typedef struct view {
 // the end counts as a parabola's segment, 4/3 of its inscribed triangle (Archimedes).
 static float area_beyond(const view *v, vec3 a, vec3 b, float accuracy) {
     const vec3 outward = vec3_cross(vec3_sub(b, a), v->axes.z);
-    const vec3 apex = convex_support(&v->part, vec3_normalize_or(outward, v->axes.x));
+    const vec3 apex = core_support(&v->part, outward);
     const float triangle = vec3_dot(vec3_sub(apex, a), outward) / 2;
     if (triangle <= accuracy)
         return 4 * triangle / 3;
     return triangle + area_beyond(v, a, apex, accuracy) + area_beyond(v, apex, b, accuracy);
+}
+
+// `left` and `right` are its ends along X. A round part shows a disc, drawn out along its segment.
+static float outline_area(const view *v, vec3 left, vec3 right, float accuracy) {
+    const convex *part = &v->part;
+    if (!convex_is_round(part))
+        return area_beyond(v, left, right, accuracy) + area_beyond(v, right, left, accuracy);
+    const float length = 2 * part->half.y * vec3_length(vec3_cross(part->axes.y, v->axes.z));
+    return part->radius * (PI * part->radius + 2 * length);
 }
 
 // Of the part's own axes, that which looks longest. The grid then fits a rod or a box closely.
@@ -51,14 +61,17 @@ static vec3 longest_across(const convex *part, vec3 along) {
 static void sample_window(const view *v, aabb window, uint32_t side, float back, exposure *out) {
     const vec3 cell = vec3_scale(vec3_sub(window.max, window.min), 1 / (float)side);
     out->area = cell.x * cell.y;
-    for (uint32_t i = 0; i < side * side; i++) {
-        const uint32_t column = i % side, row = i / side;
-        const vec3 offset = {window.min.x + cell.x * ((float)column + 0.5f),
-                             window.min.y + cell.y * ((float)row + 0.5f), -back};
-        const ray r = {vec3_add(v->eye, mat3_apply(&v->axes, offset)), v->axes.z, FLT_MAX};
-        cast_hit hit;
-        if (shape_types[v->shape->type]->cast_ray(v->shape, &r, &hit))
-            out->points[out->count++] = vec3_add_scaled(r.origin, r.direction, hit.distance);
+    const vec3 first = {window.min.x + cell.x / 2, window.min.y + cell.y / 2, -back};
+    const vec3 corner = vec3_add(v->eye, mat3_apply(&v->axes, first));
+    ray r = {.direction = v->axes.z, .max_distance = FLT_MAX};
+    for (uint32_t row = 0; row < side; row++) {
+        const vec3 start = vec3_add_scaled(corner, v->axes.y, cell.y * (float)row);
+        for (uint32_t column = 0; column < side; column++) {
+            r.origin = vec3_add_scaled(start, v->axes.x, cell.x * (float)column);
+            cast_hit hit;
+            if (v->part.type->cast_ray(v->shape, &r, &hit))
+                out->points[out->count++] = vec3_add_scaled(r.origin, r.direction, hit.distance);
+        }
     }
 }
 
@@ -84,8 +97,7 @@ static void sample_view(const view *v, const cast_hit *closest, float range, exp
     if (out->count == 0) // a sliver has slipped between the rays
         out->points[out->count++] = closest->point;
     const float accuracy = OUTLINE_ACCURACY * out->area * WHOLE_SIDE * WHOLE_SIDE + FLT_MIN;
-    out->area = (area_beyond(v, left, right, accuracy) + area_beyond(v, right, left, accuracy)) /
-                (float)out->count;
+    out->area = outline_area(v, left, right, accuracy) / (float)out->count;
 }
 
 static void expose_convex(const shape *s, vec3 eye, float range, exposure *out) {
@@ -121,7 +133,8 @@ void expose_part(const shape *solid, uint32_t slot, vec3 viewpoint, float range,
     out->direction = quat_rotate(part->pose.rotation, out->direction);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < out->count; i++) {
-        const vec3 p = out->points[kept] = pose_apply(part->pose, out->points[i]);
+        const vec3 p = out->points[kept] =
+            shape_is_convex(solid) ? out->points[i] : pose_apply(part->pose, out->points[i]);
         kept += vec3_length_squared(vec3_sub(p, viewpoint)) <= range * range &&
                 !is_hidden(solid, viewpoint, p);
     }

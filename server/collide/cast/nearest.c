@@ -37,15 +37,18 @@ static void try_part(search *s, uint32_t slot) {
     s->axis = axis;
 }
 
-// `box` is about the origin.
-static void try_parts_in(search *s, aabb box) {
+// `box` is about the origin. To go `outward`, the probe must be a ball there.
+static void try_parts_in(search *s, aabb box, bool outward) {
     part_walk walk;
     part_walk_begin(&walk, s->target, bounds_at(box, s->origin), (vec3){0});
-    round_path round = {&s->probe, s->origin, {0, 0, 0}, s->limit + CAST_ACCURACY};
+    if (outward)
+        part_walk_outward(&walk, s->origin);
+    round_path round = {&s->probe, s->origin, {0, 0, 0}, 0};
     part_walk_cull_round(&walk, &round);
-    for (uint32_t slot; part_walk_next(&walk, 0, &slot);) {
-        try_part(s, slot);
+    for (uint32_t slot;; try_part(s, slot)) {
         round.margin = max_f(s->limit, -s->probe.radius) + CAST_ACCURACY;
+        if (!part_walk_next(&walk, outward ? round.margin + s->probe.radius : 0, &slot))
+            return;
     }
 }
 
@@ -60,7 +63,7 @@ static void describe(const search *s, vec3 on_part, cast_hit *hit) {
 
 // Searches ever larger balls, until one holds the nearest so far. Of a ball of radius r, only so
 // much can be in the target's bounds as reaches sqrt(r^2 - the other axes' gaps^2) along an axis.
-static void try_parts_outward(search *s) {
+static void try_growing_balls(search *s) {
     const aabb bounds = shape_own_bounds(s->target);
     const vec3 gap = vec3_max(
         vec3_max(vec3_sub(bounds.min, s->origin), vec3_sub(s->origin, bounds.max)), (vec3){0});
@@ -72,7 +75,7 @@ static void try_parts_outward(search *s) {
         const float spare = max_f((radius + rounding - least) * (radius + least), 0);
         const vec3 half = {sqrtf(spare + gap.x * gap.x), sqrtf(spare + gap.y * gap.y),
                            sqrtf(spare + gap.z * gap.z)};
-        try_parts_in(s, aabb_around((vec3){0}, half));
+        try_parts_in(s, aabb_around((vec3){0}, half), false);
     }
 }
 
@@ -85,8 +88,10 @@ bool closest_point(const shape *target, vec3 p, float max_distance, cast_hit *hi
                  (is_buried ? (float)LIMIT_DISTANCE : max_distance) - SLOP_MAX);
     if (shape_is_one_part(target))
         try_part(&s, 0);
+    else if (parts_are_in_one_tree(target))
+        try_parts_in(&s, aabb_around((vec3){0}, vec3_splat(max_distance)), true);
     else
-        try_parts_outward(&s);
+        try_growing_balls(&s);
     if (!s.found)
         return false;
     s.limit += SLOP_MAX;
@@ -119,7 +124,7 @@ bool deepest_overlap(const shape *target, const shape *probe, pose at, cast_hit 
     else if (overlap_buried(&s, hit))
         return true;
     else
-        try_parts_in(&s, convex_bounds(&s.probe));
+        try_parts_in(&s, convex_bounds(&s.probe), false);
     if (s.found)
         describe(&s, witness_point(&s.part, &s.probe, s.axis), hit);
     return s.found;

@@ -74,6 +74,30 @@ INLINE corner corner_against(const convex *a, const convex *b, vec3 normal) {
     return (corner){dvec_sub(dvec_from(on_b), dvec_from(core_support(a, normal))), on_b};
 }
 
+// Of a simplex whose last corner is the newest.
+INLINE barycentric closest_on_simplex(const corner *s, uint32_t count) {
+    return count == 1   ? closest_on_corner(s, 0)
+           : count == 2 ? closest_on_edge(s, 1, 0)
+           : count == 3 ? closest_on_triangle(s, 2, 0, 1)
+                        : closest_on_tetrahedron(s);
+}
+
+INLINE void keep_corners(corner *simplex, const barycentric *best) {
+    corner kept[3];
+    for (uint32_t i = 0; i < best->count; i++)
+        kept[i] = simplex[best->corners[i]];
+    for (uint32_t i = 0; i < best->count; i++)
+        simplex[i] = kept[i];
+}
+
+INLINE dvec point_on_b(const convex *b, const corner *simplex, const barycentric *best,
+                       dvec normal) {
+    dvec on_b = dvec_scale(normal, -(double)b->radius);
+    for (uint32_t i = 0; i < best->count; i++)
+        on_b = dvec_add_scaled(on_b, dvec_from(simplex[i].on_b), best->weights[i]);
+    return on_b;
+}
+
 bool gjk_distance(const convex *a, const convex *b, vec3 guess, float limit, separating_axis *out) {
     const double radii = (double)(a->radius + b->radius), far = (double)limit + radii;
     corner simplex[4] = {corner_against(a, b, guess)};
@@ -94,22 +118,58 @@ bool gjk_distance(const convex *a, const convex *b, vec3 guess, float limit, sep
         if (distance - least <= (double)ROUNDING * distance)
             break;
         simplex[best.count] = newest;
-        const barycentric next = best.count == 1   ? closest_on_edge(simplex, 1, 0)
-                                 : best.count == 2 ? closest_on_triangle(simplex, 2, 0, 1)
-                                                   : closest_on_tetrahedron(simplex);
+        const barycentric next = closest_on_simplex(simplex, best.count + 1);
         if (next.squared >= best.squared)
             break;
         best = next;
-        corner kept[3];
-        for (uint32_t i = 0; i < best.count; i++)
-            kept[i] = simplex[best.corners[i]];
-        for (uint32_t i = 0; i < best.count; i++)
-            simplex[i] = kept[i];
+        keep_corners(simplex, &best);
     }
-    dvec on_b = dvec_scale(normal, -(double)b->radius);
-    for (uint32_t i = 0; i < best.count; i++)
-        on_b = dvec_add_scaled(on_b, dvec_from(simplex[i].on_b), best.weights[i]);
+    const dvec on_b = point_on_b(b, simplex, &best, normal);
     *out = (separating_axis){dvec_round(normal), (float)(distance - radii), dvec_round(on_b), false,
                              0};
     return true;
+}
+
+// Whenever a support plane has a gap, `b` advances to close that and takes the simplex along (van
+// den Bergen, "Ray Casting against General Convex Objects", 2004).
+cast_outcome gjk_cast(const convex *a, const convex *b, vec3 way, float reach, float margin,
+                      separating_axis *axis, float *time) {
+    const double radii = (double)(a->radius + b->radius), accuracy = (double)margin / 8;
+    const double goal = radii + (double)margin;
+    const dvec motion = dvec_from(way);
+    corner simplex[4] = {corner_against(a, b, vec3_sub(b->origin, a->origin))};
+    barycentric best = closest_on_corner(simplex, 0);
+    double gone = 0;
+    for (uint32_t step = 0; step < GJK_STEPS && best.count > 0; step++) {
+        const double distance = sqrt(best.squared);
+        if (distance < goal - accuracy)
+            break;
+        const dvec normal = dvec_scale(best.nearest, 1 / distance);
+        corner *newest = &simplex[best.count];
+        *newest = corner_against(a, b, dvec_round(normal));
+        newest->between = dvec_add_scaled(newest->between, motion, gone);
+        const double least = dvec_dot(newest->between, normal), closing = -dvec_dot(normal, motion);
+        const bool is_new = distance - least > accuracy;
+        if (least > goal + accuracy) {
+            if (least - goal > closing * ((double)reach - gone))
+                return CAST_MISSES;
+            const double advance = (least - goal) / closing;
+            gone += advance;
+            for (corner *c = simplex; c <= newest; c++)
+                c->between = dvec_add_scaled(c->between, motion, advance);
+        } else if (!is_new) {
+            // The normal is exact across a face of the difference, or across the width of a radius.
+            if (gone == 0 || closing < (double)SLIDING_SLOPE || (best.count < 3 && radii == 0))
+                break;
+            gone += (distance - radii) / closing;
+            const dvec on_b = dvec_add_scaled(point_on_b(b, simplex, &best, normal), motion, gone);
+            *axis = (separating_axis){dvec_round(normal), 0, dvec_round(on_b), false, 0};
+            *time = (float)gone;
+            return *time <= reach ? CAST_TOUCHES : CAST_MISSES;
+        }
+        best = closest_on_simplex(simplex, best.count + is_new);
+        keep_corners(simplex, &best);
+    }
+    *time = (float)gone;
+    return CAST_NEARS;
 }

@@ -7,6 +7,7 @@
 #define SECOND_TIE(tie) ((tie) / 8)
 
 enum { EDGE_BITS = 12 };
+enum { FEW_EDGE_PAIRS = 64 }; // are tried in less time than it takes to weed them out
 
 // ---- Boxes and triangles as polytopes -----------------------------------------------------------
 
@@ -68,6 +69,28 @@ static uint32_t edges_near(const convex *c, const polytope *p, separating_axis f
     return count;
 }
 
+// Keeps the edges that might give more than a separation. Along a normal n of an edge through e,
+// the other part is no further off than its inner ball: n . (centre - e) - inner. Over an arc of
+// angle A, a dot product that is above 0 peaks at no more than that of an end, over cos(A / 2).
+static uint32_t edges_facing(const convex *c, const polytope *p, const convex *other,
+                             float separation, uint16_t *edges, uint32_t count) {
+    const vec3 center = convex_to_local(c, other->origin);
+    const float rounding =
+        4 * ROUNDING * (c->outer + other->outer + vec3_largest(vec3_abs(center)));
+    const float needed = separation + other->inner - rounding;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const polytope_edge edge = p->edges[edges[kept] = edges[i]];
+        const vec3 toward = vec3_sub(center, vec3x4_get(p->corners, edge.from));
+        const vec3 left = polytope_normal(p, edge.left), right = polytope_normal(p, edge.right);
+        const float height = max_f(vec3_dot(left, toward), vec3_dot(right, toward));
+        const float cosine_squared = (1 + vec3_dot(left, right)) / 2 - ROUNDING;
+        kept += (height >= needed) |
+                ((height >= 0) & (height * height >= needed * needed * cosine_squared));
+    }
+    return kept;
+}
+
 INLINE segment edge_segment(const convex *c, const polytope *p, uint32_t edge) {
     return segment_between(convex_from_local(c, vec3x4_get(p->corners, p->edges[edge].from)),
                            convex_from_local(c, vec3x4_get(p->corners, p->edges[edge].to)));
@@ -102,8 +125,12 @@ static separating_axis sat_edges(const convex *a, const convex *b, separating_ax
     polytope_room storage_a, storage_b;
     const polytope *pa = polytope_of(a, &storage_a), *pb = polytope_of(b, &storage_b);
     uint16_t edges_a[POLYTOPE_EDGES], edges_b[POLYTOPE_EDGES];
-    const uint32_t count_a = edges_near(a, pa, face_b, reach, edges_a);
-    const uint32_t count_b = count_a ? edges_near(b, pb, face_a, reach, edges_b) : 0;
+    uint32_t count_a = edges_near(a, pa, face_b, reach, edges_a);
+    uint32_t count_b = count_a ? edges_near(b, pb, face_a, reach, edges_b) : 0;
+    if (count_a * count_b > FEW_EDGE_PAIRS) {
+        count_a = edges_facing(a, pa, b, over_faces, edges_a, count_a);
+        count_b = edges_facing(b, pb, a, over_faces, edges_b, count_b);
+    }
     edge_x4 arcs[POLYTOPE_EDGES / FLOAT4_LANES];
     arcs[count_b / FLOAT4_LANES] = (edge_x4){0};
     for (uint32_t j = 0; j < count_b; j++) {

@@ -88,3 +88,13 @@ bool sat_cached_edges(const convex *a, const convex *b, uint32_t edges, separati
 
 // Between the nearest points, searching from a normal. False if the cores overlap.
 bool gjk_distance(const convex *a, const convex *b, vec3 guess, float limit, separating_axis *out);
+
+typedef enum cast_outcome {
+    CAST_MISSES,
+    CAST_NEARS,   // they are apart until `time`, and the rest is for advance_to_contact
+    CAST_TOUCHES, // at `time`, squarely enough for the axis to be exact
+} cast_outcome;
+
+// As advance_to_contact, in a single run of GJK that ends `margin` short. `way` is of unit length.
+cast_outcome gjk_cast(const convex *a, const convex *b, vec3 way, float reach, float margin,
+                      separating_axis *axis, float *time);

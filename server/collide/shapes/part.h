@@ -126,7 +126,7 @@ typedef uint32_t cull_function(const void *context, const vec3x4 corners[3], uin
 // Goes over the items near a box, before the shape's scale: a compound's children, a mesh's packets
 // and the slots of any other.
 typedef struct item_walk {
-    enum { WALK_DONE, WALK_WHOLE, WALK_OVERLAP, WALK_CAST, WALK_GRID, WALK_SDF } kind;
+    enum { WALK_DONE, WALK_WHOLE, WALK_OVERLAP, WALK_CAST, WALK_NEAR, WALK_GRID, WALK_SDF } kind;
     const shape *shape;
     aabb start;
     vec3 direction;
@@ -183,6 +183,19 @@ INLINE void part_walk_begin(part_walk *walk, const shape *s, aabb start, vec3 di
     walk->waiting = 0;
     walk->child = NULL;
     item_walk_begin(&walk->items, s, start, direction);
+}
+
+// Whether its parts can be walked nearest first: one tree holds them all.
+static inline bool parts_are_in_one_tree(const shape *s) {
+    return s->type == PHYSD_SHAPE_MESH || s->type == PHYSD_SHAPE_COMPOUND;
+}
+
+// Has a walk of such a shape go outward from a point in its box. Distances are then from that.
+static inline void part_walk_outward(part_walk *walk, vec3 p) {
+    const shape *s = walk->items.shape;
+    walk->items.kind = WALK_NEAR;
+    tree_cast_begin(&walk->items.cast, &s->geometry->tree,
+                    bounds_at((aabb){0}, shape_unscale(s, p)), (vec3){0});
 }
 
 // Has the walk leave out the triangles that a function culls, if the shape has any.

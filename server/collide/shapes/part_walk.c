@@ -18,6 +18,10 @@ INLINE bool next_item(item_walk *walk, float max_distance, uint32_t *item) {
         return tree_overlap_next(&walk->overlap, item);
     case WALK_CAST:
         return tree_cast_next(&walk->cast, max_distance, item);
+    case WALK_NEAR: {
+        const float stretch = vec3_largest(vec3_abs(shape_unscale(walk->shape, vec3_splat(1))));
+        return tree_near_next(&walk->cast, max_distance * stretch, item);
+    }
     case WALK_GRID:
         return grid_walk_next(&walk->grid, max_distance, item);
     case WALK_SDF:
