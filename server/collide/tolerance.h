@@ -71,6 +71,11 @@
 // each rounded, and turned from frame to frame.
 #define CAST_LEVEL_ANGLE 2e-6f
 
+// The depth of an overlap with a curved side is found to this, or to this share of a thin shape's
+// half thickness.
+#define DEPTH_ACCURACY 1e-4f
+#define DEPTH_ACCURACY_SHARE 1e-3f
+
 // A sweep ends within this share of the depth that was asked for.
 #define SWEEP_ACCURACY 0.25f
 

@@ -59,9 +59,16 @@ static float shadow_of(rig *r) {
 
 Test(explosion, the_area_is_that_of_the_shadow_for_every_shape_at_any_rotation) {
     dice d = {5};
-    for (uint32_t i = 0; i < 42; i++) {
+    const physd_shape_def *tapered[] = {
+        SHAPE(CYLINDER, .radius = 0.4f, .height = 0.9f, .tapered = 1),
+        SHAPE(CAPSULE, .radius = 0.1f, .height = 1, .top_radius = 0.3f),
+    };
+    for (uint32_t i = 0; i < 54; i++) {
         rig r = rig_open();
-        physd_body_def def = dynamic_at(crowd_shape(i), 0, 0, 0);
+        physd_body_def def = dynamic_at(i < 42 ? crowd_shape(i) : tapered[i % 2], 0, 0, 0);
+        if (i % 2)
+            def.scale = def.shape->type == PHYSD_SHAPE_HULL ? (vec3){1.2f, -0.5f, 1}
+                                                            : (vec3){0.8f, -0.8f, 0.8f};
         def.rotation = roll_rotation(&d);
         rig_add(&r, def);
         const float area = shadow_of(&r);

@@ -5,7 +5,7 @@
 
 TestSuite(question, .timeout = 240);
 
-enum { CROWD = 90, SLOTS = CROWD_FIRST + CROWD, CONVEX_KINDS = 5 };
+enum { CROWD = 90, SLOTS = CROWD_FIRST + CROWD };
 
 static const physd_filter everything = {sizeof everything, .sensors = true, .mask = UINT64_MAX};
 
@@ -176,7 +176,7 @@ static uint32_t check_overlap(rig *r, dice *d, const probe *p) {
     const world_answer answer = rig_do(r, &o);
     memcpy(hits, answer.items, answer.count * sizeof *hits);
     const physd_hit *hit = hits;
-    for (uint32_t slot = 0; slot < SLOTS; slot++) {
+    for (uint32_t slot = 0; slot < r->bodies; slot++) {
         if (!touches(r, slot, p, (vec3){0}))
             continue;
         EXPECT(hit->found && hit->body.slot == slot && hit->distance <= 0);
@@ -201,7 +201,7 @@ static bool check_cast(rig *r, const probe *p, vec3 way) {
     const physd_ray path = {p->position, way, 6};
     const physd_hit hit = only_hit(r, casting(p->def, p->rotation, path, everything));
     const float free = hit.found ? hit.distance - GAP : path.max_distance;
-    for (uint32_t slot = 0; slot < SLOTS && free > 0; slot++)
+    for (uint32_t slot = 0; slot < r->bodies && free > 0; slot++)
         for (uint32_t step = 0; step <= 12; step++)
             EXPECT(!touches(r, slot, p, vec3_scale(way, free * (float)step / 12)));
     if (hit.found) {
@@ -221,7 +221,7 @@ static bool check_cast(rig *r, const probe *p, vec3 way) {
 static void check_closest(rig *r, point p, float max_distance) {
     const physd_hit hit = only_hit(r, closest_to(p, max_distance, everything));
     const float free = (hit.found ? hit.distance : max_distance) - GAP;
-    for (uint32_t slot = 0; slot < SLOTS && free > 0; slot++)
+    for (uint32_t slot = 0; slot < r->bodies && free > 0; slot++)
         EXPECT(!is_within(r, slot, p, free));
     if (!hit.found)
         return;
@@ -229,25 +229,93 @@ static void check_closest(rig *r, point p, float max_distance) {
     EXPECT(distance_between(point_add(hit.point, vec3_scale(hit.normal, hit.distance)), p) < 1e-3);
 }
 
+static void check_while_it_moves(rig *r, uint64_t seed) {
+    const physd_shape_def *probes[] = {
+        crowd_shape(0),
+        crowd_shape(1),
+        crowd_shape(2),
+        crowd_shape(3),
+        crowd_shape(4),
+        SHAPE(CYLINDER, .radius = 0.4f, .height = 0.9f, .tapered = 1),
+        SHAPE(CAPSULE, .radius = 0.1f, .height = 1, .top_radius = 0.3f),
+        SHAPE(HULL, .points = ARRAY(spike), .scale = {0.3f, -0.2f, 0.6f}),
+    };
+    dice d = {seed};
+    uint32_t overlaps = 0, hits = 0;
+    for (uint32_t tick = 0; tick < 200; tick++) {
+        rig_step(r, 1);
+        probe p = {.def = probes[tick % 8], .rotation = roll_rotation(&d)};
+        p.position = point_add((point){0, 1.5, 0}, roll_vec3(&d, 3));
+        cr_assert_eq(shape_create(p.def, &p.shape, NULL), PHYSD_OK);
+        overlaps += check_overlap(r, &d, &p);
+        hits += check_cast(r, &p, vec3_direction(roll_vec3(&d, 1)));
+        check_closest(r, p.position, tick % 2 ? 0.5f : 100);
+        check_closest(r, point_add((point){0}, roll_vec3(&d, 70)), 1e8f);
+        shape_release(&p.shape);
+    }
+    cr_expect(overlaps > 60 && hits > 25, "%u and %u", overlaps, hits);
+    rig_close(r);
+}
+
 Test(question, convex_casts_overlaps_and_closest_points_agree_with_brute_force) {
     for (uint64_t seed = 1; seed <= 3; seed++) {
         rig r = rig_open();
         crowd_add(&r, (crowd_plan){CROWD, 4, seed, 0});
-        dice d = {seed};
-        uint32_t overlaps = 0, hits = 0;
-        for (uint32_t tick = 0; tick < 150; tick++) {
-            rig_step(&r, 1);
-            probe p = {.def = crowd_shape(tick % CONVEX_KINDS), .rotation = roll_rotation(&d)};
-            p.position = point_add((point){0, 1.5, 0}, roll_vec3(&d, 3));
-            cr_assert_eq(shape_create(p.def, &p.shape, NULL), PHYSD_OK);
-            overlaps += check_overlap(&r, &d, &p);
-            hits += check_cast(&r, &p, vec3_direction(roll_vec3(&d, 1)));
-            check_closest(&r, p.position, tick % 2 ? 0.5f : 100);
-            check_closest(&r, point_add((point){0}, roll_vec3(&d, 70)), 1e8f);
-            shape_release(&p.shape);
-        }
-        cr_expect(overlaps > 60 && hits > 25, "%u and %u", overlaps, hits);
-        rig_close(&r);
+        check_while_it_moves(&r, seed);
+    }
+}
+
+enum { SHEET = 9, SHEET_CELLS = (SHEET - 1) * (SHEET - 1) };
+
+static void add_scaled_scenery(rig *r, dice *d) {
+    float heights[SHEET * SHEET];
+    vec3 vertices[SHEET * SHEET];
+    physd_triangle faces[SHEET_CELLS];
+    for (uint32_t i = 0; i < SHEET * SHEET; i++) {
+        const uint32_t row = i / SHEET;
+        heights[i] = roll(d, 0, 0.2f);
+        vertices[i] = (vec3){0.2f * (float)(i % SHEET), heights[i], 0.2f * (float)row};
+    }
+    for (uint32_t i = 0; i < SHEET_CELLS; i++)
+        faces[i] = (physd_triangle){{i, i + SHEET, i + 1}};
+    const uint32_t holes[] = {9, 10, 17, 18, 40};
+    const physd_shape_def *mesh =
+        SHAPE(MESH, .vertices = ARRAY(vertices), .triangles = ARRAY(faces));
+    const physd_shape_def *terrain = SHAPE(HEIGHTFIELD, .heights = ARRAY(heights), .columns = SHEET,
+                                           .spacing = 0.2f, .holes = ARRAY(holes));
+    const physd_child parts[] = {{mesh, {0, 1, 0}, {0.6f, 0, 0, 0.8f}},
+                                 {terrain, {-1, 0, 0}, QUAT_IDENTITY},
+                                 {crowd_shape(5), {0, -1, 0}, QUAT_IDENTITY}};
+    const struct {
+        const physd_shape_def *shape;
+        vec3 scale;
+    } kinds[] = {
+        {mesh, {2, -0.3f, 0.6f}},
+        {terrain, {-0.5f, 3, 1.5f}},
+        {SHAPE(COMPOUND, .children = ARRAY(parts)), {0.7f, 0.7f, -0.7f}},
+        {crowd_shape(4), {3, 0.5f, -1}},
+        {crowd_shape(5), {2, 2, 2}},
+        {SHAPE(SDF, .spacing = 0.1f, .source = SPHERE(0.4f)), {1.5f, 1.5f, 1.5f}},
+        {SHAPE(CYLINDER, .radius = 0.5f, .height = 1, .tapered = 1), {1, -2, 1}},
+        {SHAPE(CAPSULE, .radius = 0.4f, .height = 1.5f, .top_radius = 0.1f), {1, 1, 1}},
+    };
+    for (uint32_t i = 0; i < 24; i++) {
+        physd_body_def def = static_at(kinds[i % 8].shape, 0, 2, 0);
+        def.position = point_add(def.position, roll_vec3(d, 3));
+        def.rotation = roll_rotation(d);
+        def.scale = kinds[i % 8].scale;
+        rig_add(r, def);
+    }
+}
+
+Test(question, they_also_agree_on_planes_holes_scales_and_compounds_with_meshes) {
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        rig r = rig_open();
+        physd_body_def ground = static_at(SHAPE(PLANE, .material = 0), 0, -1, 0);
+        ground.rotation.x = 0.02f * (float)seed;
+        rig_add(&r, ground);
+        add_scaled_scenery(&r, &(dice){seed});
+        check_while_it_moves(&r, seed);
     }
 }
 

@@ -17,6 +17,7 @@
 #include <Jolt/Physics/Collision/Shape/BoxShape.h>
 #include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
 #include <Jolt/Physics/Collision/Shape/ConvexHullShape.h>
+#include <Jolt/Physics/Collision/Shape/CylinderShape.h>
 #include <Jolt/Physics/Collision/Shape/MeshShape.h>
 #include <Jolt/Physics/Collision/Shape/SphereShape.h>
 #include <Jolt/Physics/Collision/ShapeCast.h>
@@ -90,6 +91,8 @@ ShapeRefC make_shape(const physd_shape_def &def) {
         return finish_convex(BoxShapeSettings(to_jolt(def.size) / 2));
     case PHYSD_SHAPE_CAPSULE:
         return finish_convex(CapsuleShapeSettings(def.height / 2 - def.radius, def.radius));
+    case PHYSD_SHAPE_CYLINDER:
+        return finish_convex(CylinderShapeSettings(def.height / 2, def.radius));
     case PHYSD_SHAPE_HULL: {
         Array<Vec3> points;
         for (uint32_t i = 0; i < def.points.count; i++)

@@ -47,11 +47,9 @@ static bool close_in(const convex *part, const convex *moving, ray path, float s
     return true;
 }
 
-// GJK is quicker than a search for the best axis, unless a closed form finds that. It is exact only
-// between flat or round sides.
+// GJK is quicker than a search for the best axis at each step, unless a closed form finds that.
 static bool suits_gjk(const convex *part, const convex *moving) {
-    return !convex_is_round(moving) && !moving->type->curved && !part->type->curved &&
-           part->kind != CONVEX_PLANE;
+    return !convex_is_round(moving) && part->kind != CONVEX_PLANE;
 }
 
 // Sets all but the part and the material.

@@ -24,10 +24,35 @@ static void search_begin(search *s, const shape *target, const shape *probe, pos
     convex_place(&s->probe, probe, (pose){.rotation = at.rotation});
 }
 
+// Any axis that gives more than the limit rules a part out. Two guesses spare most the search for
+// the best: the line between the centres, and the normal of the nearest part so far.
+static bool is_ruled_out(const search *s, const convex *part) {
+    if (convex_is_round(&s->probe) || part->kind == CONVEX_PLANE)
+        return false;
+    const vec3 between = vec3_normalize_or(vec3_sub(s->probe.origin, part->origin), part->axes.y);
+    return axis_along(part, &s->probe, between).separation > s->limit ||
+           (s->found && axis_along(part, &s->probe, s->axis.normal).separation > s->limit);
+}
+
+// A depth from axis_between is the least of all, unless a side is curved, or the core of a capsule
+// is within a polytope.
+static separating_axis best_axis(const convex *a, const convex *b, float limit) {
+    if (a->kind == CONVEX_PLANE || a->kind == CONVEX_SPHERE || b->kind == CONVEX_SPHERE)
+        return axis_between(a, b, limit, 0);
+    if (a->type->curved || b->type->curved)
+        return epa_penetration(a, b, limit);
+    const separating_axis axis = axis_between(a, b, limit, 0);
+    const bool is_core_within =
+        convex_is_round(a) != convex_is_round(b) && axis.separation < -a->radius - b->radius;
+    return is_core_within && axis.separation <= limit ? epa_penetration(a, b, limit) : axis;
+}
+
 static void try_part(search *s, uint32_t slot) {
     convex part;
     part_place(&part, s->target, slot, s->origin);
-    const separating_axis axis = axis_between(&part, &s->probe, s->limit, 0);
+    if (is_ruled_out(s, &part))
+        return;
+    const separating_axis axis = best_axis(&part, &s->probe, s->limit);
     if (axis.separation > s->limit || (s->found && axis.separation == s->limit && slot >= s->slot))
         return;
     s->found = true;

@@ -89,6 +89,10 @@ bool sat_cached_edges(const convex *a, const convex *b, uint32_t edges, separati
 // Between the nearest points, searching from a normal. False if the cores overlap.
 bool gjk_distance(const convex *a, const convex *b, vec3 guess, float limit, separating_axis *out);
 
+// The least penetration of all, where axis_between may settle for one that is only locally least.
+// Neither part is a plane, and `limit` is not above 0.
+separating_axis epa_penetration(const convex *a, const convex *b, float limit);
+
 typedef enum cast_outcome {
     CAST_MISSES,
     CAST_NEARS,   // they are apart until `time`, and the rest is for advance_to_contact
