@@ -69,7 +69,7 @@ static void sample_window(const view *v, aabb window, uint32_t side, float back,
         for (uint32_t column = 0; column < side; column++) {
             r.origin = vec3_add_scaled(start, v->axes.x, cell.x * (float)column);
             cast_hit hit;
-            if (v->part.type->cast_ray(v->shape, &r, &hit))
+            if (shape_types[v->shape->type]->cast_ray(v->shape, &r, &hit))
                 out->points[out->count++] = vec3_add_scaled(r.origin, r.direction, hit.distance);
         }
     }
