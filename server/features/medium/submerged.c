@@ -4,32 +4,46 @@
 // signed sums of those of the tetrahedra between its triangles and the origin.
 #include "server/features/medium/submerged.h"
 
+// Points are (x, y, z, 1), and a plane is (normal, -offset).
 typedef struct clipper {
-    // The frame that it works in. The origin is on the first plane, so a thin piece keeps its
-    // digits.
+    // The frame that it works in. Its origin is on the first plane, so a thin piece keeps digits.
     vec3 origin;
     mat3 axes;
-    region_node nodes[REGION_PLANES];
-    mat3 level; // two horizontal directions, and up
+    const region_node *nodes;
+    float4 planes[REGION_PLANES];
+    float4 level[2]; // two horizontal directions, p and q
 
-    float volume;       // times 6
-    vec3 first, second; // the integrals of x, y and z times 24, and of their squares times 120
-    // Of the waterplane, along the horizontal directions p and q.
+    float4 first;  // the integrals of x, y and z times 24, and of 1 times 18
+    float4 second; // of their squares, times 120
+    // Of the waterplane.
     float area;       // times 2
     float p, q;       // their integrals, times 6
     float pp, pq, qq; // times 24
 } clipper;
 
-static vec3 in_frame(const clipper *k, vec3 p) {
-    return mat3_apply_transposed(&k->axes, vec3_sub(p, k->origin));
+INLINE float4 with_w(vec3 v, float w) {
+    return (float4){v.x, v.y, v.z, w};
+}
+
+INLINE vec3 without_w(float4 v) {
+    return (vec3){v[0], v[1], v[2]};
+}
+
+INLINE float dot4(float4 a, float4 b) {
+    const float4 product = a * b;
+    const float4 pairs = product + __builtin_shufflevector(product, product, 2, 3, 0, 1);
+    return pairs[0] + pairs[1];
+}
+
+static float4 in_frame(const clipper *k, vec3 p) {
+    return with_w(mat3_apply_transposed(&k->axes, vec3_sub(p, k->origin)), 1);
 }
 
 // ---- Clipping -----------------------------------------------------------------------------------
 
-static void add_to_waterplane(clipper *k, vec3 a, vec3 b, vec3 c) {
-    const mat3 corners = {a, b, c};
-    const vec3 p = mat3_apply_transposed(&corners, k->level.x);
-    const vec3 q = mat3_apply_transposed(&corners, k->level.y);
+static void add_to_waterplane(clipper *k, float4 a, float4 b, float4 c) {
+    const vec3 p = {dot4(a, k->level[0]), dot4(b, k->level[0]), dot4(c, k->level[0])};
+    const vec3 q = {dot4(a, k->level[1]), dot4(b, k->level[1]), dot4(c, k->level[1])};
     const float area = (p.y - p.x) * (q.z - q.x) - (p.z - p.x) * (q.y - q.x);
     const float sum_p = p.x + p.y + p.z, sum_q = q.x + q.y + q.z;
     k->area += area;
@@ -40,60 +54,60 @@ static void add_to_waterplane(clipper *k, vec3 a, vec3 b, vec3 c) {
     k->qq += area * (sum_q * sum_q + vec3_dot(q, q));
 }
 
-static void add_tetrahedron(clipper *k, vec3 a, vec3 b, vec3 c) {
-    const float volume = vec3_dot(a, vec3_cross(b, c));
-    const vec3 sum = vec3_add(vec3_add(a, b), c);
-    const vec3 squares = vec3_add(vec3_add(vec3_mul(a, a), vec3_mul(b, b)),
-                                  vec3_add(vec3_mul(c, c), vec3_mul(sum, sum)));
-    k->volume += volume;
-    k->first = vec3_add_scaled(k->first, sum, volume);
-    k->second = vec3_add_scaled(k->second, squares, volume);
+#define YZX(v) __builtin_shufflevector(v, v, 1, 2, 0, 3)
+
+INLINE void add_tetrahedron(clipper *k, float4 a, float4 b, float4 c) {
+    const float4 turned = b * YZX(c) - YZX(b) * c, sum = a + b + c;
+    const float volume = dot4(a, YZX(turned)); // a . (b x c)
+    k->first += sum * volume;
+    k->second += ((a * a + b * b) + (c * c + sum * sum)) * volume;
 }
+
+static void split(clipper *k, uint32_t node, float4 a, float4 b, float4 c, bool is_cap);
 
 // The corners are counter-clockwise from outside. A cap lies on one of the planes.
-static void clip(clipper *k, uint32_t node, const vec3 t[3], bool is_cap);
-
-INLINE void pass_on(clipper *k, uint32_t node, const vec3 t[3], bool is_cap) {
-    if (node < REGION_IN) {
-        clip(k, node, t, is_cap);
-    } else if (node == REGION_IN) {
-        add_tetrahedron(k, t[0], t[1], t[2]);
-        if (is_cap)
-            add_to_waterplane(k, t[0], t[1], t[2]);
+INLINE void clip(clipper *k, uint32_t node, float4 a, float4 b, float4 c, bool is_cap) {
+    while (node < REGION_IN) {
+        const float4 plane = k->planes[node];
+        const bool above[3] = {dot4(a, plane) > 0, dot4(b, plane) > 0, dot4(c, plane) > 0};
+        if (above[0] != above[1] || above[1] != above[2]) {
+            if (above[1] == above[2])
+                split(k, node, a, b, c, is_cap);
+            else if (above[2] == above[0])
+                split(k, node, b, c, a, is_cap);
+            else
+                split(k, node, c, a, b, is_cap);
+            return;
+        }
+        node = k->nodes[node].next[above[0]];
     }
-}
-
-static void clip(clipper *k, uint32_t node, const vec3 t[3], bool is_cap) {
-    const region_node *plane = &k->nodes[node];
-    const float heights[3] = {vec3_dot(t[0], plane->normal) - plane->offset,
-                              vec3_dot(t[1], plane->normal) - plane->offset,
-                              vec3_dot(t[2], plane->normal) - plane->offset};
-    const bool above[3] = {heights[0] > 0, heights[1] > 0, heights[2] > 0};
-    if (above[0] == above[1] && above[1] == above[2]) {
-        pass_on(k, plane->next[above[0]], t, is_cap);
+    if (node == REGION_OUT)
         return;
-    }
-    // The corner a is alone on its side.
-    const uint32_t a = above[1] == above[2] ? 0 : above[0] == above[2] ? 1 : 2;
-    const uint32_t b = next_corner(a), c = next_corner(b);
-    const vec3 ab = vec3_lerp(t[a], t[b], heights[a] / (heights[a] - heights[b]));
-    const vec3 ac = vec3_lerp(t[a], t[c], heights[a] / (heights[a] - heights[c]));
-    const vec3 apex = vec3_scale(plane->normal, plane->offset);
-    const uint32_t own = plane->next[above[a]], other = plane->next[!above[a]];
-    pass_on(k, own, (vec3[]){t[a], ab, ac}, is_cap);
-    pass_on(k, own, (vec3[]){apex, ac, ab}, true);
-    pass_on(k, other, (vec3[]){ab, t[b], t[c]}, is_cap);
-    pass_on(k, other, (vec3[]){ab, t[c], ac}, is_cap);
-    pass_on(k, other, (vec3[]){apex, ab, ac}, true);
+    add_tetrahedron(k, a, b, c);
+    if (is_cap)
+        add_to_waterplane(k, a, b, c);
 }
 
-static void clip_face(clipper *k, const vec3 *corners, const uint8_t *face, uint32_t count,
+// The corner a is alone on its side of the node's plane.
+static void split(clipper *k, uint32_t node, float4 a, float4 b, float4 c, bool is_cap) {
+    const float4 plane = k->planes[node];
+    const float height = dot4(a, plane);
+    const float4 ab = a + (b - a) * (height / (height - dot4(b, plane)));
+    const float4 ac = a + (c - a) * (height / (height - dot4(c, plane)));
+    const float4 apex = with_w(without_w(plane * -plane[3]), 1);
+    const uint32_t own = k->nodes[node].next[height > 0], other = k->nodes[node].next[height <= 0];
+    clip(k, own, a, ab, ac, is_cap);
+    clip(k, own, apex, ac, ab, true);
+    clip(k, other, ab, b, c, is_cap);
+    clip(k, other, ab, c, ac, is_cap);
+    clip(k, other, apex, ab, ac, true);
+}
+
+static void clip_face(clipper *k, const float4 *corners, const uint8_t *face, uint32_t count,
                       bool clockwise) {
     for (uint32_t i = 2; i < count; i++)
-        clip(
-            k, 0,
-            (vec3[]){corners[face[0]], corners[face[i - !clockwise]], corners[face[i - clockwise]]},
-            false);
+        clip(k, 0, corners[face[0]], corners[face[i - !clockwise]], corners[face[i - clockwise]],
+             false);
 }
 
 // ---- Surfaces -----------------------------------------------------------------------------------
@@ -101,11 +115,11 @@ static void clip_face(clipper *k, const vec3 *corners, const uint8_t *face, uint
 static void clip_box(clipper *k, const convex *box) {
     static const uint8_t faces[6][4] = {{0, 4, 6, 2}, {1, 3, 7, 5}, {0, 1, 5, 4},
                                         {2, 6, 7, 3}, {0, 2, 3, 1}, {4, 5, 7, 6}};
-    const vec3 center = in_frame(k, box->origin), half = box->half;
-    vec3 corners[8];
+    const float4 center = in_frame(k, box->origin), half = with_w(box->half, 0);
+    float4 corners[8];
+    UNROLLED
     for (uint32_t i = 0; i < 8; i++)
-        corners[i] = vec3_add(center, (vec3){i & 1 ? half.x : -half.x, i & 2 ? half.y : -half.y,
-                                             i & 4 ? half.z : -half.z});
+        corners[i] = center + half * (float4){i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1, 0};
     for (uint32_t i = 0; i < 6; i++)
         clip_face(k, corners, faces[i], 4, false);
 }
@@ -113,7 +127,7 @@ static void clip_box(clipper *k, const convex *box) {
 static void clip_hull(clipper *k, const convex *c) {
     polytope_room room;
     const polytope *hull = convex_polytope(c, &room);
-    vec3 corners[POLYTOPE_CORNERS];
+    float4 corners[POLYTOPE_CORNERS];
     for (uint32_t i = 0; i < hull->corner_count; i++)
         corners[i] = in_frame(k, convex_from_local(c, vec3x4_get(hull->corners, i)));
     for (const uint16_t *start = hull->face_starts; start < hull->face_starts + hull->face_count;
@@ -178,23 +192,23 @@ static void clip_revolved(clipper *k, const convex *c, float volume) {
         stacked += (p[0].x * p[0].x + p[0].x * p[1].x + p[1].x * p[1].x) * (p[1].y - p[0].y) / 3;
     const float widening = sqrtf(volume / (stacked * SIDES * cosines[0] * cosines[3]));
 
-    const vec3 center = in_frame(k, c->origin);
-    vec3 rings[RINGS][SIDES];
+    const float4 center = in_frame(k, c->origin);
+    float4 rings[RINGS][SIDES];
     for (uint32_t side = 0; side < SIDES; side++) {
         const float scale = side < SIDES / 2 ? widening : -widening;
         const uint32_t j = side % (SIDES / 2);
-        const vec3 outward = {cosines[j] * scale, 0, fabsf(cosines[(j + 4) % 8]) * scale};
+        const float4 outward = {cosines[j] * scale, 1, fabsf(cosines[(j + 4) % 8]) * scale, 0};
         for (uint32_t i = 0; i < count; i++)
-            rings[i][side] = vec3_add_scaled((vec3){center.x, center.y + o.points[i].y, center.z},
-                                             outward, o.points[i].x);
+            rings[i][side] =
+                center + outward * (float4){o.points[i].x, o.points[i].y, o.points[i].x, 0};
     }
     for (uint32_t i = 1; i < count; i++) {
-        const vec3 *lower = rings[i - 1], *upper = rings[i];
+        const float4 *lower = rings[i - 1], *upper = rings[i];
         for (uint32_t side = 0, before = SIDES - 1; side < SIDES; before = side++) {
             if (i > 1)
-                clip(k, 0, (vec3[]){lower[before], upper[side], lower[side]}, false);
+                clip(k, 0, lower[before], upper[side], lower[side], false);
             if (i + 1 < count)
-                clip(k, 0, (vec3[]){lower[before], upper[before], upper[side]}, false);
+                clip(k, 0, lower[before], upper[before], upper[side], false);
         }
     }
 }
@@ -209,7 +223,8 @@ static waterplane waterplane_of(const clipper *k) {
     const float along_p = sqrtf(max_f(k->pp * scale - p * p, 0));
     const float qq = max_f(k->qq * scale - q * q, 0), most = sqrtf(qq);
     const float lean = along_p > 0 ? clamp_f((k->pq * scale - p * q) / along_p, -most, most) : 0;
-    const vec3 to_p = mat3_apply(&k->axes, k->level.x), to_q = mat3_apply(&k->axes, k->level.y);
+    const vec3 to_p = mat3_apply(&k->axes, without_w(k->level[0])),
+               to_q = mat3_apply(&k->axes, without_w(k->level[1]));
     return (waterplane){k->area / 2,
                         vec3_add_scaled(vec3_add_scaled(k->origin, to_p, p), to_q, q),
                         {vec3_add_scaled(vec3_scale(to_p, along_p), to_q, lean),
@@ -230,27 +245,27 @@ static submerged clip_part(const convex *part, const shape_mass *mass, const reg
     clipper k = {.origin = vec3_add_scaled(mass->center, first->normal, -height),
                  .axes = part->type->revolved ? frame_about(part->axes.y, first->normal)
                                               : mat3_from_quat(mass->axes)};
-    for (uint32_t i = 0; i < r->count; i++) {
-        k.nodes[i] = r->nodes[i];
-        k.nodes[i].normal = mat3_apply_transposed(&k.axes, r->nodes[i].normal);
-        k.nodes[i].offset -= vec3_dot(k.origin, r->nodes[i].normal);
-    }
-    k.level.z = mat3_apply_transposed(&k.axes, up);
-    k.level.x = vec3_perpendicular(k.level.z);
-    k.level.y = vec3_cross(k.level.z, k.level.x);
+    k.nodes = r->nodes;
+    for (uint32_t i = 0; i < r->count; i++)
+        k.planes[i] = with_w(mat3_apply_transposed(&k.axes, r->nodes[i].normal),
+                             vec3_dot(k.origin, r->nodes[i].normal) - r->nodes[i].offset);
+    const vec3 own_up = mat3_apply_transposed(&k.axes, up), across = vec3_perpendicular(own_up);
+    k.level[0] = with_w(across, 0);
+    k.level[1] = with_w(vec3_cross(own_up, across), 0);
     if (part->type->revolved)
         clip_revolved(&k, part, mass->volume);
     else if (part->kind == CONVEX_BOX)
         clip_box(&k, part);
     else
         clip_hull(&k, part);
-    if (!(k.volume > 0))
+    const float volume = k.first[3] / 18;
+    if (!(volume > 0))
         return (submerged){0};
-    const vec3 center = vec3_scale(k.first, 1 / (4 * k.volume));
-    const vec3 variances =
-        vec3_sub(vec3_scale(k.second, 1 / (20 * k.volume)), vec3_mul(center, center));
-    return (submerged){k.volume / 6, vec3_add(k.origin, mat3_apply(&k.axes, center)), k.axes,
-                       vec3_max(variances, (vec3){0}), .waterplane = waterplane_of(&k)};
+    const float4 center = k.first / (24 * volume);
+    const float4 variances =
+        lanes_max(k.second / (120 * volume) - center * center, float4_splat(0));
+    return (submerged){volume, vec3_add(k.origin, mat3_apply(&k.axes, without_w(center))), k.axes,
+                       without_w(variances), .waterplane = waterplane_of(&k)};
 }
 
 // A spherical cap of depth d: the integrals over its discs, of squared radius z (2 r - z).
