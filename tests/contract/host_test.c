@@ -80,6 +80,10 @@ Test(hosts, what_it_lacks_is_unsupported_at_the_call_and_by_name) {
     def.shape = &box;
     def.restitution = 0.5f;
     LACKS(c, physd_add_body(c, 1, &def, NULL), "`restitution` in a body definition");
+    const physd_medium_def water = physd_medium_defaults();
+    def.restitution = 0;
+    def.medium = &water;
+    LACKS(c, physd_add_body(c, 1, &def, NULL), "`medium` in a body definition");
     cr_assert(physd_last_order(c) == 1 && s.calls == 1 && counters_of(c).asked == 0);
 
     def.label = "kept by the library";
