@@ -3,6 +3,7 @@
 // set's root is its lowest index, so it does not depend on the order of the joins.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,7 +24,9 @@ static inline uint32_t union_find_root(union_find sets, uint32_t index) {
     return index;
 }
 
-static inline void union_find_join(union_find sets, uint32_t a, uint32_t b) {
+// Returns whether they were in different sets.
+static inline bool union_find_join(union_find sets, uint32_t a, uint32_t b) {
     const uint32_t one = union_find_root(sets, a), two = union_find_root(sets, b);
     *union_find_parent(sets, one > two ? one : two) = one < two ? one : two;
+    return one != two;
 }

@@ -58,8 +58,10 @@ void islands_find(simulation *sim) {
     // A node's parent is never above it, so by the time it is reached, that points at the root.
     for (island_node *n = all->nodes; n < all->nodes + all->awake.count; n++) {
         n->root = all->nodes[n->root].root;
-        if (n != &all->nodes[n->root])
+        if (n != &all->nodes[n->root]) {
             all->nodes[n->root].weight += n->weight;
+            all->nodes[n->root].takes_lane |= n->takes_lane;
+        }
     }
     subdivide_islands(sim);
 }

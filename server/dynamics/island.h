@@ -25,6 +25,7 @@ typedef struct island_node {
     float size;          // of a dynamic body, as it matters for stacking
     uint8_t subdivision; // at a root: the steps that its island takes for each substep
     bool restless;
+    bool takes_lane; // at a root: its island is solved side by side with others, as joints are
     bool outgrew_box, left_bounds;
 } island_node;
 

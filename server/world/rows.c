@@ -68,25 +68,26 @@ static uint32_t character_flags(const character *c) {
     return MOTION_CHARACTER | (c->footing == FOOTING_GROUND ? MOTION_GROUNDED : 0);
 }
 
-static motion_row motion_row_of(const world *w, uint32_t slot) {
+// Member by member: a whole row would be put together on the stack, and stall as it was copied.
+static void read_motion(const world *w, uint32_t slot, motion_row *row) {
     const simulation *sim = &w->sim;
     const body *b = &sim->bodies[slot];
-    if (!slot_set_has(&sim->present, slot))
-        return (motion_row){.generation =
+    if (!slot_set_has(&sim->present, slot)) {
+        *row = (motion_row){.generation =
                                 slot_newest(&w->history.ids, SAVED_BODIES, slot, b->generation)};
-    return (motion_row){
-        .generation = b->generation,
-        .flags =
-            (uint16_t)(MOTION_PRESENT | (body_is_asleep(sim, slot) ? MOTION_ASLEEP : 0) |
-                       (b->flags & BODY_PARKED ? MOTION_PARKED : 0) |
-                       (b->flags & BODY_CHARACTER ? character_flags(&characters_of(sim)->all[slot])
-                                                  : 0)),
-        .teleports = b->teleports,
-        .position = vec3_is_zero(b->local_center) ? b->center : body_position(b),
-        .rotation = b->rotation,
-        .velocity = b->velocity,
-        .angular_velocity = b->angular_velocity,
-    };
+        return;
+    }
+    row->generation = b->generation;
+    row->flags =
+        (uint16_t)(MOTION_PRESENT | (body_is_asleep(sim, slot) ? MOTION_ASLEEP : 0) |
+                   (b->flags & BODY_PARKED ? MOTION_PARKED : 0) |
+                   (b->flags & BODY_CHARACTER ? character_flags(&characters_of(sim)->all[slot])
+                                              : 0));
+    row->teleports = b->teleports;
+    row->position = vec3_is_zero(b->local_center) ? b->center : body_position(b);
+    row->rotation = b->rotation;
+    row->velocity = b->velocity;
+    row->angular_velocity = b->angular_velocity;
 }
 
 static body_row body_row_of(const simulation *sim, uint32_t slot) {
@@ -151,7 +152,7 @@ enum { AHEAD = 6 }; // rows whose sources are on their way into the cache
 static void read_motions(const world *w, slot_list slots, motion_row *rows) {
     for (uint32_t i = 0; i < slots.count; i++) {
         prefetch(&w->sim.bodies[slot_ahead(slots, i + AHEAD)], offsetof(body, previous_rotation));
-        rows[i] = motion_row_of(w, slots.slots[i]);
+        read_motion(w, slots.slots[i], &rows[i]);
     }
 }
 

@@ -36,6 +36,12 @@ static bool is_unpacked(const simulation *sim, uint32_t slot) {
     return sim->partitions.substep == 0 || !slot_set_has(&sim->partitions.packed, slot);
 }
 
+// An island that fills an idle lane costs less than it would elsewhere, though the cache overflows.
+static bool has_room(const partition *p, const island_node *island) {
+    const bool fills_lane = island->takes_lane && p->lanes % LANES > 0;
+    return p->weight + island->weight <= (fills_lane ? SHARED_WEIGHT - 1 : PARTITION_WEIGHT);
+}
+
 static void assign_islands(simulation *sim) {
     const islands *found = &sim->islands;
     partitions *all = &sim->partitions;
@@ -46,12 +52,13 @@ static void assign_islands(simulation *sim) {
             continue;
         if (node->root == i) {
             partition **p = &filling[node->subdivision];
-            if (!*p || (*p)->weight + node->weight > PARTITION_WEIGHT) {
+            if (!*p || !has_room(*p, node)) {
                 *p = &all->all[all->count++];
                 **p = (partition){.subdivision = node->subdivision};
             }
             node->partition = (uint32_t)(*p - all->all);
             (*p)->weight += node->weight;
+            (*p)->lanes += node->takes_lane;
         }
         node->partition = found->nodes[node->root].partition;
         all->all[node->partition].member_count++;

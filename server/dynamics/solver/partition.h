@@ -28,6 +28,7 @@ typedef struct partition {
     uint32_t first_member, member_count; // in `partitions.members`
     uint32_t first_edge, edge_count;     // in `partitions.edges`
     uint32_t weight;
+    uint32_t lanes;      // its islands that take one
     uint8_t subdivision; // of all its islands
     bool planned;
     bool failed; // for want of memory, so it stands still for the tick

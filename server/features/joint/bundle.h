@@ -104,6 +104,7 @@ typedef struct joint_bundle {
     uint32_t structures[LANES];
     uint8_t lane_count, role, type, locks, axes_used;
     uint8_t row_count, lock_count; // the locks come first
+    uint8_t solved_count;          // of rows; the limits of the rest are far off
     uint8_t axis_of[JOINT_AXES];   // each row's
     uint8_t sides;                 // a bit for each lane that is the side of a gear's joint b
     bool damped;                   // its child is, in some lane

@@ -133,7 +133,9 @@ static bool link_joint(simulation *sim, uint32_t slot) {
         return false;
     island_link(sim, (island_edge){j->ends[0].body, j->ends[1].body, slot, 1, FEATURE_JOINT}, own,
                 WEIGHT);
-    sim->islands.nodes[sim->briefs[own].node].restless |= is_driven(sim, slot);
+    island_node *island = &sim->islands.nodes[sim->briefs[own].node];
+    island->restless |= is_driven(sim, slot);
+    island->takes_lane = true;
     return true;
 }
 

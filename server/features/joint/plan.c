@@ -10,7 +10,11 @@ enum { FOREST_JOINTS = 320 }; // fill most of a 512 KiB cache
 
 // ---- Trees --------------------------------------------------------------------------------------
 
-static void list_joint(joint_plan *p, const constraint *c, joint_role role, uint32_t child) {
+static bool is_gear(const joint *j) {
+    return j->type == PHYSD_JOINT_GEAR;
+}
+
+INLINE void list_joint(joint_plan *p, const constraint *c, joint_role role, uint32_t child) {
     p->joints[p->count++] = (planned_joint){{child, c->rows[0] ^ c->rows[1] ^ child},
                                             c->item,
                                             p->vertices[child].height,
@@ -23,24 +27,32 @@ static void list_joint(joint_plan *p, const constraint *c, joint_role role, uint
 // Kruskal's method: a joint closes a loop if those before it already connect its ends.
 static void span_trees(joint_plan *p, const constraint *all, uint32_t count) {
     vertex *v = p->vertices;
-    const union_find trees = UNION_FIND(v, tree), structures = UNION_FIND(v, structure);
     for (uint32_t row = 0; row < p->row_count; row++)
-        v[row] = (vertex){.tree = row, .structure = row, .root = row};
+        v[row] = (vertex){.tree = row, .root = row};
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t *ends = all[i].rows;
-        const bool is_gear = ((const joint *)all[i].item)->type == PHYSD_JOINT_GEAR;
-        if (i > 0 && all[i].item == all[i - 1].item)
-            union_find_join(structures, ends[0], all[i - 1].rows[0]);
-        union_find_join(structures, ends[0], ends[1]);
-        if (is_gear || union_find_root(trees, ends[0]) == union_find_root(trees, ends[1])) {
+        if (is_gear(all[i].item) || !union_find_join(UNION_FIND(v, tree), ends[0], ends[1])) {
             list_joint(p, &all[i], ROLE_LOOP, ends[1]);
             continue;
         }
-        union_find_join(trees, ends[0], ends[1]);
         for (uint32_t side = 0; side < 2; side++) {
             v[ends[side]].degree++;
             v[ends[side]].joints ^= i;
         }
+    }
+}
+
+// A structure is a tree, with those that gears tie to it. A gear's two sides are listed in a row.
+static void join_geared(joint_plan *p) {
+    vertex *v = p->vertices;
+    for (uint32_t row = 0; row < p->row_count; row++)
+        v[row].structure = v[row].tree = v[v[row].tree].tree;
+    for (const planned_joint *j = p->joints; j < p->joints + p->count; j++) {
+        if (!is_gear(j->joint))
+            continue;
+        union_find_join(UNION_FIND(v, structure), j->rows[CHILD], j->rows[PARENT]);
+        if (j > p->joints && j[-1].joint == j->joint)
+            union_find_join(UNION_FIND(v, structure), j->rows[CHILD], j[-1].rows[CHILD]);
     }
 }
 
@@ -49,7 +61,6 @@ static void span_trees(joint_plan *p, const constraint *all, uint32_t count) {
 static void choose_roots(joint_plan *p) {
     for (uint32_t row = 0; row < p->row_count; row++) {
         vertex *v = &p->vertices[row];
-        v->tree = p->vertices[v->tree].tree;
         v->structure = p->vertices[v->structure].structure;
         if (v->degree == 0)
             continue;
@@ -176,7 +187,7 @@ static void sort_joints(joint_plan *p) {
 static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joint_bundle *b) {
     const planned_joint *lead = &p->joints[p->order[first].value];
     b->lane_count = (uint8_t)count;
-    b->sides = 0;
+    b->sides = b->axes_used = 0;
     b->role = lead->role;
     b->type = lead->joint ? lead->joint->type : 0;
     b->locks = lead->joint ? lead->joint->locks : 0;
@@ -187,6 +198,7 @@ static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joi
         b->rows[PARENT][lane] = j->rows[PARENT];
         b->structures[lane] = structure_of(p, j)->index;
         b->items.at[lane] = (char *)j->joint;
+        b->axes_used |= j->joint ? j->joint->axes_used : 0;
         b->sides |= (uint8_t)(j->side << lane);
         b->sign[lane] = j->flipped ? -1 : 1;
     }
@@ -252,6 +264,7 @@ bool joints_plan(solver *s, const constraint *all, uint32_t count, const row_sta
         return false;
     p.count = 0;
     span_trees(&p, all, count);
+    join_geared(&p);
     choose_roots(&p);
     peel_trees(&p, all);
     if (p.has_tuned)

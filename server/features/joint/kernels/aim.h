@@ -75,6 +75,8 @@ static void hold_rows(const solver *s, joint_bundle *j) {
         r->position =
             lanes_select(j->active, lanes_fma(speed, lanes_splat(s->h), r->position), r->position);
         r->incoming = lanes_select(j->active, speed, r->incoming);
+        if (stays_out(s, j, i, speed))
+            continue;
         const equation e =
             i < j->lock_count ? lock_equation(s, j, r) : axis_equation(s, j, i, speed, &speed);
         r->equation.value = lanes_select(j->active, e.value, r->equation.value);

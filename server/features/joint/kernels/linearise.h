@@ -52,6 +52,31 @@ INLINE spring spring_of(const solver *s, const joint_bundle *j, uint32_t index, 
                         lanes_max(stiffness * s->h - SPRING_EXPLICIT * mass, LANES_ZERO)};
 }
 
+typedef struct speed_range {
+    lanes least, greatest;
+    lanes_mask fixed, near; // its limits are equal; that, or one is in reach
+} speed_range;
+
+// A row may use up the room that is left before a limit, and no more. Its mobility is a guess, so a
+// limit that the present speed is far from does not count.
+INLINE speed_range within_limits(const solver *s, const joint_bundle *j, uint32_t index,
+                                 lanes present) {
+    const wide4 *bounds = &j->axes[index].bounds;
+    const bool is_cone = j->axis_of[index] == AXIS_CONE;
+    const lanes lower = is_cone ? lanes_splat(-2 * UNLIMITED) : bounds->v.x,
+                upper = is_cone ? LANES_ZERO : bounds->v.y,
+                position = position_ahead(s, j, &j->row[index]);
+    const lanes fastest = lanes_splat(JOINT_PULL_SPEED), never = lanes_splat(FLT_MAX);
+    const lanes least = lanes_min((lower - position) * s->inverse_h, fastest),
+                greatest = lanes_max((upper - position) * s->inverse_h, -fastest);
+    const lanes_mask fixed = ~lanes_less(lower, upper),
+                     low = fixed | lanes_less(lanes_min(present, LANES_ZERO) - LIMIT_REACH, least),
+                     high =
+                         fixed | lanes_less(greatest, lanes_max(present, LANES_ZERO) + LIMIT_REACH);
+    return (speed_range){lanes_select(low, least, -never), lanes_select(high, greatest, never),
+                         fixed, low | high};
+}
+
 // A spring, a motor and limits give an impulse that falls piecewise linearly with the speed. This
 // finds the piece on which the row ends if its speed answers its impulse by its mobility, and moves
 // `speed` there.
@@ -76,22 +101,10 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
     equation e = choose(lanes_less(lanes_abs(needed), most), at_speed(wanted, LANES_ZERO),
                         (equation){lanes_where(holds, k.drag), LANES_ONE, value, LANES_ZERO});
 
-    // It may use up the room that is left before a limit, and no more.
-    const bool is_cone = j->axis_of[index] == AXIS_CONE;
-    const lanes lower = is_cone ? lanes_splat(-2 * UNLIMITED) : axis->bounds.v.x,
-                upper = is_cone ? LANES_ZERO : axis->bounds.v.y,
-                fastest = lanes_splat(JOINT_PULL_SPEED);
-    const lanes least = lanes_min((lower - position_ahead(s, j, r)) * s->inverse_h, fastest),
-                greatest = lanes_max((upper - position_ahead(s, j, r)) * s->inverse_h, -fastest);
-    // The mobility is a guess, so a limit that the present speed is far from does not count.
-    const lanes never = lanes_splat(FLT_MAX);
-    const lanes_mask fixed = ~lanes_less(lower, upper);
-    const lanes_mask low = lanes_less(lanes_min(present, LANES_ZERO) - LIMIT_REACH, least),
-                     high = lanes_less(greatest, lanes_max(present, LANES_ZERO) + LIMIT_REACH);
-    *speed = lanes_clamp(unstopped, lanes_select(fixed | low, least, -never),
-                         lanes_select(fixed | high, greatest, never));
+    const speed_range allowed = within_limits(s, j, index, present);
+    *speed = lanes_clamp(unstopped, allowed.least, allowed.greatest);
     const lanes_mask stopped =
-        lanes_less(*speed, unstopped) | lanes_less(unstopped, *speed) | fixed;
+        lanes_less(*speed, unstopped) | lanes_less(unstopped, *speed) | allowed.fixed;
     e = choose(stopped, at_speed(*speed, LANES_ONE), e);
     e.by_impulse = lanes_max(e.by_impulse, e.by_speed * axis->compliance);
     if (j->forest->iteration < NEWTON_ITERATIONS / 2)
@@ -101,6 +114,26 @@ INLINE equation axis_equation(const solver *s, const joint_bundle *j, uint32_t i
                               lanes_less(lanes_abs(r->equation.value), lanes_splat(LIMIT_REACH));
     *speed = lanes_select(sticks, r->equation.value, *speed);
     return choose(sticks, r->equation, e);
+}
+
+// Most limits are far off. If a row has nothing else, in any lane, its equation is impulse = 0, and
+// to leave it out changes no bit.
+INLINE bool leave_out(const solver *s, joint_bundle *j, uint32_t index, const motion *m) {
+    constraint_row *r = &j->row[index];
+    axis_lanes *axis = &j->axes[index];
+    const lanes acts = axis->bounds.w + axis->spring.v.x + axis->spring.v.y + lanes_abs(r->impulse);
+    if (j->type == PHYSD_JOINT_DISTANCE || j->forest->iteration > 0 ||
+        lanes_bits(lanes_positive(acts) | ~j->active |
+                   within_limits(s, j, index, row_speed(r, m)).near))
+        return false;
+    r->equation = (equation){.by_impulse = LANES_ONE};
+    axis->mobility = LANES_ONE;
+    axis->compliance = LANES_ZERO;
+    return true;
+}
+
+INLINE bool stays_out(const solver *s, const joint_bundle *j, uint32_t index, lanes speed) {
+    return index >= j->solved_count && !lanes_bits(within_limits(s, j, index, speed).near);
 }
 
 INLINE lanes least_pivot(const joint_bundle *j, uint32_t index) {

@@ -136,8 +136,6 @@ INLINE void load_rows(const solver *s, joint_bundle *j) {
         j->axis_of[j->row_count++] = (uint8_t)axis;
     }
     j->lock_count = j->row_count;
-    for (uint32_t lane = 0; lane < LANES; lane++)
-        j->axes_used |= ((const joint *)j->items.at[lane])->axes_used;
     if (!j->axes_used)
         return;
     const places at = controls_of(s, j);
@@ -154,10 +152,22 @@ INLINE void load_rows(const solver *s, joint_bundle *j) {
         j->target_rotation = gather(&at, offsetof(joint_controls, target_rotation));
 }
 
+INLINE void prefetch_joints(const solver *s, const joint_bundle *j) {
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        prefetch(j->items.at[lane], sizeof(joint));
+    const places controls = controls_of(s, j);
+    FOR_EACH_BIT (axis, j->axes_used)
+        for (uint32_t lane = 0; lane < LANES; lane++) {
+            const joint_axis *used = &((const joint_controls *)controls.at[lane])->axes[axis];
+            prefetch(&used->lower, 1);
+            prefetch(&used->impulse, 1);
+        }
+}
+
 static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
-    for (uint32_t lane = 0; j + 1 < f->end && j[1].role != ROLE_ROOT && lane < LANES; lane++)
-        prefetch(j[1].items.at[lane], sizeof(joint));
-    j->row_count = j->lock_count = j->axes_used = 0;
+    if (j + 1 < f->end && j[1].role != ROLE_ROOT)
+        prefetch_joints(s, j + 1);
+    j->row_count = j->lock_count = 0;
     j->force = j->torque = WIDE3_ZERO;
     load_bodies(s, j);
     if (j->type == PHYSD_JOINT_GEAR) {
@@ -166,6 +176,7 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
         load_frames(s, j, &j->items);
         load_rows(s, j);
     }
+    j->solved_count = j->row_count;
     j->first_motion = motion_of(s, j);
     if (j->role == ROLE_ROOT)
         return;

@@ -36,6 +36,8 @@ INLINE lanes_mask misjudged(const solver *s, joint_bundle *j) {
     for (uint32_t i = j->lock_count; i < j->row_count; i++) {
         const constraint_row *r = &j->row[i];
         j->axes[i].speed = row_speed(r, &m);
+        if (stays_out(s, j, i, j->axes[i].speed))
+            continue;
         const lanes speed =
             lanes_fma(r->equation.corrects * r->equation.by_impulse, r->impulse, j->axes[i].speed);
         lanes due = speed;

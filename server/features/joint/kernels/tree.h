@@ -130,7 +130,7 @@ INLINE void pivot_row(const solver *s, joint_bundle *j, uint32_t index, lanes pi
 
 INLINE void pass_inertia_up(const joint_bundle *j) {
     packed_inertia m = {0};
-    for (const constraint_row *r = j->row; r < j->row + j->row_count; r++) {
+    for (const constraint_row *r = j->row; r < j->row + j->solved_count; r++) {
         UNROLLED
         for (uint32_t row = 0; row < 6; row++) {
             const lanes scaled = r->parent.at[row] * r->gain;
@@ -151,15 +151,15 @@ INLINE wide3 damping_impulse_at(const joint_bundle *j, wide3 spin) {
 }
 
 // Steps the rows as if the parent kept its velocity, and passes their reaction to it.
-INLINE void sweep_up(uint32_t count, const solver *s, joint_bundle *j, sweep how, bool factor) {
+INLINE void sweep_up(uint32_t count, const solver *s, joint_bundle *j, const motion *m, sweep how,
+                     bool factor) {
     const places nodes = ROWS(j->forest->nodes, j->rows[CHILD]);
     if (factor)
         factor_child(j, &nodes);
-    const motion m = how == SWEEP_PROBE ? (motion){0} : motion_of(s, j);
     spatial pushed = take_impulse(&nodes), reaction = {0};
     if (j->damped && how != SWEEP_PROBE) {
         const spatial due = spatial_of(
-            WIDE3_ZERO, wide3_sub(damping_impulse_at(j, m.spins[CHILD]), j->damping_impulse));
+            WIDE3_ZERO, wide3_sub(damping_impulse_at(j, m->spins[CHILD]), j->damping_impulse));
         spatial_add_scaled(&pushed, &due, lanes_where(j->active, LANES_ONE));
     }
     pushed = reduce(j, pushed);
@@ -169,7 +169,7 @@ INLINE void sweep_up(uint32_t count, const solver *s, joint_bundle *j, sweep how
         constraint_row *r = &j->row[i];
         lanes noise = LANES_ZERO;
         const lanes pivot = factor ? factor_row(j, i, &noise) : LANES_ZERO;
-        const lanes present = how == SWEEP_PROBE ? LANES_ZERO : row_speed(r, &m);
+        const lanes present = how == SWEEP_PROBE ? LANES_ZERO : row_speed(r, m);
         lanes speed = present + spatial_dot(&r->child, &pushed);
         UNROLLED
         for (uint32_t k = 0; k < i; k++)
@@ -221,11 +221,12 @@ INLINE void sweep_down(uint32_t count, const solver *s, joint_bundle *j, bool pr
             wide3_select(j->active, damping_impulse_at(j, spin_part(&v)), j->damping_impulse);
 }
 
-// Hinges and balls with limits come in crowds, so each has a copy with a constant number of rows.
-#define WITH_ROWS(j, function, ...)                   \
-    ((j)->row_count == 6   ? function(6, __VA_ARGS__) \
-     : (j)->row_count == 5 ? function(5, __VA_ARGS__) \
-                           : function(min_u32((j)->row_count, JOINT_AXES), __VA_ARGS__))
+// Hinges and balls come in crowds, so each has a copy with a constant number of rows.
+#define WITH_ROWS(j, function, ...)                      \
+    ((j)->solved_count == 6   ? function(6, __VA_ARGS__) \
+     : (j)->solved_count == 5 ? function(5, __VA_ARGS__) \
+     : (j)->solved_count == 3 ? function(3, __VA_ARGS__) \
+                              : function(min_u32((j)->solved_count, JOINT_AXES), __VA_ARGS__))
 
 static void sweep_trees_down(const solver *s, const forest *f, bool probe) {
     for (joint_bundle *j = f->loops; j-- > f->trees;)
@@ -234,9 +235,16 @@ static void sweep_trees_down(const solver *s, const forest *f, bool probe) {
 }
 
 INLINE void sweep_trees(const solver *s, const forest *f, sweep how, bool factor) {
-    for (joint_bundle *j = f->trees; j < f->loops; j++)
-        if (lanes_bits(j->active))
-            WITH_ROWS(j, sweep_up, s, j, how, factor);
+    for (joint_bundle *j = f->trees; j < f->loops; j++) {
+        if (!lanes_bits(j->active))
+            continue;
+        const motion m = how == SWEEP_PROBE ? (motion){0} : motion_of(s, j);
+        if (factor)
+            for (j->solved_count = j->row_count;
+                 j->solved_count > j->lock_count && leave_out(s, j, j->solved_count - 1U, &m);)
+                j->solved_count--;
+        WITH_ROWS(j, sweep_up, s, j, &m, how, factor);
+    }
     sweep_trees_down(s, f, how == SWEEP_PROBE);
 }
 
