@@ -29,12 +29,13 @@ typedef struct node {
 } node;
 
 typedef struct structure {
-    float linear_pivot, angular_pivot;              // the least
-    float calm_speed;                               // rad/s, or sizes a second
-    float size;                                     // m, but at most 1
-    uint32_t solves;                                // the most of a substep, by Newton's method
-    uint32_t iterations;                            // the most, for its loops
-    float saved, spent, debt;                       // energy, by its corrections
+    float linear_pivot, angular_pivot; // the least
+    float calm_speed;                  // rad/s, or sizes a second
+    float inverse_size;                // 1/m, but at least 1
+    float loop_correction;             // the part of their errors that a substep undoes
+    uint32_t solves;                   // the most of a substep, by Newton's method
+    uint32_t iterations;               // the most, for its loops
+    float saved, spent, debt;          // energy, by its corrections
     float residual, next_residual, curvature, step; // of conjugate gradients
     bool calm;                                      // it has barely moved in this tick
     bool due;                                       // for the solve in hand
@@ -60,12 +61,13 @@ typedef struct motion {
 typedef struct constraint_row {
     // As it is aimed. First its Jacobian: what a unit of its impulse does to the child, and the
     // spin that it gives the parent, which gets -linear.
-    wide3 torque; // about the anchor
+    _Alignas(CACHE_LINE) wide3 torque; // about the anchor
     lanes position;
     lanes incoming; // its speed before the substep
     wide3 linear, arms[2];
 
     lanes impulse, step;
+    lanes total;      // of the impulses since it was aimed
     lanes correction; // the speed at which it undid its error
     equation equation;
     lanes scale, gain; // 1 / (by_speed * pivot + by_impulse), and that times by_speed

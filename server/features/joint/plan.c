@@ -137,17 +137,17 @@ static void group_structures(joint_plan *p) {
     solver *s = p->solver;
     for (uint32_t row = 0; row < p->row_count; row++)
         if (p->vertices[row].joint_count > 0)
-            p->order[p->structure_count++] =
+            p->wholes[p->structure_count++] =
                 (keyed){p->vertices[row].rounds * 2 + is_calm(p, &p->vertices[row]), row};
-    sort_keyed(p->order, p->spare, p->structure_count);
+    sort_keyed(p->wholes, p->spare, p->structure_count);
     for (uint32_t i = 0, joints = 0, index = 0; i < p->structure_count; i++) {
-        vertex *whole = &p->vertices[p->order[i].value];
-        const bool new_color = i == 0 || p->order[i].key / 2 != p->order[i - 1].key / 2;
+        vertex *whole = &p->vertices[p->wholes[i].value];
+        const bool new_color = i == 0 || p->wholes[i].key / 2 != p->wholes[i - 1].key / 2;
         if (new_color)
             s->colors[s->color_count++] = (color){.begin = p->forest_count,
                                                   .rounds = (uint16_t)max_u32(whole->rounds, 1),
                                                   .feature = FEATURE_JOINT};
-        if (new_color || p->order[i].key != p->order[i - 1].key ||
+        if (new_color || p->wholes[i].key != p->wholes[i - 1].key ||
             (joints >= FOREST_JOINTS && index >= LANES)) {
             s->colors[s->color_count - 1].end = ++p->forest_count;
             joints = index = 0;
@@ -204,6 +204,22 @@ static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joi
     }
 }
 
+static structure new_structure(const joint_plan *p, const vertex *v) {
+    return (structure){
+        .linear_pivot = PIVOT_REDUNDANT / v->mass,
+        .angular_pivot = PIVOT_REDUNDANT / (v->mass * v->size_squared),
+        .inverse_size = 1 / min_f(sqrtf(v->size_squared), 1),
+        .loop_correction = is_mesh(v) ? MESH_CORRECTION : 1,
+        .solves = is_mesh(v) ? min_u32(LOOP_WORK / v->joint_count / 2, NEWTON_ITERATIONS)
+                             : NEWTON_ITERATIONS,
+        .is_mesh = is_mesh(v),
+        .calm_speed = calm_speed(p, v),
+        .calm = is_calm(p, v),
+        .iterations =
+            min_u32(max_u32(LOOP_WORK / v->joint_count, LOOP_ITERATIONS_MIN), LOOP_ITERATIONS_MAX),
+    };
+}
+
 static void fill_forests(const joint_plan *p) {
     memset(p->forests, 0, p->forest_count * sizeof *p->forests);
     memset(p->nodes, 0, p->row_count * sizeof *p->nodes);
@@ -214,30 +230,17 @@ static void fill_forests(const joint_plan *p) {
         f->trees = f->trees ? f->trees : b;
         f->end = b + 1;
         b->forest = f;
-        f->calm = is_calm(p, structure_of(p, &p->joints[p->order[i].value]));
-        f->rounds = structure_of(p, &p->joints[p->order[i].value])->rounds;
         f->loops = b->role == ROLE_LOOP ? f->loops : f->end;
-        for (uint32_t lane = 0; lane < b->lane_count; lane++)
-            f->structure_count = max_u32(f->structure_count, b->structures[lane] + 1);
     }
-    for (uint32_t i = 0, first = 0; i < p->forest_count; first += p->forests[i++].structure_count) {
-        p->forests[i].structures = p->structures + first;
-        p->forests[i].nodes = p->nodes;
+    for (const keyed *k = p->wholes; k < p->wholes + p->structure_count; k++) {
+        const vertex *whole = &p->vertices[k->value];
+        forest *f = &p->forests[whole->forest];
+        f->structures = p->structures + (k - p->wholes) - whole->index;
+        f->structures[f->structure_count++] = new_structure(p, whole);
+        f->nodes = p->nodes;
+        f->calm = is_calm(p, whole);
+        f->rounds = whole->rounds;
     }
-    for (const vertex *v = p->vertices; v < p->vertices + p->row_count; v++)
-        if (v->joint_count > 0)
-            p->forests[v->forest].structures[v->index] = (structure){
-                .linear_pivot = PIVOT_REDUNDANT / v->mass,
-                .angular_pivot = PIVOT_REDUNDANT / (v->mass * v->size_squared),
-                .size = min_f(sqrtf(v->size_squared), 1),
-                .solves = is_mesh(v) ? min_u32(LOOP_WORK / v->joint_count / 2, NEWTON_ITERATIONS)
-                                     : NEWTON_ITERATIONS,
-                .is_mesh = is_mesh(v),
-                .calm_speed = calm_speed(p, v),
-                .calm = is_calm(p, v),
-                .iterations = min_u32(max_u32(LOOP_WORK / v->joint_count, LOOP_ITERATIONS_MIN),
-                                      LOOP_ITERATIONS_MAX),
-            };
 }
 
 // For the present count as an upper bound. Each joint may need a root.
@@ -246,6 +249,7 @@ static void carve_plan(carver *c, void *context) {
     CARVE(c, p->vertices, p->row_count);
     CARVE(c, p->composites, p->row_count);
     CARVE(c, p->joints, 2 * (size_t)p->count);
+    CARVE(c, p->wholes, p->count);
     CARVE(c, p->order, 2 * (size_t)p->count);
     CARVE(c, p->spare, 2 * (size_t)p->count);
 }

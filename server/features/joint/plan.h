@@ -44,7 +44,8 @@ typedef struct joint_plan {
     composite *composites; // by row: it and all below it
     bool has_tuned;
     planned_joint *joints; // a tree's stand after all those below them
-    keyed *order, *spare;
+    keyed *wholes;         // the lowest rows of the structures, by forest
+    keyed *order, *spare;  // of the joints
     uint32_t row_count, count;
     uint32_t forest_count, structure_count, bundle_count;
     forest *forests;

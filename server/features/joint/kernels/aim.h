@@ -91,18 +91,21 @@ static void hold_rows(const solver *s, joint_bundle *j) {
 
 static void follow_move(const solver *s, forest *f) {
     f->iteration = 0;
-    for (joint_bundle *j = f->trees; j < f->end; j++)
-        if (j->role != ROLE_ROOT)
-            book_impulses(j);
-    if (activate_calm(f, true))
-        for (joint_bundle *j = f->trees; j < f->end; j++)
-            if (j->role != ROLE_ROOT && lanes_bits(j->active))
-                hold_rows(s, j);
+    const bool some_calm = activate_calm(f, true);
+    for (joint_bundle *j = f->end; j-- > f->trees;) {
+        if (j->role == ROLE_ROOT)
+            continue;
+        end_substep(j);
+        if (some_calm && lanes_bits(j->active))
+            hold_rows(s, j);
+    }
     f->aimed = activate_calm(f, false);
     for (joint_bundle *j = f->trees; f->aimed && j < f->end; j++) {
         const uint32_t active = lanes_bits(j->active);
-        if (active && j->role != ROLE_ROOT)
+        if (active && j->role != ROLE_ROOT) {
+            book_totals(j, j->active);
             active == (1 << LANES) - 1 ? aim(s, j, true) : aim_some(s, j);
+        }
         if (active && j->role != ROLE_LOOP)
             follow_child(s, j);
     }

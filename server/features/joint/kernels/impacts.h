@@ -87,12 +87,7 @@ static void bounce_forest(solver *s, const forest *f) {
 // The blow counts toward the joints' loads.
 static void conclude_forest(const solver *s, const forest *f) {
     (void)s;
-    for (joint_bundle *j = f->trees; j < f->end; j++) {
-        for (uint32_t i = 0; j->role != ROLE_ROOT && i < j->row_count; i++) {
-            const constraint_row *r = &j->row[i];
-            j->force = wide3_add_scaled(j->force, r->linear, r->step);
-            if (row_turns(j, i))
-                j->torque = wide3_add_scaled(j->torque, r->torque, r->step);
-        }
-    }
+    for (joint_bundle *j = f->trees; j < f->end; j++)
+        for (uint32_t i = 0; i < j->row_count; i++)
+            j->row[i].total += j->row[i].step;
 }

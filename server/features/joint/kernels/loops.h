@@ -42,7 +42,7 @@ static void linearise_loop(const solver *s, joint_bundle *j) {
 // Sums the preconditioned squares of the residuals, and notes who is still too far off.
 INLINE void weigh_residuals(const solver *s, const joint_bundle *j) {
     const lanes tolerances[] = {
-        per_lane(j, offsetof(structure, size)) * (LOOP_TOLERANCE * s->inverse_h),
+        LOOP_TOLERANCE * s->inverse_h / j->inverse_size,
         LOOP_TOLERANCE * s->inverse_h *
             (j->type == PHYSD_JOINT_GEAR
                  ? lanes_clamp(lanes_abs(j->gear.factor), lanes_splat(0.01f), LANES_ONE)

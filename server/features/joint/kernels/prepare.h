@@ -51,13 +51,15 @@ INLINE void load_bodies(const solver *s, joint_bundle *j) {
     for (uint32_t lane = 0; lane < LANES; lane++) {
         const uint32_t row = j->rows[CHILD][lane];
         j->tumbles[lane] = s->bodies[row / LANES].gyroscopic[row % LANES];
-        j->calm_speed[lane] = structure_in(j, lane)->calm_speed;
-        j->correction_rate[lane] =
-            j->role == ROLE_LOOP && structure_in(j, lane)->is_mesh ? MESH_CORRECTION : 1;
-        j->inverse_size[lane] = 1 / structure_in(j, lane)->size;
-        j->linear_pivot[lane] = structure_in(j, lane)->linear_pivot;
-        j->angular_pivot[lane] = structure_in(j, lane)->angular_pivot;
     }
+    const places wholes = ROWS(j->forest->structures, j->structures);
+    const wide4 scales = gather(&wholes, offsetof(structure, linear_pivot));
+    j->linear_pivot = scales.v.x;
+    j->angular_pivot = scales.v.y;
+    j->calm_speed = scales.v.z;
+    j->inverse_size = scales.w;
+    j->correction_rate =
+        j->role == ROLE_LOOP ? per_lane(j, offsetof(structure, loop_correction)) : LANES_ONE;
 }
 
 // A character has already jumped to where it will be. To a joint it walks there during the tick.
@@ -152,9 +154,8 @@ INLINE void load_rows(const solver *s, joint_bundle *j) {
         j->target_rotation = gather(&at, offsetof(joint_controls, target_rotation));
 }
 
-INLINE void prefetch_joints(const solver *s, const joint_bundle *j) {
-    for (uint32_t lane = 0; lane < LANES; lane++)
-        prefetch(j->items.at[lane], sizeof(joint));
+// The joints themselves are still in the cache, from their planning.
+INLINE void prefetch_axes(const solver *s, const joint_bundle *j) {
     const places controls = controls_of(s, j);
     FOR_EACH_BIT (axis, j->axes_used)
         for (uint32_t lane = 0; lane < LANES; lane++) {
@@ -166,7 +167,7 @@ INLINE void prefetch_joints(const solver *s, const joint_bundle *j) {
 
 static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
     if (j + 1 < f->end && j[1].role != ROLE_ROOT)
-        prefetch_joints(s, j + 1);
+        prefetch_axes(s, j + 1);
     j->row_count = j->lock_count = 0;
     j->force = j->torque = WIDE3_ZERO;
     load_bodies(s, j);
@@ -177,6 +178,8 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
         load_rows(s, j);
     }
     j->solved_count = j->row_count;
+    for (uint32_t i = 0; i < j->row_count; i++)
+        j->row[i].total = LANES_ZERO;
     j->first_motion = motion_of(s, j);
     if (j->role == ROLE_ROOT)
         return;
@@ -192,14 +195,25 @@ static void load_bundle(const solver *s, const forest *f, joint_bundle *j) {
 
 // ---- Out ----------------------------------------------------------------------------------------
 
-// Adds a substep's impulses to the load.
-INLINE void book_impulses(joint_bundle *j) {
-    const wide3 linear = linear_impulse(j);
-    j->force = wide3_add(j->force, linear);
+INLINE void end_substep(joint_bundle *j) {
     j->least_impulse = lanes_min(j->least_impulse, j->held_impulse);
-    for (uint32_t i = 0; i < j->row_count; i++)
+    for (constraint_row *r = j->row; r < j->row + j->row_count; r++)
+        r->total += r->impulse;
+}
+
+// Adds the rows' totals to the load, before they are aimed elsewhere.
+INLINE void book_totals(joint_bundle *j, lanes_mask which) {
+    wide3 force = j->force, torque = j->torque;
+    for (uint32_t i = 0; i < j->row_count; i++) {
+        constraint_row *r = &j->row[i];
         if (row_turns(j, i))
-            j->torque = wide3_add_scaled(j->torque, j->row[i].torque, j->row[i].impulse);
+            torque = wide3_add_scaled(torque, r->torque, lanes_where(which, r->total));
+        else
+            force = wide3_add_scaled(force, r->linear, lanes_where(which, r->total));
+        r->total = lanes_where(~which, r->total);
+    }
+    j->force = force;
+    j->torque = torque;
 }
 
 INLINE lanes coordinate_of(const solver *s, joint_bundle *j) {
@@ -246,7 +260,8 @@ static void store_bundle(const solver *s, joint_bundle *j) {
             axis->position = position[lane];
         }
     }
-    book_impulses(j);
+    end_substep(j);
+    book_totals(j, ~(lanes_mask){0});
     const lanes rate = j->sign / s->sim->dt;
     scatter_sane(&j->items, offsetof(joint, force),
                  (wide4){wide3_scale(j->force, rate), coordinate_of(s, j)});

@@ -3,36 +3,43 @@
 
 #include "server/features/joint/kernels/linearise.h"
 
-// The lanes whose levers turn so far that their pivots open, at the mean speed h w x (w x r) / 2,
-// by more than the solve allowed for. Also notes which structures are no longer calm.
-INLINE lanes_mask opens_too_far(const solver *s, joint_bundle *j, const motion *m) {
+// The lanes that are too quick to be calm. Their structures are calm no more.
+INLINE lanes_mask note_motion(const joint_bundle *j, const motion *m, const wide3 w[2]) {
+    const lanes fastest =
+        lanes_max(lanes_max(wide3_dot(w[0], w[0]), wide3_dot(w[1], w[1])),
+                  wide3_dot(m->relative, m->relative) * j->inverse_size * j->inverse_size);
+    const lanes_mask moves = lanes_less(j->calm_speed * j->calm_speed, fastest);
+    FOR_EACH_BIT (lane, lanes_bits(moves & j->active))
+        structure_in(j, lane)->calm = false;
+    return moves;
+}
+
+// The lanes that were solved with too little damping, or whose levers turn so far that their pivots
+// open, at the mean speed h w x (w x r) / 2, by more than the solve allowed for. A calm one does
+// neither.
+INLINE lanes_mask turns_too_far(const solver *s, joint_bundle *j, const motion *m) {
     const wide3 w[] = {wide3x3_apply(&j->spin_to_world[CHILD], m->spins[CHILD]),
                        wide3x3_apply(&j->spin_to_world[PARENT], m->spins[PARENT])};
-    if (j->forest->calm) {
-        const lanes fastest =
-            lanes_max(lanes_max(wide3_dot(w[0], w[0]), wide3_dot(w[1], w[1])),
-                      wide3_dot(m->relative, m->relative) * j->inverse_size * j->inverse_size);
-        const lanes_mask moves = lanes_less(j->calm_speed * j->calm_speed, fastest);
-        FOR_EACH_BIT (lane, lanes_bits(moves & j->active))
-            structure_in(j, lane)->calm = false;
-    }
+    const lanes_mask moves = j->forest->calm ? note_motion(j, m, w) : ~(lanes_mask){0};
     const wide3 allowed = j->forest->iteration > 0 ? j->curvature : WIDE3_ZERO;
-    const lanes scale = lanes_splat(j->locks & LINEAR_AXES ? s->h / 2 : 0);
+    j->curvature = WIDE3_ZERO;
+    if (!lanes_bits(moves))
+        return moves;
+    const lanes scale = lanes_where(moves, lanes_splat(j->locks & LINEAR_AXES ? s->h / 2 : 0));
     j->curvature =
         wide3_scale(wide3_sub(wide3_cross(w[CHILD], wide3_cross(w[CHILD], j->levers[CHILD])),
                               wide3_cross(w[PARENT], wide3_cross(w[PARENT], j->levers[PARENT]))),
                     scale);
     const wide3 missed = wide3_sub(j->curvature, allowed);
     const float most = NEWTON_GAP * s->inverse_h;
-    return lanes_less(lanes_splat(most * most), wide3_dot(missed, missed));
+    return moves & (lanes_less(lanes_splat(most * most), wide3_dot(missed, missed)) |
+                    lanes_less(4 * j->stiffness + 4, stiffness_bound(s, j, linear_impulse(j))));
 }
 
-// The lanes that were solved with too little damping or curvature, or with a row in the wrong
-// state.
+// Those, and the lanes that were solved with a row in the wrong state.
 INLINE lanes_mask misjudged(const solver *s, joint_bundle *j) {
     const motion m = motion_of(s, j);
-    lanes_mask wrong = lanes_less(4 * j->stiffness + 4, stiffness_bound(s, j, linear_impulse(j)));
-    wrong |= opens_too_far(s, j, &m);
+    lanes_mask wrong = turns_too_far(s, j, &m);
     for (uint32_t i = j->lock_count; i < j->row_count; i++) {
         const constraint_row *r = &j->row[i];
         j->axes[i].speed = row_speed(r, &m);

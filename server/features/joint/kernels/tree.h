@@ -102,9 +102,11 @@ INLINE lanes factor_row(joint_bundle *j, uint32_t index, lanes *noise) {
     r->child = divided(j, reduced);
     lanes pivot = spatial_dot(&reduced, &r->child), factors[JOINT_AXES];
     *noise = PIVOT_NOISE * pivot;
+    UNROLLED
     for (uint32_t k = 0; k < index; k++) {
         const constraint_row *before = &j->row[k];
         lanes coupling = spatial_dot(&reduced, &before->child);
+        UNROLLED
         for (uint32_t m = 0; m < k; m++)
             coupling = lanes_fma(-factors[m], before->couplings[m], coupling);
         r->couplings[k] = coupling;
@@ -128,18 +130,27 @@ INLINE void pivot_row(const solver *s, joint_bundle *j, uint32_t index, lanes pi
     set_pivot(r, pivot);
 }
 
-INLINE void pass_inertia_up(const joint_bundle *j) {
-    packed_inertia m = {0};
-    for (const constraint_row *r = j->row; r < j->row + j->solved_count; r++) {
+INLINE void pass_inertia_up(uint32_t count, const joint_bundle *j) {
+    packed_inertia m;
+    UNROLLED
+    for (uint32_t row = 0; row < 6; row++) {
+        lanes sums[6];
         UNROLLED
-        for (uint32_t row = 0; row < 6; row++) {
-            const lanes scaled = r->parent.at[row] * r->gain;
+        for (uint32_t column = 0; column <= row; column++)
+            sums[column] = LANES_ZERO;
+        UNROLLED
+        for (uint32_t i = 0; i < count; i++) {
+            const spatial *parent = &j->row[i].parent;
+            const lanes scaled = parent->at[row] * j->row[i].gain;
             UNROLLED
             for (uint32_t column = 0; column <= row; column++)
-                m.at[TRIANGLE(row, column)] =
-                    lanes_fma(scaled, r->parent.at[column], m.at[TRIANGLE(row, column)]);
+                sums[column] = lanes_fma(scaled, parent->at[column], sums[column]);
         }
+        UNROLLED
+        for (uint32_t column = 0; column <= row; column++)
+            m.at[TRIANGLE(row, column)] = sums[column];
     }
+    m.at[21] = m.at[22] = m.at[23] = LANES_ZERO;
     UNROLLED
     for (uint32_t i = 0; i < 6; i++)
         scatter_add(&j->sinks[PARENT], offsetof(node, inertia) + i * sizeof(float[4]), m.groups[i]);
@@ -185,7 +196,7 @@ INLINE void sweep_up(uint32_t count, const solver *s, joint_bundle *j, const mot
         return;
     push_node(j, PARENT, linear_part(&reaction), spin_part(&reaction));
     if (factor)
-        pass_inertia_up(j);
+        pass_inertia_up(count, j);
 }
 
 // Corrects the steps for the parent's change of velocity, and finds the child's.
