@@ -112,7 +112,8 @@ typedef struct rare_settings {
 typedef struct body_brief {
     double horizon; // its travel by the end of the coming tick, if its velocity holds
     float mass;     // 0 unless it is dynamic and not parked
-    uint32_t node;  // while it is awake: its index among the awake, and then its row in its group
+    uint32_t
+        node; // while it is awake: its index among the awake, and then its row in its partition
 } body_brief;
 
 // Since a body grew calm.

@@ -142,7 +142,10 @@ static bool link_joint(simulation *sim, uint32_t slot) {
 static void link_joints(simulation *sim) {
     joint_table *joints = joints_of(sim);
     joints->has_breakable = false;
-    FOR_EACH_SLOT (slot, slot_set_list(&joints->awake)) {
+    const slot_list awake = slot_set_list(&joints->awake);
+    for (uint32_t i = 0; i < awake.count; i++) {
+        prefetch(&joints->all[slot_ahead(awake, i + 8)], sizeof(joint));
+        const uint32_t slot = awake.slots[i];
         if (joints->all[slot].type == PHYSD_JOINT_GEAR ? link_gear(sim, slot)
                                                        : link_joint(sim, slot))
             joints->has_breakable |= joints->all[slot].breakable;

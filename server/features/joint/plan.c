@@ -15,13 +15,16 @@ static bool is_gear(const joint *j) {
 }
 
 INLINE void list_joint(joint_plan *p, const constraint *c, joint_role role, uint32_t child) {
+    joint *j = c->item;
     p->joints[p->count++] = (planned_joint){{child, c->rows[0] ^ c->rows[1] ^ child},
-                                            c->item,
+                                            j,
                                             p->vertices[child].height,
+                                            (uint16_t)((j->type + 1U) << 8 | j->locks),
+                                            j->axes_used,
                                             (uint8_t)role,
                                             c->variant,
                                             child == c->rows[0]};
-    p->has_tuned |= ((const joint *)c->item)->tuned;
+    p->has_tuned |= j->tuned;
 }
 
 // Kruskal's method: a joint closes a loop if those before it already connect its ends.
@@ -78,9 +81,11 @@ static void choose_roots(joint_plan *p) {
 static void peel_trees(joint_plan *p, const constraint *all) {
     vertex *v = p->vertices;
     for (uint32_t first = 0; first < p->row_count; first++) {
-        for (uint32_t row = first; v[row].degree == 1 && v[v[row].tree].root != row;) {
-            list_joint(p, &all[v[row].joints], ROLE_BRANCH, row);
-            vertex *child = &v[row], *parent = &v[row = p->joints[p->count - 1].rows[PARENT]];
+        const uint32_t root = v[v[first].tree].root;
+        for (uint32_t row = first; v[row].degree == 1 && row != root;) {
+            const constraint *c = &all[v[row].joints];
+            list_joint(p, c, ROLE_BRANCH, row);
+            vertex *child = &v[row], *parent = &v[row ^= c->rows[0] ^ c->rows[1]];
             child->degree--;
             parent->degree--;
             parent->joints ^= child->joints;
@@ -173,10 +178,9 @@ static uint32_t bundle_end(const joint_plan *p, uint32_t first) {
 static void sort_joints(joint_plan *p) {
     for (uint32_t i = 0; i < p->count; i++) {
         const planned_joint *j = &p->joints[i];
-        const uint64_t height = j->role == ROLE_LOOP ? LOOP_HEIGHT : j->height,
-                       layout = j->joint ? (j->joint->type + 1U) << 8 | j->joint->locks : 0;
+        const uint64_t height = j->role == ROLE_LOOP ? LOOP_HEIGHT : j->height;
         p->order[i] = (keyed){(uint64_t)structure_of(p, j)->forest << FOREST_SHIFT |
-                                  height << HEIGHT_SHIFT | layout,
+                                  height << HEIGHT_SHIFT | j->layout,
                               i};
     }
     sort_keyed(p->order, p->spare, p->count);
@@ -187,10 +191,10 @@ static void sort_joints(joint_plan *p) {
 static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joint_bundle *b) {
     const planned_joint *lead = &p->joints[p->order[first].value];
     b->lane_count = (uint8_t)count;
-    b->sides = b->axes_used = 0;
     b->role = lead->role;
     b->type = lead->joint ? lead->joint->type : 0;
     b->locks = lead->joint ? lead->joint->locks : 0;
+    uint32_t sides = 0, axes_used = 0;
     for (uint32_t lane = 0, source = 0; lane < LANES; lane++) {
         const planned_joint *j = &p->joints[p->order[first + source].value];
         source = source + 1 < count ? source + 1 : 0;
@@ -198,10 +202,12 @@ static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joi
         b->rows[PARENT][lane] = j->rows[PARENT];
         b->structures[lane] = structure_of(p, j)->index;
         b->items.at[lane] = (char *)j->joint;
-        b->axes_used |= j->joint ? j->joint->axes_used : 0;
-        b->sides |= (uint8_t)(j->side << lane);
         b->sign[lane] = j->flipped ? -1 : 1;
+        sides |= (uint32_t)j->side << lane;
+        axes_used |= j->axes_used;
     }
+    b->sides = (uint8_t)sides;
+    b->axes_used = (uint8_t)axes_used;
 }
 
 static structure new_structure(const joint_plan *p, const vertex *v) {

@@ -23,6 +23,8 @@ typedef struct planned_joint {
     uint32_t rows[2]; // of the child and the parent
     joint *joint;     // NULL for a root
     uint32_t height;
+    uint16_t layout; // its type, from 1, and its locks
+    uint8_t axes_used;
     uint8_t role;
     uint8_t side; // of a gear
     bool flipped; // a is the child

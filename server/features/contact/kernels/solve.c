@@ -1,4 +1,5 @@
-// Solving contacts, eight at a time.
+// Solving contacts, eight at a time, by projected Gauss-Seidel over soft constraints. prepare.h has
+// the rows, iterate.h a round over them, and impacts.h the bounces.
 #include "server/features/contact/kernels/impacts.h"
 
 INLINE void prepare_bundle(solver *s, contact_bundle *c) {

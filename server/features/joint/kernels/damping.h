@@ -33,32 +33,40 @@ INLINE lanes stiffness_bound(const solver *s, const joint_bundle *j, wide3 impul
     return most * wide3_dot(impulse, impulse) * (s->h * s->h);
 }
 
-// For one body of the joint: h^2 stiffness / inertia about each principal axis, and how much of
-// that is safe to leave explicit. To turn, the body must also move itself or its partner.
+// For one body of the joint: h^2 stiffness / inertia about each principal axis, and the square of
+// the lever's radius about it.
 typedef struct turning {
-    wide3 stiffness, explicit;
+    wide3 stiffness, radii;
 } turning;
 
 INLINE turning turning_of(const solver *s, const joint_bundle *j, uint32_t side) {
-    const wide3 lever = j->levers[side], other = j->levers[!side],
+    lanes stiffness[3], radii[3];
+    UNROLLED
+    for (uint32_t i = 0; i < 3; i++) {
+        const wide3 column = wide3x3_column(&j->spin_to_world[side], i);
+        const wide3 arm = wide3_cross(j->levers[side], column),
+                    force = wide3_cross(j->tension, column);
+        radii[i] = wide3_dot(arm, arm);
+        stiffness[i] = s->h * lanes_sqrt(radii[i] * wide3_dot(force, force));
+    }
+    return (turning){{stiffness[0], stiffness[1], stiffness[2]}, {radii[0], radii[1], radii[2]}};
+}
+
+// How much of that is safe to leave explicit. To turn, the body must also move itself or its
+// partner.
+INLINE wide3 explicit_part(const joint_bundle *j, uint32_t side, const turning *t) {
+    const wide3 other = j->levers[!side],
                 sliding = wide3_add(j->inverse_masses[CHILD], j->inverse_masses[PARENT]);
     const lanes mass = lanes_inverse_above(lanes_max(sliding.x, lanes_max(sliding.y, sliding.z)) +
                                                wide3_dot(other, other) * j->mobilities[!side],
                                            LEAST_MOBILITY);
-    lanes stiffness[3], explicit[3];
-    UNROLLED
-    for (uint32_t i = 0; i < 3; i++) {
-        const wide3 column = wide3x3_column(&j->spin_to_world[side], i);
-        const wide3 arm = wide3_cross(lever, column), force = wide3_cross(j->tension, column);
-        stiffness[i] = s->h * lanes_sqrt(wide3_dot(arm, arm) * wide3_dot(force, force));
-        explicit[i] = GEOMETRIC_EXPLICIT * (1 + wide3_dot(arm, arm) * mass);
-    }
-    return (turning){{stiffness[0], stiffness[1], stiffness[2]},
-                     {explicit[0], explicit[1], explicit[2]}};
+    return (wide3){GEOMETRIC_EXPLICIT * (1 + t->radii.x * mass),
+                   GEOMETRIC_EXPLICIT * (1 + t->radii.y * mass),
+                   GEOMETRIC_EXPLICIT * (1 + t->radii.z * mass)};
 }
 
-INLINE wide3 implicit_part(const turning *t, lanes scale) {
-    const wide3 v = wide3_add_scaled(wide3_neg(t->explicit), t->stiffness, scale);
+INLINE wide3 implicit_part(const turning *t, wide3 explicit, lanes scale) {
+    const wide3 v = wide3_add_scaled(wide3_neg(explicit), t->stiffness, scale);
     return (wide3){lanes_max(v.x, LANES_ZERO), lanes_max(v.y, LANES_ZERO),
                    lanes_max(v.z, LANES_ZERO)};
 }
@@ -80,19 +88,19 @@ INLINE void add_geometric_damping(const solver *s, joint_bundle *j) {
     const lanes_mask taut = lanes_less(lanes_splat(least * least), j->stiffness);
     if (!lanes_bits(taut))
         return;
-    const lanes steady = lanes_where(taut, lanes_shrink(held * held, j->steady_impulse));
     for (uint32_t side = 0; side < 2; side++) {
         const turning t = turning_of(s, j, side);
-        const wide3 d =
-            j->forest->calm
-                ? wide3_scale(t.stiffness, lanes_splat(calm_damping(s)))
-                : implicit_part(
-                      &t, lanes_where(taut, lanes_select(lanes_less(steady, lanes_splat(0.5f)),
-                                                         lanes_splat(2), LANES_ONE)));
+        wide3 d = wide3_scale(t.stiffness, lanes_splat(calm_damping(s)));
+        if (!j->forest->calm) {
+            const wide3 explicit = explicit_part(j, side, &t);
+            const lanes steady = lanes_where(taut, lanes_shrink(held * held, j->steady_impulse));
+            const lanes_mask rising = lanes_less(steady, lanes_splat(0.5f));
+            d = implicit_part(&t, explicit,
+                              lanes_where(taut, lanes_select(rising, lanes_splat(2), LANES_ONE)));
+            scatter_add(&j->sinks[side], offsetof(node, steady_damping),
+                        (wide4){implicit_part(&t, explicit, steady), LANES_ZERO});
+        }
         scatter_add(&j->sinks[side], offsetof(node, inertia[20]),
                     (wide4){{LANES_ZERO, d.x, d.y}, d.z});
-        if (!j->forest->calm)
-            scatter_add(&j->sinks[side], offsetof(node, steady_damping),
-                        (wide4){implicit_part(&t, steady), LANES_ZERO});
     }
 }

@@ -85,7 +85,7 @@ static void relax_forest(const solver *s, forest *f) {
 static void store_forest(const solver *s, forest *f) {
     if (f->loops < f->end)
         activate_all(f);
-    for (joint_bundle *j = f->trees; j < f->end; j++) {
+    for (joint_bundle *j = f->end; j-- > f->trees;) { // the last are in the cache
         if (j->type == PHYSD_JOINT_GEAR)
             store_gear(s, j);
         else if (j->role != ROLE_ROOT)

@@ -102,11 +102,9 @@ INLINE lanes factor_row(joint_bundle *j, uint32_t index, lanes *noise) {
     r->child = divided(j, reduced);
     lanes pivot = spatial_dot(&reduced, &r->child), factors[JOINT_AXES];
     *noise = PIVOT_NOISE * pivot;
-    UNROLLED
     for (uint32_t k = 0; k < index; k++) {
         const constraint_row *before = &j->row[k];
         lanes coupling = spatial_dot(&reduced, &before->child);
-        UNROLLED
         for (uint32_t m = 0; m < k; m++)
             coupling = lanes_fma(-factors[m], before->couplings[m], coupling);
         r->couplings[k] = coupling;
