@@ -306,7 +306,7 @@ const schema body_def_schema = {DESCRIBE("body definition", body_fields, body_de
 #undef SELF
 #define SELF physd_character_def
 
-// Those that can change come first, in the order of the bits of physd_character_change.
+// In the order of the bits of physd_character_change.
 static const field character_fields[] = {
     MEMBER(REAL, radius, CHARACTER_SIZE),
     MEMBER(REAL, height, CHARACTER_SIZE),
@@ -319,6 +319,9 @@ static const field character_fields[] = {
     MEMBER(U64, mask),
     MEMBER(U64, user),
     MEMBER(TEXT, label, .max = PHYSD_LABEL_SIZE - 1),
+    MEMBER(REAL, mass, RANGE(LIMIT_MASS_MIN, LIMIT_MASS)),
+    MEMBER(DIRECTION, up),
+    MEMBER(POINTER, shape, .schema = &shape_def_schema),
 };
 
 static physd_status check_character(const void *object, physd_error *error) {
@@ -336,7 +339,20 @@ const physd_character_def character_def_defaults = {
     .push_force = 1000,
     .layer = 1,
     .mask = UINT64_MAX,
+    .mass = 80,
+    .up = {0, 1, 0},
 };
+
+// (Y x up, |up| + Y . up). Upside down, that sum is found without cancellation.
+physd_quat character_rotation(physd_vec3 up) {
+    const double x = (double)up.x, y = (double)up.y, z = (double)up.z, across = x * x + z * z;
+    if (across == 0)
+        return y > 0 ? (physd_quat){.w = 1} : (physd_quat){.z = 1};
+    const double length = __builtin_sqrt(across + y * y);
+    const double w = y > 0 ? length + y : across / (length - y);
+    const double scale = 1 / __builtin_sqrt(across + w * w);
+    return (physd_quat){(float)(z * scale), 0, (float)(-x * scale), (float)(w * scale)};
+}
 
 const schema character_def_schema = {
     DESCRIBE("character definition", character_fields, character_def_defaults),

@@ -47,3 +47,6 @@ static inline physd_medium_kind medium_kind_of(float density, bool has_gravity) 
 // Of a valid definition, or of NULL.
 physd_medium_kind medium_def_kind(const physd_medium_def *def);
 const char *medium_kind_name(physd_medium_kind kind); // NULL for none
+
+// The least turn that takes +Y onto `up`, which is of any length but zero.
+physd_quat character_rotation(physd_vec3 up);

@@ -81,6 +81,11 @@ const physd_shape_def *order_shape(const order *o) {
         return o->ask_cast_shape.shape;
     case OP_ASK_OVERLAP_SHAPE:
         return o->ask_overlap_shape.shape;
+    case OP_ADD_CHARACTER:
+        return o->add_character.def.shape;
+    case OP_SET_CHARACTER:
+        return o->set_character.changes & PHYSD_SET_CHARACTER_SHAPE ? o->set_character.def.shape
+                                                                    : NULL;
     default:
         return NULL;
     }

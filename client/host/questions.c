@@ -157,6 +157,19 @@ static bool is_character(const host *h, physd_body_id id) {
            h->registry.slots[SLOT_BODY][id.slot].character;
 }
 
+static void name_hits(const host *h, physd_moved *moved) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < moved->hit_count && i < PHYSD_MOVE_HITS; i++) {
+        physd_move_hit hit = moved->hits[i];
+        if (!host_has_body(h, hit.body.slot))
+            continue;
+        hit.body = host_body_id(h, hit.body.slot);
+        hit.user = host_user(h, hit.body);
+        moved->hits[kept++] = hit;
+    }
+    moved->hit_count = kept;
+}
+
 static void move_character(physd_report *r, const ask_move_character_order *o) {
     host *h = r->host;
     physd_moved moved = {0};
@@ -169,6 +182,7 @@ static void move_character(physd_report *r, const ask_move_character_order *o) {
         moved.ground = moved.grounded && host_has_body(h, moved.ground.slot)
                            ? host_body_id(h, moved.ground.slot)
                            : (physd_body_id){0};
+        name_hits(h, &moved);
     }
     moved.tick = host_tick(h);
     add_item(r, &moved, sizeof moved);

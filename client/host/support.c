@@ -10,6 +10,7 @@ enum {
                      PHYSD_SET_BODY_ANGULAR_VELOCITY,
     // All that an engine's cast_shape is ever given.
     CAST_TYPES = 1 << PHYSD_SHAPE_SPHERE | 1 << PHYSD_SHAPE_BOX | 1 << PHYSD_SHAPE_CAPSULE,
+    BASIC_CHARACTER_MEMBERS = PHYSD_SET_CHARACTER_MASS - 1, // that any engine's characters have
 };
 
 physd_status host_adopt_table(const physd_host *given, physd_host *out, physd_error *error) {
@@ -169,7 +170,9 @@ physd_status host_supports(const host *h, const order *o, physd_error *error) {
     const uint32_t impacts = t->list_touches ? PHYSD_SET_BODY_IMPACT_THRESHOLD : 0;
     const field_mask not_of_bodies = ~(field_mask)(t->body_members | LIBRARY_MEMBERS | impacts);
     const field_mask not_of_joints = ~(field_mask)t->joint_members;
-    const schema *body = &body_def_schema, *joint = &joint_def_schema;
+    const field_mask not_of_characters = ~(t->character_members | BASIC_CHARACTER_MEMBERS);
+    const schema *body = &body_def_schema, *joint = &joint_def_schema,
+                 *character = &character_def_schema;
     switch (o->op) {
     case OP_ADD_BODY:
         return check_members(
@@ -178,6 +181,12 @@ physd_status host_supports(const host *h, const order *o, physd_error *error) {
             error);
     case OP_SET_BODY:
         return check_members(h, body, o->set_body.changes & not_of_bodies, error);
+    case OP_ADD_CHARACTER:
+        return check_members(
+            h, character, schema_fields_given(character, &o->add_character.def, not_of_characters),
+            error);
+    case OP_SET_CHARACTER:
+        return check_members(h, character, o->set_character.changes & not_of_characters, error);
     case OP_ADD_JOINT:
         // The registry knows a joint by its two bodies, so no host has gears.
         TRY(check_type(h, joint_type_names, o->add_joint.def.type, t->joint_types & ~JOINTS(GEAR),

@@ -213,9 +213,9 @@ static void note_character(pending_slot *entry, const physd_character_def *def, 
     const physd_shape_def capsule = {.type = PHYSD_SHAPE_CAPSULE};
     const physd_body_def as_body = {
         .type = PHYSD_BODY_KINEMATIC,
-        .shape = &capsule,
+        .shape = def->shape ? def->shape : &capsule,
         .position = def->position,
-        .rotation.w = 1,
+        .rotation = character_rotation(def->up),
         .layer = def->layer,
         .mask = def->mask,
         .user = def->user,

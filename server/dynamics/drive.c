@@ -187,7 +187,8 @@ void drive_begin_tick(simulation *sim) {
 
 void drive_end_tick(simulation *sim) {
     FOR_EACH_SLOT (slot, slot_set_list(&sim->drives.kinematic))
-        move_kinematic(sim, slot);
+        if (!body_yields(sim, slot))
+            move_kinematic(sim, slot);
     FOR_EACH_SLOT (slot, slot_set_take(&sim->drives.loaded))
         sim->drives.loads[slot] = (load){0};
 }

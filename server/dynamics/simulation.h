@@ -47,7 +47,8 @@ typedef struct yielding {
     struct yielding_body {
         float mass;
         vec3 gravity;
-    } * all; // by slot, for `bodies`
+        vec3 stride; // of its own moves before the tick
+    } * all;         // by slot, for the characters that have pairs
 } yielding;
 
 enum { SUBSTEPS_MAX = 64 };

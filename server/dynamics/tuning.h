@@ -280,8 +280,20 @@
 // feel those or any lighter. It could not get out of them all, and would be slow to try.
 #define CHARACTER_HEAP_COUNT 16
 
-// kg. A character ranks as a body of this mass, where another touches more than it can keep.
-#define CHARACTER_MASS 80.f
+// m. A character that is this far inside something does not fit there.
+#define CHARACTER_MISFIT (5 * CHARACTER_SKIN)
+
+// Its feet hold to dynamic ground with at least this friction. It keeps its place there anyway, so
+// the ground should bear the force that this takes. It is more than any tyre brakes with.
+#define CHARACTER_GRIP 1.5f
+
+// m/s. A shove that is slower than the first is a tremor, and is ignored. One that is faster than
+// the second has knocked it off its feet, which then brake nothing.
+#define CHARACTER_LEAST_SHOVE 0.002f
+#define CHARACTER_KNOCKED_OVER 4.f
+
+// m/s^2. It is crushed by opposing forces of more than this times its mass: ten times its weight.
+#define CHARACTER_CRUSH_ACCELERATION 100.f
 
 // The cosine of a slope is let off by this, so that ground at just the limit is ground.
 #define CHARACTER_SLOPE_SLACK 1e-4f

@@ -11,6 +11,7 @@
 typedef struct dry_run {
     bool under_way;
     bool past_first;            // some order has been checked
+    bool rearranged;            // one that may add, move or change an obstacle
     const record_tree *rewound; // by kind; if not NULL, these stand in for the world
     uint32_t last_serial;       // of the occupants that it has added
     uint32_t first_serial;      // all before it have been cleared away
@@ -27,6 +28,8 @@ typedef struct request {
     const shape *built;
     physd_array *answer; // of a question
     physd_error *error;
+    // The shape that the order brings or names. The caller takes no reference.
+    physd_status (*find_shape)(const struct request *r, shape *out);
 } request;
 
 // `check` may refuse, and changes nothing but the dry run. `apply` follows it, and cannot fail.
@@ -34,4 +37,5 @@ typedef struct request {
 typedef struct handler {
     physd_status (*check)(const request *r);
     void (*apply)(const request *r);
+    bool leaves_obstacles; // it adds, moves and changes no body that a character needs room among
 } handler;

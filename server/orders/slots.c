@@ -82,7 +82,7 @@ void dry_run_note_clear(dry_run *d) {
 }
 
 void dry_run_reset(dry_run *d) {
-    d->under_way = d->past_first = false;
+    d->under_way = d->past_first = d->rearranged = false;
     d->last_serial = d->first_serial = 0;
     d->rewound = NULL;
     for (uint32_t kind = 0; kind < SAVED_KINDS; kind++)

@@ -56,7 +56,7 @@ typedef struct body_view {
     slot_view slot;
     uint8_t type;
     bool solid, character;
-    bool reshaped;                   // by the dry run, which then holds its shape and scale
+    bool reshaped; // by the dry run, which then holds its shape and scale, or a character's draft
     bool has_inside, sensor, filled; // with a medium
 } body_view;
 

@@ -201,7 +201,8 @@ static inline physd_status serve(world *w, const order *o, const shape *built, w
     const handler h = w->handlers[o->op];
     if (!h.check && !h.apply)
         return error_set(error, PHYSD_UNSUPPORTED, "the world has no use for op %u", o->op);
-    const request r = {o, &w->sim, &w->dry_run, &w->history.ids, w, built, answer, error};
+    const request r = {o,     &w->sim, &w->dry_run, &w->history.ids, w,
+                       built, answer,  error,       find_shape};
     FLOAT_MODE_SCOPE;
     const physd_status status = h.check ? h.check(&r) : PHYSD_OK;
     if (status == PHYSD_OK && apply) {
@@ -225,6 +226,8 @@ physd_status world_dry_run(world *w, const order *o, const shape *built, physd_e
     w->dry_run.under_way = true;
     const physd_status status = serve(w, o, built, NULL, error, false);
     w->dry_run.past_first = true;
+    w->dry_run.rearranged |=
+        op_changes_world(op_describe(o->op)) && !w->handlers[o->op].leaves_obstacles;
     return status;
 }
 

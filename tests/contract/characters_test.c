@@ -173,6 +173,37 @@ HOSTED_CONTRACT(characters, crouching_keeps_the_feet_in_place_and_rising_needs_r
     ASSERT_NEAR(state_of(c, walker).position.y, 0.5, 1e-4);
 }
 
+HOSTED_CONTRACT(characters, two_crouch_in_one_group) {
+    add_ground(c, 0);
+    const physd_body_id walkers[] = {add_walker(c, 0), add_walker(c, 5)};
+    physd_character_def def = physd_character_defaults();
+    def.height = 1;
+    MUST(c, physd_begin_group(c));
+    for (int i = 0; i < 2; i++)
+        MUST(c, physd_set_character(c, walkers[i], &def, PHYSD_SET_CHARACTER_HEIGHT));
+    MUST(c, physd_end_group(c));
+    settle(c);
+    for (int i = 0; i < 2; i++)
+        ASSERT_NEAR(state_of(c, walkers[i]).position.y, 5 * i + 0.5, 1e-4);
+}
+
+HOSTED_CONTRACT(characters, one_with_a_shared_shape_walks_on_a_ceiling_and_names_what_it_hit) {
+    const physd_shape_def box = physd_box(1, 2, 1);
+    physd_shape_id shared;
+    MUST(c, physd_add_shape(c, 0, &box, &shared));
+    const physd_shape_def form = physd_shared(shared);
+    physd_body_id ceiling, walker;
+    MUST(c, physd_add_static_box(c, 0, POINT(0, 5.5, 0), VEC(9, 1, 9), &ceiling));
+    physd_character_def def = physd_character_defaults();
+    def.shape = &form;
+    def.up = VEC(0, -2, 0);
+    MUST(c, physd_add_character(c, 1, &def, &walker));
+    ASSERT_NEAR(state_of(c, walker).rotation.z, 1, 1e-6);
+    const physd_moved moved = await_moved(c, ask_move(c, walker, VEC(0, 9, 0)));
+    ASSERT_NEAR(moved.position.y, 4, 1e-3);
+    cr_assert(moved.grounded && moved.hit_count == 1 && same_body(moved.hits[0].body, ceiling));
+}
+
 // It moves 1 m a tick. Whether a move gets a frame of its own, and when that is seen, must not
 // show.
 HOSTED_CONTRACT(characters, moves_between_ticks_are_drawn_smoothly) {

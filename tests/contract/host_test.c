@@ -272,3 +272,22 @@ COMMON_CONTRACT(hosts, what_sleeps_on_a_body_falls_when_that_goes) {
     run_ticks(c, 30);
     cr_assert(state_of(c, cube).position.y < 0 && world_of(c).contacts == 0);
 }
+
+static physd_status refuse_character(void *engine, uint32_t slot, const physd_character_def *def,
+                                     physd_error *error) {
+    (void)engine, (void)slot, (void)def, (void)error;
+    return PHYSD_CAPACITY;
+}
+
+Test(hosts, a_member_of_a_character_that_it_lacks_is_named) {
+    shelf s = {0};
+    physd_host table = least_host(&s);
+    table.add_character = refuse_character;
+    table.character_members = PHYSD_SET_CHARACTER_MASS;
+    physd_connection *c = connect_to_host(&table);
+    physd_character_def def = physd_character_defaults();
+    def.mass = 50;
+    def.up.x = 1;
+    LACKS(c, physd_add_character(c, 0, &def, NULL), "`up` in a character");
+    MUST(c, physd_close(c, 0, NULL));
+}

@@ -273,6 +273,7 @@ const physd_host relay_host = {
     .body_members = UINT32_MAX,
     .joint_types = UINT32_MAX,
     .joint_members = UINT32_MAX,
+    .character_members = UINT64_MAX,
     .open = open_world,
     .close = close_world,
 #define HAS(callback) .callback = (callback)

@@ -114,3 +114,27 @@ Test(fracture, its_scene_holds_one_crate_and_drops_the_other) {
     expect_below(rig_body(&r, 2).position.y, -1);
     rig_close(&r);
 }
+
+Test(fracture, thin_ice_breaks_under_a_character_that_stands_or_walks) {
+    for (uint32_t i = 0; i < 4; i++) {
+        const bool breaks = i & 1;
+        rig r = open_ice(0.1f);
+        order o = order_of(OP_ADD_CHARACTER);
+        o.add_character.body = slot_id(r.bodies++);
+        o.add_character.def.position = (point){-0.3, 0.9, 0};
+        o.add_character.def.mass = breaking_mass(0.1f) * (breaks ? 1.05f : 0.95f);
+        rig_do(&r, &o);
+        rig_step(&r, 3);
+        expect_same_again(&r, 5);
+        const order move = {.ask_move_character = {OP_ASK_MOVE_CHARACTER,
+                                                   o.add_character.body,
+                                                   {i & 2 ? 0.005f : 0, -0.1f, 0}}};
+        for (uint32_t tick = 0; tick < 110; tick++) {
+            rig_do(&r, &move);
+            rig_step(&r, 1);
+        }
+        cr_expect_eq(rig_observe(&r, 0, "holes"), breaks, "case %u", i);
+        cr_expect_eq(rig_body(&r, r.bodies - 1).position.y < 0, breaks, "case %u", i);
+        rig_close(&r);
+    }
+}

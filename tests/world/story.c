@@ -16,9 +16,17 @@ rig story_open_empty(void) {
 }
 
 static order character_at(uint32_t slot, point position) {
+    static const vec3 corners[] = {
+        {-0.4f, -0.9f, -0.3f}, {0.4f, -0.9f, -0.3f}, {0, -0.9f, 0.4f}, {0, 0.8f, 0}};
+    static const physd_shape_def forms[] = {
+        {sizeof *forms, PHYSD_SHAPE_CYLINDER, .radius = 0.3f, .height = 1.8f},
+        {sizeof *forms, PHYSD_SHAPE_HULL, .points = {corners, 4, sizeof *corners}}};
     order o = order_of(OP_ADD_CHARACTER);
     o.add_character.body = slot_id(slot);
     o.add_character.def.position = position;
+    o.add_character.def.mass = slot % 2 ? 80 : 3;
+    o.add_character.def.up.x = slot % 3 == 0 ? 0.3f : 0;
+    o.add_character.def.shape = slot % 2 ? NULL : &forms[slot / 2 % 2];
     return o;
 }
 
@@ -198,7 +206,11 @@ static order roll_order(dice *d, borrowed *room) {
     case 10:
         return roll_setting(d, def.shape);
     case 11:
-        return character_at(walker.slot, def.position);
+        o = character_at(walker.slot + (push.z > 2), def.position);
+        if (push.z <= 2)
+            return o;
+        return (order){.set_character = {OP_SET_CHARACTER, walker, o.add_character.def,
+                                         (field_mask)PHYSD_SET_CHARACTER_MASS << roll_below(d, 3)}};
     case 12:
         o.ask_raycast.ray = (physd_ray){def.position, push, 50};
         return o;
@@ -227,6 +239,9 @@ uint64_t story_meddle(rig *r, uint64_t seed) {
             const physd_moved *moved = answer.items;
             MIX(digest, moved->position);
             MIX(digest, moved->ground_velocity);
+            MIX(digest, moved->shove);
+            MIX(digest, moved->hits);
+            MIX(digest, moved->crushed);
         }
     }
     return digest;

@@ -263,6 +263,19 @@ static void write_moved(json_writer *w, const physd_moved *moved) {
     json_write_vec3(w, "ground_velocity", moved->ground_velocity);
     json_write_vec3(w, "ground_angular_velocity", moved->ground_angular_velocity);
     json_write_count(w, "ground_material", moved->ground_material);
+    json_write_bool(w, "crushed", moved->crushed);
+    json_write_vec3(w, "shove", moved->shove);
+    json_begin_list(w, "hits");
+    for (const physd_move_hit *hit = moved->hits; hit < moved->hits + moved->hit_count; hit++) {
+        json_begin_object(w, NULL);
+        write_slot(w, "body", hit->body);
+        json_write_point(w, "point", hit->point);
+        json_write_vec3(w, "normal", hit->normal);
+        json_write_count(w, "material", hit->material);
+        json_write_bits(w, "user", hit->user);
+        json_end_object(w);
+    }
+    json_end_list(w);
 }
 
 static void write_cast(json_writer *w, const physd_cast *cast) {

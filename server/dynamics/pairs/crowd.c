@@ -128,8 +128,8 @@ static bool overlaps_below(const crowd *c, uint32_t node, const aabb *box, uint3
             overlaps_below(c, 2 * node + 1, box, kinds));
 }
 
-bool crowd_overlaps(const crowd *c, aabb box, bool only_dynamic) {
-    return overlaps_below(c, 1, &box, only_dynamic ? KIND_DYNAMIC : UINT32_MAX);
+bool crowd_overlaps(const crowd *c, aabb box, bool only_movable) {
+    return overlaps_below(c, 1, &box, only_movable ? KIND_DYNAMIC | KIND_CHARACTER : UINT32_MAX);
 }
 
 // ---- Searching it -------------------------------------------------------------------------------
@@ -312,13 +312,13 @@ static void pick(simulation *sim, uint32_t leaf, uint32_t other_leaf) {
         candidates_add(&sim->search.candidates, a, b);
 }
 
-// Of two dynamic bodies that both search like this, the first leaf reports their pair.
+// Of two bodies of a kind that both search like this, the first leaf reports their pair.
 static void pick_all(simulation *sim, uint32_t own, uint32_t kinds) {
     const crowd *c = &sim->search.crowd;
-    const bool is_mutual = c->nodes[c->width + own].kinds == KIND_DYNAMIC;
+    const uint32_t mutual = c->nodes[c->width + own].kinds & (KIND_DYNAMIC | KIND_CHARACTER);
     search s = search_of(c, own, BOX_PADDED, kinds);
     for (uint32_t leaf; search_next(&s, &leaf);)
-        if (!(is_mutual && leaf < own && c->nodes[c->width + leaf].kinds == KIND_DYNAMIC) &&
+        if (!(leaf < own && c->nodes[c->width + leaf].kinds == mutual) &&
             !aabb_overlaps(body_of(sim, own)->paired_box, body_of(sim, leaf)->paired_box))
             pick(sim, own, leaf);
 }
@@ -390,6 +390,15 @@ static bool pick_for_dynamic(simulation *sim, uint32_t own) {
     return left_some_out;
 }
 
+// Those in a heap pass through each other, and search again until they have left it.
+static bool pick_for_character(simulation *sim, uint32_t own) {
+    const crowd_leaf *leaf = &sim->search.crowd.leaves[own];
+    pick_all(sim, own,
+             KIND_KINEMATIC | (slot_set_has(&sim->yielding.braced, leaf->slot) ? KIND_STATIC : 0) |
+                 (leaf->heaped ? 0 : KIND_CHARACTER | KIND_CHARACTER << KINDS));
+    return leaf->heaped;
+}
+
 typedef struct picking {
     simulation *sim;
     uint64_t most;
@@ -404,6 +413,8 @@ static void pick_for_leaves(void *context, uint32_t begin, uint32_t end, uint32_
         const uint32_t kind = kind_of(body_of(sim, own));
         if (kind == KIND_DYNAMIC)
             leaf->left_some_out = pick_for_dynamic(sim, own);
+        else if (kind == KIND_CHARACTER)
+            leaf->left_some_out = pick_for_character(sim, own);
         else if (kind == KIND_SENSOR && leaf->heaped)
             leaf->left_some_out = pick_few(sim, own, KINDS_SENSED | KINDS_SENSED << KINDS);
         else if (kind == KIND_SENSOR)
@@ -432,6 +443,7 @@ static bool needs_picking(const simulation *sim, const active_pair *e) {
     const crowd *c = &sim->search.crowd;
     const body *a = &sim->bodies[e->a];
     return slot_set_has(&c->heaped, e->a) &&
+           (a->flags & BODY_SENSOR || !(sim->bodies[e->b].flags & BODY_CHARACTER)) &&
            slot_set_has(kind_of(a) == KIND_DYNAMIC ? &c->heaped : &c->members, e->b) &&
            (body_lacks_pairs(a) || body_lacks_pairs(&sim->bodies[e->b])) &&
            (body_is_active(sim, e->a) || body_is_active(sim, e->b)) && !is_resting(sim, e);

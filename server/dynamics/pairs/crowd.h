@@ -28,7 +28,7 @@ typedef struct crowd {
 bool crowd_build(simulation *sim);
 
 // Whether the box overlaps a member's, or that of a dynamic member.
-bool crowd_overlaps(const crowd *c, aabb box, bool only_dynamic);
+bool crowd_overlaps(const crowd *c, aabb box, bool only_movable);
 
 // Adds the pairs among the members to the candidates. Gives up once those are more than `most`.
 void crowd_find_pairs(simulation *sim, uint64_t most);

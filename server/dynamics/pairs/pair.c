@@ -26,7 +26,7 @@ static bool comes_first(const body *a, uint32_t slot_a, const body *b, uint32_t 
 static bool can_meet(const body *a, const body *b) {
     if (!body_is_in_play(a) || !body_is_in_play(b) || b->flags & BODY_SENSOR)
         return false;
-    return a->flags & BODY_SENSOR ? b->type != PHYSD_BODY_STATIC : b->type == PHYSD_BODY_DYNAMIC;
+    return a->flags & BODY_SENSOR ? b->type != PHYSD_BODY_STATIC : pair_role_of(b) > PAIR_IMMOVABLE;
 }
 
 bool pair_roles_fit(const body *a, uint32_t slot_a, const body *b, uint32_t slot_b) {
@@ -39,7 +39,9 @@ bool pair_is_wanted(const simulation *sim, uint32_t *a, uint32_t *b) {
         *a = *b;
         *b = higher;
     }
-    return can_meet(&sim->bodies[*a], &sim->bodies[*b]) && bodies_collide(sim, *a, *b);
+    const body *first = &sim->bodies[*a], *second = &sim->bodies[*b];
+    return can_meet(first, second) && bodies_collide(sim, *a, *b) &&
+           (!pair_only_braces(first, second) || slot_set_has(&sim->yielding.braced, *b));
 }
 
 uint32_t pair_create(simulation *sim, uint32_t a, uint32_t b) {

@@ -41,7 +41,8 @@ typedef struct contact {
     float closing;      // how much of its gap it was expected to close in a tick
 } contact;
 
-// `b` is dynamic, unless `a` is a sensor. Of two dynamic bodies, `a` has the lower slot.
+// `b` is dynamic or a character, unless `a` is a sensor. Of two in one role, `a` has the lower
+// slot.
 typedef struct pair {
     _Alignas(16) uint32_t a, b;
     uint32_t extra; // 1 + its block of further contacts, if a shape is not convex
@@ -100,12 +101,19 @@ static inline uint64_t pair_key(uint32_t a, uint32_t b) {
 }
 
 // The body with the later role is the pair's b.
-typedef enum pair_role { PAIR_SENSOR, PAIR_IMMOVABLE, PAIR_DYNAMIC } pair_role;
+typedef enum pair_role { PAIR_SENSOR, PAIR_IMMOVABLE, PAIR_CHARACTER, PAIR_DYNAMIC } pair_role;
 
 static inline pair_role pair_role_of(const body *b) {
     return b->flags & BODY_SENSOR          ? PAIR_SENSOR
            : b->type == PHYSD_BODY_DYNAMIC ? PAIR_DYNAMIC
+           : b->flags & BODY_CHARACTER     ? PAIR_CHARACTER
                                            : PAIR_IMMOVABLE;
+}
+
+// A character's moves keep it out of static bodies. It has pairs with them only while the solver
+// could press it against them, and those raise no events.
+static inline bool pair_only_braces(const body *a, const body *b) {
+    return b->flags & BODY_CHARACTER && a->type == PHYSD_BODY_STATIC && !(a->flags & BODY_SENSOR);
 }
 
 // The half thickness of the thinner of those that are dynamic.

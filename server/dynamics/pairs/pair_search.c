@@ -48,9 +48,11 @@ static bool may_be_buried(const simulation *sim, const body *b, const neighbourh
 // False if the body is crowded.
 static bool find_neighbours(const simulation *sim, uint32_t slot, neighbourhood *near) {
     const body *b = &sim->bodies[slot];
+    const bool meets_static =
+        pair_role_of(b) == PAIR_DYNAMIC || slot_set_has(&sim->yielding.braced, slot);
     near->count = 0;
     return add_neighbours(sim, slot, TREE_MOVING, near) &&
-           (pair_role_of(b) != PAIR_DYNAMIC || add_neighbours(sim, slot, TREE_STATIC, near)) &&
+           (!meets_static || add_neighbours(sim, slot, TREE_STATIC, near)) &&
            (near->count <= CROWD_LIMIT / 2 || !may_be_buried(sim, b, near));
 }
 
@@ -103,7 +105,7 @@ static bool reaches_crowd(void *context, aabb box) {
     return crowd_overlaps(&((const simulation *)context)->search.crowd, box, false);
 }
 
-static bool reaches_dynamic_member(void *context, aabb box) {
+static bool reaches_movable_member(void *context, aabb box) {
     return crowd_overlaps(&((const simulation *)context)->search.crowd, box, true);
 }
 
@@ -131,7 +133,7 @@ static bool search_all(simulation *sim, slot_list boxed, uint64_t most) {
     tree_walk(&sim->trees[TREE_MOVING], (tree_visitor){reaches_crowd, note_bystander, sim});
     if (search_slots(sim, slot_set_take(&sim->search.bystanders), true) && !crowd_build(sim))
         return false;
-    tree_walk(&sim->trees[TREE_STATIC], (tree_visitor){reaches_dynamic_member, note_member, sim});
+    tree_walk(&sim->trees[TREE_STATIC], (tree_visitor){reaches_movable_member, note_member, sim});
     if (!crowd_build(sim))
         return false;
     crowd_find_pairs(sim, most);

@@ -73,6 +73,12 @@ void touch_set(simulation *sim, uint32_t pair_id, bool touching) {
             (touch_row){.a = body_id(sim, p->a), .b = body_id(sim, p->b), .sensor = p->sensor});
 }
 
+void touch_raise_crossing(simulation *sim, uint32_t sensor, uint32_t visitor) {
+    const touch_row row = {.a = body_id(sim, sensor), .b = body_id(sim, visitor), .sensor = true};
+    raise_about(sim, PHYSD_EVENT_BEGIN, row);
+    raise_about(sim, PHYSD_EVENT_END, row);
+}
+
 static bool passes_threshold(const rare_settings *q, float impulse) {
     return q->impact_threshold > 0 && impulse > q->impact_threshold;
 }
@@ -110,6 +116,8 @@ static void update_solid(simulation *sim, active_pair *entry) {
     const outcome now = outcome_of(sim, entry);
     if (now.conveyed) // however slow the belt, its load must not sleep
         sim->bodies[entry->b].calm_ticks = 0;
+    if (pair_only_braces(&sim->bodies[entry->a], &sim->bodies[entry->b]))
+        return;
     const bool was_touching = entry->touching;
     entry->touching = now.touching;
     touch_set(sim, entry->pair, entry->touching);
@@ -121,8 +129,9 @@ static void update_solid(simulation *sim, active_pair *entry) {
 
 // A one-way sensor, such as a finish line, notices only what moves in from its side.
 static bool may_enter(const simulation *sim, const active_pair *entry) {
-    const vec3 back =
-        vec3_sub(sim->bodies[entry->a].translation, sim->bodies[entry->b].translation);
+    vec3 back = vec3_sub(sim->bodies[entry->a].translation, sim->bodies[entry->b].translation);
+    if (sim->bodies[entry->b].flags & BODY_CHARACTER)
+        back = vec3_sub(back, sim->yielding.all[entry->b].stride);
     return body_is_solid_toward(sim, entry->a, vec3_normalize_or(back, (vec3){0}));
 }
 

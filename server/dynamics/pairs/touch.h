@@ -12,5 +12,8 @@ void touches_update(simulation *sim);
 // Raises the begin or the end, if it is a change.
 void touch_set(simulation *sim, uint32_t pair_id, bool touching);
 
+// Raises the begin and the end for a body that has gone right through a sensor between ticks.
+void touch_raise_crossing(simulation *sim, uint32_t sensor, uint32_t visitor);
+
 // The row of a pair that does not touch is zeroed.
 void touch_read_rows(const simulation *sim, slot_list ids, touch_row *rows);

@@ -1,6 +1,6 @@
 #include "server/dynamics/solver/partition.h"
 
-#include "server/dynamics/simulation.h"
+#include "server/dynamics/island_link.h"
 #include "server/dynamics/solver/solver.h"
 #include "server/dynamics/subdivision.h"
 
@@ -48,7 +48,7 @@ static void assign_islands(simulation *sim) {
     partition *filling[1 + SUBDIVISION_MAX] = {0};
     for (uint32_t i = 0; i < found->awake.count; i++) {
         island_node *node = &found->nodes[i];
-        if (!body_responds(sim, found->awake.slots[i]) || !is_unpacked(sim, found->awake.slots[i]))
+        if (!body_is_solved(sim, found->awake.slots[i]) || !is_unpacked(sim, found->awake.slots[i]))
             continue;
         if (node->root == i) {
             partition **p = &filling[node->subdivision];
@@ -85,7 +85,7 @@ static void pack(simulation *sim) {
     }
     for (uint32_t i = 0, slot = 0; i < found->edge_count; i++) {
         const island_edge *e = &found->edges[i];
-        slot = body_responds(sim, e->b) ? e->b : body_responds(sim, e->a) ? e->a : slot;
+        slot = edge_moves(sim, e, e->b) ? e->b : body_responds(sim, e->a) ? e->a : slot;
         if (!is_unpacked(sim, slot))
             continue;
         partition *p = &all->all[found->nodes[sim->briefs[slot].node].partition];
@@ -93,7 +93,7 @@ static void pack(simulation *sim) {
     }
     for (uint32_t i = 0; i < found->awake.count; i++) {
         const uint32_t slot = found->awake.slots[i];
-        if (!body_responds(sim, slot) || !is_unpacked(sim, slot))
+        if (!body_is_solved(sim, slot) || !is_unpacked(sim, slot))
             continue;
         partition *p = &all->all[found->nodes[i].partition];
         if (all->hook.run) {

@@ -1,7 +1,7 @@
 // Turns a partition's constraints into coloured bundles.
 #include "server/dynamics/solver/solver.h"
 
-#include "server/dynamics/simulation.h"
+#include "server/dynamics/island_link.h"
 #include "server/dynamics/solver/carver.h"
 #include "server/dynamics/tuning.h"
 
@@ -58,9 +58,9 @@ static uint32_t add_row(plan *p, uint32_t slot) {
     return p->row_count++;
 }
 
-static uint32_t row_for(plan *p, uint32_t slot) {
+static uint32_t row_for(plan *p, const island_edge *e, uint32_t slot) {
     const simulation *sim = p->solver->sim;
-    return body_responds(sim, slot) ? sim->briefs[slot].node : add_row(p, slot);
+    return edge_moves(sim, e, slot) ? sim->briefs[slot].node : add_row(p, slot);
 }
 
 static void add_constraints(plan *p, const island_edge *e) {
@@ -69,8 +69,8 @@ static void add_constraints(plan *p, const island_edge *e) {
     const bool is_still =
         usual == PHASE_INEQUALITY && !body_responds(sim, e->a) && !body_is_awake(sim, e->a);
     for (uint32_t part = 0; part < e->count; part++) {
-        const uint32_t a = is_still ? NO_ROW : row_for(p, e->a);
-        p->constraints[p->count++] = (constraint){.rows = {a, row_for(p, e->b)},
+        const uint32_t a = is_still ? NO_ROW : row_for(p, e, e->a);
+        p->constraints[p->count++] = (constraint){.rows = {a, row_for(p, e, e->b)},
                                                   .source = {e->item, part},
                                                   .feature = e->feature % FEATURES_MAX,
                                                   .phase = (is_still ? PHASE_STATIC : usual) & 3};
@@ -91,6 +91,9 @@ static void list_constraints(plan *p, const partition *part) {
     p->count = p->row_count = 0;
     for (uint32_t i = 0; i < part->member_count; i++)
         add_row(p, sim->partitions.members[part->first_member + i]);
+    for (uint32_t i = 0; sim->yielding.bodies.count > 0 && i < part->member_count; i++)
+        if (body_yields(sim, s->slots[i]))
+            p->rows[i].mass = p->rows[i].burden = sim->yielding.all[s->slots[i]].mass;
     const uint32_t *index = sim->partitions.edges + part->first_edge,
                    *end = index + part->edge_count;
     while (index < end) {

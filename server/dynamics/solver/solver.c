@@ -79,11 +79,27 @@ static void over_rounds(solver *s, pass which) {
     }
 }
 
+// They are loaded as kinematic bodies, which is what their stand-ins remain.
+static void give_yielding_mass(const solver *s) {
+    for (uint32_t row = 0; s->sim->yielding.bodies.count > 0 && row < s->member_count; row++) {
+        if (!body_yields(s->sim, s->slots[row]))
+            continue;
+        const struct yielding_body *given = &s->sim->yielding.all[s->slots[row]];
+        for (uint32_t axis = 0; axis < 3; axis++)
+            s->responses[row].columns[axis][3] = 1 / given->mass;
+        wide3 *gain = &s->bodies[row / LANES].gain.linear;
+        gain->x[row % LANES] = given->gravity.x * s->h;
+        gain->y[row % LANES] = given->gravity.y * s->h;
+        gain->z[row % LANES] = given->gravity.z * s->h;
+    }
+}
+
 void solver_begin(solver *s) {
     s->touch_gap = TOUCH_BEGIN_GAP / (float)(s->subdivision * s->subdivision);
     s->usual_softness = soften(CONTACT_FREQUENCY, CONTACT_DAMPING_RATIO, s->h);
     s->cargo_softness = soften(CONTACT_FREQUENCY, HUB_DAMPING_RATIO, s->h);
     solver_over_bodies(s, KERNELS(body_kernels)->load);
+    give_yielding_mass(s);
     hubs_share_mass(s);
     solver_over_colors(s, PASS_PREPARE);
 }

@@ -130,7 +130,7 @@ bool saved_body_is_sound(const saved_body *k) {
            (k->sets & IN_AWAKE || b->calm_ticks != SLEEP_REQUESTED) &&
            (!(k->sets & IN_LOADED) || b->type == PHYSD_BODY_DYNAMIC) &&
            (!(b->flags & (BODY_STEERED | BODY_CHARACTER)) || b->type == PHYSD_BODY_KINEMATIC) &&
-           (!(b->flags & BODY_CHARACTER) || b->shape.type == PHYSD_SHAPE_CAPSULE) &&
+           (!(b->flags & BODY_CHARACTER) || shape_is_convex(&b->shape)) &&
            (!medium_exists(&k->rare.medium) ||
             (b->flags & BODY_SENSOR && b->type != PHYSD_BODY_DYNAMIC &&
              shape_has_inside(&b->shape))) &&

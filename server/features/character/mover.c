@@ -4,40 +4,67 @@
 #include "server/dynamics/tuning.h"
 
 enum {
-    MAX_SLIDES = 6,   // surfaces met in one part of a move
-    MAX_STRIDES = 32, // that a walk is cut into, each of which may take a step
-    MAX_ESCAPES = 8,  // of half a radius each, out of an overlap
+    MAX_SLIDES = 6,  // surfaces met in one part of a move
+    MAX_ESCAPES = 8, // of half a radius each, out of an overlap
 };
 
 #define NEGLIGIBLE 1e-6f // m
 
-static const vec3 down = {0, -1, 0};
-
-static vec3 level(vec3 v) {
-    return (vec3){v.x, 0, v.z};
+static vec3 upward(const mover *m, float height) {
+    return vec3_scale(m->character_queries.figure->up, height);
 }
 
-static float above(point p, point reference) {
-    return (float)(p.y - reference.y);
+static float rise_of(const mover *m, vec3 v) {
+    return vec3_dot(v, m->character_queries.figure->up);
+}
+
+static vec3 level(const mover *m, vec3 v) {
+    return vec3_reject(v, m->character_queries.figure->up);
+}
+
+static float above(const mover *m, point p, point reference) {
+    return rise_of(m, point_sub(p, reference));
 }
 
 static point feet_of(const mover *m) {
-    return point_add(m->center, vec3_scale(down, m->character_queries.settings.height / 2));
+    return figure_point(m->character_queries.figure, m->center, 0);
 }
 
 static bool is_walkable(const mover *m, vec3 normal) {
-    return normal.y >= m->ground_cosine;
+    return rise_of(m, normal) >= m->ground_cosine;
 }
 
-static bool is_ceiling(vec3 normal) {
-    return normal.y < -0.7f;
+static bool is_ceiling(const mover *m, vec3 normal) {
+    return rise_of(m, normal) < -0.7f;
+}
+
+// A curved or faceted body is hit again only where it faces another way.
+static void note_hit(mover *m, const surface *s) {
+    for (const surface *hit = m->hits; hit < m->hits + m->hit_count; hit++)
+        if (hit->slot == s->slot && vec3_dot(hit->normal, s->normal) > 0.9f)
+            return;
+    if (m->hit_count < PHYSD_MOVE_HITS)
+        m->hits[m->hit_count++] = *s;
 }
 
 // ---- Going straight -----------------------------------------------------------------------------
 
+// The nearest way out of a crusher turns round once that is past the character's middle.
+static void drop_far_side_of_crusher(mover *m) {
+    uint32_t kept = 0;
+    for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++)
+        if (s->slot != m->crusher.slot || s->gap > -CHARACTER_MISFIT ||
+            vec3_dot(s->normal, m->crusher.normal) > -0.5f)
+            m->touched.all[kept++] = *s;
+    m->is_run_over = kept < m->touched.count;
+    m->touched.count = kept;
+}
+
 static void go_to(mover *m, point center) {
     m->center = center;
     feel_around(&m->character_queries, center, CHARACTER_SKIN, &m->touched);
+    if (!vec3_is_zero(m->crusher.normal))
+        drop_far_side_of_crusher(m);
 }
 
 static void go_to_hit(mover *m, vec3 direction, const physd_hit *hit) {
@@ -75,22 +102,22 @@ static cone cone_of_touched(const mover *m) {
 // The capsule's round foot meets the edge of a step at a steep angle. What tells that from a slope
 // or a post is walkable ground just beyond it, no more than a step above `base`.
 static bool find_tread(const mover *m, const surface *brink, point base, point *tread) {
-    const character_settings *s = &m->character_queries.settings;
-    const float headroom = s->step_height + CHARACTER_SKIN - above(brink->point, base);
-    if (headroom < 0 || brink->normal.y < -0.01f)
+    const float radius = m->character_queries.figure->radius;
+    const float headroom =
+        m->character_queries.settings->step_height + CHARACTER_SKIN - above(m, brink->point, base);
+    if (headroom < 0 || rise_of(m, brink->normal) < -0.01f)
         return false;
-    const vec3 inward = vec3_normalize_or(vec3_neg(level(brink->normal)), (vec3){0});
+    const vec3 inward = vec3_normalize_or(vec3_neg(level(m, brink->normal)), (vec3){0});
     const float depths[] = {0.02f, 0.2f, 0.5f}; // in radii, for edges that are rounded or bevelled
     for (uint32_t i = 0; i < sizeof depths / sizeof *depths; i++) {
         const point from = point_add(
-            brink->point, vec3_add_scaled((vec3){0, headroom, 0}, inward, depths[i] * s->radius));
+            brink->point, vec3_add_scaled(upward(m, headroom), inward, depths[i] * radius));
         const physd_hit hit =
-            feel_below(&m->character_queries, from, headroom + depths[i] * s->radius);
+            feel_below(&m->character_queries, from, headroom + depths[i] * radius);
         if (hit.inside)
             return false;
         if (hit.found && is_walkable(m, hit.normal)) {
-            *tread = hit.point;
-            tread->y = above(hit.point, brink->point) > 0 ? hit.point.y : brink->point.y;
+            *tread = above(m, hit.point, brink->point) > 0 ? hit.point : brink->point;
             return true;
         }
     }
@@ -99,12 +126,12 @@ static bool find_tread(const mover *m, const surface *brink, point base, point *
 
 // Half way up a step. With no floor within a step below, the edge is a cliff's, and it slides off.
 static bool is_perched_on(const mover *m, const surface *brink) {
-    if (brink->normal.y <= 0.01f)
+    if (rise_of(m, brink->normal) <= 0.01f)
         return false;
-    const point foot = {m->center.x, brink->point.y, m->center.z};
+    const point foot = point_add(m->center, upward(m, above(m, brink->point, m->center)));
     const physd_hit floor = feel_below(&m->character_queries, foot,
-                                       m->character_queries.settings.step_height +
-                                           m->character_queries.settings.radius / 2);
+                                       m->character_queries.settings->step_height +
+                                           m->character_queries.figure->radius / 2);
     return floor.found && is_walkable(m, floor.normal) &&
            find_tread(m, brink, feet_of(m), &(point){0});
 }
@@ -113,25 +140,25 @@ static bool is_perched_on(const mover *m, const surface *brink) {
 static void find_ground(mover *m) {
     const surface *best = NULL, *bearing = NULL;
     for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++)
-        best = !best || s->normal.y > best->normal.y ? s : best;
+        best = !best || rise_of(m, s->normal) > rise_of(m, best->normal) ? s : best;
     if (best && is_walkable(m, best->normal))
         bearing = best;
     for (uint32_t i = 0; !bearing && i < m->touched.count; i++)
         bearing = is_perched_on(m, &m->touched.all[i]) ? &m->touched.all[i] : NULL;
     if (!bearing && best) {
         const cone open = cone_of_touched(m);
-        bearing = vec3_length(cone_clip(&open, down)) < 0.05f ? best : NULL;
+        bearing = vec3_length(cone_clip(&open, upward(m, -1))) < 0.05f ? best : NULL;
     }
     m->grounded = bearing != NULL;
     if (bearing)
         m->ground = *bearing;
 }
 
-// Goes down to ground within `distance`, or stays where it is.
-static void snap(mover *m, float distance) {
+void mover_snap(mover *m, float distance) {
     find_ground(m);
     if (m->grounded)
         return;
+    const vec3 down = upward(m, -1);
     const physd_hit hit = feel_ahead(&m->character_queries, m->center, down, distance);
     if (!hit.found)
         return;
@@ -142,6 +169,16 @@ static void snap(mover *m, float distance) {
         go_to(m, before);
 }
 
+// A flat foot bears on one edge or another as its ground rocks, so its middle counts instead.
+point mover_foothold(const mover *m) {
+    const character_figure *f = m->character_queries.figure;
+    if (shape_types[f->shape.type]->round)
+        return m->ground.point;
+    const physd_hit under =
+        feel_below(&m->character_queries, figure_point(f, m->center, f->radius), 3 * f->radius);
+    return under.found && under.body.slot == m->ground.slot ? under.point : m->ground.point;
+}
+
 // ---- Across -------------------------------------------------------------------------------------
 
 // Lets a level move rise or fall with the floors and ceilings. False if they close on it.
@@ -150,15 +187,15 @@ static bool follow_floors(const mover *m, vec3 *move) {
           highest = INFINITY;
     for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++) {
         if (is_walkable(m, s->normal))
-            lowest = max_f(lowest, -vec3_dot(*move, s->normal) / s->normal.y);
-        else if (is_ceiling(s->normal))
-            highest = min_f(highest, -vec3_dot(*move, s->normal) / s->normal.y);
+            lowest = max_f(lowest, -vec3_dot(*move, s->normal) / rise_of(m, s->normal));
+        else if (is_ceiling(m, s->normal))
+            highest = min_f(highest, -vec3_dot(*move, s->normal) / rise_of(m, s->normal));
     }
     const float length = vec3_length(*move);
-    move->y = min_f(lowest == -INFINITY ? 0 : lowest, highest);
-    *move = vec3_clamp_length(*move, length);
+    const vec3 climb = upward(m, min_f(lowest == -INFINITY ? 0 : lowest, highest));
+    *move = vec3_clamp_length(vec3_add(*move, climb), length);
     for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++)
-        if ((is_walkable(m, s->normal) || s->normal.y < 0) &&
+        if ((is_walkable(m, s->normal) || rise_of(m, s->normal) < 0) &&
             vec3_dot(*move, s->normal) < -1e-3f * length)
             return false;
     return true;
@@ -167,8 +204,9 @@ static bool follow_floors(const mover *m, vec3 *move) {
 // The level normal of the line along which a leaning surface meets the ground that is walked on.
 static vec3 foot_of_wall(const mover *m, vec3 normal) {
     if (!m->grounded || !is_walkable(m, m->ground.normal))
-        return level(normal);
-    return level(vec3_add_scaled(normal, m->ground.normal, -normal.y / m->ground.normal.y));
+        return level(m, normal);
+    return level(m, vec3_add_scaled(normal, m->ground.normal,
+                                    -rise_of(m, normal) / rise_of(m, m->ground.normal)));
 }
 
 // What is too steep to walk on counts as an upright wall; where there is no way between floor and
@@ -177,10 +215,10 @@ static vec3 walkable_move(const mover *m, vec3 wish) {
     for (uint32_t squeezed = 0; squeezed < 2; squeezed++) {
         cone open = {0};
         for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++)
-            if ((squeezed && fabsf(s->normal.y) < 0.9999f) ||
-                !(is_walkable(m, s->normal) || is_ceiling(s->normal)))
+            if ((squeezed && fabsf(rise_of(m, s->normal)) < 0.9999f) ||
+                !(is_walkable(m, s->normal) || is_ceiling(m, s->normal)))
                 open.normals[open.count++] = vec3_normalize_or(
-                    squeezed ? level(s->normal) : foot_of_wall(m, s->normal), (vec3){0});
+                    squeezed ? level(m, s->normal) : foot_of_wall(m, s->normal), (vec3){0});
         vec3 move = cone_clip(&open, wish);
         if (follow_floors(m, &move))
             return move;
@@ -188,16 +226,8 @@ static vec3 walkable_move(const mover *m, vec3 wish) {
     return (vec3){0};
 }
 
-static bool opposes(const mover *m, const surface *s, vec3 wish) {
+bool mover_is_opposed(const mover *m, const surface *s, vec3 wish) {
     return !is_walkable(m, s->normal) && vec3_dot(s->normal, wish) < -1e-3f * vec3_length(wish);
-}
-
-static void note_bump(mover *m, const surface *s) {
-    for (uint32_t i = 0; i < m->bump_count; i++)
-        if (m->bumps[i].slot == s->slot)
-            return;
-    if (m->bump_count < MAX_BUMPS && body_responds(m->character_queries.sim, s->slot))
-        m->bumps[m->bump_count++] = *s;
 }
 
 // Returns whether a wall held it back; if so, gives the lowest that did.
@@ -206,10 +236,10 @@ static bool slide_across(mover *m, vec3 wish, surface *wall) {
     float left = 1;
     for (uint32_t i = 0; i < MAX_SLIDES && left > 0; i++) {
         for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++) {
-            if (!opposes(m, s, wish))
+            if (!mover_is_opposed(m, s, wish))
                 continue;
-            note_bump(m, s);
-            if (!held || s->normal.y > wall->normal.y)
+            note_hit(m, s);
+            if (!held || rise_of(m, s->normal) > rise_of(m, wall->normal))
                 *wall = *s;
             held = true;
         }
@@ -224,62 +254,84 @@ static bool step_over(mover *m, vec3 wish, const surface *wall) {
     point tread;
     if (!find_tread(m, wall, base, &tread))
         return false;
-    advance(m, (vec3){0, max_f(above(tread, feet_of(m)), 0) + 2 * CHARACTER_SKIN, 0});
+    go_to(m, start);
+    advance(m, upward(m, max_f(above(m, tread, feet_of(m)), 0) + 2 * CHARACTER_SKIN));
     m->grounded = false;
     m->hit_wall |= slide_across(m, wish, &(surface){0});
-    snap(m, above(m->center, start) + m->character_queries.settings.snap_distance);
-    return m->grounded && above(m->ground.point, base) <=
-                              m->character_queries.settings.step_height + 2 * CHARACTER_SKIN;
+    mover_snap(m, above(m, m->center, start) + m->character_queries.settings->snap_distance);
+    return m->grounded && above(m, m->ground.point, base) <=
+                              m->character_queries.settings->step_height + 2 * CHARACTER_SKIN;
 }
 
 static void stride(mover *m, vec3 wish) {
-    const mover before = *m;
+    const point start = m->center;
+    const uint32_t earlier_hits = m->hit_count;
     surface wall;
     if (!slide_across(m, wish, &wall))
         return;
-    mover stepped = before;
-    if (before.grounded && step_over(&stepped, wish, &wall) &&
+    mover stepped = *m;
+    stepped.center = start;
+    stepped.hit_count = earlier_hits;
+    if (m->grounded && step_over(&stepped, wish, &wall) &&
         vec3_dot(point_sub(stepped.center, m->center), wish) > 1e-3f * vec3_length_squared(wish)) {
-        for (uint32_t i = 0; i < m->bump_count; i++)
-            note_bump(&stepped, &m->bumps[i]);
+        for (const surface *hit = m->hits; hit < m->hits + m->hit_count; hit++)
+            if (body_responds(m->character_queries.sim, hit->slot)) // it pushes those, even so
+                note_hit(&stepped, hit);
         *m = stepped;
     } else {
         m->hit_wall = true;
     }
 }
 
-static void walk(mover *m, vec3 wish) {
+static void walk(mover *m, vec3 wish, trail *out) {
     const float strides =
-        min_f(ceilf(vec3_length(wish) / m->character_queries.settings.radius), MAX_STRIDES);
+        min_f(ceilf(vec3_length(wish) / m->character_queries.figure->radius), MAX_STRIDES);
     for (uint32_t i = 0; i < (uint32_t)strides; i++) {
         const bool was_grounded = m->grounded;
         stride(m, vec3_scale(wish, 1 / strides));
         if (was_grounded)
-            snap(m, m->character_queries.settings.snap_distance);
+            mover_snap(m, m->character_queries.settings->snap_distance);
+        out->points[out->count++] = m->center;
     }
 }
 
 // ---- Up and down --------------------------------------------------------------------------------
 
-static bool is_under_ceiling(const mover *m) {
-    for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++)
-        if (is_ceiling(s->normal))
-            return true;
-    return false;
+static float slide_once(mover *m, vec3 wish) {
+    const cone open = cone_of_touched(m);
+    return advance(m, cone_clip(&open, wish));
 }
 
-static bool is_stopped(mover *m, vec3 wish) {
-    if (wish.y > 0)
-        return m->hit_ceiling = is_under_ceiling(m);
-    find_ground(m);
-    return m->grounded;
+// Returns whether one of them is a ceiling.
+static bool note_hits_against(mover *m, vec3 wish) {
+    bool has_ceiling = false;
+    for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++) {
+        if (vec3_dot(s->normal, wish) < -0.01f * vec3_length(wish))
+            note_hit(m, s);
+        has_ceiling |= is_ceiling(m, s->normal);
+    }
+    return has_ceiling;
 }
 
-static void slide(mover *m, vec3 wish, bool stops) {
+// Returns how far along `across` an overhang has turned it, which the walk must not add again.
+static float rise(mover *m, vec3 wish, vec3 across) {
+    const point start = m->center;
+    m->grounded = false;
     float left = 1;
-    for (uint32_t i = 0; i < MAX_SLIDES && left > 0 && !(stops && is_stopped(m, wish)); i++) {
-        const cone open = cone_of_touched(m);
-        left *= advance(m, cone_clip(&open, vec3_scale(wish, left)));
+    for (uint32_t i = 0; i < MAX_SLIDES && left > 0; i++) {
+        m->hit_ceiling = note_hits_against(m, wish);
+        left *= m->hit_ceiling ? 0 : slide_once(m, vec3_scale(wish, left));
+    }
+    return max_f(vec3_dot(point_sub(m->center, start), vec3_normalize_or(across, (vec3){0})), 0);
+}
+
+static void fall(mover *m, vec3 wish) {
+    find_ground(m);
+    float left = 1;
+    for (uint32_t i = 0; i < MAX_SLIDES && left > 0 && !m->grounded; i++) {
+        note_hits_against(m, wish);
+        left *= slide_once(m, vec3_scale(wish, left));
+        find_ground(m);
     }
 }
 
@@ -327,8 +379,33 @@ static vec3 way_out(const mover *m, const surfaces *near) {
     return way;
 }
 
-static void escape(mover *m) {
-    const float reach = m->character_queries.settings.radius / 2;
+// Only the level can trap it, and bodies that are heavier than it.
+static bool traps(const mover *m, const surface *s) {
+    const simulation *sim = m->character_queries.sim;
+    return depth_of(m, s) > CHARACTER_MISFIT &&
+           (body_is_level(&sim->bodies[s->slot]) ||
+            sim->briefs[s->slot].mass > m->character_queries.settings->mass);
+}
+
+static bool is_held(const mover *m) {
+    for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++)
+        if (traps(m, s))
+            return true;
+    return false;
+}
+
+// The deepest of those that can move.
+static crusher find_crusher(const mover *m) {
+    const surface *found = NULL;
+    for (const surface *s = m->touched.all; s < m->touched.all + m->touched.count; s++)
+        if (traps(m, s) && m->character_queries.sim->bodies[s->slot].type != PHYSD_BODY_STATIC &&
+            (!found || s->gap < found->gap))
+            found = s;
+    return found ? (crusher){found->normal, found->slot} : (crusher){0};
+}
+
+static void push_out(mover *m) {
+    const float reach = m->character_queries.figure->radius / 2;
     for (uint32_t i = 0; i < MAX_ESCAPES && is_overlapping(m); i++) {
         surfaces near;
         feel_around(&m->character_queries, m->center, reach, &near);
@@ -340,47 +417,73 @@ static void escape(mover *m) {
     }
 }
 
+// One that has got further than its radius is deep in something, and on its way out.
+void mover_escape(mover *m) {
+    m->is_trapped = m->is_run_over;
+    if (m->is_run_over)
+        return;
+    if (!is_overlapping(m)) {
+        m->crusher = (crusher){0};
+        return;
+    }
+    const point start = m->center;
+    const crusher suspect = find_crusher(m), known = m->crusher;
+    m->crusher = suspect;
+    push_out(m);
+    m->is_trapped =
+        m->is_run_over ||
+        (is_held(m) && (!vec3_is_zero(known.normal) || vec3_length(point_sub(m->center, start)) <
+                                                           m->character_queries.figure->radius));
+    m->crusher = !m->is_trapped ? (crusher){0} : vec3_is_zero(known.normal) ? suspect : known;
+    if (vec3_is_zero(m->crusher.normal))
+        return;
+    go_to(m, start);
+    find_ground(m);
+}
+
 // ---- The whole ----------------------------------------------------------------------------------
 
 void mover_begin(mover *m, character_queries f, point center, float distance) {
     m->character_queries = f;
     character_queries_expect(&m->character_queries, center, distance);
     m->ground_cosine =
-        trig_sin_cos(f.settings.max_slope_degrees * (PI / 180)).cos - CHARACTER_SLOPE_SLACK;
-    m->hit_wall = m->hit_ceiling = false;
-    m->bump_count = 0;
+        trig_sin_cos(f.settings->max_slope_degrees * (PI / 180)).cos - CHARACTER_SLOPE_SLACK;
+    m->hit_wall = m->hit_ceiling = m->is_trapped = m->is_run_over = false;
+    m->crusher = characters_of(f.sim)->all[f.self].crusher;
+    m->hit_count = 0;
     go_to(m, center);
     find_ground(m);
 }
 
-// Returns how far along `across` an overhang has turned it, which the walk must not add again.
-static float rise(mover *m, float height, vec3 across) {
-    const point start = m->center;
-    m->grounded = false;
-    slide(m, (vec3){0, height, 0}, true);
-    return max_f(vec3_dot(point_sub(m->center, start), vec3_normalize_or(across, (vec3){0})), 0);
-}
-
-void mover_move(mover *m, vec3 delta) {
+// Off the axes, rounding gives a level move a trace of rise, which is no jump.
+void mover_move(mover *m, vec3 delta, trail *out) {
+    const point start = out->points[0] = m->center;
+    mover_escape(m);
+    out->points[1] = m->center;
     // The last move may have grazed something by the skin. Undoing that must not add to its speed.
-    const point start = m->center;
-    escape(m);
-    const float grazed = min_f(vec3_length(level(point_sub(m->center, start))), CHARACTER_SKIN);
-    const vec3 across = level(delta);
-    const float turned = delta.y > 0 ? rise(m, delta.y, across) : 0;
-    walk(m, vec3_clamp_length(across, max_f(vec3_length(across) - grazed - turned, 0)));
-    if (delta.y < 0)
-        slide(m, (vec3){0, delta.y, 0}, true);
-    if (delta.y <= 0)
-        find_ground(m);
+    const float grazed = min_f(vec3_length(level(m, point_sub(m->center, start))), CHARACTER_SKIN);
+    const float height = rise_of(m, delta), trace = 1e-5f * vec3_length(delta);
+    const vec3 across = level(m, delta);
+    const float turned = height > trace ? rise(m, upward(m, height), across) : 0;
+    const bool was_grounded = m->grounded;
+    out->points[2] = m->center;
+    out->count = 3;
+    if (vec3_length(across) > trace)
+        walk(m, vec3_clamp_length(across, max_f(vec3_length(across) - grazed - turned, 0)), out);
+    if (height <= trace)
+        fall(m, upward(m, height < -trace ? height : 0));
+    if (m->grounded && !was_grounded)
+        note_hit(m, &m->ground);
+    out->points[out->count++] = m->center;
 }
 
-void mover_drift(mover *m, vec3 delta) {
+bool mover_drift(mover *m, vec3 delta) {
     const point goal = point_add(m->center, delta);
-    slide(m, delta, false);
-    if (vec3_length(point_sub(m->center, goal)) < NEGLIGIBLE)
-        return;
-    m->character_queries.carried = false;
+    float left = 1;
+    for (uint32_t i = 0; i < MAX_SLIDES && left > 0; i++)
+        left *= slide_once(m, vec3_scale(delta, left));
+    m->character_queries.feels = FEELS_ALL;
     go_to(m, m->center);
-    escape(m);
+    find_ground(m);
+    return vec3_length(point_sub(m->center, goal)) >= NEGLIGIBLE;
 }

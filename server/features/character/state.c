@@ -12,9 +12,20 @@
 static const state_field settings[] = {CHARACTER_SETTINGS(AS_STATE)};
 
 static const state_field running[] = {
-    STATE(pushed, WITHIN(MAX_FORCE)),         STATE(footing, RANGE(0, FOOTING_AIR)),
-    STATE(ground, RANGE(0, LIMIT_SLOTS - 1)), STATE(ground_generation),
-    STATE(ground_normal, WITHIN(2)),          STATE(stride, WITHIN(MAX_LENGTH)),
+    STATE(pushed, WITHIN(MAX_FORCE)),
+    STATE(footing, RANGE(0, FOOTING_AIR)),
+    STATE(ground, RANGE(0, LIMIT_SLOTS - 1)),
+    STATE(ground_generation),
+    STATE(ground_normal, WITHIN(2)),
+    STATE(stride, WITHIN(MAX_LENGTH)),
+    STATE(foothold, WITHIN(MAX_LENGTH)),
+    STATE(lag, WITHIN(1)),
+    STATE(knockback, WITHIN(MAX_LENGTH)),
+    STATE(shove, WITHIN(MAX_SOLVED)),
+    STATE(crusher.normal, WITHIN(2)),
+    STATE(crusher.slot, RANGE(0, LIMIT_SLOTS - 1)),
+    STATE(squeezed, BOOLEAN),
+    STATE(braced, BOOLEAN),
 };
 
 const state_record character_state[] = {
@@ -28,6 +39,12 @@ HASH_FUNCTION character_hash(const character *c, uint64_t seed) {
     memcpy(words, &c->settings, 6 * sizeof *words);
     memcpy(&words[6], &c->pushed, sizeof *words);
     return mix_added(mix_added(MIX(seed, words), &character_state[0], c), &character_state[1], c);
+}
+
+bool character_has_capsule(const saved_body *k) {
+    const character_settings *s = &saved_character(k)->settings;
+    const shape capsule = shape_capsule(s->radius, s->height);
+    return shape_hash(&k->body.shape) == shape_hash(&capsule);
 }
 
 physd_character_def character_definition(const saved_body *k) {

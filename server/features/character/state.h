@@ -12,13 +12,19 @@ static inline character *saved_character(const saved_body *k) {
 
 static inline void character_restore(simulation *sim, uint32_t slot, const character *saved) {
     slot_set_put(&characters_of(sim)->present, slot, saved);
-    if (saved)
-        characters_of(sim)->all[slot] = *saved;
+    slot_set_put(&sim->yielding.braced, slot, saved && saved->braced);
+    if (!saved)
+        return;
+    characters_of(sim)->all[slot] = *saved;
+    characters_of(sim)->figures[slot] = figure_of(sim->bodies[slot].shape, saved->settings.up);
 }
 
 extern const state_record character_state[];
 
 uint64_t character_hash(const character *c, uint64_t seed);
 
-// What would add it as it is. It borrows the label.
+// Whether its shape is the capsule of its settings.
+bool character_has_capsule(const saved_body *k);
+
+// What would add it as it is, but for any other shape. It borrows the label.
 physd_character_def character_definition(const saved_body *k);

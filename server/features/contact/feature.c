@@ -14,7 +14,7 @@ typedef struct listing {
 } listing;
 
 static inline bool holds_sleeper(const simulation *sim, const island_edge *e) {
-    const bool a_sleeps = body_responds(sim, e->a) > body_is_awake(sim, e->a);
+    const bool a_sleeps = body_is_solved(sim, e->a) > body_is_awake(sim, e->a);
     return a_sleeps || !body_is_awake(sim, e->b);
 }
 
@@ -49,7 +49,7 @@ static inline void each_listed(simulation *sim, void (*visit)(simulation *, isla
 
 static void wake_ends(simulation *sim, island_edge e) {
     island_wake_ring(sim, e.b);
-    if (body_responds(sim, e.a))
+    if (body_is_solved(sim, e.a))
         island_wake_ring(sim, e.a);
 }
 
@@ -115,6 +115,7 @@ const feature contact_feature = {
                 [TICK_WAKE] = wake_touched,
                 [TICK_LINK] = link_pairs},
     .constraints = &(const constraint_kind){.phase = PHASE_INEQUALITY,
+                                            .moves_yielding = true,
                                             .bundle_size = sizeof(contact_bundle),
                                             .describe = describe,
                                             .kernels = kernels},

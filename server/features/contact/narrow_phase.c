@@ -3,6 +3,7 @@
 #include "server/collide/cast/sweep.h"
 #include "server/dynamics/pairs/filter.h"
 #include "server/dynamics/tuning.h"
+#include "server/features/character/shove.h"
 
 // Two bodies as collide_shapes sees them, from the centre of the smaller.
 typedef struct encounter {
@@ -240,6 +241,8 @@ static void refresh(const simulation *sim, active_pair *entry) {
     contact fresh[MANIFOLDS_PER_PAIR];
     for (uint32_t i = 0; i < result.count; i++)
         make_contact(sim, &e, &manifolds[i], &fresh[i]);
+    if ((e.a->flags | e.b->flags) & BODY_CHARACTER)
+        character_adapt_contacts(sim, p, fresh, result.count);
     for (uint32_t i = 0; i < p->contact_count; i++)
         bequeath(pair_contact(&sim->pairs, p, i), fresh, result.count);
     for (uint32_t i = 0; i < result.count; i++)

@@ -150,8 +150,8 @@ static void keep_unsettled_awake(simulation *sim) {
     for (uint32_t node = 0; node < all->awake.count; node++) // the solver has had them as rows
         sim->briefs[all->awake.slots[node]].node = node;
     for (const island_edge *e = all->edges; e < all->edges + all->edge_count; e++)
-        if (e->feature != FEATURE_MEDIUM && body_responds(sim, e->a) != body_responds(sim, e->b))
-            slot_set_add(&tick->anchored, root_of(sim, body_responds(sim, e->a) ? e->a : e->b));
+        if (e->feature != FEATURE_MEDIUM && edge_moves(sim, e, e->a) != edge_moves(sim, e, e->b))
+            slot_set_add(&tick->anchored, root_of(sim, edge_moves(sim, e, e->a) ? e->a : e->b));
     for (; own < end; own++) {
         const uint32_t root = root_of(sim, own->b);
         if (!slot_set_has(&tick->anchored, root) && is_unsettled(sim, own)) {

@@ -251,7 +251,9 @@ static void give_character(void *context, uint32_t slot, const record *r) {
     const saved_body *k = record_contents(r);
     if (!k || !(k->body.flags & BODY_CHARACTER))
         return;
+    const physd_shape_def of_shape = shape_definition(&r->shape);
     physd_character_def def = character_definition(k);
+    def.shape = character_has_capsule(k) ? NULL : &of_shape;
     def.position = place_to_add(&k->body);
     give(context, (order){.add_character = {OP_ADD_CHARACTER, body_in(slot), def}});
 }
