@@ -392,7 +392,7 @@ physd_status physd_apply_force(physd_connection *c, physd_body_id body, physd_ve
 
 // Pushes each dynamic body of the layers in `mask` away from `center`, by `impulse` N s for each
 // square metre that faces it, is within `radius`, and has no static body as cover. The push fades
-// to 0 over the last `falloff` metres of the radius.
+// to 0 over the last `falloff` metres of the radius. A character's next move answers it as `shove`.
 physd_status physd_explode(physd_connection *c, physd_point center, float radius, float impulse,
                            float falloff, uint64_t mask);
 

@@ -64,7 +64,8 @@ static float strength_at(const explosion *e, vec3 p) {
 }
 
 // J = impulse * sum(area * strength) * direction, at the samples' weighted mean.
-static void push_body(simulation *sim, const explosion *e, uint32_t slot) {
+static void push_body(simulation *sim, const explosion *e, uint32_t slot,
+                      character_pusher *push_character) {
     const body *b = &sim->bodies[slot];
     const pose at = body_pose(b, e->center);
     const vec3 viewpoint = pose_unapply(at, (vec3){0});
@@ -86,19 +87,23 @@ static void push_body(simulation *sim, const explosion *e, uint32_t slot) {
         linear = vec3_add_scaled(linear, push, area);
         angular = vec3_add(angular, vec3_cross(moment, push));
     }
-    if (!vec3_is_zero(linear) || !vec3_is_zero(angular))
+    if (b->flags & BODY_CHARACTER)
+        push_character(sim, slot, quat_rotate(at.rotation, linear));
+    else if (!vec3_is_zero(linear) || !vec3_is_zero(angular))
         drive_impulse(sim, slot, quat_rotate(at.rotation, linear),
                       quat_rotate(at.rotation, angular));
 }
 
-void explosion_apply(simulation *sim, const explosion *e, slot_set *room) {
+void explosion_apply(simulation *sim, const explosion *e, slot_set *room,
+                     character_pusher *push_character) {
     const physd_filter filter = {sizeof filter, .mask = e->mask};
     nearby walk;
     nearby_begin(&walk, sim, aabb_at(aabb_around((vec3){0}, vec3_splat(e->radius)), e->center),
                  &filter);
     for (uint32_t slot; nearby_next(&walk, &slot);)
-        if (body_responds(sim, slot) && !sim->rare_settings[slot].query_only)
+        if ((body_responds(sim, slot) || sim->bodies[slot].flags & BODY_CHARACTER) &&
+            !sim->rare_settings[slot].query_only)
             slot_set_add(room, slot);
     FOR_EACH_SLOT (slot, slot_set_take(room))
-        push_body(sim, e, slot);
+        push_body(sim, e, slot, push_character);
 }

@@ -26,8 +26,8 @@ static bool stays_calm(const simulation *sim, const body *b, calm_motion *since,
                        uint32_t ticks_to_sleep) {
     const float radius = b->extent.outer;
     const float speed = vec3_length(b->velocity) + radius * vec3_length(b->angular_velocity);
-    if (b->type !=
-        PHYSD_BODY_DYNAMIC) // one that yields is woken if it takes what the solver proposes
+    // One that yields is woken if it takes what the solver proposes.
+    if (b->type != PHYSD_BODY_DYNAMIC)
         return body_yields(sim, (uint32_t)(b - sim->bodies)) ||
                (speed == 0 && b->turned == 0 && vec3_is_zero(b->translation));
     if (speed > TREMOR_SPEED)

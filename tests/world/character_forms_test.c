@@ -180,3 +180,96 @@ Test(character_forms, a_dry_run_foretells_each_resize_of_a_group) {
     expect_near(rig_body(&r, high.slot).position.y, 1.5, 1e-6);
     rig_close(&r);
 }
+
+// ---- Every form on every ground -----------------------------------------------------------------
+
+// All are 1.8 high and 0.6 across, about their middles.
+static physd_character_def of_form(uint32_t form, double x, double feet) {
+    static const vec3 corners[] = {{-1, -1, -1}, {1, -1, -1}, {1, -1, 1}, {-1, -1, 1},
+                                   {-1, 1, -1},  {1, 1, -1},  {1, 1, 1},  {-1, 1, 1}};
+    static const physd_shape_def forms[] = {
+        {sizeof *forms, PHYSD_SHAPE_CAPSULE, .radius = 0.15f, .height = 0.9f, .scale = {2, 2, 2}},
+        {sizeof *forms, PHYSD_SHAPE_CAPSULE, .radius = 0.3f, .height = 1.8f, .top_radius = 0.1f},
+        {sizeof *forms, PHYSD_SHAPE_CAPSULE, .radius = 0.1f, .height = 1.8f, .top_radius = 0.3f},
+        {sizeof *forms, PHYSD_SHAPE_CYLINDER, .radius = 0.3f, .height = 1.8f, .tapered = 1},
+        {sizeof *forms, PHYSD_SHAPE_HULL, .points = {corners, 8, sizeof *corners},
+         .scale = {0.3f, 0.9f, -0.3f}}};
+    physd_character_def def = standing_at(x, feet, 0);
+    def.shape = &forms[form];
+    return def;
+}
+
+enum { FORMS = 5, GROUNDS = 4 };
+
+// A floor at y = 0 and a wall at x = 3: of planes, of scaled meshes, of those in a compound, or of
+// a scaled heightfield and a plane.
+static void add_ground(rig *r, uint32_t kind) {
+    static const float heights[9 * 9];
+    const vec3 corners[] = {{-1, 0, -1}, {-1, 0, 1}, {1, 0, 1}, {1, 0, -1}};
+    const physd_triangle faces[] = {{{0, 1, 2}}, {{0, 2, 3}}};
+    const physd_shape_def *plane = SHAPE(PLANE, .material = 0),
+                          *sheet = SHAPE(MESH, .vertices = ARRAY(corners),
+                                         .triangles = ARRAY(faces), .scale = {-9, 1, 7}),
+                          *land = SHAPE(HEIGHTFIELD, .heights = ARRAY(heights), .columns = 9,
+                                        .spacing = 1, .scale = {1.5f, 1, 2});
+    const quat upright = quat_from_turn((vec3){0, 0, PI / 2});
+    const physd_child parts[] = {{sheet, {0, 0, 0}, QUAT_IDENTITY}, {sheet, {3, 0, 0}, upright}};
+    if (kind == 2) {
+        rig_add(r, static_at(SHAPE(COMPOUND, .children = ARRAY(parts)), 0, 0, 0));
+        return;
+    }
+    rig_add(r, static_at(kind == 0 ? plane : kind == 1 ? sheet : land, -5, 0, -3));
+    physd_body_def wall = static_at(kind == 1 ? sheet : plane, 3, 0, 0);
+    wall.rotation = upright;
+    rig_add(r, wall);
+}
+
+Test(character_forms, each_lands_walks_and_is_pressed_to_a_wall_on_each_ground) {
+    for (uint32_t run = 0; run < FORMS * GROUNDS; run++) {
+        rig r = rig_open();
+        add_ground(&r, run / FORMS);
+        walker w = enter(&r, of_form(run % FORMS, -1, 5));
+        cr_expect(move(&w, (vec3){0, -50, 0}).grounded && hit_on(&w, 0), "run %u", run);
+        uint32_t wrong = 0;
+        for (uint32_t tick = 0; tick < 40; tick++)
+            wrong += vec3_length(vec3_sub(walk(&w, 3, 0.6f), (vec3){0.05f, 0, 0.01f})) > 0.001f ||
+                     !w.last.grounded || w.last.hit_count > 0;
+        cr_expect(wrong == 0 && fabs(feet(&w)) < 0.002, "run %u: %u, at %g", run, wrong, feet(&w));
+        cr_expect(move(&w, (vec3){9, -0.01f, 0}).wall, "run %u", run);
+        cr_expect(fabs(w.last.position.x - 2.7) < 0.002, "run %u: %g", run, w.last.position.x);
+        move(&w, (vec3){-1, -0.01f, 0});
+        physd_body_def ram = dynamic_at(BOX(2, 2.4f, 4), -1, 1.25, 0);
+        ram.mass = 8000;
+        ram.velocity.x = 10;
+        ram.gravity_scale = 0;
+        ram.lock_rotation = true;
+        rig_add(&r, ram);
+        rig_step(&r, 30);
+        move(&w, (vec3){0});
+        cr_expect(w.last.crushed && fabs(w.last.position.x - 2.7) < 0.03 && fabs(feet(&w)) < 0.01,
+                  "run %u: at %g, %g, crushed %d", run, w.last.position.x, feet(&w),
+                  w.last.crushed);
+        expect_snapshot_reads(&r);
+        rig_close(&r);
+    }
+}
+
+Test(character_forms, each_climbs_a_step_and_falls_through_a_hole) {
+    static const float heights[5 * 2];
+    for (uint32_t form = 0; form < FORMS; form++) {
+        rig r = rig_open();
+        rig_add(&r, static_at(SHAPE(HEIGHTFIELD, .heights = ARRAY(heights), .columns = 5,
+                                    .spacing = 2, .holes = ARRAY((uint32_t[]){2})),
+                              0, 0, -1));
+        rig_add(&r, static_at(BOX(1, 0.4f, 2), 2, 0, 0));
+        walker w = enter(&r, of_form(form, 0.5, 0));
+        double highest = 0;
+        for (uint32_t tick = 0; tick < 240; tick++) {
+            walk(&w, w.last.position.x < 5 ? 2 : 0, 0);
+            highest = fmax(highest, feet(&w));
+        }
+        cr_expect(fabs(highest - 0.2) < 0.003 && feet(&w) < -5, "form %u: %g, %g at %g", form,
+                  highest, feet(&w), w.last.position.x);
+        rig_close(&r);
+    }
+}

@@ -132,6 +132,26 @@ Test(shove, its_feet_hold_up_to_their_friction) {
     }
 }
 
+// The capsule shows 0.6 * 1.2 + pi 0.3^2 square metres.
+Test(shove, an_explosion_is_the_next_moves_shove_unless_there_is_cover) {
+    rig r = rig_open();
+    rig_add_floor(&r);
+    rig_add(&r, static_at(BOX(0.2f, 4, 4), -2, 2, 0));
+    physd_character_def def = standing_at(3, 0, 0);
+    def.mass = 50;
+    walker exposed = enter(&r, def), covered = enter(&r, standing_at(-3, 0, 0));
+    rig_step(&r, 60);
+    rig_do(&r, &(order){.explode = {OP_EXPLODE, {0, 0.9, 0}, 9, 500, 0, UINT64_MAX}});
+    expect_snapshot_reads(&r);
+    rig_step(&r, 2);
+    const vec3 expected = {500 * (0.72f + 0.09f * PI) / 50, 0, 0};
+    expect_below(vec3_length(vec3_sub(move(&exposed, (vec3){0}).shove, expected)), 0.05);
+    expect_near(distance_between(exposed.last.position, def.position), 0, 0);
+    expect_near(vec3_length(move(&exposed, (vec3){0}).shove), 0, 0);
+    expect_near(vec3_length(move(&covered, (vec3){0}).shove), 0, 0);
+    rig_close(&r);
+}
+
 // ---- Passengers ---------------------------------------------------------------------------------
 
 // Its bed is at y = 0.5, between walls at x = -2 and 2.
@@ -253,6 +273,34 @@ Test(shove, two_on_a_seesaw_balance_by_their_masses) {
     rig_do(&r, (order[]){order_to_change(&w, PHYSD_SET_CHARACTER_MASS, child)});
     rig_step(&r, 120);
     expect_near(quat_to_turn(rig_body(&r, plank).rotation).z, 0.1507, 0.003);
+    rig_close(&r);
+}
+
+Test(shove, it_weighs_by_the_gravity_where_it_is) {
+    for (uint32_t inside = 0; inside < 2; inside++) {
+        rig r = rig_open();
+        const uint32_t plank = add_seesaw(&r, 20);
+        rig_add(&r, filled_at(MEDIUM(.gravity = {0, -1.62f, 0}), BOX(2, 1, 2), 2,
+                              inside ? 1.5 : 2.5, 0));
+        enter(&r, standing_at(2, 0.55, 0));
+        rig_step(&r, 1);
+        const float first = rig_body(&r, plank).angular_velocity.z;
+        rig_step(&r, 6);
+        const float expected = -0.1f * 80 * (inside ? 1.62f : 9.81f) * 2 / (3 * 20 + 80 * 4);
+        expect_near(rig_body(&r, plank).angular_velocity.z - first, expected, -0.03f * expected);
+        rig_close(&r);
+    }
+}
+
+Test(shove, it_wades_through_a_current_as_through_air_and_is_told_of_it) {
+    rig r = rig_open();
+    rig_add_floor(&r);
+    const uint32_t river = rig_add(&r, filled_at(MEDIUM(.flow = {0, 0, 5}), BOX(2, 3, 9), 2, 0, 0));
+    walker w = enter(&r, standing_at(0, 0, 0));
+    for (uint32_t tick = 0; tick < 120; tick++)
+        expect_below(vec3_length(vec3_sub(walk(&w, 2, 0), (vec3){2.f / 60, 0, 0})), 1e-5);
+    cr_expect_eq(rig_count(&r, PHYSD_EVENT_BEGIN, river, w.slot), 1);
+    cr_expect_eq(rig_count(&r, PHYSD_EVENT_END, river, w.slot), 1);
     rig_close(&r);
 }
 

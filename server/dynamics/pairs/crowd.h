@@ -27,7 +27,7 @@ typedef struct crowd {
 // Builds the tree of the members. False if there is no memory.
 bool crowd_build(simulation *sim);
 
-// Whether the box overlaps a member's, or that of a dynamic member.
+// Whether the box overlaps a member's, or that of one that is dynamic or a character.
 bool crowd_overlaps(const crowd *c, aabb box, bool only_movable);
 
 // Adds the pairs among the members to the candidates. Gives up once those are more than `most`.

@@ -2,6 +2,7 @@
 
 #include "server/dynamics/pairs/broad_phase.h"
 #include "server/dynamics/tuning.h"
+#include "server/features/medium/medium.h"
 
 // `normal` is toward the character.
 static bool is_underfoot(const character *c, uint32_t slot, vec3 normal) {
@@ -15,6 +16,13 @@ vec3 carried_by(const body *carrier, point from) {
     const vec3 turned =
         quat_rotate(carrier->rotation, quat_unrotate(carrier->previous_rotation, lever));
     return vec3_add(carrier->translation, vec3_sub(turned, lever));
+}
+
+void character_take_impulse(simulation *sim, uint32_t slot, vec3 impulse) {
+    character *c = &characters_of(sim)->all[slot];
+    const vec3 felt = vec3_clamp_length(impulse, DEFAULT_MAX_SPEED * c->settings.mass);
+    c->shove = vec3_add_scaled(c->shove, felt, 1 / c->settings.mass);
+    slot_set_add(&sim->changed[TABLE_MOTION], slot);
 }
 
 // ---- Before the solver --------------------------------------------------------------------------
@@ -59,9 +67,9 @@ void character_yield(simulation *sim, uint32_t slot) {
             slot_set_add(&sim->yielding.bodies, slot);
     }
     const bool weighs = c->braced && body_yields(sim, slot);
-    sim->yielding.all[slot] = (struct yielding_body){
-        c->settings.mass, vec3_scale(up, weighs ? -vec3_length(sim->environment.gravity) : 0),
-        c->stride};
+    const float gravity = weighs ? vec3_length(medium_gravity_at(sim, slot)) : 0;
+    sim->yielding.all[slot] =
+        (struct yielding_body){c->settings.mass, vec3_scale(up, -gravity), c->stride};
 }
 
 // A contact is a spring, and bears its load steadily only at the depth that it has sunk to.

@@ -21,5 +21,8 @@ void character_adapt_contacts(const simulation *sim, pair *p, contact *all, uint
 // it over its ground, gives how far.
 bool character_take_shove(simulation *sim, uint32_t slot, vec3 *slip);
 
+// Between ticks. It has no momentum of its own, so this only adds to what its next move reports.
+void character_take_impulse(simulation *sim, uint32_t slot, vec3 impulse);
+
 // How far a body took a point along in the last tick.
 vec3 carried_by(const body *carrier, point from);

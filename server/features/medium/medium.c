@@ -19,3 +19,13 @@ uint32_t medium_next(const simulation *sim, uint32_t visitor, uint32_t after) {
     }
     return next;
 }
+
+vec3 medium_gravity_at(const simulation *sim, uint32_t visitor) {
+    for (uint32_t m = NO_MEDIUM; (m = medium_next(sim, visitor, m)) != NO_MEDIUM;) {
+        const body *sensor = &sim->bodies[m];
+        const vec3 center = pose_unapply(body_pose(sensor, sim->bodies[visitor].center), (vec3){0});
+        if (medium_of(sim, m)->has_gravity && shape_distance(&sensor->shape, center) <= 0)
+            return quat_rotate(sensor->rotation, medium_of(sim, m)->gravity);
+    }
+    return sim->environment.gravity;
+}

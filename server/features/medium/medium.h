@@ -18,3 +18,6 @@ bool medium_prevails(const simulation *sim, uint32_t slot, uint32_t over);
 
 // Goes over the media that a body is paired with, in that order. Starts and ends with NO_MEDIUM.
 uint32_t medium_next(const simulation *sim, uint32_t visitor, uint32_t after);
+
+// At a body's centre, as that is now.
+vec3 medium_gravity_at(const simulation *sim, uint32_t visitor);

@@ -2,6 +2,7 @@
 #include "proto/definitions.h"
 #include "server/collide/sdf/sdf.h"
 #include "server/dynamics/explosion.h"
+#include "server/features/character/shove.h"
 #include "server/world/orders/laws.h"
 
 #define CHARACTER_CHANGES                                                       \
@@ -246,7 +247,7 @@ static void apply_torque_impulse(const request *r) {
 static void explode(const request *r) {
     const explode_order *o = &r->order->explode;
     explosion_apply(r->sim, &(explosion){o->center, o->radius, o->impulse, o->falloff, o->mask},
-                    &r->world->found_slots);
+                    &r->world->found_slots, character_take_impulse);
 }
 
 static physd_status check_lasting(const request *r, uint32_t ticks) {

@@ -20,11 +20,21 @@
 ---@field point Vector
 ---@field normal Vector
 
+---@class MoveHit
+---@field body integer
+---@field point Vector
+---@field normal Vector
+---@field material integer
+---@field user string
+
 ---@class Moved
 ---@field position Vector?
 ---@field grounded boolean
 ---@field wall boolean
 ---@field ceiling boolean
+---@field crushed boolean
+---@field shove Vector
+---@field hits MoveHit[]
 
 ---@class Body
 ---@field body integer
