@@ -24,11 +24,19 @@ Test(playground, the_walker_completes_its_course) {
         REQUIRE(!w.moved.found || at.y > 0.49, "it fell into the pit");
         if (finished && strstr(finished->feat, "stairs"))
             cr_assert_float_eq(at.y, 1.9, 0.005);
+        if (finished && finished->gait == GAIT_HOP)
+            cr_assert(w.moved.ground.slot == PLATFORM && fabs(at.y - 1.9) < 0.005, "at %g", at.y);
+        if (finished && finished->gait == GAIT_THROW)
+            cr_assert_float_eq(state_of(c, physd_slot(TOP_CRATE)).position.x, 4, 0.01);
         if (finished && finished->gait == GAIT_TRY)
             cr_assert(w.moved.wall && at.x > -7 && at.y < 0.91, "it climbed to %g", at.y);
     }
     cr_assert(grounds >> FERRY & grounds >> TURNTABLE & grounds >> CONVEYOR & 1);
     cr_assert_lt(state_of(c, physd_slot(CRATE)).position.x, -1.5);
+    cr_assert_gt(state_of(c, physd_slot(TOP_CRATE)).position.x, 5.5);
+    const physd_body_state boat = state_of(c, physd_slot(BOAT));
+    cr_assert(boat.asleep && quat_rotate(boat.rotation, VEC(0, 1, 0)).y > 0.995f);
+    cr_assert(boat.position.y > 0.65 && boat.position.y < 0.72, "it floats at %g", boat.position.y);
     uint32_t arrivals = 0;
     for (physd_event event; skip_to_event(c, PHYSD_EVENT_BEGIN, &event);)
         arrivals += event.sensor && event.a.slot == GOAL && event.b.slot == WALKER;

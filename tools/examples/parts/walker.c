@@ -5,6 +5,7 @@
 #define SPEED 3.f      // m/s
 #define JUMP_SPEED 5.f // m/s
 #define GRAVITY 9.81f  // m/s^2; a character falls only as its game says
+#define FUSE 1.f       // s
 
 static const leg course[] = {
     {GAIT_WALK, -9, 2.5, "climbed the stairs"},
@@ -22,7 +23,11 @@ static const leg course[] = {
     {GAIT_WALK, 6.5, 9, "reached the hurdle"},
     {GAIT_JUMP, 3, 9, "jumped it"},
     {GAIT_WALK, -1, 9, "pushed the crate"},
+    {GAIT_WALK, -1, 6, "walked into the one-way platform"},
+    {GAIT_HOP, -1, 6, "jumped up through it"},
+    {GAIT_THROW, 3, 1.4, "threw a grenade at the crates"},
     {GAIT_WALK, -1, 2.5, "passed the bollard"},
+    {GAIT_WALK, -4.7, 2.5, "passed the boat in its pool"},
     {GAIT_TRY, -9, 2.5, "tried the steep ramp"},
     {GAIT_WALK, -3, 5, "reached the goal"},
 };
@@ -43,6 +48,10 @@ static bool leg_is_over(const walker *w, physd_connection *c, const leg *l, phys
         const physd_body_state ferry = read_body(c, physd_slot(FERRY));
         return distance_left(l, ferry.position) < 0.3 && ferry.velocity.x < 0;
     }
+    case GAIT_HOP:
+        return w->leg_seconds > 0.2f && w->moved.grounded;
+    case GAIT_THROW:
+        return w->leg_seconds > FUSE;
     case GAIT_TRY:
         return w->leg_seconds > 3;
     default:
@@ -50,13 +59,35 @@ static bool leg_is_over(const walker *w, physd_connection *c, const leg *l, phys
     }
 }
 
-static void begin_leg(walker *w, physd_connection *c, const leg *l) {
+// It flies for as long as its fuse burns, and by then is at half a metre from the ground.
+static void throw_grenade(physd_connection *c, const leg *l, physd_point thrower) {
+    const physd_shape_def ball = physd_sphere(0.08f);
+    physd_body_def def = physd_body_defaults();
+    def.shape = &ball;
+    def.label = "grenade";
+    def.position = (physd_point){thrower.x, thrower.y + 1.1, thrower.z};
+    def.velocity = (physd_vec3){(float)(l->x - thrower.x) / FUSE,
+                                (float)(0.5 - def.position.y) / FUSE + GRAVITY * FUSE / 2,
+                                (float)(l->z - thrower.z) / FUSE};
+    check(c, physd_add_body(c, GRENADE, &def, NULL));
+}
+
+static void detonate_grenade(physd_connection *c) {
+    const float radius = 4, impulse = 200, falloff = 1;
+    const physd_point center = read_body(c, physd_slot(GRENADE)).position;
+    check(c, physd_remove(c, physd_slot(GRENADE)));
+    check(c, physd_explode(c, center, radius, impulse, falloff, UINT64_MAX));
+}
+
+static void begin_leg(walker *w, physd_connection *c, const leg *l, physd_point position) {
     physd_character_def def = physd_character_defaults();
     if (l->gait == GAIT_CROUCH)
         def.height = 1;
     check(c, physd_set_character(c, physd_slot(WALKER), &def, PHYSD_SET_CHARACTER_HEIGHT));
-    if (l->gait == GAIT_JUMP)
+    if (l->gait == GAIT_JUMP || l->gait == GAIT_HOP)
         w->climb_speed = JUMP_SPEED;
+    if (l->gait == GAIT_THROW)
+        throw_grenade(c, l, position);
 }
 
 // Returns false while the answer is still on its way.
@@ -73,7 +104,8 @@ static bool collect_move(walker *w, physd_connection *c) {
 
 static void ask_move(walker *w, physd_connection *c, const leg *l, physd_point position) {
     const float dt = tick_seconds(c);
-    const bool stands = l->gait == GAIT_RIDE || l->gait == GAIT_HAIL;
+    const bool stands = l->gait == GAIT_RIDE || l->gait == GAIT_HAIL || l->gait == GAIT_HOP ||
+                        l->gait == GAIT_THROW;
     const double part = stands ? 0 : fmin((double)(SPEED * dt) / distance_left(l, position), 1);
     w->climb_speed -= GRAVITY * dt;
     w->leg_seconds += dt;
@@ -89,12 +121,14 @@ const leg *walker_play(walker *w, physd_connection *c) {
     check(c, physd_character_position(c, physd_slot(WALKER), &position));
     const leg *l = &course[w->leg];
     if (leg_is_over(w, c, l, position)) {
+        if (l->gait == GAIT_THROW)
+            detonate_grenade(c);
         w->leg++;
         w->leg_seconds = 0;
         return l;
     }
     if (w->leg_seconds == 0)
-        begin_leg(w, c, l);
+        begin_leg(w, c, l, position);
     ask_move(w, c, l, position);
     return NULL;
 }

@@ -3,16 +3,18 @@
 
 #include "tools/examples/parts/example.h"
 
-// The slots that the scene names.
-enum { WALKER, FERRY, TURNTABLE, CONVEYOR, GOAL, CRATE };
+// The slots that the scene names, and one that it leaves free.
+enum { WALKER, FERRY, TURNTABLE, CONVEYOR, GOAL, CRATE, PLATFORM, BOAT, TOP_CRATE, GRENADE = 63 };
 
 typedef enum gait {
     GAIT_WALK,
     GAIT_CROUCH,
-    GAIT_JUMP, // once, and walk on
-    GAIT_RIDE, // stand still, and be taken there
-    GAIT_HAIL, // stand still until the ferry is coming in there
-    GAIT_TRY,  // walk for three seconds, wherever that ends
+    GAIT_JUMP,  // once, and walk on
+    GAIT_HOP,   // straight up, until it has landed
+    GAIT_THROW, // a grenade there, and stand until it goes off
+    GAIT_RIDE,  // stand still, and be taken there
+    GAIT_HAIL,  // stand still until the ferry is coming in there
+    GAIT_TRY,   // walk for three seconds, wherever that ends
 } gait;
 
 typedef struct leg {
