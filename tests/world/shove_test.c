@@ -316,6 +316,38 @@ Test(shove, a_raft_floats_deeper_by_its_passenger_and_sleeps) {
     rig_close(&r);
 }
 
+Test(shove, one_on_anothers_head_weighs_on_the_raft_too) {
+    rig r = rig_open();
+    add_lake(&r, MEDIUM(0));
+    const uint32_t raft = rig_add(&r, afloat_at(BOX(4, 0.4f, 4), 0.25, 0, 0.1, 0));
+    walker upper = enter(&r, standing_at(0, 2.1, 0)), lower = enter(&r, standing_at(0, 0.3, 0));
+    for (uint32_t tick = 0; tick < 1800; tick++)
+        walk(&upper, 0, 0);
+    expect_near(rig_body(&r, raft).position.y, 0.1 - 160 / (16 * WATER), 0.001);
+    cr_expect(is_asleep(rig_body(&r, raft)) && !move(&lower, (vec3){0}).crushed);
+    rig_close(&r);
+}
+
+// On a truck it must still be carried. The way over each is a little longer than the way past.
+Test(shove, a_ball_or_a_can_underfoot_is_no_treadmill) {
+    const physd_shape_def *clutter[] = {SPHERE(0.1f), CYLINDER(0.1f, 1.5f), BOX(0.2f, 0.2f, 0.2f)};
+    for (uint32_t run = 0; run < 3 * 2 * 2; run++) {
+        const float pace = run / 3 % 2 ? 2 : 0.5f, speed = run < 6 ? 0 : 20;
+        rig r = rig_open();
+        add_long_floor(&r, 0);
+        const uint32_t truck = add_truck(&r, speed);
+        physd_body_def def = dynamic_at(clutter[run % 3], 0, 0.6, 0);
+        def.rotation = quat_from_turn((vec3){PI / 2, 0, 0});
+        def.velocity.x = speed;
+        rig_add(&r, def);
+        walker w = enter(&r, standing_at(-1, 0.5, 0));
+        for (uint32_t tick = 0; tick < (uint32_t)(120 / pace); tick++)
+            walk(&w, pace, 0);
+        expect_near(rig_body(&r, w.slot).position.x - rig_body(&r, truck).position.x, 0.94, 0.06);
+        rig_close(&r);
+    }
+}
+
 Test(shove, nothing_jitters_under_it_or_jumps_when_it_leaves) {
     const float masses[] = {0.1f, 1, 30, 1000};
     for (uint32_t run = 0; run < 4 * 3 * 2; run++) {

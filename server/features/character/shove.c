@@ -27,7 +27,8 @@ void character_take_impulse(simulation *sim, uint32_t slot, vec3 impulse) {
 
 // ---- Before the solver --------------------------------------------------------------------------
 
-// Laws read the loads on a signed-distance collider from its contacts.
+// Laws read the loads on a signed-distance collider from its contacts, and a braced character
+// passes the weight of one on its head down to its own ground.
 static bool needs_bracing(const simulation *sim, uint32_t slot) {
     const character *c = &characters_of(sim)->all[slot];
     FOR_EACH_EDGE (e, sim->pairs.edges, sim->bodies[slot].pairs) {
@@ -36,7 +37,8 @@ static bool needs_bracing(const simulation *sim, uint32_t slot) {
             return true;
     }
     return !vec3_is_zero(c->knockback) ||
-           (c->footing == FOOTING_GROUND && sim->bodies[c->ground].shape.type == PHYSD_SHAPE_SDF);
+           (c->footing == FOOTING_GROUND && (sim->bodies[c->ground].shape.type == PHYSD_SHAPE_SDF ||
+                                             slot_set_has(&sim->yielding.braced, c->ground)));
 }
 
 void character_brace(simulation *sim, uint32_t slot) {
