@@ -59,6 +59,22 @@ Test(question, a_hull_lands_on_its_tip_inline_or_shared_and_far_from_the_origin)
     rig_close(&r);
 }
 
+// The capsule's lowest point is the origin, which is just within the rim of the probe's cap.
+Test(question, a_leaning_capsule_is_deepest_in_a_cap_at_its_lowest_point) {
+    rig r = rig_open();
+    physd_body_def capsule = static_at(CAPSULE(0.4f, 2.8f), -sin(0.8), cos(0.8) + 0.4, 0);
+    capsule.rotation = quat_from_turn((vec3){0, 0, 0.8f});
+    rig_add(&r, capsule);
+    for (uint32_t i = 0; i < 8; i++) {
+        const point at = {0.97 * cos(0.8 * i), -0.8, 0.97 * sin(0.8 * i)};
+        const physd_hit hit =
+            only_hit(&r, overlapping(CYLINDER(1, 2), at, QUAT_IDENTITY, everything));
+        expect_near(hit.distance, -0.2, 1e-4);
+        expect_below(distance_between(hit.point, (point){0}), 1e-3);
+    }
+    rig_close(&r);
+}
+
 Test(question, a_shape_that_is_missing_or_not_convex_is_refused) {
     const physd_shape_id id = {1, PHYSD_ANY_GENERATION};
     const physd_shape_def *compound = crowd_shape(5), *shared = SHAPE(SHARED, .shape = id);

@@ -150,7 +150,8 @@ void contact_points(const convex *a, const convex *b, separating_axis axis, floa
         if (of_a.count == 2 || of_b.count == 2) {
             const support_face *side = of_b.count == 2 ? &of_b : &of_a;
             const segment line = segment_between(side->corners[0], side->corners[1]);
-            const vec3 step = vec3_sub(segment_nearest(&line, axis.point), axis.point);
+            const vec3 on_side = side == &of_b ? axis.point : axis_mirrored(axis).point;
+            const vec3 step = vec3_sub(segment_nearest(&line, on_side), on_side);
             axis.point = vec3_add(axis.point, vec3_reject(step, axis.normal));
         }
     }
