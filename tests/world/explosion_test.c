@@ -148,6 +148,26 @@ Test(explosion, static_bodies_give_cover_and_nothing_else_does) {
     expect_near(speed_behind(wall, center), 1, 1e-3);
 }
 
+// The sheet stands at x = 2, with its second cell between the centre and the crate.
+Test(explosion, planes_and_scaled_surfaces_give_cover_but_holes_and_disabled_bodies_do_not) {
+    const point center = {0, 0.5, 0};
+    physd_body_def wall = static_at(SHAPE(PLANE, .material = 0), 2, 0, 0);
+    wall.rotation = quat_from_turn((vec3){0, 0, PI / 2});
+    expect_near(speed_behind(wall, center), 0, 0);
+    wall.enabled = false;
+    expect_near(speed_behind(wall, center), 1, 1e-3);
+    const float heights[6] = {0};
+    for (uint32_t hole = 0; hole < 2; hole++) {
+        const physd_child sheet[] = {{SHAPE(HEIGHTFIELD, .heights = ARRAY(heights), .columns = 2,
+                                            .spacing = 1, .holes = {&hole, 1, sizeof hole}),
+                                      {0, 0, 0},
+                                      wall.rotation}};
+        physd_body_def fence = static_at(SHAPE(COMPOUND, .children = ARRAY(sheet)), 2, -1, 6);
+        fence.scale = (vec3){1, 3, -4};
+        expect_near(speed_behind(fence, center), hole, 1e-3);
+    }
+}
+
 Test(explosion, a_centre_on_a_surface_is_on_its_open_side) {
     const physd_body_def wall = static_at(BOX(0.2f, 4, 4), 0, 2, 0);
     for (double sunk = -0.004; sunk < 0.005; sunk += 0.004) {

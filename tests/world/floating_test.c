@@ -106,6 +106,25 @@ Test(floating, hulls_and_compounds_sleep_at_their_draught) {
                      0.25 - 0.2 * 3 / 4, 0.002, "a catamaran");
 }
 
+// Ballast keeps them upright. Below its tip, a cone's volume goes with the cube of the draught.
+Test(floating, tapered_scaled_and_mirrored_shapes_sleep_at_their_draught) {
+    physd_body_def buoy =
+        afloat_at(SHAPE(CYLINDER, .radius = 0.5f, .height = 0.5f, .tapered = 1), 0.216, 0, 1, 0);
+    buoy.scale = (vec3){3, -2, -3};
+    expect_floats_at(buoy, 0.5 - 0.6, 0.003, "a cone on its tip");
+    buoy.scale.y = 2;
+    buoy.density = 1000 - 343;
+    buoy.center_offset.y = -0.25f;
+    expect_floats_at(buoy, 0.7 - 0.5, 0.003, "a cone on its base");
+
+    const physd_child halves[] = {
+        {SHAPE(HULL, .points = ARRAY(vee), .scale = {1, -1, 0.5f}), {-2, 0, 0}, QUAT_IDENTITY},
+        {SHAPE(HULL, .points = ARRAY(vee), .scale = {-1, 1, 0.5f}), {2, 0, 0}, {1, 0, 0, 0}}};
+    physd_body_def boat = afloat_at(SHAPE(COMPOUND, .children = ARRAY(halves)), 0.36, 0, 0.3, 0);
+    boat.scale = (vec3){0.5f, -0.4f, 1};
+    expect_floats_at(boat, -0.6 * 0.4, 0.002, "a mirrored catamaran");
+}
+
 Test(floating, it_is_the_same_far_from_the_origin) {
     rig r = rig_open();
     rig_add(&r, filled_at(MEDIUM(), BOX(50, 10, 50), 5e5, 2e5 - 5, -5e5));
