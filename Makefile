@@ -192,6 +192,7 @@ soak: $(BUILD)/tests/limits ## churn a daemon for ten minutes, and check that it
 $(BUILD)/tests/collide: $(COLLIDE) $(PROTO)
 $(BUILD)/tests/world: $(BUILD)/obj/tests/support/holdings.o $(WORLD) $(PROTO)
 $(BUILD)/tests/laws: $(BUILD)/obj/tests/world/rig.o $(WORLD) $(JSON) $(PROTO)
+$(BUILD)/tests/vehicles: $(BUILD)/obj/tests/world/rig.o $(WORLD) $(PROTO)
 $(BUILD)/tests/proto: $(JSON) $(PROTO)
 $(BUILD)/tests/shm: $(SHM) $(PROTO)
 $(addprefix $(BUILD)/tests/,contract daemon tools): $(SUPPORT) $(EMBED_LIBRARY) | $(BUILD)/physd

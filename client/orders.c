@@ -22,6 +22,7 @@
 DEFINE_ADD(BODY, body, body)
 DEFINE_ADD(CHARACTER, character, body)
 DEFINE_ADD(JOINT, joint, joint)
+DEFINE_ADD(VEHICLE, vehicle, vehicle)
 
 physd_status physd_add_shape(physd_connection *c, uint32_t slot, const physd_shape_def *def,
                              physd_shape_id *out) {
@@ -95,6 +96,18 @@ physd_status physd_set_joint_targets(physd_connection *c, const physd_joint_id *
                                        {joints, count, sizeof *joints},
                                        {rotations, count, sizeof *rotations}};
     return client_submit(c, &(order){.set_joint_targets = o});
+}
+
+physd_status physd_drive(physd_connection *c, physd_vehicle_id vehicle, float throttle, float steer,
+                         float brake, float handbrake) {
+    return SUBMIT(c, DRIVE, drive, vehicle, throttle, true, steer, true, brake, true,
+                  .handbrake = handbrake, .has_handbrake = true);
+}
+
+physd_status physd_shift(physd_connection *c, physd_vehicle_id vehicle, int32_t gear,
+                         float clutch) {
+    return SUBMIT(c, DRIVE, drive, vehicle, .gear = (float)gear, .has_gear = true, .clutch = clutch,
+                  .has_clutch = true);
 }
 
 physd_status physd_set_samples(physd_connection *c, uint32_t id, const uint32_t *indices,

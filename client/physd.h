@@ -121,6 +121,8 @@ void physd_joint_def_init(physd_joint_def *def, size_t size);
 void physd_medium_def_init(physd_medium_def *def, size_t size);
 void physd_axis_def_init(physd_axis_def *def, size_t size);
 void physd_character_def_init(physd_character_def *def, size_t size);
+void physd_vehicle_def_init(physd_vehicle_def *def, size_t size);
+void physd_wheel_def_init(physd_wheel_def *def);
 void physd_field_def_init(physd_field_def *def, size_t size);
 void physd_filter_init(physd_filter *filter, size_t size);
 
@@ -269,6 +271,50 @@ physd_status physd_joint(physd_connection *c, physd_joint_id joint, physd_joint_
 // All that have come back from the world, by ascending slot.
 physd_status physd_joints(physd_connection *c, physd_joint_state *joints, uint32_t capacity,
                           size_t stride, uint32_t *count);
+
+typedef struct physd_vehicle_state {
+    physd_vehicle_id vehicle; // with its true generation
+    physd_body_id body;
+    physd_vehicle_type type;
+    uint32_t wheel_count;
+    float speed; // forward, over its ground
+    float rpm;
+    int32_t gear;                            // -1 is reverse, and 0 neutral
+    float throttle, steer, brake, handbrake; // as they were last given
+    bool shifting;
+    uint8_t reserved[3];
+} physd_vehicle_state;
+
+typedef struct physd_wheel_state {
+    physd_point position; // in the world
+    physd_quat rotation;  // it spins about its X
+    float radius, width;
+    float lift;             // above where it rests
+    float steer;            // radians to the right
+    float angular_velocity; // about its axle
+    float load;             // N, along the normal
+    float slip_ratio;       // above 0 if it spins faster than it rolls; -1 if it is locked
+    float slip_angle;       // above 0 if it slides to the right
+    physd_point point;      // where it touches the ground
+    physd_vec3 normal;
+    physd_vec3 force;     // of the ground on it, with the load
+    physd_body_id ground; // zeroed, like the normal and the force, unless it is grounded
+    uint32_t material;
+    bool grounded;
+    uint8_t reserved[3];
+} physd_wheel_state;
+
+// These say PHYSD_PENDING until a new vehicle has come back from the world. The wheels' poses are
+// at `fraction` of the last tick, as in physd_interpolated_pose.
+physd_status physd_vehicle(physd_connection *c, physd_vehicle_id vehicle, physd_vehicle_state *out,
+                           size_t size);
+physd_status physd_wheels(physd_connection *c, physd_vehicle_id vehicle, float fraction,
+                          physd_wheel_state *wheels, uint32_t capacity, size_t stride,
+                          uint32_t *count);
+
+// All that have come back from the world, by ascending slot.
+physd_status physd_vehicles(physd_connection *c, physd_vehicle_state *vehicles, uint32_t capacity,
+                            size_t stride, uint32_t *count);
 
 typedef struct physd_pose {
     physd_body_id body;
@@ -422,6 +468,21 @@ physd_status physd_remove_joint(physd_connection *c, physd_joint_id joint);
 // balls, hinges and generic joints, and sets all or none. A target that is unchanged wakes nothing.
 physd_status physd_set_joint_targets(physd_connection *c, const physd_joint_id *joints,
                                      const physd_quat *rotations, uint32_t count);
+
+// A vehicle goes with its body. `changes` is in physd_vehicle_change bits.
+physd_status physd_add_vehicle(physd_connection *c, uint32_t slot, const physd_vehicle_def *def,
+                               physd_vehicle_id *out);
+physd_status physd_set_vehicle(physd_connection *c, physd_vehicle_id vehicle,
+                               const physd_vehicle_def *def, uint64_t changes);
+physd_status physd_remove_vehicle(physd_connection *c, physd_vehicle_id vehicle);
+
+// The controls hold until they are given again. Throttle and steer run from -1 to 1, backward and
+// to the left below 0, and the brakes from 0 to 1.
+physd_status physd_drive(physd_connection *c, physd_vehicle_id vehicle, float throttle, float steer,
+                         float brake, float handbrake);
+
+// For a manual gearbox: -1 is reverse, and 0 neutral. At 1 the clutch's pedal is down.
+physd_status physd_shift(physd_connection *c, physd_vehicle_id vehicle, int32_t gear, float clutch);
 
 // A shape that many bodies can share. It builds in the background and raises an event when it is
 // ready; only an order that needs it sooner waits for it. Bodies keep a removed shape alive.
@@ -798,6 +859,11 @@ static inline physd_shape_id physd_shape_slot(uint32_t slot) {
     return id;
 }
 
+static inline physd_vehicle_id physd_vehicle_slot(uint32_t slot) {
+    const physd_vehicle_id id = {slot, PHYSD_ANY_GENERATION};
+    return id;
+}
+
 static inline physd_joint_id physd_joint_slot(uint32_t slot) {
     const physd_joint_id id = {slot, PHYSD_ANY_GENERATION};
     return id;
@@ -851,6 +917,25 @@ static inline physd_axis_def physd_axis_defaults(void) {
 static inline physd_character_def physd_character_defaults(void) {
     physd_character_def def;
     physd_character_def_init(&def, sizeof def);
+    return def;
+}
+
+static inline physd_wheel_def physd_wheel_defaults(float x, float y, float z, float radius) {
+    const physd_vec3 position = {x, y, z};
+    physd_wheel_def def;
+    physd_wheel_def_init(&def);
+    def.position = position;
+    def.radius = radius;
+    return def;
+}
+
+static inline physd_vehicle_def
+physd_vehicle_defaults(physd_body_id body, const physd_wheel_def *wheels, uint32_t count) {
+    const physd_array all = {wheels, count, sizeof *wheels};
+    physd_vehicle_def def;
+    physd_vehicle_def_init(&def, sizeof def);
+    def.body = body;
+    def.wheels = all;
     return def;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/joint.h"
+#include "proto/vehicle.h"
 
 extern const schema shape_def_schema;
 extern const schema child_schema;

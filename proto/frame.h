@@ -15,6 +15,8 @@ typedef enum frame_table {
     TABLE_LAW_TABLE, // law_table_row, law by law
     TABLE_LAW_BLOCK, // LAW_BLOCK bytes of such a table
     TABLE_FIELD,     // physd_field_info by ascending id, then zeroed rows
+    TABLE_VEHICLE,   // vehicle_row by vehicle slot
+    TABLE_WHEEL,     // wheel_row, PHYSD_MAX_WHEELS for each vehicle slot
 
     TABLE_COUNT,
 } frame_table;
@@ -98,6 +100,39 @@ typedef struct load_row {
     uint32_t reserved;
 } load_row;
 
+// An empty slot keeps the generation of its last occupant.
+typedef struct vehicle_row {
+    uint32_t generation;
+    uint16_t wheel_count; // 0 for an empty slot
+    uint16_t type;        // physd_vehicle_type
+    physd_body_id body;
+    float speed, rpm;
+    int32_t gear;
+    float throttle, steer, brake, handbrake;
+    uint32_t shifting;
+} vehicle_row;
+
+// What changes about a wheel's pose in its body's frame.
+typedef struct wheel_pose {
+    float lift;         // above where it rests
+    float steer, angle; // about -Y, and about its axle
+} wheel_pose;
+
+// Rows beyond a vehicle's count mean nothing.
+typedef struct wheel_row {
+    physd_vec3 position; // where it rests
+    float radius;
+    wheel_pose pose;
+    float speed;       // of its rim
+    wheel_pose change; // in the last tick
+    float slip_angle;
+    float load, forward_force, side_force, slip_ratio;
+    physd_vec3 normal;
+    float width;
+    physd_body_id ground; // zeroed if it is in the air
+    uint32_t material, reserved;
+} wheel_row;
+
 // A row out of use is zeroed.
 typedef struct law_row {
     uint32_t kind;
@@ -122,11 +157,13 @@ static inline uint32_t frame_row_size(frame_table table) {
         [TABLE_JOINT] = sizeof(joint_row),   [TABLE_LOAD] = sizeof(load_row),
         [TABLE_LAW] = sizeof(law_row),       [TABLE_LAW_TABLE] = sizeof(law_table_row),
         [TABLE_LAW_BLOCK] = LAW_BLOCK,       [TABLE_FIELD] = sizeof(physd_field_info),
-        [TABLE_LABEL] = sizeof(label_row),
+        [TABLE_LABEL] = sizeof(label_row),   [TABLE_VEHICLE] = sizeof(vehicle_row),
+        [TABLE_WHEEL] = sizeof(wheel_row),
     };
     return sizes[table];
 }
 
 _Static_assert(sizeof(motion_row) == 72 && sizeof(body_row) == 96 && sizeof(touch_row) == 64 &&
-                   sizeof(joint_row) == 80 && sizeof(load_row) == 32,
+                   sizeof(joint_row) == 80 && sizeof(load_row) == 32 && sizeof(vehicle_row) == 48 &&
+                   sizeof(wheel_row) == 96,
                "rows are part of the protocol, and have no hidden padding");

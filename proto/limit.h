@@ -21,6 +21,9 @@
 #define LIMIT_ANGLE 3.1416  // pi, as people round it
 #define LIMIT_FREQUENCY 1e3 // Hz, of a spring
 #define LIMIT_GEAR_RATIO 1e4
+#define LIMIT_VEHICLE_SIZE 1e3 // m, from a body to its wheels
+#define LIMIT_GRIP 100
+#define LIMIT_RPM 1e6
 #define LIMIT_GRAVITY 1e4
 #define LIMIT_COEFFICIENT 1e3 // friction, damping, damping ratio, gravity scale
 
@@ -54,6 +57,8 @@ enum {
     LIMIT_EXCLUDE = 1 << 10,
     LIMIT_POSES = 1 << 18,         // in one order
     LIMIT_JOINT_TARGETS = 1 << 16, // in one order
+    LIMIT_GEARS = 16,
+    LIMIT_TORQUE_POINTS = 16,
     LIMIT_CHECKPOINTS = 1 << 10,
     LIMIT_RAYS = 1 << 18,        // under one ticket
     LIMIT_ORDER_BYTES = 1 << 29, // holds the largest mesh

@@ -27,15 +27,17 @@ const slot_kind_info *slot_kind_describe(slot_kind kind) {
         [SLOT_BODY] = {"body", "--max-bodies", TABLE_MOTION, MOTION_PRESENT},
         [SLOT_SHAPE] = {"shape", "--max-shapes", TABLE_SHAPE, UINT16_MAX},
         [SLOT_JOINT] = {"joint", "--max-joints", TABLE_JOINT, UINT16_MAX},
+        [SLOT_VEHICLE] = {"vehicle", "--max-bodies", TABLE_VEHICLE, UINT16_MAX},
     };
     return &kinds[kind];
 }
 
-#define KIND_OF(value)                    \
-    _Generic(value, physd_body_id         \
-             : SLOT_BODY, physd_shape_id  \
-             : SLOT_SHAPE, physd_joint_id \
-             : SLOT_JOINT, default        \
+#define KIND_OF(value)                      \
+    _Generic(value, physd_body_id           \
+             : SLOT_BODY, physd_shape_id    \
+             : SLOT_SHAPE, physd_joint_id   \
+             : SLOT_JOINT, physd_vehicle_id \
+             : SLOT_VEHICLE, default        \
              : SLOT_KIND_COUNT)
 
 static void consider(order_subject *subject, slot_kind kind, const order *o, const void *value) {

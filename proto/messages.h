@@ -81,6 +81,7 @@ typedef enum slot_kind {
     SLOT_BODY,
     SLOT_SHAPE,
     SLOT_JOINT,
+    SLOT_VEHICLE,
     SLOT_KIND_COUNT,
 } slot_kind;
 
@@ -104,10 +105,12 @@ order_subject order_subject_of(const order *o);
 
 // Whether the op fills its subject's slot, or empties it.
 static inline bool op_adds(op_code op) {
-    return op == OP_ADD_BODY || op == OP_ADD_CHARACTER || op == OP_ADD_SHAPE || op == OP_ADD_JOINT;
+    return op == OP_ADD_BODY || op == OP_ADD_CHARACTER || op == OP_ADD_SHAPE ||
+           op == OP_ADD_JOINT || op == OP_ADD_VEHICLE;
 }
 static inline bool op_removes(op_code op) {
-    return op == OP_REMOVE || op == OP_REMOVE_SHAPE || op == OP_REMOVE_JOINT;
+    return op == OP_REMOVE || op == OP_REMOVE_SHAPE || op == OP_REMOVE_JOINT ||
+           op == OP_REMOVE_VEHICLE;
 }
 
 // Whether the op is a jump in time.

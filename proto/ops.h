@@ -38,6 +38,7 @@ typedef enum op_role {
 #define C_TYPE_BODY_ID physd_body_id
 #define C_TYPE_SHAPE_ID physd_shape_id
 #define C_TYPE_JOINT_ID physd_joint_id
+#define C_TYPE_VEHICLE_ID physd_vehicle_id
 #define C_TYPE_TEXT const char *
 #define C_TYPE_SHAPE const physd_shape_def *
 
@@ -46,6 +47,7 @@ typedef enum op_role {
 #define FIELD_BODY_ID FIELD_ID
 #define FIELD_SHAPE_ID FIELD_ID
 #define FIELD_JOINT_ID FIELD_ID
+#define FIELD_VEHICLE_ID FIELD_ID
 #define FIELD_SHAPE FIELD_POINTER
 
 // One struct for each op: add_body_order, step_order...

@@ -55,6 +55,10 @@ typedef struct physd_joint_id {
     uint32_t slot, generation;
 } physd_joint_id;
 
+typedef struct physd_vehicle_id {
+    uint32_t slot, generation;
+} physd_vehicle_id;
+
 // ---- Statuses -----------------------------------------------------------------------------------
 
 typedef enum physd_status {
@@ -454,6 +458,116 @@ typedef struct physd_moved {
     uint32_t hit_count;
     physd_move_hit hits[PHYSD_MOVE_HITS]; // the first walls, ceilings and new ground that it met
 } physd_moved;
+
+// ---- Vehicles -----------------------------------------------------------------------------------
+
+// A vehicle gives a dynamic body wheels. The body faces +Z with +Y up, so its right is -X. A
+// setting at PHYSD_NONE follows from the body's mass and the wheels' places.
+typedef enum physd_vehicle_type {
+    PHYSD_VEHICLE_CAR = 0,
+    PHYSD_VEHICLE_TRACKED = 1,    // each side's wheels turn as one, and it steers by their speeds
+    PHYSD_VEHICLE_MOTORCYCLE = 2, // has two wheels, and a rider who balances it
+    PHYSD_VEHICLE_TRAILER = 3,    // has no engine
+} physd_vehicle_type;
+
+#define PHYSD_MAX_WHEELS 32
+
+// A tyre's force over its load and the ground's friction: it rises from 0 to a peak, then falls.
+typedef struct physd_slip_curve {
+    float peak_slip; // a slip ratio, or the tangent of a slip angle
+    float peak_grip, sliding_grip;
+} physd_slip_curve;
+
+typedef struct physd_slip_curves {
+    physd_slip_curve longitudinal, lateral;
+} physd_slip_curves;
+
+// Start from physd_wheel_defaults(). This struct and the next five never grow.
+typedef struct physd_wheel_def {
+    physd_vec3 position; // of its centre, in the body's frame, when the vehicle rests
+    float radius, width;
+    float travel;                   // how far it may rise from there, or drop
+    float frequency, damping_ratio; // of its spring, under its share of the mass
+    float max_steer;                // below 0 it steers the other way
+    float brake_torque, handbrake_torque;
+    float grip; // times the ground's friction
+    physd_slip_curves slip_curves;
+    float load_sensitivity;   // about the part of its grip that it loses under twice its load
+    float rolling_resistance; // force over load; the ground's counts if it is larger
+    float inertia;
+    bool driven;
+    uint8_t reserved[19];
+} physd_wheel_def;
+
+typedef struct physd_torque_point {
+    float rpm, share; // of max_torque
+} physd_torque_point;
+
+typedef struct physd_engine_def {
+    physd_array torque_curve; // of physd_torque_point, by rising rpm; none for a petrol engine's
+    float max_torque;
+    float idle_rpm, max_rpm;
+    float inertia;
+    float braking_torque; // at max_rpm, with the throttle shut
+    uint32_t reserved[3];
+} physd_engine_def;
+
+typedef struct physd_gearbox_def {
+    physd_array ratios; // of float, from first gear down; none for six usual ones
+    float reverse_ratio, final_drive;
+    float shift_up_rpm, shift_down_rpm; // at full throttle
+    float shift_seconds;
+    float clutch_torque;
+    bool manual;
+    uint8_t reserved[15];
+} physd_gearbox_def;
+
+// Joins driven wheels, or the earlier differentials that they are on. Zeroed, it is open.
+typedef struct physd_differential_def {
+    physd_array wheels; // of uint32_t
+    float lock;         // the part of its torque that it can move to the slower side; 1 locks it
+    float preload;      // N m between its sides, under no torque
+    float split;        // the part of the torque for the side with the lowest wheel; 0 for even
+    uint32_t reserved[3];
+} physd_differential_def;
+
+typedef struct physd_anti_roll_bar_def {
+    physd_array wheels; // of uint32_t: two
+    float stiffness;    // N for each metre that one rises above the other, or PHYSD_NONE
+    uint32_t reserved;
+} physd_anti_roll_bar_def;
+
+typedef struct physd_vehicle_def {
+    uint32_t struct_size;
+    physd_vehicle_type type;
+    physd_body_id body;
+    physd_array wheels; // of physd_wheel_def. If none is driven or steers, the usual ones do
+    physd_engine_def engine;
+    physd_gearbox_def gearbox;
+    physd_array differentials;       // of physd_differential_def; limited-slip ones join the rest
+    physd_array anti_roll_bars;      // of physd_anti_roll_bar_def; none for one on each axle
+    float drag_area, downforce_area; // m^2: each coefficient times the frontal area
+    float max_lean;                  // of a motorcycle
+    float turn_rate;                 // rad/s, of a tracked vehicle
+    bool abs, traction_control;
+    uint8_t reserved[6];
+} physd_vehicle_def;
+
+// The members of a physd_vehicle_def that physd_set_vehicle takes. Each is replaced whole.
+typedef enum physd_vehicle_change {
+    PHYSD_SET_VEHICLE_TYPE = 1 << 0,
+    PHYSD_SET_VEHICLE_WHEELS = 1 << 1,
+    PHYSD_SET_VEHICLE_ENGINE = 1 << 2,
+    PHYSD_SET_VEHICLE_GEARBOX = 1 << 3,
+    PHYSD_SET_VEHICLE_DIFFERENTIALS = 1 << 4,
+    PHYSD_SET_VEHICLE_ANTI_ROLL_BARS = 1 << 5,
+    PHYSD_SET_VEHICLE_DRAG_AREA = 1 << 6,
+    PHYSD_SET_VEHICLE_DOWNFORCE_AREA = 1 << 7,
+    PHYSD_SET_VEHICLE_ABS = 1 << 8,
+    PHYSD_SET_VEHICLE_TRACTION_CONTROL = 1 << 9,
+    PHYSD_SET_VEHICLE_MAX_LEAN = 1 << 10,
+    PHYSD_SET_VEHICLE_TURN_RATE = 1 << 11,
+} physd_vehicle_change;
 
 // ---- Laws and fields ----------------------------------------------------------------------------
 

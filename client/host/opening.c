@@ -73,7 +73,8 @@ static void reserve(host *h, const physd_options *o) {
     staging_reserve(&h->staging, s);
     h->registry = (registry){.capacities = {[SLOT_BODY] = o->max_bodies,
                                             [SLOT_SHAPE] = o->max_shapes,
-                                            [SLOT_JOINT] = o->max_joints}};
+                                            [SLOT_JOINT] = o->max_joints,
+                                            [SLOT_VEHICLE] = 1}};
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++)
         h->registry.slots[kind] = SPACE_ARRAY(s, slot_entry, h->registry.capacities[kind]);
     h->bodies = SPACE_ARRAY(s, host_body, o->max_bodies);

@@ -13,6 +13,7 @@ static uint32_t capacity_of(const frame_summary *summary, uint32_t table) {
         [STATE_TABLE_WORLD + TABLE_SHAPE] = summary->max_shapes,
         [STATE_TABLE_WORLD + TABLE_JOINT] = summary->max_joints,
         [STATE_TABLE_WORLD + TABLE_LOAD] = summary->max_joints,
+        [STATE_TABLE_WORLD + TABLE_VEHICLE] = vehicle_capacity(summary->max_bodies),
     };
     return capacities[table] ? capacities[table] : 1;
 }

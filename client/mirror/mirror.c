@@ -178,12 +178,21 @@ static void note_emptied(mirror *m, slot_kind kind, const frame_run *run) {
             slots->emptied[run->indices[i]] = m->summary.serial;
 }
 
+static void note_vehicles(mirror *m, const frame_run *run) {
+    note_emptied(m, SLOT_VEHICLE, run);
+    for (uint32_t i = 0; i < run->count; i++)
+        if (run->indices[i] >= m->vehicles_used)
+            m->vehicles_used = run->indices[i] + 1;
+}
+
 static void take_plain_rows(mirror *m, const frame_run *run) {
     const size_t size = state_row_size(run->table);
     if (run->table == STATE_TABLE_WORLD + TABLE_SHAPE)
         note_emptied(m, SLOT_SHAPE, run);
     if (run->table == STATE_TABLE_WORLD + TABLE_JOINT)
         note_emptied(m, SLOT_JOINT, run);
+    if (run->table == STATE_TABLE_WORLD + TABLE_VEHICLE)
+        note_vehicles(m, run);
     for (uint32_t i = 0; i < run->count; i++) {
         const uint32_t index = run->indices[i];
         put_result(m->tables[run->table] + index * size, size,

@@ -45,7 +45,7 @@ typedef struct mirror {
     segment law_blocks; // holds that table, as far as the physics has mapped it
     mirror_slots slots[SLOT_KIND_COUNT];
     uint32_t peers_used;
-    uint32_t touches_used; // no later row of them was ever in use
+    uint32_t touches_used, vehicles_used; // no later row of them was ever in use
 
     mirror_body *bodies; // by slot
     // By slot, for characters: where the tick that began the body's `interval` left it. The moves

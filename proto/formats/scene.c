@@ -1,5 +1,7 @@
 #include "proto/formats/scene.h"
 
+#include "proto/base/min_max.h"
+#include "proto/capacity.h"
 #include "proto/error.h"
 #include "proto/formats/reader.h"
 #include "proto/formats/repeats.h"
@@ -16,6 +18,7 @@ typedef enum slot_space {
     SPACE_SHAPES,
     SPACE_BODIES,
     SPACE_JOINTS,
+    SPACE_VEHICLES,
     SPACE_ROADS,
     SPACE_LINKS,
     SPACE_ZONES,
@@ -44,6 +47,7 @@ static const section sections[] = {
     {"bodies", OP_ADD_BODY, SPACE_BODIES},
     {"characters", OP_ADD_CHARACTER, SPACE_BODIES},
     {"joints", OP_ADD_JOINT, SPACE_JOINTS},
+    {"vehicles", OP_ADD_VEHICLE, SPACE_VEHICLES},
     {"laws", OP_ADD_LAW, SPACE_ORDERS},
     {"roads", OP_ADD_ROAD, SPACE_ROADS},
     {"links", OP_ADD_LINK, SPACE_LINKS},
@@ -66,6 +70,7 @@ const op_code scene_named_ops[] = {
     OP_SET_LAW_STATE,
     OP_EXPLODE,
     OP_IGNORE_PAIR,
+    OP_DRIVE,
     0,
 };
 
@@ -315,7 +320,9 @@ static physd_status read_scene(loader *l, const json_value *root) {
         if (value)
             TRY(read_section(l, s, value));
     }
-    out->needs = (scene_needs){.bodies = l->spaces[SPACE_BODIES].end,
+    const uint32_t vehicles = l->spaces[SPACE_VEHICLES].end;
+    const uint32_t for_vehicles = vehicles > LEAST_VEHICLES ? vehicles * BODIES_PER_VEHICLE : 0;
+    out->needs = (scene_needs){.bodies = max_u32(l->spaces[SPACE_BODIES].end, for_vehicles),
                                .shapes = l->spaces[SPACE_SHAPES].end,
                                .joints = l->spaces[SPACE_JOINTS].end};
     return scene_make_room_for_traffic(out, l->reader.error);

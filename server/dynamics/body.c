@@ -345,7 +345,7 @@ static void rework(simulation *sim, uint32_t slot, const physd_body_def *def, fi
         body_note_placed(sim, slot);
     if (changes & POSE_CHANGES)
         b->teleports++;
-    if (changes & (POSE_CHANGES | FILTER_CHANGES))
+    if (changes & (POSE_CHANGES | FILTER_CHANGES | PHYSD_SET_BODY_SHAPE))
         features_on_body(sim, BODY_JUMPED, slot);
     body_limit_velocity(sim, b);
 }

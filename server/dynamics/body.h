@@ -106,6 +106,7 @@ typedef struct rare_settings {
     vec3 scale;
     vec3 unscaled; // if there is a scale: the `half` or `scale` of the shape that it was given
     medium medium;
+    uint32_t vehicle; // 1 + the slot of the one that is on it
 } rare_settings;
 
 // What the passes over all pairs need of a body, kept dense.

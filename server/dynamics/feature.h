@@ -8,7 +8,7 @@
 typedef struct simulation simulation;
 typedef struct constraint_kind constraint_kind;
 
-enum { FEATURES_MAX = 4 };
+enum { FEATURES_MAX = 8 };
 
 typedef enum tick_hook {
     TICK_BEGIN,   // before the search for pairs

@@ -12,7 +12,9 @@ typedef struct simulation simulation;
 
 // The constraints that one item of a feature, such as a pair or a joint, puts between two bodies.
 typedef struct island_edge {
-    uint32_t a, b; // slots; if it moves neither, it is in the island of the edge before
+    // Slots. If it moves neither, it is in the island of the edge before. If they are the same, it
+    // ties that body to the world.
+    uint32_t a, b;
     uint32_t item;
     uint16_t count, feature;
 } island_edge;

@@ -79,17 +79,22 @@ bool simulation_create(simulation *sim, const simulation_config *config) {
     *sim = (simulation){.config = *config, .dt = 1 / (float)config->rate_hz};
     memory *m = &sim->memory;
     const uint32_t edges = config->max_contacts + 2 * config->max_joints;
+    const uint32_t vehicles = vehicle_capacity(config->max_bodies),
+                   wheels = vehicles * PHYSD_MAX_WHEELS;
     reserve_bodies(sim, m, config->max_bodies);
     reserve_pairs(sim, m, config->max_contacts);
     sim->ignored = ignored_pairs_create(m, config->max_joints, config->max_bodies);
     sim->changed[TABLE_JOINT] = slot_set_create(m, config->max_joints);
     sim->changed[TABLE_LOAD] = slot_set_create(m, config->max_joints);
+    sim->changed[TABLE_VEHICLE] = slot_set_create(m, vehicles);
+    sim->changed[TABLE_WHEEL] = slot_set_create(m, wheels);
     for (uint32_t i = 0; i < FEATURES_MAX && config->features[i]; i++)
         if (config->features[i]->create)
             sim->feature_states[i] = config->features[i]->create(sim, m);
-    sim->islands.edges = MEMORY_WORK_ARRAY(m, island_edge, edges);
+    sim->islands.edges = MEMORY_WORK_ARRAY(m, island_edge, edges + vehicles + wheels);
     partitions_create(sim, m,
-                      edges + (size_t)(MANIFOLDS_PER_PAIR - 1) * sim->pairs.extra_pool.capacity);
+                      edges + vehicles + wheels +
+                          (size_t)(MANIFOLDS_PER_PAIR - 1) * sim->pairs.extra_pool.capacity);
     sim->materials = MEMORY_ARRAY(m, material, LIMIT_MATERIALS);
     sim->defined_materials = slot_set_create(m, LIMIT_MATERIALS);
     // The most that one tick can raise, or else that a reader can be given.

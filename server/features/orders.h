@@ -3,8 +3,8 @@
 
 #include "server/orders/slots.h"
 
-extern const handler character_handlers[OP_END], joint_handlers[OP_END];
-extern const slot_type joint_slots;
+extern const handler character_handlers[OP_END], joint_handlers[OP_END], vehicle_handlers[OP_END];
+extern const slot_type joint_slots, vehicle_slots;
 
-#define FEATURE_HANDLERS character_handlers, joint_handlers
-#define FEATURE_SLOT_TYPES &joint_slots
+#define FEATURE_HANDLERS character_handlers, joint_handlers, vehicle_handlers
+#define FEATURE_SLOT_TYPES &joint_slots, &vehicle_slots

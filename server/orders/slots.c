@@ -96,15 +96,16 @@ static inline void look_at_body(const request *r, uint32_t slot, void *view) {
     const saved_body *saved = rewound_slot(r, SAVED_BODIES, slot);
     const body *b = saved ? &saved->body : &r->sim->bodies[slot];
     const bool present = r->dry_run->rewound ? saved != NULL : slot_set_has(&r->sim->present, slot);
-    *(body_view *)view = (body_view){
-        {b->generation, 0, present},
-        b->type,
-        shape_is_solid(&b->shape),
-        b->flags & BODY_CHARACTER,
-        .has_inside = shape_has_inside(&b->shape),
-        .sensor = b->flags & BODY_SENSOR,
-        .filled = b->flags & BODY_SENSOR &&
-                  medium_exists(saved ? &saved->rare.medium : &r->sim->rare_settings[slot].medium)};
+    const rare_settings *rare = saved ? &saved->rare : &r->sim->rare_settings[slot];
+    *(body_view *)view =
+        (body_view){{b->generation, 0, present},
+                    b->type,
+                    shape_is_solid(&b->shape),
+                    b->flags & BODY_CHARACTER,
+                    .has_vehicle = rare->vehicle,
+                    .has_inside = shape_has_inside(&b->shape),
+                    .sensor = b->flags & BODY_SENSOR,
+                    .filled = b->flags & BODY_SENSOR && medium_exists(&rare->medium)};
 }
 
 const slot_type body_slots = {SAVED_BODIES, "body", "--max-bodies", sizeof(body_view),

@@ -55,7 +55,7 @@ void dry_run_reset(dry_run *d);
 typedef struct body_view {
     slot_view slot;
     uint8_t type;
-    bool solid, character;
+    bool solid, character, has_vehicle;
     bool reshaped; // by the dry run, which then holds its shape and scale, or a character's draft
     bool has_inside, sensor, filled; // with a medium
 } body_view;

@@ -195,6 +195,8 @@ static void reshape(colliders *all, simulation *sim, uint32_t slot, const field_
         if (how == RESHAPE_AND_WAKE)
             broad_phase_list_near(sim, b, moved, &all->disturbed);
     }
+    if (all->disturbed.count > 0)
+        features_on_body(sim, BODY_JUMPED, slot);
     FOR_EACH_SLOT (other, slot_set_take(&all->disturbed))
         pairs_disturb_by(sim, other, slot);
     slot_set_remove(&sim->unsampled, slot);

@@ -19,6 +19,7 @@ typedef enum saved_kind {
     SAVED_BODIES,    // of saved_body
     SAVED_JOINTS,    // of saved_joint
     SAVED_IGNORED,   // of ignored_pair
+    SAVED_VEHICLES,  // of vehicle
     SAVED_KINDS,
 } saved_kind;
 

@@ -1,8 +1,8 @@
 // The hash of the simulated state, kept up at the cost of what changes.
 //
-// It covers what a snapshot holds: bodies, joints, ignored pairs, shapes, materials, forces, laws,
-// fields and the environment. It leaves out generations, and the solver's caches, which show in the
-// bodies a tick later.
+// It covers what a snapshot holds: bodies, joints, vehicles, ignored pairs, shapes, materials,
+// forces, laws, fields and the environment. It leaves out generations, and the solver's caches,
+// which show in the bodies a tick later.
 #include "server/state/hash.h"
 #include "proto/base/float_mode.h"
 #include "server/world/state.h"
@@ -60,6 +60,7 @@ void world_digest_changes(world *w) {
         slot_set_add_all(&w->unpublished[table], &sim->changed[table]);
     slot_set_clear(&sim->changed[TABLE_TOUCH]);
     slot_set_clear(&sim->changed[TABLE_LOAD]);
+    slot_set_clear(&sim->changed[TABLE_WHEEL]);
 
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_BODY])) {
         hash->bodies[slot].settings = body_hash_settings(sim, slot, seed_for(TABLE_BODY, slot));
@@ -73,6 +74,11 @@ void world_digest_changes(world *w) {
         replace_term(&hash->sum, &hash->joints[slot],
                      slot_set_has(&joints_of(sim)->present, slot)
                          ? joint_hash(sim, slot, seed_for(TABLE_JOINT, slot))
+                         : 0);
+    FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_VEHICLE]))
+        replace_term(&hash->sum, &hash->vehicles[slot],
+                     slot_set_has(&vehicles_of(sim)->present, slot)
+                         ? vehicle_hash(&vehicles_of(sim)->all[slot], seed_for(TABLE_VEHICLE, slot))
                          : 0);
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_SHAPE])) {
         const uint64_t of_shape = shape_hash(&w->shapes[slot].shape);

@@ -33,6 +33,8 @@ uint32_t world_capacities(const world *w, world_capacity *out) {
         {"mesh_pairs", "--max-contacts", pool_in_use(&pairs->extra_pool),
          pairs->extra_pool.capacity},
         {"joints", "--max-joints", joints_of(sim)->present.count, w->config.max_joints},
+        {"vehicles", "--max-bodies", vehicles_of(sim)->present.count,
+         world_table_capacity(w, TABLE_VEHICLE)},
         {"shapes", "--max-shapes", w->present_shapes.count, w->config.max_shapes},
         {"laws", "", w->laws.active.laws.count, LIMIT_LAWS},
         {"fields", "", w->laws.active.fields.count, LIMIT_FIELDS},
@@ -139,6 +141,10 @@ static void read_row(const world *w, frame_table table, uint32_t index, void *ro
         ((joint_row *)rows)[at] =
             joint_row_of(&w->sim, index, w->history.ids.spent[SAVED_JOINTS][index]);
         break;
+    case TABLE_VEHICLE:
+        ((vehicle_row *)rows)[at] =
+            vehicle_row_of(&w->sim, index, w->history.ids.spent[SAVED_VEHICLES][index]);
+        break;
     case TABLE_SHAPE:
         ((shape_row *)rows)[at] = shape_row_of(w, index);
         break;
@@ -166,6 +172,8 @@ void world_read_rows(const world *w, frame_table table, const uint32_t *indices,
         touch_read_rows(&w->sim, list, rows);
     else if (table == TABLE_LOAD)
         joint_read_loads(&w->sim, list, rows);
+    else if (table == TABLE_WHEEL)
+        vehicle_read_wheels(&w->sim, list, rows);
     else if (table == TABLE_LAW_BLOCK)
         participants_read_blocks(&w->laws, indices, count, rows);
     else

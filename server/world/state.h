@@ -44,7 +44,7 @@ typedef struct state_hash {
     struct body_hash {
         uint64_t settings, whole;
     } * bodies;
-    uint64_t *joints, *shapes;
+    uint64_t *joints, *vehicles, *shapes;
 } state_hash;
 
 struct world {

@@ -96,6 +96,7 @@ static void reserve(world *w, memory *m) {
     w->sim.changed[TABLE_SHAPE] = slot_set_create(m, shapes);
     w->hash.bodies = MEMORY_ARRAY(m, struct body_hash, bodies);
     w->hash.joints = MEMORY_ARRAY(m, uint64_t, joints);
+    w->hash.vehicles = MEMORY_ARRAY(m, uint64_t, vehicle_capacity(bodies));
     w->hash.shapes = MEMORY_ARRAY(m, uint64_t, shapes);
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
         if (table != TABLE_LAW_BLOCK)
@@ -183,13 +184,21 @@ void world_spread(const world *w, job *run, void *context, uint32_t count, uint3
 }
 
 uint32_t world_table_capacity(const world *w, frame_table table) {
+    const uint32_t vehicles = vehicle_capacity(w->config.max_bodies);
     const uint32_t capacities[TABLE_COUNT] = {
-        [TABLE_MOTION] = w->config.max_bodies,  [TABLE_BODY] = w->config.max_bodies,
-        [TABLE_LABEL] = w->config.max_bodies,   [TABLE_TOUCH] = w->config.max_contacts,
-        [TABLE_SHAPE] = w->config.max_shapes,   [TABLE_JOINT] = w->config.max_joints,
-        [TABLE_LOAD] = w->config.max_joints,    [TABLE_LAW] = LIMIT_LAWS,
-        [TABLE_FIELD] = LIMIT_FIELDS,           [TABLE_LAW_TABLE] = LIMIT_LAWS * LIMIT_LAW_TABLES,
+        [TABLE_MOTION] = w->config.max_bodies,
+        [TABLE_BODY] = w->config.max_bodies,
+        [TABLE_LABEL] = w->config.max_bodies,
+        [TABLE_TOUCH] = w->config.max_contacts,
+        [TABLE_SHAPE] = w->config.max_shapes,
+        [TABLE_JOINT] = w->config.max_joints,
+        [TABLE_LOAD] = w->config.max_joints,
+        [TABLE_LAW] = LIMIT_LAWS,
+        [TABLE_FIELD] = LIMIT_FIELDS,
+        [TABLE_LAW_TABLE] = LIMIT_LAWS * LIMIT_LAW_TABLES,
         [TABLE_LAW_BLOCK] = w->laws.max_blocks,
+        [TABLE_VEHICLE] = vehicles,
+        [TABLE_WHEEL] = vehicles * PHYSD_MAX_WHEELS,
     };
     return capacities[table];
 }

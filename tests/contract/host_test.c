@@ -65,6 +65,9 @@ Test(hosts, what_it_lacks_is_unsupported_at_the_call_and_by_name) {
     LACKS(c, physd_ask_raycast(c, POINT(0, 0, 0), VEC(1, 0, 0), 1, NULL, &ticket), "ask_raycast");
     LACKS(c, physd_snapshot(c, 0, &ticket), "snapshot");
     LACKS(c, physd_stop(c), "stop");
+    const physd_wheel_def wheel = physd_wheel_defaults(0, -0.5f, 0, 0.3f);
+    const physd_vehicle_def barrow = physd_vehicle_defaults(cube, &wheel, 1);
+    LACKS(c, physd_add_vehicle(c, 0, &barrow, NULL), "add_vehicle");
     LACKS(c, physd_contacts(c, cube, NULL, 0, 0, &count), "contacts");
     LACKS(c, physd_clients(c, NULL, 0, 0, &count), "statistics");
     LACKS(c, physd_hash(c, &(uint64_t){0}, NULL), "hashes");

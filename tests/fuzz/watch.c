@@ -150,6 +150,7 @@ static bool row_is_finite(const world *w, frame_table table, uint32_t index) {
         motion_row motion;
         touch_row touch;
         load_row load;
+        wheel_row wheel;
         char largest[LAW_BLOCK];
     } row;
     world_read_rows(w, table, &index, 1, &row);
@@ -162,6 +163,11 @@ static bool row_is_finite(const world *w, frame_table table, uint32_t index) {
         return is_finite(row.touch.point, row.touch.normal, row.touch.normal, row.touch.impulse);
     case TABLE_LOAD:
         return is_finite((physd_point){0}, row.load.force, row.load.torque, row.load.coordinate);
+    case TABLE_WHEEL:
+        return is_finite(
+            (physd_point){0}, row.wheel.normal,
+            (physd_vec3){row.wheel.pose.lift, row.wheel.pose.steer, row.wheel.pose.angle},
+            row.wheel.load);
     default:
         return true;
     }

@@ -10,7 +10,7 @@
 
 #include <xxhash.h>
 
-enum { FIRST_CUBE = 10, CUBES = 12, WALKER = 1, VISITOR = 2 };
+enum { FIRST_CUBE = 10, CUBES = 12, WALKER = 1, VISITOR = 2, CART = 3 };
 
 const char *journal_path(void) {
     static path folder;
@@ -30,6 +30,12 @@ void build_playroom(physd_connection *c) {
     physd_character_def walker = physd_character_defaults();
     walker.position = POINT(-2, 1, 0);
     MUST(c, physd_add_character(c, WALKER, &walker, NULL));
+    physd_wheel_def wheels[4];
+    for (uint32_t i = 0; i < 4; i++)
+        wheels[i] = physd_wheel_defaults(i & 1 ? 0.6f : -0.6f, -0.5f, i & 2 ? 0.6f : -0.6f, 0.2f);
+    const physd_vehicle_def cart =
+        physd_vehicle_defaults(add_cube(c, CART, POINT(2, 0.8, -3)), wheels, 4);
+    MUST(c, physd_add_vehicle(c, 0, &cart, NULL));
 }
 
 void meddle(physd_connection *c, uint64_t tick) {
@@ -38,6 +44,8 @@ void meddle(physd_connection *c, uint64_t tick) {
     if (tick % 7 == 0)
         MUST(c, physd_apply_impulse(c, physd_slot(FIRST_CUBE + (uint32_t)(tick % CUBES)),
                                     VEC(10 * sideways, 2, 0), NULL));
+    if (tick % 20 == 0)
+        MUST(c, physd_drive(c, physd_vehicle_slot(0), 15 * sideways, 0.8f, tick % 60 == 40, 0));
     if (tick % 40 == 10)
         add_cube(c, VISITOR, POINT(1, 5, 0));
     if (tick % 40 == 35)

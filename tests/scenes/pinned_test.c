@@ -50,6 +50,8 @@ Test(pinned, the_benchmark_scenes_keep_their_hashes) {
                 our_engine.walk(w, tick);
             if (s.is_powered)
                 our_engine.pose(w, tick);
+            if (s.first_car)
+                our_engine.drive(w);
             our_engine.step(w);
         }
         expect_pinned(b->name, our_engine.hash(w));

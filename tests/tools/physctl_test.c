@@ -136,6 +136,7 @@ Test(physctl, the_examples_play_their_scenes_to_the_end) {
     } examples[] = {
         {"tools/scenes/playground.json", "playground", "reached the goal"},
         {"tools/scenes/car.json", "car", "the car has stopped"},
+        {"tools/scenes/race.json", "race", "the car has finished"},
         {"tools/scenes/crane.json", "crane", "the ball has knocked down"},
         {"tools/scenes/bridge.json", "spectator", "at rest, with 12 joints"},
         {"tools/scenes/ragdolls.json", "spectator", "at rest, with 30 joints"},

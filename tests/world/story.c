@@ -5,7 +5,7 @@
 
 #include <xxhash.h>
 
-enum { BODIES = 70, SLOTS = 90, CHARACTERS = 4, JOINT_SLOTS = 16, SHARED_SHAPES = 3 };
+enum { BODIES = 70, SLOTS = 90, CHARACTERS = 4, JOINT_SLOTS = 16, SHARED_SHAPES = 3, VEHICLES = 6 };
 
 #define MIX(digest, value) ((digest) = XXH3_64bits_withSeed(&(value), sizeof(value), digest))
 
@@ -150,6 +150,7 @@ typedef struct borrowed {
     physd_body_id bodies[2];
     point positions[2];
     quat rotation;
+    physd_wheel_def wheels[4];
 } borrowed;
 
 // Neighbouring slots lie near each other at first.
@@ -162,6 +163,46 @@ static order roll_for_two(dice *d, physd_body_id id, borrowed *room) {
     return (order){.ignore_pair = {OP_IGNORE_PAIR, id, room->bodies[1], roll_below(d, 4) > 0}};
 }
 
+static order roll_vehicle_order(dice *d, physd_body_id body, borrowed *room) {
+    static const uint32_t axle[] = {0, 1};
+    static const float ratios[] = {3, 2, 1};
+    static const physd_torque_point curve[] = {{1000, 0.5f}, {4000, 1}};
+    static const physd_differential_def differential = {{axle, 2, sizeof *axle}, .lock = 0.5f};
+    static const physd_anti_roll_bar_def bar = {{axle, 2, sizeof *axle}, .stiffness = 20};
+    const physd_vehicle_id id = {roll_below(d, VEHICLES), PHYSD_ANY_GENERATION};
+    physd_vehicle_def def = vehicle_def_defaults;
+    def.type = roll_below(d, 4);
+    def.body = body;
+    def.wheels = (physd_array){room->wheels, def.type == PHYSD_VEHICLE_MOTORCYCLE ? 2 : 4,
+                               sizeof *room->wheels};
+    for (uint32_t i = 0; i < 4; i++) {
+        room->wheels[i] = wheel_def_defaults;
+        room->wheels[i].position = (vec3){i % 2 ? 0.6f : -0.6f, -0.5f, i % 3 ? 0.6f : -0.6f};
+        room->wheels[i].radius = roll(d, 0.2f, 0.3f);
+    }
+    if (def.type == PHYSD_VEHICLE_CAR && roll_below(d, 2)) {
+        def.engine.torque_curve = ARRAY(curve);
+        def.gearbox.ratios = ARRAY(ratios);
+        def.gearbox.manual = true;
+        def.differentials = (physd_array){&differential, 1, sizeof differential};
+        def.anti_roll_bars = (physd_array){&bar, 1, sizeof bar};
+    }
+    const vec3 controls = roll_vec3(d, 1);
+    switch (roll_below(d, 8)) {
+    case 0:
+        return (order){.remove_vehicle = {OP_REMOVE_VEHICLE, id}};
+    case 1:
+        return (order){.set_vehicle = {OP_SET_VEHICLE, id, def, roll_below(d, 1 << 12)}};
+    case 2:
+    case 3:
+    case 4:
+        return (order){.add_vehicle = {OP_ADD_VEHICLE, id, def}};
+    default:
+        return (order){.drive = {OP_DRIVE, id, max_f(controls.x, 0), true, controls.y, true,
+                                 controls.z > 0, true, .gear = 2, .has_gear = controls.z < -0.7f}};
+    }
+}
+
 static order roll_order(dice *d, borrowed *room) {
     const physd_body_id id = slot_id(CROWD_FIRST + roll_below(d, SLOTS - CROWD_FIRST));
     const physd_body_id walker = slot_id(SLOTS + roll_below(d, CHARACTERS));
@@ -169,6 +210,8 @@ static order roll_order(dice *d, borrowed *room) {
     const physd_body_def def = roll_body(d, &room->shared);
     const vec3 push = roll_vec3(d, 4);
     order o = order_of(OP_ASK_RAYCAST);
+    if (roll_below(d, 8) == 0)
+        return roll_vehicle_order(d, id, room);
     switch (roll_below(d, 16)) {
     case 0:
     case 1:

@@ -25,6 +25,8 @@
 #include <Jolt/Physics/Constraints/PointConstraint.h>
 #include <Jolt/Physics/Constraints/SwingTwistConstraint.h>
 #include <Jolt/Physics/PhysicsSystem.h>
+#include <Jolt/Physics/Vehicle/VehicleCollisionTester.h>
+#include <Jolt/Physics/Vehicle/WheeledVehicleController.h>
 #include <Jolt/RegisterTypes.h>
 
 #include "tools/bench/stage.h"
@@ -127,6 +129,7 @@ struct jolt_world {
     std::vector<BodyID> ids;
     std::vector<Ref<CharacterVirtual>> walkers;
     std::vector<TwoBodyConstraint *> joints;
+    std::vector<Ref<VehicleConstraint>> cars;
 
     BodyInterface &bodies() {
         return system.GetBodyInterfaceNoLock();
@@ -184,6 +187,10 @@ void add_bodies(jolt_world &w, const stage &s) {
         settings.mLinearDamping = settings.mAngularDamping = 0;
         settings.mAllowSleeping = s.sleeps;
         settings.mCollisionGroup = CollisionGroup(filter, 0, i);
+        if (s.first_car != 0 && i >= s.first_car) {
+            settings.mOverrideMassProperties = EOverrideMassProperties::CalculateInertia;
+            settings.mMassPropertiesOverride.mMass = STAGE_CAR_MASS;
+        }
         w.ids.push_back(w.bodies().CreateBody(settings)->GetID());
     }
     std::vector<BodyID> batch = w.ids; // adding shuffles it
@@ -235,6 +242,35 @@ void start_motor(const stage_joint &joint, TwoBodyConstraint *constraint) {
     shoulder->SetTwistMotorState(EMotorState::Position);
 }
 
+// Its wheels are rays, which are the quickest that Jolt has.
+void add_car(jolt_world &w, BodyID body) {
+    VehicleConstraintSettings settings;
+    auto *controller = new WheeledVehicleControllerSettings;
+    settings.mController = controller;
+    for (uint32_t i = 0; i < 4; i++) {
+        auto *wheel = new WheelSettingsWV;
+        wheel->mPosition = to_jolt(stage_wheel(i)) + Vec3(0, STAGE_WHEEL_TRAVEL, 0);
+        wheel->mSuspensionMinLength = 0;
+        wheel->mSuspensionMaxLength = 1.65f * STAGE_WHEEL_TRAVEL;
+        wheel->mRadius = STAGE_WHEEL_RADIUS;
+        wheel->mMaxSteerAngle = i < 2 ? STAGE_CAR_LOCK : 0;
+        settings.mWheels.emplace_back(wheel);
+    }
+    for (int left = 0; left < 4; left += 2) {
+        VehicleDifferentialSettings &differential = controller->mDifferentials.emplace_back();
+        VehicleAntiRollBar &bar = settings.mAntiRollBars.emplace_back();
+        differential.mLeftWheel = bar.mLeftWheel = left;
+        differential.mRightWheel = bar.mRightWheel = left + 1;
+        differential.mEngineTorqueRatio = 0.5f;
+    }
+    auto *car =
+        new VehicleConstraint(*w.system.GetBodyLockInterfaceNoLock().TryGetBody(body), settings);
+    car->SetVehicleCollisionTester(new VehicleCollisionTesterRay(MOVING));
+    w.system.AddConstraint(car);
+    w.system.AddStepListener(car);
+    w.cars.emplace_back(car);
+}
+
 void *create(const stage *s, uint32_t /*threads*/) {
     start_jolt();
     auto *w = new jolt_world;
@@ -256,6 +292,8 @@ void *create(const stage *s, uint32_t /*threads*/) {
         if (joint.cycle != nullptr)
             start_motor(joint, w->joints.back());
     }
+    for (uint32_t i = s->first_car; i != 0 && i < s->body_count; i++)
+        add_car(*w, w->ids[i]);
     w->system.OptimizeBroadPhase();
     return w;
 }
@@ -293,6 +331,21 @@ void set_targets(void *world, uint32_t tick) {
             static_cast<HingeConstraint *>(constraint)->SetTargetOrientationBS(target);
         else
             static_cast<SwingTwistConstraint *>(constraint)->SetTargetOrientationBS(target);
+    }
+}
+
+void drive(void *world) {
+    const jolt_world &w = world_of(world);
+    const stage_body *start = &w.scene->bodies[w.scene->first_car];
+    for (VehicleConstraint *car : w.cars) {
+        const Body *body = car->GetVehicleBody();
+        const RVec3 p = body->GetPosition();
+        const Quat q = body->GetRotation();
+        const stage_controls k = stage_drive(start++, {p.GetX(), p.GetY(), p.GetZ()},
+                                             {q.GetX(), q.GetY(), q.GetZ(), q.GetW()},
+                                             body->GetLinearVelocity().Dot(q.RotateAxisZ()));
+        static_cast<WheeledVehicleController *>(car->GetController())
+            ->SetDriverInput(k.throttle, k.steer, k.brake, 0);
     }
 }
 
@@ -475,5 +528,5 @@ void read_poses(void *world, physd_pose *poses) {
 
 } // namespace
 
-extern "C" const engine bench_peer = {"Jolt",      create, destroy, kick,       walk,
-                                      set_targets, step,   cast,    read_poses, nullptr};
+extern "C" const engine bench_peer = {"Jolt", create, destroy, kick,       walk,   set_targets,
+                                      drive,  step,   cast,    read_poses, nullptr};

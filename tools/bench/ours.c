@@ -24,6 +24,21 @@ static void add_walker(physd_connection *c, uint32_t slot, physd_point position)
     must(c, physd_add_character(c, slot, &def, NULL));
 }
 
+static void add_car(physd_connection *c, uint32_t slot, uint32_t vehicle, physd_body_def body) {
+    physd_wheel_def wheels[4];
+    for (uint32_t i = 0; i < 4; i++) {
+        wheels[i] = physd_wheel_defaults(0, 0, 0, STAGE_WHEEL_RADIUS);
+        wheels[i].position = stage_wheel(i);
+        wheels[i].travel = STAGE_WHEEL_TRAVEL;
+        wheels[i].max_steer = i < 2 ? STAGE_CAR_LOCK : 0;
+        wheels[i].driven = true;
+    }
+    const physd_vehicle_def def = physd_vehicle_defaults(physd_slot(slot), wheels, 4);
+    body.mass = STAGE_CAR_MASS;
+    must(c, physd_add_body(c, slot, &body, NULL));
+    must(c, physd_add_vehicle(c, vehicle, &def, NULL));
+}
+
 static void add_bodies(physd_connection *c, const stage *s) {
     for (uint32_t i = 0; i < s->shape_count; i++)
         must(c, physd_add_shape(c, i, &s->shapes[i], NULL));
@@ -43,7 +58,10 @@ static void add_bodies(physd_connection *c, const stage *s) {
         def.can_sleep = s->sleeps && (!s->first_restless || i < s->first_restless);
         def.layer = s->question == STAGE_SHOT && s->bodies[i].is_static ? 2 : 1;
         def.mask = s->passes_through ? 0 : UINT64_MAX;
-        must(c, physd_add_body(c, i, &def, NULL));
+        if (s->first_car && i >= s->first_car)
+            add_car(c, i, i - s->first_car, def);
+        else
+            must(c, physd_add_body(c, i, &def, NULL));
     }
 }
 
@@ -148,6 +166,20 @@ static void set_targets(void *world, uint32_t tick) {
     must(w->c, physd_set_joint_targets(w->c, w->joints, w->targets, w->stage->joint_count));
 }
 
+static void drive(void *world) {
+    const our_world *w = world;
+    for (uint32_t i = w->stage->first_car; i < w->stage->body_count; i++) {
+        const physd_vehicle_id id = physd_vehicle_slot(i - w->stage->first_car);
+        physd_vehicle_state car;
+        physd_pose pose;
+        must(w->c, physd_vehicle(w->c, id, &car, sizeof car));
+        must(w->c, physd_interpolated_pose(w->c, car.body, 1, &pose, sizeof pose));
+        const stage_controls k =
+            stage_drive(&w->stage->bodies[i], pose.position, pose.rotation, car.speed);
+        must(w->c, physd_drive(w->c, id, k.throttle, k.steer, k.brake, 0));
+    }
+}
+
 static void step(void *world) {
     physd_connection *c = our_connection(world);
     must(c, physd_step(c, 1));
@@ -242,5 +274,5 @@ static uint64_t hash(void *world) {
     return value;
 }
 
-const engine our_engine = {"physd",     create, destroy, kick,       walk,
-                           set_targets, step,   cast,    read_poses, hash};
+const engine our_engine = {"physd", create, destroy, kick,       walk, set_targets,
+                           drive,   step,   cast,    read_poses, hash};

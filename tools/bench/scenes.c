@@ -211,6 +211,51 @@ static verdict check_chains(const stage *s, outcome end) {
     return judge(depth < 0 && end.peak < 0.01, "lowest %.3f above, gap %.4f", -depth, end.peak);
 }
 
+// ---- Cars ---------------------------------------------------------------------------------------
+
+// On circles 4 m apart about the origin, and about 11 m behind each other.
+static void build_cars(stage *s, memory *m) {
+    enum { CARS = 1000 };
+    add_terrain(s, m);
+    const uint32_t chassis = add_shape(s, physd_box(1.7f, 0.6f, 4));
+    s->first_car = s->body_count;
+    for (uint32_t radius = 20, left = CARS; left > 0; radius += 4) {
+        const uint32_t count = min_u32(radius * 4 / 7, left);
+        for (uint32_t i = 0; i < count; i++, left--) {
+            const float heading = 2 * PI * (float)i / (float)count;
+            const quat turn = quat_from_turn((vec3){0, heading, 0});
+            point at = point_add((point){0}, quat_rotate(turn, (vec3){-(float)radius, 0, 0}));
+            const vec3 tilt = {
+                (float)(terrain_height(at.x, at.z - 0.5) - terrain_height(at.x, at.z + 0.5)), 0,
+                (float)(terrain_height(at.x + 0.5, at.z) - terrain_height(at.x - 0.5, at.z))};
+            at.y = terrain_height(at.x, at.z) + 0.65;
+            add_body(s, m, at, chassis)->rotation = quat_mul(quat_from_turn(tilt), turn);
+        }
+    }
+}
+
+static double off_its_circle(physd_point start, physd_point now) {
+    return fabs(hypot(now.x, now.z) - hypot(start.x, start.z));
+}
+
+// One that leans by 45 degrees counts as lost.
+static double furthest_off_its_circle(const stage *s, outcome now) {
+    for (uint32_t i = s->first_car; i < s->body_count; i++)
+        if (quat_rotate(now.poses[i].rotation, (vec3){0, 1, 0}).y < 0.7f)
+            return HUGE_VAL;
+    return worst(s, now, off_its_circle);
+}
+
+static double held_back(physd_point start, physd_point now) {
+    return -moved(start, now);
+}
+
+static verdict check_cars(const stage *s, outcome end) {
+    const double least = -worst(s, end, held_back), seconds = (end.tick + 1.0) / STAGE_RATE_HZ;
+    return judge(end.peak < 1 && least > fmin(seconds - 2, 10), "off by %.2f, went %.0f", end.peak,
+                 least);
+}
+
 // ---- Sleepers -----------------------------------------------------------------------------------
 
 static void build_sleepers(stage *s, memory *m) {
@@ -263,6 +308,7 @@ const benchmark benchmarks[] = {
     {"ferry", build_ferry, check_ferry, 3, sag},
     {"chains", build_chains, check_chains, 3, widest_joint},
     {"puppets", build_puppets, check_puppets, 3, degrees_off_target},
+    {"cars", build_cars, check_cars, 3, furthest_off_its_circle},
     {"pyramids10", build_more_pyramids, check_pyramids, 0, furthest_moved},
     {0},
 };

@@ -16,6 +16,12 @@
 #define STAGE_WALKER_STEP 0.3f // up a ledge, and down to the ground
 #define STAGE_MUSCLE_HZ 15.f   // of the critically damped springs that follow a cycle
 
+#define STAGE_CAR_MASS 1300.f
+#define STAGE_CAR_SPEED 7.f // m/s
+#define STAGE_CAR_LOCK 0.6f // rad, of its front wheels; all four are driven
+#define STAGE_WHEEL_RADIUS 0.33f
+#define STAGE_WHEEL_TRAVEL 0.165f // up from where it rests
+
 enum { STAGE_RATE_HZ = 60, STAGE_MAX_SHAPES = 16, STAGE_CYCLE_TICKS = 60 };
 
 typedef struct stage_body {
@@ -63,6 +69,7 @@ typedef struct stage {
     uint32_t probe; // a shape
     uint32_t untimed_ticks;
     uint32_t first_walker;   // the bodies from here on are characters; 0 for none
+    uint32_t first_car;      // or cars, which drive round the origin; 0 for none
     uint32_t first_restless; // those from here on never sleep; 0 for none
     uint32_t kicks;          // bodies thrown upward in each timed tick
     bool sleeps;
@@ -96,6 +103,35 @@ static inline physd_quat stage_probe_rotation(const stage *s, uint32_t ray) {
     return s->bodies[ray % s->body_count].rotation;
 }
 
+// Where it rests: front left, front right, rear left, rear right.
+static inline physd_vec3 stage_wheel(uint32_t index) {
+    const physd_vec3 position = {index % 2 ? -0.8f : 0.8f, -0.25f, index < 2 ? 1.35f : -1.35f};
+    return position;
+}
+
+typedef struct stage_controls {
+    float throttle, steer, brake;
+} stage_controls;
+
+// A car keeps to the circle that it started on, turning left, by pure pursuit of the point on it
+// that is 6 m ahead.
+static inline stage_controls stage_drive(const stage_body *start, physd_point at, physd_quat q,
+                                         float speed) {
+    const float x = (float)at.x, z = (float)at.z, distance = sqrtf(x * x + z * z);
+    const float radius =
+        (float)sqrt(start->position.x * start->position.x + start->position.z * start->position.z);
+    const float along = 6 / distance, out = sqrtf(radius * radius - 36) / distance - 1;
+    const float to_x = out * x + along * z, to_z = out * z - along * x;
+    const float left =
+        to_x * (1 - 2 * (q.y * q.y + q.z * q.z)) + to_z * 2 * (q.x * q.z - q.w * q.y);
+    const float angle = 2 * 2.7f * left / (to_x * to_x + to_z * to_z),
+                lack = STAGE_CAR_SPEED - speed;
+    const stage_controls controls = {fminf(fmaxf(lack / 2, 0), 1),
+                                     fminf(fmaxf(-angle / STAGE_CAR_LOCK, -1), 1),
+                                     fminf(fmaxf(-lack / 2, 0), 1)};
+    return controls;
+}
+
 // Each call ends the program if it fails.
 typedef struct engine {
     const char *name;
@@ -104,6 +140,7 @@ typedef struct engine {
     void (*kick)(void *world, uint32_t body);
     void (*walk)(void *world, uint32_t tick); // moves every walker
     void (*pose)(void *world, uint32_t tick); // sets every joint's target
+    void (*drive)(void *world);               // sets every car's controls
     void (*step)(void *world);
     void (*cast)(void *world, float *distances);  // of the stage's rays; infinity for a miss
     void (*read)(void *world, physd_pose *poses); // by body

@@ -38,6 +38,8 @@ static void time_ticks(trial *t, const benchmark *b, const stage *s, const setti
         }
         if (s->is_powered)
             t->engine->pose(t->world, tick);
+        if (s->first_car)
+            t->engine->drive(t->world);
         t->engine->step(t->world);
         space.times[tick] = (double)(clock_now_ns() - start) / NS_PER_MS;
         total += space.times[tick];

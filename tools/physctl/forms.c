@@ -173,6 +173,46 @@ void write_joint(json_writer *w, const physd_joint_state *joint) {
     json_write_quat(w, "rotation_b", joint->rotation_b);
 }
 
+static void write_wheel(json_writer *w, const physd_wheel_state *wheel) {
+    json_begin_object(w, NULL);
+    json_write_point(w, "position", wheel->position);
+    json_write_quat(w, "rotation", wheel->rotation);
+    json_write_float(w, "radius", wheel->radius);
+    json_write_float(w, "width", wheel->width);
+    json_write_float(w, "lift", wheel->lift);
+    json_write_float(w, "steer", wheel->steer);
+    json_write_float(w, "angular_velocity", wheel->angular_velocity);
+    json_write_bool(w, "grounded", wheel->grounded);
+    json_write_float(w, "load", wheel->load);
+    json_write_float(w, "slip_ratio", wheel->slip_ratio);
+    json_write_float(w, "slip_angle", wheel->slip_angle);
+    write_slot(w, "ground", wheel->ground);
+    json_write_count(w, "material", wheel->material);
+    json_write_point(w, "point", wheel->point);
+    json_write_vec3(w, "normal", wheel->normal);
+    json_write_vec3(w, "force", wheel->force);
+    json_end_object(w);
+}
+
+void write_vehicle(json_writer *w, const physd_vehicle_state *vehicle,
+                   const physd_wheel_state *wheels) {
+    json_write_count(w, "vehicle", vehicle->vehicle.slot);
+    json_write_text(w, "type", name_among(vehicle_type_names, vehicle->type));
+    write_slot(w, "body", vehicle->body);
+    json_write_float(w, "speed", vehicle->speed);
+    json_write_float(w, "rpm", vehicle->rpm);
+    json_write_float(w, "gear", (float)vehicle->gear);
+    json_write_bool(w, "shifting", vehicle->shifting);
+    json_write_float(w, "throttle", vehicle->throttle);
+    json_write_float(w, "steer", vehicle->steer);
+    json_write_float(w, "brake", vehicle->brake);
+    json_write_float(w, "handbrake", vehicle->handbrake);
+    json_begin_list(w, "wheels");
+    for (uint32_t i = 0; i < vehicle->wheel_count; i++)
+        write_wheel(w, &wheels[i]);
+    json_end_list(w);
+}
+
 void write_contact(json_writer *w, const physd_contact *contact) {
     write_slot(w, "other", contact->other);
     json_write_point(w, "point", contact->point);

@@ -89,6 +89,8 @@ void write_saved(json_writer *w, const physd_saved *saved);
 void write_world(json_writer *w, const physd_connection *c);
 void write_motion(json_writer *w, const physd_motion *motion);
 void write_body(json_writer *w, const physd_body_state *body);
+void write_vehicle(json_writer *w, const physd_vehicle_state *vehicle,
+                   const physd_wheel_state *wheels);
 void write_joint(json_writer *w, const physd_joint_state *joint);
 void write_pose(json_writer *w, const physd_pose *pose);
 void write_contact(json_writer *w, const physd_contact *contact);

@@ -102,6 +102,7 @@ typedef struct call_arguments {
     physd_array bodies;
     physd_shape_id shape;
     physd_joint_id joint;
+    physd_vehicle_id vehicle;
     physd_point position;
     physd_vec3 size;
     float mass, fraction;

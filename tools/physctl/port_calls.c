@@ -162,6 +162,21 @@ static physd_status serve_has_joint(port *p, const call_arguments *given) {
     return PHYSD_OK;
 }
 
+static physd_status serve_vehicle(port *p, const call_arguments *given) {
+    const physd_status connection = port_catch_up(p);
+    physd_vehicle_state vehicle;
+    physd_wheel_state wheels[PHYSD_MAX_WHEELS];
+    const physd_status status = physd_vehicle(p->c, given->vehicle, &vehicle, sizeof vehicle);
+    if (status == PHYSD_PENDING)
+        return answer_pending(p);
+    CALL(status);
+    const float fraction = given->fraction == PHYSD_BY_CLOCK ? 1 : given->fraction;
+    CALL(physd_wheels(p->c, given->vehicle, fraction, wheels, PHYSD_MAX_WHEELS, sizeof *wheels,
+                      &vehicle.wheel_count));
+    write_vehicle(frame_answer(p, connection), &vehicle, wheels);
+    return PHYSD_OK;
+}
+
 static physd_status serve_shape_ready(port *p, const call_arguments *given) {
     const physd_status connection = port_catch_up(p),
                        status = physd_shape_ready(p->c, given->shape);
@@ -357,6 +372,7 @@ const port_call port_calls[] = {
     {SERVE(character_grounded), {BODY}},
     {SERVE(joint), {NEED(ID, joint)}},
     {SERVE(has_joint), {NEED(ID, joint)}},
+    {SERVE(vehicle), {NEED(ID, vehicle), MAY(REAL, fraction, RANGE(0, 1))}},
     {SERVE(shape_ready), {NEED(ID, shape)}},
     {SERVE(poses)},
     {SERVE(changed_poses)},

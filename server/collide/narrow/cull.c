@@ -2,6 +2,8 @@
 // so is proof, so those that are tried need only be good guesses.
 #include "server/collide/narrow/cull.h"
 
+#include "server/collide/tree/tree_turned.h"
+
 // Moves triangles into the frame of `center`. Returns room for the rounding of all that follows.
 INLINE float4 center_on(vec3 center, float outer, const vec3x4 corners[3], vec3x4 moved[3]) {
     float4 size = float4_splat(vec3_largest(vec3_abs(center)) + outer);
@@ -151,4 +153,42 @@ uint32_t cull_for_tumbling(const void *context, const vec3x4 corners[3], uint32_
     const float4 bottom = lanes_min(-box_reach(&face, &from->axes, half),
                                     vec3x4_dot(&face, travel) - box_reach(&face, &to->axes, half));
     return given & lanes_bits(~are_below(c, face, bottom, radius - path->depth + rounding));
+}
+
+// ---- Large solids ------------------------------------------------------------------------------
+
+// m: a solid that reaches this far from its middle lies over many triangles of most meshes.
+#define LARGE_SOLID 1.5f
+
+// Whether a face of the box separates each triangle from it. Most often that is its bottom.
+INLINE bool are_outside(const turned_box *box, const vec3x4 corners[3]) {
+    vec3x4 c[3];
+    const float4 rounding = center_on(box->center, 0, corners, c);
+    const vec3 axes[] = {box->axes.y, box->axes.x, box->axes.z};
+    const float halves[] = {box->half.y, box->half.x, box->half.z};
+    uint32_t left = (1 << FLOAT4_LANES) - 1;
+    for (uint32_t k = 0; left && k < 3; k++) {
+        const float4 p = vec3x4_dot(&c[0], axes[k]), q = vec3x4_dot(&c[1], axes[k]),
+                     r = vec3x4_dot(&c[2], axes[k]);
+        left &= ~lanes_bits(lanes_max(lanes_min(lanes_min(p, q), r),
+                                      -lanes_max(lanes_max(p, q), r)) > halves[k] + rounding);
+    }
+    return !left;
+}
+
+bool floats_over_mesh(const shape *mesh, const shape *solid, pose at, vec3 motion, float padding) {
+    if (mesh->type != PHYSD_SHAPE_MESH || shape_is_scaled(mesh) ||
+        shape_rough_size(solid) < LARGE_SOLID)
+        return false;
+    const aabb path =
+        aabb_sweep(shape_bounds(solid, POSE_IDENTITY), quat_unrotate(at.rotation, motion));
+    const turned_box box = turned_box_around(pose_apply(at, aabb_center(path)), aabb_half(path),
+                                             mat3_from_quat(at.rotation), padding);
+    tree_findings near;
+    if (!tree_find_in_turned(&mesh->geometry->tree, &box, 1, &near))
+        return false;
+    for (uint32_t i = 0; i < near.count; i++)
+        if (!are_outside(&box, mesh->geometry->packets[near.all[i].item].corners))
+            return false;
+    return true;
 }

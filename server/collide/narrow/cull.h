@@ -34,3 +34,7 @@ tumbling_path tumbling_path_of(const sweep *s, uint32_t slot, vec3 origin, float
 
 uint32_t cull_for_tumbling(const void *context, const vec3x4 corners[3], uint32_t given,
                            float max_distance);
+
+// True only if a large solid, posed in a mesh's frame, stays further than `padding` from it as it
+// moves. A car's body does, though the upright box around it meets the whole slope below.
+bool floats_over_mesh(const shape *mesh, const shape *solid, pose at, vec3 motion, float padding);

@@ -132,6 +132,8 @@ collide_result collide_many_parts(const shape_pair *pair, manifold *out) {
                          .planes = g.floors};
     g.clearance = g.padding =
         max_f(pair->margin - vec3_length(pair->motion), min_f(pair->margin, PATH_PADDING));
+    if (floats_over_mesh(g.a, pair->b, b_in_a, g.found.motion, g.padding))
+        return (collide_result){0, g.padding};
     g.found.count = 0;
     g.found.slop = SLOP_MAX;
 

@@ -41,6 +41,14 @@ static inline tree_entry node_entry(const tree_node *n, uint32_t lane) {
     return (tree_entry){node_box(n, lane), n->children[lane]};
 }
 
+// The tree of a large mesh is far from fitting in the cache.
+INLINE void prefetch_child(const tree *t, uint32_t child) {
+    if (!t->items)
+        return;
+    const char *item = t->items + (size_t)(child & ~TREE_LEAF) * TREE_ITEM_BYTES;
+    prefetch(child & TREE_LEAF ? item : (const char *)&t->nodes[child], sizeof(tree_node));
+}
+
 // Puts a child in a lane, and tells the child where it is.
 static inline void node_set(tree *t, uint32_t node, uint32_t lane, tree_entry entry) {
     node_set_box(&t->nodes[node], lane, entry.box);

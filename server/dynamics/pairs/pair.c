@@ -113,6 +113,9 @@ void pairs_prune(simulation *sim, uint32_t slot, bool all) {
 void pairs_refilter(simulation *sim, uint32_t a, uint32_t b) {
     const bool by_a = edges_are_fewer(sim->pairs.edges, sim->bodies[a].pairs, sim->bodies[b].pairs);
     pairs_prune(sim, by_a ? a : b, false);
+    for (uint32_t side = 0; side < 2; side++) // wheels need no pair to stand on something
+        if (sim->rare_settings[side ? b : a].vehicle)
+            island_wake(sim, side ? b : a);
     broad_phase_forget_pairs(sim, sim->bodies[b].type != PHYSD_BODY_STATIC ? b : a);
 }
 

@@ -67,7 +67,8 @@ static void add_constraints(plan *p, const island_edge *e) {
     const simulation *sim = p->solver->sim;
     const phase usual = p->solver->constraints[e->feature].kind->phase;
     const bool is_still =
-        usual == PHASE_INEQUALITY && !body_responds(sim, e->a) && !body_is_awake(sim, e->a);
+        usual == PHASE_INEQUALITY &&
+        (e->a == e->b || (!body_responds(sim, e->a) && !body_is_awake(sim, e->a)));
     for (uint32_t part = 0; part < e->count; part++) {
         const uint32_t a = is_still ? NO_ROW : row_for(p, e, e->a);
         p->constraints[p->count++] = (constraint){.rows = {a, row_for(p, e, e->b)},

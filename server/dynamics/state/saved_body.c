@@ -98,10 +98,7 @@ static void replace_body(simulation *sim, uint32_t slot, const saved_body *k) {
     else
         *b = (body){.generation = b->generation};
     b->shape = next;
-    if (k)
-        body_set_rare_settings(sim, slot, &k->rare);
-    else
-        slot_set_remove(&sim->media, slot);
+    body_set_rare_settings(sim, slot, k ? &k->rare : &(rare_settings){0});
     body_note_placed(sim, slot);
     slot_set_put(&sim->present, slot, k);
     slot_set_add(&sim->changed[TABLE_BODY], slot);

@@ -39,6 +39,7 @@ static const state_field settings[] = {
     STATE(rare.medium.flow),
     STATE(rare.medium.gravity),
     STATE(rare.medium.has_gravity, BOOLEAN),
+    STATE(rare.vehicle, RANGE(0, LIMIT_SLOTS)),
 };
 
 static const state_field motion[] = {

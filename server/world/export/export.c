@@ -280,6 +280,24 @@ static void give_ignored_pair(void *context, uint32_t index, const record *r) {
         give(context, (order){.ignore_pair = {OP_IGNORE_PAIR, body_in(p->a), body_in(p->b), true}});
 }
 
+static void give_vehicle(void *context, uint32_t slot, const record *r) {
+    const vehicle *v = record_contents(r);
+    if (!v)
+        return;
+    vehicle_def_room room;
+    const physd_vehicle_id id = {slot, PHYSD_ANY_GENERATION};
+    give(context, (order){.add_vehicle = {OP_ADD_VEHICLE, id, vehicle_definition(v, &room)}});
+}
+
+static void give_controls(void *context, uint32_t slot, const record *r) {
+    const vehicle *v = record_contents(r);
+    if (!v)
+        return;
+    const drive_order o = vehicle_drive_order(v, slot);
+    if (o.has_throttle | o.has_steer | o.has_brake | o.has_handbrake | o.has_gear | o.has_clutch)
+        give(context, (order){.drive = o});
+}
+
 // What a body's or a character's definition has no place for.
 static void give_body_state(void *context, uint32_t slot, const record *r) {
     exporter *e = context;
@@ -362,10 +380,12 @@ physd_status export_orders(const saved_world *m, order_visitor *visit, void *con
     record_tree_visit(bodies, give_character, &e);
     record_tree_visit(m->records[SAVED_JOINTS], give_joint, &e);
     record_tree_visit(m->records[SAVED_JOINTS], give_gear, &e);
+    record_tree_visit(m->records[SAVED_VEHICLES], give_vehicle, &e);
     give_laws(&e);
     free_spare_slots(&e);
     record_tree_visit(bodies, give_body_state, &e);
     record_tree_visit(m->records[SAVED_IGNORED], give_ignored_pair, &e);
+    record_tree_visit(m->records[SAVED_VEHICLES], give_controls, &e);
     give_lasting_forces(&e);
     hash_free(&e.shared);
     hash_free(&e.seen);

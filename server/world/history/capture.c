@@ -65,7 +65,8 @@ static world_needs capacities_of(const world *w) {
                   [SAVED_SHAPES] = w->config.max_shapes,
                   [SAVED_BODIES] = w->config.max_bodies,
                   [SAVED_JOINTS] = w->config.max_joints,
-                  [SAVED_IGNORED] = w->config.max_joints},
+                  [SAVED_IGNORED] = w->config.max_joints,
+                  [SAVED_VEHICLES] = world_table_capacity(w, TABLE_VEHICLE)},
         .pairs = w->sim.pairs.pool.capacity,
         .extra_pairs = w->sim.pairs.extra_pool.capacity,
         .lasting_forces = w->config.max_bodies,
@@ -99,6 +100,7 @@ void history_note_changes(world *w) {
     slot_set *dirty = w->history.dirty;
     slot_set_add_all(&dirty[SAVED_SHAPES], &sim->changed[TABLE_SHAPE]);
     slot_set_add_all(&dirty[SAVED_JOINTS], &sim->changed[TABLE_LOAD]);
+    slot_set_add_all(&dirty[SAVED_VEHICLES], &sim->changed[TABLE_VEHICLE]);
     slot_set_add_all(&dirty[SAVED_BODIES], &sim->changed[TABLE_MOTION]);
     slot_set_add_all(&dirty[SAVED_BODIES], &sim->lost_pair);
     slot_set_clear(&sim->lost_pair);
@@ -174,6 +176,10 @@ static record *record_of_slot(world *w, pair_cursor *bodies, saved_kind kind, ui
     }
     case SAVED_BODIES:
         return record_of_body(w, bodies, slot);
+    case SAVED_VEHICLES: {
+        const vehicle *v = &vehicles_of(sim)->all[slot];
+        return record_of(w, v->wheel_count ? v : NULL, saved_vehicle_size(v), v->generation);
+    }
     default:
         return record_of_joint(w, slot);
     }

@@ -3,6 +3,7 @@
 
 #include "server/features/character/state.h"
 #include "server/features/joint/state.h"
+#include "server/features/vehicle/state.h"
 #include "server/orders/slot_ids.h"
 #include "server/participant/law_state.h"
 #include "server/world/saved_world.h"

@@ -122,6 +122,19 @@ static void restore_joints(world *w, record_tree from, slot_list slots) {
     }
 }
 
+// A body may have woken without its vehicle changing.
+static void restore_vehicles(world *w, record_tree from, slot_list slots, slot_list bodies) {
+    simulation *sim = &w->sim;
+    FOR_EACH_SLOT (slot, slots) {
+        const record *r = record_tree_get(from, slot);
+        restore_generation(w, SAVED_VEHICLES, slot, r, &vehicles_of(sim)->all[slot].generation);
+        vehicle_restore(sim, slot, record_contents(r));
+    }
+    FOR_EACH_SLOT (slot, vehicles_of(sim)->present.count > 0 ? bodies : (slot_list){0})
+        if (sim->rare_settings[slot].vehicle)
+            vehicle_follow_body(sim, sim->rare_settings[slot].vehicle - 1);
+}
+
 // The world now equals `m`, so only the slots with spent generations and the shapes, which may have
 // been built since, stay dirty.
 static void adopt_records(world *w, const saved_world *m) {
@@ -168,6 +181,8 @@ void history_go_to(world *w, const saved_world *m) {
     FOR_EACH_SLOT (index, differing[SAVED_IGNORED])
         ignored_pairs_put(&sim->ignored, index,
                           record_contents(record_tree_get(m->records[SAVED_IGNORED], index)));
+    restore_vehicles(w, m->records[SAVED_VEHICLES], differing[SAVED_VEHICLES],
+                     differing[SAVED_BODIES]);
     adopt_records(w, m);
     world_reshape(w, RESHAPE_SILENTLY); // last, when the bodies and the fields are both back
 }
@@ -192,6 +207,8 @@ static physd_status check_fit(const world *w, const saved_world *m, physd_error 
          theirs->max_joints},
         {needs->slots[SAVED_IGNORED], room->slots[SAVED_IGNORED], "ignored pairs", "--max-joints",
          theirs->max_joints},
+        {needs->slots[SAVED_VEHICLES], room->slots[SAVED_VEHICLES], "vehicle slots", "--max-bodies",
+         theirs->max_bodies},
         {needs->slots[SAVED_SHAPES], room->slots[SAVED_SHAPES], "shape slots", "--max-shapes",
          theirs->max_shapes},
         {needs->pairs, room->pairs, "pairs of nearby bodies", "--max-contacts",

@@ -83,6 +83,10 @@ static physd_status check_definition(const request *r, uint32_t slot, body_view 
             r->error, PHYSD_INVALID,
             "a plane, a mesh, a heightfield or an sdf has no mass, in a compound too, so "
             "its body must be static or kinematic; for a dynamic one use hulls");
+    if (view.has_vehicle && view.type != PHYSD_BODY_DYNAMIC)
+        return error_set(r->error, PHYSD_INVALID,
+                         "body %u has a vehicle, so its type must stay dynamic; remove that first",
+                         slot);
     const bool moves =
         (changes & PHYSD_SET_BODY_VELOCITY && !vec3_is_zero(def->velocity)) ||
         (changes & PHYSD_SET_BODY_ANGULAR_VELOCITY && !vec3_is_zero(def->angular_velocity));

@@ -34,6 +34,7 @@ static void set_material(const request *r) {
     const set_material_order *o = &r->order->set_material;
     simulation_set_material(r->sim, o->material,
                             (material){o->friction, o->restitution, o->rolling_resistance});
+    vehicles_wake_all(r->sim);
     slot_set_add(&r->world->history.dirty[SAVED_MATERIALS], o->material);
 }
 

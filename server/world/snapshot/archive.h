@@ -58,7 +58,8 @@ void geometries_close(archive *a);
 void pass_shape(archive *a, stream *s, shape *value);
 bool require_scale(stream *s, const shape *given, vec3 scale);
 
-// The materials, shapes, bodies and joints in which `m` differs from `base`, which may be NULL.
+// The materials, shapes, bodies, joints and vehicles in which `m` differs from `base`, which may
+// be NULL.
 void pass_slots(archive *a, saved_world *m, const saved_world *base);
 
 // The laws, the fault, the fields and the carries. It comes after the slots.
@@ -69,6 +70,7 @@ void check_material(stream *s, uint32_t slot, const material *m);
 bool check_body(stream *s, uint32_t slot, const saved_body *k);
 void check_caches(stream *s, uint32_t slot, const saved_body *k);
 bool check_joint(stream *s, uint32_t slot, const saved_joint *k);
+bool check_vehicle(stream *s, uint32_t slot, const vehicle *v);
 
 // Refuses a saved world whose records do not fit together, and works out its needs.
 void check_world(stream *s, saved_world *m);

@@ -60,6 +60,15 @@ bool check_joint(stream *s, uint32_t slot, const saved_joint *k) {
                          (order){.add_joint = {OP_ADD_JOINT, {slot, PHYSD_ANY_GENERATION}, def}});
 }
 
+bool check_vehicle(stream *s, uint32_t slot, const vehicle *v) {
+    vehicle_def_room room;
+    const drive_order drive = vehicle_drive_order(v, slot);
+    return require_order(s, "vehicle", slot, (order){.drive = drive}) &&
+           require_order(s, "vehicle", slot,
+                         (order){.add_vehicle = {OP_ADD_VEHICLE, drive.vehicle,
+                                                 vehicle_definition(v, &room)}});
+}
+
 // ---- The whole ----------------------------------------------------------------------------------
 
 typedef struct survey {
@@ -107,6 +116,13 @@ static void survey_pair(const survey *s, uint32_t slot, const body *b, const sav
     s->saved->needs.extra_pairs += most > 1;
 }
 
+static void survey_mount(const survey *s, uint32_t slot, const saved_body *k) {
+    const vehicle *v =
+        record_contents(record_tree_get(s->saved->records[SAVED_VEHICLES], k->rare.vehicle - 1));
+    stream_require(s->stream, v && v->body == slot && k->body.type == PHYSD_BODY_DYNAMIC,
+                   "body %u cannot have vehicle %u", slot, k->rare.vehicle - 1);
+}
+
 static void survey_body(void *context, uint32_t slot, const record *r) {
     const survey *s = context;
     const saved_body *k = record_contents(r);
@@ -114,6 +130,8 @@ static void survey_body(void *context, uint32_t slot, const record *r) {
         return;
     if (saved_body_sleeps(k) && !s->rings[slot])
         follow_ring(s, slot);
+    if (k->rare.vehicle)
+        survey_mount(s, slot, k);
     for (uint32_t i = 0; i < k->pair_count; i++)
         survey_pair(s, slot, &k->body, &saved_pairs(k)[i]);
     uint32_t *slots = &s->saved->needs.slots[SAVED_BODIES];
@@ -151,6 +169,14 @@ static void survey_ignored(void *context, uint32_t index, const record *r) {
     s->saved->ignored_count++;
 }
 
+static void survey_vehicle(void *context, uint32_t slot, const record *r) {
+    const survey *s = context;
+    const vehicle *v = record_contents(r);
+    const saved_body *k = v ? body_in(s, v->body) : NULL;
+    stream_require(s->stream, !v || (k && k->rare.vehicle == slot + 1), "vehicle %u lacks its body",
+                   slot);
+}
+
 static void survey_forces(const survey *s) {
     const saved_world *m = s->saved;
     for (uint32_t i = 0; i < m->lasting_force_count; i++) {
@@ -183,6 +209,7 @@ void check_world(stream *s, saved_world *m) {
     record_tree_visit(m->records[SAVED_BODIES], survey_body, &all);
     record_tree_visit(m->records[SAVED_JOINTS], survey_joint, &all);
     record_tree_visit(m->records[SAVED_IGNORED], survey_ignored, &all);
+    record_tree_visit(m->records[SAVED_VEHICLES], survey_vehicle, &all);
     survey_forces(&all);
     free(all.rings);
 }

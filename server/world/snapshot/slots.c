@@ -1,4 +1,5 @@
-// The sections of materials, shapes, bodies and joints: an entry for each slot, by ascending slot.
+// The sections of materials, shapes, bodies, joints and vehicles: an entry for each slot, by
+// ascending slot.
 #include "server/features/contact/state.h"
 #include "server/world/snapshot/archive.h"
 
@@ -90,6 +91,26 @@ static void pass_ignored(const section_pair *p, uint32_t index, record *r) {
     pass_state(p->state, ignored_state, r->contents, index);
 }
 
+static void pass_vehicle(const section_pair *p, uint32_t slot, record *r) {
+    vehicle *v = (vehicle *)r->contents;
+    vehicle_settings *s = &v->settings;
+    pass_state(p->state, vehicle_state, v, slot);
+    if (!stream_ok(p->state)) // nor may its counts be
+        return;
+    FOR_EACH_WHEEL (w, v)
+        pass_state(p->state, wheel_state, w, slot);
+    for (uint32_t i = 0; i < s->def.differentials.count; i++)
+        pass_state(p->state, differential_state, &s->differentials[i], slot);
+    for (uint32_t i = 0; i < s->def.anti_roll_bars.count; i++)
+        pass_state(p->state, bar_state, &s->bars[i], slot);
+    if (!has_read(p) || !check_vehicle(p->state, slot, v))
+        return;
+    v->generation = r->generation;
+    vehicle_configure(v);
+    stream_require(p->state, saved_vehicle_is_sound(v), "vehicle %u is in a gear that it lacks",
+                   slot);
+}
+
 static const struct {
     const char *section, *cache_section;
     size_t size; // without a body's pairs
@@ -100,6 +121,7 @@ static const struct {
     [SAVED_BODIES] = {"bodies", "body caches", sizeof(saved_body) + sizeof(character), pass_body},
     [SAVED_JOINTS] = {"joints", "joint caches", sizeof(saved_joint), pass_joint},
     [SAVED_IGNORED] = {"ignored pairs", NULL, sizeof(ignored_pair), pass_ignored},
+    [SAVED_VEHICLES] = {"vehicles", NULL, sizeof(vehicle), pass_vehicle},
 };
 
 // ---- Entries ------------------------------------------------------------------------------------

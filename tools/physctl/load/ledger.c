@@ -3,6 +3,7 @@
 
 #include "client/physd_traffic.h"
 #include "client/submit.h"
+#include "proto/capacity.h"
 #include "proto/error.h"
 #include "proto/limit.h"
 
@@ -19,6 +20,7 @@ void ledger_open(load *l) {
     g->capacity[SLOT_BODY] = l->results.world.max_bodies;
     g->capacity[SLOT_SHAPE] = l->results.world.max_shapes;
     g->capacity[SLOT_JOINT] = l->results.world.max_joints;
+    g->capacity[SLOT_VEHICLE] = vehicle_capacity(l->results.world.max_bodies);
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         g->last_adds[kind] = needed(calloc(g->capacity[kind] + 1, sizeof(order_mark)));
         g->next[kind] = g->capacity[kind] - (uint32_t)(apart * g->capacity[kind] / 2);
@@ -275,6 +277,8 @@ static void remove_if_there(physd_connection *c, slot_kind kind, any_id id) {
         physd_remove_shape(c, (physd_shape_id){id.slot, id.generation});
     else if (kind == SLOT_JOINT)
         physd_remove_joint(c, (physd_joint_id){id.slot, id.generation});
+    else if (kind == SLOT_VEHICLE)
+        physd_remove_vehicle(c, (physd_vehicle_id){id.slot, id.generation});
 }
 
 // Unless someone else has changed the setting since.

@@ -20,6 +20,7 @@ typedef enum section_kind {
     SECTION_ROADS,    // the focus, then piece_record
     SECTION_ZONES,    // likewise
     SECTION_SLICE,    // see fields.c
+    SECTION_WHEELS,   // the focus, then wheel_record
 } section_kind;
 
 // It begins zeroed. A want of memory sticks, so that a whole message needs one check.

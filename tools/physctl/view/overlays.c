@@ -1,4 +1,4 @@
-// What is drawn over the bodies: joints, contacts, casts, and the graph of tick times.
+// What is drawn over the bodies: joints, contacts, wheels, casts, and the graph of tick times.
 #include "tools/physctl/view/session.h"
 
 #include "shm/clock.h"
@@ -75,6 +75,50 @@ void send_contacts(sitting *world, message *m) {
     }
     message_end(m);
     message_drop_repeat(m, &world->contacts);
+}
+
+// ---- Wheels -------------------------------------------------------------------------------------
+
+typedef struct wheel_record {
+    physd_vec3 center;
+    float radius;
+    physd_quat rotation;
+    physd_vec3 point;
+    float width;
+    physd_vec3 force; // in the wheel's even share of the vehicle's weight at 1 g
+    float slip;
+} wheel_record;
+
+static physd_status all_vehicles(const sitting *world, void *items, uint32_t capacity,
+                                 uint32_t *count) {
+    return physd_vehicles(world->c, items, capacity, sizeof(physd_vehicle_state), count);
+}
+
+static void add_wheels(const sitting *world, const physd_vehicle_state *vehicle, message *m) {
+    const physd_point focus = world->wishes.focus;
+    physd_wheel_state wheels[PHYSD_MAX_WHEELS];
+    uint32_t count = 0;
+    float mass = 0;
+    physd_wheels(world->c, vehicle->vehicle, world->fraction, wheels, PHYSD_MAX_WHEELS,
+                 sizeof *wheels, &count);
+    physd_mass(world->c, vehicle->body, &mass);
+    const float scale = mass > 0 ? (float)count / (9.81f * mass) : 0;
+    for (const physd_wheel_state *w = wheels; w < wheels + count; w++)
+        MESSAGE_ADD(m, wheel_record, seen_from(focus, w->position), w->radius, w->rotation,
+                    seen_from(focus, w->point), w->width,
+                    {w->force.x * scale, w->force.y * scale, w->force.z * scale},
+                    length_of((physd_vec3){w->slip_ratio, w->slip_angle, 0}));
+}
+
+void send_wheels(sitting *world, message *m) {
+    uint32_t count;
+    const physd_vehicle_state *all = read_list(world, all_vehicles, sizeof *all, &count);
+    message_begin(m, SECTION_WHEELS);
+    message_add(m, &world->wishes.focus, sizeof world->wishes.focus);
+    for (uint32_t i = 0; i < count; i++)
+        add_wheels(world, &all[i], m);
+    message_end(m);
+    message_drop_repeat(m, &world->wheels);
 }
 
 // ---- Casts --------------------------------------------------------------------------------------

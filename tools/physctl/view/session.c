@@ -28,6 +28,7 @@ static void leave(sitting *world) {
     buffer_release(&world->zones.section);
     buffer_release(&world->joints);
     buffer_release(&world->contacts);
+    buffer_release(&world->wheels);
     buffer_release(&world->scratch);
     *world = (sitting){0};
 }
@@ -167,6 +168,7 @@ static void send_frame(sitting *world, const cJSON *request, message *m) {
         send_joints(world, m);
     if (is_new || now.contacts != before.contacts || now.selected != before.selected)
         send_contacts(world, m);
+    send_wheels(world, m);
     if (now.casts)
         send_casts(world, m);
     send_ticks(world, m);

@@ -80,8 +80,8 @@ typedef struct sitting {
     uint64_t last_order; // that changed the clock
     physd_ticket casts;  // or 0
     uint64_t casts_asked_ns;
-    buffer joints, contacts; // the last such sections
-    buffer scratch;          // for the results of one read
+    buffer joints, contacts, wheels; // the last such sections
+    buffer scratch;                  // for the results of one read
 } sitting;
 
 typedef struct session {
@@ -131,6 +131,7 @@ void send_shapes(sitting *world, message *m);
 // overlays.c
 void send_joints(sitting *world, message *m);
 void send_contacts(sitting *world, message *m);
+void send_wheels(sitting *world, message *m);
 void send_casts(sitting *world, message *m);
 void send_ticks(sitting *world, message *m);
 const physd_joint_state *read_joints(sitting *world, uint32_t *count);

@@ -1,8 +1,9 @@
-// Joints, contacts and recent casts, from the sections of tools/physctl/view/overlays.c.
+// Joints, contacts, wheels and recent casts, from the sections of tools/physctl/view/overlays.c.
 import { colour } from "./materials";
 import castSource from "./shaders/cast.glsl";
 import contactSource from "./shaders/contact.glsl";
 import jointSource from "./shaders/joint.glsl";
+import wheelSource from "./shaders/wheel.glsl";
 import type { Stage } from "./stage";
 import { Strokes } from "./strokes";
 import type { Reader } from "./wire";
@@ -36,6 +37,26 @@ export class Contacts extends Strokes {
       strokes: 2,
       uniforms: { colour: { value: colour("contacts") } },
       onTop: true,
+    });
+  }
+
+  take(from: Reader): void {
+    this.mesh.position.copy(from.point());
+    this.records.replace(from.floats());
+  }
+}
+
+export class Wheels extends Strokes {
+  constructor(stage: Stage) {
+    super(stage, {
+      source: wheelSource,
+      layout: { hub: 4, turn: 4, touch: 4, push: 4 },
+      strokes: 53,
+      uniforms: {
+        colour: { value: colour("wheels") },
+        gripColour: { value: colour("grip") },
+        slideColour: { value: colour("contacts") },
+      },
     });
   }
 

@@ -5,7 +5,7 @@ import { mostOf, Viewpoint } from "./camera";
 import { FieldSlice } from "./field";
 import { Order } from "./materials";
 import { Pavement } from "./roads";
-import { Casts, Contacts, Joints } from "./overlays";
+import { Casts, Contacts, Joints, Wheels } from "./overlays";
 import { Stage } from "./stage";
 import { Kind, type Reader } from "./wire";
 
@@ -19,6 +19,7 @@ export class Picture {
   readonly bodies: Bodies;
   readonly joints: Joints;
   readonly contacts: Contacts;
+  readonly wheels: Wheels;
   readonly casts: Casts;
   readonly roads: Pavement;
   readonly zones: Pavement;
@@ -36,6 +37,7 @@ export class Picture {
     this.bodies = new Bodies(this.stage);
     this.joints = new Joints(this.stage);
     this.contacts = new Contacts(this.stage);
+    this.wheels = new Wheels(this.stage);
     this.casts = new Casts(this.stage);
     this.roads = new Pavement(this.stage, Order.Roads);
     this.zones = new Pavement(this.stage, Order.Zones);
@@ -72,6 +74,9 @@ export class Picture {
         break;
       case Kind.Contacts:
         this.contacts.take(from);
+        break;
+      case Kind.Wheels:
+        this.wheels.take(from);
         break;
       case Kind.Casts:
         this.casts.take(from);

@@ -15,6 +15,7 @@ export enum Kind {
   Roads,
   Zones,
   Slice,
+  Wheels,
 }
 
 export enum ShapeType {

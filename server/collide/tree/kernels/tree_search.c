@@ -18,14 +18,6 @@ INLINE uint32_t children_but(const tree_node *n, uint32_t missed) {
     return ~missed & ((1U << n->count) - 1);
 }
 
-// The tree of a large mesh is far from fitting in the cache.
-INLINE void prefetch_child(const tree *t, uint32_t child) {
-    if (!t->items)
-        return;
-    const char *item = t->items + (size_t)(child & ~TREE_LEAF) * TREE_ITEM_BYTES;
-    prefetch(child & TREE_LEAF ? item : (const char *)&t->nodes[child], sizeof(tree_node));
-}
-
 // ---- At rest ------------------------------------------------------------------------------------
 
 INLINE uint32_t overlapping(const tree_node *n, const aabb *box) {
