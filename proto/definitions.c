@@ -306,7 +306,7 @@ const schema body_def_schema = {DESCRIBE("body definition", body_fields, body_de
 #undef SELF
 #define SELF physd_character_def
 
-// Those that can change come first, in the order of the bits of physd_character_change.
+// In the order of the bits of physd_character_change.
 static const field character_fields[] = {
     MEMBER(REAL, radius, CHARACTER_SIZE),
     MEMBER(REAL, height, CHARACTER_SIZE),
@@ -319,6 +319,9 @@ static const field character_fields[] = {
     MEMBER(U64, mask),
     MEMBER(U64, user),
     MEMBER(TEXT, label, .max = PHYSD_LABEL_SIZE - 1),
+    MEMBER(REAL, mass, RANGE(LIMIT_MASS_MIN, LIMIT_MASS)),
+    MEMBER(DIRECTION, up),
+    MEMBER(POINTER, shape, .schema = &shape_def_schema),
 };
 
 static physd_status check_character(const void *object, physd_error *error) {
@@ -336,7 +339,20 @@ const physd_character_def character_def_defaults = {
     .push_force = 1000,
     .layer = 1,
     .mask = UINT64_MAX,
+    .mass = 80,
+    .up = {0, 1, 0},
 };
+
+// (Y x up, |up| + Y . up). Upside down, that sum is found without cancellation.
+physd_quat character_rotation(physd_vec3 up) {
+    const double x = (double)up.x, y = (double)up.y, z = (double)up.z, across = x * x + z * z;
+    if (across == 0)
+        return y > 0 ? (physd_quat){.w = 1} : (physd_quat){.z = 1};
+    const double length = __builtin_sqrt(across + y * y);
+    const double w = y > 0 ? length + y : across / (length - y);
+    const double scale = 1 / __builtin_sqrt(across + w * w);
+    return (physd_quat){(float)(z * scale), 0, (float)(-x * scale), (float)(w * scale)};
+}
 
 const schema character_def_schema = {
     DESCRIBE("character definition", character_fields, character_def_defaults),
@@ -407,11 +423,15 @@ const schema field_def_schema = {DESCRIBE("field", field_def_fields, field_def_d
 #undef SELF
 #define SELF physd_ray
 
-static const field ray_fields[] = {
-    MEMBER(POINT, origin, WITHIN(LIMIT_POSITION), .required = true),
-    MEMBER(DIRECTION, direction, .required = true),
-    MEMBER(REAL, max_distance, RANGE(0, LIMIT_DISTANCE)),
-};
+// A filtered ray begins with the same.
+#define RAY_MEMBER(kind_, name_, ...) \
+    { .name = #name_, .kind = FIELD_##kind_, .offset = offsetof(physd_ray, name_), __VA_ARGS__ }
+#define RAY_FIELDS                                                       \
+    RAY_MEMBER(POINT, origin, WITHIN(LIMIT_POSITION), .required = true), \
+        RAY_MEMBER(DIRECTION, direction, .required = true),              \
+        RAY_MEMBER(REAL, max_distance, RANGE(0, LIMIT_DISTANCE))
+
+static const field ray_fields[] = {RAY_FIELDS};
 
 static const physd_ray ray_defaults = {.max_distance = (float)LIMIT_DISTANCE};
 
@@ -421,7 +441,7 @@ const schema ray_schema = {DESCRIBE("ray", ray_fields, ray_defaults), .dense = t
 #define SELF physd_filtered_ray
 
 static const field filtered_ray_fields[] = {
-    MEMBER(STRUCT, ray, .schema = &ray_schema, .required = true),
+    RAY_FIELDS,
     MEMBER(U64, mask),
     MEMBER(ID, exclude, .max_items = LIMIT_EXCLUDE),
 };

@@ -106,13 +106,15 @@ typedef struct rare_settings {
     vec3 scale;
     vec3 unscaled; // if there is a scale: the `half` or `scale` of the shape that it was given
     medium medium;
+    uint32_t vehicle; // 1 + the slot of the one that is on it
 } rare_settings;
 
 // What the passes over all pairs need of a body, kept dense.
 typedef struct body_brief {
     double horizon; // its travel by the end of the coming tick, if its velocity holds
     float mass;     // 0 unless it is dynamic and not parked
-    uint32_t node;  // while it is awake: its index among the awake, and then its row in its group
+    uint32_t
+        node; // while it is awake: its index among the awake, and then its row in its partition
 } body_brief;
 
 // Since a body grew calm.

@@ -33,6 +33,8 @@ uint32_t world_capacities(const world *w, world_capacity *out) {
         {"mesh_pairs", "--max-contacts", pool_in_use(&pairs->extra_pool),
          pairs->extra_pool.capacity},
         {"joints", "--max-joints", joints_of(sim)->present.count, w->config.max_joints},
+        {"vehicles", "--max-bodies", vehicles_of(sim)->present.count,
+         world_table_capacity(w, TABLE_VEHICLE)},
         {"shapes", "--max-shapes", w->present_shapes.count, w->config.max_shapes},
         {"laws", "", w->laws.active.laws.count, LIMIT_LAWS},
         {"fields", "", w->laws.active.fields.count, LIMIT_FIELDS},
@@ -68,25 +70,26 @@ static uint32_t character_flags(const character *c) {
     return MOTION_CHARACTER | (c->footing == FOOTING_GROUND ? MOTION_GROUNDED : 0);
 }
 
-static motion_row motion_row_of(const world *w, uint32_t slot) {
+// Member by member: a whole row would be put together on the stack, and stall as it was copied.
+static void read_motion(const world *w, uint32_t slot, motion_row *row) {
     const simulation *sim = &w->sim;
     const body *b = &sim->bodies[slot];
-    if (!slot_set_has(&sim->present, slot))
-        return (motion_row){.generation =
+    if (!slot_set_has(&sim->present, slot)) {
+        *row = (motion_row){.generation =
                                 slot_newest(&w->history.ids, SAVED_BODIES, slot, b->generation)};
-    return (motion_row){
-        .generation = b->generation,
-        .flags =
-            (uint16_t)(MOTION_PRESENT | (body_is_asleep(sim, slot) ? MOTION_ASLEEP : 0) |
-                       (b->flags & BODY_PARKED ? MOTION_PARKED : 0) |
-                       (b->flags & BODY_CHARACTER ? character_flags(&characters_of(sim)->all[slot])
-                                                  : 0)),
-        .teleports = b->teleports,
-        .position = vec3_is_zero(b->local_center) ? b->center : body_position(b),
-        .rotation = b->rotation,
-        .velocity = b->velocity,
-        .angular_velocity = b->angular_velocity,
-    };
+        return;
+    }
+    row->generation = b->generation;
+    row->flags =
+        (uint16_t)(MOTION_PRESENT | (body_is_asleep(sim, slot) ? MOTION_ASLEEP : 0) |
+                   (b->flags & BODY_PARKED ? MOTION_PARKED : 0) |
+                   (b->flags & BODY_CHARACTER ? character_flags(&characters_of(sim)->all[slot])
+                                              : 0));
+    row->teleports = b->teleports;
+    row->position = vec3_is_zero(b->local_center) ? b->center : body_position(b);
+    row->rotation = b->rotation;
+    row->velocity = b->velocity;
+    row->angular_velocity = b->angular_velocity;
 }
 
 static body_row body_row_of(const simulation *sim, uint32_t slot) {
@@ -138,6 +141,10 @@ static void read_row(const world *w, frame_table table, uint32_t index, void *ro
         ((joint_row *)rows)[at] =
             joint_row_of(&w->sim, index, w->history.ids.spent[SAVED_JOINTS][index]);
         break;
+    case TABLE_VEHICLE:
+        ((vehicle_row *)rows)[at] =
+            vehicle_row_of(&w->sim, index, w->history.ids.spent[SAVED_VEHICLES][index]);
+        break;
     case TABLE_SHAPE:
         ((shape_row *)rows)[at] = shape_row_of(w, index);
         break;
@@ -151,7 +158,7 @@ enum { AHEAD = 6 }; // rows whose sources are on their way into the cache
 static void read_motions(const world *w, slot_list slots, motion_row *rows) {
     for (uint32_t i = 0; i < slots.count; i++) {
         prefetch(&w->sim.bodies[slot_ahead(slots, i + AHEAD)], offsetof(body, previous_rotation));
-        rows[i] = motion_row_of(w, slots.slots[i]);
+        read_motion(w, slots.slots[i], &rows[i]);
     }
 }
 
@@ -165,6 +172,8 @@ void world_read_rows(const world *w, frame_table table, const uint32_t *indices,
         touch_read_rows(&w->sim, list, rows);
     else if (table == TABLE_LOAD)
         joint_read_loads(&w->sim, list, rows);
+    else if (table == TABLE_WHEEL)
+        vehicle_read_wheels(&w->sim, list, rows);
     else if (table == TABLE_LAW_BLOCK)
         participants_read_blocks(&w->laws, indices, count, rows);
     else

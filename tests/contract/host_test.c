@@ -65,6 +65,9 @@ Test(hosts, what_it_lacks_is_unsupported_at_the_call_and_by_name) {
     LACKS(c, physd_ask_raycast(c, POINT(0, 0, 0), VEC(1, 0, 0), 1, NULL, &ticket), "ask_raycast");
     LACKS(c, physd_snapshot(c, 0, &ticket), "snapshot");
     LACKS(c, physd_stop(c), "stop");
+    const physd_wheel_def wheel = physd_wheel_defaults(0, -0.5f, 0, 0.3f);
+    const physd_vehicle_def barrow = physd_vehicle_defaults(cube, &wheel, 1);
+    LACKS(c, physd_add_vehicle(c, 0, &barrow, NULL), "add_vehicle");
     LACKS(c, physd_contacts(c, cube, NULL, 0, 0, &count), "contacts");
     LACKS(c, physd_clients(c, NULL, 0, 0, &count), "statistics");
     LACKS(c, physd_hash(c, &(uint64_t){0}, NULL), "hashes");
@@ -80,6 +83,10 @@ Test(hosts, what_it_lacks_is_unsupported_at_the_call_and_by_name) {
     def.shape = &box;
     def.restitution = 0.5f;
     LACKS(c, physd_add_body(c, 1, &def, NULL), "`restitution` in a body definition");
+    const physd_medium_def water = physd_medium_defaults();
+    def.restitution = 0;
+    def.medium = &water;
+    LACKS(c, physd_add_body(c, 1, &def, NULL), "`medium` in a body definition");
     cr_assert(physd_last_order(c) == 1 && s.calls == 1 && counters_of(c).asked == 0);
 
     def.label = "kept by the library";
@@ -267,4 +274,23 @@ COMMON_CONTRACT(hosts, what_sleeps_on_a_body_falls_when_that_goes) {
     MUST(c, physd_remove(c, ground));
     run_ticks(c, 30);
     cr_assert(state_of(c, cube).position.y < 0 && world_of(c).contacts == 0);
+}
+
+static physd_status refuse_character(void *engine, uint32_t slot, const physd_character_def *def,
+                                     physd_error *error) {
+    (void)engine, (void)slot, (void)def, (void)error;
+    return PHYSD_CAPACITY;
+}
+
+Test(hosts, a_member_of_a_character_that_it_lacks_is_named) {
+    shelf s = {0};
+    physd_host table = least_host(&s);
+    table.add_character = refuse_character;
+    table.character_members = PHYSD_SET_CHARACTER_MASS;
+    physd_connection *c = connect_to_host(&table);
+    physd_character_def def = physd_character_defaults();
+    def.mass = 50;
+    def.up.x = 1;
+    LACKS(c, physd_add_character(c, 0, &def, NULL), "`up` in a character");
+    MUST(c, physd_close(c, 0, NULL));
 }

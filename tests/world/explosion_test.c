@@ -59,9 +59,16 @@ static float shadow_of(rig *r) {
 
 Test(explosion, the_area_is_that_of_the_shadow_for_every_shape_at_any_rotation) {
     dice d = {5};
-    for (uint32_t i = 0; i < 42; i++) {
+    const physd_shape_def *tapered[] = {
+        SHAPE(CYLINDER, .radius = 0.4f, .height = 0.9f, .tapered = 1),
+        SHAPE(CAPSULE, .radius = 0.1f, .height = 1, .top_radius = 0.3f),
+    };
+    for (uint32_t i = 0; i < 54; i++) {
         rig r = rig_open();
-        physd_body_def def = dynamic_at(crowd_shape(i), 0, 0, 0);
+        physd_body_def def = dynamic_at(i < 42 ? crowd_shape(i) : tapered[i % 2], 0, 0, 0);
+        if (i % 2)
+            def.scale = def.shape->type == PHYSD_SHAPE_HULL ? (vec3){1.2f, -0.5f, 1}
+                                                            : (vec3){0.8f, -0.8f, 0.8f};
         def.rotation = roll_rotation(&d);
         rig_add(&r, def);
         const float area = shadow_of(&r);
@@ -139,6 +146,26 @@ Test(explosion, static_bodies_give_cover_and_nothing_else_does) {
     expect_near(speed_behind(dynamic_at(wall.shape, 2, 2, 0), center), 1, 1e-3);
     wall.sensor = true;
     expect_near(speed_behind(wall, center), 1, 1e-3);
+}
+
+// The sheet stands at x = 2, with its second cell between the centre and the crate.
+Test(explosion, planes_and_scaled_surfaces_give_cover_but_holes_and_disabled_bodies_do_not) {
+    const point center = {0, 0.5, 0};
+    physd_body_def wall = static_at(SHAPE(PLANE, .material = 0), 2, 0, 0);
+    wall.rotation = quat_from_turn((vec3){0, 0, PI / 2});
+    expect_near(speed_behind(wall, center), 0, 0);
+    wall.enabled = false;
+    expect_near(speed_behind(wall, center), 1, 1e-3);
+    const float heights[6] = {0};
+    for (uint32_t hole = 0; hole < 2; hole++) {
+        const physd_child sheet[] = {{SHAPE(HEIGHTFIELD, .heights = ARRAY(heights), .columns = 2,
+                                            .spacing = 1, .holes = {&hole, 1, sizeof hole}),
+                                      {0, 0, 0},
+                                      wall.rotation}};
+        physd_body_def fence = static_at(SHAPE(COMPOUND, .children = ARRAY(sheet)), 2, -1, 6);
+        fence.scale = (vec3){1, 3, -4};
+        expect_near(speed_behind(fence, center), hole, 1e-3);
+    }
 }
 
 Test(explosion, a_centre_on_a_surface_is_on_its_open_side) {

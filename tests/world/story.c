@@ -5,7 +5,7 @@
 
 #include <xxhash.h>
 
-enum { BODIES = 70, SLOTS = 90, CHARACTERS = 4, JOINT_SLOTS = 16, SHARED_SHAPES = 3 };
+enum { BODIES = 70, SLOTS = 90, CHARACTERS = 4, JOINT_SLOTS = 16, SHARED_SHAPES = 3, VEHICLES = 6 };
 
 #define MIX(digest, value) ((digest) = XXH3_64bits_withSeed(&(value), sizeof(value), digest))
 
@@ -16,9 +16,17 @@ rig story_open_empty(void) {
 }
 
 static order character_at(uint32_t slot, point position) {
+    static const vec3 corners[] = {
+        {-0.4f, -0.9f, -0.3f}, {0.4f, -0.9f, -0.3f}, {0, -0.9f, 0.4f}, {0, 0.8f, 0}};
+    static const physd_shape_def forms[] = {
+        {sizeof *forms, PHYSD_SHAPE_CYLINDER, .radius = 0.3f, .height = 1.8f},
+        {sizeof *forms, PHYSD_SHAPE_HULL, .points = {corners, 4, sizeof *corners}}};
     order o = order_of(OP_ADD_CHARACTER);
     o.add_character.body = slot_id(slot);
     o.add_character.def.position = position;
+    o.add_character.def.mass = slot % 2 ? 80 : 3;
+    o.add_character.def.up.x = slot % 3 == 0 ? 0.3f : 0;
+    o.add_character.def.shape = slot % 2 ? NULL : &forms[slot / 2 % 2];
     return o;
 }
 
@@ -142,6 +150,7 @@ typedef struct borrowed {
     physd_body_id bodies[2];
     point positions[2];
     quat rotation;
+    physd_wheel_def wheels[4];
 } borrowed;
 
 // Neighbouring slots lie near each other at first.
@@ -154,6 +163,46 @@ static order roll_for_two(dice *d, physd_body_id id, borrowed *room) {
     return (order){.ignore_pair = {OP_IGNORE_PAIR, id, room->bodies[1], roll_below(d, 4) > 0}};
 }
 
+static order roll_vehicle_order(dice *d, physd_body_id body, borrowed *room) {
+    static const uint32_t axle[] = {0, 1};
+    static const float ratios[] = {3, 2, 1};
+    static const physd_torque_point curve[] = {{1000, 0.5f}, {4000, 1}};
+    static const physd_differential_def differential = {{axle, 2, sizeof *axle}, .lock = 0.5f};
+    static const physd_anti_roll_bar_def bar = {{axle, 2, sizeof *axle}, .stiffness = 20};
+    const physd_vehicle_id id = {roll_below(d, VEHICLES), PHYSD_ANY_GENERATION};
+    physd_vehicle_def def = vehicle_def_defaults;
+    def.type = roll_below(d, 4);
+    def.body = body;
+    def.wheels = (physd_array){room->wheels, def.type == PHYSD_VEHICLE_MOTORCYCLE ? 2 : 4,
+                               sizeof *room->wheels};
+    for (uint32_t i = 0; i < 4; i++) {
+        room->wheels[i] = wheel_def_defaults;
+        room->wheels[i].position = (vec3){i % 2 ? 0.6f : -0.6f, -0.5f, i % 3 ? 0.6f : -0.6f};
+        room->wheels[i].radius = roll(d, 0.2f, 0.3f);
+    }
+    if (def.type == PHYSD_VEHICLE_CAR && roll_below(d, 2)) {
+        def.engine.torque_curve = ARRAY(curve);
+        def.gearbox.ratios = ARRAY(ratios);
+        def.gearbox.manual = true;
+        def.differentials = (physd_array){&differential, 1, sizeof differential};
+        def.anti_roll_bars = (physd_array){&bar, 1, sizeof bar};
+    }
+    const vec3 controls = roll_vec3(d, 1);
+    switch (roll_below(d, 8)) {
+    case 0:
+        return (order){.remove_vehicle = {OP_REMOVE_VEHICLE, id}};
+    case 1:
+        return (order){.set_vehicle = {OP_SET_VEHICLE, id, def, roll_below(d, 1 << 12)}};
+    case 2:
+    case 3:
+    case 4:
+        return (order){.add_vehicle = {OP_ADD_VEHICLE, id, def}};
+    default:
+        return (order){.drive = {OP_DRIVE, id, max_f(controls.x, 0), true, controls.y, true,
+                                 controls.z > 0, true, .gear = 2, .has_gear = controls.z < -0.7f}};
+    }
+}
+
 static order roll_order(dice *d, borrowed *room) {
     const physd_body_id id = slot_id(CROWD_FIRST + roll_below(d, SLOTS - CROWD_FIRST));
     const physd_body_id walker = slot_id(SLOTS + roll_below(d, CHARACTERS));
@@ -161,6 +210,8 @@ static order roll_order(dice *d, borrowed *room) {
     const physd_body_def def = roll_body(d, &room->shared);
     const vec3 push = roll_vec3(d, 4);
     order o = order_of(OP_ASK_RAYCAST);
+    if (roll_below(d, 8) == 0)
+        return roll_vehicle_order(d, id, room);
     switch (roll_below(d, 16)) {
     case 0:
     case 1:
@@ -198,7 +249,11 @@ static order roll_order(dice *d, borrowed *room) {
     case 10:
         return roll_setting(d, def.shape);
     case 11:
-        return character_at(walker.slot, def.position);
+        o = character_at(walker.slot + (push.z > 2), def.position);
+        if (push.z <= 2)
+            return o;
+        return (order){.set_character = {OP_SET_CHARACTER, walker, o.add_character.def,
+                                         (field_mask)PHYSD_SET_CHARACTER_MASS << roll_below(d, 3)}};
     case 12:
         o.ask_raycast.ray = (physd_ray){def.position, push, 50};
         return o;
@@ -227,6 +282,9 @@ uint64_t story_meddle(rig *r, uint64_t seed) {
             const physd_moved *moved = answer.items;
             MIX(digest, moved->position);
             MIX(digest, moved->ground_velocity);
+            MIX(digest, moved->shove);
+            MIX(digest, moved->hits);
+            MIX(digest, moved->crushed);
         }
     }
     return digest;

@@ -24,10 +24,35 @@ static void search_begin(search *s, const shape *target, const shape *probe, pos
     convex_place(&s->probe, probe, (pose){.rotation = at.rotation});
 }
 
+// Any axis that gives more than the limit rules a part out. Two guesses spare most the search for
+// the best: the line between the centres, and the normal of the nearest part so far.
+static bool is_ruled_out(const search *s, const convex *part) {
+    if (convex_is_round(&s->probe) || part->kind == CONVEX_PLANE)
+        return false;
+    const vec3 between = vec3_normalize_or(vec3_sub(s->probe.origin, part->origin), part->axes.y);
+    return axis_along(part, &s->probe, between).separation > s->limit ||
+           (s->found && axis_along(part, &s->probe, s->axis.normal).separation > s->limit);
+}
+
+// A depth from axis_between is the least of all, unless a side is curved, or the core of a capsule
+// is within a polytope.
+static separating_axis best_axis(const convex *a, const convex *b, float limit) {
+    if (a->kind == CONVEX_PLANE || a->kind == CONVEX_SPHERE || b->kind == CONVEX_SPHERE)
+        return axis_between(a, b, limit, 0);
+    if (a->type->curved || b->type->curved)
+        return epa_penetration(a, b, limit);
+    const separating_axis axis = axis_between(a, b, limit, 0);
+    const bool is_core_within =
+        convex_is_round(a) != convex_is_round(b) && axis.separation < -a->radius - b->radius;
+    return is_core_within && axis.separation <= limit ? epa_penetration(a, b, limit) : axis;
+}
+
 static void try_part(search *s, uint32_t slot) {
     convex part;
     part_place(&part, s->target, slot, s->origin);
-    const separating_axis axis = axis_between(&part, &s->probe, s->limit, 0);
+    if (is_ruled_out(s, &part))
+        return;
+    const separating_axis axis = best_axis(&part, &s->probe, s->limit);
     if (axis.separation > s->limit || (s->found && axis.separation == s->limit && slot >= s->slot))
         return;
     s->found = true;
@@ -37,15 +62,18 @@ static void try_part(search *s, uint32_t slot) {
     s->axis = axis;
 }
 
-// `box` is about the origin.
-static void try_parts_in(search *s, aabb box) {
+// `box` is about the origin. To go `outward`, the probe must be a ball there.
+static void try_parts_in(search *s, aabb box, bool outward) {
     part_walk walk;
     part_walk_begin(&walk, s->target, bounds_at(box, s->origin), (vec3){0});
-    round_path round = {&s->probe, s->origin, {0, 0, 0}, s->limit + CAST_ACCURACY};
+    if (outward)
+        part_walk_outward(&walk, s->origin);
+    round_path round = {&s->probe, s->origin, {0, 0, 0}, 0};
     part_walk_cull_round(&walk, &round);
-    for (uint32_t slot; part_walk_next(&walk, 0, &slot);) {
-        try_part(s, slot);
+    for (uint32_t slot;; try_part(s, slot)) {
         round.margin = max_f(s->limit, -s->probe.radius) + CAST_ACCURACY;
+        if (!part_walk_next(&walk, outward ? round.margin + s->probe.radius : 0, &slot))
+            return;
     }
 }
 
@@ -60,7 +88,7 @@ static void describe(const search *s, vec3 on_part, cast_hit *hit) {
 
 // Searches ever larger balls, until one holds the nearest so far. Of a ball of radius r, only so
 // much can be in the target's bounds as reaches sqrt(r^2 - the other axes' gaps^2) along an axis.
-static void try_parts_outward(search *s) {
+static void try_growing_balls(search *s) {
     const aabb bounds = shape_own_bounds(s->target);
     const vec3 gap = vec3_max(
         vec3_max(vec3_sub(bounds.min, s->origin), vec3_sub(s->origin, bounds.max)), (vec3){0});
@@ -72,7 +100,7 @@ static void try_parts_outward(search *s) {
         const float spare = max_f((radius + rounding - least) * (radius + least), 0);
         const vec3 half = {sqrtf(spare + gap.x * gap.x), sqrtf(spare + gap.y * gap.y),
                            sqrtf(spare + gap.z * gap.z)};
-        try_parts_in(s, aabb_around((vec3){0}, half));
+        try_parts_in(s, aabb_around((vec3){0}, half), false);
     }
 }
 
@@ -85,8 +113,10 @@ bool closest_point(const shape *target, vec3 p, float max_distance, cast_hit *hi
                  (is_buried ? (float)LIMIT_DISTANCE : max_distance) - SLOP_MAX);
     if (shape_is_one_part(target))
         try_part(&s, 0);
+    else if (parts_are_in_one_tree(target))
+        try_parts_in(&s, aabb_around((vec3){0}, vec3_splat(max_distance)), true);
     else
-        try_parts_outward(&s);
+        try_growing_balls(&s);
     if (!s.found)
         return false;
     s.limit += SLOP_MAX;
@@ -119,7 +149,7 @@ bool deepest_overlap(const shape *target, const shape *probe, pose at, cast_hit 
     else if (overlap_buried(&s, hit))
         return true;
     else
-        try_parts_in(&s, convex_bounds(&s.probe));
+        try_parts_in(&s, convex_bounds(&s.probe), false);
     if (s.found)
         describe(&s, witness_point(&s.part, &s.probe, s.axis), hit);
     return s.found;

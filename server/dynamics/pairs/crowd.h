@@ -27,8 +27,8 @@ typedef struct crowd {
 // Builds the tree of the members. False if there is no memory.
 bool crowd_build(simulation *sim);
 
-// Whether the box overlaps a member's, or that of a dynamic member.
-bool crowd_overlaps(const crowd *c, aabb box, bool only_dynamic);
+// Whether the box overlaps a member's, or that of one that is dynamic or a character.
+bool crowd_overlaps(const crowd *c, aabb box, bool only_movable);
 
 // Adds the pairs among the members to the candidates. Gives up once those are more than `most`.
 void crowd_find_pairs(simulation *sim, uint64_t most);

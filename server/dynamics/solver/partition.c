@@ -1,6 +1,6 @@
 #include "server/dynamics/solver/partition.h"
 
-#include "server/dynamics/simulation.h"
+#include "server/dynamics/island_link.h"
 #include "server/dynamics/solver/solver.h"
 #include "server/dynamics/subdivision.h"
 
@@ -36,22 +36,29 @@ static bool is_unpacked(const simulation *sim, uint32_t slot) {
     return sim->partitions.substep == 0 || !slot_set_has(&sim->partitions.packed, slot);
 }
 
+// An island that fills an idle lane costs less than it would elsewhere, though the cache overflows.
+static bool has_room(const partition *p, const island_node *island) {
+    const bool fills_lane = island->takes_lane && p->lanes % LANES > 0;
+    return p->weight + island->weight <= (fills_lane ? SHARED_WEIGHT - 1 : PARTITION_WEIGHT);
+}
+
 static void assign_islands(simulation *sim) {
     const islands *found = &sim->islands;
     partitions *all = &sim->partitions;
     partition *filling[1 + SUBDIVISION_MAX] = {0};
     for (uint32_t i = 0; i < found->awake.count; i++) {
         island_node *node = &found->nodes[i];
-        if (!body_responds(sim, found->awake.slots[i]) || !is_unpacked(sim, found->awake.slots[i]))
+        if (!body_is_solved(sim, found->awake.slots[i]) || !is_unpacked(sim, found->awake.slots[i]))
             continue;
         if (node->root == i) {
             partition **p = &filling[node->subdivision];
-            if (!*p || (*p)->weight + node->weight > PARTITION_WEIGHT) {
+            if (!*p || !has_room(*p, node)) {
                 *p = &all->all[all->count++];
                 **p = (partition){.subdivision = node->subdivision};
             }
             node->partition = (uint32_t)(*p - all->all);
             (*p)->weight += node->weight;
+            (*p)->lanes += node->takes_lane;
         }
         node->partition = found->nodes[node->root].partition;
         all->all[node->partition].member_count++;
@@ -78,7 +85,7 @@ static void pack(simulation *sim) {
     }
     for (uint32_t i = 0, slot = 0; i < found->edge_count; i++) {
         const island_edge *e = &found->edges[i];
-        slot = body_responds(sim, e->b) ? e->b : body_responds(sim, e->a) ? e->a : slot;
+        slot = edge_moves(sim, e, e->b) ? e->b : body_responds(sim, e->a) ? e->a : slot;
         if (!is_unpacked(sim, slot))
             continue;
         partition *p = &all->all[found->nodes[sim->briefs[slot].node].partition];
@@ -86,7 +93,7 @@ static void pack(simulation *sim) {
     }
     for (uint32_t i = 0; i < found->awake.count; i++) {
         const uint32_t slot = found->awake.slots[i];
-        if (!body_responds(sim, slot) || !is_unpacked(sim, slot))
+        if (!body_is_solved(sim, slot) || !is_unpacked(sim, slot))
             continue;
         partition *p = &all->all[found->nodes[i].partition];
         if (all->hook.run) {

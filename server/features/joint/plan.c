@@ -10,37 +10,52 @@ enum { FOREST_JOINTS = 320 }; // fill most of a 512 KiB cache
 
 // ---- Trees --------------------------------------------------------------------------------------
 
-static void list_joint(joint_plan *p, const constraint *c, joint_role role, uint32_t child) {
+static bool is_gear(const joint *j) {
+    return j->type == PHYSD_JOINT_GEAR;
+}
+
+INLINE void list_joint(joint_plan *p, const constraint *c, joint_role role, uint32_t child) {
+    joint *j = c->item;
     p->joints[p->count++] = (planned_joint){{child, c->rows[0] ^ c->rows[1] ^ child},
-                                            c->item,
+                                            j,
                                             p->vertices[child].height,
+                                            (uint16_t)((j->type + 1U) << 8 | j->locks),
+                                            j->axes_used,
                                             (uint8_t)role,
                                             c->variant,
                                             child == c->rows[0]};
-    p->has_tuned |= ((const joint *)c->item)->tuned;
+    p->has_tuned |= j->tuned;
 }
 
 // Kruskal's method: a joint closes a loop if those before it already connect its ends.
 static void span_trees(joint_plan *p, const constraint *all, uint32_t count) {
     vertex *v = p->vertices;
-    const union_find trees = UNION_FIND(v, tree), structures = UNION_FIND(v, structure);
     for (uint32_t row = 0; row < p->row_count; row++)
-        v[row] = (vertex){.tree = row, .structure = row, .root = row};
+        v[row] = (vertex){.tree = row, .root = row};
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t *ends = all[i].rows;
-        const bool is_gear = ((const joint *)all[i].item)->type == PHYSD_JOINT_GEAR;
-        if (i > 0 && all[i].item == all[i - 1].item)
-            union_find_join(structures, ends[0], all[i - 1].rows[0]);
-        union_find_join(structures, ends[0], ends[1]);
-        if (is_gear || union_find_root(trees, ends[0]) == union_find_root(trees, ends[1])) {
+        if (is_gear(all[i].item) || !union_find_join(UNION_FIND(v, tree), ends[0], ends[1])) {
             list_joint(p, &all[i], ROLE_LOOP, ends[1]);
             continue;
         }
-        union_find_join(trees, ends[0], ends[1]);
         for (uint32_t side = 0; side < 2; side++) {
             v[ends[side]].degree++;
             v[ends[side]].joints ^= i;
         }
+    }
+}
+
+// A structure is a tree, with those that gears tie to it. A gear's two sides are listed in a row.
+static void join_geared(joint_plan *p) {
+    vertex *v = p->vertices;
+    for (uint32_t row = 0; row < p->row_count; row++)
+        v[row].structure = v[row].tree = v[v[row].tree].tree;
+    for (const planned_joint *j = p->joints; j < p->joints + p->count; j++) {
+        if (!is_gear(j->joint))
+            continue;
+        union_find_join(UNION_FIND(v, structure), j->rows[CHILD], j->rows[PARENT]);
+        if (j > p->joints && j[-1].joint == j->joint)
+            union_find_join(UNION_FIND(v, structure), j->rows[CHILD], j[-1].rows[CHILD]);
     }
 }
 
@@ -49,7 +64,6 @@ static void span_trees(joint_plan *p, const constraint *all, uint32_t count) {
 static void choose_roots(joint_plan *p) {
     for (uint32_t row = 0; row < p->row_count; row++) {
         vertex *v = &p->vertices[row];
-        v->tree = p->vertices[v->tree].tree;
         v->structure = p->vertices[v->structure].structure;
         if (v->degree == 0)
             continue;
@@ -67,9 +81,11 @@ static void choose_roots(joint_plan *p) {
 static void peel_trees(joint_plan *p, const constraint *all) {
     vertex *v = p->vertices;
     for (uint32_t first = 0; first < p->row_count; first++) {
-        for (uint32_t row = first; v[row].degree == 1 && v[v[row].tree].root != row;) {
-            list_joint(p, &all[v[row].joints], ROLE_BRANCH, row);
-            vertex *child = &v[row], *parent = &v[row = p->joints[p->count - 1].rows[PARENT]];
+        const uint32_t root = v[v[first].tree].root;
+        for (uint32_t row = first; v[row].degree == 1 && row != root;) {
+            const constraint *c = &all[v[row].joints];
+            list_joint(p, c, ROLE_BRANCH, row);
+            vertex *child = &v[row], *parent = &v[row ^= c->rows[0] ^ c->rows[1]];
             child->degree--;
             parent->degree--;
             parent->joints ^= child->joints;
@@ -126,17 +142,17 @@ static void group_structures(joint_plan *p) {
     solver *s = p->solver;
     for (uint32_t row = 0; row < p->row_count; row++)
         if (p->vertices[row].joint_count > 0)
-            p->order[p->structure_count++] =
+            p->wholes[p->structure_count++] =
                 (keyed){p->vertices[row].rounds * 2 + is_calm(p, &p->vertices[row]), row};
-    sort_keyed(p->order, p->spare, p->structure_count);
+    sort_keyed(p->wholes, p->spare, p->structure_count);
     for (uint32_t i = 0, joints = 0, index = 0; i < p->structure_count; i++) {
-        vertex *whole = &p->vertices[p->order[i].value];
-        const bool new_color = i == 0 || p->order[i].key / 2 != p->order[i - 1].key / 2;
+        vertex *whole = &p->vertices[p->wholes[i].value];
+        const bool new_color = i == 0 || p->wholes[i].key / 2 != p->wholes[i - 1].key / 2;
         if (new_color)
             s->colors[s->color_count++] = (color){.begin = p->forest_count,
                                                   .rounds = (uint16_t)max_u32(whole->rounds, 1),
                                                   .feature = FEATURE_JOINT};
-        if (new_color || p->order[i].key != p->order[i - 1].key ||
+        if (new_color || p->wholes[i].key != p->wholes[i - 1].key ||
             (joints >= FOREST_JOINTS && index >= LANES)) {
             s->colors[s->color_count - 1].end = ++p->forest_count;
             joints = index = 0;
@@ -162,10 +178,9 @@ static uint32_t bundle_end(const joint_plan *p, uint32_t first) {
 static void sort_joints(joint_plan *p) {
     for (uint32_t i = 0; i < p->count; i++) {
         const planned_joint *j = &p->joints[i];
-        const uint64_t height = j->role == ROLE_LOOP ? LOOP_HEIGHT : j->height,
-                       layout = j->joint ? (j->joint->type + 1U) << 8 | j->joint->locks : 0;
+        const uint64_t height = j->role == ROLE_LOOP ? LOOP_HEIGHT : j->height;
         p->order[i] = (keyed){(uint64_t)structure_of(p, j)->forest << FOREST_SHIFT |
-                                  height << HEIGHT_SHIFT | layout,
+                                  height << HEIGHT_SHIFT | j->layout,
                               i};
     }
     sort_keyed(p->order, p->spare, p->count);
@@ -176,10 +191,10 @@ static void sort_joints(joint_plan *p) {
 static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joint_bundle *b) {
     const planned_joint *lead = &p->joints[p->order[first].value];
     b->lane_count = (uint8_t)count;
-    b->sides = 0;
     b->role = lead->role;
     b->type = lead->joint ? lead->joint->type : 0;
     b->locks = lead->joint ? lead->joint->locks : 0;
+    uint32_t sides = 0, axes_used = 0;
     for (uint32_t lane = 0, source = 0; lane < LANES; lane++) {
         const planned_joint *j = &p->joints[p->order[first + source].value];
         source = source + 1 < count ? source + 1 : 0;
@@ -187,9 +202,28 @@ static void fill_bundle(const joint_plan *p, uint32_t first, uint32_t count, joi
         b->rows[PARENT][lane] = j->rows[PARENT];
         b->structures[lane] = structure_of(p, j)->index;
         b->items.at[lane] = (char *)j->joint;
-        b->sides |= (uint8_t)(j->side << lane);
         b->sign[lane] = j->flipped ? -1 : 1;
+        sides |= (uint32_t)j->side << lane;
+        axes_used |= j->axes_used;
     }
+    b->sides = (uint8_t)sides;
+    b->axes_used = (uint8_t)axes_used;
+}
+
+static structure new_structure(const joint_plan *p, const vertex *v) {
+    return (structure){
+        .linear_pivot = PIVOT_REDUNDANT / v->mass,
+        .angular_pivot = PIVOT_REDUNDANT / (v->mass * v->size_squared),
+        .inverse_size = 1 / min_f(sqrtf(v->size_squared), 1),
+        .loop_correction = is_mesh(v) ? MESH_CORRECTION : 1,
+        .solves = is_mesh(v) ? min_u32(LOOP_WORK / v->joint_count / 2, NEWTON_ITERATIONS)
+                             : NEWTON_ITERATIONS,
+        .is_mesh = is_mesh(v),
+        .calm_speed = calm_speed(p, v),
+        .calm = is_calm(p, v),
+        .iterations =
+            min_u32(max_u32(LOOP_WORK / v->joint_count, LOOP_ITERATIONS_MIN), LOOP_ITERATIONS_MAX),
+    };
 }
 
 static void fill_forests(const joint_plan *p) {
@@ -202,30 +236,17 @@ static void fill_forests(const joint_plan *p) {
         f->trees = f->trees ? f->trees : b;
         f->end = b + 1;
         b->forest = f;
-        f->calm = is_calm(p, structure_of(p, &p->joints[p->order[i].value]));
-        f->rounds = structure_of(p, &p->joints[p->order[i].value])->rounds;
         f->loops = b->role == ROLE_LOOP ? f->loops : f->end;
-        for (uint32_t lane = 0; lane < b->lane_count; lane++)
-            f->structure_count = max_u32(f->structure_count, b->structures[lane] + 1);
     }
-    for (uint32_t i = 0, first = 0; i < p->forest_count; first += p->forests[i++].structure_count) {
-        p->forests[i].structures = p->structures + first;
-        p->forests[i].nodes = p->nodes;
+    for (const keyed *k = p->wholes; k < p->wholes + p->structure_count; k++) {
+        const vertex *whole = &p->vertices[k->value];
+        forest *f = &p->forests[whole->forest];
+        f->structures = p->structures + (k - p->wholes) - whole->index;
+        f->structures[f->structure_count++] = new_structure(p, whole);
+        f->nodes = p->nodes;
+        f->calm = is_calm(p, whole);
+        f->rounds = whole->rounds;
     }
-    for (const vertex *v = p->vertices; v < p->vertices + p->row_count; v++)
-        if (v->joint_count > 0)
-            p->forests[v->forest].structures[v->index] = (structure){
-                .linear_pivot = PIVOT_REDUNDANT / v->mass,
-                .angular_pivot = PIVOT_REDUNDANT / (v->mass * v->size_squared),
-                .size = min_f(sqrtf(v->size_squared), 1),
-                .solves = is_mesh(v) ? min_u32(LOOP_WORK / v->joint_count / 2, NEWTON_ITERATIONS)
-                                     : NEWTON_ITERATIONS,
-                .is_mesh = is_mesh(v),
-                .calm_speed = calm_speed(p, v),
-                .calm = is_calm(p, v),
-                .iterations = min_u32(max_u32(LOOP_WORK / v->joint_count, LOOP_ITERATIONS_MIN),
-                                      LOOP_ITERATIONS_MAX),
-            };
 }
 
 // For the present count as an upper bound. Each joint may need a root.
@@ -234,6 +255,7 @@ static void carve_plan(carver *c, void *context) {
     CARVE(c, p->vertices, p->row_count);
     CARVE(c, p->composites, p->row_count);
     CARVE(c, p->joints, 2 * (size_t)p->count);
+    CARVE(c, p->wholes, p->count);
     CARVE(c, p->order, 2 * (size_t)p->count);
     CARVE(c, p->spare, 2 * (size_t)p->count);
 }
@@ -252,6 +274,7 @@ bool joints_plan(solver *s, const constraint *all, uint32_t count, const row_sta
         return false;
     p.count = 0;
     span_trees(&p, all, count);
+    join_geared(&p);
     choose_roots(&p);
     peel_trees(&p, all);
     if (p.has_tuned)

@@ -23,6 +23,8 @@ typedef struct planned_joint {
     uint32_t rows[2]; // of the child and the parent
     joint *joint;     // NULL for a root
     uint32_t height;
+    uint16_t layout; // its type, from 1, and its locks
+    uint8_t axes_used;
     uint8_t role;
     uint8_t side; // of a gear
     bool flipped; // a is the child
@@ -44,7 +46,8 @@ typedef struct joint_plan {
     composite *composites; // by row: it and all below it
     bool has_tuned;
     planned_joint *joints; // a tree's stand after all those below them
-    keyed *order, *spare;
+    keyed *wholes;         // the lowest rows of the structures, by forest
+    keyed *order, *spare;  // of the joints
     uint32_t row_count, count;
     uint32_t forest_count, structure_count, bundle_count;
     forest *forests;
