@@ -202,7 +202,7 @@ $(BUILD)/tests/contract: private HOST_LIBS := -lode
 $(BUILD)/tests/daemon: $(BUILD)/obj/server/daemon/access.o | $(BUILD)/physctl
 $(BUILD)/tests/journal: $(SUPPORT) $(BUILD)/obj/tests/tools/run.o $(EMBED_LIBRARY) | \
                         $(BUILD)/physd $(BUILD)/physctl $(BUILD)/rollback $(TEST_PLUGINS)
-$(BUILD)/tests/scenes: $(addprefix $(BUILD)/obj/tools/bench/,brute_force.o common.o ours.o parts.o people.o scenes.o)
+$(BUILD)/tests/scenes: $(addprefix $(BUILD)/obj/tools/bench/,brute_force.o common.o match.o ours.o parts.o people.o scenes.o)
 $(BUILD)/tests/scenes: $(EXAMPLE_PARTS) $(SUPPORT) $(JSON) $(BUILD)/libphysd-embed.a
 $(BUILD)/tests/traffic: $(BUILD)/obj/tests/scenes/showcase.o $(BUILD)/obj/tests/tools/run.o
 $(BUILD)/tests/traffic: $(SUPPORT) $(JSON) $(EMBED_LIBRARY) | $(BUILD)/physd $(BUILD)/physctl

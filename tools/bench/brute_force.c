@@ -150,6 +150,8 @@ static double enter_solid(const solid *s, vec origin, vec way, double skin) {
 }
 
 static bool is_filtered_out(const stage *s, uint32_t ray, uint32_t body) {
+    if (s->hitbox_count)
+        return body >= s->first_walker;
     return s->question == STAGE_SHOT &&
            (body == stage_shooter(s, ray) ||
             (s->bodies[body].is_static && stage_shoots_through_walls(ray)));

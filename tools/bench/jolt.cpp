@@ -110,8 +110,15 @@ ShapeRefC make_shape(const physd_shape_def &def) {
 
 // ---- The world ----------------------------------------------------------------------------------
 
-// Static and moving bodies are in separate trees, as Jolt's manual advises.
-enum layer : uint8_t { STILL, MOVING, LAYER_COUNT };
+// Static and moving bodies are in separate trees, as Jolt's manual advises. So are hitboxes, which
+// collide with nothing. Walkers are in the tree of the moving.
+enum layer : uint8_t { STILL, MOVING, HITBOX, TREE_COUNT, WALKER = TREE_COUNT, LAYER_COUNT };
+
+struct all_but_walkers : ObjectLayerFilter {
+    bool ShouldCollide(ObjectLayer of) const override {
+        return of != WALKER;
+    }
+};
 
 // Ample for every scene: a step that runs out of any of them ends the benchmark.
 constexpr uint32_t MAX_PAIRS = 1 << 18, MAX_CONTACTS = 1 << 18;
@@ -119,7 +126,7 @@ constexpr size_t SCRATCH_BYTES = size_t(1) << 29;
 
 struct jolt_world {
     const stage *scene = nullptr;
-    BroadPhaseLayerInterfaceTable trees{LAYER_COUNT, LAYER_COUNT};
+    BroadPhaseLayerInterfaceTable trees{LAYER_COUNT, TREE_COUNT};
     ObjectLayerPairFilterTable pairs{LAYER_COUNT};
     std::optional<ObjectVsBroadPhaseLayerFilterTable> tree_filter;
     TempAllocatorImpl scratch{SCRATCH_BYTES};
@@ -152,7 +159,7 @@ void start_jolt() {
 void add_walker(jolt_world &w, const stage_body &body, const Shape *capsule) {
     CharacterVirtualSettings settings;
     settings.mShape = settings.mInnerBodyShape = capsule;
-    settings.mInnerBodyLayer = MOVING;
+    settings.mInnerBodyLayer = WALKER;
     settings.mMaxSlopeAngle = DegreesToRadians(45);
     w.walkers.emplace_back(
         new CharacterVirtual(&settings, to_jolt(body.position), Quat::sIdentity(), &w.system));
@@ -187,7 +194,11 @@ void add_bodies(jolt_world &w, const stage &s) {
         settings.mLinearDamping = settings.mAngularDamping = 0;
         settings.mAllowSleeping = s.sleeps;
         settings.mCollisionGroup = CollisionGroup(filter, 0, i);
-        if (s.first_car != 0 && i >= s.first_car) {
+        if (stage_is_hitbox(&s, i)) { // a static body is the cheapest to teleport
+            settings.mMotionType = EMotionType::Static;
+            settings.mObjectLayer = HITBOX;
+        }
+        if (stage_is_car(&s, i)) {
             settings.mOverrideMassProperties = EOverrideMassProperties::CalculateInertia;
             settings.mMassPropertiesOverride.mMass = STAGE_CAR_MASS;
         }
@@ -275,13 +286,15 @@ void *create(const stage *s, uint32_t /*threads*/) {
     start_jolt();
     auto *w = new jolt_world;
     w->scene = s;
-    w->trees.MapObjectToBroadPhaseLayer(STILL, BroadPhaseLayer(STILL));
-    w->trees.MapObjectToBroadPhaseLayer(MOVING, BroadPhaseLayer(MOVING));
+    for (const layer tree : {STILL, MOVING, HITBOX})
+        w->trees.MapObjectToBroadPhaseLayer(tree, BroadPhaseLayer(tree));
+    w->trees.MapObjectToBroadPhaseLayer(WALKER, BroadPhaseLayer(MOVING));
     if (!s->passes_through) {
         w->pairs.EnableCollision(MOVING, STILL);
         w->pairs.EnableCollision(MOVING, MOVING);
+        w->pairs.EnableCollision(MOVING, WALKER);
     }
-    w->tree_filter.emplace(w->trees, LAYER_COUNT, w->pairs, LAYER_COUNT);
+    w->tree_filter.emplace(w->trees, TREE_COUNT, w->pairs, LAYER_COUNT);
     w->system.Init(s->body_count, 0, MAX_PAIRS, MAX_CONTACTS, w->trees, *w->tree_filter, w->pairs);
     add_bodies(*w, *s);
     for (uint32_t i = 0; i < s->joint_count; i++) {
@@ -292,7 +305,7 @@ void *create(const stage *s, uint32_t /*threads*/) {
         if (joint.cycle != nullptr)
             start_motor(joint, w->joints.back());
     }
-    for (uint32_t i = s->first_car; i != 0 && i < s->body_count; i++)
+    for (uint32_t i = s->first_car; stage_is_car(s, i); i++)
         add_car(*w, w->ids[i]);
     w->system.OptimizeBroadPhase();
     return w;
@@ -307,18 +320,37 @@ void kick(void *world, uint32_t body) {
     w.bodies().SetLinearVelocity(w.ids[body], Vec3(0, STAGE_KICK_SPEED, 0));
 }
 
+void pose_hitboxes(jolt_world &w, uint32_t tick) {
+    const stage &s = *w.scene;
+    physd_point walkers[STAGE_MAX_HITBOXES], positions[STAGE_MAX_HITBOXES];
+    physd_quat rotations[STAGE_MAX_HITBOXES];
+    for (size_t i = 0; i < w.walkers.size(); i++) {
+        const RVec3 p = w.walkers[i]->GetPosition();
+        walkers[i] = {p.GetX(), p.GetY(), p.GetZ()};
+    }
+    s.animate(&s, tick, walkers, positions, rotations);
+    for (uint32_t i = 0; i < s.hitbox_count; i++) {
+        const physd_quat q = rotations[i];
+        w.bodies().SetPositionAndRotation(w.ids[s.first_hitbox + i], to_jolt(positions[i]),
+                                          Quat(q.x, q.y, q.z, q.w), EActivation::DontActivate);
+    }
+}
+
 void walk(void *world, uint32_t tick) {
     jolt_world &w = world_of(world);
     CharacterVirtual::ExtendedUpdateSettings settings;
     settings.mWalkStairsStepUp = Vec3(0, STAGE_WALKER_STEP, 0);
     settings.mStickToFloorStepDown = Vec3(0, -STAGE_WALKER_STEP, 0);
+    const DefaultBroadPhaseLayerFilter solid = w.system.GetDefaultBroadPhaseLayerFilter(MOVING);
     uint32_t body = w.scene->first_walker;
     for (CharacterVirtual *walker : w.walkers) {
         walker->SetLinearVelocity(
             to_jolt(stage_walk_velocity(body++, tick, walker->IsSupported())));
-        walker->ExtendedUpdate(1.f / STAGE_RATE_HZ, w.system.GetGravity(), settings, {}, {}, {}, {},
-                               w.scratch);
+        walker->ExtendedUpdate(1.f / STAGE_RATE_HZ, w.system.GetGravity(), settings, solid, {}, {},
+                               {}, w.scratch);
     }
+    if (w.scene->hitbox_count != 0)
+        pose_hitboxes(w, tick);
 }
 
 void set_targets(void *world, uint32_t tick) {
@@ -366,10 +398,10 @@ Vec3 whole_way(const physd_ray &ray) {
 }
 
 float cast_ray(const jolt_world &w, const physd_ray &ray, const BroadPhaseLayerFilter &trees = {},
-               const BodyFilter &bodies = {}) {
+               const BodyFilter &bodies = {}, const ObjectLayerFilter &layers = {}) {
     RayCastResult hit;
     const bool found =
-        query_of(w).CastRay({to_jolt(ray.origin), whole_way(ray)}, hit, trees, {}, bodies);
+        query_of(w).CastRay({to_jolt(ray.origin), whole_way(ray)}, hit, trees, layers, bodies);
     return found ? hit.mFraction * ray.max_distance : INFINITY;
 }
 
@@ -507,7 +539,8 @@ float answer(jolt_world &w, uint32_t index) {
     case STAGE_BLAST:
         return blast(w, ray);
     default:
-        return cast_ray(w, ray);
+        return w.scene->hitbox_count != 0 ? cast_ray(w, ray, {}, {}, all_but_walkers())
+                                          : cast_ray(w, ray);
     }
 }
 

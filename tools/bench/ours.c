@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+enum { WALKER_LAYER = 4 };
+
 typedef struct our_world {
     physd_connection *c;
     const stage *stage;
@@ -15,9 +17,11 @@ typedef struct our_world {
     physd_quat *targets;
 } our_world;
 
-static void add_walker(physd_connection *c, uint32_t slot, physd_point position) {
+static void add_walker(physd_connection *c, const stage *s, uint32_t slot) {
     physd_character_def def = physd_character_defaults();
-    def.position = position;
+    def.position = s->bodies[slot].position;
+    if (s->hitbox_count)
+        def.layer = WALKER_LAYER;
     def.radius = STAGE_WALKER_RADIUS;
     def.height = STAGE_WALKER_HEIGHT;
     def.step_height = def.snap_distance = STAGE_WALKER_STEP;
@@ -44,7 +48,7 @@ static void add_bodies(physd_connection *c, const stage *s) {
         must(c, physd_add_shape(c, i, &s->shapes[i], NULL));
     for (uint32_t i = 0; i < s->body_count; i++) {
         if (s->first_walker && i >= s->first_walker) {
-            add_walker(c, i, s->bodies[i].position);
+            add_walker(c, s, i);
             continue;
         }
         const physd_shape_def shape = physd_shared(physd_shape_slot(s->bodies[i].shape));
@@ -58,7 +62,10 @@ static void add_bodies(physd_connection *c, const stage *s) {
         def.can_sleep = s->sleeps && (!s->first_restless || i < s->first_restless);
         def.layer = s->question == STAGE_SHOT && s->bodies[i].is_static ? 2 : 1;
         def.mask = s->passes_through ? 0 : UINT64_MAX;
-        if (s->first_car && i >= s->first_car)
+        def.query_only = stage_is_hitbox(s, i);
+        if (def.query_only)
+            def.type = PHYSD_BODY_KINEMATIC;
+        if (stage_is_car(s, i))
             add_car(c, i, i - s->first_car, def);
         else
             must(c, physd_add_body(c, i, &def, NULL));
@@ -139,6 +146,19 @@ static void kick(void *world, uint32_t body) {
     must(c, physd_set_body(c, physd_slot(body), &def, PHYSD_SET_BODY_VELOCITY));
 }
 
+static void pose_hitboxes(const our_world *w, uint32_t tick) {
+    const stage *s = w->stage;
+    physd_point walkers[STAGE_MAX_HITBOXES], positions[STAGE_MAX_HITBOXES];
+    physd_quat rotations[STAGE_MAX_HITBOXES];
+    physd_body_id ids[STAGE_MAX_HITBOXES];
+    for (uint32_t i = s->first_walker; i < s->body_count; i++)
+        must(w->c, physd_character_position(w->c, physd_slot(i), &walkers[i - s->first_walker]));
+    s->animate(s, tick, walkers, positions, rotations);
+    for (uint32_t i = 0; i < s->hitbox_count; i++)
+        ids[i] = physd_slot(s->first_hitbox + i);
+    must(w->c, physd_set_poses(w->c, ids, positions, rotations, s->hitbox_count));
+}
+
 static void walk(void *world, uint32_t tick) {
     const our_world *w = world;
     const float dt = 1.f / STAGE_RATE_HZ;
@@ -152,6 +172,8 @@ static void walk(void *world, uint32_t tick) {
                                             (physd_vec3){v.x * dt, v.y * dt, v.z * dt}, &ticket));
         must(w->c, physd_poll_moved(w->c, ticket, &moved, sizeof moved));
     }
+    if (w->stage->hitbox_count)
+        pose_hitboxes(w, tick);
 }
 
 // A target is in the joint's frame, whose Y is the world's Z.
@@ -168,7 +190,7 @@ static void set_targets(void *world, uint32_t tick) {
 
 static void drive(void *world) {
     const our_world *w = world;
-    for (uint32_t i = w->stage->first_car; i < w->stage->body_count; i++) {
+    for (uint32_t i = w->stage->first_car; stage_is_car(w->stage, i); i++) {
         const physd_vehicle_id id = physd_vehicle_slot(i - w->stage->first_car);
         physd_vehicle_state car;
         physd_pose pose;
@@ -181,8 +203,10 @@ static void drive(void *world) {
 }
 
 static void step(void *world) {
-    physd_connection *c = our_connection(world);
-    must(c, physd_step(c, 1));
+    const our_world *w = world;
+    must(w->c, physd_step(w->c, 1));
+    if (w->stage->car_count) // their drivers read the mirror
+        must(w->c, physd_update(w->c));
 }
 
 enum { BATCH = 1024 };
@@ -205,7 +229,8 @@ static physd_status ask(const our_world *w, uint32_t first, uint32_t count, phys
     const physd_ray *ray = &w->stage->rays[first];
     const physd_shape_def probe = physd_shared(physd_shape_slot(w->stage->probe));
     const physd_filter filter = {sizeof filter, .any = w->stage->question == STAGE_SIGHTLINE,
-                                 .mask = UINT64_MAX};
+                                 .mask =
+                                     w->stage->hitbox_count ? ~(uint64_t)WALKER_LAYER : UINT64_MAX};
     switch (w->stage->question) {
     case STAGE_SHOT:
         return ask_shots(w, first, count, ticket);

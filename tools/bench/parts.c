@@ -117,6 +117,10 @@ double moved(physd_point start, physd_point now) {
     return hypot(hypot(now.x - start.x, now.z - start.z), now.y - start.y);
 }
 
+double held_back(physd_point start, physd_point now) {
+    return -moved(start, now);
+}
+
 double sunk(physd_point start, physd_point now) {
     return start.y - now.y;
 }

@@ -31,13 +31,31 @@ __attribute__((format(printf, 2, 3))) verdict judge(bool right, const char *form
 double worst(const stage *s, outcome end, double (*measure)(physd_point start, physd_point now));
 
 double moved(physd_point start, physd_point now);
+double held_back(physd_point start, physd_point now); // minus that
 double sunk(physd_point start, physd_point now);
 double buried(physd_point start, physd_point now); // under the terrain
 
 // The furthest that the two sides of a joint have come apart.
 double widest_joint(const stage *s, outcome end);
 
+// scenes.c
+verdict check_terrain(const stage *s, outcome end);
+double furthest_off_its_circle(const stage *s, outcome now);
+verdict check_cars(const stage *s, outcome end);
+
+// Evenly, on the terrain, about the origin.
+void add_ring_of_cars(stage *s, memory *m, uint32_t chassis, uint32_t radius, uint32_t count);
+
+// match.c
+void build_match(stage *s, memory *m);
+double worst_of_match(const stage *s, outcome now);
+verdict check_match(const stage *s, outcome end);
+
 // people.c
+enum { LIMBS = 11 };
+
+// The limbs of the puppets, with their walk as the stage's limb_cycle.
+void add_hitboxes(stage *s, memory *m, uint32_t players);
 void build_ragdolls(stage *s, memory *m);
 verdict check_ragdolls(const stage *s, outcome end);
 void build_puppets(stage *s, memory *m);

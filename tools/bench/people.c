@@ -17,7 +17,7 @@ typedef struct limb {
     float cone, lower, upper; // with no cone it is a hinge
 } limb;
 
-static const limb limbs[] = {
+static const limb limbs[LIMBS] = {
     {PELVIS, .center = {0, 0, 0}},
     {CHEST, {0, 0.33f, 0}, 0, {0, 0.12f, 0}, 0.5f, -0.4f, 0.4f},
     {HEAD, {0, 0.7f, 0}, 1, {0, 0.56f, 0}, 0.6f, -0.8f, 0.8f},
@@ -31,7 +31,7 @@ static const limb limbs[] = {
     {LEG, {0.1f, -0.77f, 0}, 9, {0.1f, -0.55f, 0}, 0, -0.05f, 2.2f},
 };
 
-enum { LIMBS = sizeof limbs / sizeof *limbs, DOLL_COLUMNS = 20, DOLL_ROWS = 15 };
+enum { DOLL_COLUMNS = 20, DOLL_ROWS = 15 };
 
 static void add_ragdoll(stage *s, memory *m, uint32_t first_shape, point place, quat turn) {
     const uint32_t first = s->body_count;
@@ -141,6 +141,35 @@ double degrees_off_target(const stage *s, outcome now) {
 
 verdict check_puppets(const stage *s, outcome end) {
     return judge(end.mean < 5, "%.2f degrees off, gap %.4f", end.mean, widest_joint(s, end));
+}
+
+// ---- Hitboxes -----------------------------------------------------------------------------------
+
+static const limb_pose *limb_cycle(memory *m) {
+    limb_pose *cycle = must_allocate(m, STAGE_CYCLE_TICKS * LIMBS, sizeof *cycle);
+    for (uint32_t i = 0; i < LIMBS; i++) {
+        const limb *l = &limbs[i];
+        const physd_quat *turns = i ? walk_cycle(m, i - 1) : NULL;
+        for (size_t tick = 0; tick < STAGE_CYCLE_TICKS; tick++) {
+            limb_pose *at = &cycle[tick * LIMBS + i];
+            const limb_pose parent = cycle[tick * LIMBS + l->parent];
+            at->rotation = turns ? quat_mul(parent.rotation, turns[tick]) : (quat){.w = 1};
+            const vec3 to_anchor = quat_rotate(parent.rotation,
+                                               vec3_sub(l->anchor, limbs[l->parent].center)),
+                       to_center = quat_rotate(at->rotation, vec3_sub(l->center, l->anchor));
+            at->offset = vec3_add(parent.offset, vec3_add(to_anchor, to_center));
+        }
+    }
+    return cycle;
+}
+
+void add_hitboxes(stage *s, memory *m, uint32_t players) {
+    const uint32_t first_shape = prepare_dolls(s, m);
+    s->first_hitbox = s->body_count;
+    s->hitbox_count = players * LIMBS;
+    s->limb_cycle = limb_cycle(m);
+    for (uint32_t i = 0; i < s->hitbox_count; i++) // until the first tick
+        add_body(s, m, (point){i, 50, 0}, first_shape + limbs[i % LIMBS].shape);
 }
 
 // ---- Walkers ------------------------------------------------------------------------------------

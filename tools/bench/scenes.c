@@ -120,7 +120,7 @@ static void build_boulders(stage *s, memory *m) {
                  i % 2 ? box : ball);
 }
 
-static verdict check_terrain(const stage *s, outcome end) {
+verdict check_terrain(const stage *s, outcome end) {
     const double depth = worst(s, end, buried);
     return judge(depth < 0, "lowest %.3f above", -depth);
 }
@@ -213,6 +213,20 @@ static verdict check_chains(const stage *s, outcome end) {
 
 // ---- Cars ---------------------------------------------------------------------------------------
 
+void add_ring_of_cars(stage *s, memory *m, uint32_t chassis, uint32_t radius, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const float heading = 2 * PI * (float)i / (float)count;
+        const quat turn = quat_from_turn((vec3){0, heading, 0});
+        point at = point_add((point){0}, quat_rotate(turn, (vec3){-(float)radius, 0, 0}));
+        const vec3 tilt = {
+            (float)(terrain_height(at.x, at.z - 0.5) - terrain_height(at.x, at.z + 0.5)), 0,
+            (float)(terrain_height(at.x + 0.5, at.z) - terrain_height(at.x - 0.5, at.z))};
+        at.y = terrain_height(at.x, at.z) + 0.65;
+        add_body(s, m, at, chassis)->rotation = quat_mul(quat_from_turn(tilt), turn);
+    }
+    s->car_count += count;
+}
+
 // On circles 4 m apart about the origin, and about 11 m behind each other.
 static void build_cars(stage *s, memory *m) {
     enum { CARS = 1000 };
@@ -221,16 +235,8 @@ static void build_cars(stage *s, memory *m) {
     s->first_car = s->body_count;
     for (uint32_t radius = 20, left = CARS; left > 0; radius += 4) {
         const uint32_t count = min_u32(radius * 4 / 7, left);
-        for (uint32_t i = 0; i < count; i++, left--) {
-            const float heading = 2 * PI * (float)i / (float)count;
-            const quat turn = quat_from_turn((vec3){0, heading, 0});
-            point at = point_add((point){0}, quat_rotate(turn, (vec3){-(float)radius, 0, 0}));
-            const vec3 tilt = {
-                (float)(terrain_height(at.x, at.z - 0.5) - terrain_height(at.x, at.z + 0.5)), 0,
-                (float)(terrain_height(at.x + 0.5, at.z) - terrain_height(at.x - 0.5, at.z))};
-            at.y = terrain_height(at.x, at.z) + 0.65;
-            add_body(s, m, at, chassis)->rotation = quat_mul(quat_from_turn(tilt), turn);
-        }
+        add_ring_of_cars(s, m, chassis, radius, count);
+        left -= count;
     }
 }
 
@@ -239,18 +245,14 @@ static double off_its_circle(physd_point start, physd_point now) {
 }
 
 // One that leans by 45 degrees counts as lost.
-static double furthest_off_its_circle(const stage *s, outcome now) {
+double furthest_off_its_circle(const stage *s, outcome now) {
     for (uint32_t i = s->first_car; i < s->body_count; i++)
         if (quat_rotate(now.poses[i].rotation, (vec3){0, 1, 0}).y < 0.7f)
             return HUGE_VAL;
     return worst(s, now, off_its_circle);
 }
 
-static double held_back(physd_point start, physd_point now) {
-    return -moved(start, now);
-}
-
-static verdict check_cars(const stage *s, outcome end) {
+verdict check_cars(const stage *s, outcome end) {
     const double least = -worst(s, end, held_back), seconds = (end.tick + 1.0) / STAGE_RATE_HZ;
     return judge(end.peak < 1 && least > fmin(seconds - 2, 10), "off by %.2f, went %.0f", end.peak,
                  least);
@@ -309,6 +311,7 @@ const benchmark benchmarks[] = {
     {"chains", build_chains, check_chains, 3, widest_joint},
     {"puppets", build_puppets, check_puppets, 3, degrees_off_target},
     {"cars", build_cars, check_cars, 3, furthest_off_its_circle},
+    {"match", build_match, check_match, 3, worst_of_match},
     {"pyramids10", build_more_pyramids, check_pyramids, 0, furthest_moved},
     {0},
 };

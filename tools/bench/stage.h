@@ -23,6 +23,7 @@
 #define STAGE_WHEEL_TRAVEL 0.165f // up from where it rests
 
 enum { STAGE_RATE_HZ = 60, STAGE_MAX_SHAPES = 16, STAGE_CYCLE_TICKS = 60 };
+enum { STAGE_MAX_HITBOXES = 512 }; // and no more walkers, where there are any
 
 typedef struct stage_body {
     physd_point position; // none starts moving
@@ -59,6 +60,11 @@ typedef enum stage_question {
     STAGE_BLAST,     // an explosion at its origin, with its length as the radius; no answer
 } stage_question;
 
+typedef struct limb_pose {
+    physd_vec3 offset; // from its character's centre
+    physd_quat rotation;
+} limb_pose;
+
 typedef struct stage {
     physd_shape_def shapes[STAGE_MAX_SHAPES]; // spheres, boxes, capsules, hulls and meshes
     stage_body *bodies;
@@ -68,13 +74,19 @@ typedef struct stage {
     stage_question question;
     uint32_t probe; // a shape
     uint32_t untimed_ticks;
-    uint32_t first_walker;   // the bodies from here on are characters; 0 for none
-    uint32_t first_car;      // or cars, which drive round the origin; 0 for none
-    uint32_t first_restless; // those from here on never sleep; 0 for none
-    uint32_t kicks;          // bodies thrown upward in each timed tick
+    uint32_t first_walker;               // the bodies from here on are characters; 0 for none
+    uint32_t first_car, car_count;       // these drive round the origin
+    uint32_t first_hitbox, hitbox_count; // rays meet these, and then pass through the characters
+    uint32_t first_restless;             // those from here on never sleep; 0 for none
+    uint32_t kicks;                      // bodies thrown upward in each timed tick
     bool sleeps;
     bool is_powered;     // every joint has a cycle, and its bodies start unrotated
     bool passes_through; // no two bodies collide
+
+    // With hitboxes: from where the walkers are, it gives their poses, and aims the stage's rays.
+    void (*animate)(const struct stage *s, uint32_t tick, const physd_point *walkers,
+                    physd_point *positions, physd_quat *rotations);
+    const limb_pose *limb_cycle; // by tick, and then by limb
 } stage;
 
 // At 4 m/s along a wide arc; with a tick's gravity on the ground, and falling at 3 m/s off it.
@@ -87,6 +99,14 @@ static inline physd_vec3 stage_walk_velocity(uint32_t body, uint32_t tick, bool 
 
 static inline physd_quat stage_target(const stage_joint *joint, uint32_t tick) {
     return joint->cycle[(tick + joint->phase) % STAGE_CYCLE_TICKS];
+}
+
+static inline bool stage_is_car(const stage *s, uint32_t body) {
+    return body - s->first_car < s->car_count;
+}
+
+static inline bool stage_is_hitbox(const stage *s, uint32_t body) {
+    return body - s->first_hitbox < s->hitbox_count;
 }
 
 // The body that a shot starts in, and excludes.
@@ -138,7 +158,7 @@ typedef struct engine {
     void *(*create)(const stage *s, uint32_t threads);
     void (*destroy)(void *world);
     void (*kick)(void *world, uint32_t body);
-    void (*walk)(void *world, uint32_t tick); // moves every walker
+    void (*walk)(void *world, uint32_t tick); // moves every walker, and any hitboxes
     void (*pose)(void *world, uint32_t tick); // sets every joint's target
     void (*drive)(void *world);               // sets every car's controls
     void (*step)(void *world);

@@ -32,15 +32,17 @@ static void time_ticks(trial *t, const benchmark *b, const stage *s, const setti
         const uint64_t start = clock_now_ns();
         for (uint32_t i = 0; i < s->kicks; i++) // the first body is the ground
             t->engine->kick(t->world, (uint32_t)(1 + kicked++ * SCATTER % (s->body_count - 1)));
-        if (s->first_walker) {
+        if (s->first_walker)
             t->engine->walk(t->world, tick);
+        if (s->first_walker && !s->hitbox_count)
             t->engine->cast(t->world, space.distances);
-        }
         if (s->is_powered)
             t->engine->pose(t->world, tick);
         if (s->first_car)
             t->engine->drive(t->world);
         t->engine->step(t->world);
+        if (s->hitbox_count) // rays are checked by the last poses, and here the tick changes those
+            t->engine->cast(t->world, space.distances);
         space.times[tick] = (double)(clock_now_ns() - start) / NS_PER_MS;
         total += space.times[tick];
         if (b->measure && run == set->runs - 1) {
