@@ -27,6 +27,9 @@ static text differences(rig *a, rig *b) {
     return list;
 }
 
+#define WHEELS(radius) \
+    "{'position': [0, -1, 1], 'radius': 0.3}, {'position': [0, -1, -1], 'radius': " #radius "}"
+
 static rig open_sample(void) {
     world_config config = world_config_defaults();
     config.max_bodies = 16;
@@ -36,6 +39,7 @@ static rig open_sample(void) {
     rig_join(&r, joint_between(PHYSD_JOINT_HINGE, 0, 1, (point){1, 0, 0}, (vec3){0, 0, 1}));
     rig_line(&r, "{'op': 'add_character', 'body': 3, 'position': [0, 9, 0]}");
     rig_line(&r, "{'op': 'ignore_pair', 'a': 0, 'b': 2}");
+    rig_line(&r, "{'op': 'add_vehicle', 'vehicle': 0, 'body': 0, 'wheels': [" WHEELS(0.3) "]}");
     rig_grid_field(&r, 7, PHYSD_FIELD_REPLACE, (point){0}, 1, 10, 10, 10);
     return r;
 }
@@ -48,6 +52,8 @@ Test(compare, an_order_shows_in_just_the_fields_that_it_sets) {
         {"'set_body', 'body': 2, 'label': 'x'", "body 2 flags; body 2 label.text"},
         {"'set_character', 'body': 3, 'step_height': 0.1", "body 3 step_height"},
         {"'set_joint', 'joint': 0, 'motor_speed': 1", "joint 0 motor_speed"},
+        {"'drive', 'vehicle': 0, 'steer': 1", "vehicle 0 steer"},
+        {"'set_vehicle', 'vehicle': 0, 'wheels': [" WHEELS(0.4) "]", "vehicle 0 wheels[1].radius"},
         {"'remove_joint', 'joint': 0", "joint 0 present"},
         {"'remove', 'body': 3", "body 3 present"},
         {"'add_body', 'body': 9, 'shape': {'type': 'sphere', 'radius': 1}", "body 9 present"},

@@ -50,9 +50,9 @@ static bool compare_presence(comparison *c, bool a, bool b) {
 
 // Without the names of the structs that merely hold it.
 static const char *short_name(const char *name) {
-    static const char *const holders[] = {"body.",     "rare.", "material.", "brief.",
-                                          "joint.",    "info.", "config.",   "environment.",
-                                          "controls.", "def.",  "settings.", "contact."};
+    static const char *const holders[] = {
+        "body.",        "rare.",     "material.", "brief.",    "joint.",   "info.", "config.",
+        "environment.", "controls.", "def.",      "settings.", "contact.", "shown."};
     for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
         if (strncmp(name, holders[i], strlen(holders[i])) == 0)
             return short_name(name + strlen(holders[i]));
@@ -149,6 +149,19 @@ static void compare_joint(comparison *c, const record *a, const record *b) {
 
 static void compare_joint_caches(comparison *c, const record *a, const record *b) {
     compare_state(c, joint_caches, a->contents, b->contents);
+}
+
+static void compare_vehicle(comparison *c, const record *a, const record *b) {
+    const vehicle *u = record_contents(a), *v = record_contents(b);
+    const vehicle_settings *s = &u->settings, *t = &v->settings;
+    compare_state(c, vehicle_state, u, v);
+    compare_list(c, "wheels", wheel_state, ITEMS(u->wheels, u->wheel_count),
+                 ITEMS(v->wheels, v->wheel_count));
+    compare_list(c, "differentials", differential_state,
+                 ITEMS(s->differentials, s->def.differentials.count),
+                 ITEMS(t->differentials, t->def.differentials.count));
+    compare_list(c, "anti_roll_bars", bar_state, ITEMS(s->bars, s->def.anti_roll_bars.count),
+                 ITEMS(t->bars, t->def.anti_roll_bars.count));
 }
 
 static void note_end(void *end, uint32_t slot, const record *r) {
@@ -309,6 +322,7 @@ physd_status compare_worlds(const saved_world *a, const saved_world *b, differen
     if (!compare_ignored_pairs(&c))
         return error_set(error, PHYSD_NO_MEMORY, "there is no memory to compare the worlds");
     compare_slots(&c, SAVED_JOINTS, "joint", compare_joint);
+    compare_slots(&c, SAVED_VEHICLES, "vehicle", compare_vehicle);
     compare_laws(&c, &a->laws, &b->laws);
     compare_fields(&c, &a->laws, &b->laws);
     if (c.found || a->info.revision != ENGINE_REVISION || b->info.revision != ENGINE_REVISION)
