@@ -193,6 +193,8 @@ $(BUILD)/tests/collide: $(COLLIDE) $(PROTO)
 $(BUILD)/tests/world: $(BUILD)/obj/tests/support/holdings.o $(WORLD) $(PROTO)
 $(BUILD)/tests/laws: $(BUILD)/obj/tests/world/rig.o $(WORLD) $(JSON) $(PROTO)
 $(BUILD)/tests/vehicles: $(BUILD)/obj/tests/world/rig.o $(WORLD) $(PROTO)
+$(BUILD)/tests/past: $(addprefix $(BUILD)/obj/tests/,world/rig.o world/crowd.o world/story.o vehicles/garage.o)
+$(BUILD)/tests/past: $(WORLD) $(PROTO)
 $(BUILD)/tests/proto: $(JSON) $(PROTO)
 $(BUILD)/tests/shm: $(SHM) $(PROTO)
 $(addprefix $(BUILD)/tests/,contract daemon tools): $(SUPPORT) $(EMBED_LIBRARY) | $(BUILD)/physd

@@ -3,7 +3,7 @@
 
 #include "proto/definitions.h"
 
-#include "client/mirror/rotation.h"
+#include "proto/poses.h"
 
 #include <stdio.h>
 #include <string.h>

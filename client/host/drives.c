@@ -2,7 +2,7 @@
 // velocities.
 #include "client/host/host.h"
 
-#include "client/mirror/rotation.h"
+#include "proto/poses.h"
 
 typedef struct drive {
     physd_body_id body;

@@ -1,10 +1,10 @@
 // Putting questions to an engine, and making answers of what it reports.
 #include "client/host/host.h"
 
-#include "client/mirror/rotation.h"
 #include "client/results.h"
 #include "proto/base/min_max.h"
 #include "proto/definitions.h"
+#include "proto/poses.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "client/mirror/pending.h"
 
-#include "client/mirror/rotation.h"
 #include "proto/definitions.h"
 #include "proto/error.h"
+#include "proto/poses.h"
 
 #include <string.h>
 

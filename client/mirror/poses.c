@@ -1,9 +1,9 @@
 // Poses in bulk, and between ticks.
 #include "client/connection.h"
 
-#include "client/mirror/rotation.h"
 #include "client/results.h"
 #include "proto/base/float_mode.h"
+#include "proto/poses.h"
 
 // Where the clock stops while a tick is late. At 1 a character would leap to its newest move.
 #define NEARLY_ONE 0.9999f
@@ -31,18 +31,13 @@ static physd_status fraction_of_interval(physd_connection *c, float *fraction) {
     return PHYSD_OK;
 }
 
-static physd_point between(physd_point a, physd_point b, float fraction) {
-    const double t = (double)fraction;
-    return (physd_point){a.x + (b.x - a.x) * t, a.y + (b.y - a.y) * t, a.z + (b.z - a.z) * t};
-}
-
 static physd_point character_between(const mirror *m, uint32_t slot, physd_point newest,
                                      float fraction) {
     const mirror_body *body = &m->bodies[slot];
     if (body->interval == m->interval)
-        return between(body->start_position, m->tick_positions[slot], fraction);
+        return point_between(body->start_position, m->tick_positions[slot], fraction);
     if (body->interval + 1 == m->interval)
-        return between(m->tick_positions[slot], newest, fraction);
+        return point_between(m->tick_positions[slot], newest, fraction);
     return newest;
 }
 
@@ -54,7 +49,7 @@ static physd_pose mirrored_pose(const mirror *m, uint32_t slot, float fraction) 
     if (body->character) {
         pose.position = character_between(m, slot, pose.position, fraction);
     } else if (body->interval == m->interval && !body->jumped) {
-        pose.position = between(body->start_position, pose.position, fraction);
+        pose.position = point_between(body->start_position, pose.position, fraction);
         pose.rotation = rotation_between(body->start_rotation, pose.rotation, fraction);
     }
     return pose;

@@ -1,9 +1,9 @@
 // Reads of vehicles, and of their wheels between ticks.
 #include "client/connection.h"
 
-#include "client/mirror/rotation.h"
 #include "client/results.h"
 #include "proto/base/float_mode.h"
+#include "proto/poses.h"
 
 // The caller's own removal of a body takes its vehicle with it.
 static physd_status find_row(physd_connection *c, physd_vehicle_id id, const vehicle_row **row) {

@@ -173,14 +173,35 @@ void drive_cancel(simulation *sim, uint32_t slot) {
         drop_lasting_forces(sim, slot);
 }
 
-void drive_begin_tick(simulation *sim) {
+void drive_replace(simulation *sim, uint32_t slot, const load *push,
+                   const kinematic_target *target) {
+    body *b = &sim->bodies[slot];
+    if (slot_set_has(&sim->drives.loaded, slot))
+        sim->drives.loads[slot] = (load){0};
+    slot_set_remove(&sim->drives.loaded, slot);
+    if (push && body_responds(sim, slot))
+        add_load(sim, slot, push->force, push->torque);
+    b->flags &= (uint8_t)~BODY_STEERED;
+    if (target && b->type == PHYSD_BODY_KINEMATIC && body_is_in_play(b)) {
+        b->flags |= BODY_STEERED;
+        sim->drives.targets[slot] = *target;
+    }
+}
+
+void drive_spend_lasting_forces(simulation *sim, const slot_set *bodies, simulation *copies) {
     drive_forget_dropped(sim);
     for (uint32_t i = 0; i < sim->drives.lasting_force_count; i++) {
         lasting_force *lasting = &sim->drives.lasting_forces[i];
-        add_load(sim, lasting->slot, lasting->force, lasting->torque);
+        if (!slot_set_has(bodies, lasting->slot))
+            continue;
+        add_load(copies, lasting->slot, lasting->force, lasting->torque);
         lasting->ticks_left--;
     }
     sift_lasting_forces(sim);
+}
+
+void drive_begin_tick(simulation *sim) {
+    drive_spend_lasting_forces(sim, &sim->present, sim);
     FOR_EACH_SLOT (slot, slot_set_list(&sim->drives.loaded))
         sim->drives.loads[slot] = within(sim, slot, sim->drives.loads[slot], ACCELERATION_MAX);
 }

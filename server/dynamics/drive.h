@@ -61,6 +61,13 @@ void drive_to(simulation *sim, uint32_t slot, kinematic_target target);
 // Drops a body's forces and its target.
 void drive_cancel(simulation *sim, uint32_t slot);
 
+// Gives a body this load and this target for the coming tick, or none, as far as it can have them.
+void drive_replace(simulation *sim, uint32_t slot, const load *push,
+                   const kinematic_target *target);
+
+// Spends a tick of the lasting forces on some bodies, on their copies in another simulation.
+void drive_spend_lasting_forces(simulation *sim, const slot_set *bodies, simulation *copies);
+
 // The lasting forces that are not dropped.
 uint32_t drive_acting_count(const simulation *sim);
 

@@ -98,8 +98,8 @@ void explosion_apply(simulation *sim, const explosion *e, slot_set *room,
                      character_pusher *push_character) {
     const physd_filter filter = {sizeof filter, .mask = e->mask};
     nearby walk;
-    nearby_begin(&walk, sim, aabb_at(aabb_around((vec3){0}, vec3_splat(e->radius)), e->center),
-                 &filter);
+    nearby_begin(&walk, sim, NULL,
+                 aabb_at(aabb_around((vec3){0}, vec3_splat(e->radius)), e->center), &filter);
     for (uint32_t slot; nearby_next(&walk, &slot);)
         if ((body_responds(sim, slot) || sim->bodies[slot].flags & BODY_CHARACTER) &&
             !sim->rare_settings[slot].query_only)

@@ -7,8 +7,7 @@
 
 // ---- Candidates ---------------------------------------------------------------------------------
 
-INLINE bool passes(const simulation *sim, uint32_t slot, const physd_filter *filter) {
-    const body *b = &sim->bodies[slot];
+INLINE bool passes(const body *b, uint32_t slot, const physd_filter *filter) {
     if (!(b->layer & filter->mask) || (b->flags & BODY_SENSOR && !filter->sensors))
         return false;
     for (uint32_t i = 0; i < filter->exclude.count; i++) {
@@ -25,19 +24,34 @@ typedef enum search_kind { IN_BOX, ALONG_PATH, AROUND_POINT } search_kind;
 typedef struct candidate {
     uint32_t slot;
     const body *body;
+    body stand_in; // room for one
 } candidate;
 
 // The trees are searched from the last down. So the static one, with the level's meshes, comes when
 // the others may already have cut the search short. `direction` is zero but along a path.
-INLINE void search_begin(nearby *walk, search_kind kind, const simulation *sim, aabb start,
-                         vec3 direction, const physd_filter *filter) {
+INLINE void search_begin(nearby *walk, search_kind kind, const simulation *sim,
+                         const stand_ins *past, aabb start, vec3 direction,
+                         const physd_filter *filter) {
     walk->sim = sim;
+    walk->past = past;
     walk->filter = filter;
-    walk->tree = TREES - 1;
+    walk->tree = past ? TREES : TREES - 1;
+    const tree *first = past ? past->tree : &sim->trees[walk->tree];
     if (kind == IN_BOX)
-        tree_overlap_begin(&walk->overlap, &sim->trees[walk->tree], start);
+        tree_overlap_begin(&walk->overlap, first, start);
     else
-        tree_cast_begin(&walk->cast, &sim->trees[walk->tree], start, direction);
+        tree_cast_begin(&walk->cast, first, start, direction);
+}
+
+// False if the item is of no body at the time that the question asks about.
+INLINE bool find_body_of(const nearby *walk, candidate *c) {
+    const stand_ins *past = walk->past;
+    if (walk->tree == TREES) {
+        c->body = &c->stand_in;
+        return past->fetch(past, c->slot, &c->stand_in);
+    }
+    c->body = &walk->sim->bodies[c->slot];
+    return !past || !past->replaces(past, c->slot);
 }
 
 INLINE bool next_candidate(nearby *walk, search_kind kind, float reach, candidate *out) {
@@ -45,8 +59,7 @@ INLINE bool next_candidate(nearby *walk, search_kind kind, float reach, candidat
         while (kind == IN_BOX       ? tree_overlap_next(&walk->overlap, &out->slot)
                : kind == ALONG_PATH ? tree_cast_next(&walk->cast, reach, &out->slot)
                                     : tree_near_next(&walk->cast, reach, &out->slot)) {
-            out->body = &walk->sim->bodies[out->slot];
-            if (passes(walk->sim, out->slot, walk->filter))
+            if (find_body_of(walk, out) && passes(out->body, out->slot, walk->filter))
                 return true;
         }
         if (walk->tree == TREE_STATIC)
@@ -59,8 +72,9 @@ INLINE bool next_candidate(nearby *walk, search_kind kind, float reach, candidat
     }
 }
 
-void nearby_begin(nearby *walk, const simulation *sim, aabb box, const physd_filter *filter) {
-    search_begin(walk, IN_BOX, sim, box, (vec3){0}, filter);
+void nearby_begin(nearby *walk, const simulation *sim, const stand_ins *past, aabb box,
+                  const physd_filter *filter) {
+    search_begin(walk, IN_BOX, sim, past, box, (vec3){0}, filter);
 }
 
 bool nearby_next(nearby *walk, uint32_t *slot) {
@@ -77,19 +91,19 @@ INLINE float just_beyond(float distance) {
 }
 
 // `local` is in the body's frame.
-INLINE physd_hit hit_on(const simulation *sim, candidate c, const cast_hit *local, point where,
-                        float distance) {
+INLINE physd_hit hit_on(const simulation *sim, const candidate *c, const cast_hit *local,
+                        point where, float distance) {
     return (physd_hit){
-        .body = {c.slot, c.body->generation},
+        .body = {c->slot, c->body->generation},
         .tick = sim->tick,
         .point = where,
-        .normal = quat_rotate(c.body->rotation, local->normal),
+        .normal = quat_rotate(c->body->rotation, local->normal),
         .distance = distance,
         .part = local->part,
         .material = local->material,
         .found = true,
         .inside = local->inside,
-        .user = c.body->user,
+        .user = c->body->user,
     };
 }
 
@@ -151,12 +165,14 @@ INLINE physd_hit describe(const simulation *sim, const cast *c, const meeting *m
     const point start = point_along(c, m->skipped);
     const vec3 reached = c->shape ? pose_apply(body_pose(m->with.body, start), m->local.point)
                                   : vec3_scale(c->direction, m->local.distance);
-    return hit_on(sim, m->with, &m->local, point_add(start, reached), m->distance);
+    return hit_on(sim, &m->with, &m->local, point_add(start, reached), m->distance);
 }
 
 bool query_body(const simulation *sim, const cast *c, uint32_t slot, float max_distance,
                 physd_hit *out) {
-    meeting m = {.with = {slot, &sim->bodies[slot]}};
+    meeting m;
+    m.with.slot = slot;
+    m.with.body = &sim->bodies[slot];
     if (!meet(c, span_of(c->shape, c->rotation).radius, max_distance, &m))
         return false;
     *out = describe(sim, c, &m);
@@ -169,13 +185,13 @@ typedef struct cast_walk {
     nearby bodies;
 } cast_walk;
 
-INLINE void walk_begin(cast_walk *walk, const simulation *sim, const cast *c,
+INLINE void walk_begin(cast_walk *walk, const simulation *sim, const stand_ins *past, const cast *c,
                        const physd_filter *filter) {
     const span moving = span_of(c->shape, c->rotation);
     walk->cast = c;
     walk->radius = moving.radius;
-    search_begin(&walk->bodies, ALONG_PATH, sim, aabb_at(moving.bounds, c->origin), c->direction,
-                 filter);
+    search_begin(&walk->bodies, ALONG_PATH, sim, past, aabb_at(moving.bounds, c->origin),
+                 c->direction, filter);
 }
 
 INLINE bool walk_next(cast_walk *walk, float max_distance, meeting *m) {
@@ -187,11 +203,12 @@ INLINE bool walk_next(cast_walk *walk, float max_distance, meeting *m) {
 }
 
 // The two meetings take turns, so that none is copied.
-__attribute__((flatten)) void query_nearest(const simulation *sim, const cast *c,
-                                            const physd_filter *filter, physd_hit *out) {
+__attribute__((flatten)) void query_nearest(const simulation *sim, const stand_ins *past,
+                                            const cast *c, const physd_filter *filter,
+                                            physd_hit *out) {
     meeting both[2], *nearest = NULL, *next = both;
     cast_walk walk;
-    walk_begin(&walk, sim, c, filter);
+    walk_begin(&walk, sim, past, c, filter);
     while (!(nearest && filter->any) &&
            walk_next(&walk, nearest ? nearest->distance : c->max_distance, next)) {
         if (!nearest || query_is_nearer(next->distance, next->with.slot, nearest->distance,
@@ -203,10 +220,10 @@ __attribute__((flatten)) void query_nearest(const simulation *sim, const cast *c
     *out = nearest ? describe(sim, c, nearest) : (physd_hit){.tick = sim->tick};
 }
 
-uint32_t query_all(const simulation *sim, const cast *c, const physd_filter *filter,
-                   physd_hit *out) {
+uint32_t query_all(const simulation *sim, const stand_ins *past, const cast *c,
+                   const physd_filter *filter, physd_hit *out) {
     cast_walk walk;
-    walk_begin(&walk, sim, c, filter);
+    walk_begin(&walk, sim, past, c, filter);
     uint32_t count = 0;
     for (meeting m; !(count && filter->any) && walk_next(&walk, c->max_distance, &m);)
         out[count++] = describe(sim, c, &m);
@@ -221,11 +238,11 @@ INLINE bool may_reach(const body *b, point p, float distance) {
     return vec3_length_squared(point_sub(b->center, p)) <= reach * reach;
 }
 
-void query_closest(const simulation *sim, point p, float max_distance, const physd_filter *filter,
-                   physd_hit *out) {
+void query_closest(const simulation *sim, const stand_ins *past, point p, float max_distance,
+                   const physd_filter *filter, physd_hit *out) {
     *out = (physd_hit){.tick = sim->tick};
     nearby walk;
-    search_begin(&walk, AROUND_POINT, sim, aabb_at((aabb){0}, p), (vec3){0}, filter);
+    search_begin(&walk, AROUND_POINT, sim, past, aabb_at((aabb){0}, p), (vec3){0}, filter);
     float reach = max_distance;
     for (candidate c;
          !(out->found && filter->any) && next_candidate(&walk, AROUND_POINT, reach, &c);) {
@@ -237,18 +254,19 @@ void query_closest(const simulation *sim, point p, float max_distance, const phy
             continue;
         const point where = local.inside ? p : point_add(p, pose_apply(at, local.point));
         const physd_hit hit =
-            hit_on(sim, c, &local, where, clamp_f(local.distance, 0, max_distance));
+            hit_on(sim, &c, &local, where, clamp_f(local.distance, 0, max_distance));
         query_keep_nearer(out, &hit);
         reach = min_f(just_beyond(out->distance), max_distance);
     }
 }
 
-uint32_t query_overlaps(const simulation *sim, const shape *s, point position, quat rotation,
-                        const physd_filter *filter, bool measured, physd_hit *out) {
+uint32_t query_overlaps(const simulation *sim, const stand_ins *past, const shape *s,
+                        point position, quat rotation, const physd_filter *filter, bool measured,
+                        physd_hit *out) {
     const pose probe = {.rotation = rotation};
     const span around = span_of(s, rotation);
     nearby walk;
-    nearby_begin(&walk, sim, aabb_at(around.bounds, position), filter);
+    nearby_begin(&walk, sim, past, aabb_at(around.bounds, position), filter);
     uint32_t count = 0;
     for (candidate c; !(count && filter->any) && next_candidate(&walk, IN_BOX, 0, &c);) {
         if (!may_reach(c.body, position, around.radius))
@@ -258,7 +276,7 @@ uint32_t query_overlaps(const simulation *sim, const shape *s, point position, q
         if (!measured && shapes_overlap(&c.body->shape, s, relative))
             out[count++].body = (physd_body_id){c.slot, c.body->generation};
         else if (measured && deepest_overlap(&c.body->shape, s, relative, &local))
-            out[count++] = hit_on(sim, c, &local, point_add(position, pose_apply(at, local.point)),
+            out[count++] = hit_on(sim, &c, &local, point_add(position, pose_apply(at, local.point)),
                                   local.distance);
     }
     return count;

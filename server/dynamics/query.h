@@ -14,6 +14,15 @@ typedef struct cast {
     float max_distance;
 } cast;
 
+// Bodies that a question sees in place of some of the present ones. Wherever a call takes them,
+// they may be NULL.
+typedef struct stand_ins {
+    const tree *tree; // by slot
+    // Gives the body for an item of the tree, or false if there is none.
+    bool (*fetch)(const struct stand_ins *self, uint32_t slot, body *out);
+    bool (*replaces)(const struct stand_ins *self, uint32_t slot);
+} stand_ins;
+
 // The hit on one body, if that is within `max_distance`.
 bool query_body(const simulation *sim, const cast *c, uint32_t slot, float max_distance,
                 physd_hit *out);
@@ -29,26 +38,28 @@ static inline void query_keep_nearer(physd_hit *nearest, const physd_hit *hit) {
         *nearest = *hit;
 }
 
-void query_nearest(const simulation *sim, const cast *c, const physd_filter *filter,
-                   physd_hit *out);
+void query_nearest(const simulation *sim, const stand_ins *past, const cast *c,
+                   const physd_filter *filter, physd_hit *out);
 
-void query_closest(const simulation *sim, point p, float max_distance, const physd_filter *filter,
-                   physd_hit *out);
+void query_closest(const simulation *sim, const stand_ins *past, point p, float max_distance,
+                   const physd_filter *filter, physd_hit *out);
 
 // These two give a hit for each body, in no set order, and return how many.
 
-uint32_t query_all(const simulation *sim, const cast *c, const physd_filter *filter,
-                   physd_hit *out);
+uint32_t query_all(const simulation *sim, const stand_ins *past, const cast *c,
+                   const physd_filter *filter, physd_hit *out);
 
 // Unless the overlaps are `measured`, a hit has only its body, and the shape may be of no size.
-uint32_t query_overlaps(const simulation *sim, const shape *s, point position, quat rotation,
-                        const physd_filter *filter, bool measured, physd_hit *out);
+uint32_t query_overlaps(const simulation *sim, const stand_ins *past, const shape *s,
+                        point position, quat rotation, const physd_filter *filter, bool measured,
+                        physd_hit *out);
 
 // A search of the trees for the bodies that pass a filter.
 typedef struct nearby {
     const simulation *sim;
+    const stand_ins *past;
     const physd_filter *filter;
-    uint32_t tree;
+    uint32_t tree; // TREES for that of the stand-ins
     union {
         tree_overlap overlap;
         tree_cast cast;
@@ -56,5 +67,6 @@ typedef struct nearby {
 } nearby;
 
 // For those whose padded boxes overlap a box, in no set order.
-void nearby_begin(nearby *walk, const simulation *sim, aabb box, const physd_filter *filter);
+void nearby_begin(nearby *walk, const simulation *sim, const stand_ins *past, aabb box,
+                  const physd_filter *filter);
 bool nearby_next(nearby *walk, uint32_t *slot);

@@ -30,6 +30,7 @@ typedef struct request {
     physd_error *error;
     // The shape that the order brings or names. The caller takes no reference.
     physd_status (*find_shape)(const struct request *r, shape *out);
+    bool is_replayed; // it names a body that has been rewound
 } request;
 
 // `check` may refuse, and changes nothing but the dry run. `apply` follows it, and cannot fail.

@@ -60,7 +60,7 @@ static physd_indices bodies_in(physd_substep *step, const physd_fix3 *min, const
     const point low = point_from_fix3(*min), high = point_from_fix3(*max), zero = {0};
     const physd_filter filter = {.mask = mask};
     nearby walk;
-    nearby_begin(&walk, all->sim,
+    nearby_begin(&walk, all->sim, NULL,
                  aabb_at((aabb){point_sub(low, zero), point_sub(high, zero)}, zero), &filter);
     slot_set_clear(&all->found);
     for (uint32_t slot; nearby_next(&walk, &slot);) {

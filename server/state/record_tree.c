@@ -3,6 +3,8 @@
 #include "proto/limit.h"
 #include "server/base/memory.h"
 
+#include <string.h>
+
 // Copying a node touches each of its children, so it is narrow.
 enum { LEVEL_BITS = 4, WIDTH = 1 << LEVEL_BITS, HEIGHT = 6 };
 
@@ -103,6 +105,16 @@ bool record_tree_put(record_tree *s, uint32_t slot, record *r, recycler *spares)
     release(*place, 0, spares);
     *place = r;
     return true;
+}
+
+bool record_tree_put_copy(record_tree *s, uint32_t slot, const void *contents, size_t size,
+                          recycler *spares) {
+    record *r = record_create(spares, size);
+    if (!r)
+        return false;
+    r->present = true;
+    memcpy(r->contents, contents, size);
+    return record_tree_put(s, slot, r, spares);
 }
 
 static void compare(const void *item, const void *other, uint32_t height, uint32_t prefix,

@@ -55,6 +55,10 @@ const record *record_tree_get(record_tree s, uint32_t slot);
 // Takes over the caller's reference, also when it fails for want of memory. `r` may be NULL.
 bool record_tree_put(record_tree *s, uint32_t slot, record *r, recycler *spares);
 
+// The same with a new record, which has a copy of `contents`.
+bool record_tree_put_copy(record_tree *s, uint32_t slot, const void *contents, size_t size,
+                          recycler *spares);
+
 typedef void record_visitor(void *context, uint32_t slot, const record *r);
 
 // Visits, by ascending slot, the records of `s` that `other` does not share, NULLs included.

@@ -93,7 +93,8 @@ uint64_t world_hash(world *w) {
     simulation *sim = &w->sim;
     world_digest_changes(w);
     FLOAT_MODE_SCOPE;
-    uint64_t sum = w->hash.sum + sim->ignored.hash + participants_hash(&w->laws);
+    uint64_t sum = w->hash.sum + sim->ignored.hash + participants_hash(&w->laws) +
+                   motion_history_hash(&w->past.kept);
     for (uint32_t i = 0; i < sim->drives.lasting_force_count; i++)
         sum += MIX(0, sim->drives.lasting_forces[i]);
     FOR_EACH_SLOT (id, slot_set_list(&sim->defined_materials))

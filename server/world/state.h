@@ -6,6 +6,7 @@
 #include "server/participant/participants.h"
 #include "server/world/history/history.h"
 #include "server/world/orders/prebuilt.h"
+#include "server/world/past/past.h"
 #include "server/world/world.h"
 
 typedef struct shared_shape {
@@ -59,6 +60,7 @@ struct world {
     staged_changes staged;
     state_hash hash;
     history history;
+    world_past past;
     trimmer trimmer;
     workers *no_threads; // a pool of the caller alone, for world_forget_threads
     slot_set unpublished[TABLE_COUNT];

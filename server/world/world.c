@@ -71,7 +71,8 @@ static void prepare_orders(world *w, memory *m) {
     static const slot_type *const types[] = {&body_slots, &shape_slots, FEATURE_SLOT_TYPES, NULL};
     static const handler *const tables[] = {
         body_handlers, shape_handlers, setting_handlers,    question_handlers, traffic_handlers,
-        law_handlers,  field_handlers, checkpoint_handlers, FEATURE_HANDLERS,  NULL};
+        law_handlers,  field_handlers, checkpoint_handlers, FEATURE_HANDLERS,  past_handlers,
+        NULL};
     for (const handler *const *table = tables; *table; table++)
         for (uint32_t op = 0; op < OP_END; op++)
             if ((*table)[op].check || (*table)[op].apply)
@@ -101,13 +102,15 @@ static void reserve(world *w, memory *m) {
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
         if (table != TABLE_LAW_BLOCK)
             w->unpublished[table] = slot_set_create(m, world_table_capacity(w, table));
-    m->failed |= !world_reserve_hits(w, bodies);
-    w->unsorted_hits = MEMORY_ARRAY(m, physd_hit, bodies);
-    w->hit_order = MEMORY_ARRAY(m, keyed, bodies);
-    w->hit_order_spare = MEMORY_ARRAY(m, keyed, bodies);
-    w->found = MEMORY_ARRAY(m, physd_body_id, bodies);
+    const uint32_t hits = 2 * bodies; // a slot may have one of the past and one of the present
+    m->failed |= !world_reserve_hits(w, hits);
+    w->unsorted_hits = MEMORY_ARRAY(m, physd_hit, hits);
+    w->hit_order = MEMORY_ARRAY(m, keyed, hits);
+    w->hit_order_spare = MEMORY_ARRAY(m, keyed, hits);
+    w->found = MEMORY_ARRAY(m, physd_body_id, hits);
     w->found_slots = slot_set_create(m, bodies);
     history_reserve(w, m);
+    past_reserve(w, m);
     prepare_orders(w, m);
     if (w->config.threads > 1)
         m->failed |= !(w->no_threads = workers_create(1));
@@ -156,6 +159,7 @@ void world_destroy(world *w) {
         return;
     FOR_EACH_SLOT (slot, slot_set_list(&w->present_shapes))
         shape_release(&w->shapes[slot].shape);
+    past_release(w);
     history_release(&w->history);
     participants_destroy(&w->laws);
     colliders_destroy(&w->laws.colliders);
@@ -211,7 +215,7 @@ static inline physd_status serve(world *w, const order *o, const shape *built, w
     if (!h.check && !h.apply)
         return error_set(error, PHYSD_UNSUPPORTED, "the world has no use for op %u", o->op);
     const request r = {o,     &w->sim, &w->dry_run, &w->history.ids, w,
-                       built, answer,  error,       find_shape};
+                       built, answer,  error,       find_shape,      false};
     FLOAT_MODE_SCOPE;
     const physd_status status = h.check ? h.check(&r) : PHYSD_OK;
     if (status == PHYSD_OK && apply) {
@@ -244,6 +248,7 @@ void world_accept_dry_run(world *w) {
     end_law_dry_run(w);
     dry_run_reset(&w->dry_run);
     w->staged.rewound = NULL;
+    w->past.is_drafted = false;
     w->staged.lasting_forces = w->staged.ignored_pairs = 0;
     slot_set_clear(&w->staged.removed_bodies);
     slot_set_clear(&w->staged.released_checkpoints);
@@ -276,7 +281,11 @@ physd_status world_step(world *w, physd_error *error) {
     simulation_step(&w->sim);
     const physd_status status = participants_end_tick(&w->laws, error);
     world_reshape(w, RESHAPE_AND_WAKE);
+    const bool has_history = past_end_tick(w);
     TRY(status);
+    if (!has_history)
+        return error_set(error, PHYSD_NO_MEMORY,
+                         "the history ran out of memory, so it lost ticks or a replay went wrong");
     if (w->sim.shortages & SHORT_OF_MEMORY)
         return error_set(error, PHYSD_NO_MEMORY,
                          "the solver ran out of memory, so some bodies stood still");

@@ -401,9 +401,9 @@ Test(character, is_seen_by_rays_sensors_falling_bodies_and_other_characters) {
     move(&w, (vec3){-1, 0, 0});
     expect_near(rig_ray(&r, (point){0, 1, 0}, (vec3){1, 0, 0}, 10).distance, 3.1, 0.002);
 
-    const order cast = {
+    const order ahead = {
         .ask_cast_character = {OP_ASK_CAST_CHARACTER, slot_id(w.slot), {0, 0.9, 0}, {10, 0, 0}}};
-    const physd_hit hit = *(const physd_hit *)rig_do(&r, &cast).items;
+    const physd_hit hit = *(const physd_hit *)rig_do(&r, &ahead).items;
     cr_expect_eq(hit.body.slot, other.slot);
     expect_near(hit.distance, 4.4, 0.001);
     rig_close(&r);

@@ -199,7 +199,7 @@ Test(filter, hitboxes_change_no_bit_of_a_pile_and_are_found_where_they_were_put)
         rig_do(&r, &(order){.set_poses = {OP_SET_POSES, ARRAY(ids), ARRAY(places), {0}}});
 
         const point probe = point_add((point){0, 1, 0}, roll_vec3(&d, 3));
-        const physd_filter filter = {sizeof filter, .mask = 2};
+        const physd_filter filter = {sizeof filter, .at = PHYSD_NOW, .mask = 2};
         uint32_t near = 0;
         for (uint32_t i = 0; i < HITBOXES; i++)
             near += distance_between(places[i], probe) < 1.7;

@@ -89,7 +89,8 @@ static void expect_overlaps(rig *r, const catalogue *c, const order *o, shape pr
 
 Test(property, questions_agree_with_brute_force_while_the_world_moves) {
     const catalogue c = catalogue_open();
-    const physd_filter filter = {sizeof filter, .mask = UINT64_MAX, .exclude = ARRAY(level)};
+    const physd_filter filter = {sizeof filter, .at = PHYSD_NOW, .mask = UINT64_MAX,
+                                 .exclude = ARRAY(level)};
     const vec3 size = {0.5f, 0.3f, 2};
     const shape sphere = shape_sphere(0.7f), box = shape_box(size),
                 capsule = shape_capsule(0.2f, 1);

@@ -7,7 +7,8 @@ TestSuite(question, .timeout = 240);
 
 enum { CROWD = 90, SLOTS = CROWD_FIRST + CROWD };
 
-static const physd_filter everything = {sizeof everything, .sensors = true, .mask = UINT64_MAX};
+static const physd_filter everything = {sizeof everything, .at = PHYSD_NOW, .sensors = true,
+                                        .mask = UINT64_MAX};
 
 static physd_hit only_hit(rig *r, order o) {
     const world_answer answer = rig_do(r, &o);
@@ -367,7 +368,7 @@ Test(question, each_ray_of_a_batch_passes_its_own_filter_and_that_of_the_batch) 
                 break;
     }
     const physd_body_id first[] = {slot_id(0)};
-    const physd_filter batch = {sizeof batch, .mask = 5, .exclude = ARRAY(first)};
+    const physd_filter batch = {sizeof batch, .at = PHYSD_NOW, .mask = 5, .exclude = ARRAY(first)};
     const world_answer answer = rig_do(
         &r, &(order){.ask_filtered_raycasts = {OP_ASK_FILTERED_RAYCASTS, ARRAY(rays), batch}});
     const physd_hit *hits = answer.items;
@@ -379,7 +380,7 @@ Test(question, each_ray_of_a_batch_passes_its_own_filter_and_that_of_the_batch) 
 
 Test(question, any_gives_one_body_that_passes_the_filter) {
     rig r = row_of_balls(9);
-    const physd_filter any = {sizeof any, .any = true, .mask = 4};
+    const physd_filter any = {sizeof any, .at = PHYSD_NOW, .any = true, .mask = 4};
     const physd_ray along = {{-5, 0, 0}, {1, 0, 0}, 50};
     const order questions[] = {
         {.ask_raycast = {OP_ASK_RAYCAST, along, any}},

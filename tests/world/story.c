@@ -37,6 +37,7 @@ rig story_open(uint64_t seed) {
         const order o = character_at(SLOTS + i, (point){i * 2.0 - 3, 1, 3});
         rig_do(&r, &o);
     }
+    rig_do(&r, &(order){.set_history = {OP_SET_HISTORY, 8, UINT64_MAX}});
     return r;
 }
 
@@ -263,6 +264,24 @@ static order roll_order(dice *d, borrowed *room) {
     }
 }
 
+// Takes a character, a body and its neighbour some ticks back, and replays them with other inputs.
+static uint64_t replay_some(rig *r, dice *d, uint64_t now, uint64_t digest) {
+    const uint32_t slot = CROWD_FIRST + roll_below(d, BODIES - 1), ticks = 1 + roll_below(d, 6);
+    const physd_body_id bodies[] = {slot_id(SLOTS + roll_below(d, CHARACTERS)), slot_id(slot),
+                                    slot_id(slot + 1)};
+    const order back = {.rewind_bodies = {OP_REWIND_BODIES, ARRAY(bodies), now - ticks}};
+    if (rig_try(r, &back, NULL) != PHYSD_OK)
+        return digest;
+    for (uint32_t i = 0; i < ticks; i++) {
+        const order move = {
+            .ask_move_character = {OP_ASK_MOVE_CHARACTER, bodies[0], roll_vec3(d, 0.2f)}};
+        const physd_moved *moved = rig_do(r, &move).items;
+        MIX(digest, moved->position);
+        rig_do(r, &(order){.step_bodies = {OP_STEP_BODIES, 1}});
+    }
+    return digest;
+}
+
 uint64_t story_meddle(rig *r, uint64_t seed) {
     const uint64_t tick = world_summarize(r->world).tick;
     dice d = {XXH3_64bits_withSeed(&tick, sizeof tick, seed)};
@@ -287,7 +306,7 @@ uint64_t story_meddle(rig *r, uint64_t seed) {
             MIX(digest, moved->crushed);
         }
     }
-    return digest;
+    return tick % 120 < 60 && roll_below(&d, 5) == 0 ? replay_some(r, &d, tick, digest) : digest;
 }
 
 // ---- What comes of them -------------------------------------------------------------------------

@@ -3,7 +3,7 @@
 
 #include "tests/world/crowd.h"
 
-// A crowd with a few characters, in a world that fits it.
+// A crowd with a few characters and a short history, in a world that fits it.
 rig story_open(uint64_t seed);
 rig story_open_empty(void);
 

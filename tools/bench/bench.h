@@ -77,6 +77,7 @@ void measure_media(const settings *set);
 void measure_hitboxes(const settings *set);
 void measure_memory(const settings *set);
 void measure_rollback(const settings *set);
+void measure_past(const settings *set);
 void measure_laws(const settings *set);
 void measure_models(const settings *set);
 void measure_journal(const settings *set);

@@ -31,6 +31,7 @@ static const struct measurement {
     {"hitboxes", measure_hitboxes},
     {"memory", measure_memory},
     {"rollback", measure_rollback},
+    {"past", measure_past},
     {"laws", measure_laws},
     {"models", measure_models},
     {"journal", measure_journal},

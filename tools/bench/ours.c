@@ -228,9 +228,9 @@ static physd_status ask_shots(const our_world *w, uint32_t first, uint32_t count
 static physd_status ask(const our_world *w, uint32_t first, uint32_t count, physd_ticket *ticket) {
     const physd_ray *ray = &w->stage->rays[first];
     const physd_shape_def probe = physd_shared(physd_shape_slot(w->stage->probe));
-    const physd_filter filter = {sizeof filter, .any = w->stage->question == STAGE_SIGHTLINE,
-                                 .mask =
-                                     w->stage->hitbox_count ? ~(uint64_t)WALKER_LAYER : UINT64_MAX};
+    const physd_filter filter = {
+        sizeof filter, .at = PHYSD_NOW, .any = w->stage->question == STAGE_SIGHTLINE,
+        .mask = w->stage->hitbox_count ? ~(uint64_t)WALKER_LAYER : UINT64_MAX};
     switch (w->stage->question) {
     case STAGE_SHOT:
         return ask_shots(w, first, count, ticket);

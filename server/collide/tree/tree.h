@@ -45,6 +45,7 @@ bool tree_build(tree *t, const aabb *boxes, uint32_t count);
 // Also of a zeroed tree, or one that could not be made.
 void tree_destroy(tree *t);
 
+void tree_clear(tree *t);
 void tree_insert(tree *t, uint32_t item, aabb box);
 void tree_remove(tree *t, uint32_t item);
 

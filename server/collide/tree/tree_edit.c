@@ -76,6 +76,11 @@ void tree_insert(tree *t, uint32_t item, aabb box) {
         tree_rebuild(t, false);
 }
 
+void tree_clear(tree *t) {
+    t->node_count = t->item_count = t->free_node = t->dirty = t->edit_steps = t->low_items = 0;
+    node_allocate(t);
+}
+
 void tree_stage(tree *t, uint32_t item, aabb box) {
     t->item_count++;
     t->entries[t->staged++] = (tree_entry){box, item | TREE_LEAF};

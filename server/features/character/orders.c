@@ -22,17 +22,20 @@ static physd_status find_character(const request *r, physd_body_id id, body_view
 
 // ---- Drafts -------------------------------------------------------------------------------------
 
+static character_draft draft_of_saved(const saved_body *saved) {
+    const character_settings settings = saved_character(saved)->settings;
+    return (character_draft){settings, figure_of(saved->body.shape, settings.up),
+                             .is_placed = false};
+}
+
 static character_draft draft_of(const request *r, uint32_t slot, bool is_drafted) {
     const character_table *table = characters_of(r->sim);
     if (is_drafted)
         return table->drafts[slot];
     const saved_body *saved = rewound_slot(r, SAVED_BODIES, slot);
-    if (!saved)
-        return (character_draft){table->all[slot].settings, table->figures[slot],
-                                 r->sim->bodies[slot].center, true};
-    const character_settings settings = saved_character(saved)->settings;
-    return (character_draft){settings, figure_of(saved->body.shape, settings.up),
-                             .is_placed = false};
+    return saved ? draft_of_saved(saved)
+                 : (character_draft){table->all[slot].settings, table->figures[slot],
+                                     r->sim->bodies[slot].center, true};
 }
 
 static void note_draft(const request *r, uint32_t slot, body_view view, character_draft draft) {
@@ -40,6 +43,11 @@ static void note_draft(const request *r, uint32_t slot, body_view view, characte
     note_slot(r, &body_slots, slot, &view);
     if (r->dry_run->under_way)
         characters_of(r->sim)->drafts[slot] = draft;
+}
+
+void character_note_restored(const request *r, uint32_t slot, body_view view,
+                             const saved_body *saved) {
+    note_draft(r, slot, view, draft_of_saved(saved));
 }
 
 // The shape that the order gives, or else the capsule of these settings.
@@ -133,17 +141,20 @@ static physd_status check_set(const request *r) {
     character_draft draft = draft_of(r, o->body.slot, view.reshaped);
     bool grows;
     TRY(redraft(r, &draft, &grows));
-    if (grows)
+    if (grows && !r->is_replayed)
         TRY(check_room(r, o->body.slot, &draft));
     note_draft(r, o->body.slot, view, draft);
     return PHYSD_OK;
 }
 
+// In a replay, one that has no room to grow stays as it is, as it did when that was refused.
 static void set(const request *r) {
     const uint32_t slot = r->order->set_character.body.slot;
     character_draft draft = draft_of(r, slot, false);
-    redraft(r, &draft, &(bool){0});
-    character_change(r->sim, slot, &draft);
+    bool grows = false;
+    redraft(r, &draft, &grows);
+    if (!(grows && r->is_replayed) || character_fits(r->sim, slot, &draft, &(uint32_t){0}))
+        character_change(r->sim, slot, &draft);
 }
 
 static physd_status check_position(const request *r) {

@@ -162,6 +162,14 @@ bool saved_joint_is_sound(const saved_joint *k) {
            (j->type != PHYSD_JOINT_DISTANCE || (s->length >= 0 && s->length <= (float)MAX_LENGTH));
 }
 
+bool saved_joints_tie_alike(const saved_joint *one, const saved_joint *other) {
+    bool alike = one->joint.type == other->joint.type;
+    for (uint32_t side = 0; alike && side < 2; side++)
+        alike = one->joint.ends[side].body == other->joint.ends[side].body &&
+                (!is_gear(one) || one->controls.geared[side] == other->controls.geared[side]);
+    return alike;
+}
+
 bool saved_gear_fits(const saved_joint *gear, uint32_t side, const saved_joint *on) {
     const uint32_t end = gear->joint.ends[side].body;
     return on && joint_takes_gears(on->joint.type) &&

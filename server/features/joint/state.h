@@ -37,6 +37,9 @@ physd_joint_def joint_definition(const saved_joint *k, physd_axis_def room[GENER
 // Whether its fields fit together.
 bool saved_joint_is_sound(const saved_joint *k);
 
+// Whether they are of one type, and tie the same bodies or joints.
+bool saved_joints_tie_alike(const saved_joint *one, const saved_joint *other);
+
 // Whether `on`, which may be NULL, can be that one of the gear's two joints.
 bool saved_gear_fits(const saved_joint *gear, uint32_t side, const saved_joint *on);
 

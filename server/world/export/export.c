@@ -387,6 +387,8 @@ physd_status export_orders(const saved_world *m, order_visitor *visit, void *con
     record_tree_visit(m->records[SAVED_IGNORED], give_ignored_pair, &e);
     record_tree_visit(m->records[SAVED_VEHICLES], give_controls, &e);
     give_lasting_forces(&e);
+    if (m->past.ticks > 0)
+        give(&e, (order){.set_history = {OP_SET_HISTORY, m->past.ticks, m->past.mask}});
     hash_free(&e.shared);
     hash_free(&e.seen);
     hash_free(&e.given);

@@ -32,6 +32,7 @@ void saved_world_release_to(saved_world *m, recycler *spares) {
     for (uint32_t i = 0; i < m->checkpoint_count; i++)
         saved_world_release(m->checkpoints[i].saved);
     law_state_release(&m->laws, spares);
+    past_release_saved(&m->past, spares);
     recycler_give(spares, m->checkpoints);
     recycler_give(spares, m->lasting_forces);
     recycler_give(spares, m);
@@ -106,6 +107,7 @@ void history_note_changes(world *w) {
     slot_set_clear(&sim->lost_pair);
     slot_set_add_all(&dirty[SAVED_IGNORED], &sim->ignored.changed);
     slot_set_clear(&sim->ignored.changed);
+    past_note_changes(w);
 }
 
 // ---- Capturing ----------------------------------------------------------------------------------
@@ -122,19 +124,22 @@ static record *record_of(world *w, const void *contents, size_t size, uint32_t g
 }
 
 static record *record_of_body(world *w, pair_cursor *k, uint32_t slot) {
-    const simulation *sim = k->sim;
+    const simulation *sim = &w->sim;
     const body *b = &sim->bodies[slot];
     if (!slot_set_has(&sim->present, slot))
         return record_of(w, NULL, 0, b->generation);
     const size_t extra = b->flags & BODY_CHARACTER ? sizeof(character) : 0;
-    record *r = record_create(&w->history.spares, pair_cursor_seek(k, slot) + extra);
+    const size_t size = k ? pair_cursor_seek(k, slot) : saved_body_size(0, 0);
+    record *r = record_create(&w->history.spares, size + extra);
     if (!r)
         return NULL;
     r->generation = b->generation;
     r->present = true;
     saved_body *saved = (saved_body *)r->contents;
     body_save(sim, slot, saved);
-    pairs_save(k, saved);
+    saved->pair_count = saved->contact_count = 0;
+    if (k)
+        pairs_save(k, saved);
     if (extra)
         *saved_character(saved) = characters_of(sim)->all[slot];
     r->shape = saved->body.shape;
@@ -183,6 +188,15 @@ static record *record_of_slot(world *w, pair_cursor *bodies, saved_kind kind, ui
     default:
         return record_of_joint(w, slot);
     }
+}
+
+record *history_record(world *w, pair_cursor *bodies, saved_kind kind, uint32_t slot) {
+    record *r = record_of_slot(w, bodies, kind, slot);
+    if (bodies)
+        pair_cursor_flush(bodies);
+    if (r)
+        shape_retain(&r->shape);
+    return r;
 }
 
 // Counting references waits for every store before it, so the copying is done apart from that.
@@ -274,7 +288,8 @@ static bool fill(world *w, saved_world *m, bool with_checkpoints) {
     m->lasting_force_count = sim->drives.lasting_force_count;
     m->lasting_forces = copy_of(h, sim->drives.lasting_forces,
                                 sim->drives.lasting_force_count * sizeof(lasting_force));
-    if (!m->lasting_forces || !save_changes(w) || !law_state_take(&w->laws, &m->laws, &h->spares))
+    if (!m->lasting_forces || !save_changes(w) || !past_save(w, &m->past) ||
+        !law_state_take(&w->laws, &m->laws, &h->spares))
         return false;
     for (uint32_t kind = 0; kind < SAVED_KINDS; kind++)
         m->records[kind] = record_tree_copy(h->saved[kind]);

@@ -6,6 +6,7 @@
 #include "server/features/vehicle/state.h"
 #include "server/orders/slot_ids.h"
 #include "server/participant/law_state.h"
+#include "server/world/past/motion_history.h"
 #include "server/world/saved_world.h"
 
 typedef struct checkpoint {
@@ -29,6 +30,7 @@ struct saved_world {
     lasting_force *lasting_forces;
     uint32_t lasting_force_count, ignored_count;
     law_state laws;
+    motion_history past;
 
     checkpoint *checkpoints; // NULL unless it was captured with them
     uint32_t checkpoint_count;
@@ -61,6 +63,9 @@ void history_release(history *h);
 
 // Notes the slots that the simulation says have changed.
 void history_note_changes(world *w);
+
+// Of one slot. With no cursor, a body has no pairs. NULL for want of memory.
+record *history_record(world *w, pair_cursor *bodies, saved_kind kind, uint32_t slot);
 
 // Completes `dirty`, once the changes are noted.
 void history_list_dirty(world *w);

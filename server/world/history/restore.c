@@ -184,6 +184,7 @@ void history_go_to(world *w, const saved_world *m) {
     restore_vehicles(w, m->records[SAVED_VEHICLES], differing[SAVED_VEHICLES],
                      differing[SAVED_BODIES]);
     adopt_records(w, m);
+    past_restore(w, &m->past);
     world_reshape(w, RESHAPE_SILENTLY); // last, when the bodies and the fields are both back
 }
 

@@ -6,6 +6,17 @@
 
 #include <string.h>
 
+// ---- The time that they ask about ---------------------------------------------------------------
+
+static physd_status check_time(const request *r) {
+    const double at = order_filter(r->order)->at;
+    return at == PHYSD_NOW ? PHYSD_OK : past_check_question(r, at);
+}
+
+static const stand_ins *past_for(const request *r, const physd_filter *filter) {
+    return filter->at == PHYSD_NOW ? NULL : past_stand_ins(r->world, filter->at);
+}
+
 // ---- The shapes that questions bring ------------------------------------------------------------
 
 static physd_status check_probe(const request *r) {
@@ -14,7 +25,7 @@ static physd_status check_probe(const request *r) {
     if (def->type == PHYSD_SHAPE_SHARED || (shape_is_convex(&s) && !vec3_is_zero(def->scale)))
         TRY(find_shape(r, &s));
     if (shape_is_convex(&s))
-        return PHYSD_OK;
+        return check_time(r);
     return error_set(r->error, PHYSD_INVALID, "shape must be convex (got the type \"%s\")",
                      shape_def_schema.fields[0].names[shape_public_type(&s)]);
 }
@@ -37,7 +48,7 @@ static void answer_hits(const request *r, uint32_t count) {
 }
 
 static void answer_nearest(const request *r, cast c, const physd_filter *filter) {
-    query_nearest(r->sim, &c, filter, r->world->hits);
+    query_nearest(r->sim, past_for(r, filter), &c, filter, r->world->hits);
     answer_hits(r, 1);
 }
 
@@ -48,17 +59,18 @@ static void raycast(const request *r) {
 
 static physd_status check_raycasts(const request *r) {
     if (world_reserve_hits(r->world, r->order->ask_raycasts.rays.count))
-        return PHYSD_OK;
+        return check_time(r);
     return error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for the hits");
 }
 
 static void raycasts(const request *r) {
     const ask_raycasts_order *o = &r->order->ask_raycasts;
+    const stand_ins *past = past_for(r, &o->filter);
     physd_body_id room[2 * LIMIT_EXCLUDE];
     for (uint32_t i = 0; i < o->rays.count; i++) {
         const physd_filter filter = order_ray_filter(r->order, i, room);
         const cast c = cast_along(array_item(&o->rays, i), NULL, QUAT_IDENTITY);
-        query_nearest(r->sim, &c, &filter, &r->world->hits[i]);
+        query_nearest(r->sim, past, &c, &filter, &r->world->hits[i]);
     }
     answer_hits(r, o->rays.count);
 }
@@ -87,7 +99,9 @@ static void answer_sorted(const request *r, uint32_t count, bool by_distance) {
 static void raycast_all(const request *r) {
     const ask_raycast_all_order *o = &r->order->ask_raycast_all;
     const cast c = cast_along(&o->ray, NULL, QUAT_IDENTITY);
-    answer_sorted(r, query_all(r->sim, &c, &o->filter, r->world->unsorted_hits), true);
+    answer_sorted(
+        r, query_all(r->sim, past_for(r, &o->filter), &c, &o->filter, r->world->unsorted_hits),
+        true);
 }
 
 static void cast_convex(const request *r) {
@@ -109,8 +123,9 @@ static void cast_box(const request *r) {
 }
 
 static physd_status check_capsule(const request *r) {
-    return check_capsule_height(r->order->ask_cast_capsule.radius,
-                                r->order->ask_cast_capsule.height, r->error);
+    const ask_cast_capsule_order *o = &r->order->ask_cast_capsule;
+    TRY(check_capsule_height(o->radius, o->height, r->error));
+    return check_time(r);
 }
 
 static void cast_capsule(const request *r) {
@@ -121,7 +136,8 @@ static void cast_capsule(const request *r) {
 
 static void closest(const request *r) {
     const ask_closest_point_order *o = &r->order->ask_closest_point;
-    query_closest(r->sim, o->point, o->max_distance, &o->filter, r->world->hits);
+    query_closest(r->sim, past_for(r, &o->filter), o->point, o->max_distance, &o->filter,
+                  r->world->hits);
     answer_hits(r, 1);
 }
 
@@ -130,16 +146,17 @@ static void closest(const request *r) {
 static void overlap_convex(const request *r) {
     const ask_overlap_shape_order *o = &r->order->ask_overlap_shape;
     const shape probe = probe_of(r);
-    const uint32_t count = query_overlaps(r->sim, &probe, o->position, quat_normalize(o->rotation),
-                                          &o->filter, true, r->world->unsorted_hits);
+    const uint32_t count =
+        query_overlaps(r->sim, past_for(r, &o->filter), &probe, o->position,
+                       quat_normalize(o->rotation), &o->filter, true, r->world->unsorted_hits);
     answer_sorted(r, count, false);
 }
 
 static void answer_overlaps(const request *r, shape probe, point center, quat rotation,
                             const physd_filter *filter) {
     world *w = r->world;
-    const uint32_t count =
-        query_overlaps(r->sim, &probe, center, rotation, filter, false, w->unsorted_hits);
+    const uint32_t count = query_overlaps(r->sim, past_for(r, filter), &probe, center, rotation,
+                                          filter, false, w->unsorted_hits);
     sort_hits(w, count, false);
     for (uint32_t i = 0; i < count; i++)
         w->found[i] = w->unsorted_hits[w->hit_order[i].value].body;
@@ -169,17 +186,17 @@ static void lend_shape(const request *r) {
 }
 
 const handler question_handlers[OP_END] = {
-    [OP_ASK_RAYCAST] = {NULL, raycast},
-    [OP_ASK_RAYCAST_ALL] = {NULL, raycast_all},
+    [OP_ASK_RAYCAST] = {check_time, raycast},
+    [OP_ASK_RAYCAST_ALL] = {check_time, raycast_all},
     [OP_ASK_RAYCASTS] = {check_raycasts, raycasts},
     [OP_ASK_FILTERED_RAYCASTS] = {check_raycasts, raycasts},
     [OP_ASK_CAST_SHAPE] = {check_probe, cast_convex},
     [OP_ASK_OVERLAP_SHAPE] = {check_probe, overlap_convex},
-    [OP_ASK_CLOSEST_POINT] = {NULL, closest},
-    [OP_ASK_OVERLAP_SPHERE] = {NULL, overlap_sphere},
-    [OP_ASK_OVERLAP_BOX] = {NULL, overlap_box},
-    [OP_ASK_CAST_SPHERE] = {NULL, cast_sphere},
-    [OP_ASK_CAST_BOX] = {NULL, cast_box},
+    [OP_ASK_CLOSEST_POINT] = {check_time, closest},
+    [OP_ASK_OVERLAP_SPHERE] = {check_time, overlap_sphere},
+    [OP_ASK_OVERLAP_BOX] = {check_time, overlap_box},
+    [OP_ASK_CAST_SPHERE] = {check_time, cast_sphere},
+    [OP_ASK_CAST_BOX] = {check_time, cast_box},
     [OP_ASK_CAST_CAPSULE] = {check_capsule, cast_capsule},
     [OP_ASK_SHAPE] = {check_body, lend_shape},
 };

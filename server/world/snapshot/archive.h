@@ -51,7 +51,8 @@ physd_status archive_close(archive *a, physd_error *error);
 
 // ---- Sections -----------------------------------------------------------------------------------
 
-extern const state_record saved_world_state[], material_state[], lasting_force_state[];
+extern const state_record saved_world_state[], material_state[], lasting_force_state[],
+    history_state[];
 
 void geometries_open(archive *a);
 void geometries_close(archive *a);
@@ -63,6 +64,14 @@ bool require_scale(stream *s, const shape *given, vec3 scale);
 // The materials, shapes, bodies, joints and vehicles in which `m` differs from `base`, which may
 // be NULL.
 void pass_slots(archive *a, saved_world *m, const saved_world *base);
+
+// The records of one kind in which a tree of the history differs from `base`, and a mark of their
+// end.
+void pass_past_records(archive *a, uint32_t kind, stream *state, stream *caches,
+                       record_tree *records, record_tree base);
+
+// It comes after check_world, and adds to the needs.
+void pass_history(archive *a, saved_world *m, const saved_world *base);
 
 // The laws, the fault, the fields and the carries. It comes after the slots.
 void pass_laws(archive *a, saved_world *m, const saved_world *base);

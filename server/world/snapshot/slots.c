@@ -1,5 +1,6 @@
 // The sections of materials, shapes, bodies, joints and vehicles: an entry for each slot, by
 // ascending slot.
+#include "proto/rules.h"
 #include "server/features/contact/state.h"
 #include "server/world/snapshot/archive.h"
 
@@ -10,7 +11,7 @@ typedef enum entry_state { ENTRY_UNUSED, ENTRY_EMPTY, ENTRY_PRESENT } entry_stat
 // The portable state of one kind, and beside it the solver's caches for the same entries.
 typedef struct section_pair {
     archive *archive;
-    saved_kind kind;
+    uint32_t kind;          // a saved_kind, or one of the history's
     stream *state, *caches; // `caches` may be NULL
 } section_pair;
 
@@ -25,6 +26,28 @@ const state_record material_state[] = {STATE_RECORD(material_fields, 3, NULL), {
 
 static const state_field ignored_fields[] = {STATE(a), STATE(b)};
 static const state_record ignored_state[] = {STATE_RECORD(ignored_fields, 2, NULL), {0}};
+
+#undef SELF
+#define SELF body_motion
+
+static const state_field occupant_fields[] = {STATE(generation)};
+
+static const state_field motion_fields[] = {
+    STATE(center, WITHIN(MAX_LENGTH)),
+    STATE_WITH(rotation, {.w = 1}),
+    STATE(velocity, WITHIN(MAX_LENGTH)),
+    STATE(angular_velocity, WITHIN(MAX_LENGTH)),
+    STATE(radius, RANGE(0, MAX_LENGTH)),
+    STATE(teleports),
+    STATE(flags),
+};
+
+static bool is_occupied(const void *m) {
+    return ((const body_motion *)m)->generation;
+}
+
+static const state_record motion_state[] = {
+    STATE_RECORD(occupant_fields, 0, NULL), STATE_RECORD(motion_fields, 0, is_occupied), {0}};
 
 // ---- What an occupied slot holds ----------------------------------------------------------------
 
@@ -111,17 +134,36 @@ static void pass_vehicle(const section_pair *p, uint32_t slot, record *r) {
                    slot);
 }
 
+static void pass_motions(const section_pair *p, uint32_t page, record *r) {
+    for (uint32_t i = 0; i < PAGE_MOTIONS; i++)
+        pass_state(p->state, motion_state, (body_motion *)r->contents + i, page * PAGE_MOTIONS + i);
+}
+
+static void pass_force(const section_pair *p, uint32_t index, record *r) {
+    pass_state(p->state, lasting_force_state, r->contents, index);
+}
+
+static void pass_contact(const section_pair *p, uint32_t index, record *r) {
+    kept_contact *k = (kept_contact *)r->contents;
+    PASS(p->state, k->a);
+    PASS(p->state, k->b);
+    pass_state(p->state, contact_caches, &k->saved, index);
+}
+
 static const struct {
     const char *section, *cache_section;
     size_t size; // without a body's pairs
     void (*pass)(const section_pair *p, uint32_t slot, record *r);
-} kinds[SAVED_KINDS] = {
+} kinds[] = {
     [SAVED_MATERIALS] = {"materials", NULL, sizeof(material), pass_material},
     [SAVED_SHAPES] = {"shapes", NULL, sizeof(uint32_t), pass_shared_shape},
     [SAVED_BODIES] = {"bodies", "body caches", sizeof(saved_body) + sizeof(character), pass_body},
     [SAVED_JOINTS] = {"joints", "joint caches", sizeof(saved_joint), pass_joint},
     [SAVED_IGNORED] = {"ignored pairs", NULL, sizeof(ignored_pair), pass_ignored},
     [SAVED_VEHICLES] = {"vehicles", NULL, sizeof(vehicle), pass_vehicle},
+    [PAST_MOTIONS] = {NULL, NULL, PAGE_MOTIONS * sizeof(body_motion), pass_motions},
+    [PAST_FORCES] = {NULL, NULL, sizeof(lasting_force), pass_force},
+    [KEPT_CONTACTS] = {NULL, NULL, sizeof(kept_contact), pass_contact},
 };
 
 // ---- Entries ------------------------------------------------------------------------------------
@@ -170,12 +212,13 @@ static record *make_record(const section_pair *p, bool present) {
     return r;
 }
 
-static void read_entry(const section_pair *p, record_tree *into) {
-    uint32_t slot;
+// The history has no record of an empty slot.
+static void read_entry(const section_pair *p, uint32_t slot, bool may_be_empty, record_tree *into) {
     uint8_t state;
-    PASS(p->state, slot);
     PASS(p->state, state);
-    if (!stream_require(p->state, slot < LIMIT_SLOTS && state <= ENTRY_PRESENT,
+    if (!stream_require(p->state,
+                        slot < LIMIT_SLOTS && state <= ENTRY_PRESENT &&
+                            (may_be_empty || state != ENTRY_EMPTY),
                         "an entry is impossible"))
         return;
     record *r = state == ENTRY_UNUSED ? NULL : make_record(p, state == ENTRY_PRESENT);
@@ -186,7 +229,8 @@ static void read_entry(const section_pair *p, record_tree *into) {
     if (r && r->present) {
         const bool has_generation = r->generation != 0 && r->generation != PHYSD_ANY_GENERATION;
         stream_require(p->state,
-                       has_generation || p->kind == SAVED_MATERIALS || p->kind == SAVED_IGNORED,
+                       has_generation || p->kind == SAVED_MATERIALS || p->kind == SAVED_IGNORED ||
+                           p->kind >= SAVED_KINDS,
                        "slot %u has no generation", slot);
         kinds[p->kind].pass(p, slot, r);
     }
@@ -203,7 +247,21 @@ void pass_slots(archive *a, saved_world *m, const saved_world *base) {
             continue;
         }
         m->records[kind] = record_tree_copy(before);
-        while (stream_left(p.state) > 0)
-            read_entry(&p, &m->records[kind]);
+        for (uint32_t slot; stream_left(p.state) > 0;) {
+            PASS(p.state, slot);
+            read_entry(&p, slot, true, &m->records[kind]);
+        }
     }
+}
+
+void pass_past_records(archive *a, uint32_t kind, stream *state, stream *caches,
+                       record_tree *records, record_tree base) {
+    section_pair p = {a, kind, state, caches};
+    uint32_t slot = UINT32_MAX; // which ends them
+    if (a->reading)
+        *records = record_tree_copy(base);
+    else
+        record_tree_compare(*records, base, write_entry, &p);
+    for (PASS(state, slot); slot != UINT32_MAX && stream_ok(state); PASS(state, slot))
+        read_entry(&p, slot, false, records);
 }

@@ -56,11 +56,12 @@ static void pass_saved_world(archive *a, saved_world *m, const saved_world *base
     pass_slots(a, m, base);
     pass_forces(archive_section(a, "forces"), m);
     pass_laws(a, m, base);
-    if (!a->reading)
-        return;
-    m->info.revision = a->revision;
-    m->info.config.threads = 1;
-    check_world(whole, m);
+    if (a->reading) {
+        m->info.revision = a->revision;
+        m->info.config.threads = 1;
+        check_world(whole, m);
+    }
+    pass_history(a, m, base);
 }
 
 static void read_checkpoint_list(stream *s, saved_world *m) {

@@ -63,6 +63,9 @@
 ---@field add_joint fun(self, fields: table): integer?, string?, string?
 ---@field set_joint_targets fun(self, fields: { joints: integer[], rotations: Rotation[] }): table?
 ---@field set_poses fun(self, fields: { bodies: integer[], positions: Vector[], rotations: Rotation[]? }): table?
+---@field set_history fun(self, fields: { ticks: integer, mask: integer? }): table?
+---@field rewind_bodies fun(self, fields: { bodies: integer[], tick: integer }): table?
+---@field step_bodies fun(self, fields: { ticks: integer? }?): table?
 ---@field ignore_pair fun(self, fields: { a: integer, b: integer, ignore: boolean? }): table?
 ---@field states fun(self, fields: { bodies: integer[] }): { states: table[] }?, string?, string?
 ---@field remove fun(self, body: integer): table?, string?, string?

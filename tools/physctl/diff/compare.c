@@ -314,6 +314,7 @@ physd_status compare_worlds(const saved_world *a, const saved_world *b, differen
     compare_list(&c, "forces", lasting_force_state,
                  ITEMS(a->lasting_forces, a->lasting_force_count),
                  ITEMS(b->lasting_forces, b->lasting_force_count));
+    compare_item(&c, NULL, 0, history_state, &a->past, &b->past);
     compare_numbers(&c, "fault", VALUE_UNSIGNED, a->laws.fault.code, b->laws.fault.code);
     compare_numbers(&c, "carries", VALUE_BITS, hash_carries(&a->laws), hash_carries(&b->laws));
     compare_slots(&c, SAVED_MATERIALS, "material", compare_material);

@@ -1,5 +1,5 @@
-// The little that the client does with quaternions. It needs no libm: without errno, the square
-// root is one instruction.
+// The little that the client does with poses. Questions into the past share it, to see bodies as
+// they were drawn. It needs no libm: without errno, the square root is one instruction.
 #pragma once
 
 #include "proto/physd_types.h"
@@ -44,4 +44,9 @@ static inline physd_quat rotation_about(physd_vec3 axis, float angle) {
     for (int i = 0; i < 3; i++)
         q = rotation_product(q, q);
     return rotation_of_any_length(q);
+}
+
+static inline physd_point point_between(physd_point a, physd_point b, float fraction) {
+    const double t = (double)fraction;
+    return (physd_point){a.x + (b.x - a.x) * t, a.y + (b.y - a.y) * t, a.z + (b.z - a.z) * t};
 }
