@@ -35,6 +35,7 @@ INLINE void search_begin(nearby *walk, search_kind kind, const simulation *sim,
     walk->sim = sim;
     walk->past = past;
     walk->filter = filter;
+    walk->path = NULL;
     walk->tree = past ? TREES : TREES - 1;
     const tree *first = past ? past->tree : &sim->trees[walk->tree];
     if (kind == IN_BOX)
@@ -48,7 +49,7 @@ INLINE bool find_body_of(const nearby *walk, candidate *c) {
     const stand_ins *past = walk->past;
     if (walk->tree == TREES) {
         c->body = &c->stand_in;
-        return past->fetch(past, c->slot, &c->stand_in);
+        return past->fetch(walk, c->slot, &c->stand_in);
     }
     c->body = &walk->sim->bodies[c->slot];
     return !past || !past->replaces(past, c->slot);
@@ -140,12 +141,9 @@ INLINE span span_of(const shape *s, quat rotation) {
 // that. So a shot from far off is as exact as one from near by.
 INLINE bool meet(const cast *c, float radius, float max_distance, meeting *m) {
     const body *b = m->with.body;
-    const vec3 toward = point_sub(b->center, c->origin);
-    const float ahead = vec3_dot(toward, c->direction);
-    const float widest = 1.001f * (b->extent.outer + radius) + 1e-5f * fabsf(ahead) + 1e-3f;
-    if (vec3_length_squared(vec3_add_scaled(toward, c->direction, -ahead)) > widest * widest ||
-        ahead - widest > max_distance)
-        return false; // it passes the ball around the body, or stops short of it
+    if (!cast_may_meet(c, max_distance, b->center, b->extent.outer + radius))
+        return false;
+    const float ahead = vec3_dot(point_sub(b->center, c->origin), c->direction);
     const float skipped = max_f(0.999f * ahead - 2 * (b->extent.outer + radius), 0);
     if (skipped > max_distance)
         return false;
@@ -179,25 +177,19 @@ bool query_body(const simulation *sim, const cast *c, uint32_t slot, float max_d
     return true;
 }
 
-typedef struct cast_walk {
-    const cast *cast;
-    float radius;
-    nearby bodies;
-} cast_walk;
-
-INLINE void walk_begin(cast_walk *walk, const simulation *sim, const stand_ins *past, const cast *c,
+INLINE void walk_begin(nearby *walk, const simulation *sim, const stand_ins *past, const cast *c,
                        const physd_filter *filter) {
     const span moving = span_of(c->shape, c->rotation);
-    walk->cast = c;
+    search_begin(walk, ALONG_PATH, sim, past, aabb_at(moving.bounds, c->origin), c->direction,
+                 filter);
+    walk->path = c;
     walk->radius = moving.radius;
-    search_begin(&walk->bodies, ALONG_PATH, sim, past, aabb_at(moving.bounds, c->origin),
-                 c->direction, filter);
 }
 
-INLINE bool walk_next(cast_walk *walk, float max_distance, meeting *m) {
+INLINE bool walk_next(nearby *walk, float max_distance, meeting *m) {
     const float reach = just_beyond(max_distance);
-    while (next_candidate(&walk->bodies, ALONG_PATH, reach, &m->with))
-        if (meet(walk->cast, walk->radius, reach, m))
+    while (next_candidate(walk, ALONG_PATH, reach, &m->with))
+        if (meet(walk->path, walk->radius, reach, m))
             return true;
     return false;
 }
@@ -207,7 +199,7 @@ __attribute__((flatten)) void query_nearest(const simulation *sim, const stand_i
                                             const cast *c, const physd_filter *filter,
                                             physd_hit *out) {
     meeting both[2], *nearest = NULL, *next = both;
-    cast_walk walk;
+    nearby walk;
     walk_begin(&walk, sim, past, c, filter);
     while (!(nearest && filter->any) &&
            walk_next(&walk, nearest ? nearest->distance : c->max_distance, next)) {
@@ -222,7 +214,7 @@ __attribute__((flatten)) void query_nearest(const simulation *sim, const stand_i
 
 uint32_t query_all(const simulation *sim, const stand_ins *past, const cast *c,
                    const physd_filter *filter, physd_hit *out) {
-    cast_walk walk;
+    nearby walk;
     walk_begin(&walk, sim, past, c, filter);
     uint32_t count = 0;
     for (meeting m; !(count && filter->any) && walk_next(&walk, c->max_distance, &m);)

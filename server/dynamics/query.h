@@ -14,12 +14,24 @@ typedef struct cast {
     float max_distance;
 } cast;
 
+// False if the path passes a ball, or stops short of it.
+static inline bool cast_may_meet(const cast *c, float max_distance, point center, float radius) {
+    const vec3 toward = point_sub(center, c->origin);
+    const float ahead = vec3_dot(toward, c->direction);
+    const float widest = 1.001f * radius + 1e-5f * fabsf(ahead) + 1e-3f;
+    return vec3_length_squared(vec3_add_scaled(toward, c->direction, -ahead)) <= widest * widest &&
+           ahead - widest <= max_distance;
+}
+
+typedef struct nearby nearby;
+
 // Bodies that a question sees in place of some of the present ones. Wherever a call takes them,
 // they may be NULL.
 typedef struct stand_ins {
     const tree *tree; // by slot
-    // Gives the body for an item of the tree, or false if there is none.
-    bool (*fetch)(const struct stand_ins *self, uint32_t slot, body *out);
+    // Fills in the pose, the shape and the filters of an item's body. False if there is none, or
+    // if the walk's path misses it.
+    bool (*fetch)(const nearby *walk, uint32_t slot, body *out);
     bool (*replaces)(const struct stand_ins *self, uint32_t slot);
 } stand_ins;
 
@@ -55,16 +67,18 @@ uint32_t query_overlaps(const simulation *sim, const stand_ins *past, const shap
                         physd_hit *out);
 
 // A search of the trees for the bodies that pass a filter.
-typedef struct nearby {
+struct nearby {
     const simulation *sim;
     const stand_ins *past;
     const physd_filter *filter;
-    uint32_t tree; // TREES for that of the stand-ins
+    const cast *path; // or NULL
+    float radius;     // of what moves along it
+    uint32_t tree;    // TREES for that of the stand-ins
     union {
         tree_overlap overlap;
         tree_cast cast;
     };
-} nearby;
+};
 
 // For those whose padded boxes overlap a box, in no set order.
 void nearby_begin(nearby *walk, const simulation *sim, const stand_ins *past, aabb box,

@@ -5,12 +5,12 @@
 
 // ---- Lag compensation ---------------------------------------------------------------------------
 
-enum { RATE_HZ = 128, PLAYERS = 100, LIMBS = 20, COUNT = PLAYERS * LIMBS, RAYS = 200, TICKS = 384 };
+enum { RATE_HZ = 128, PLAYERS = 100, BOXES = 20, COUNT = PLAYERS * BOXES, RAYS = 200, TICKS = 384 };
 
 typedef struct shooter_world {
     physd_connection *c;
     physd_body_id ids[COUNT];
-    double tick_ns[TICKS], ray_ns;
+    double tick_ns[TICKS], ray_ns, index_ns;
     uint32_t hits;
 } shooter_world;
 
@@ -37,7 +37,7 @@ static void open_shooter(shooter_world *w, uint32_t threads, uint32_t history_ti
 
 // Each player runs round a circle at 5 m/s.
 static physd_point limb_position(uint32_t index, double tick) {
-    const uint32_t player = index / LIMBS, limb = index % LIMBS, row = player / 10,
+    const uint32_t player = index / BOXES, limb = index % BOXES, row = player / 10,
                    level = limb / 2;
     const double angle = player + tick / RATE_HZ;
     return (physd_point){8.0 * (player % 10) + 5 * cos(angle) + 0.3 * (limb % 2),
@@ -60,6 +60,26 @@ static double time_tick(shooter_world *w, uint32_t tick) {
     return (double)(clock_now_ns() - start);
 }
 
+static bool shoot(shooter_world *w, const physd_ray *ray, const physd_filter *filter) {
+    physd_ticket ticket;
+    physd_hit hit;
+    must(w->c,
+         physd_ask_raycast(w->c, ray->origin, ray->direction, ray->max_distance, filter, &ticket));
+    must(w->c, physd_poll_hit(w->c, ticket, &hit, sizeof hit));
+    return hit.found;
+}
+
+// Rays into the sky bring the indices of the whole history up to date.
+static void time_indexing(shooter_world *w, uint32_t tick) {
+    physd_filter filter = physd_filter_defaults();
+    const uint64_t start = clock_now_ns();
+    for (uint32_t ago = 0; ago <= RATE_HZ; ago += 8) {
+        filter.at = tick - ago;
+        shoot(w, &(physd_ray){{0, 99, 0}, {0, 1, 0}, 1}, &filter);
+    }
+    w->index_ns += (double)(clock_now_ns() - start) / TICKS;
+}
+
 // Each shot comes from 15 m away, at a limb as it was up to `lag` ticks before `tick`.
 static void time_shots(shooter_world *w, uint32_t tick, uint32_t lag) {
     physd_ray rays[RAYS];
@@ -75,18 +95,12 @@ static void time_shots(shooter_world *w, uint32_t tick, uint32_t lag) {
         filters[i].at = lag > 0 ? at : PHYSD_NOW;
     }
     const uint64_t start = clock_now_ns();
-    for (uint32_t i = 0; i < RAYS; i++) {
-        physd_ticket ticket;
-        physd_hit hit;
-        must(w->c, physd_ask_raycast(w->c, rays[i].origin, rays[i].direction, rays[i].max_distance,
-                                     &filters[i], &ticket));
-        must(w->c, physd_poll_hit(w->c, ticket, &hit, sizeof hit));
-        w->hits += hit.found;
-    }
+    for (uint32_t i = 0; i < RAYS; i++)
+        w->hits += shoot(w, &rays[i], &filters[i]);
     w->ray_ns += (double)(clock_now_ns() - start) / (RAYS * TICKS);
 }
 
-// The two worlds take turns. The rays' time includes building the indices of the past.
+// The two worlds take turns.
 static void measure_shooter(const settings *set) {
     static shooter_world with, without;
     open_shooter(&with, set->threads, RATE_HZ);
@@ -95,7 +109,9 @@ static void measure_shooter(const settings *set) {
         for (shooter_world *w = &with; w; w = w == &with ? &without : NULL) {
             w->tick_ns[tick % TICKS] = time_tick(w, tick);
             if (tick == 2 * RATE_HZ + 1)
-                w->ray_ns = w->hits = 0;
+                w->ray_ns = w->index_ns = w->hits = 0;
+            if (tick > RATE_HZ + 1 && w == &with)
+                time_indexing(w, tick);
             if (tick > RATE_HZ + 1)
                 time_shots(w, tick, w == &with ? RATE_HZ : 0);
         }
@@ -108,6 +124,9 @@ static void measure_shooter(const settings *set) {
     report_figure("the past", (figure){"a tick that keeps it", "one that does not",
                                        percentile(with.tick_ns, TICKS, 0.5),
                                        percentile(without.tick_ns, TICKS, 0.5), .target = 1.1});
+    report_figure("the past",
+                  (figure){"indexing it for questions", "a tick without it", with.index_ns,
+                           .baseline = percentile(without.tick_ns, TICKS, 0.5)});
     physd_close(with.c, 0, NULL);
     physd_close(without.c, 0, NULL);
 }

@@ -70,7 +70,8 @@ static bool is_articulated(const simulation *sim, uint32_t slot) {
 static void take_motion(world *w, uint32_t slot, bool ends_tick, body_motion *m) {
     const body *b = &w->sim.bodies[slot];
     slot_set *renewed = &w->past.pending[SAVED_BODIES];
-    const uint32_t flags = b->flags | (is_articulated(&w->sim, slot) ? BODY_ARTICULATED : 0);
+    const uint32_t flags = b->flags | (is_articulated(&w->sim, slot) ? BODY_ARTICULATED : 0) |
+                           (vec3_is_zero(b->local_center) ? 0 : BODY_OFF_CENTER);
     if (((flags ^ m->flags) | (flags & RENEWING_FLAGS)) & ~(ends_tick ? 0U : BODY_STEERED))
         slot_set_add(renewed, slot);
     if (slot_set_has(renewed, slot)) {

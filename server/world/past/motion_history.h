@@ -24,6 +24,7 @@ enum {
     // It has joints or a vehicle. Only such a body is kept with its contacts, which a replay of it
     // needs to start warm.
     BODY_ARTICULATED = BODY_FLAGS_END,
+    BODY_OFF_CENTER = 2 * BODY_FLAGS_END, // its centre of mass is not its shape's origin
     RENEWING_FLAGS = BODY_STEERED | BODY_CHARACTER | BODY_ARTICULATED,
 };
 

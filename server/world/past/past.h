@@ -9,7 +9,7 @@
 #include "server/world/world.h"
 
 // The history is cut into at most this many spans of ticks.
-enum { SPANS_MAX = 18 };
+enum { SPANS_MAX = 18, SPAN_TICKS_MAX = LIMIT_HISTORY_TICKS / (SPANS_MAX - 2) };
 
 // Where the bodies were during one span, but for those that have been just as they are now since it
 // began. It is built when a question first needs it, and no answer depends on when that was.
@@ -17,6 +17,9 @@ typedef struct span_index {
     slot_set members;
     aabb *boxes; // by slot, around all of a member's poses; empty if it had none
     tree tree;
+    // A short cut past the record trees, by page and then by tick. NULL for a page at rest.
+    const body_motion **pages;
+    uint32_t pages_used;  // entries of that, beyond which all are NULL
     uint64_t first, last; // the ticks that it has taken in
     uint64_t version;     // of the history, when it was last brought up to date
 } span_index;
@@ -26,9 +29,11 @@ typedef struct past_view {
     stand_ins stand_ins;
     const simulation *sim;
     const span_index *index;
-    const past_tick *latest;
+    uint64_t mask;
     const past_tick *start, *end; // the same at a whole tick
     float fraction;
+    const body_motion *const *pages; // the index's, from the first page's entry for `start` on
+    uint32_t stride;                 // to the next page's
 } past_view;
 
 typedef struct world_past {

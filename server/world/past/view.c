@@ -10,6 +10,8 @@
 
 // ---- The indices --------------------------------------------------------------------------------
 
+#define SPAN_PADDING 0.05f // of a body's radius
+
 // Shorter spans have tighter boxes, and longer ones take fewer builds.
 static uint32_t span_ticks(const motion_history *t) {
     return max_u32(4, (t->ticks - 1) / (SPANS_MAX - 2) + 1);
@@ -30,6 +32,8 @@ static bool reserve_spans(world_past *p, uint32_t bodies) {
     for (uint32_t i = 0; p->spans && i < SPANS_MAX; i++) {
         p->spans[i].members = slot_set_create_unlisted(m, bodies);
         p->spans[i].boxes = MEMORY_ARRAY(m, aabb, bodies);
+        p->spans[i].pages = MEMORY_ARRAY(
+            m, const body_motion *, (size_t)(bodies / PAGE_MOTIONS + 1) * (SPAN_TICKS_MAX + 1));
         m->failed |= !tree_create(&p->spans[i].tree, bodies);
     }
     if (m->failed)
@@ -46,16 +50,20 @@ typedef struct survey {
     world_past *past;
     span_index *index;
     const past_tick *from;
-    bool ends_in_span;
+    const body_motion **pages; // as in a view of `from`; NULL if the later one is not in the span
+    uint32_t stride;
+    uint32_t ticks_to_come; // in the span, if the later one is the last so far
 } survey;
 
-static void include(const survey *s, uint32_t slot, const body_motion *m, float radius) {
-    if (!m->generation)
-        return;
+// A box that must grow gets room for its body to go on by `lead`, so that few have to grow again.
+static void include(const survey *s, uint32_t slot, const body_motion *m, float radius, vec3 lead) {
     aabb *box = &s->index->boxes[slot];
+    const aabb ball = aabb_at(aabb_around((vec3){0}, vec3_splat(radius)), m->center);
+    if (!m->generation || aabb_contains(*box, ball))
+        return;
     if (box->min.x > box->max.x)
         slot_set_add(&s->past->entering, slot);
-    *box = aabb_union(*box, aabb_at(aabb_around((vec3){0}, vec3_splat(radius)), m->center));
+    *box = aabb_union(*box, aabb_sweep(aabb_grow(ball, SPAN_PADDING * radius), lead));
     slot_set_add(&s->past->grown, slot);
 }
 
@@ -64,28 +72,39 @@ static void admit(const survey *s, uint32_t slot, const body_motion *m) {
         return;
     slot_set_add(&s->index->members, slot);
     s->index->boxes[slot] = AABB_EMPTY;
-    include(s, slot, m, m->radius);
+    include(s, slot, m, m->radius, (vec3){0});
+}
+
+static void follow(const survey *s, uint32_t slot, const body_motion *from, const body_motion *to) {
+    if (from->radius !=
+        to->radius) { // it goes between them with the later shape and centre of mass
+        include(s, slot, from, from->radius + to->radius, (vec3){0});
+        include(s, slot, to, from->radius + to->radius, (vec3){0});
+        return;
+    }
+    const float ticks = motion_is_continuous(from, to) ? (float)s->ticks_to_come : 0;
+    include(s, slot, to, to->radius, vec3_scale(point_sub(to->center, from->center), ticks));
 }
 
 static void survey_page(void *context, uint32_t page, const record *r) {
     const survey *s = context;
     const uint32_t first = page * PAGE_MOTIONS, all = (1U << PAGE_MOTIONS) - 1;
     const uint32_t members = (uint32_t)(s->index->members.words[first / 64] >> first % 64) & all;
-    if (!r || (!s->ends_in_span && members == all))
+    if (!r || (!s->pages && members == all))
         return;
     const body_motion *from = past_tick_page(s->from, page), *to = (const body_motion *)r->contents;
-    for (uint32_t slot = first; slot < first + PAGE_MOTIONS; slot++, from++, to++) {
-        if (memcmp((const char *)from, (const char *)to, sizeof *to) == 0)
+    if (s->pages) {
+        s->pages[(size_t)page * s->stride] = from;
+        s->pages[(size_t)page * s->stride + 1] = to;
+        s->index->pages_used = max_u32(s->index->pages_used, (page + 1) * s->stride);
+    }
+    for (uint32_t i = 0; i < PAGE_MOTIONS; i++) {
+        if (!(members >> i & 1) &&
+            !memcmp((const char *)&from[i], (const char *)&to[i], sizeof *to))
             continue;
-        admit(s, slot, from);
-        if (!s->ends_in_span)
-            continue;
-        if (from->radius == to->radius) {
-            include(s, slot, to, to->radius);
-        } else { // it takes the way between them with the later shape and centre of mass
-            include(s, slot, from, from->radius + to->radius);
-            include(s, slot, to, from->radius + to->radius);
-        }
+        admit(s, first + i, &from[i]);
+        if (s->pages)
+            follow(s, first + i, &from[i], &to[i]);
     }
 }
 
@@ -95,10 +114,9 @@ static void survey_body(void *context, uint32_t slot, const record *r) {
     admit(s, slot, past_tick_motion(s->from, slot));
 }
 
-static void take_in(world_past *p, span_index *index, const past_tick *from, const past_tick *to) {
-    survey s = {p, index, from, to != &p->kept.latest};
-    record_tree_compare(to->records[PAST_MOTIONS], from->records[PAST_MOTIONS], survey_page, &s);
-    record_tree_compare(to->records[SAVED_BODIES], from->records[SAVED_BODIES], survey_body, &s);
+static void take_in(survey s, const past_tick *to) {
+    record_tree_compare(to->records[PAST_MOTIONS], s.from->records[PAST_MOTIONS], survey_page, &s);
+    record_tree_compare(to->records[SAVED_BODIES], s.from->records[SAVED_BODIES], survey_body, &s);
 }
 
 // The span that begins at `first` ends where the next begins.
@@ -109,13 +127,18 @@ static void update_index(world *w, span_index *index, uint64_t first) {
     if (index->first != first || index->version < p->first_version || index->last < oldest) {
         slot_set_clear(&index->members);
         tree_clear(&index->tree);
+        memset(index->pages, 0, index->pages_used * sizeof(const body_motion *));
+        index->pages_used = 0;
         index->first = first;
         index->last = max_u64(first, oldest);
     }
     const past_tick *m = motion_history_at(t, now, index->last);
-    for (; index->last < min_u64(first + span_ticks(t), now); index->last++, m++)
-        take_in(p, index, m, m + 1);
-    take_in(p, index, m, &t->latest);
+    const uint64_t end = first + span_ticks(t);
+    for (; index->last < min_u64(end, now); index->last++, m++)
+        take_in((survey){p, index, m, index->pages + (index->last - first), span_ticks(t) + 1,
+                         index->last + 1 == now ? (uint32_t)(end - now) : 0},
+                m + 1);
+    take_in((survey){p, index, .from = m}, &t->latest);
     index->version = p->version;
 
     FOR_EACH_SLOT (slot, slot_set_take(&p->grown))
@@ -135,39 +158,53 @@ shape past_shape(const simulation *sim, uint32_t slot, const shape *saved) {
     return s;
 }
 
-static point origin_of(const body_motion *m, const saved_body *k) {
-    return vec3_is_zero(k->body.local_center)
-               ? m->center
-               : point_add(m->center, vec3_neg(quat_rotate(m->rotation, k->body.local_center)));
+static const body_motion *motion_in(const past_view *v, const past_tick *m, uint32_t slot) {
+    const body_motion *page = v->pages[(size_t)(slot / PAGE_MOTIONS) * v->stride + (m != v->start)];
+    return page ? page + slot % PAGE_MOTIONS : past_tick_motion(m, slot);
+}
+
+static point origin_of(const past_tick *tick, uint32_t slot, const body_motion *m) {
+    if (!(m->flags & BODY_OFF_CENTER))
+        return m->center;
+    const saved_body *k = past_tick_slot(tick, SAVED_BODIES, slot);
+    return point_add(m->center, vec3_neg(quat_rotate(m->rotation, k->body.local_center)));
 }
 
 // As physd_interpolated_pose does: by the shape's origin, and a character without turning it.
-static void interpolate(const past_view *v, uint32_t slot, const body_motion *to,
-                        const saved_body *k, body *b) {
-    const body_motion *from = past_tick_motion(v->start, slot);
-    if (!motion_is_continuous(from, to) ||
-        memcmp((const char *)from, (const char *)to, offsetof(body_motion, velocity)) == 0)
-        return;
-    const point start = origin_of(from, past_tick_slot(v->start, SAVED_BODIES, slot));
+static void interpolate(const past_view *v, uint32_t slot, const body_motion *from,
+                        const body_motion *to, body *b) {
     if (!(b->flags & BODY_CHARACTER))
         b->rotation = rotation_between(from->rotation, to->rotation, v->fraction);
-    b->center = point_between(start, origin_of(to, k), v->fraction);
-    if (!vec3_is_zero(b->local_center))
+    b->center =
+        point_between(origin_of(v->start, slot, from), origin_of(v->end, slot, to), v->fraction);
+    if (to->flags & BODY_OFF_CENTER)
         b->center = point_add(b->center, quat_rotate(b->rotation, b->local_center));
 }
 
-static bool fetch(const stand_ins *self, uint32_t slot, body *out) {
-    const past_view *v = (const past_view *)self;
-    const body_motion *m = past_tick_motion(v->end, slot);
-    if (!m->generation || m->flags & BODY_DISABLED)
+static bool fetch(const nearby *walk, uint32_t slot, body *out) {
+    const past_view *v = (const past_view *)walk->past;
+    const body_motion *from = motion_in(v, v->start, slot), *to = motion_in(v, v->end, slot);
+    if (!to->generation || to->flags & BODY_DISABLED)
         return false;
-    const saved_body *k = past_tick_slot(v->end, SAVED_BODIES, slot);
-    *out = k->body;
-    out->shape = past_shape(v->sim, slot, &k->body.shape);
-    out->center = m->center;
-    out->rotation = m->rotation;
-    if (v->start != v->end)
-        interpolate(v, slot, m, k, out);
+    if (!motion_is_continuous(from, to))
+        from = to;
+    const float radius = to->radius + (from->radius != to->radius ? from->radius : 0);
+    if (walk->path &&
+        !cast_may_meet(walk->path, FLT_MAX, point_between(from->center, to->center, v->fraction),
+                       radius + walk->radius))
+        return false;
+    const body *settings = &((const saved_body *)past_tick_slot(v->end, SAVED_BODIES, slot))->body;
+    out->center = to->center;
+    out->rotation = to->rotation;
+    out->generation = to->generation;
+    out->flags = (uint8_t)to->flags;
+    out->local_center = to->flags & BODY_OFF_CENTER ? settings->local_center : (vec3){0};
+    out->layer = settings->layer;
+    out->shape = past_shape(v->sim, slot, &settings->shape);
+    out->extent = settings->extent;
+    out->user = settings->user;
+    if (memcmp((const char *)from, (const char *)to, offsetof(body_motion, velocity)) != 0)
+        interpolate(v, slot, from, to, out);
     return true;
 }
 
@@ -176,8 +213,7 @@ static bool replaces(const stand_ins *self, uint32_t slot) {
     const past_view *v = (const past_view *)self;
     const body *now = &v->sim->bodies[slot];
     return slot_set_has(&v->index->members, slot) &&
-           (past_tick_motion(v->latest, slot)->generation ||
-            past_tick_motion(v->end, slot)->generation == now->generation);
+           (now->layer & v->mask || motion_in(v, v->end, slot)->generation == now->generation);
 }
 
 past_view past_view_at(world *w, uint64_t tick, float fraction) {
@@ -188,6 +224,13 @@ past_view past_view_at(world *w, uint64_t tick, float fraction) {
     if (index->version != p->version || index->first != span * length)
         update_index(w, index, span * length);
     const past_tick *start = motion_history_at(&p->kept, w->sim.tick, tick);
-    return (past_view){{&index->tree, fetch, replaces}, &w->sim, index, &p->kept.latest, start,
-                       start + (fraction > 0),          fraction};
+    return (past_view){.stand_ins = {&index->tree, fetch, replaces},
+                       .sim = &w->sim,
+                       .index = index,
+                       .mask = p->kept.mask,
+                       .start = start,
+                       .end = start + (fraction > 0),
+                       .fraction = fraction,
+                       .pages = index->pages + (tick - index->first),
+                       .stride = length + 1};
 }
