@@ -99,7 +99,7 @@ EXAMPLES := $(patsubst tools/examples/%.c,$(BUILD)/%,$(call sources,tools/exampl
 EXAMPLE_PARTS := $(call objects,tools/examples/parts)
 
 products: $(addprefix $(BUILD)/,physd physctl libphysd.a libphysd.so libphysd-embed.a libphysd-embed.so)
-all: products $(EXAMPLES) $(BUILD)/shooting_range_embedded $(BUILD)/buoyancy.so
+all: products $(EXAMPLES) $(BUILD)/arena $(BUILD)/shooting_range_embedded $(BUILD)/buoyancy.so
 
 $(BUILD)/libphysd.a $(BUILD)/libphysd.so: $(CLIENT_LIBRARY)
 $(BUILD)/libphysd-embed.a $(BUILD)/libphysd-embed.so: $(EMBED_LIBRARY)
@@ -131,6 +131,9 @@ $(BUILD)/crosscheck: $(call objects,tools/crosscheck) $(filter-out %/plugins.o,$
 	$(STEP) $(LINK) $^ -lm -o $@
 
 $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/tools/examples/%.o $(EXAMPLE_PARTS) $(BUILD)/libphysd.a
+	$(STEP) $(LINK) $^ -lm -o $@
+
+$(BUILD)/arena: $(call objects,tools/examples/arena) $(EXAMPLE_PARTS) $(BUILD)/libphysd-embed.a
 	$(STEP) $(LINK) $^ -lm -o $@
 
 # The same game in the other two places. Only what it is linked with differs.
@@ -211,7 +214,7 @@ $(BUILD)/tests/traffic: $(SUPPORT) $(JSON) $(EMBED_LIBRARY) | $(BUILD)/physd $(B
 $(BUILD)/tests/traffic: | $(BUILD)/junction $(BUILD)/city
 $(BUILD)/tests/tools: $(addprefix $(BUILD)/obj/tools/physctl/,diff/compare.o histogram.o) $(JSON)
 $(BUILD)/tests/tools: $(addprefix $(BUILD)/obj/tests/,laws/law_rig.o world/rig.o world/crowd.o world/story.o)
-$(BUILD)/tests/tools: | $(BUILD)/physctl $(EXAMPLES)
+$(BUILD)/tests/tools: | $(BUILD)/physctl $(EXAMPLES) $(BUILD)/arena
 $(BUILD)/tests/contract $(BUILD)/tests/tools: | $(TEST_PLUGINS) $(BUILD)/libphysd.so
 
 # tests/limits/trap.c stands between the code and these calls, to count them and to make them fail.
