@@ -203,6 +203,24 @@ static void floor_it(const player *p, uint64_t tick) {
     give(p->rig, order_to_drive(0, 1, 0, 0, 0));
 }
 
+Test(body_replay, a_corrected_car_keeps_its_wheelspin_and_its_revs) {
+    track t = track_open(60, 0.4f);
+    const design car = car_design(1);
+    track_add(&t, &car);
+    const player p = {&t.r, t.body, 1, floor_it};
+    keep_history(&t.r, LAG, UINT64_MAX);
+    play(&p, 30 + LAG);
+    point expected = rig_body(&t.r, t.body).position;
+    give(&t.r, REWIND(t.body, 1, 30));
+    physd_body_def corrected = {.position = rig_body(&t.r, t.body).position};
+    corrected.position.x += 0.5;
+    expected.x += 0.5;
+    rig_set(&t.r, t.body, PHYSD_SET_BODY_POSITION, corrected);
+    replay(&p, 30, 30 + LAG);
+    expect_below(distance_between(rig_body(&t.r, t.body).position, expected), 1e-4);
+    rig_close(&t.r);
+}
+
 Test(body_replay, a_car_knocks_light_things_away_again_and_stops_at_a_wall_again) {
     for (uint32_t bins = 0; bins <= 3; bins += 3) {
         track t = track_open(60, 1);

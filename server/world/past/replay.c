@@ -439,6 +439,8 @@ static staging set_stage(world *w, bool steps, aabb focus) {
         s.mass += b->flags & BODY_CHARACTER ? now.character.settings.mass : now.saved.brief.mass;
         put_on_stage(w, id->slot, &now);
         copy_vehicle(stage, sim, id->slot);
+        if (vehicle_on(stage, id->slot)) // a correction is no teleport, which resets its drivetrain
+            vehicle_on(stage, id->slot)->teleports = b->teleports;
         slot_set_add(&w->past.staged, id->slot);
     }
     return s;
