@@ -13,7 +13,7 @@ static void list_difference(void *context, const difference *d) {
     text *list = context;
     const size_t used = strlen(list->bytes);
     snprintf(list->bytes + used, sizeof list->bytes - used, "%s%s %u %s", used ? "; " : "",
-             d->thing, d->slot, d->field);
+             d->thing, d->slot == SLOTLESS ? 0 : d->slot, d->field);
 }
 
 static text differences(rig *a, rig *b) {
@@ -59,6 +59,7 @@ Test(compare, an_order_shows_in_just_the_fields_that_it_sets) {
         {"'add_body', 'body': 9, 'shape': {'type': 'sphere', 'radius': 1}", "body 9 present"},
         {"'ignore_pair', 'a': 2, 'b': 1", "body 1 ignores"},
         {"'set_gravity', 'gravity': [0, -1, 0]", "world 0 gravity"},
+        {"'set_history', 'ticks': 9", "history 0 ticks; history 0 mask; history 0 count"},
         {"'set_material', 'material': 4, 'friction': 1", "material 4 present"},
         {"'add_shape', 'shape': 1, 'geometry': {'type': 'sphere', 'radius': 1}", "shape 1 present"},
         {"'apply_force', 'body': 2, 'force': [1, 0, 0], 'ticks': 5", "world 0 forces"},

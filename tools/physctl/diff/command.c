@@ -127,7 +127,7 @@ static const char *key_for(const report *r, uint32_t side_index) {
 
 static void print_field(void *context, const difference *d) {
     report *r = context;
-    const bool has_slot = strcmp(d->thing, "world") != 0;
+    const bool has_slot = d->slot != SLOTLESS;
     r->fields++;
     if (r->is_json) {
         json_begin_object(&r->w, NULL);

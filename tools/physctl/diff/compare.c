@@ -309,14 +309,15 @@ static uint64_t hash_carries(const law_state *k) {
 
 physd_status compare_worlds(const saved_world *a, const saved_world *b, difference_visitor *visit,
                             void *context, physd_error *error) {
-    comparison c = {{a, b}, visit, context, .next = {.thing = "world"}};
+    comparison c = {{a, b}, visit, context, .next = {"world", SLOTLESS}};
     compare_state(&c, saved_world_state, a, b);
     compare_list(&c, "forces", lasting_force_state,
                  ITEMS(a->lasting_forces, a->lasting_force_count),
                  ITEMS(b->lasting_forces, b->lasting_force_count));
-    compare_item(&c, NULL, 0, history_state, &a->past, &b->past);
     compare_numbers(&c, "fault", VALUE_UNSIGNED, a->laws.fault.code, b->laws.fault.code);
     compare_numbers(&c, "carries", VALUE_BITS, hash_carries(&a->laws), hash_carries(&b->laws));
+    take_up(&c, "history", SLOTLESS);
+    compare_state(&c, history_state, &a->past, &b->past);
     compare_slots(&c, SAVED_MATERIALS, "material", compare_material);
     compare_slots(&c, SAVED_SHAPES, "shape", compare_shared_shape);
     compare_slots(&c, SAVED_BODIES, "body", compare_body);
@@ -330,7 +331,7 @@ physd_status compare_worlds(const saved_world *a, const saved_world *b, differen
         return PHYSD_OK;
     compare_slots(&c, SAVED_BODIES, "body", compare_body_caches);
     compare_slots(&c, SAVED_JOINTS, "joint", compare_joint_caches);
-    take_up(&c, "world", 0);
+    take_up(&c, "world", SLOTLESS);
     if (!c.found)
         compare_numbers(&c, "hash", VALUE_BITS, a->info.hash, b->info.hash);
     return PHYSD_OK;

@@ -12,6 +12,8 @@ typedef enum value_kind {
     VALUE_BYTES,
 } value_kind;
 
+#define SLOTLESS UINT32_MAX // for a thing of which a world has one
+
 typedef struct difference {
     const char *thing; // "world", "body", "joint"...
     uint32_t slot;
