@@ -101,7 +101,7 @@ static void add_mesh_floor(physd_connection *c) {
     floor.type = PHYSD_BODY_STATIC;
     floor.shape = &shared;
     MUST(c, physd_add_shape(c, 1, &mesh, NULL));
-    MUST(c, physd_add_body(c, 3, &floor, NULL));
+    MUST(c, physd_add_body(c, 100, &floor, NULL));
     free_mesh(&mesh);
 }
 
