@@ -11,11 +11,20 @@
 // The history is cut into at most this many spans of ticks.
 enum { SPANS_MAX = 18, SPAN_TICKS_MAX = LIMIT_HISTORY_TICKS / (SPANS_MAX - 2) };
 
+// A ball that moves evenly through a span, and holds a body in each tick in which its page changes.
+// Its radius is 0 until it has held one.
+typedef struct moving_ball {
+    vec3 center; // at the span's first tick
+    float radius;
+    vec3 shift; // in each tick
+} moving_ball;
+
 // Where the bodies were during one span, but for those that have been just as they are now since it
 // began. It is built when a question first needs it, and no answer depends on when that was.
 typedef struct span_index {
     slot_set members;
-    aabb *boxes; // by slot, around all of a member's poses; empty if it had none
+    slot_set renewed;   // those whose settings may not be as they are now
+    moving_ball *balls; // by slot, of the members
     tree tree;
     // A short cut past the record trees, by page and then by tick. NULL for a page at rest.
     const body_motion **pages;
@@ -32,6 +41,7 @@ typedef struct past_view {
     uint64_t mask;
     const past_tick *start, *end; // the same at a whole tick
     float fraction;
+    float ticks_in_span;
     const body_motion *const *pages; // the index's, from the first page's entry for `start` on
     uint32_t stride;                 // to the next page's
 } past_view;

@@ -10,7 +10,7 @@
 
 // ---- The indices --------------------------------------------------------------------------------
 
-#define SPAN_PADDING 0.05f // of a body's radius
+#define BALL_PADDING 0.05f // of its radius
 
 // Shorter spans have tighter boxes, and longer ones take fewer builds.
 static uint32_t span_ticks(const motion_history *t) {
@@ -31,7 +31,8 @@ static bool reserve_spans(world_past *p, uint32_t bodies) {
     p->spans = MEMORY_ARRAY(m, span_index, SPANS_MAX);
     for (uint32_t i = 0; p->spans && i < SPANS_MAX; i++) {
         p->spans[i].members = slot_set_create_unlisted(m, bodies);
-        p->spans[i].boxes = MEMORY_ARRAY(m, aabb, bodies);
+        p->spans[i].renewed = slot_set_create_unlisted(m, bodies);
+        p->spans[i].balls = MEMORY_ARRAY(m, moving_ball, bodies);
         p->spans[i].pages = MEMORY_ARRAY(
             m, const body_motion *, (size_t)(bodies / PAGE_MOTIONS + 1) * (SPAN_TICKS_MAX + 1));
         m->failed |= !tree_create(&p->spans[i].tree, bodies);
@@ -45,6 +46,11 @@ bool past_prepare_views(world *w) {
     return (w->past.spans || reserve_spans(&w->past, w->config.max_bodies)) && past_catch_up(w);
 }
 
+// A body goes between two ticks with the later one's shape and centre of mass.
+static float radius_between(const body_motion *from, const body_motion *to) {
+    return to->radius + (from->radius != to->radius ? from->radius : 0);
+}
+
 // Takes in what differs between a tick of the span and a later one.
 typedef struct survey {
     world_past *past;
@@ -52,38 +58,42 @@ typedef struct survey {
     const past_tick *from;
     const body_motion **pages; // as in a view of `from`; NULL if the later one is not in the span
     uint32_t stride;
-    uint32_t ticks_to_come; // in the span, if the later one is the last so far
+    float tick; // of `from`, in the span
 } survey;
 
-// A box that must grow gets room for its body to go on by `lead`, so that few have to grow again.
-static void include(const survey *s, uint32_t slot, const body_motion *m, float radius, vec3 lead) {
-    aabb *box = &s->index->boxes[slot];
-    const aabb ball = aabb_at(aabb_around((vec3){0}, vec3_splat(radius)), m->center);
-    if (!m->generation || aabb_contains(*box, ball))
+static point ball_center(const moving_ball *ball, float tick) {
+    return point_add((point){0}, vec3_add_scaled(ball->center, ball->shift, tick));
+}
+
+// A ball that must grow gets room to spare, so that few have to again. Floats are coarse far from
+// the origin.
+static void enclose(const survey *s, uint32_t slot, const body_motion *m, float tick,
+                    float radius) {
+    moving_ball *ball = &s->index->balls[slot];
+    if (!m->generation)
         return;
-    if (box->min.x > box->max.x)
+    const vec3 center = point_sub(m->center, (point){0});
+    if (ball->radius == 0) {
+        ball->center = vec3_add_scaled(center, ball->shift, -tick);
         slot_set_add(&s->past->entering, slot);
-    *box = aabb_union(*box, aabb_sweep(aabb_grow(ball, SPAN_PADDING * radius), lead));
+    }
+    const float rounding = 4 * FLT_EPSILON * vec3_largest(vec3_abs(center));
+    radius += vec3_length(point_sub(m->center, ball_center(ball, tick))) + rounding;
+    if (radius < ball->radius)
+        return;
+    ball->radius = (1 + BALL_PADDING) * radius + 1e-3f;
     slot_set_add(&s->past->grown, slot);
 }
 
-static void admit(const survey *s, uint32_t slot, const body_motion *m) {
+// Its ball goes on as it moves from `from` to `to`, if it does so from the start of the span.
+static void admit(const survey *s, uint32_t slot, const body_motion *from, const body_motion *to) {
     if (slot_set_has(&s->index->members, slot))
         return;
     slot_set_add(&s->index->members, slot);
-    s->index->boxes[slot] = AABB_EMPTY;
-    include(s, slot, m, m->radius, (vec3){0});
-}
-
-static void follow(const survey *s, uint32_t slot, const body_motion *from, const body_motion *to) {
-    if (from->radius !=
-        to->radius) { // it goes between them with the later shape and centre of mass
-        include(s, slot, from, from->radius + to->radius, (vec3){0});
-        include(s, slot, to, from->radius + to->radius, (vec3){0});
-        return;
-    }
-    const float ticks = motion_is_continuous(from, to) ? (float)s->ticks_to_come : 0;
-    include(s, slot, to, to->radius, vec3_scale(point_sub(to->center, from->center), ticks));
+    const bool moves = s->pages && s->tick == 0 && motion_is_continuous(from, to);
+    s->index->balls[slot] =
+        (moving_ball){.shift = moves ? point_sub(to->center, from->center) : (vec3){0}};
+    enclose(s, slot, from, s->tick, from->radius);
 }
 
 static void survey_page(void *context, uint32_t page, const record *r) {
@@ -93,25 +103,31 @@ static void survey_page(void *context, uint32_t page, const record *r) {
     if (!r || (!s->pages && members == all))
         return;
     const body_motion *from = past_tick_page(s->from, page), *to = (const body_motion *)r->contents;
-    if (s->pages) {
-        s->pages[(size_t)page * s->stride] = from;
-        s->pages[(size_t)page * s->stride + 1] = to;
-        s->index->pages_used = max_u32(s->index->pages_used, (page + 1) * s->stride);
-    }
-    for (uint32_t i = 0; i < PAGE_MOTIONS; i++) {
-        if (!(members >> i & 1) &&
-            !memcmp((const char *)&from[i], (const char *)&to[i], sizeof *to))
+    const body_motion **entries = s->pages ? s->pages + (size_t)page * s->stride : NULL;
+    for (uint32_t slot = first; slot < first + PAGE_MOTIONS; slot++, from++, to++) {
+        if (!(members >> (slot - first) & 1) &&
+            !memcmp((const char *)from, (const char *)to, sizeof *to))
             continue;
-        admit(s, first + i, &from[i]);
-        if (s->pages)
-            follow(s, first + i, &from[i], &to[i]);
+        admit(s, slot, from, to);
+        if (!entries)
+            continue;
+        if (!entries[0] || from->radius != to->radius)
+            enclose(s, slot, from, s->tick, radius_between(from, to));
+        enclose(s, slot, to, s->tick + 1, radius_between(from, to));
     }
+    if (!entries)
+        return;
+    entries[0] = from - PAGE_MOTIONS;
+    entries[1] = to - PAGE_MOTIONS;
+    s->index->pages_used = max_u32(s->index->pages_used, (page + 1) * s->stride);
 }
 
 static void survey_body(void *context, uint32_t slot, const record *r) {
     (void)r;
     const survey *s = context;
-    admit(s, slot, past_tick_motion(s->from, slot));
+    const body_motion *m = past_tick_motion(s->from, slot);
+    admit(s, slot, m, m);
+    slot_set_add(&s->index->renewed, slot);
 }
 
 static void take_in(survey s, const past_tick *to) {
@@ -126,6 +142,7 @@ static void update_index(world *w, span_index *index, uint64_t first) {
     const uint64_t now = w->sim.tick, oldest = motion_history_first_tick(t, now);
     if (index->first != first || index->version < p->first_version || index->last < oldest) {
         slot_set_clear(&index->members);
+        slot_set_clear(&index->renewed);
         tree_clear(&index->tree);
         memset(index->pages, 0, index->pages_used * sizeof(const body_motion *));
         index->pages_used = 0;
@@ -133,17 +150,20 @@ static void update_index(world *w, span_index *index, uint64_t first) {
         index->last = max_u64(first, oldest);
     }
     const past_tick *m = motion_history_at(t, now, index->last);
-    const uint64_t end = first + span_ticks(t);
-    for (; index->last < min_u64(end, now); index->last++, m++)
-        take_in((survey){p, index, m, index->pages + (index->last - first), span_ticks(t) + 1,
-                         index->last + 1 == now ? (uint32_t)(end - now) : 0},
-                m + 1);
-    take_in((survey){p, index, .from = m}, &t->latest);
+    const uint32_t length = span_ticks(t);
+    uint32_t tick = (uint32_t)(index->last - first);
+    for (; tick < length && first + tick < now; tick++, m++)
+        take_in((survey){p, index, m, index->pages + tick, length + 1, (float)tick}, m + 1);
+    take_in((survey){p, index, m, .tick = (float)tick}, &t->latest);
+    index->last = first + tick;
     index->version = p->version;
 
-    FOR_EACH_SLOT (slot, slot_set_take(&p->grown))
-        (slot_set_has(&p->entering, slot) ? tree_stage : tree_move)(&index->tree, slot,
-                                                                    index->boxes[slot]);
+    FOR_EACH_SLOT (slot, slot_set_take(&p->grown)) {
+        const moving_ball *ball = &index->balls[slot];
+        const aabb start = aabb_around(ball->center, vec3_splat(ball->radius));
+        (slot_set_has(&p->entering, slot) ? tree_stage : tree_move)(
+            &index->tree, slot, aabb_sweep(start, vec3_scale(ball->shift, (float)length)));
+    }
     slot_set_clear(&p->entering);
     tree_commit(&index->tree);
 }
@@ -181,19 +201,30 @@ static void interpolate(const past_view *v, uint32_t slot, const body_motion *fr
         b->center = point_add(b->center, quat_rotate(b->rotation, b->local_center));
 }
 
+// This spares most of the walk's items two reads from memory that is long out of the cache.
+static bool misses_ball(const past_view *v, const nearby *walk, uint32_t slot) {
+    const body_motion *const *entries = v->pages + (size_t)(slot / PAGE_MOTIONS) * v->stride;
+    const moving_ball *ball = &v->index->balls[slot];
+    return walk->path && entries[0] && entries[1] && entries[0] != entries[1] &&
+           !cast_may_meet(walk->path, FLT_MAX, ball_center(ball, v->ticks_in_span),
+                          ball->radius + walk->radius);
+}
+
 static bool fetch(const nearby *walk, uint32_t slot, body *out) {
     const past_view *v = (const past_view *)walk->past;
+    if (misses_ball(v, walk, slot))
+        return false;
     const body_motion *from = motion_in(v, v->start, slot), *to = motion_in(v, v->end, slot);
+    prefetch(from, sizeof *from + CACHE_LINE / 2);
+    prefetch(to, sizeof *to + CACHE_LINE / 2);
+    const body *settings = &v->sim->bodies[slot];
+    prefetch(&settings->layer, CACHE_LINE + 1);
     if (!to->generation || to->flags & BODY_DISABLED)
         return false;
     if (!motion_is_continuous(from, to))
         from = to;
-    const float radius = to->radius + (from->radius != to->radius ? from->radius : 0);
-    if (walk->path &&
-        !cast_may_meet(walk->path, FLT_MAX, point_between(from->center, to->center, v->fraction),
-                       radius + walk->radius))
-        return false;
-    const body *settings = &((const saved_body *)past_tick_slot(v->end, SAVED_BODIES, slot))->body;
+    if (slot_set_has(&v->index->renewed, slot))
+        settings = &((const saved_body *)past_tick_slot(v->end, SAVED_BODIES, slot))->body;
     out->center = to->center;
     out->rotation = to->rotation;
     out->generation = to->generation;
@@ -231,6 +262,7 @@ past_view past_view_at(world *w, uint64_t tick, float fraction) {
                        .start = start,
                        .end = start + (fraction > 0),
                        .fraction = fraction,
+                       .ticks_in_span = (float)(tick - index->first) + fraction,
                        .pages = index->pages + (tick - index->first),
                        .stride = length + 1};
 }
