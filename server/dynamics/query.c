@@ -45,11 +45,11 @@ INLINE void search_begin(nearby *walk, search_kind kind, const simulation *sim,
 }
 
 // False if the item is of no body at the time that the question asks about.
-INLINE bool find_body_of(const nearby *walk, candidate *c) {
+INLINE bool find_body_of(const nearby *walk, float reach, candidate *c) {
     const stand_ins *past = walk->past;
     if (walk->tree == TREES) {
         c->body = &c->stand_in;
-        return past->fetch(walk, c->slot, &c->stand_in);
+        return past->fetch(walk, c->slot, reach, &c->stand_in);
     }
     c->body = &walk->sim->bodies[c->slot];
     return !past || !past->replaces(past, c->slot);
@@ -60,7 +60,7 @@ INLINE bool next_candidate(nearby *walk, search_kind kind, float reach, candidat
         while (kind == IN_BOX       ? tree_overlap_next(&walk->overlap, &out->slot)
                : kind == ALONG_PATH ? tree_cast_next(&walk->cast, reach, &out->slot)
                                     : tree_near_next(&walk->cast, reach, &out->slot)) {
-            if (find_body_of(walk, out) && passes(out->body, out->slot, walk->filter))
+            if (find_body_of(walk, reach, out) && passes(out->body, out->slot, walk->filter))
                 return true;
         }
         if (walk->tree == TREE_STATIC)

@@ -30,8 +30,8 @@ typedef struct nearby nearby;
 typedef struct stand_ins {
     const tree *tree; // by slot
     // Fills in the pose, the shape and the filters of an item's body. False if there is none, or
-    // if the walk's path misses it.
-    bool (*fetch)(const nearby *walk, uint32_t slot, body *out);
+    // if the walk's path misses it within `reach`.
+    bool (*fetch)(const nearby *walk, uint32_t slot, float reach, body *out);
     bool (*replaces)(const struct stand_ins *self, uint32_t slot);
 } stand_ins;
 

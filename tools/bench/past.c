@@ -73,7 +73,7 @@ static bool shoot(shooter_world *w, const physd_ray *ray, const physd_filter *fi
 static void time_indexing(shooter_world *w, uint32_t tick) {
     physd_filter filter = physd_filter_defaults();
     const uint64_t start = clock_now_ns();
-    for (uint32_t ago = 0; ago <= RATE_HZ; ago += 8) {
+    for (uint32_t ago = 0; ago <= RATE_HZ; ago += RATE_HZ / 16) {
         filter.at = tick - ago;
         shoot(w, &(physd_ray){{0, 99, 0}, {0, 1, 0}, 1}, &filter);
     }

@@ -9,14 +9,14 @@
 #include "server/world/world.h"
 
 // The history is cut into at most this many spans of ticks.
-enum { SPANS_MAX = 18, SPAN_TICKS_MAX = LIMIT_HISTORY_TICKS / (SPANS_MAX - 2) };
+enum { SPANS_MAX = 10, SPAN_TICKS_MAX = LIMIT_HISTORY_TICKS / (SPANS_MAX - 2) };
 
-// A ball that moves evenly through a span, and holds a body in each tick in which its page changes.
-// Its radius is 0 until it has held one.
+// A ball that moves evenly through a span. What it sweeps holds a body all through that.
 typedef struct moving_ball {
-    vec3 center; // at the span's first tick
-    float radius;
-    vec3 shift; // in each tick
+    vec3 center;           // at the span's first tick
+    float radius;          // 0 until it has held the body
+    vec3 shift;            // in each tick
+    uint16_t since, until; // the ticks of the span between which it moves with the body
 } moving_ball;
 
 // Where the bodies were during one span, but for those that have been just as they are now since it

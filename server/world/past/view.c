@@ -14,7 +14,7 @@
 
 // Shorter spans have tighter boxes, and longer ones take fewer builds.
 static uint32_t span_ticks(const motion_history *t) {
-    return max_u32(4, (t->ticks - 1) / (SPANS_MAX - 2) + 1);
+    return max_u32(8, (t->ticks - 1) / (SPANS_MAX - 2) + 1);
 }
 
 void past_release_views(world_past *p) {
@@ -58,7 +58,7 @@ typedef struct survey {
     const past_tick *from;
     const body_motion **pages; // as in a view of `from`; NULL if the later one is not in the span
     uint32_t stride;
-    float tick; // of `from`, in the span
+    uint16_t tick; // of `from`, in the span
 } survey;
 
 static point ball_center(const moving_ball *ball, float tick) {
@@ -96,6 +96,16 @@ static void admit(const survey *s, uint32_t slot, const body_motion *from, const
     enclose(s, slot, from, s->tick, from->radius);
 }
 
+static void follow(const survey *s, uint32_t slot, const body_motion *from, const body_motion *to) {
+    moving_ball *ball = &s->index->balls[slot];
+    if (ball->until != s->tick)
+        ball->since = s->tick;
+    ball->until = s->tick + 1;
+    if (ball->since == s->tick || from->radius != to->radius)
+        enclose(s, slot, from, s->tick, radius_between(from, to));
+    enclose(s, slot, to, ball->until, radius_between(from, to));
+}
+
 static void survey_page(void *context, uint32_t page, const record *r) {
     const survey *s = context;
     const uint32_t first = page * PAGE_MOTIONS, all = (1U << PAGE_MOTIONS) - 1;
@@ -103,22 +113,18 @@ static void survey_page(void *context, uint32_t page, const record *r) {
     if (!r || (!s->pages && members == all))
         return;
     const body_motion *from = past_tick_page(s->from, page), *to = (const body_motion *)r->contents;
-    const body_motion **entries = s->pages ? s->pages + (size_t)page * s->stride : NULL;
-    for (uint32_t slot = first; slot < first + PAGE_MOTIONS; slot++, from++, to++) {
-        if (!(members >> (slot - first) & 1) &&
-            !memcmp((const char *)from, (const char *)to, sizeof *to))
+    for (uint32_t i = 0; i < PAGE_MOTIONS; i++) {
+        if (!(members >> i & 1) &&
+            !memcmp((const char *)&from[i], (const char *)&to[i], sizeof *to))
             continue;
-        admit(s, slot, from, to);
-        if (!entries)
-            continue;
-        if (!entries[0] || from->radius != to->radius)
-            enclose(s, slot, from, s->tick, radius_between(from, to));
-        enclose(s, slot, to, s->tick + 1, radius_between(from, to));
+        admit(s, first + i, &from[i], &to[i]);
+        if (s->pages)
+            follow(s, first + i, &from[i], &to[i]);
     }
-    if (!entries)
+    if (!s->pages)
         return;
-    entries[0] = from - PAGE_MOTIONS;
-    entries[1] = to - PAGE_MOTIONS;
+    s->pages[(size_t)page * s->stride] = from;
+    s->pages[(size_t)page * s->stride + 1] = to;
     s->index->pages_used = max_u32(s->index->pages_used, (page + 1) * s->stride);
 }
 
@@ -151,10 +157,10 @@ static void update_index(world *w, span_index *index, uint64_t first) {
     }
     const past_tick *m = motion_history_at(t, now, index->last);
     const uint32_t length = span_ticks(t);
-    uint32_t tick = (uint32_t)(index->last - first);
+    uint16_t tick = (uint16_t)(index->last - first);
     for (; tick < length && first + tick < now; tick++, m++)
-        take_in((survey){p, index, m, index->pages + tick, length + 1, (float)tick}, m + 1);
-    take_in((survey){p, index, m, .tick = (float)tick}, &t->latest);
+        take_in((survey){p, index, m, index->pages + tick, length + 1, tick}, m + 1);
+    take_in((survey){p, index, m, .tick = tick}, &t->latest);
     index->last = first + tick;
     index->version = p->version;
 
@@ -202,17 +208,17 @@ static void interpolate(const past_view *v, uint32_t slot, const body_motion *fr
 }
 
 // This spares most of the walk's items two reads from memory that is long out of the cache.
-static bool misses_ball(const past_view *v, const nearby *walk, uint32_t slot) {
-    const body_motion *const *entries = v->pages + (size_t)(slot / PAGE_MOTIONS) * v->stride;
+static bool misses_ball(const past_view *v, const nearby *walk, uint32_t slot, float reach) {
     const moving_ball *ball = &v->index->balls[slot];
-    return walk->path && entries[0] && entries[1] && entries[0] != entries[1] &&
-           !cast_may_meet(walk->path, FLT_MAX, ball_center(ball, v->ticks_in_span),
+    return v->ticks_in_span >= (float)ball->since && v->ticks_in_span < (float)ball->until &&
+           !cast_may_meet(walk->path, reach, ball_center(ball, v->ticks_in_span),
                           ball->radius + walk->radius);
 }
 
-static bool fetch(const nearby *walk, uint32_t slot, body *out) {
+static bool fetch(const nearby *walk, uint32_t slot, float reach, body *out) {
     const past_view *v = (const past_view *)walk->past;
-    if (misses_ball(v, walk, slot))
+    prefetch(v->pages + (size_t)(slot / PAGE_MOTIONS) * v->stride, 1);
+    if (walk->path && misses_ball(v, walk, slot, reach))
         return false;
     const body_motion *from = motion_in(v, v->start, slot), *to = motion_in(v, v->end, slot);
     prefetch(from, sizeof *from + CACHE_LINE / 2);
