@@ -69,12 +69,12 @@ static bool shoot(shooter_world *w, const physd_ray *ray, const physd_filter *fi
     return hit.found;
 }
 
-// Rays into the sky bring the indices of the whole history up to date.
-static void time_indexing(shooter_world *w, uint32_t tick) {
+// Rays into the sky bring the indices of the last `lag` ticks up to date.
+static void time_indexing(shooter_world *w, uint32_t tick, uint32_t lag) {
     physd_filter filter = physd_filter_defaults();
     const uint64_t start = clock_now_ns();
-    for (uint32_t ago = 0; ago <= RATE_HZ; ago += RATE_HZ / 16) {
-        filter.at = tick - ago;
+    for (uint32_t ago = 0; ago < lag + 8; ago += 8) {
+        filter.at = tick - (ago < lag ? ago : lag);
         shoot(w, &(physd_ray){{0, 99, 0}, {0, 1, 0}, 1}, &filter);
     }
     w->index_ns += (double)(clock_now_ns() - start) / TICKS;
@@ -100,33 +100,43 @@ static void time_shots(shooter_world *w, uint32_t tick, uint32_t lag) {
     w->ray_ns += (double)(clock_now_ns() - start) / (RAYS * TICKS);
 }
 
-// The two worlds take turns.
+// The two worlds take turns, for TICKS ticks after `first`. Returns the last.
+static uint32_t play(shooter_world *with, shooter_world *without, uint32_t first, uint32_t lag) {
+    with->ray_ns = with->index_ns = without->ray_ns = with->hits = without->hits = 0;
+    for (uint32_t tick = first + 1; tick <= first + TICKS; tick++) {
+        with->tick_ns[tick % TICKS] = time_tick(with, tick);
+        time_indexing(with, tick, lag);
+        time_shots(with, tick, lag);
+        without->tick_ns[tick % TICKS] = time_tick(without, tick);
+        time_shots(without, tick, 0);
+    }
+    if (with->hits != RAYS * TICKS || without->hits != RAYS * TICKS)
+        die("of %u aimed shots, %u hit in the past and %u live", RAYS * TICKS, with->hits,
+            without->hits);
+    return first + TICKS;
+}
+
 static void measure_shooter(const settings *set) {
     static shooter_world with, without;
     open_shooter(&with, set->threads, RATE_HZ);
     open_shooter(&without, set->threads, 0);
-    for (uint32_t tick = 1; tick <= 2 * RATE_HZ + TICKS; tick++) {
-        for (shooter_world *w = &with; w; w = w == &with ? &without : NULL) {
-            w->tick_ns[tick % TICKS] = time_tick(w, tick);
-            if (tick == 2 * RATE_HZ + 1)
-                w->ray_ns = w->index_ns = w->hits = 0;
-            if (tick > RATE_HZ + 1 && w == &with)
-                time_indexing(w, tick);
-            if (tick > RATE_HZ + 1)
-                time_shots(w, tick, w == &with ? RATE_HZ : 0);
-        }
+    uint32_t tick = 0;
+    while (tick < 2 * RATE_HZ) {
+        time_tick(&with, ++tick);
+        time_tick(&without, tick);
     }
-    if (with.hits != RAYS * TICKS || without.hits != RAYS * TICKS)
-        die("of %u aimed shots, %u hit in the past and %u live", RAYS * TICKS, with.hits,
-            without.hits);
-    report_figure("the past", (figure){"a ray into it", "a live ray", with.ray_ns, without.ray_ns,
-                                       .target = 2});
-    report_figure("the past", (figure){"a tick that keeps it", "one that does not",
-                                       percentile(with.tick_ns, TICKS, 0.5),
-                                       percentile(without.tick_ns, TICKS, 0.5), .target = 1.1});
+    tick = play(&with, &without, tick, RATE_HZ / 5);
+    report_figure("the past", (figure){"a ray up to 200 ms back", "a live ray", with.ray_ns,
+                                       without.ray_ns, .target = 2});
+    play(&with, &without, tick, RATE_HZ);
+    report_figure("the past", (figure){"a ray up to 1 s back", "a live ray", with.ray_ns,
+                                       without.ray_ns, .target = 2});
+    const double plain_ns = percentile(without.tick_ns, TICKS, 0.5);
     report_figure("the past",
-                  (figure){"indexing it for questions", "a tick without it", with.index_ns,
-                           .baseline = percentile(without.tick_ns, TICKS, 0.5)});
+                  (figure){"a tick that keeps it", "a tick without it",
+                           percentile(with.tick_ns, TICKS, 0.5), plain_ns, .target = 1.1});
+    report_figure("the past", (figure){"indexing it for questions", "a tick without it",
+                                       with.index_ns, .baseline = plain_ns});
     physd_close(with.c, 0, NULL);
     physd_close(without.c, 0, NULL);
 }

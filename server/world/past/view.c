@@ -217,13 +217,13 @@ static bool misses_ball(const past_view *v, const nearby *walk, uint32_t slot, f
 
 static bool fetch(const nearby *walk, uint32_t slot, float reach, body *out) {
     const past_view *v = (const past_view *)walk->past;
-    prefetch(v->pages + (size_t)(slot / PAGE_MOTIONS) * v->stride, 1);
-    if (walk->path && misses_ball(v, walk, slot, reach))
-        return false;
+    const body *settings = &v->sim->bodies[slot];
+    prefetch(&v->index->balls[slot - slot % PAGE_MOTIONS], PAGE_MOTIONS * sizeof(moving_ball));
     const body_motion *from = motion_in(v, v->start, slot), *to = motion_in(v, v->end, slot);
     prefetch(from, sizeof *from + CACHE_LINE / 2);
     prefetch(to, sizeof *to + CACHE_LINE / 2);
-    const body *settings = &v->sim->bodies[slot];
+    if (walk->path && misses_ball(v, walk, slot, reach))
+        return false;
     prefetch(&settings->layer, CACHE_LINE + 1);
     if (!to->generation || to->flags & BODY_DISABLED)
         return false;
