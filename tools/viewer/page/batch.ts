@@ -31,12 +31,14 @@ export class Batch {
   #instances: Instances;
   #coarse: BufferGeometry | undefined;
 
-  constructor(model: Model, stage: Stage, ghostly: boolean) {
+  constructor(model: Model, stage: Stage, ghostly: boolean, mirrored: boolean) {
     this.#instances = new Instances(model.geometry, LAYOUT);
     this.#coarse = model.coarse;
     const { ghost, solid } = stage.materials;
     this.mesh = new Mesh(this.#instances.geometry, ghostly ? ghost : solid);
     this.mesh.layers.set(ghostly ? Layer.Ghosts : Layer.Solids);
+    // Three.js reverses the winding of a mesh that is mirrored. body.vert undoes the mirror itself.
+    this.mesh.scale.setScalar(mirrored ? -1 : 1);
     this.mesh.onBeforeRender = styleUniforms(model.style);
     stage.addNearOrigin(this.mesh);
   }
@@ -76,9 +78,9 @@ export class Batch {
   }
 }
 
-/** Triangles, and the batches that draw them: one for sensors, and one for the rest. */
+/** Triangles, and the batches that draw them. Sensors and mirrored parts have their own. */
 export class Model {
-  readonly #batches = new Map<boolean, Batch>();
+  readonly #batches = new Map<number, Batch>();
 
   constructor(
     readonly geometry: BufferGeometry,
@@ -86,9 +88,11 @@ export class Model {
     readonly coarse?: BufferGeometry,
   ) {}
 
-  batch(stage: Stage, ghostly: boolean): Batch {
-    const batch = this.#batches.get(ghostly) ?? new Batch(this, stage, ghostly);
-    this.#batches.set(ghostly, batch);
+  batch(stage: Stage, ghostly: boolean, scale: Vector3): Batch {
+    const mirrored = scale.x * scale.y * scale.z < 0;
+    const key = 2 * Number(ghostly) + Number(mirrored);
+    const batch = this.#batches.get(key) ?? new Batch(this, stage, ghostly, mirrored);
+    this.#batches.set(key, batch);
     return batch;
   }
 

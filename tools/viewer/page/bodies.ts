@@ -121,7 +121,7 @@ export class Bodies {
   #wear(body: Body, kin: Kin | undefined): void {
     for (const seat of body.seats) seat.batch.remove(seat);
     body.seats = (kin?.shape?.parts ?? []).map((part) =>
-      part.model.batch(this.stage, body.sensor).add(body.row, part),
+      part.model.batch(this.stage, body.sensor, part.scale).add(body.row, part),
     );
     const former = body.worn;
     if (former) former.wearers--;

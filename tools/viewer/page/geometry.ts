@@ -113,10 +113,7 @@ export function taperedCapsule(bottom: number, top: number, height: number, side
       return new Vector2(radius * Math.cos(angle), center + radius * Math.sin(angle));
     });
   const lower = arc(bottom - height / 2, bottom, -Math.PI / 2, tangent);
-  return new LatheGeometry(
-    [...lower, ...arc(height / 2 - top, top, tangent, Math.PI / 2)],
-    sides,
-  );
+  return new LatheGeometry([...lower, ...arc(height / 2 - top, top, tangent, Math.PI / 2)], sides);
 }
 
 // ---- Simple shapes: each is 1 across, and the round ones have `sides` sides ---------------------

@@ -113,7 +113,10 @@ export class Shape {
         break;
       case ShapeType.Heightfield: {
         const [columns, spacing, heights] = [from.u32(), from.f32(), from.floats(from.u32())];
-        this.#addOwn(geometry.heightfield(columns, spacing, heights, from.words(from.u32())), frame);
+        this.#addOwn(
+          geometry.heightfield(columns, spacing, heights, from.words(from.u32())),
+          frame,
+        );
         break;
       }
       case ShapeType.Plane:
@@ -132,7 +135,9 @@ export class Shape {
     const corner = new Vector3();
     for (let i = 0; i < 8; i++) {
       corner.set(i & 1 ? max.x : min.x, i & 2 ? max.y : min.y, i & 4 ? max.z : min.z);
-      this.bounds.expandByPoint(corner.multiply(frame.scale).applyQuaternion(frame.turn).add(frame.offset));
+      this.bounds.expandByPoint(
+        corner.multiply(frame.scale).applyQuaternion(frame.turn).add(frame.offset),
+      );
     }
   }
 

@@ -124,8 +124,9 @@ void test("scaled, mirrored and tapered shapes, holes and planes are drawn as th
     },
     {
       label: "field",
-      shape: { type: "heightfield", heights, spacing: 1, holes: [0] },
-      position: [1.5, 0.5, 0],
+      shape: { type: "heightfield", heights, spacing: 1, holes: [1] },
+      scale: [-1, 1, 1],
+      position: [3.5, 0.5, 0],
       rotation: facing,
     },
   ];

@@ -27,5 +27,6 @@ void main() {
     bodyRow = int(row);
     look = pose.look;
     pace = pose.pace;
-    gl_Position = projectionMatrix * modelViewMatrix * vec4(inWorld, 1.0);
+    float unmirror = sign(determinant(mat3(modelViewMatrix)));
+    gl_Position = projectionMatrix * modelViewMatrix * vec4(unmirror * inWorld, 1.0);
 }
