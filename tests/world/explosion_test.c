@@ -22,7 +22,9 @@ static motion_row after_blast(physd_body_def def, point center, float radius) {
 }
 
 Test(explosion, a_body_gets_the_impulse_of_its_outline_at_any_scale_and_place) {
-    for (float k = 0.01f; k < 11; k *= 10) {
+    const float scales[] = {0.01f, 0.1f, 1, 10};
+    for (uint32_t scale = 0; scale < 4; scale++) {
+        const float k = scales[scale];
         const struct {
             const physd_shape_def *shape;
             double area;
@@ -100,9 +102,9 @@ Test(explosion, only_what_is_in_range_counts_and_it_turns_the_body) {
 }
 
 Test(explosion, a_centre_in_a_body_pushes_it_less_the_deeper_it_is) {
-    for (double x = -0.5; x <= 0; x += 0.125)
-        expect_near(after_blast(dynamic_at(CUBE, 0, 0, 0), (point){x, 0, 0}, 5).velocity.x, -2 * x,
-                    1e-3);
+    for (uint32_t i = 0; i <= 4; i++)
+        expect_near(after_blast(dynamic_at(CUBE, 0, 0, 0), (point){-0.125 * i, 0, 0}, 5).velocity.x,
+                    0.25 * i, 1e-3);
 }
 
 Test(explosion, it_fades_over_its_falloff_and_keeps_to_its_layers) {
@@ -170,7 +172,8 @@ Test(explosion, planes_and_scaled_surfaces_give_cover_but_holes_and_disabled_bod
 
 Test(explosion, a_centre_on_a_surface_is_on_its_open_side) {
     const physd_body_def wall = static_at(BOX(0.2f, 4, 4), 0, 2, 0);
-    for (double sunk = -0.004; sunk < 0.005; sunk += 0.004) {
+    for (int32_t i = -1; i <= 1; i++) {
+        const double sunk = 0.004 * i;
         expect_near(speed_behind(wall, (point){0.1 - sunk, 0.5, 0}), 1, 1e-3);
         expect_near(speed_behind(wall, (point){sunk - 0.1, 0.5, 0}), 0, 0);
         expect_near(speed_behind(wall, (point){1, -sunk, 0}), 1, 5e-3);

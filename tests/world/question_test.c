@@ -93,7 +93,8 @@ Test(question, the_depth_in_flat_ground_is_along_its_normal_whatever_its_cells) 
     enum { SIDE = 33 };
     static const float flat[SIDE * SIDE];
     const physd_shape_def *probes[] = {SPHERE(0.5f), CUBE, CAPSULE(0.3f, 1), CYLINDER(0.4f, 1)};
-    for (float spacing = 0.125f; spacing < 9; spacing *= 4) {
+    for (uint32_t eighths = 1; eighths <= 64; eighths *= 4) {
+        const float spacing = (float)eighths / 8;
         rig r = rig_open();
         const double corner = -16 * (double)spacing;
         rig_add(&r, static_at(SHAPE(HEIGHTFIELD, .heights = ARRAY(flat), .columns = SIDE,
@@ -138,7 +139,8 @@ Test(question, a_signed_distance_shape_has_an_inside) {
     expect_near(only_hit(&r, closest_to((point){0.3, 5, 0}, 10, everything)).distance, 3, 0.01);
     physd_hit hit = only_hit(&r, closest_to((point){0.3, 1, 0}, 0, everything));
     cr_expect(hit.inside && hit.distance == 0 && hit.normal.y > 0.99f);
-    for (float y = 1; y < 2.5f; y += 0.35f) {
+    for (uint32_t step = 0; step < 5; step++) {
+        const float y = 1 + 0.35f * (float)step;
         hit = only_hit(
             &r, overlapping(SPHERE(0.5f), (point){0.3, (double)y, 0}, QUAT_IDENTITY, everything));
         expect_near(hit.distance, y - 2.5f, 0.01);

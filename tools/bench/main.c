@@ -15,7 +15,7 @@ static const benchmark *const scene_tables[] = {benchmarks, question_benchmarks,
 
 #define FOR_EACH_SCENE(b)                                               \
     for (const benchmark *const *table = scene_tables; *table; table++) \
-        for (const benchmark *b = *table; (b)->name; (b)++)
+        for (const benchmark *(b) = *table; (b)->name; (b)++)
 
 // What is measured after the scenes.
 static const struct measurement {

@@ -93,10 +93,10 @@ static void try_growing_balls(search *s) {
     const vec3 gap = vec3_max(
         vec3_max(vec3_sub(bounds.min, s->origin), vec3_sub(s->origin, bounds.max)), (vec3){0});
     const float least = vec3_length(gap), rounding = 4 * ROUNDING * least;
-    float radius = -FLT_MAX;
-    for (float beyond = shape_rough_size(s->target) / 1024 + CAST_ACCURACY + rounding;
-         radius < s->limit + s->probe.radius; beyond *= 2) {
+    float radius = -FLT_MAX, beyond = shape_rough_size(s->target) / 1024 + CAST_ACCURACY + rounding;
+    while (radius < s->limit + s->probe.radius) {
         radius = min_f(least + beyond, s->limit + s->probe.radius);
+        beyond *= 2;
         const float spare = max_f((radius + rounding - least) * (radius + least), 0);
         const vec3 half = {sqrtf(spare + gap.x * gap.x), sqrtf(spare + gap.y * gap.y),
                            sqrtf(spare + gap.z * gap.z)};
