@@ -37,5 +37,4 @@ typedef struct request {
 typedef struct handler {
     physd_status (*check)(const request *r);
     void (*apply)(const request *r);
-    bool leaves_obstacles; // it adds, moves and changes no body that a character needs room among
 } handler;

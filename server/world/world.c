@@ -235,8 +235,9 @@ physd_status world_dry_run(world *w, const order *o, const shape *built, physd_e
     w->dry_run.under_way = true;
     const physd_status status = serve(w, o, built, NULL, error, false);
     w->dry_run.past_first = true;
+    // Characters make way for each other, so their own orders change no obstacle.
     w->dry_run.rearranged |=
-        op_changes_world(op_describe(o->op)) && !w->handlers[o->op].leaves_obstacles;
+        op_changes_world(op_describe(o->op)) && !character_handlers[o->op].apply;
     return status;
 }
 

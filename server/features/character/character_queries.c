@@ -319,7 +319,8 @@ static bool cast_at_one_way(const character_queries *f, cast c, uint32_t slot, p
     enum { TRIES = 64 };
     const float stride = max_f(f->figure->radius, c.max_distance / TRIES);
     cast rest = c;
-    for (float gone = 0; gone < c.max_distance; gone += stride) {
+    float gone = -stride;
+    while ((gone += stride) < c.max_distance) {
         rest.origin = point_add(c.origin, vec3_scale(c.direction, gone));
         rest.max_distance = c.max_distance - gone;
         if (is_inside(f, rest.origin, slot))

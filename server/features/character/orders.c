@@ -203,9 +203,9 @@ static void cast(const request *r) {
 }
 
 const handler character_handlers[OP_END] = {
-    [OP_ADD_CHARACTER] = {check_add, add, .leaves_obstacles = true},
-    [OP_SET_CHARACTER] = {check_set, set, .leaves_obstacles = true},
-    [OP_SET_CHARACTER_POSITION] = {check_position, set_position, .leaves_obstacles = true},
-    [OP_ASK_MOVE_CHARACTER] = {check_move, move, .leaves_obstacles = true},
+    [OP_ADD_CHARACTER] = {check_add, add},
+    [OP_SET_CHARACTER] = {check_set, set},
+    [OP_SET_CHARACTER_POSITION] = {check_position, set_position},
+    [OP_ASK_MOVE_CHARACTER] = {check_move, move},
     [OP_ASK_CAST_CHARACTER] = {check_slot, cast},
 };
