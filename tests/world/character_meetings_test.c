@@ -74,7 +74,8 @@ Test(character_meetings, a_fall_crosses_a_kill_volume_and_a_teleport_does_not) {
     const uint32_t volume = add_sensor(&r, BOX(50, 0.1f, 50), (point){0, -20, 0}, (vec3){0});
     walker w = enter(&r, standing_at(0, 0, 0));
     move(&w, (vec3){0, -90, 0});
-    rig_do(&r, &(order){.set_character_position = {OP_SET_CHARACTER_POSITION, slot_id(w.slot)}});
+    rig_do(&r, &(order){.set_character_position = {
+                            OP_SET_CHARACTER_POSITION, slot_id(w.slot), {0, 0, 0}}});
     rig_step(&r, 3);
     expect_events(&r, volume, w.slot, 1, 1);
     rig_close(&r);
