@@ -110,10 +110,12 @@ physd_status physd_shift(physd_connection *c, physd_vehicle_id vehicle, int32_t 
                   .has_clutch = true);
 }
 
-physd_status physd_set_samples(physd_connection *c, uint32_t id, const uint32_t *indices,
+physd_status physd_set_samples(physd_connection *c, uint32_t field_id, const uint32_t *indices,
                                const physd_fix128 *values, uint32_t count) {
-    const set_samples_order o = {
-        OP_SET_SAMPLES, id, {indices, count, sizeof *indices}, {values, count, sizeof *values}};
+    const set_samples_order o = {OP_SET_SAMPLES,
+                                 field_id,
+                                 {indices, count, sizeof *indices},
+                                 {values, count, sizeof *values}};
     return client_submit(c, &(order){.set_samples = o});
 }
 

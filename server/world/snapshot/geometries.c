@@ -25,7 +25,7 @@ static uint32_t write_geometry(archive *a, const shape *s) {
     const geometry *g = s->geometry;
     const uint32_t links = g->linkage == COMPOUND_LINKED ? g->source_count : 0;
     for (uint32_t i = 0; i < links; i++)
-        if (g->sources[i].shape.geometry)
+        if (!shape_type_is_primitive(g->sources[i].shape.type))
             write_geometry(a, &g->sources[i].shape);
     memory children = {0};
     physd_shape_def def =
@@ -145,7 +145,8 @@ bool require_scale(stream *s, const shape *given, vec3 scale) {
 }
 
 void pass_shape(archive *a, stream *s, shape *value) {
-    const bool is_scaled = !a->reading && value->geometry && shape_is_scaled(value);
+    const bool is_scaled =
+        !a->reading && !shape_type_is_primitive(value->type) && shape_is_scaled(value);
     uint16_t type = a->reading ? 0 : value->type | (is_scaled ? SCALE_FOLLOWS : 0);
     PASS(s, type);
     if (shape_type_is_primitive(type)) {
