@@ -56,9 +56,11 @@ MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
 ISAS := generic $(if $(findstring x86_64,$(MACHINE)),avx2)
 ISA_FLAGS_generic := -DISA=generic
 ISA_FLAGS_avx2 := -DISA=avx2 -mavx2 -mfma
-# gcc would copy structs of lanes in halves, which stalls the next load, and clear them by `rep stos`.
-WHOLE_LANES := -mmove-max=256 -mstore-max=256 -mstringop-strategy=unrolled_loop
-WHOLE_LANES := $(shell $(CC) $(WHOLE_LANES) -E - </dev/null >/dev/null 2>&1 && echo $(WHOLE_LANES))
+# gcc would copy structs of lanes in halves, which stalls the next load, clear them by `rep stos`,
+# and leave long chains of arithmetic one after another that could overlap.
+GCC_LANES := -mmove-max=256 -mstore-max=256 -mstringop-strategy=unrolled_loop \
+             -fschedule-insns -fsched-pressure
+GCC_LANES := $(shell $(CC) $(GCC_LANES) -E - </dev/null >/dev/null 2>&1 && echo $(GCC_LANES))
 KERNELS := $(sort $(shell find client server -path '*/kernels/*.c'))
 
 # The objects of these folders, and of all within them.
@@ -86,7 +88,7 @@ $(BUILD)/obj/%.generic.o: %.c | $(AFTER_DEPS)
 # So do checks of its pointer sums, which keep its lanes out of registers. Accesses are still checked.
 $(BUILD)/obj/%.avx2.o: override SANITIZE := $(if $(SANITIZE),$(SANITIZE) -fno-sanitize=pointer-overflow)
 $(BUILD)/obj/%.avx2.o: %.c | $(AFTER_DEPS)
-	$(STEP) $(CC) $(ALL_CFLAGS) $(ISA_FLAGS_avx2) $(WHOLE_LANES) -MMD -MP -c $< -o $@
+	$(STEP) $(CC) $(ALL_CFLAGS) $(ISA_FLAGS_avx2) $(GCC_LANES) -MMD -MP -c $< -o $@
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 

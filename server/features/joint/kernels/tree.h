@@ -163,6 +163,10 @@ INLINE wide3 damping_impulse_at(const joint_bundle *j, wide3 spin) {
 INLINE void sweep_up(uint32_t count, const solver *s, joint_bundle *j, const motion *m, sweep how,
                      bool factor) {
     const places nodes = ROWS(j->forest->nodes, j->rows[CHILD]);
+    lanes speeds[JOINT_AXES] = {0}; // first, as these need not wait for the bundle below
+    UNROLLED
+    for (uint32_t i = 0; i < count; i++)
+        speeds[i] = how == SWEEP_PROBE ? LANES_ZERO : row_speed(&j->row[i], m);
     if (factor)
         factor_child(j, &nodes);
     spatial pushed = take_impulse(&nodes), reaction = {0};
@@ -178,7 +182,7 @@ INLINE void sweep_up(uint32_t count, const solver *s, joint_bundle *j, const mot
         constraint_row *r = &j->row[i];
         lanes noise = LANES_ZERO;
         const lanes pivot = factor ? factor_row(j, i, &noise) : LANES_ZERO;
-        const lanes present = how == SWEEP_PROBE ? LANES_ZERO : row_speed(r, m);
+        const lanes present = speeds[i];
         lanes speed = present + spatial_dot(&r->child, &pushed);
         UNROLLED
         for (uint32_t k = 0; k < i; k++)
@@ -203,11 +207,15 @@ INLINE void sweep_down(uint32_t count, const solver *s, joint_bundle *j, bool pr
                  nodes = ROWS(j->forest->nodes, j->rows[CHILD]);
     const spatial above = gather_spatial(&parents, offsetof(node, change));
     spatial change = j->free_change;
+    lanes speeds[JOINT_AXES] = {0};
+    UNROLLED
+    for (uint32_t i = 0; i < count; i++)
+        speeds[i] = spatial_dot(&j->row[i].parent, &above);
     UNROLLED
     for (uint32_t left = count; left > 0; left--) {
         const uint32_t i = left - 1;
         constraint_row *r = &j->row[i];
-        lanes speed = spatial_dot(&r->parent, &above);
+        lanes speed = speeds[i];
         UNROLLED
         for (uint32_t k = count - 1; k > i; k--)
             speed = lanes_fma(j->row[k].couplings[i], j->row[k].step, speed);
