@@ -37,7 +37,10 @@ Test(disks, the_budget_is_kept_by_dropping_the_oldest_chapters) {
     while (frame_of(c).tick < 24 || journal_of(c).first_tick == 0) {
         push_often(c, cube, 2000);
         run_ticks(c, 1);
-        cr_assert_eq(journal_of(c).state, PHYSD_JOURNAL_RECORDING);
+        do { // at the disk's pace, since so small a budget has no room for a backlog
+            usleep(2000);
+            cr_assert_eq(journal_of(c).state, PHYSD_JOURNAL_RECORDING);
+        } while (journal_of(c).last_tick != frame_of(c).tick);
     }
     const uint64_t hash = frame_of(c).hash;
     disconnect(c);
