@@ -69,6 +69,10 @@ INLINE void float4_store(void *to, float4 v) {
     memcpy(to, &v, sizeof v);
 }
 
+INLINE float4 float4_select(int4 mask, float4 yes, float4 no) {
+    return (float4)((mask & (int4)yes) | (~mask & (int4)no));
+}
+
 // A streaming store goes past the cache, to a multiple of 16. The fence orders those before it.
 #if defined(__x86_64__)
 #define float4_min _mm_min_ps
