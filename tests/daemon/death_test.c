@@ -265,13 +265,9 @@ Test(death, all_of_it_is_the_same_with_io_uring_refused) {
 
 // The process that listens on this test's socket.
 static pid_t serving_process(void) {
-    address a;
-    cr_assert_eq(address_find(NULL, &a, NULL), PHYSD_OK);
-    const struct sockaddr_un where = address_socket(&a, -1);
-    const int line = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const int line = daemon_dial();
     struct ucred who = {0};
-    cr_assert(connect(line, (const struct sockaddr *)&where, sizeof where) == 0 &&
-              getsockopt(line, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){sizeof who}) == 0);
+    cr_assert_eq(getsockopt(line, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){sizeof who}), 0);
     cr_assert_gt(who.pid, 1);
     close(line);
     return who.pid;

@@ -24,15 +24,8 @@ static struct sockaddr_un own_socket(void) {
     return address_socket(&a, -1);
 }
 
-static int dial(void) {
-    const struct sockaddr_un where = own_socket();
-    const int line = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    cr_assert_eq(connect(line, (const struct sockaddr *)&where, sizeof where), 0);
-    return line;
-}
-
 static void expect_refused(const void *bytes, size_t size, physd_status status, const char *why) {
-    const int line = dial();
+    const int line = daemon_dial();
     cr_assert_eq(write(line, bytes, size), (ssize_t)size);
     welcome w;
     welcome_descriptors descriptors;
@@ -46,7 +39,7 @@ static void expect_refused(const void *bytes, size_t size, physd_status status, 
 Test(handshake, a_stranger_is_told_why_not_on_either_io) {
     for (int poll = 0; poll < 2; poll++) {
         const daemon_process d = daemon_start(poll ? WORDS("--io", "poll") : WORDS("--manual"));
-        const int silent = dial();
+        const int silent = daemon_dial();
         expect_refused(&(greeting){HANDSHAKE_MAGIC, 99}, sizeof(greeting), PHYSD_WRONG_VERSION,
                        "version 99");
         expect_refused("GET / HTTP/1.1\r\n", 16, PHYSD_WRONG_VERSION, "does not speak");
@@ -92,7 +85,7 @@ Test(handshake, connecting_to_a_stopped_daemon_runs_out) {
 
 Test(handshake, a_hello_may_come_in_pieces_and_the_segments_are_sealed) {
     const daemon_process d = daemon_start(WORDS("--manual"));
-    const int line = dial();
+    const int line = daemon_dial();
     for (size_t i = 0; i < sizeof good_hello; i++)
         cr_assert_eq(write(line, (const char *)&good_hello + i, 1), 1);
     welcome w;
@@ -120,7 +113,7 @@ Test(handshake, it_recovers_from_running_out_of_descriptors) {
         daemon_await_ready(&d);
         int lines[40];
         for (int i = 0; i < 40; i++)
-            lines[i] = dial();
+            lines[i] = daemon_dial();
         cr_assert_eq(read(lines[0], &(char){0}, 1), 0, "the silent ones are shown out");
         assert_contains(daemon_log(&d).bytes, "cannot accept a client");
         for (int i = 0; i < 40; i++)

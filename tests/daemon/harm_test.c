@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 TestSuite(harm, .fini = clean_up, .timeout = 120);
@@ -89,6 +90,13 @@ static holdings holdings_at_rest(const daemon_process *d, physd_connection *c, h
     return h;
 }
 
+// It closes its copies of a client's descriptors after the welcome, and before it hears the next.
+static void await_handshakes(void) {
+    const int line = daemon_dial();
+    cr_assert(shutdown(line, SHUT_WR) == 0 && read(line, &(char){0}, 1) == 0);
+    close(line);
+}
+
 // The daemon starts its helper threads when it first needs them.
 static void warm_up(const physd_shape_def *mesh) {
     physd_connection *c = connect_to_daemon();
@@ -106,6 +114,7 @@ Test(harm, a_thousand_killed_clients_leave_nothing_behind) {
     physd_connection *c = connect_to_daemon();
     const physd_shape_def mesh = make_floor_mesh(16);
     catch_up(c);
+    await_handshakes();
     const holdings idle = holdings_of(d.pid);
     warm_up(&mesh);
     const holdings before = holdings_at_rest(&d, c, idle);

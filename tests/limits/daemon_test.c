@@ -22,14 +22,10 @@ LIMITS_SUITE(shared);
 // Far cheaper than a connection, which maps its memory.
 static int take_seat(void) {
     static const hello opening_words = {.greeting = {HANDSHAKE_MAGIC, PROTOCOL_VERSION}};
-    address a;
-    address_find(NULL, &a, NULL);
-    const struct sockaddr_un where = address_socket(&a, -1);
-    const int line = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const int line = daemon_dial();
     welcome_descriptors descriptors;
     physd_error error = {0};
-    if (connect(line, (const struct sockaddr *)&where, sizeof where) != 0 ||
-        write(line, &opening_words, sizeof opening_words) != sizeof opening_words ||
+    if (write(line, &opening_words, sizeof opening_words) != sizeof opening_words ||
         welcome_receive(line, NEVER_NS, &(welcome){0}, &descriptors, &error) != PHYSD_OK) {
         cr_assert_fail("no index for descriptor %d: %s", line, error.message);
         return -1;

@@ -1,5 +1,7 @@
 #include "tests/support/daemon.h"
 
+#include "shm/address.h"
+
 #include <criterion/criterion.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -7,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -162,6 +165,15 @@ daemon_process daemon_start(const char *const *arguments) {
     const daemon_process d = daemon_spawn(arguments, NULL);
     daemon_await_ready(&d);
     return d;
+}
+
+int daemon_dial(void) {
+    address a;
+    cr_assert_eq(address_find(NULL, &a, NULL), PHYSD_OK);
+    const struct sockaddr_un where = address_socket(&a, -1);
+    const int line = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    cr_assert_eq(connect(line, (const struct sockaddr *)&where, sizeof where), 0);
+    return line;
 }
 
 void daemon_stop(const daemon_process *d) {

@@ -55,6 +55,9 @@ void daemon_await_ready(const daemon_process *d);
 // Spawns it, and waits until it is ready.
 daemon_process daemon_start(const char *const *arguments);
 
+// A bare socket, connected to it.
+int daemon_dial(void);
+
 // Sends SIGTERM, and asserts that it exits with 0: no sanitizer has found anything in it.
 void daemon_stop(const daemon_process *d);
 
