@@ -2,6 +2,7 @@
 #include "tests/vehicles/garage.h"
 
 #include "server/collide/cast/cast.h"
+#include "server/collide/narrow/cull.h"
 #include "server/features/vehicle/wheel_cast.h"
 
 TestSuite(ground, .timeout = 120);
@@ -98,6 +99,56 @@ Test(ground, a_wheel_rests_where_a_general_cast_of_a_cylinder_stops) {
         cr_expect_gt(compared, 300, "shape %u", i);
         shape_release(&made);
     }
+}
+
+// The largest are too many triangles for one search.
+Test(ground, wheels_that_are_cast_together_rest_where_each_would_alone) {
+    shape mesh;
+    cr_assert_eq(shape_create(strip_of(rough), &mesh, &(physd_error){0}), PHYSD_OK);
+    dice d = {3};
+    for (uint32_t n = 0; n < 200; n++) {
+        const uint32_t count = 1 + n % PHYSD_MAX_WHEELS;
+        const float radius = roll(&d, 0.2f, 2);
+        wheel_cast casts[PHYSD_MAX_WHEELS];
+        wheel_hit hits[PHYSD_MAX_WHEELS];
+        for (uint32_t i = 0; i < count; i++) {
+            const mat3 axes = mat3_from_quat(quat_from_turn((vec3){0.1f, roll(&d, -3, 3), 0}));
+            const vec3 center = {roll(&d, -3, 3), radius, roll(&d, 0, (float)n) * 0.9f};
+            casts[i] = (wheel_cast){center, axes, radius, radius / 3, 0.5f};
+            hits[i] = (wheel_hit){.lift = -0.5f};
+        }
+        cr_assert_eq(cast_wheels(&mesh, casts, hits, count), UINT32_MAX >> (32 - count));
+        for (uint32_t i = 0; i < count; i++) {
+            wheel_hit alone = {.lift = -0.5f};
+            cast_wheels(&mesh, &casts[i], &alone, 1);
+            expect_near(hits[i].lift, alone.lift, 1e-6);
+        }
+    }
+    shape_release(&mesh);
+}
+
+Test(ground, a_body_that_is_found_to_float_over_a_mesh_meets_none_of_it_on_its_way) {
+    shape mesh;
+    cr_assert_eq(shape_create(strip_of(rough), &mesh, &(physd_error){0}), PHYSD_OK);
+    const shape box = {.type = PHYSD_SHAPE_BOX, .half = {0.8f, 0.3f, 2}};
+    dice d = {5};
+    uint32_t floating = 0, meeting = 0;
+    for (uint32_t n = 0; n < 2000; n++) {
+        const pose at = {{roll(&d, -6, 6), roll(&d, -1, 1), roll(&d, 0, 150)},
+                         quat_from_turn(vec3_mul(roll_vec3(&d, 1), (vec3){0.2f, 3, 0.2f}))};
+        const vec3 motion = roll_vec3(&d, 0.3f);
+        bool meets = false;
+        for (uint32_t i = 0; i <= 4; i++)
+            meets |= shapes_overlap(
+                &mesh, &box,
+                (pose){vec3_add_scaled(at.position, motion, (float)i / 4), at.rotation});
+        const bool floats = floats_over_mesh(&mesh, &box, at, motion, 0);
+        cr_assert(!floats || !meets, "pose %u", n);
+        floating += floats;
+        meeting += meets;
+    }
+    cr_expect(floating > 400 && meeting > 400, "%u float and %u meet", floating, meeting);
+    shape_release(&mesh);
 }
 
 // ---- Seams, kerbs and jumps ---------------------------------------------------------------------
@@ -486,7 +537,7 @@ Test(ground, it_carries_loose_cargo_and_a_character) {
             rig_step(&t.r, 1);
         }
         const motion_row car = track_body(&t);
-        cr_expect_gt(distance_between(car.position, d.body.position), 5);
+        expect_near(distance_between(car.position, d.body.position), 46, 1);
         for (uint32_t i = 0; i < 5; i++) {
             const vec3 at = quat_unrotate(car.rotation,
                                           point_sub(rig_body(&t.r, 2 + i).position, car.position));
@@ -496,7 +547,7 @@ Test(ground, it_carries_loose_cargo_and_a_character) {
         float borne = 0;
         for (uint32_t i = 0; i < 4; i++)
             borne += track_wheel(&t, i).load / (float)GRAVITY;
-        cr_expect_gt(borne, MASS + 150);
+        expect_near(borne, MASS + 4 * 40 + 80, 5);
         rig_close(&t.r);
     }
 }

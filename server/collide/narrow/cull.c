@@ -188,7 +188,7 @@ bool floats_over_mesh(const shape *mesh, const shape *solid, pose at, vec3 motio
     if (!tree_find_in_turned(&mesh->geometry->tree, &box, 1, &near))
         return false;
     for (uint32_t i = 0; i < near.count; i++)
-        if (!are_outside(&box, mesh->geometry->packets[near.all[i].item].corners))
+        if (!are_outside(&box, mesh->geometry->packets[near.items[i]].corners))
             return false;
     return true;
 }

@@ -9,14 +9,12 @@ typedef struct turned_box {
     mat3 axes;
 } turned_box;
 
-enum { TREE_FINDINGS_MAX = 256 };
+enum { TREE_BOXES_MAX = 32, TREE_FINDINGS_MAX = 256 };
 
 // Each item whose box may meet one of the boxes, with the index of that.
 typedef struct tree_findings {
     uint32_t count;
-    struct tree_finding {
-        uint32_t item, box;
-    } all[TREE_FINDINGS_MAX];
+    uint32_t items[TREE_FINDINGS_MAX], boxes[TREE_FINDINGS_MAX];
 } tree_findings;
 
 typedef struct turned_kernels {
@@ -25,7 +23,7 @@ typedef struct turned_kernels {
 
 DECLARE_KERNELS(turned_kernels);
 
-// False if there are too many to list. The tree is not empty, and `count` is below the most.
+// False if there are too many to list. The tree is not empty.
 static inline bool tree_find_in_turned(const tree *t, const turned_box *boxes, uint32_t count,
                                        tree_findings *out) {
     return KERNELS(turned_kernels)->find(t, boxes, count, out);

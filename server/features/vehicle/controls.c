@@ -6,12 +6,13 @@
 
 // Of the wheels on the ground, or of all if none is.
 float vehicle_speed(const vehicle *v) {
-    float sums[2] = {0}, counts[2] = {0};
+    float all = 0, grounded = 0, count = 0;
     FOR_EACH_WHEEL (w, v) {
-        sums[w->shown.load > 0] += w->road_speed;
-        counts[w->shown.load > 0]++;
+        all += w->road_speed;
+        grounded += w->shown.load > 0 ? w->road_speed : 0;
+        count += w->shown.load > 0 ? 1 : 0;
     }
-    return counts[1] > 0 ? sums[1] / counts[1] : sums[0] / counts[0];
+    return count > 0 ? grounded / count : all / (float)v->wheel_count;
 }
 
 // ---- The gearbox --------------------------------------------------------------------------------
@@ -115,18 +116,20 @@ static void set_brakes(vehicle *v, const vehicle_controls *c) {
 
 // Ackermann's rule: cot(angle) = cot(angle in the middle) + distance to the left / wheelbase.
 static void steer_wheels(vehicle *v, float steer) {
+    float lock = 0;
+    sin_cos middle = {0, 1};
     FOR_EACH_WHEEL (w, v) {
         vec3 axle = {1, 0, 0};
-        float angle = 0;
         if (steer * w->tuning.max_steer != 0) {
-            const sin_cos middle = trig_sin_cos(steer * w->tuning.max_steer);
+            if (w->tuning.max_steer != lock)
+                middle = trig_sin_cos(steer * w->tuning.max_steer);
+            lock = w->tuning.max_steer;
             axle = vec3_normalize_or(
                 (vec3){middle.cos + w->tuning.ackermann * middle.sin, 0, middle.sin}, axle);
-            angle = trig_atan2(axle.z, axle.x);
         }
         w->contact.axle = axle; // in the body's frame, until the ground is found
-        w->shown.change.steer = angle - w->shown.pose.steer;
-        w->shown.pose.steer = angle;
+        w->contact.steer_sin = axle.z;
+        w->contact.steer_cos = axle.x;
     }
 }
 

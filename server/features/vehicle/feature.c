@@ -76,11 +76,16 @@ static void prepare_some(void *context, uint32_t begin, uint32_t end, uint32_t w
     const preparation *p = context;
     vehicle *all = vehicles_of(p->sim)->all;
     for (uint32_t i = begin; i < end; i++) {
-        const vehicle *next = &all[slot_ahead(p->slots, i + 1)];
-        prefetch(&all[slot_ahead(p->slots, i + 2)], offsetof(vehicle, settings.ratios));
-        FOR_EACH_WHEEL (w, next)
+        const vehicle *next = &all[slot_ahead(p->slots, i + 1)],
+                      *later = &all[slot_ahead(p->slots, i + 2)];
+        prefetch(&all[slot_ahead(p->slots, i + 3)], offsetof(vehicle, settings.ratios));
+        FOR_EACH_WHEEL (w, later)
             prefetch(w, sizeof *w);
-        prefetch(&p->sim->bodies[next->body], sizeof(body));
+        prefetch(&p->sim->bodies[later->body], sizeof(body));
+        if (i + 1 < end) // or another thread may be writing them
+            FOR_EACH_WHEEL (w, next)
+                if (w->packet)
+                    prefetch(w->packet, TREE_ITEM_BYTES);
         vehicle_prepare(p->sim, &all[p->slots.slots[i]]);
     }
 }
@@ -135,7 +140,6 @@ static void describe_wheels(const simulation *sim, constraint *all, uint32_t cou
         wheel *w = c->item = &v->wheels[c->source.item % PHYSD_MAX_WHEELS];
         c->firmness = c->mass_ratio = 1;
         c->upper = 1 << 1;
-        prefetch(w, offsetof(wheel, def));
         if (c->phase != PHASE_STATIC)
             c->impulse = w->shown.load * sim->dt / (float)sim->config.substeps;
     }
@@ -145,7 +149,6 @@ static void describe_chassis(const simulation *sim, constraint *all, uint32_t co
     for (constraint *c = all; c < all + count; c++) {
         vehicle *v = c->item = &vehicles_of(sim)->all[c->source.item];
         prefetch(v, offsetof(vehicle, outline));
-        prefetch(v->differentials, 3 * sizeof(differential));
         c->firmness = c->mass_ratio = 1;
     }
 }

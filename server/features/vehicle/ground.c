@@ -36,16 +36,21 @@ static float lowest_lift(const wheel *w) {
     return -w->tuning.droop - GROUND_MARGIN * w->shown.radius;
 }
 
-// `axle` is in the body's frame.
-static probe probe_of(const wheel *w, const body *b, const forecast *f, vec3 axle) {
+// `axle` is in the body's frame. Here and below, results are written member by member: a whole
+// struct would be put together on the stack, and stall as it was copied.
+INLINE void aim_probe(probe *p, const wheel *w, const body *b, const forecast *f, vec3 axle) {
     const vec3 center = mat3_apply(&f->axes, vec3_sub(w->shown.position, b->local_center));
-    axle = mat3_apply(&f->axes, axle);
-    const wheel_cast cast = {vec3_add(center, f->shift),
-                             {axle, f->axes.y, vec3_cross(axle, f->axes.y)},
-                             w->shown.radius,
-                             w->shown.width / 2,
-                             w->tuning.travel};
-    return (probe){w, f->seconds, cast, {.lift = lowest_lift(w)}, NO_GROUND};
+    p->wheel = w;
+    p->seconds = f->seconds;
+    p->cast.center = vec3_add(center, f->shift);
+    p->cast.axes.x = mat3_apply(&f->axes, axle);
+    p->cast.axes.y = f->axes.y;
+    p->cast.axes.z = vec3_cross(p->cast.axes.x, f->axes.y);
+    p->cast.radius = w->shown.radius;
+    p->cast.half_width = w->shown.width / 2;
+    p->cast.highest = w->tuning.travel;
+    p->hit = (wheel_hit){.lift = lowest_lift(w)};
+    p->ground = NO_GROUND;
 }
 
 // A wheel that rises through it meets it only once it has come clear.
@@ -58,8 +63,8 @@ static bool stands_on_one_way(const simulation *sim, const body *b, uint32_t slo
 }
 
 // A ground that moves is met where it will be.
-static wheel_cast cast_in_frame(const body *ground, const body *b, const probe *p) {
-    wheel_cast c = p->cast;
+INLINE void take_to_ground(wheel_cast *c, const body *ground, const body *b, const probe *p) {
+    *c = p->cast;
     vec3 center = vec3_add(point_sub(b->center, ground->center), p->cast.center);
     if (ground->type != PHYSD_BODY_STATIC)
         center = vec3_add_scaled(
@@ -68,11 +73,10 @@ static wheel_cast cast_in_frame(const body *ground, const body *b, const probe *
     const quat turn = ground->rotation;
     if (!vec3_is_zero(quat_vector(turn))) {
         center = quat_unrotate(turn, center);
-        c.axes = (mat3){quat_unrotate(turn, c.axes.x), quat_unrotate(turn, c.axes.y),
-                        quat_unrotate(turn, c.axes.z)};
+        c->axes = (mat3){quat_unrotate(turn, c->axes.x), quat_unrotate(turn, c->axes.y),
+                         quat_unrotate(turn, c->axes.z)};
     }
-    c.center = vec3_add(center, ground->local_center);
-    return c;
+    c->center = vec3_add(center, ground->local_center);
 }
 
 // Of two grounds that are as high, the lower slot counts.
@@ -82,7 +86,7 @@ static void cast_at_body(const simulation *sim, const body *b, uint32_t slot, pr
     wheel_cast casts[PHYSD_MAX_WHEELS];
     wheel_hit hits[PHYSD_MAX_WHEELS];
     for (uint32_t i = 0; i < count; i++) {
-        casts[i] = cast_in_frame(ground, b, &probes[i]);
+        take_to_ground(&casts[i], ground, b, &probes[i]);
         hits[i] = (wheel_hit){.lift = lowest_lift(probes[i].wheel)};
     }
     FOR_EACH_BIT (i, count ? cast_wheels(&ground->shape, casts, hits, count) : 0) {
@@ -136,7 +140,8 @@ static void find_take_off(const simulation *sim, const vehicle *v, probe *p) {
     float down = 0, step = sim->dt / 2;
     for (uint32_t i = 0; i < TAKE_OFF_HALVINGS; i++, step /= 2) {
         const forecast f = forecast_of(b, down + step);
-        probe earlier = probe_of(w, b, &f, w->contact.axle);
+        probe earlier;
+        aim_probe(&earlier, w, b, &f, w->contact.axle);
         cast_at_nearby(sim, v, &earlier, 1);
         if (!takes_off(&earlier)) {
             *p = earlier;
@@ -154,7 +159,8 @@ bool vehicle_meets(const simulation *sim, const vehicle *v, uint32_t slot) {
         if (w->shown.ground.generation && w->shown.ground.slot == slot)
             return true;
         const sin_cos steer = trig_sin_cos(w->shown.pose.steer);
-        probe p = probe_of(w, b, &f, (vec3){steer.cos, 0, steer.sin});
+        probe p;
+        aim_probe(&p, w, b, &f, (vec3){steer.cos, 0, steer.sin});
         if (can_bear(sim, v, slot))
             cast_at_body(sim, b, slot, &p, 1);
         if (p.ground == slot && p.hit.lift > w->lift + GROUND_MARGIN / 10 * w->def.radius)
@@ -177,15 +183,29 @@ static void leave_in_air(wheel *w, vec3 up) {
     w->shown.material = 0;
 }
 
+// Of the wheel's centre, over its ground.
+static vec3 velocity_over(const body *ground, const body *b, const wheel *w) {
+    const vec3 own = vec3_add(b->velocity, vec3_cross(b->angular_velocity, w->contact.anchor));
+    return ground->type == PHYSD_BODY_STATIC
+               ? own
+               : vec3_sub(own, body_velocity_at(ground, point_add(b->center, w->contact.anchor)));
+}
+
+// The ground's share of its own mass and the wheel's load together.
+static float mass_share(const body *ground, const wheel *w) {
+    return 1 / (1 + w->tuning.sprung_mass * ground->inverse_mass);
+}
+
 // The mean of the normals at the two ends of the tick is that of the chord between them.
-static void take_normal(wheel *w, const probe *p, vec3 velocity, float heft) {
+static void take_normal(const body *ground, const body *b, wheel *w, const probe *p) {
     const bool was_down = w->shown.load > 0;
     const vec3 up = p->cast.axes.y, before = was_down ? w->shown.normal : up;
     vec3 normal = p->hit.normal;
     if (!p->hit.on_face) {
         const float slow = EDGE_SPEED * EDGE_SPEED * NOMINAL_GRAVITY * w->def.radius;
+        const float squared = vec3_length_squared(velocity_over(ground, b, w));
         normal = vec3_normalize_or(
-            vec3_lerp(before, normal, heft * slow / (slow + vec3_length_squared(velocity))), up);
+            vec3_lerp(before, normal, mass_share(ground, w) * slow / (slow + squared)), up);
     }
     w->shown.normal = normal;
     w->contact.normal = was_down ? vec3_normalize_or(vec3_add(before, normal), up) : normal;
@@ -204,17 +224,13 @@ static void take_surface(const simulation *sim, wheel *w, const probe *p) {
 }
 
 // The forces act under the wheel's middle, not at the rim that happens to touch. The ground's
-// velocity is that half way through the tick. But ground that is light, by its `heft`, would be
+// velocity is that half way through the tick. But ground that is light would be
 // levered up or shot out by that, and is pressed straight down where it is touched.
 static void stand_on_ground(const simulation *sim, const vehicle *v, wheel *w, const probe *p) {
     const body *b = &sim->bodies[v->body], *ground = &sim->bodies[p->ground];
     wheel_contact *c = &w->contact;
     const vec3 hub = c->anchor, belt = sim->rare_settings[p->ground].surface_velocity;
-    vec3 velocity = vec3_add(b->velocity, vec3_cross(b->angular_velocity, hub));
-    if (ground->type != PHYSD_BODY_STATIC)
-        velocity = vec3_sub(velocity, body_velocity_at(ground, point_add(b->center, hub)));
-    const float heft = 1 / (1 + w->tuning.sprung_mass * ground->inverse_mass);
-    take_normal(w, p, velocity, heft);
+    const vec3 velocity = velocity_over(ground, b, w);
     take_surface(sim, w, p);
     const vec3 up = vec3_normalize_or(vec3_reject(c->normal, c->axle), p->cast.axes.y);
     c->anchor = vec3_add_scaled(hub, up, -w->def.radius);
@@ -226,7 +242,8 @@ static void stand_on_ground(const simulation *sim, const vehicle *v, wheel *w, c
     if (ground->type == PHYSD_BODY_DYNAMIC) {
         const vec3 touched =
             quat_rotate(ground->rotation, vec3_sub(p->hit.point, ground->local_center));
-        c->ground_anchor = vec3_lerp(touched, c->ground_anchor, min_f(2 * heft, 1));
+        c->ground_anchor =
+            vec3_lerp(touched, c->ground_anchor, min_f(2 * mass_share(ground, w), 1));
     } else if (ground->type == PHYSD_BODY_KINEMATIC) {
         const vec3 spin = ground->angular_velocity, whirl = vec3_cross(spin, c->ground_anchor);
         const vec3 middle = vec3_add_scaled(whirl, vec3_cross(spin, whirl), sim->dt / 2);
@@ -246,20 +263,26 @@ void vehicle_find_ground(const simulation *sim, vehicle *v) {
     const mat3 now = mat3_from_quat(b->rotation);
     probe probes[PHYSD_MAX_WHEELS];
     for (uint32_t i = 0; i < v->wheel_count; i++)
-        probes[i] = probe_of(&v->wheels[i], b, &end, v->wheels[i].contact.axle);
+        aim_probe(&probes[i], &v->wheels[i], b, &end, v->wheels[i].contact.axle);
     cast_at_nearby(sim, v, probes, v->wheel_count);
 
-    float grip = FLT_MAX;
-    v->on_movable = 0;
     for (uint32_t i = 0; i < v->wheel_count; i++) {
         wheel *w = &v->wheels[i];
         if (w->shown.load > 0 && takes_off(&probes[i]))
             find_take_off(sim, v, &probes[i]);
+        w->packet = probes[i].hit.packet;
         w->contact.seconds = probes[i].seconds;
         vec3 hub = vec3_sub(w->shown.position, b->local_center);
         hub.y += clamp_f(probes[i].hit.lift, -w->tuning.droop, w->tuning.travel);
         w->contact.anchor = mat3_apply(&now, hub);
         w->contact.axle = mat3_apply(&now, w->contact.axle);
+        if (probes[i].ground != NO_GROUND)
+            take_normal(&sim->bodies[probes[i].ground], b, w, &probes[i]);
+    }
+    float grip = FLT_MAX;
+    v->on_movable = 0;
+    for (uint32_t i = 0; i < v->wheel_count; i++) {
+        wheel *w = &v->wheels[i];
         if (probes[i].ground == NO_GROUND) {
             leave_in_air(w, now.y);
         } else {

@@ -60,13 +60,15 @@ typedef struct wheel_contact {
     float least_lift, most_lift; // at which the tick may start
     float abs, traction;         // the first is 1 if it acts, the second the sign of the throttle
     float seconds; // for which the ground lasts: the whole tick, unless the wheel takes off
+    float steer_sin, steer_cos;
 } wheel_contact;
 
 typedef struct wheel {
     shaft shaft;
-    wheel_row shown;  // its `ground` may be a little out of reach
-    float lift;       // beyond its travel too, if the ground is there
-    float road_speed; // of its centre, forward over the ground
+    wheel_row shown;    // its `ground` may be a little out of reach
+    float lift;         // beyond its travel too, if the ground is there
+    float road_speed;   // of its centre, forward over the ground
+    const void *packet; // of the mesh that it last stood on, or NULL; only to be prefetched
     wheel_contact contact;
     wheel_tuning tuning;
     physd_wheel_def def;

@@ -1,116 +1,20 @@
-// A general cast takes microseconds, so triangles and flat faces have closed forms here.
+// A general cast takes microseconds, so triangles and flat faces have closed forms.
 #include "server/features/vehicle/wheel_cast.h"
 
 #include "server/collide/cast/cast.h"
 #include "server/collide/shapes/part.h"
 #include "server/features/vehicle/tuning.h"
 
-#define NO_LIFT float4_splat(-FLT_MAX)
-
 // From the frame of a wheel at that lift to the shape's.
 static vec3 on_wheel(const wheel_cast *c, float lift, vec3 p) {
     return vec3_add(c->center, mat3_apply(&c->axes, (vec3){p.x, p.y + lift, p.z}));
 }
 
-// ---- Triangles, four at a time, in the wheel's frame --------------------------------------------
-
-// The lift at which each lane touches, and where: from the wheel's centre.
-typedef struct touches {
-    float4 lift;
-    vec3x4 point;
-} touches;
-
-// The part of an edge that is within the wheel's width is a segment in its plane. On the point
-// (y, z) the centre rests at y + sqrt(r^2 - z^2), which is highest where the radius is square to
-// the segment, or else at its nearer end.
-INLINE void touch_edge(const wheel_cast *c, vec3x4 from, vec3x4 to, touches *best) {
-    const vec3x4 d = vec3x4_sub(to, from);
-    const float4 tiny = float4_splat(1e-12f), zero = {0}, one = float4_splat(1);
-    const float4 per_x = 1 / lanes_select(lanes_abs(d.x) > tiny, d.x, tiny);
-    const float4 left = (c->half_width - from.x) * per_x, right = (-c->half_width - from.x) * per_x;
-    const float4 first = lanes_max(lanes_min(left, right), zero),
-                 last = lanes_min(lanes_max(left, right), one);
-    const float4 dz = lanes_select(lanes_abs(d.z) > tiny, d.z, tiny);
-    const float4 square = c->radius * d.y / lanes_sqrt(d.y * d.y + dz * dz);
-    const float4 t = lanes_clamp((lanes_negate_where(dz < 0, square) - from.z) / dz, first, last);
-    const float4 y = from.y + d.y * t, z = from.z + d.z * t;
-    const float4 depth = lanes_sqrt(lanes_max(c->radius * c->radius - z * z, zero));
-    const int4 higher = (first <= last) & (depth > LEAST_COSINE * c->radius) & (y < c->highest) &
-                        (y + depth > best->lift);
-    *best = (touches){lanes_select(higher, y + depth, best->lift),
-                      vec3x4_select(higher, (vec3x4){from.x + d.x * t, -depth, z}, best->point)};
-}
-
-// Whether each triangle, seen from above, covers a point. `n` is its normal, by its winding.
-INLINE int4 covers(const vec3x4 corners[3], float4 x, float4 z, vec3x4 n) {
-    int4 inside = {-1, -1, -1, -1};
-    UNROLLED
-    for (uint32_t k = 0; k < 3; k++) {
-        const vec3x4 *a = &corners[k], *b = &corners[next_corner(k)];
-        inside &= ((b->z - a->z) * (x - a->x) - (b->x - a->x) * (z - a->z)) * n.y >= 0;
-    }
-    return inside;
-}
-
-INLINE int4 straddles(float4 a, float4 b, float4 c, float half) {
-    return (lanes_min(lanes_min(a, b), c) <= half) & (lanes_max(lanes_max(a, b), c) >= -half);
-}
-
-// The wheel rests on a triangle's plane with the lowest point of a rim. If the triangle does not
-// cover that point, it can only hold the wheel lower, by an edge.
-// Returns the lane that replaced `hit`, which is in the wheel's frame, or FLOAT4_LANES for none.
-static uint32_t touch_triangles(const wheel_cast *c, const vec3x4 given[3], uint32_t present,
-                                wheel_hit *hit) {
-    vec3x4 p[3];
-    UNROLLED
-    for (uint32_t k = 0; k < 3; k++) {
-        const vec3x4 offset = vec3x4_sub(given[k], vec3x4_splat(c->center));
-        p[k] = (vec3x4){vec3x4_dot(&offset, c->axes.x), vec3x4_dot(&offset, c->axes.y),
-                        vec3x4_dot(&offset, c->axes.z)};
-    }
-    present &= lanes_bits(straddles(p[0].x, p[1].x, p[2].x, c->half_width) &
-                          straddles(p[0].z, p[1].z, p[2].z, c->radius));
-    if (!present)
-        return FLOAT4_LANES;
-    const vec3x4 area = vec3x4_cross(vec3x4_sub(p[1], p[0]), vec3x4_sub(p[2], p[0]));
-    const int4 facing_down = area.y < 0;
-    const vec3x4 n = {lanes_negate_where(facing_down, area.x), lanes_abs(area.y),
-                      lanes_negate_where(facing_down, area.z)};
-    const float4 in_plane = lanes_sqrt(n.y * n.y + n.z * n.z) + 1e-30f;
-    const float4 on_plane =
-        (vec3x4_dots(n, p[0]) + c->half_width * lanes_abs(n.x) + c->radius * in_plane) /
-        (n.y + 1e-30f);
-    present &= lanes_bits((n.y * n.y > LEAST_COSINE * LEAST_COSINE * vec3x4_dots(n, n)) &
-                          (on_plane > hit->lift));
-    if (!present)
-        return FLOAT4_LANES;
-    const float4 scale = -c->radius / in_plane;
-    const vec3x4 rim = {lanes_negate_where(n.x > 0, float4_splat(c->half_width)), n.y * scale,
-                        n.z * scale};
-    const int4 on_face = covers(p, rim.x, rim.z, area) & (on_plane + rim.y < c->highest);
-    touches best = {lanes_select(on_face, on_plane, NO_LIFT), rim};
-    if (present & ~lanes_bits(on_face)) {
-        UNROLLED
-        for (uint32_t k = 0; k < 3; k++)
-            touch_edge(c, p[k], p[next_corner(k)], &best);
-    }
-    uint32_t highest = FLOAT4_LANES;
-    FOR_EACH_BIT (lane, present) {
-        if (best.lift[lane] <= hit->lift)
-            continue;
-        const bool flush = on_plane[lane] - best.lift[lane] < SEAM_DEPTH * c->radius;
-        const vec3 at = vec3x4_get(&best.point, lane);
-        const vec3 normal = flush ? vec3x4_get(&n, lane) : (vec3){0, -at.y, -at.z};
-        *hit = (wheel_hit){best.lift[lane], at, normal, .on_face = flush};
-        highest = lane;
-    }
-    return highest;
-}
-
-static wheel_hit in_shape(const wheel_cast *c, const wheel_hit *own, uint32_t material) {
-    return (wheel_hit){own->lift, on_wheel(c, own->lift, own->point),
-                       mat3_apply(&c->axes, vec3_normalize_or(own->normal, (vec3){0, 1, 0})),
-                       material, own->on_face};
+INLINE void take_to_shape(wheel_hit *out, const wheel_cast *c, const wheel_hit *own) {
+    out->lift = own->lift;
+    out->point = on_wheel(c, own->lift, own->point);
+    out->normal = mat3_apply(&c->axes, vec3_normalize_or(own->normal, (vec3){0, 1, 0}));
+    out->on_face = own->on_face;
 }
 
 // ---- Solids -------------------------------------------------------------------------------------
@@ -130,7 +34,7 @@ static bool rests_on_face(const shape *target, const wheel_cast *c, float lowest
     const vec3 rim = {-copysignf(c->half_width, n.x), -n.y * scale, -n.z * scale};
     const float lift = c->highest - plane.distance - vec3_dot(n, rim) / n.y;
     const vec3 touch = on_wheel(c, lift, rim);
-    *out = (wheel_hit){lift, touch, plane.normal, plane.material, true};
+    *out = (wheel_hit){lift, touch, plane.normal, plane.material, .on_face = true};
     return lift <= lowest ||
            shape_distance(target, touch) < 1e-3f * c->radius + ROUNDING * vec3_length(touch);
 }
@@ -146,7 +50,8 @@ static bool rests_anywhere(const shape *target, const wheel_cast *c, float lowes
     cast_hit touch;
     if (!cast_shape(target, &cylinder, rotation, down, &touch) || touch.inside)
         return false;
-    *out = (wheel_hit){start - touch.distance, touch.point, touch.normal, touch.material, false};
+    *out = (wheel_hit){start - touch.distance, touch.point, touch.normal, touch.material,
+                       .on_face = false};
     return vec3_dot(touch.normal, c->axes.y) > LEAST_COSINE &&
            vec3_dot(vec3_sub(touch.point, c->center), c->axes.y) < c->highest;
 }
@@ -191,9 +96,12 @@ static uint32_t touch_and_cull(const void *context, const vec3x4 corners[3], uin
                                float max_distance) {
     (void)max_distance;
     const surface_cast *cast = context;
-    const uint32_t lane = touch_triangles(cast->wheel, corners, present, cast->hit);
-    if (lane < FLOAT4_LANES)
-        *cast->slot = cast->walk->slots[lane];
+    wheel_trial t = {cast->wheel, corners, .present = present};
+    KERNELS(wheel_trial_kernels)->try_all(&t, 1);
+    if (t.hit.lift > cast->hit->lift) {
+        *cast->hit = t.hit;
+        *cast->slot = cast->walk->slots[t.lane];
+    }
     return 0;
 }
 
@@ -214,7 +122,8 @@ static bool cast_wheel(const shape *target, const wheel_cast *c, wheel_hit *hit)
     }
     if (best.lift <= hit->lift)
         return found;
-    *hit = in_shape(c, &best, part_name_of(target, triangle).material);
+    take_to_shape(hit, c, &best);
+    hit->material = part_name_of(target, triangle).material;
     return true;
 }
 
@@ -223,31 +132,49 @@ static bool search_mesh(const shape *target, const wheel_cast *casts, const whee
                         uint32_t count, tree_findings *out) {
     if (target->type != PHYSD_SHAPE_MESH || shape_is_scaled(target))
         return false;
+    _Static_assert(PHYSD_MAX_WHEELS <= TREE_BOXES_MAX, "each wheel has a box");
     turned_box boxes[PHYSD_MAX_WHEELS];
     for (uint32_t i = 0; i < count; i++)
         boxes[i] = wheel_cast_box(&casts[i], hits[i].lift);
     return count > 0 && tree_find_in_turned(&target->geometry->tree, boxes, count, out);
 }
 
+static uint32_t cast_at_packets(const triangle_packet *packets, const tree_findings *near,
+                                const wheel_cast *casts, wheel_hit *hits) {
+    wheel_trial trials[TREE_FINDINGS_MAX];
+    uint16_t best[PHYSD_MAX_WHEELS] = {0};
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < near->count; i++) {
+        trials[i].wheel = &casts[near->boxes[i]];
+        trials[i].corners = packets[near->items[i]].corners;
+        trials[i].present = packets[near->items[i]].present;
+    }
+    if (near->count > 0)
+        KERNELS(wheel_trial_kernels)->try_all(trials, near->count);
+    for (uint32_t i = 0; i < near->count; i++) {
+        const uint32_t own = near->boxes[i];
+        const bool higher = trials[i].hit.lift > hits[own].lift;
+        hits[own].lift = max_f(trials[i].hit.lift, hits[own].lift);
+        best[own] = (uint16_t)max_u32(best[own], i * higher);
+        found |= (uint32_t)higher << own;
+    }
+    FOR_EACH_BIT (i, found) {
+        const wheel_trial *t = &trials[best[i]];
+        const triangle_packet *q = &packets[near->items[best[i]]];
+        take_to_shape(&hits[i], t->wheel, &t->hit);
+        hits[i].material = q->materials[t->lane];
+        hits[i].packet = q;
+    }
+    return found;
+}
+
 uint32_t cast_wheels(const shape *target, const wheel_cast *casts, wheel_hit *hits,
                      uint32_t count) {
-    uint32_t found = 0;
     tree_findings near;
-    if (!search_mesh(target, casts, hits, count, &near)) {
-        for (uint32_t i = 0; i < count; i++)
-            found |= (uint32_t)cast_wheel(target, &casts[i], &hits[i]) << i;
-        return found;
-    }
-    for (const struct tree_finding *f = near.all; f < near.all + near.count; f++) {
-        const triangle_packet *q = &target->geometry->packets[f->item];
-        const uint32_t lane =
-            touch_triangles(&casts[f->box], q->corners, q->present, &hits[f->box]);
-        if (lane < FLOAT4_LANES) {
-            hits[f->box].material = q->materials[lane];
-            found |= 1U << f->box;
-        }
-    }
-    FOR_EACH_BIT (i, found)
-        hits[i] = in_shape(&casts[i], &hits[i], hits[i].material);
+    if (search_mesh(target, casts, hits, count, &near))
+        return cast_at_packets(target->geometry->packets, &near, casts, hits);
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < count; i++)
+        found |= (uint32_t)cast_wheel(target, &casts[i], &hits[i]) << i;
     return found;
 }

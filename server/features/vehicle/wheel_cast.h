@@ -6,8 +6,8 @@
 
 // In the shape's frame.
 typedef struct wheel_cast {
-    vec3 center; // at a lift of 0
-    mat3 axes;   // its axle, the way up, and the way forward
+    _Alignas(16) vec3 center; // at a lift of 0
+    mat3 axes;                // its axle, the way up, and the way forward
     float radius, half_width;
     float highest; // lift: the ground counts only where it is below a centre that is lifted so far
 } wheel_cast;
@@ -16,8 +16,24 @@ typedef struct wheel_hit {
     float lift; // at which it touches
     vec3 point, normal;
     uint32_t material;
-    bool on_face; // not on an edge or a corner
+    bool on_face;       // not on an edge or a corner
+    const void *packet; // of a mesh, or NULL
 } wheel_hit;
+
+// A wheel on up to four triangles.
+typedef struct wheel_trial {
+    const wheel_cast *wheel;
+    const vec3x4 *corners;
+    uint32_t present; // a bit for each
+    uint32_t lane;    // of the one that holds it highest,
+    wheel_hit hit;    // and how, in the wheel's frame. The lift is -FLT_MAX if none does
+} wheel_trial;
+
+typedef struct wheel_trial_kernels {
+    void (*try_all)(wheel_trial *trials, uint32_t count);
+} wheel_trial_kernels;
+
+DECLARE_KERNELS(wheel_trial_kernels);
 
 // Replaces each hit where the shape holds its wheel higher than that, and returns a bit for each
 // that it does. Walls, by LEAST_COSINE, do not. There are at most PHYSD_MAX_WHEELS.

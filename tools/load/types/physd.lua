@@ -61,6 +61,9 @@
 ---@field add_dynamic_box fun(self, fields: { position: Vector?, size: Vector }): integer?
 ---@field add_character fun(self, fields: table): integer?, string?, string?
 ---@field add_joint fun(self, fields: table): integer?, string?, string?
+---@field add_vehicle fun(self, fields: { body: integer, wheels: table[] }): integer?, string?, string?
+---@field drive fun(self, fields: { vehicle: integer, throttle: number?, steer: number?, brake: number?, handbrake: number? }): table?
+---@field vehicle fun(self, fields: { vehicle: integer }): { speed: number, rpm: number, gear: integer, wheels: table[] }?
 ---@field set_joint_targets fun(self, fields: { joints: integer[], rotations: Rotation[] }): table?
 ---@field set_poses fun(self, fields: { bodies: integer[], positions: Vector[], rotations: Rotation[]? }): table?
 ---@field ignore_pair fun(self, fields: { a: integer, b: integer, ignore: boolean? }): table?

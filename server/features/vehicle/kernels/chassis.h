@@ -38,26 +38,24 @@ typedef struct differential_lanes {
 } differential_lanes;
 
 // A lane that has fewer works on `spare`.
-INLINE differential_lanes differentials_at(const chassis_bundle *c, uint32_t index,
-                                           differential *spare) {
-    differential_lanes d;
-    *spare = (differential){.input.compliance = 1};
+INLINE void gather_differentials(differential_lanes *d, const chassis_bundle *c, uint32_t index,
+                                 differential *spare) {
+    spare->input = (shaft){.compliance = 1};
     for (uint32_t lane = 0; lane < LANES; lane++) {
         vehicle *v = (vehicle *)c->head.items.at[lane];
         const bool has_it = index < v->tuning.differential_count;
         differential *own = has_it ? &v->differentials[index] : spare;
-        d.input.at[lane] = (char *)own;
+        d->input.at[lane] = (char *)own;
         for (uint32_t side = 0; side < 2; side++)
-            d.outputs[side].at[lane] = (has_it ? (char *)v : (char *)spare) + own->outputs[side];
+            d->outputs[side].at[lane] = (has_it ? (char *)v : (char *)spare) + own->outputs[side];
     }
-    const wide4 settings = gather(&d.input, offsetof(differential, split));
-    d.a = gather_shafts(&d.outputs[0]);
-    d.b = gather_shafts(&d.outputs[1]);
-    d.split = settings.v.x;
-    d.lock = settings.v.y;
-    d.preload = settings.v.z;
-    d.lead = settings.w;
-    return d;
+    const wide4 settings = gather(&d->input, offsetof(differential, split));
+    d->a = gather_shafts(&d->outputs[0]);
+    d->b = gather_shafts(&d->outputs[1]);
+    d->split = settings.v.x;
+    d->lock = settings.v.y;
+    d->preload = settings.v.z;
+    d->lead = settings.w;
 }
 
 // How much faster than the second a unit of impulse makes the first output, if it is open.
@@ -127,16 +125,16 @@ INLINE void solve_clutch(const solver *s, chassis_bundle *c) {
 }
 
 INLINE void solve_drivetrain(const solver *s, chassis_bundle *c) {
-    differential spare;
-    for (uint32_t i = 0; i < c->differential_count; i++) {
-        const differential_lanes d = differentials_at(c, i, &spare);
-        combine(&d, s->h);
+    differential spare = {0};
+    differential_lanes all[PHYSD_MAX_WHEELS - 1];
+    const uint32_t count = c->differential_count;
+    for (uint32_t i = 0; i < count; i++) {
+        gather_differentials(&all[i], c, i, &spare);
+        combine(&all[i], s->h);
     }
     solve_clutch(s, c);
-    for (uint32_t i = c->differential_count; i-- > 0;) {
-        differential_lanes d = differentials_at(c, i, &spare);
-        share_out(&d, s);
-    }
+    for (uint32_t i = count; i-- > 0;)
+        share_out(&all[i], s);
 }
 
 // ---- Balance ------------------------------------------------------------------------------------
@@ -169,6 +167,7 @@ INLINE void prepare_chassis(const solver *s, chassis_bundle *c) {
         c->differential_count = max_u32(c->differential_count, v->tuning.differential_count);
         c->outputs.at[lane] = (char *)v + v->tuning.output;
         c->engine_speed[lane] = v->engine_speed;
+        prefetch(v->differentials, 3 * sizeof(differential));
     }
     c->leans = lanes_bits(lanes_positive(spring.v.z));
     c->lean_arm = arm_of(&r.spin_to_world, lean.v);

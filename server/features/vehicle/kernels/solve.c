@@ -21,34 +21,50 @@ INLINE void prepare_wheels_on(solver *s, wheel_bundle *c, bool two) {
     scatter_ends(s->moves, &c->head, &v, two);
 }
 
-INLINE void iterate(solver *s, wheel_bundle *c, bool relax, bool two) {
-    ends v = gather_ends(s->velocities, &c->head, two);
+INLINE void bear_load(solver *s, wheel_bundle *c, ends *v, bool relax, bool two) {
+    *v = gather_ends(s->velocities, &c->head, two);
     if (s->first_round && relax) {
         follow_body(s, c, two);
     } else if (s->first_round) {
-        turn_tyre(c, &v, two);
+        turn_tyre(c, v, two);
         aim_spring(c);
         c->first_speed = c->speed;
         c->distance += c->speed * s->h;
     }
-    solve_suspension(s, c, &v, relax, two);
-    solve_tyre(s, c, &v, relax, two);
-    scatter_ends(s->velocities, &c->head, &v, two);
+    solve_suspension(s, c, v, relax, two);
+}
+
+INLINE void iterate(solver *s, wheel_bundle *c, uint32_t count, bool relax) {
+    ends v[BATCH];
+    tyre_step steps[BATCH];
+    for (uint32_t i = 0; i < count; i++)
+        WITH_GROUND(bear_load, &c[i], s, &c[i], &v[i], relax);
+    for (uint32_t i = 0; i < count; i++)
+        WITH_GROUND(find_grip, &c[i], s, &c[i], &v[i], &steps[i]);
+    for (uint32_t i = 0; i < count; i++)
+        apply_brake(s, &c[i], &steps[i]);
+    for (uint32_t i = 0; i < count; i++)
+        WITH_GROUND(apply_grip, &c[i], s, &c[i], &v[i], &steps[i], relax);
 }
 
 INLINE void prepare_wheels(solver *s, wheel_bundle *c) {
+    if (c + 1 < wheels(s) + s->constraints[FEATURE_WHEEL].count)
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            prefetch(c[1].head.items.at[lane], offsetof(wheel, def));
     WITH_GROUND(prepare_wheels_on, c, s, c);
 }
-INLINE void solve_wheels(solver *s, wheel_bundle *c) {
-    WITH_GROUND(iterate, c, s, c, false);
+INLINE void solve_wheels(solver *s, wheel_bundle *c, uint32_t count) {
+    iterate(s, c, count, false);
 }
-INLINE void relax_wheels(solver *s, wheel_bundle *c) {
-    WITH_GROUND(iterate, c, s, c, true);
+INLINE void relax_wheels(solver *s, wheel_bundle *c, uint32_t count) {
+    iterate(s, c, count, true);
 }
 
 INLINE void store_wheels(solver *s, wheel_bundle *c) {
     const places *items = &c->head.items;
     const wide3 before = OF_WHEELS(c, shown.pose).v;
+    const wide3 steered = OF_WHEELS(c, contact.seconds).v;
+    const lanes steer = lanes_atan2(steered.y, steered.z);
     const lanes turned = sane(c->distance / OF_WHEELS(c, shown.position).w);
     const lanes turns =
         lanes_clamp((before.z + turned) / (2 * PI), lanes_splat(-1e6f), lanes_splat(1e6f));
@@ -57,9 +73,9 @@ INLINE void store_wheels(solver *s, wheel_bundle *c) {
     const lanes per_speed = 1 / lanes_max(lanes_abs(c->road_speed), c->slow_speed);
     const lanes_mask down = lanes_positive(c->normal.impulse);
     scatter_sane(items, offsetof(wheel, shown.pose),
-                 (wide4){{lift, before.y, (turns - whole) * (2 * PI)}, c->speed});
+                 (wide4){{lift, steer, (turns - whole) * (2 * PI)}, c->speed});
     scatter_sane(items, offsetof(wheel, shown.change),
-                 (wide4){{lift - before.x, OF_WHEELS(c, shown.change).v.y, turned},
+                 (wide4){{lift - before.x, steer - before.y, turned},
                          lanes_where(down, lanes_atan2(-c->side_speed * per_speed, LANES_ONE))});
     const wide3 impulses = {c->normal.impulse, c->forward.impulse, c->side.impulse};
     scatter_sane(items, offsetof(wheel, shown.load),
@@ -71,8 +87,8 @@ INLINE void store_wheels(solver *s, wheel_bundle *c) {
 }
 
 KERNEL(prepare_all_wheels, wheels, prepare_wheels)
-KERNEL(solve_all_wheels, wheels, solve_wheels)
-KERNEL(relax_all_wheels, wheels, relax_wheels)
+BATCH_KERNEL(solve_all_wheels, wheels, solve_wheels)
+BATCH_KERNEL(relax_all_wheels, wheels, relax_wheels)
 KERNEL(store_all_wheels, wheels, store_wheels)
 KERNEL(prepare_all_chassis, chassis, prepare_chassis)
 KERNEL(solve_all_chassis, chassis, solve_chassis)

@@ -133,11 +133,17 @@ INLINE tyre_axis tyre_axis_of(const wheel_axis *axis, const slip_curve_lanes *cu
                        curve->peak_slip};
 }
 
-// The wheel, its brake and its tyre are solved as one: first as if the brake held, and if it
-// cannot, with the wheel's own inertia under all that the brake gives. The shaft then gets the
-// result as a linear model.
-INLINE void solve_tyre(const solver *s, wheel_bundle *c, ends *v, bool relax, bool two) {
-    const lanes force = OF_WHEELS(c, shaft).v.z, drive = force * s->h;
+// The wheel, its brake and its tyre are solved as one, in the three stages below.
+typedef struct tyre_step {
+    tyre_axis x, y;
+    lanes tau;
+    brake brake;
+    lanes force;   // on its shaft
+    lanes to_hold; // what the brake would give to hold the wheel, if the ground did nothing
+} tyre_step;
+
+INLINE void find_grip(const solver *s, wheel_bundle *c, const ends *v, tyre_step *t, bool two) {
+    t->force = OF_WHEELS(c, shaft).v.z;
     const lanes road = c->road_speed = speed_along(c, &c->forward, v, two);
     const lanes sideways = c->side_speed = speed_along(c, &c->side, v, two);
     const lanes reference = lanes_max(lanes_abs(road), c->slow_speed);
@@ -148,35 +154,50 @@ INLINE void solve_tyre(const solver *s, wheel_bundle *c, ends *v, bool relax, bo
     const lanes borne = c->normal.impulse, rated = c->rated_load;
     const lanes limit =
         c->friction * borne * rated / lanes_fma(c->load_sensitivity, borne - rated, rated);
-    tyre_axis x = tyre_axis_of(&c->forward, &c->longitudinal, road, limit, unworn);
-    const tyre_axis y = tyre_axis_of(&c->side, &c->lateral, sideways, limit, unworn);
-    const lanes tau = lanes_max(lanes_abs(road) * (1 + lanes_min(p2, LANES_ONE)) * 0.5f,
-                                lanes_max(least_tau(&y), lanes_splat(1e-9f)));
+    t->x = tyre_axis_of(&c->forward, &c->longitudinal, road, limit, unworn);
+    t->y = tyre_axis_of(&c->side, &c->lateral, sideways, limit, unworn);
+    t->tau = lanes_max(lanes_abs(road) * (1 + lanes_min(p2, LANES_ONE)) * 0.5f, lanes_splat(1e-9f));
+    t->brake = brake_of(c, t->force * s->h, reference, slip_y);
+}
 
-    const brake b = brake_of(c, drive, reference, slip_y);
-    const lanes unbraked = lanes_fma(drive, c->inverse_mass, c->first_speed);
-    const lanes to_hold = (b.speed - unbraked) * c->mass;
-    const tyre_axis held = {x.grip, x.free_slip + b.speed, x.response, x.peak_slip};
+// First as if the brake held, and if it cannot, with the wheel's own inertia under all that it
+// gives.
+INLINE void apply_brake(const solver *s, const wheel_bundle *c, tyre_step *t) {
+    const brake *b = &t->brake;
+    tyre_axis *x = &t->x;
+    const lanes unbraked = lanes_fma(t->force * s->h, c->inverse_mass, c->first_speed);
+    const tyre_axis held = {x->grip, x->free_slip + b->speed, x->response, x->peak_slip};
+    t->to_hold = (b->speed - unbraked) * c->mass;
+    t->tau = lanes_max(t->tau, least_tau(&t->y));
     const lanes needed =
-        to_hold + x.grip * held.free_slip * give_at(&held, lanes_max(tau, least_tau(&held)));
-    const lanes_mask slips = lanes_less(needed, b.least) | lanes_less(b.most, needed);
-    const lanes braked = lanes_fma(lanes_clamp(needed, b.least, b.most), c->inverse_mass, unbraked);
-    x.free_slip += lanes_select(slips, braked, b.speed);
-    x.response += lanes_where(slips, x.grip * c->inverse_mass);
+        t->to_hold + x->grip * held.free_slip * give_at(&held, lanes_max(t->tau, least_tau(&held)));
+    const lanes_mask slips = lanes_less(needed, b->least) | lanes_less(b->most, needed);
+    const lanes braked =
+        lanes_fma(lanes_clamp(needed, b->least, b->most), c->inverse_mass, unbraked);
+    x->free_slip += lanes_select(slips, braked, b->speed);
+    x->response += lanes_where(slips, x->grip * c->inverse_mass);
+    t->tau = lanes_max(t->tau, least_tau(x));
+}
 
-    const grip_used u = use_grip(&x, &y, lanes_max(tau, least_tau(&x)));
-    set_impulse(c, &c->forward, v, u.x * x.grip, two);
-    set_impulse(c, &c->side, v, u.y * y.grip, two);
-    const lanes holding = to_hold + c->forward.impulse;
-    c->speed = lanes_fma(lanes_clamp(holding, b.least, b.most) - holding, c->inverse_mass, b.speed);
+// The shaft gets the result as a linear model. That errs on the soft side, which converges: it
+// leaves out the brake, and takes it that all tyres push the body at once.
+INLINE void apply_grip(const solver *s, wheel_bundle *c, ends *v, const tyre_step *t, bool relax,
+                       bool two) {
+    const brake *b = &t->brake;
+    const tyre_axis *x = &t->x;
+    const grip_used u = use_grip(x, &t->y, t->tau);
+    set_impulse(c, &c->forward, v, u.x * x->grip, two);
+    set_impulse(c, &c->side, v, u.y * t->y.grip, two);
+    scatter_ends(s->velocities, &c->head, v, two);
+    const lanes holding = t->to_hold + c->forward.impulse;
+    c->speed =
+        lanes_fma(lanes_clamp(holding, b->least, b->most) - holding, c->inverse_mass, b->speed);
     if (relax)
         return;
-    // The model errs on the soft side, which converges: it leaves out the brake, and takes it that
-    // all tyres push the body at once.
     const lanes spare = lanes_max(1 - u.x * u.x - u.y * u.y, LANES_ZERO);
     const lanes give =
-        lanes_fma(x.grip, c->forward.mobility + c->inverse_sprung_mass, u.tau * x.peak_slip);
-    const lanes compliance = give / lanes_fma(c->mass, give, x.grip * spare);
+        lanes_fma(x->grip, c->forward.mobility + c->inverse_sprung_mass, u.tau * x->peak_slip);
+    const lanes compliance = give / lanes_fma(c->mass, give, x->grip * spare);
     scatter(&c->head.items, offsetof(wheel, shaft),
-            (wide4){{c->speed - compliance * drive, compliance, force}, LANES_ZERO});
+            (wide4){{c->speed - compliance * (t->force * s->h), compliance, t->force}, LANES_ZERO});
 }
