@@ -283,7 +283,7 @@ Test(drivetrain, a_motorcycle_stands_and_leans_as_far_as_its_turn_needs) {
         rig_impulse(&t.r, t.body, (vec3){200, 0, 0});
         track_run(&t, 3);
         cr_expect(is_asleep(track_body(&t)) && track_upright(&t) > 0.9999f, "at %u Hz", rate);
-        for (float speed = 8; speed < 40; speed *= 2) {
+        FOR_EACH_OF (float, speed, 8, 16, 32) {
             track_cruise(&t, speed, 0, 10);
             track_cruise(&t, speed, 0.8f, 5);
             const float sideways = -track_body(&t).angular_velocity.y * track_speed(&t);

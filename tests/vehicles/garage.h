@@ -10,9 +10,14 @@
 #define HEIGHT 0.55f // of the centre of mass
 #define MASS 1300.f
 
-#define FOR_EACH_RATE(rate)                                                        \
-    for (uint32_t rate##_index = 0, rate; /* NOLINT(bugprone-macro-parentheses) */ \
-         ((rate) = (const uint32_t[]){60, 20, 30, 50, 144, 240, 0}[rate##_index]); rate##_index++)
+// Over some values, none of which is 0.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FOR_EACH_OF(type, name, ...)                                          \
+    for (type name##_all[] = {__VA_ARGS__, 0}, *name##_at = name##_all, name; \
+         (name = *name##_at) != 0; name##_at++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define FOR_EACH_RATE(rate) FOR_EACH_OF (uint32_t, rate, 60, 20, 30, 50, 144, 240)
 
 // What will add one. Its body stands on y = 0.
 typedef struct design {

@@ -372,7 +372,7 @@ Test(ground, it_rises_freely_through_a_one_way_floor_and_lands_on_it) {
 
 Test(ground, driving_along_a_raft_keeps_the_momentum) {
     FOR_EACH_RATE (rate) {
-        for (float mass = 130; mass < 2e4f; mass *= 10) {
+        FOR_EACH_OF (float, mass, 130, 1300, 13000) {
             track t = track_open(rate, 0);
             physd_body_def raft = dynamic_at(BOX(6, 0.4f, 60), 0, -0.2, 0);
             raft.mass = mass;

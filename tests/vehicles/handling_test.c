@@ -15,7 +15,7 @@ static float yaw_rate(const track *t) {
 
 Test(handling, wheels_at_rest_bear_the_weight_by_the_lever_rule_where_they_were_put) {
     FOR_EACH_RATE (rate) {
-        for (float scale = 0.125f; scale < 5; scale *= 2.8f) {
+        FOR_EACH_OF (float, scale, 0.125f, 0.35f, 0.98f, 2.744f) {
             track t = track_open(rate, 1);
             design d = car_design(scale);
             d.body.center_offset = vec3_scale((vec3){0.1f, 0, 0.4f}, scale);
@@ -119,7 +119,7 @@ static double braking_distance(uint32_t rate, float friction, float speed, bool 
 
 Test(handling, with_abs_it_stops_in_v_squared_over_2_mu_g_and_locked_it_slides_further) {
     FOR_EACH_RATE (rate) {
-        for (float friction = 0.3f; friction < 1.3f; friction += 0.45f) {
+        FOR_EACH_OF (float, friction, 0.3f, 0.75f, 1.2f) {
             const double ideal = 30 * 30 / (2 * (double)friction * GRAVITY);
             expect_near(braking_distance(rate, friction, 30, true) / ideal, 1.03, 0.03);
             expect_near(braking_distance(rate, friction, 30, false) / ideal, 1 / 0.81, 0.05);
@@ -129,7 +129,7 @@ Test(handling, with_abs_it_stops_in_v_squared_over_2_mu_g_and_locked_it_slides_f
 
 Test(handling, a_slow_turn_has_the_radius_that_its_steering_gives) {
     FOR_EACH_RATE (rate) {
-        for (float steer = -1; steer < 1; steer += 0.7f) {
+        FOR_EACH_OF (float, steer, -1, -0.3f, 0.4f) {
             track t = track_open(rate, 1);
             const design d = plain_car_design();
             track_add(&t, &d);
@@ -145,7 +145,7 @@ Test(handling, a_slow_turn_has_the_radius_that_its_steering_gives) {
 // stiffness C = 2 mu W / peak_slip.
 Test(handling, it_understeers_as_the_bicycle_model_does) {
     FOR_EACH_RATE (rate) {
-        for (float speed = 10; speed < 45; speed += 15) {
+        FOR_EACH_OF (float, speed, 10, 25, 40) {
             track t = track_open(rate, 1);
             design d = plain_car_design();
             const physd_differential_def open = {.wheels = ARRAY(((uint32_t[]){2, 3}))};
@@ -165,8 +165,8 @@ Test(handling, it_understeers_as_the_bicycle_model_does) {
 }
 
 Test(handling, a_tyre_has_the_force_of_its_curve_and_less_grip_under_more_load) {
-    for (float slip = 0.02f; slip < 2; slip *= 1.8f) {
-        for (float burden = 1; burden < 3; burden++) {
+    FOR_EACH_OF (float, slip, 0.02f, 0.036f, 0.065f, 0.117f, 0.21f, 0.38f, 0.68f, 1.22f) {
+        FOR_EACH_OF (float, burden, 1, 2) {
             track t = track_open(60, 0.8f);
             design d = stiff_car();
             for (uint32_t i = 0; i < 4; i++)

@@ -137,8 +137,9 @@ static bool takes_off(const probe *p) {
 static void find_take_off(const simulation *sim, const vehicle *v, probe *p) {
     const body *b = &sim->bodies[v->body];
     const wheel *w = p->wheel;
-    float down = 0, step = sim->dt / 2;
-    for (uint32_t i = 0; i < TAKE_OFF_HALVINGS; i++, step /= 2) {
+    float down = 0;
+    for (uint32_t i = 0; i < TAKE_OFF_HALVINGS; i++) {
+        const float step = sim->dt / (float)(2 << i);
         const forecast f = forecast_of(b, down + step);
         probe earlier;
         aim_probe(&earlier, w, b, &f, w->contact.axle);

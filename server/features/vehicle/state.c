@@ -18,7 +18,7 @@ static const state_field settings[] = {
     STATE(body, RANGE(0, LIMIT_SLOTS - 1)),
     STATE_WITH(wheel_count, 1, RANGE(1, PHYSD_MAX_WHEELS)),
     SETTING(differentials.count, RANGE(0, PHYSD_MAX_WHEELS - 1)),
-    SETTING(anti_roll_bars.count, RANGE(0, PHYSD_MAX_WHEELS / 2)),
+    SETTING(anti_roll_bars.count, RANGE(0, PHYSD_MAX_WHEELS / 2.)),
     SETTING(type, ),
     SETTING(drag_area, ),
     SETTING(downforce_area, ),

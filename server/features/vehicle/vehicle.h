@@ -169,9 +169,10 @@ static inline vehicle *vehicle_on(const simulation *sim, uint32_t body_slot) {
     return number ? &vehicles_of(sim)->all[number - 1] : NULL;
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_WHEEL(w, v) \
     for (__typeof__(&(v)->wheels[0]) w = (v)->wheels; w < (v)->wheels + (v)->wheel_count; (w)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // ---- vehicle.c ----------------------------------------------------------------------------------
 

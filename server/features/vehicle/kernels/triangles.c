@@ -22,8 +22,10 @@ INLINE vfloat dot(vectors a, vectors b) {
 #define SPREAD(a, b, i)                                                                      \
     SHUFFLE(load_halves((const float *)(a) + (i) / 4 * 4, (const float *)(b) + (i) / 4 * 4), \
             (vfloat){0}, (i) % 4, (i) % 4, (i) % 4, (i) % 4)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define VECTOR_OF_CASTS(a, b, member) \
     ((vectors){OF_CASTS(a, b, member.x), OF_CASTS(a, b, member.y), OF_CASTS(a, b, member.z)})
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct wheel_sizes {
     vfloat radius, half_width, highest;
