@@ -60,13 +60,15 @@ typedef struct wheel_contact {
     float least_lift, most_lift; // at which the tick may start
     float abs, traction;         // the first is 1 if it acts, the second the sign of the throttle
     float seconds; // for which the ground lasts: the whole tick, unless the wheel takes off
+    float steer_sin, steer_cos;
 } wheel_contact;
 
 typedef struct wheel {
     shaft shaft;
-    wheel_row shown;  // its `ground` may be a little out of reach
-    float lift;       // beyond its travel too, if the ground is there
-    float road_speed; // of its centre, forward over the ground
+    wheel_row shown;    // its `ground` may be a little out of reach
+    float lift;         // beyond its travel too, if the ground is there
+    float road_speed;   // of its centre, forward over the ground
+    const void *packet; // of the mesh that it last stood on, or NULL; only to be prefetched
     wheel_contact contact;
     wheel_tuning tuning;
     physd_wheel_def def;
@@ -167,9 +169,10 @@ static inline vehicle *vehicle_on(const simulation *sim, uint32_t body_slot) {
     return number ? &vehicles_of(sim)->all[number - 1] : NULL;
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_WHEEL(w, v) \
     for (__typeof__(&(v)->wheels[0]) w = (v)->wheels; w < (v)->wheels + (v)->wheel_count; (w)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // ---- vehicle.c ----------------------------------------------------------------------------------
 
