@@ -94,10 +94,10 @@ typedef struct loader {
 // ---- Slots --------------------------------------------------------------------------------------
 
 static const section *section_for(op_code op) {
-    const section *s = sections;
-    while (s->op && s->op != op)
-        s++;
-    return s;
+    for (const section *s = sections; s < sections + SECTION_COUNT; s++)
+        if (s->op == op)
+            return s;
+    return section_for(0);
 }
 
 static const field *slot_field(const section *s) {

@@ -87,6 +87,10 @@ extern const handler body_handlers[OP_END], shape_handlers[OP_END], setting_hand
 extern const slot_type shape_slots;
 
 bool world_reserve_hits(world *w, uint32_t count);
+
+// For answers that list so many bodies. On failure the world keeps the room that it had.
+bool world_reserve_answers(world *w, memory *m, uint32_t bodies);
+
 void world_release_shape(world *w, uint32_t slot);
 
 // The shape that the order brings or names. The caller takes no reference.

@@ -48,6 +48,19 @@ bool world_reserve_hits(world *w, uint32_t count) {
     return true;
 }
 
+bool world_reserve_answers(world *w, memory *m, uint32_t bodies) {
+    physd_hit *unsorted = MEMORY_ARRAY(m, physd_hit, bodies);
+    keyed *keys = MEMORY_ARRAY(m, keyed, 2 * (size_t)bodies);
+    physd_body_id *found = MEMORY_ARRAY(m, physd_body_id, bodies);
+    if (m->failed || !world_reserve_hits(w, bodies))
+        return false;
+    w->unsorted_hits = unsorted;
+    w->hit_order = keys;
+    w->hit_order_spare = keys + bodies;
+    w->found = found;
+    return true;
+}
+
 // Their set is empty except while a frame is made, so it can be replaced.
 static bool reserve_law_blocks(void *context, uint32_t count) {
     world *w = context;
@@ -102,12 +115,7 @@ static void reserve(world *w, memory *m) {
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
         if (table != TABLE_LAW_BLOCK)
             w->unpublished[table] = slot_set_create(m, world_table_capacity(w, table));
-    const uint32_t hits = 2 * bodies; // a slot may have one of the past and one of the present
-    m->failed |= !world_reserve_hits(w, hits);
-    w->unsorted_hits = MEMORY_ARRAY(m, physd_hit, hits);
-    w->hit_order = MEMORY_ARRAY(m, keyed, hits);
-    w->hit_order_spare = MEMORY_ARRAY(m, keyed, hits);
-    w->found = MEMORY_ARRAY(m, physd_body_id, hits);
+    m->failed |= !world_reserve_answers(w, m, bodies);
     w->found_slots = slot_set_create(m, bodies);
     history_reserve(w, m);
     past_reserve(w, m);

@@ -15,7 +15,8 @@ static physd_hit shoot_at(physd_connection *c, physd_point origin, double at) {
 static physd_point beyond_tip(physd_connection *c, physd_body_id body, float fraction) {
     physd_pose pose;
     MUST(c, physd_interpolated_pose(c, body, fraction, &pose, sizeof pose));
-    const double x = pose.rotation.x, y = pose.rotation.y, z = pose.rotation.z, w = pose.rotation.w;
+    const double x = (double)pose.rotation.x, y = (double)pose.rotation.y,
+                 z = (double)pose.rotation.z, w = (double)pose.rotation.w;
     return POINT(pose.position.x + 2.4 * (x * y - w * z),
                  pose.position.y + 1.2 - 2.4 * (x * x + z * z),
                  pose.position.z + 2.4 * (y * z + w * x));

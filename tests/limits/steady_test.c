@@ -57,10 +57,24 @@ static void ask_around(physd_connection *c, uint32_t phase, tally *seen) {
     seen->hits += await_hit(c, ask_down(c, 6, -5)).found;
 }
 
+static void look_back(physd_connection *c, uint64_t tick) {
+    const physd_body_id bodies[] = {physd_slot(SAMPLER_WALKER), physd_slot(SAMPLER_BALL)};
+    physd_filter filter = physd_filter_defaults();
+    filter.at = (double)tick - 2.5;
+    physd_ticket ticket;
+    MUST(c, physd_ask_closest_point(c, POINT(1, 9, 1), 20, &filter, &ticket));
+    MUST(c, poll_any(c, ticket));
+    MUST(c, physd_rewind_bodies(c, bodies, 2, tick - 2));
+    MUST(c, poll_any(c, ask_move(c, bodies[0], VEC(0, -0.1f, 0))));
+    MUST(c, physd_step_bodies(c, 2));
+}
+
 static void play_tick(physd_connection *c, tally *seen) {
     const uint64_t tick = frame_of(c).tick;
     const uint32_t phase = (uint32_t)(tick % PERIOD);
     MUST(c, physd_checkpoint(c, tick % RING));
+    if (phase % 6 == 5 && tick > PERIOD)
+        look_back(c, tick);
     come_and_go(c, phase);
     ask_around(c, phase, seen);
     MUST(c, give_heat(c));
@@ -97,6 +111,7 @@ Test(steady, a_tick_allocates_nothing) {
     const path folder = private_path("journal");
     cr_assert_eq(mkdir(folder.text, S_IRWXU), 0);
     cr_assert_eq(begin_journal(c, folder.text, UINT32_MAX, ignore_report, NULL), PHYSD_OK);
+    MUST(c, physd_set_history(c, 12, UINT64_MAX));
     play_periods(c, 8);
     const uint64_t before = allocations_made();
     const tally seen = play_periods(c, 12); // enough for each ring of the channel to come round

@@ -1,5 +1,6 @@
 // Questions into the past.
 #include "proto/limit.h"
+#include "proto/poses.h"
 #include "server/world/state.h"
 #include "tests/past/past.h"
 
@@ -99,6 +100,57 @@ Test(history, answers_as_the_world_did_through_orders_rewinds_and_snapshots) {
 }
 
 // ---- Between two ticks --------------------------------------------------------------------------
+
+static bool ray_starts_in(rig *r, point origin, vec3 direction, double at, physd_body_id id) {
+    order o = order_of(OP_ASK_RAYCAST_ALL);
+    o.ask_raycast_all.ray = (physd_ray){origin, direction, 0.01f};
+    o.ask_raycast_all.filter.sensors = true;
+    o.ask_raycast_all.filter.at = at;
+    const world_answer answer = rig_do(r, &o);
+    const physd_hit *hits = answer.items;
+    bool inside = false;
+    for (const physd_hit *hit = hits; hit < hits + answer.count; hit++)
+        inside |= hit->inside && !memcmp(&hit->body, &id, sizeof id);
+    return inside;
+}
+
+// Spheres, boxes and capsules hold their own origins.
+Test(history, every_body_of_a_story_is_on_the_way_between_its_published_poses) {
+    enum { SLOTS = 94, LENGTH = 130 };
+    static motion_row rows[LENGTH + 1][SLOTS];
+    static bool is_probed[LENGTH + 1][SLOTS];
+    rig r = story_open(7);
+    keep_history(&r, KEPT, UINT64_MAX);
+    dice d = {7};
+    uint32_t probes = 0;
+    for (uint32_t now = 0; now <= LENGTH; now++, story_meddle(&r, 7), rig_step(&r, 1)) {
+        for (uint32_t slot = 0; slot < SLOTS; slot++) {
+            const body *b = &r.world->sim.bodies[slot];
+            rows[now][slot] = rig_body(&r, slot);
+            is_probed[now][slot] =
+                b->layer && !(b->flags & BODY_DISABLED) &&
+                (b->shape.type == PHYSD_SHAPE_SPHERE || b->shape.type == PHYSD_SHAPE_BOX ||
+                 b->shape.type == PHYSD_SHAPE_CAPSULE);
+        }
+        for (uint32_t slot = 0; now > 0 && slot < SLOTS; slot++) {
+            const uint32_t end = now - roll_below(&d, min_u32(now, KEPT));
+            const motion_row *from = &rows[end - 1][slot], *to = &rows[end][slot];
+            const float fraction = roll(&d, 0.01f, 0.99f);
+            const bool glides = from->flags & MOTION_PRESENT &&
+                                from->generation == to->generation &&
+                                from->teleports == to->teleports;
+            if (is_probed[end][slot] &&
+                !ray_starts_in(&r,
+                               point_between(from->position, to->position, glides ? fraction : 1),
+                               roll_vec3(&d, 1), end - 1 + (double)fraction,
+                               (physd_body_id){slot, to->generation}))
+                cr_assert_fail("body %u, before tick %u, asked at tick %u", slot, end, now);
+            probes += is_probed[end][slot];
+        }
+    }
+    cr_expect_gt(probes, 20 * LENGTH);
+    rig_close(&r);
+}
 
 static uint32_t add_flier(rig *r, double x, float speed, uint64_t layer) {
     physd_body_def def = dynamic_at(CUBE, x, 0, 0);

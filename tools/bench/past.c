@@ -12,6 +12,7 @@ typedef struct shooter_world {
     physd_body_id ids[COUNT];
     double tick_ns[TICKS], ray_ns, index_ns;
     uint32_t hits;
+    bool teleports; // by one set_poses, where it would steer each hitbox
 } shooter_world;
 
 static void open_shooter(shooter_world *w, uint32_t threads, uint32_t history_ticks) {
@@ -53,7 +54,9 @@ static double time_tick(shooter_world *w, uint32_t tick) {
         rotations[i] = (physd_quat){(float)sin(swing), 0, 0, (float)cos(swing)};
     }
     const uint64_t start = clock_now_ns();
-    for (uint32_t i = 0; i < COUNT; i++)
+    if (w->teleports)
+        must(w->c, physd_set_poses(w->c, w->ids, positions, rotations, COUNT));
+    for (uint32_t i = 0; !w->teleports && i < COUNT; i++)
         must(w->c, physd_move_kinematic(w->c, w->ids[i], &positions[i], &rotations[i], 1));
     must(w->c, physd_step(w->c, 1));
     must_settle(w->c);
@@ -128,7 +131,7 @@ static void measure_shooter(const settings *set) {
     tick = play(&with, &without, tick, RATE_HZ / 5);
     report_figure("the past", (figure){"a ray up to 200 ms back", "a live ray", with.ray_ns,
                                        without.ray_ns, .target = 2});
-    play(&with, &without, tick, RATE_HZ);
+    tick = play(&with, &without, tick, RATE_HZ);
     report_figure("the past", (figure){"a ray up to 1 s back", "a live ray", with.ray_ns,
                                        without.ray_ns, .target = 2});
     const double plain_ns = percentile(without.tick_ns, TICKS, 0.5);
@@ -137,6 +140,14 @@ static void measure_shooter(const settings *set) {
                            percentile(with.tick_ns, TICKS, 0.5), plain_ns, .target = 1.1});
     report_figure("the past", (figure){"indexing it for questions", "a tick without it",
                                        with.index_ns, .baseline = plain_ns});
+    with.teleports = without.teleports = true;
+    for (uint32_t i = 0; i < TICKS; i++) {
+        with.tick_ns[i] = time_tick(&with, ++tick);
+        without.tick_ns[i] = time_tick(&without, tick);
+    }
+    report_figure("the past", (figure){"one that keeps set_poses", "a tick without it",
+                                       percentile(with.tick_ns, TICKS, 0.5),
+                                       percentile(without.tick_ns, TICKS, 0.5), .target = 1.1});
     physd_close(with.c, 0, NULL);
     physd_close(without.c, 0, NULL);
 }

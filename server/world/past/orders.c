@@ -190,9 +190,9 @@ static void apply_to_character(const request *r) {
 }
 
 const handler past_handlers[OP_END] = {
-    [OP_SET_HISTORY] = {check_set, set, .leaves_obstacles = true},
+    [OP_SET_HISTORY] = {check_set, set},
     [OP_REWIND_BODIES] = {check_rewind, rewind_bodies},
     [OP_STEP_BODIES] = {check_step, step_bodies},
-    [OP_ASK_MOVE_CHARACTER] = {check_character, apply_to_character, .leaves_obstacles = true},
-    [OP_SET_CHARACTER] = {check_character, apply_to_character, .leaves_obstacles = true},
+    [OP_ASK_MOVE_CHARACTER] = {check_character, apply_to_character},
+    [OP_SET_CHARACTER] = {check_character, apply_to_character},
 };

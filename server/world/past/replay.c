@@ -17,8 +17,8 @@
 
 // A body apart from any simulation.
 typedef struct loose_body {
-    saved_body saved;
     character character; // if it is one
+    saved_body saved;
 } loose_body;
 
 void body_replay_release(world_past *p) {
@@ -234,10 +234,10 @@ typedef struct staging {
 
 // Where a neighbour starts, and where the tick, if there is one, is to leave it.
 typedef struct neighbour {
-    loose_body start;
     point center;
     quat rotation;
     bool is_recorded; // at both ends
+    loose_body start;
 } neighbour;
 
 // A body that the tick found newly added or teleported is taken back along its velocity.

@@ -24,7 +24,10 @@ void past_release_views(world_past *p) {
     memory_free(&p->span_memory);
 }
 
-static bool reserve_spans(world_past *p, uint32_t bodies) {
+// An answer may list two bodies of one slot: one of the past, and one of another layer.
+static bool reserve_spans(world *w) {
+    world_past *p = &w->past;
+    const uint32_t bodies = w->config.max_bodies;
     memory *m = &p->span_memory;
     p->grown = slot_set_create(m, bodies);
     p->entering = slot_set_create(m, bodies);
@@ -37,13 +40,13 @@ static bool reserve_spans(world_past *p, uint32_t bodies) {
             m, const body_motion *, (size_t)(bodies / PAGE_MOTIONS + 1) * (SPAN_TICKS_MAX + 1));
         m->failed |= !tree_create(&p->spans[i].tree, bodies);
     }
-    if (m->failed)
+    if (!world_reserve_answers(w, m, 2 * bodies))
         past_release_views(p);
     return p->spans;
 }
 
 bool past_prepare_views(world *w) {
-    return (w->past.spans || reserve_spans(&w->past, w->config.max_bodies)) && past_catch_up(w);
+    return (w->past.spans || reserve_spans(w)) && past_catch_up(w);
 }
 
 // A body goes between two ticks with the later one's shape and centre of mass.
@@ -85,14 +88,16 @@ static void enclose(const survey *s, uint32_t slot, const body_motion *m, float 
     slot_set_add(&s->past->grown, slot);
 }
 
-// Its ball goes on as it moves from `from` to `to`, if it does so from the start of the span.
+// Its ball goes on as it moves from `from` to `to`, if it does so from the start of the span. Short
+// teleports are how a game poses hitboxes.
 static void admit(const survey *s, uint32_t slot, const body_motion *from, const body_motion *to) {
     if (slot_set_has(&s->index->members, slot))
         return;
     slot_set_add(&s->index->members, slot);
-    const bool moves = s->pages && s->tick == 0 && motion_is_continuous(from, to);
-    s->index->balls[slot] =
-        (moving_ball){.shift = moves ? point_sub(to->center, from->center) : (vec3){0}};
+    const vec3 shift = point_sub(to->center, from->center);
+    const bool moves = s->pages && s->tick == 0 && from->generation == to->generation &&
+                       (from->teleports == to->teleports || vec3_length(shift) < to->radius);
+    s->index->balls[slot] = (moving_ball){.shift = moves ? shift : (vec3){0}};
     enclose(s, slot, from, s->tick, from->radius);
 }
 
