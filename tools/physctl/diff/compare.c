@@ -309,7 +309,7 @@ static uint64_t hash_carries(const law_state *k) {
 
 physd_status compare_worlds(const saved_world *a, const saved_world *b, difference_visitor *visit,
                             void *context, physd_error *error) {
-    comparison c = {{a, b}, visit, context, .next = {"world", SLOTLESS}};
+    comparison c = {{a, b}, visit, context, .next = {"world", .slot = SLOTLESS}};
     compare_state(&c, saved_world_state, a, b);
     compare_list(&c, "forces", lasting_force_state,
                  ITEMS(a->lasting_forces, a->lasting_force_count),
