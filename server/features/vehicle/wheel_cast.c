@@ -147,7 +147,7 @@ static uint32_t cast_at_packets(const triangle_packet *packets, const tree_findi
     for (uint32_t i = 0; i < near->count; i++) {
         trials[i].wheel = &casts[near->boxes[i]];
         trials[i].corners = packets[near->items[i]].corners;
-        trials[i].present = packets[near->items[i]].present;
+        trials[i].present = (1 << FLOAT4_LANES) - 1; // a spare lane repeats another
     }
     if (near->count > 0)
         KERNELS(wheel_trial_kernels)->try_all(trials, near->count);
