@@ -18,6 +18,11 @@ static physd_shape_def as_shared(void *context, const compound_source *source) {
                              .shape = {0, PHYSD_ANY_GENERATION}, .scale = source->scale};
 }
 
+// An order is decoded where it lies, so the next one must start on a word.
+static void pass_padding(stream *s) {
+    pass_bytes(s, &(uint32_t){0}, -s->at % sizeof(uint32_t));
+}
+
 static uint32_t write_geometry(archive *a, const shape *s) {
     const hash_entry *known = hash_find(&a->geometry_numbers, address_key(s->geometry));
     if (known)
@@ -41,6 +46,7 @@ static uint32_t write_geometry(archive *a, const shape *s) {
     memory_free(&children);
     for (uint32_t i = 0; i < links; i++)
         pass_shape(a, a->geometries, &g->sources[i].shape);
+    pass_padding(a->geometries);
     stream_got_memory(a->geometries,
                       hash_add(&a->geometry_numbers,
                                (hash_entry){address_key(s->geometry), {a->geometry_count}}));
@@ -99,6 +105,7 @@ static void read_geometry(archive *a, wire_arena arena) {
     stream_got_memory(s, status != PHYSD_NO_MEMORY);
     stream_require(s, status == PHYSD_OK, "geometry %u: %s", a->geometry_count, cause.message);
     a->geometry_count += status == PHYSD_OK;
+    pass_padding(s);
 }
 
 void geometries_open(archive *a) {
