@@ -178,8 +178,9 @@ run_all = @printf '%s\n' $(1) | xargs -n 1 -P $(AT_ONCE) sh -c \
               'echo $$0 >$$0.log; $$0 >>$$0.log 2>&1 || { cat $$0.log; echo "Failed: $$0"; exit 1; }; \
                cat $$0.log' && echo 'All passed.'
 
+# The longest starts first.
 test: all $(SUITES) $(RACES) ## build and run all tests
-	$(call run_all,$(SUITES) $(RACES))
+	$(call run_all,$(filter %/world,$(SUITES)) $(filter-out %/world,$(SUITES)) $(RACES))
 
 race: $(RACES) ## only the race tests, for SANITIZE=-fsanitize=thread
 	$(call run_all,$(RACES))
