@@ -68,6 +68,8 @@ static double worst_replay(const player *p, uint32_t rounds) {
             else if (off != 0)
                 cr_assert_fail("body %u has moved", slot);
         }
+        expect_below(
+            vec3_length(vec3_sub(rig_body(r, p->first).velocity, before[p->first].velocity)), 0.1);
         cr_assert(tick_of(r) == now.tick && world_summarize(r->world).epoch == now.epoch);
         cr_assert_eq(world_take_changes(r->world).event_count, 0);
         rig_checkpoint(r, OP_REWIND, 0);

@@ -237,6 +237,7 @@ typedef struct neighbour {
     point center;
     quat rotation;
     bool is_recorded; // at both ends
+    bool goes_on;     // with a velocity, after the tick
     loose_body start;
 } neighbour;
 
@@ -286,6 +287,7 @@ static bool find_neighbour(const staging *s, uint32_t slot, neighbour *n) {
     n->center = b->center;
     n->rotation = b->rotation;
     n->is_recorded = false;
+    n->goes_on = !vec3_is_zero(b->velocity) || !vec3_is_zero(b->angular_velocity);
     if (is_kept && !s->steps)
         find_last_motion(s, slot, b);
     else if (is_kept && b->type != PHYSD_BODY_STATIC && !(b->flags & BODY_CHARACTER))
@@ -343,8 +345,11 @@ static void add_neighbour(const staging *s, uint32_t slot, neighbour *n) {
     k->sets &= (uint8_t)~IN_LOADED;
     k->rare.vehicle = 0;
     put_on_stage(s->world, slot, &n->start);
-    if (is_steered)
-        drive_to(s->world->past.stage, slot, (kinematic_target){n->center, n->rotation, 1});
+    if (!is_steered)
+        return;
+    drive_to(s->world->past.stage, slot, (kinematic_target){n->center, n->rotation, 1});
+    if (n->goes_on) // it keeps the velocity that takes it there, where a target would stop it
+        drive_replace(s->world->past.stage, slot, NULL, NULL);
 }
 
 static bool is_taken(const world *w, uint32_t slot) {
