@@ -74,9 +74,11 @@ static void push_body(simulation *sim, const explosion *e, uint32_t slot,
     for (uint32_t part = 0; part < solid_part_count(&b->shape); part++) {
         exposure seen;
         expose_part(&b->shape, part, viewpoint, e->radius, &seen);
+        if (seen.count == 0)
+            continue;
         float area = 0;
         vec3 moment = {0};
-        for (uint64_t open = seen.count ? open_samples(sim, e->center, at, &seen, skin) : 0; open;
+        for (uint64_t open = open_samples(sim, e->center, at, &seen, skin); open;
              open &= open - 1) {
             const vec3 p = seen.points[__builtin_ctzll(open)];
             const float share = seen.area * strength_at(e, vec3_sub(p, viewpoint));
