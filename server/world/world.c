@@ -118,7 +118,6 @@ static void reserve(world *w, memory *m) {
     m->failed |= !world_reserve_answers(w, m, bodies);
     w->found_slots = slot_set_create(m, bodies);
     history_reserve(w, m);
-    past_reserve(w, m);
     prepare_orders(w, m);
     if (w->config.threads > 1)
         m->failed |= !(w->no_threads = workers_create(1));

@@ -190,7 +190,7 @@ void history_go_to(world *w, const saved_world *m) {
 
 // ---- From another world -------------------------------------------------------------------------
 
-static physd_status check_fit(const world *w, const saved_world *m, physd_error *error) {
+static physd_status make_room(world *w, const saved_world *m, physd_error *error) {
     const world_config *theirs = &m->info.config;
     if (theirs->rate_hz != w->config.rate_hz || theirs->substeps != w->config.substeps)
         return error_set(error, PHYSD_INVALID,
@@ -226,6 +226,8 @@ static physd_status check_fit(const world *w, const saved_world *m, physd_error 
                              "with %s %u",
                              capacities[i].needed, capacities[i].what, capacities[i].there,
                              capacities[i].flag, capacities[i].enough);
+    if (m->past.ticks > 0 && !past_reserve(w))
+        return error_set(error, PHYSD_NO_MEMORY, "there is no memory for the snapshot's history");
     return PHYSD_OK;
 }
 
@@ -239,9 +241,9 @@ static void adopt_checkpoints(history *h, const saved_world *m) {
 }
 
 physd_status world_start_from(world *w, const saved_world *m, physd_error *error) {
-    TRY(check_fit(w, m, error));
+    TRY(make_room(w, m, error));
     for (uint32_t i = 0; i < m->checkpoint_count; i++)
-        TRY(check_fit(w, m->checkpoints[i].saved, error));
+        TRY(make_room(w, m->checkpoints[i].saved, error));
     FLOAT_MODE_SCOPE;
     TRY(law_state_prepare(&w->laws, &m->laws, error));
     history_go_to(w, m);

@@ -8,20 +8,34 @@ static const uint32_t slot_kinds[] = {PAST_MOTIONS, SAVED_BODIES, SAVED_JOINTS, 
 #define FOR_EACH_KIND(kind) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
     for (const uint32_t *kind = slot_kinds; kind < slot_kinds + 4; (kind)++)
 
-void past_reserve(world *w, memory *m) {
+bool past_reserve(world *w) {
     world_past *p = &w->past;
+    if (p->kept.past_ticks)
+        return true;
+    memory m = {0};
+    slot_set pending[PAST_MOTIONS + 1] = {{0}};
     FOR_EACH_KIND(kind)
-    p->pending[*kind] =
-        slot_set_create(m, w->history.room.slots[*kind == PAST_MOTIONS ? SAVED_BODIES : *kind]);
-    p->kept.past_ticks = MEMORY_ARRAY(m, past_tick, LIMIT_HISTORY_TICKS + 2);
-    p->kept.replay.bodies = MEMORY_ARRAY(m, physd_body_id, LIMIT_REWOUND_BODIES);
-    p->draft.replay.bodies = MEMORY_ARRAY(m, physd_body_id, LIMIT_REWOUND_BODIES);
+    pending[*kind] =
+        slot_set_create(&m, w->history.room.slots[*kind == PAST_MOTIONS ? SAVED_BODIES : *kind]);
+    past_tick *ticks = MEMORY_ARRAY(&m, past_tick, LIMIT_HISTORY_TICKS + 2);
+    physd_body_id *bodies = MEMORY_ARRAY(&m, physd_body_id, 2 * (size_t)LIMIT_REWOUND_BODIES);
+    if (m.failed) {
+        memory_free(&m);
+        return false;
+    }
+    memcpy(p->pending, pending, sizeof pending);
+    p->kept.past_ticks = ticks;
+    p->kept.replay.bodies = bodies;
+    p->draft.replay.bodies = bodies + LIMIT_REWOUND_BODIES;
+    p->memory = m;
+    return true;
 }
 
 void past_release(world *w) {
     motion_history_empty(&w->past.kept, NULL);
     past_release_views(&w->past);
     body_replay_release(&w->past);
+    memory_free(&w->past.memory);
 }
 
 void past_note_changes(world *w) {

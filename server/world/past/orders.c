@@ -45,13 +45,14 @@ static physd_status check_kept(const request *r, const char *name, double tick) 
 
 static physd_status check_memory(const request *r, bool got) {
     return got ? PHYSD_OK
-               : error_set(r->error, PHYSD_NO_MEMORY, "there is no memory to go into the past");
+               : error_set(r->error, PHYSD_NO_MEMORY, "there is no memory for the history");
 }
 
 // ---- History, and questions into it -------------------------------------------------------------
 
 static physd_status check_set(const request *r) {
     const set_history_order *o = &r->order->set_history;
+    TRY(check_memory(r, o->ticks == 0 || past_reserve(r->world)));
     if (!r->dry_run->under_way)
         return PHYSD_OK;
     motion_history *t = history_of(r);

@@ -56,6 +56,7 @@ typedef struct world_past {
     // As a dry run would leave the history. It borrows the ticks, or has none after a restart.
     motion_history draft;
     bool is_drafted;
+    memory memory; // of all that
 
     // These are made when they are first needed, and keep nothing that matters.
     span_index *spans;
@@ -71,7 +72,8 @@ extern const handler past_handlers[OP_END];
 
 // ---- keep.c -------------------------------------------------------------------------------------
 
-void past_reserve(world *w, memory *m);
+// It must come before the world is given a history. False for want of memory.
+bool past_reserve(world *w);
 void past_release(world *w);
 
 void past_set_history(world *w, uint32_t ticks, uint64_t mask);
