@@ -168,15 +168,18 @@ void test("wheels and the forces on their tyres are drawn", async (t) => {
   const world = newWorld(t);
   const wheels = [2, -2].flatMap((x) => [1, -1].map((z) => ({ position: [x, -0.5, z], radius: 0.5 })));
   await world.daemon({
-    bodies: [GROUND, { shape: CUBE, position: [0, 1, 1] }],
+    bodies: [
+      { ...GROUND, shape: { type: "box", size: [6, 1, 6] } },
+      { shape: CUBE, position: [0, 1, 1], lock_rotation: true },
+    ],
     vehicles: [{ body: 1, wheels }],
   });
   world.order({ op: "step", ticks: 5 });
   const screen = await Screen.open(t, world, FRONT);
-  await screen.shows(2, -0.6, ([r, g, b]) => r < 140 && g > 200 && b < 150);
-  await screen.shows(2.16, -1.3, ([r, g, b]) => r > 180 && g > 150 && b < 140);
+  await screen.shows(2, -0.8, ([r, g, b]) => r < 140 && g > 200 && b < 150);
+  await screen.shows(2.29, -1.3, ([r, g, b]) => r > 180 && g > 150 && b < 140);
   world.order({ op: "remove_vehicle", vehicle: 0 });
-  await screen.shows(2, -0.6, ([, g]) => g < 200);
+  await screen.shows(2, -0.8, ([, g]) => g < 200);
 });
 
 void test("with --control the page steps, runs and pauses the world", async (t) => {
