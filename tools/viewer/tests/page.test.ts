@@ -166,7 +166,9 @@ void test("joints, contacts and rays are drawn where they are", async (t) => {
 
 void test("wheels and the forces on their tyres are drawn", async (t) => {
   const world = newWorld(t);
-  const wheels = [2, -2].flatMap((x) => [1, -1].map((z) => ({ position: [x, -0.5, z], radius: 0.5 })));
+  const wheels = [2, -2].flatMap((x) =>
+    [1, -1].map((z) => ({ position: [x, -0.5, z], radius: 0.5 })),
+  );
   await world.daemon({
     bodies: [
       { ...GROUND, shape: { type: "box", size: [6, 1, 6] } },
