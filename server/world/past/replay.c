@@ -63,8 +63,7 @@ static void take_from_tick(const past_tick *m, uint32_t slot, loose_body *out) {
     const body_motion *then = past_tick_motion(m, slot);
     body *b = &out->saved.body;
     out->saved = *k;
-    if (saved_character(k))
-        out->character = *saved_character(k);
+    out->character = saved_character(k) ? *saved_character(k) : (character){0};
     memcpy(b, then, offsetof(body_motion, generation));
     b->teleports = then->teleports;
     b->previous_rotation = b->rotation;
