@@ -165,3 +165,22 @@ Test(generic, what_makes_no_sense_is_refused) {
     expect_refused_with(&r, order_to_join(0, def), "stiffness has no meaning for a generic");
     rig_close(&r);
 }
+
+Test(generic, rewinding_one_leaves_the_joint_in_the_next_slot_alone) {
+    rig r = open_weightless(60);
+    for (uint32_t i = 0; i < 2; i++)
+        add_part(&r, CUBE, 1, (point){0, 0, 0});
+    rig_join(&r, joint_between(PHYSD_JOINT_GENERIC, POST, BOB, (point){0}, ALONG_X));
+    physd_joint_def slider = joint_between(PHYSD_JOINT_SLIDER, POST, BOB + 1, (point){0}, ALONG_X);
+    slider.max_motor_force = 1000;
+    rig_join(&r, slider);
+    rig_do(&r, &(order){.checkpoint = {OP_CHECKPOINT, 0}});
+    slider.motor_speed = 2;
+    rig_set_joint(&r, 1, PHYSD_SET_JOINT_MOTOR_SPEED, slider);
+    rig_do(&r, &(order){.checkpoint = {OP_CHECKPOINT, 0}});
+    rig_do(&r, &(order){.remove_joint = {OP_REMOVE_JOINT, joint_id(0)}});
+    rig_do(&r, &(order){.rewind = {OP_REWIND, 0}});
+    rig_step(&r, 10);
+    expect_near(rig_body(&r, BOB + 1).velocity.x, 2, 0.01);
+    rig_close(&r);
+}

@@ -14,7 +14,7 @@ extern const state_record joint_state[], joint_caches[];
 // The bytes of a saved_joint that this one uses.
 static inline size_t saved_joint_size(const joint *j) {
     return j->type == PHYSD_JOINT_GENERIC || j->type == PHYSD_JOINT_GEAR
-               ? sizeof(saved_joint)
+               ? offsetof(saved_joint, controls) + sizeof(joint_controls)
                : offsetof(saved_joint, controls.generic);
 }
 
