@@ -302,7 +302,11 @@ uint64_t story_meddle(rig *r, uint64_t seed) {
             MIX(digest, moved->position);
             MIX(digest, moved->ground_velocity);
             MIX(digest, moved->shove);
-            MIX(digest, moved->hits);
+            for (uint32_t i = 0; i < moved->hit_count; i++) {
+                physd_move_hit hit = moved->hits[i];
+                hit.body.generation = 0;
+                MIX(digest, hit);
+            }
             MIX(digest, moved->crushed);
         }
     }
