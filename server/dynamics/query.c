@@ -65,6 +65,8 @@ INLINE bool next_candidate(nearby *walk, search_kind kind, float reach, candidat
         }
         if (walk->tree == TREE_STATIC)
             return false;
+        if (walk->tree == TREES && walk->past->replaces_hitboxes)
+            walk->tree = TREE_QUERY_ONLY;
         const tree *next = &walk->sim->trees[--walk->tree];
         if (kind == IN_BOX)
             tree_overlap_begin(&walk->overlap, next, walk->overlap.box);

@@ -33,6 +33,7 @@ typedef struct stand_ins {
     // if the walk's path misses it within `reach`.
     bool (*fetch)(const nearby *walk, uint32_t slot, float reach, body *out);
     bool (*replaces)(const struct stand_ins *self, uint32_t slot);
+    bool replaces_hitboxes; // all of them, so that their tree need not be searched
 } stand_ins;
 
 // The hit on one body, if that is within `max_distance`.

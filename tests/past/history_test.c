@@ -157,7 +157,7 @@ static uint32_t add_flier(rig *r, double x, float speed, uint64_t layer) {
     def.type = PHYSD_BODY_KINEMATIC;
     def.velocity.x = speed;
     def.layer = def.user = layer;
-    def.mask = 0;
+    def.query_only = true;
     return rig_add(r, def);
 }
 

@@ -106,8 +106,18 @@ static void take_motion(world *w, uint32_t slot, bool ends_tick, body_motion *m)
 _Static_assert(offsetof(body_motion, generation) == offsetof(body, inverse_mass),
                "a motion begins as a body does");
 
-// Of the slots of one page.
-static bool take_page(world *w, slot_list slots, bool ends_tick) {
+// Its memory was last used a whole history ago, so it is taken and prefetched a page ahead.
+static record *create_page(world *w) {
+    record *r = record_create(&w->history.spares, PAGE_MOTIONS * sizeof(body_motion));
+    if (r) {
+        r->present = true;
+        prefetch(r->contents, PAGE_MOTIONS * sizeof(body_motion));
+    }
+    return r;
+}
+
+// Of the slots of one page. If that changes, it uses `*next`, and leaves another there.
+static bool take_page(world *w, slot_list slots, bool ends_tick, record **next) {
     past_tick *latest = &w->past.kept.latest;
     const uint32_t page = slots.slots[0] / PAGE_MOTIONS;
     const body_motion *old = past_tick_page(latest, page);
@@ -117,9 +127,9 @@ static bool take_page(world *w, slot_list slots, bool ends_tick) {
             !(slot_set_has(&w->past.pending[SAVED_BODIES], slot) && keeps_body(w, slot)))
             continue;
         if (!r) {
-            if (!(r = record_create(&w->history.spares, PAGE_MOTIONS * sizeof *old)))
+            if (!(r = *next))
                 return false;
-            r->present = true;
+            *next = create_page(w);
             memcpy(r->contents, old, PAGE_MOTIONS * sizeof *old);
         }
         take_motion(w, slot, ends_tick, (body_motion *)r->contents + slot % PAGE_MOTIONS);
@@ -129,13 +139,15 @@ static bool take_page(world *w, slot_list slots, bool ends_tick) {
 
 static bool take_motions(world *w, bool ends_tick) {
     const slot_list all = slot_set_list(&w->past.pending[PAST_MOTIONS]);
-    for (uint32_t first = 0, end = 0; first < all.count; first = end) {
+    record *next = create_page(w);
+    bool whole = true;
+    for (uint32_t first = 0, end = 0; whole && first < all.count; first = end) {
         while (end < all.count && all.slots[end] / PAGE_MOTIONS == all.slots[first] / PAGE_MOTIONS)
             end++;
-        if (!take_page(w, (slot_list){all.slots + first, end - first}, ends_tick))
-            return false;
+        whole = take_page(w, (slot_list){all.slots + first, end - first}, ends_tick, &next);
     }
-    return true;
+    recycler_give(&w->history.spares, next);
+    return whole;
 }
 
 static bool take_slots(world *w, saved_kind kind) {

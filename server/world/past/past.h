@@ -24,6 +24,7 @@ typedef struct moving_ball {
 typedef struct span_index {
     slot_set members;
     slot_set renewed;   // those whose settings may not be as they are now
+    slot_set hitboxes;  // the other members that are in the tree of hitboxes
     moving_ball *balls; // by slot, of the members
     tree tree;
     // A short cut past the record trees, by page and then by tick. NULL for a page at rest.

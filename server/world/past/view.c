@@ -35,6 +35,7 @@ static bool reserve_spans(world *w) {
     for (uint32_t i = 0; p->spans && i < SPANS_MAX; i++) {
         p->spans[i].members = slot_set_create_unlisted(m, bodies);
         p->spans[i].renewed = slot_set_create_unlisted(m, bodies);
+        p->spans[i].hitboxes = slot_set_create_unlisted(m, bodies);
         p->spans[i].balls = MEMORY_ARRAY(m, moving_ball, bodies);
         p->spans[i].pages = MEMORY_ARRAY(
             m, const body_motion *, (size_t)(bodies / PAGE_MOTIONS + 1) * (SPAN_TICKS_MAX + 1));
@@ -56,6 +57,7 @@ static float radius_between(const body_motion *from, const body_motion *to) {
 
 // Takes in what differs between a tick of the span and a later one.
 typedef struct survey {
+    const simulation *sim;
     world_past *past;
     span_index *index;
     const past_tick *from;
@@ -94,6 +96,8 @@ static void admit(const survey *s, uint32_t slot, const body_motion *from, const
     if (slot_set_has(&s->index->members, slot))
         return;
     slot_set_add(&s->index->members, slot);
+    slot_set_put(&s->index->hitboxes, slot,
+                 s->sim->rare_settings[slot].query_only && !(from->flags & BODY_DISABLED));
     const vec3 shift = point_sub(to->center, from->center);
     const bool moves = s->pages && s->tick == 0 && from->generation == to->generation &&
                        (from->teleports == to->teleports || vec3_length(shift) < to->radius);
@@ -139,6 +143,7 @@ static void survey_body(void *context, uint32_t slot, const record *r) {
     const body_motion *m = past_tick_motion(s->from, slot);
     admit(s, slot, m, m);
     slot_set_add(&s->index->renewed, slot);
+    slot_set_remove(&s->index->hitboxes, slot);
 }
 
 static void take_in(survey s, const past_tick *to) {
@@ -154,6 +159,7 @@ static void update_index(world *w, span_index *index, uint64_t first) {
     if (index->first != first || index->version < p->first_version || index->last < oldest) {
         slot_set_clear(&index->members);
         slot_set_clear(&index->renewed);
+        slot_set_clear(&index->hitboxes);
         tree_clear(&index->tree);
         memset(index->pages, 0, index->pages_used * sizeof(const body_motion *));
         index->pages_used = 0;
@@ -164,8 +170,8 @@ static void update_index(world *w, span_index *index, uint64_t first) {
     const uint32_t length = span_ticks(t);
     uint16_t tick = (uint16_t)(index->last - first);
     for (; tick < length && first + tick < now; tick++, m++)
-        take_in((survey){p, index, m, index->pages + tick, length + 1, tick}, m + 1);
-    take_in((survey){p, index, m, .tick = tick}, &t->latest);
+        take_in((survey){&w->sim, p, index, m, index->pages + tick, length + 1, tick}, m + 1);
+    take_in((survey){&w->sim, p, index, m, .tick = tick}, &t->latest);
     index->last = first + tick;
     index->version = p->version;
 
@@ -266,14 +272,16 @@ past_view past_view_at(world *w, uint64_t tick, float fraction) {
     if (index->version != p->version || index->first != span * length)
         update_index(w, index, span * length);
     const past_tick *start = motion_history_at(&p->kept, w->sim.tick, tick);
-    return (past_view){.stand_ins = {&index->tree, fetch, replaces},
-                       .sim = &w->sim,
-                       .index = index,
-                       .mask = p->kept.mask,
-                       .start = start,
-                       .end = start + (fraction > 0),
-                       .fraction = fraction,
-                       .ticks_in_span = (float)(tick - index->first) + fraction,
-                       .pages = index->pages + (tick - index->first),
-                       .stride = length + 1};
+    return (past_view){
+        .stand_ins = {&index->tree, fetch, replaces,
+                      index->hitboxes.count == w->sim.trees[TREE_QUERY_ONLY].item_count},
+        .sim = &w->sim,
+        .index = index,
+        .mask = p->kept.mask,
+        .start = start,
+        .end = start + (fraction > 0),
+        .fraction = fraction,
+        .ticks_in_span = (float)(tick - index->first) + fraction,
+        .pages = index->pages + (tick - index->first),
+        .stride = length + 1};
 }
