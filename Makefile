@@ -101,7 +101,7 @@ EXAMPLES := $(patsubst tools/examples/%.c,$(BUILD)/%,$(call sources,tools/exampl
 EXAMPLE_PARTS := $(call objects,tools/examples/parts)
 
 products: $(addprefix $(BUILD)/,physd physctl libphysd.a libphysd.so libphysd-embed.a libphysd-embed.so)
-all: products $(EXAMPLES) $(BUILD)/shooting_range_embedded $(BUILD)/buoyancy.so
+all: products $(EXAMPLES) $(BUILD)/arena $(BUILD)/shooting_range_embedded $(BUILD)/buoyancy.so
 
 $(BUILD)/libphysd.a $(BUILD)/libphysd.so: $(CLIENT_LIBRARY)
 $(BUILD)/libphysd-embed.a $(BUILD)/libphysd-embed.so: $(EMBED_LIBRARY)
@@ -124,7 +124,7 @@ $(BUILD)/libphysd.so $(BUILD)/libphysd-embed.so: $(BUILD)/libphysd.map
 $(BUILD)/physd: $(call objects,server/daemon) $(SERVICE) $(WORLD) $(JSON) $(SHM) $(PROTO)
 	$(STEP) $(LINK) $^ -luring -lm -o $@
 
-$(BUILD)/physctl: $(call objects,tools/physctl $(addprefix tools/physctl/,conform load schema top view watch)) \
+$(BUILD)/physctl: $(call objects,tools/physctl $(addprefix tools/physctl/,conform diff load schema top view watch)) \
                   $(JSON) $(EMBED_LIBRARY)
 	$(STEP) $(LINK) $^ $(LUA_LIBS) -lncursesw -lcivetweb -lcjson -lm -o $@
 
@@ -133,6 +133,9 @@ $(BUILD)/crosscheck: $(call objects,tools/crosscheck) $(filter-out %/plugins.o,$
 	$(STEP) $(LINK) $^ -lm -o $@
 
 $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/tools/examples/%.o $(EXAMPLE_PARTS) $(BUILD)/libphysd.a
+	$(STEP) $(LINK) $^ -lm -o $@
+
+$(BUILD)/arena: $(call objects,tools/examples/arena) $(EXAMPLE_PARTS) $(BUILD)/libphysd-embed.a
 	$(STEP) $(LINK) $^ -lm -o $@
 
 # The same game in the other two places. Only what it is linked with differs.
@@ -196,6 +199,8 @@ $(BUILD)/tests/collide: $(COLLIDE) $(PROTO)
 $(BUILD)/tests/world: $(BUILD)/obj/tests/support/holdings.o $(WORLD) $(PROTO)
 $(BUILD)/tests/laws: $(BUILD)/obj/tests/world/rig.o $(WORLD) $(JSON) $(PROTO)
 $(BUILD)/tests/vehicles: $(BUILD)/obj/tests/world/rig.o $(WORLD) $(PROTO)
+$(BUILD)/tests/past: $(addprefix $(BUILD)/obj/tests/,world/rig.o world/crowd.o world/story.o vehicles/garage.o)
+$(BUILD)/tests/past: $(WORLD) $(PROTO)
 $(BUILD)/tests/proto: $(JSON) $(PROTO)
 $(BUILD)/tests/shm: $(SHM) $(PROTO)
 $(addprefix $(BUILD)/tests/,contract daemon tools): $(SUPPORT) $(EMBED_LIBRARY) | $(BUILD)/physd
@@ -205,14 +210,14 @@ $(BUILD)/tests/contract: private HOST_LIBS := -lode
 $(BUILD)/tests/daemon: $(BUILD)/obj/server/daemon/access.o | $(BUILD)/physctl
 $(BUILD)/tests/journal: $(SUPPORT) $(BUILD)/obj/tests/tools/run.o $(EMBED_LIBRARY) | \
                         $(BUILD)/physd $(BUILD)/physctl $(BUILD)/rollback $(TEST_PLUGINS)
-$(BUILD)/tests/scenes: $(addprefix $(BUILD)/obj/tools/bench/,brute_force.o common.o ours.o parts.o people.o scenes.o)
+$(BUILD)/tests/scenes: $(addprefix $(BUILD)/obj/tools/bench/,brute_force.o common.o match.o ours.o parts.o people.o scenes.o)
 $(BUILD)/tests/scenes: $(EXAMPLE_PARTS) $(SUPPORT) $(JSON) $(BUILD)/libphysd-embed.a
 $(BUILD)/tests/traffic: $(BUILD)/obj/tests/scenes/showcase.o $(BUILD)/obj/tests/tools/run.o
 $(BUILD)/tests/traffic: $(SUPPORT) $(JSON) $(EMBED_LIBRARY) | $(BUILD)/physd $(BUILD)/physctl
 $(BUILD)/tests/traffic: | $(BUILD)/junction $(BUILD)/city
-$(BUILD)/tests/tools: $(BUILD)/obj/tools/physctl/histogram.o $(JSON)
+$(BUILD)/tests/tools: $(addprefix $(BUILD)/obj/tools/physctl/,diff/compare.o histogram.o) $(JSON)
 $(BUILD)/tests/tools: $(addprefix $(BUILD)/obj/tests/,laws/law_rig.o world/rig.o world/crowd.o world/story.o)
-$(BUILD)/tests/tools: | $(BUILD)/physctl $(EXAMPLES)
+$(BUILD)/tests/tools: | $(BUILD)/physctl $(EXAMPLES) $(BUILD)/arena
 $(BUILD)/tests/contract $(BUILD)/tests/tools: | $(TEST_PLUGINS) $(BUILD)/libphysd.so
 
 # tests/limits/trap.c stands between the code and these calls, to count them and to make them fail.

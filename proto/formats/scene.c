@@ -54,6 +54,8 @@ static const section sections[] = {
     {"zones", OP_ADD_ZONE, SPACE_ZONES},
     {"agents", OP_ADD_AGENT, SPACE_AGENTS},
     {"orders", 0, SPACE_ORDERS},
+    // Last, so that its first tick has all of the scene.
+    {"history", OP_SET_HISTORY, SPACE_NONE},
 };
 
 // None of them fills a slot, so the lists above say all that a world needs room for.
@@ -92,10 +94,10 @@ typedef struct loader {
 // ---- Slots --------------------------------------------------------------------------------------
 
 static const section *section_for(op_code op) {
-    const section *s = sections;
-    while (s->op && s->op != op)
-        s++;
-    return s;
+    for (const section *s = sections; s < sections + SECTION_COUNT; s++)
+        if (s->op == op)
+            return s;
+    return section_for(0);
 }
 
 static const field *slot_field(const section *s) {
