@@ -16,7 +16,7 @@ typedef enum frame_table {
     TABLE_LAW_BLOCK, // LAW_BLOCK bytes of such a table
     TABLE_FIELD,     // physd_field_info by ascending id, then zeroed rows
     TABLE_VEHICLE,   // vehicle_row by vehicle slot
-    TABLE_WHEEL,     // wheel_row, PHYSD_MAX_WHEELS for each vehicle slot
+    TABLE_WHEEL,     // wheel_row, by wheel_row_index
 
     TABLE_COUNT,
 } frame_table;
@@ -132,6 +132,11 @@ typedef struct wheel_row {
     physd_body_id ground; // zeroed if it is in the air
     uint32_t material, reserved;
 } wheel_row;
+
+// The first wheels of all vehicle slots come first, and so on, which leaves no gaps between cars.
+static inline uint32_t wheel_row_index(uint32_t vehicle_slots, uint32_t vehicle, uint32_t wheel) {
+    return wheel * vehicle_slots + vehicle;
+}
 
 // A row out of use is zeroed.
 typedef struct law_row {

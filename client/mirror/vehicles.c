@@ -124,8 +124,9 @@ physd_status physd_wheels(physd_connection *c, physd_vehicle_id vehicle, float f
     const float back = body->interval == m->interval && !body->jumped ? 1 - fraction : 0;
     results out = results_in(wheels, capacity, stride);
     for (uint32_t i = 0; i < row->wheel_count && i < PHYSD_MAX_WHEELS; i++) {
-        const physd_wheel_state wheel = wheel_state_of(
-            mirror_row(m, TABLE_WHEEL, vehicle.slot * PHYSD_MAX_WHEELS + i), &pose, back);
+        const uint32_t index = wheel_row_index(mirror_capacity(m, TABLE_VEHICLE), vehicle.slot, i);
+        const physd_wheel_state wheel =
+            wheel_state_of(mirror_row(m, TABLE_WHEEL, index), &pose, back);
         results_add(&out, &wheel, sizeof wheel);
     }
     return results_finish(&out, "wheels", count, &c->error);

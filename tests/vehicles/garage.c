@@ -136,7 +136,7 @@ vehicle_row track_vehicle(const track *t) {
 
 wheel_row track_wheel(const track *t, uint32_t index) {
     wheel_row row;
-    index += t->vehicle * PHYSD_MAX_WHEELS;
+    index = wheel_row_index(world_table_capacity(t->r.world, TABLE_VEHICLE), t->vehicle, index);
     world_read_rows(t->r.world, TABLE_WHEEL, &index, 1, &row);
     return row;
 }

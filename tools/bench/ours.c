@@ -190,7 +190,6 @@ static void set_targets(void *world, uint32_t tick) {
 
 static void drive(void *world) {
     const our_world *w = world;
-    must(w->c, physd_update(w->c));
     for (uint32_t i = w->stage->first_car; stage_is_car(w->stage, i); i++) {
         const physd_vehicle_id id = physd_vehicle_slot(i - w->stage->first_car);
         physd_vehicle_state car;

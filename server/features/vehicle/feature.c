@@ -82,6 +82,7 @@ static void prepare_some(void *context, uint32_t begin, uint32_t end, uint32_t w
         FOR_EACH_WHEEL (w, later)
             prefetch(w, sizeof *w);
         prefetch(&p->sim->bodies[later->body], sizeof(body));
+        prefetch(&p->sim->rare_settings[later->body], sizeof(rare_settings));
         if (i + 1 < end) // or another thread may be writing them
             FOR_EACH_WHEEL (w, next)
                 if (w->packet)

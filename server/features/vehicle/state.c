@@ -246,7 +246,8 @@ vehicle_row vehicle_row_of(const simulation *sim, uint32_t slot, uint32_t spent)
 }
 
 static const wheel_row *shown_at(const simulation *sim, uint32_t index) {
-    return &vehicles_of(sim)->all[index / PHYSD_MAX_WHEELS].wheels[index % PHYSD_MAX_WHEELS].shown;
+    const uint32_t slots = vehicle_capacity(sim->config.max_bodies);
+    return &vehicles_of(sim)->all[index % slots].wheels[index / slots].shown;
 }
 
 void vehicle_read_wheels(const simulation *sim, slot_list indices, wheel_row *rows) {

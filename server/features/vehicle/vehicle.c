@@ -4,9 +4,10 @@
 #include <string.h>
 
 void vehicle_mark_changed(simulation *sim, uint32_t slot) {
+    const uint32_t slots = vehicle_capacity(sim->config.max_bodies);
     slot_set_add(&sim->changed[TABLE_VEHICLE], slot);
     for (uint32_t i = 0; i < vehicles_of(sim)->all[slot].wheel_count; i++)
-        slot_set_add(&sim->changed[TABLE_WHEEL], slot * PHYSD_MAX_WHEELS + i);
+        slot_set_add(&sim->changed[TABLE_WHEEL], wheel_row_index(slots, slot, i));
 }
 
 float vehicle_reach(const simulation *sim, const vehicle *v) {

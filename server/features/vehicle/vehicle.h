@@ -5,6 +5,7 @@
 // structs in groups of four floats, which is why a vector and a number often share a line.
 #pragma once
 
+#include "proto/capacity.h"
 #include "proto/limit.h"
 #include "proto/vehicle.h"
 #include "server/features/features.h"
