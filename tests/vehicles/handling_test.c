@@ -225,6 +225,23 @@ Test(handling, braked_on_a_slope_it_neither_creeps_nor_trembles) {
     }
 }
 
+Test(handling, parked_on_the_level_its_tyres_push_straight_up) {
+    FOR_EACH_RATE (rate) {
+        FOR_EACH_OF (float, drop, 0.001f, 0.5f) {
+            track t = track_open(rate, 1);
+            design d = rate % 20 ? truck_design() : car_design(1);
+            d.body.position.y += (double)drop;
+            track_add(&t, &d);
+            track_run(&t, 5);
+            for (uint32_t i = 0; i < d.wheel_count; i++) {
+                const wheel_row w = track_wheel(&t, i);
+                expect_below(fabsf(w.side_force) + fabsf(w.forward_force), 0.03f * w.load);
+            }
+            rig_close(&t.r);
+        }
+    }
+}
+
 Test(handling, parked_on_a_slope_it_sleeps_and_let_go_it_rolls) {
     track t = park_on_slope(60, 20, 0, (point){0}, true);
     cr_expect(is_asleep(track_body(&t)));

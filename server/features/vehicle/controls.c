@@ -197,6 +197,28 @@ static void set_rolling(vehicle *v, const body *b) {
     v->curvature = v->lean_torque = 0;
 }
 
+static bool push_along_one_line(const wheel *a, const wheel *b) {
+    const wheel_row *p = &a->shown, *q = &b->shown;
+    return p->position.z == q->position.z && p->pose.steer == q->pose.steer &&
+           p->ground.slot == q->ground.slot && vec3_dot(p->normal, q->normal) > 1 - 1e-6f;
+}
+
+// Tyres that stick and push along one line are statically indeterminate, and the order of solving
+// would leave them pushing against each other. So they share the force by their grip.
+static void share_side_forces(vehicle *v) {
+    FOR_EACH_WHEEL (a, v) {
+        for (wheel *b = v->wheels; b < a; b++) {
+            const float grip = a->shown.load * a->contact.friction,
+                        both = grip + b->shown.load * b->contact.friction,
+                        force = a->shown.side_force + b->shown.side_force;
+            if (both > 0 && push_along_one_line(a, b)) {
+                a->shown.side_force = force * (grip / both);
+                b->shown.side_force = force - a->shown.side_force;
+            }
+        }
+    }
+}
+
 void vehicle_prepare(const simulation *sim, vehicle *v) {
     const body *b = &sim->bodies[v->body];
     vehicle_tune(sim, v);
@@ -218,6 +240,8 @@ void vehicle_prepare(const simulation *sim, vehicle *v) {
         steer_tracks(v, speed);
     steer_wheels(v, v->outline.type == PHYSD_VEHICLE_MOTORCYCLE ? ride(sim, v, speed) : c.steer);
     vehicle_find_ground(sim, v);
+    if (fabsf(speed) < STICKING_SPEED * v->wheels[0].tuning.slow_speed)
+        share_side_forces(v);
     v->rolling = true;
     v->teleports = b->teleports;
 }

@@ -31,6 +31,7 @@ enum { TAKE_OFF_HALVINGS = 3 };
 // In sqrt(g r), 1 m/s for a car. Below it, slips are measured against this speed, brakes may lock,
 // and an automatic gearbox may change direction.
 #define SLOW_SPEED 0.55f
+#define STICKING_SPEED 0.01f // of that: below it, tyres count as at rest
 
 // ABS and traction control let a tyre slip up to its peak. A rear tyre gives that up, by this much
 // for each peak of lateral slip and down to LEAST_SLIP, so that the tail stays behind.
