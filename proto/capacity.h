@@ -23,7 +23,7 @@ static inline uint32_t default_joints(uint32_t bodies) {
     return capacity_within(16 * (uint64_t)bodies, 1 << 10, 1 << 16);
 }
 
-enum { BODIES_PER_VEHICLE = 16, LEAST_VEHICLES = 16 };
+enum { BODIES_PER_VEHICLE = 64, LEAST_VEHICLES = 16 };
 
 static inline uint32_t vehicle_capacity(uint32_t bodies) {
     return capacity_within(bodies / BODIES_PER_VEHICLE, LEAST_VEHICLES, LIMIT_SLOTS);

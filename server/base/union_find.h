@@ -19,6 +19,7 @@ static inline uint32_t *union_find_parent(union_find sets, uint32_t index) {
 }
 
 static inline uint32_t union_find_root(union_find sets, uint32_t index) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot tell that arrays were carved
     for (uint32_t *parent; *(parent = union_find_parent(sets, index)) != index;)
         index = *parent = *union_find_parent(sets, *parent);
     return index;

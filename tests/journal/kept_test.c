@@ -67,6 +67,17 @@ static void assert_recorded_world(const session *port) {
         number_in(session_ask(port, "{'op': 'body', 'body': 8}").bytes, "position", 0), 3, 1e-3);
 }
 
+// A tick before the checkpoint, the faller was 16 cm higher.
+static void assert_world_of_version_2(const session *port) {
+    const text cart = session_ask(port, "{'op': 'vehicle', 'vehicle': 0}");
+    assert_says(cart.bytes, "'handbrake': 1");
+    assert_says(cart.bytes, "'grounded': true, 'load': 98"); // a third of 300 kg
+    const text then = session_ask(port, "{'op': 'closest_point', 'point': [0, 999, 0], 'at': 59}");
+    const text now = session_ask(port, "{'op': 'closest_point', 'point': [0, 999, 0]}");
+    cr_assert_float_eq(number_in(now.bytes, "distance", -1) - number_in(then.bytes, "distance", -1),
+                       9.81 / 60, 0.005);
+}
+
 Test(kept, a_snapshot_of_each_version_has_every_section_and_goes_on) {
     const char *const sections[] = {
         "geometries",   "world",  "materials",    "shapes", "bodies", "body caches", "joints",
@@ -82,6 +93,8 @@ Test(kept, a_snapshot_of_each_version_has_every_section_and_goes_on) {
         const session port = session_open("physctl", WORDS("port", "--embedded", file.text), NULL);
         assert_says(session_ask(&port, "{'op': 'world'}").bytes, "'cause': 'force'");
         assert_says(session_ask(&port, "{'op': 'rewind', 'checkpoint': 7}").bytes, "'ok': true");
+        if (version >= 2)
+            assert_world_of_version_2(&port);
         assert_recorded_world(&port);
         cr_assert_eq(session_close(&port).status, 0);
     }

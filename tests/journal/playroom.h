@@ -18,7 +18,7 @@ const char *journal_path(void);
     daemon_start(WORDS("--manual", "--max-bodies", "256", "--max-joints", "64", "--max-shapes", \
                        "16", "--journal", journal_path(), __VA_ARGS__))
 
-// A floor, a dozen cubes, a joint and a character.
+// A floor, a dozen cubes, a joint, a character and a cart.
 void build_playroom(physd_connection *c);
 
 // Some orders for the playroom, which follow from the tick alone, and keep it moving.

@@ -179,7 +179,7 @@ Test(replays, one_of_another_revision_plays_and_says_so) {
     const daemon_process d = START_JOURNALING(NULL);
     assert_contains(daemon_log(&d).bytes, "hashes may differ");
     physd_connection *c = connect_to_daemon();
-    cr_assert(frame_of(c).tick == TICKS && world_of(c).bodies == 15 && world_of(c).joints == 1);
+    cr_assert(frame_of(c).tick == TICKS && world_of(c).bodies == 16 && world_of(c).joints == 1);
     play(c, 10, NULL);
     disconnect(c);
     daemon_stop(&d);

@@ -227,10 +227,10 @@ Test(handling, braked_on_a_slope_it_neither_creeps_nor_trembles) {
 
 Test(handling, parked_on_the_level_its_tyres_push_straight_up) {
     FOR_EACH_RATE (rate) {
-        FOR_EACH_OF (float, drop, 0.001f, 0.5f) {
+        for (uint32_t drop = 0; drop < 2; drop++) {
             track t = track_open(rate, 1);
             design d = rate % 20 ? truck_design() : car_design(1);
-            d.body.position.y += (double)drop;
+            d.body.position.y += 0.5 * drop;
             track_add(&t, &d);
             track_run(&t, 5);
             for (uint32_t i = 0; i < d.wheel_count; i++) {

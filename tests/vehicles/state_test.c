@@ -189,12 +189,16 @@ static order fleet_controls(uint32_t slot, uint32_t index, uint32_t second) {
     return order_to_drive(slot, throttle, steer, parks, roll_below(&d, 6) == 0 && !parks);
 }
 
-// Half of them are on a heavy deck, and all run into each other.
-static track open_fleet(uint32_t threads) {
+static track open_for_fleet(uint32_t threads) {
     world_config config = world_config_defaults();
     config.threads = threads;
-    config.max_bodies = 2048;
-    track t = {rig_open_with(config), .rate_hz = 60};
+    config.max_bodies = 8192;
+    return (track){rig_open_with(config), .rate_hz = 60};
+}
+
+// Half of them are on a heavy deck, and all run into each other.
+static track open_fleet(uint32_t threads) {
+    track t = open_for_fleet(threads);
     rig_add(&t.r, static_at(BOX(1000, 2, 1000), 0, -1.05, 0));
     physd_body_def deck = dynamic_at(BOX(160, 0.05f, 70), 70, -0.025, 25);
     deck.mass = 2e5f;
@@ -239,7 +243,7 @@ Test(state, threads_rewinds_and_snapshots_give_the_same_bits) {
     cr_expect_eq(run_fleet(&two, 2, 3), later);
 
     rig_remove(&one.r, 5);
-    track fresh = track_open_empty(60);
+    track fresh = open_for_fleet(1);
     cr_assert_eq(world_restore(one.r.world, captured, &one.r.error), PHYSD_OK);
     cr_assert_eq(world_restore(fresh.r.world, read, &one.r.error), PHYSD_OK, "%s",
                  one.r.error.message);

@@ -14,9 +14,9 @@ bool past_reserve(world *w) {
         return true;
     memory m = {0};
     slot_set pending[PAST_MOTIONS + 1] = {{0}};
-    FOR_EACH_KIND(kind)
-    pending[*kind] =
-        slot_set_create(&m, w->history.room.slots[*kind == PAST_MOTIONS ? SAVED_BODIES : *kind]);
+    FOR_EACH_KIND (kind)
+        pending[*kind] = slot_set_create(
+            &m, w->history.room.slots[*kind == PAST_MOTIONS ? SAVED_BODIES : *kind]);
     past_tick *ticks = MEMORY_ARRAY(&m, past_tick, LIMIT_HISTORY_TICKS + 2);
     physd_body_id *bodies = MEMORY_ARRAY(&m, physd_body_id, 2 * (size_t)LIMIT_REWOUND_BODIES);
     if (m.failed) {
@@ -167,11 +167,11 @@ static bool take_slots(world *w, saved_kind kind) {
 
 static bool take_pending(world *w, bool ends_tick) {
     w->past.version++;
-    FOR_EACH_KIND(kind)
-    if (!(*kind == PAST_MOTIONS ? take_motions(w, ends_tick) : take_slots(w, *kind)))
-        return false;
-    FOR_EACH_KIND(kind)
-    slot_set_clear(&w->past.pending[*kind]);
+    FOR_EACH_KIND (kind)
+        if (!(*kind == PAST_MOTIONS ? take_motions(w, ends_tick) : take_slots(w, *kind)))
+            return false;
+    FOR_EACH_KIND (kind)
+        slot_set_clear(&w->past.pending[*kind]);
     return true;
 }
 
@@ -233,8 +233,8 @@ bool past_end_tick(world *w) {
 
 static void forget(world *w) {
     motion_history_empty(&w->past.kept, &w->history.spares);
-    FOR_EACH_KIND(kind)
-    slot_set_clear(&w->past.pending[*kind]);
+    FOR_EACH_KIND (kind)
+        slot_set_clear(&w->past.pending[*kind]);
     w->past.first_version = ++w->past.version;
 }
 

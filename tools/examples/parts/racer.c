@@ -37,7 +37,7 @@ static double distance(spot a, spot b) {
 // The most from which it can brake for every corner in the next fifth of a lap. It works back from
 // there, and brakes with the grip that turning leaves.
 static double safe_speed(double laps) {
-    double squared = INFINITY;
+    double squared = HUGE_VAL;
     for (int i = 100; i-- > 0;) {
         const double at = laps + 20 * STEP * i;
         const spot a = line_at(at), b = line_at(at + 20 * STEP), c = line_at(at + 40 * STEP);
