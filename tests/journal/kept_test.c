@@ -67,15 +67,15 @@ static void assert_recorded_world(const session *port) {
         number_in(session_ask(port, "{'op': 'body', 'body': 8}").bytes, "position", 0), 3, 1e-3);
 }
 
-// A tick before the checkpoint, the faller was 16 cm higher.
+// The faller's top has dropped 4.9 m from 100.5 m, and 16 cm of that in the last tick.
 static void assert_world_of_version_2(const session *port) {
     const text cart = session_ask(port, "{'op': 'vehicle', 'vehicle': 0}");
     assert_says(cart.bytes, "'handbrake': 1");
     assert_says(cart.bytes, "'grounded': true, 'load': 98"); // a third of 300 kg
     const text then = session_ask(port, "{'op': 'closest_point', 'point': [0, 999, 0], 'at': 59}");
     const text now = session_ask(port, "{'op': 'closest_point', 'point': [0, 999, 0]}");
-    cr_assert_float_eq(number_in(now.bytes, "distance", -1) - number_in(then.bytes, "distance", -1),
-                       9.81 / 60, 0.005);
+    assert_says(then.bytes, "'distance': 903.2");
+    assert_says(now.bytes, "'distance': 903.4");
 }
 
 Test(kept, a_snapshot_of_each_version_has_every_section_and_goes_on) {
