@@ -55,6 +55,17 @@ static void write_number_or_text(json_writer *w, const char *type, const char *p
     json_write_text(w, "pattern", pattern);
 }
 
+// The structs that have been referred to, and so need a definition.
+static const schema *referred_to[OP_END];
+
+static void refer_to(json_writer *w, const schema *s) {
+    const schema **known = referred_to;
+    while (*known && *known != s)
+        known++;
+    *known = s;
+    schema_write_reference(w, "", s->name);
+}
+
 void schema_write_value(json_writer *w, const field *f) {
     const double far = (double)INFINITY;
     switch (f->kind) {
@@ -111,7 +122,7 @@ void schema_write_value(json_writer *w, const field *f) {
         break;
     case FIELD_STRUCT:
     case FIELD_POINTER:
-        schema_write_reference(w, "", f->schema->name);
+        refer_to(w, f->schema);
         break;
     case FIELD_MARKS:
     case FIELD_CHANGES:
@@ -315,10 +326,7 @@ void schema_write_orders(json_writer *w, const op_code *ops) {
 }
 
 void schema_write_definitions(json_writer *w) {
-    const schema *const pointed_to[] = {
-        &shape_def_schema,  &child_schema, &layout_def_schema, &joint_axes_schema, &axis_def_schema,
-        &medium_def_schema, NULL};
-    for (const schema *const *s = pointed_to; *s; s++) {
+    for (const schema *const *s = referred_to; *s; s++) {
         json_begin_tall_object(w, (*s)->name);
         schema_write_struct(w, *s, false);
         json_end_object(w);

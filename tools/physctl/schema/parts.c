@@ -1,5 +1,7 @@
 #include "tools/physctl/schema/schema.h"
 
+#include <string.h>
+
 void schema_write_names(json_writer *w, const char *key, const char *const *names) {
     json_begin_list(w, key);
     for (; *names; names++)
@@ -9,7 +11,9 @@ void schema_write_names(json_writer *w, const char *key, const char *const *name
 
 void schema_write_reference(json_writer *w, const char *prefix, const char *name) {
     char pointer[128];
-    snprintf(pointer, sizeof pointer, "#/definitions/%s%s", prefix, name);
+    const int word = (int)strcspn(name, " "); // a name has two at most
+    snprintf(pointer, sizeof pointer, "#/definitions/%s%.*s%s%s", prefix, word, name,
+             name[word] ? "%20" : "", name + word + !!name[word]);
     json_write_text(w, "$ref", pointer);
 }
 
