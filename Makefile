@@ -40,7 +40,7 @@ help: ## list the targets
 
 deps: ## install the Debian packages that are missing, or list them on another system
 	@tools/install-packages gcc libc6-dev liburing-dev libcjson-dev libxxhash-dev libcriterion-dev libode-dev \
-	    liblua5.4-dev libncurses-dev libcivetweb-dev tmux lowdown \
+	    liblua5.4-dev libncurses-dev libcivetweb-dev libassimp-dev tmux lowdown \
 	    $$(command -v npm >/dev/null || echo npm)
 
 # In `make -j deps test`, nothing is compiled before the packages are there.
@@ -124,9 +124,9 @@ $(BUILD)/libphysd.so $(BUILD)/libphysd-embed.so: $(BUILD)/libphysd.map
 $(BUILD)/physd: $(call objects,server/daemon) $(SERVICE) $(WORLD) $(JSON) $(SHM) $(PROTO)
 	$(STEP) $(LINK) $^ -luring -lm -o $@
 
-$(BUILD)/physctl: $(call objects,tools/physctl $(addprefix tools/physctl/,conform load schema top view watch)) \
+$(BUILD)/physctl: $(call objects,tools/physctl $(addprefix tools/physctl/,conform import load schema top view watch)) \
                   $(JSON) $(EMBED_LIBRARY)
-	$(STEP) $(LINK) $^ $(LUA_LIBS) -lncursesw -lcivetweb -lcjson -lm -o $@
+	$(STEP) $(LINK) $^ $(LUA_LIBS) -lncursesw -lcivetweb -lassimp -lcjson -lm -o $@
 
 $(BUILD)/crosscheck: $(call objects,tools/crosscheck) $(filter-out %/plugins.o,$(JOURNAL)) \
                      $(WORLD) $(SHM) $(PROTO)
@@ -192,6 +192,11 @@ kills: $(BUILD)/tests/journal ## kill a journaling daemon 100 times, and check e
 soak: $(BUILD)/tests/limits ## churn a daemon for ten minutes, and check that its memory is flat
 	PHYSD_TEST_SOAK_SECONDS=600 $< --filter 'soak/*'
 
+.PHONY: test-import
+test-import: $(BUILD)/physctl ## import assimp's test models, a level from Blender and a million triangles
+	@tools/install-packages assimp-testmodels assimp-utils blender python3-numpy
+	/usr/bin/python3 tests/import/art/check.py $<
+
 $(BUILD)/tests/collide: $(COLLIDE) $(PROTO)
 $(BUILD)/tests/world: $(BUILD)/obj/tests/support/holdings.o $(WORLD) $(PROTO)
 $(BUILD)/tests/laws: $(BUILD)/obj/tests/world/rig.o $(WORLD) $(JSON) $(PROTO)
@@ -205,6 +210,7 @@ $(BUILD)/tests/contract: private HOST_LIBS := -lode
 $(BUILD)/tests/daemon: $(BUILD)/obj/server/daemon/access.o | $(BUILD)/physctl
 $(BUILD)/tests/journal: $(SUPPORT) $(BUILD)/obj/tests/tools/run.o $(EMBED_LIBRARY) | \
                         $(BUILD)/physd $(BUILD)/physctl $(BUILD)/rollback $(TEST_PLUGINS)
+$(BUILD)/tests/import: $(SUPPORT) $(BUILD)/obj/tests/tools/run.o $(EMBED_LIBRARY) | $(BUILD)/physctl
 $(BUILD)/tests/scenes: $(addprefix $(BUILD)/obj/tools/bench/,brute_force.o common.o ours.o parts.o people.o scenes.o)
 $(BUILD)/tests/scenes: $(EXAMPLE_PARTS) $(SUPPORT) $(JSON) $(BUILD)/libphysd-embed.a
 $(BUILD)/tests/traffic: $(BUILD)/obj/tests/scenes/showcase.o $(BUILD)/obj/tests/tools/run.o
@@ -275,6 +281,7 @@ FUZZED := $(call objects,tests/fuzz) $(BUILD)/obj/tests/proto/samples.o $(JSON) 
 PORT := port.o port_%.o connection.o forms.o lines.o mention.o statistics.o histogram.o figures.o
 
 $(BUILD)/fuzzers/port: $(filter $(addprefix $(BUILD)/obj/tools/physctl/,$(PORT)),$(call objects,tools/physctl))
+$(BUILD)/fuzzers/import: $(filter-out %/command.o %/library.o,$(call objects,tools/physctl/import))
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/targets/%.o $(FUZZED)
 	$(STEP) $(LINK) -fsanitize=fuzzer $$(nm $^ | sed -n 's/.* T __wrap_/-Wl,--wrap=/p') $^ -lcjson -lm -o $@
 
@@ -347,7 +354,7 @@ lint: tidy lint-viewer ## check the format, and run clang-tidy, shellcheck, tsc 
 
 lint: lint-python
 lint-python:
-	@/usr/bin/flake8 --max-line-length 100 $(PYTHON)
+	@/usr/bin/flake8 --max-line-length 100 $(PYTHON) tests/import/art
 	@/usr/bin/mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(PYTHON)
 
 lint: lint-lua

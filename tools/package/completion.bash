@@ -36,6 +36,7 @@ _physd_value() {
     SET | WAY | WHAT | *'|'*) _physd_offer < <(_physd_choices <<<"$3" | tr ' ' '\n') ;;
     DIR) _filedir -d ;;
     FILE.so) _filedir so ;;
+    MODEL) _filedir '@(gltf|glb|fbx|obj)' ;;
     SCRIPT.lua) _filedir lua ;;
     SCENE.json | SNAPSHOT | FILE | PATH) _filedir ;;
     esac

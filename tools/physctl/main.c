@@ -62,6 +62,8 @@ static const command commands[] = {
      .run_connected = command_seek, .check = check_seek, .takes = TAKES_WORD, .needs = "a tick"},
     {"check", "SCENE.json", "load a scene into a world of its own, and report what is wrong",
      .run = command_check, .takes = TAKES_SCENE, .needs = "a scene file"},
+    {"import", "MODEL", "print a glTF, GLB, FBX or OBJ model as a scene", .run = command_import,
+     .check = check_import, .takes = TAKES_WORD, .needs = "a model file"},
     {"schema", "", "print the JSON Schema of scenes, with the laws of --law",
      .run = command_schema},
     {"conform", "[SCENE.json]", "check that laws keep the contract: a scene's, or those of --law",
@@ -98,6 +100,10 @@ static void print_help(void) {
          "\noptions of replay, which also takes --threads, --simd and --law:\n"
          "  --until TICK              stop at that tick\n"
          "  --serve                   then serve that world, for the other tools to look at\n"
+         "\noptions of import:\n"
+         "  --output FILE             write the scene there\n"
+         "  --mesh-files              and its meshes as OBJ files, in a folder beside it\n"
+         "  --unit METRES  --up y|z   of the model, in place of what its format says\n"
          "\noptions of conform:\n"
          "  --ticks N                 that each check runs the scene for (60)\n"
          "\noptions of port:\n"
@@ -139,6 +145,10 @@ static const flag flags[] = {
     {"--own", "", FLAG_SWITCH, AT(own_daemon), "load"},
     {"--set", "NAME=VALUE", FLAG_TEXTS, AT(settings), "load"},
     {"--report", "PATH", FLAG_TEXT, AT(report), "load"},
+    {"--output", "FILE", FLAG_TEXT, AT(output), "import"},
+    {"--mesh-files", "", FLAG_SWITCH, AT(mesh_files), "import"},
+    {"--unit", "METRES", FLAG_TEXT, AT(unit), "import"},
+    {"--up", "AXIS", FLAG_TEXT, AT(up), "import"},
     {"--ticks", "N", FLAG_NUMBER, AT(kit_ticks), "conform"},
     {"--rate", "HZ", FLAG_NUMBER, AT(options.rate_hz), OWN_WORLD},
     {"--substeps", "N", FLAG_NUMBER, AT(options.substeps), OWN_WORLD},
@@ -193,7 +203,8 @@ static physd_status parse_word(command_line *line, const char *word, physd_error
 static bool goes_with(const flag *f, const command_line *line) {
     if (f->note && strstr(f->note, "--embedded") && line->command->run == command_port)
         return line->call.embedded;
-    return !f->note || strstr(f->note, line->command->name);
+    const char *named = f->note ? strstr(f->note, line->command->name) : NULL;
+    return !f->note || (named && (named == f->note || named[-1] == ' '));
 }
 
 static physd_status check_combination(const command_line *line, physd_error *error) {

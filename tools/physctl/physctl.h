@@ -32,6 +32,10 @@ typedef struct invocation {
     const char *report;
     bool own_daemon;
 
+    // Of import.
+    const char *output, *unit, *up;
+    bool mesh_files;
+
     // Of replay.
     const char *until; // digits, or NULL
 } invocation;
@@ -50,7 +54,7 @@ connected_function command_status, command_bodies, command_pause, command_resume
     command_stop;
 
 command_function command_export, command_schema, command_replay, command_conform;
-command_function check_replay, check_seek;
+command_function command_import, check_import, check_replay, check_seek;
 connected_function command_snapshot, command_restore, command_seek;
 
 // The looking tools.
