@@ -180,11 +180,13 @@ def check_million(scratch: Path) -> None:
     with open(scratch / 'hills.obj', 'w') as file:
         np.savetxt(file, np.stack([x, np.sin(x / 9) * np.cos(z / 7), z], 1), 'v %g %.4f %g')
         np.savetxt(file, cells[:, None] + [0, 1, side + 1, side], 'f %d %d %d %d')
-    for ending, kind in (('glb', 'glb2'), ('fbx', 'fbx')):
-        run('assimp', 'export', scratch / 'hills.obj', scratch / f'hills.{ending}', f'-f{kind}')
+    run('assimp', 'export', scratch / 'hills.obj', scratch / 'hills.glb', '-fglb2')
+    run('blender', '--background', '--factory-startup', '--python-expr',
+        f'import bpy; bpy.ops.wm.obj_import(filepath="{scratch}/hills.obj"); '
+        f'bpy.ops.export_scene.fbx(filepath="{scratch}/hills.fbx", use_selection=True)')
     for ending in ('glb', 'fbx', 'obj'):
         scene, before = scratch / 'hills.json', os.times()
-        import_model(scratch / f'hills.{ending}', scene, '--mesh-files', '--unit', '1')
+        import_model(scratch / f'hills.{ending}', scene, '--mesh-files')
         seconds = sum(os.times()[2:4]) - sum(before[2:4])
         hit = ask(scene, [{'op': 'raycast', 'origin': [700, 5, 7], 'direction': [0, -1, 0]}])[0]
         assert abs(hit['hit']['distance'] - 5 + np.sin(700 / 9) * np.cos(1)) < 1e-3

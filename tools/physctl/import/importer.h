@@ -135,10 +135,10 @@ uint32_t material_named(importer *im, const char *name);
 
 // ---- The readers --------------------------------------------------------------------------------
 
-// library.c, which alone knows assimp. It reads `bytes` in place of the model's file.
-void library_read_nodes(importer *im, const char *format, source bytes, import_options options);
+// library.c, which alone knows assimp. It reads `file` in place of the one at the path.
+void library_read_nodes(importer *im, const char *format, source file, import_options options);
 // The file has a node for each mesh of the model, and those fill in `gltf_meshes`.
-void library_read_gltf_meshes(importer *im, const char *format, source bytes);
+void library_read_gltf_meshes(importer *im, const char *format, source file);
 void library_close(importer *im);
 
 void gltf_read(importer *im, import_options options);

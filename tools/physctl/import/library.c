@@ -17,7 +17,7 @@
 // The library calls back through C++, which a longjmp must not cross.
 typedef struct reading {
     const char *name; // under which the library asks for the bytes
-    source bytes;
+    source file;
     bool is_gltf;
     char loss[PHYSD_MESSAGE_SIZE]; // the first geometry that it has said it dropped
 } reading;
@@ -65,7 +65,7 @@ static struct aiFile *file_open(struct aiFileIO *io, const char *name, const cha
     const reading *r = (const reading *)io->UserData;
     FILE *stream = NULL;
     if (strcmp(name, r->name) == 0)
-        stream = fmemopen(r->bytes.text, r->bytes.size, mode);
+        stream = fmemopen(r->file.text, r->file.size, mode);
     else if (r->is_gltf && !(stream = fopen(name, "re")))
         stream = open_uri(name);
     struct aiFile *file = stream ? malloc(sizeof *file) : NULL;
@@ -116,8 +116,8 @@ static const struct aiScene *import_guarded(reading *r) {
     return read;
 }
 
-static const struct aiScene *read_scene(importer *im, const char *format, source bytes) {
-    reading r = {take_text(im, "%s.%s", im->path, format), bytes, format[0] == 'g', ""};
+static const struct aiScene *read_scene(importer *im, const char *format, source file) {
+    reading r = {take_text(im, "%s.%s", im->path, format), file, format[0] == 'g', ""};
     struct aiLogStream log = {hear, (char *)&r};
     aiAttachLogStream(&log);
     im->library_scene = import_guarded(&r);
@@ -186,6 +186,8 @@ static const model_mesh *mesh_of(importer *im, const model_node *node, const str
         return NULL;
     const size_t size = from->mNumMeshes * sizeof *from->mMeshes;
     const model_mesh *mesh = memo(im, MEMO_MESH, from->mMeshes, size)->pointer;
+    if (mesh && (mesh->material || mesh->materials)) // the library keeps no others
+        note(im, node, "instances in FBX have the materials of the first, even if given others");
     if (mesh)
         return mesh;
     placed_mesh *parts = take(im, from->mNumMeshes, sizeof *parts);
@@ -201,8 +203,8 @@ static const model_mesh *mesh_of(importer *im, const model_node *node, const str
     return mesh;
 }
 
-void library_read_gltf_meshes(importer *im, const char *format, source bytes) {
-    const struct aiNode *root = read_scene(im, format, bytes)->mRootNode;
+void library_read_gltf_meshes(importer *im, const char *format, source file) {
+    const struct aiNode *root = read_scene(im, format, file)->mRootNode;
     const json_value *meshes = json_member(im->json.root, "meshes");
     for (uint32_t i = 0; i < meshes->count; i++) {
         const json_value *primitives = json_member(&meshes->items[i], "primitives");
@@ -276,8 +278,8 @@ static void read_children(importer *im, const struct aiNode *from, model_node *p
 }
 
 // The library's root stands for no node of the file. Only some versions put FBX's axes into it.
-void library_read_nodes(importer *im, const char *format, source bytes, import_options options) {
-    const struct aiScene *s = read_scene(im, format, bytes);
+void library_read_nodes(importer *im, const char *format, source file, import_options options) {
+    const struct aiScene *s = read_scene(im, format, file);
     const bool is_fbx = strcmp(format, "fbx") == 0;
     read_children(im, s->mRootNode, NULL, is_fbx ? fbx_root(im, options) : root_transform(options),
                   0);
