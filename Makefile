@@ -94,7 +94,7 @@ $(BUILD)/obj/%.avx2.o: %.c | $(AFTER_DEPS)
 
 # ---- Libraries and programs ----------------------------------------------------------------------
 
-CLIENT_LIBRARY := $(CLIENT) $(SHM) $(PROTO)
+CLIENT_LIBRARY := $(CLIENT) $(JSON) $(SHM) $(PROTO)
 EMBED_LIBRARY := $(call objects,server/embed) $(SERVICE) $(WORLD) \
                  $(filter-out %/not_embedded.o,$(CLIENT_LIBRARY))
 EXAMPLES := $(patsubst tools/examples/%.c,$(BUILD)/%,$(call sources,tools/examples))
@@ -213,6 +213,8 @@ $(BUILD)/tests/journal: $(SUPPORT) $(BUILD)/obj/tests/tools/run.o $(EMBED_LIBRAR
 $(BUILD)/tests/import: $(SUPPORT) $(BUILD)/obj/tests/tools/run.o $(EMBED_LIBRARY) | $(BUILD)/physctl
 $(BUILD)/tests/scenes: $(addprefix $(BUILD)/obj/tools/bench/,brute_force.o common.o ours.o parts.o people.o scenes.o)
 $(BUILD)/tests/scenes: $(EXAMPLE_PARTS) $(SUPPORT) $(JSON) $(BUILD)/libphysd-embed.a
+$(BUILD)/tests/streaming: $(SUPPORT) $(addprefix $(BUILD)/obj/tests/,contract/relay.o tools/run.o)
+$(BUILD)/tests/streaming: $(EMBED_LIBRARY) | $(BUILD)/physd $(BUILD)/physctl
 $(BUILD)/tests/traffic: $(BUILD)/obj/tests/scenes/showcase.o $(BUILD)/obj/tests/tools/run.o
 $(BUILD)/tests/traffic: $(SUPPORT) $(JSON) $(EMBED_LIBRARY) | $(BUILD)/physd $(BUILD)/physctl
 $(BUILD)/tests/traffic: | $(BUILD)/junction $(BUILD)/city

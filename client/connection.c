@@ -17,6 +17,7 @@ void connection_destroy(physd_connection *c) {
         c->place.close(c->place.context);
     for (slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++)
         names_free(&c->names[kind]);
+    loads_free(&c->scenes);
     frame_reader_close(&c->frames);
     buffer_release(&c->orders.backlog);
     buffer_release(&c->uploads.backlog);
@@ -139,6 +140,7 @@ static bool is_flushed(physd_connection *c, uint64_t unused) {
 physd_status physd_close(physd_connection *c, uint32_t timeout_ms, physd_error *error) {
     if (!c)
         return PHYSD_OK;
+    loads_abandon(c);
     const physd_status status = connection_wait(c, is_flushed, 0, timeout_ms);
     const unsigned long long not_taken = orders_not_taken(c);
     if (status == PHYSD_TIMEOUT)

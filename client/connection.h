@@ -5,6 +5,7 @@
 #include "client/mirror/names.h"
 #include "client/mirror/pending.h"
 #include "client/place.h"
+#include "client/scenes/loads.h"
 #include "client/slots.h"
 #include "client/tickets.h"
 #include "proto/error.h"
@@ -60,6 +61,7 @@ struct physd_connection {
     uint64_t jump_order; // once a frame reflects this order, it shows the caller's last time jump
     bool group_jumps;
     jump_reach reach;
+    scene_loads scenes;
 
     // Coming in.
     ring replies;

@@ -10,6 +10,8 @@
 // ---- Replies ------------------------------------------------------------------------------------
 
 void connection_add_refusal(physd_connection *c, const physd_error *refusal) {
+    if (loads_take_refusal(&c->scenes, refusal))
+        return;
     refusals *r = &c->refusals;
     const size_t unread = r->list.size - r->first;
     if (r->first >= unread) { // so that a caller who keeps up touches one page
@@ -194,12 +196,15 @@ physd_status physd_wait(physd_connection *c, physd_wait_kind kind, uint64_t valu
         [PHYSD_WAIT_TICKET] = ticket_is_done,
         [PHYSD_WAIT_ORDER] = order_is_reflected,
         [PHYSD_WAIT_TICK] = tick_is_reached,
+        [PHYSD_WAIT_SCENE] = load_has_ended,
     };
     if ((size_t)kind >= sizeof conditions / sizeof *conditions)
         return error_set(&c->error, PHYSD_INVALID, "kind has no value %u", kind);
     if (kind == PHYSD_WAIT_ORDER && value > c->last_order)
         return error_set(&c->error, PHYSD_INVALID, "order %llu was never given; the last is %llu",
                          (unsigned long long)value, (unsigned long long)c->last_order);
+    if (kind == PHYSD_WAIT_SCENE && c->in_group)
+        return error_set(&c->error, PHYSD_INVALID, "no scene loads in a group; end that first");
     const bool for_answer = kind == PHYSD_WAIT_TICKET && client_is_pending(c, value);
     TRY(connection_wait(c, conditions[kind], value, timeout_ms));
     if (kind == PHYSD_WAIT_TICK && c->mirror.summary.tick < value)

@@ -535,6 +535,49 @@ physd_status physd_begin_group_at(physd_connection *c, uint64_t tick);
 physd_status physd_end_group(physd_connection *c);
 physd_status physd_cancel_group(physd_connection *c);
 
+// ---- Scenes -------------------------------------------------------------------------------------
+//
+// A scene file is read once, and can then be loaded into running worlds any number of times.
+
+typedef struct physd_scene physd_scene;
+
+// Reads the file and those that it names. It needs no connection, so any thread may call it, and
+// any may then use the scene. `error` may be NULL. Laws, fields and traffic are refused.
+physd_status physd_read_scene_file(const char *path, physd_scene **out, physd_error *error);
+
+// It may be NULL, and loads of it may be under way.
+void physd_free_scene(physd_scene *scene);
+
+// Begins to load a copy into free slots, turned about its origin and then moved to `position`. All
+// of it appears between two ticks, or none does. The number, from 1, belongs to the connection. The
+// call cannot be part of a group.
+physd_status physd_load_scene(physd_connection *c, physd_scene *scene, physd_point position,
+                              physd_quat rotation, uint32_t *number);
+
+// This struct never grows.
+typedef struct physd_scene_material {
+    uint32_t in_file, in_world;
+} physd_scene_material;
+
+// The arrays are in the file's order, and last until the scene is unloaded.
+typedef struct physd_loaded_scene {
+    physd_array bodies;    // of physd_body_id: the bodies, and then the characters
+    physd_array joints;    // of physd_joint_id
+    physd_array vehicles;  // of physd_vehicle_id
+    physd_array materials; // of physd_scene_material
+    physd_array ignored;   // of const char *: the file's keys that set a whole world, as "gravity"
+} physd_loaded_scene;
+
+// Moves a load on, which may give orders: call it after each physd_update, for as long as it says
+// PHYSD_PENDING. A load that has failed says why once, with the file and the line, and has left
+// nothing to unload. `out` may be NULL.
+physd_status physd_poll_scene(physd_connection *c, uint32_t number, physd_loaded_scene *out,
+                              size_t size);
+
+// Removes those of its bodies that are still there, with their joints and vehicles, or gives up a
+// load that is under way. Ticks may run between the removals, unless the call is part of a group.
+physd_status physd_unload_scene(physd_connection *c, uint32_t number);
+
 // ---- Names --------------------------------------------------------------------------------------
 //
 // Names belong to the connection; the world knows only slots. A name goes when its owner does.
@@ -827,11 +870,12 @@ typedef enum physd_wait_kind {
     PHYSD_WAIT_TICKET = 0, // until a poll of this ticket will not say PHYSD_PENDING
     PHYSD_WAIT_ORDER = 1,  // until the mirror reflects the orders up to this number
     PHYSD_WAIT_TICK = 2,   // until the mirror is at this tick or later, past own jumps
+    PHYSD_WAIT_SCENE = 3,  // until a poll of this scene will not say PHYSD_PENDING
 } physd_wait_kind;
 
 #define PHYSD_FOREVER UINT32_MAX // as a time-out
 
-// Wakes the physics, and sleeps. Waiting for an order or a tick updates the mirror.
+// Wakes the physics, and sleeps. Waiting for an order, a tick or a scene updates the mirror.
 physd_status physd_wait(physd_connection *c, physd_wait_kind kind, uint64_t value,
                         uint32_t timeout_ms);
 

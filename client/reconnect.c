@@ -107,6 +107,7 @@ static physd_status replace(physd_connection *c, uint32_t wait_ms, physd_reunion
             names_move(&next->names[kind], &c->names[kind], common_slots(next, c, kind));
     }
     inherit_counts(next, c);
+    loads_inherit(next, c);
     if (reunion->same_world)
         reunion->orders_lost += refuse_lost_uploads(next, c, taken);
     claim_again(next, c, reunion->same_world);

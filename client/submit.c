@@ -156,8 +156,7 @@ static physd_status submit(physd_connection *c, order *o) {
     return PHYSD_OK;
 }
 
-// A failure spoils the open group.
-static physd_status outcome(physd_connection *c, physd_status status) {
+physd_status client_outcome(physd_connection *c, physd_status status) {
     if (status != PHYSD_OK && c->in_group && c->group_fault.status == PHYSD_OK)
         c->group_fault = c->error;
     return status;
@@ -173,7 +172,7 @@ static physd_status cancel_spoiled_group(physd_connection *c) {
 physd_status client_submit(physd_connection *c, order *o) {
     if (o->op == OP_END_GROUP && !o->end_group.cancel && c->group_fault.status != PHYSD_OK)
         return cancel_spoiled_group(c);
-    return outcome(c, submit(c, o));
+    return client_outcome(c, submit(c, o));
 }
 
 physd_status client_ask(physd_connection *c, order *o, physd_ticket *ticket) {
@@ -206,7 +205,7 @@ static physd_status attach(physd_connection *c, op_code op, int descriptor) {
 }
 
 physd_status client_submit_with_file(physd_connection *c, op_code op, int descriptor) {
-    TRY(outcome(c, attach(c, op, descriptor)));
+    TRY(client_outcome(c, attach(c, op, descriptor)));
     c->files_out++; // first, since an embedded world answers within the call
     const physd_status status = client_submit(c, &(order){.op = op});
     c->files_out -= status != PHYSD_OK;
@@ -214,7 +213,7 @@ physd_status client_submit_with_file(physd_connection *c, op_code op, int descri
 }
 
 physd_status client_adopt(physd_connection *c, const schema *s, const void *definition, void *out) {
-    return outcome(c, schema_adopt(s, definition, out, &c->error));
+    return client_outcome(c, schema_adopt(s, definition, out, &c->error));
 }
 
 uint64_t client_id(const physd_connection *c) {

@@ -33,6 +33,9 @@ any_id client_last_added(const physd_connection *c, slot_kind kind, uint32_t slo
 // Whether the id names something, as physd_has_body says of a body.
 bool client_has(const physd_connection *c, slot_kind kind, any_id id);
 
+// As physd_unload_scene, for every scene of the connection.
+void client_unload_scenes(physd_connection *c);
+
 // As law_row has it; 0 if there is no such law.
 uint32_t client_law_settings_hash(const physd_connection *c, uint32_t law);
 
@@ -41,6 +44,9 @@ bool client_may_add(const physd_connection *c, slot_kind kind, uint32_t slot);
 
 // As client_submit, for a question. The ticket is 0 after a failure.
 physd_status client_ask(physd_connection *c, order *o, physd_ticket *ticket);
+
+// Returns the status of a call. A failure spoils the open group.
+physd_status client_outcome(physd_connection *c, physd_status status);
 
 // Copies a caller's definition into an order, as schema_adopt does. A failure is the call's.
 physd_status client_adopt(physd_connection *c, const schema *s, const void *definition, void *out);

@@ -17,6 +17,7 @@ typedef enum frame_table {
     TABLE_FIELD,     // physd_field_info by ascending id, then zeroed rows
     TABLE_VEHICLE,   // vehicle_row by vehicle slot
     TABLE_WHEEL,     // wheel_row, PHYSD_MAX_WHEELS for each vehicle slot
+    TABLE_MATERIAL,  // material_row by the material's number
 
     TABLE_COUNT,
 } frame_table;
@@ -82,6 +83,12 @@ typedef struct shape_row {
     uint32_t generation;
     uint32_t state; // shape_state
 } shape_row;
+
+// Zeroed for a number that has no surface of its own.
+typedef struct material_row {
+    uint32_t defined;
+    float friction, restitution, rolling_resistance;
+} material_row;
 
 // What only an order or a break changes. An empty slot keeps the generation of its last occupant.
 typedef struct joint_row {
@@ -158,7 +165,7 @@ static inline uint32_t frame_row_size(frame_table table) {
         [TABLE_LAW] = sizeof(law_row),       [TABLE_LAW_TABLE] = sizeof(law_table_row),
         [TABLE_LAW_BLOCK] = LAW_BLOCK,       [TABLE_FIELD] = sizeof(physd_field_info),
         [TABLE_LABEL] = sizeof(label_row),   [TABLE_VEHICLE] = sizeof(vehicle_row),
-        [TABLE_WHEEL] = sizeof(wheel_row),
+        [TABLE_WHEEL] = sizeof(wheel_row),   [TABLE_MATERIAL] = sizeof(material_row),
     };
     return sizes[table];
 }

@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "proto/formats/source.h"
+#include "proto/formats/words.h"
 #include "proto/limit.h"
 
 #include <math.h>
@@ -82,8 +83,10 @@ static physd_status read_vertex(obj_reader *r, physd_vec3 *out) {
     double xyz[3];
     uint32_t count = 0;
     for (word w; (w = next_word(r)).length; count++) {
-        char *end = NULL;
-        const double number = strtod(w.start, &end);
+        double number = 0;
+        char *end = (char *)scan_number(w.start, &number); // whatever a game's locale
+        if (!end)
+            number = strtod(w.start, &end); // nan, inf or very many digits
         if (end != w.start + w.length)
             return error_set(r->error, PHYSD_INVALID, "`%.*s` is not a number such as -1.5%s",
                              QUOTED(w), *end == ',' ? "; export with a decimal point" : "");

@@ -13,7 +13,8 @@ static void cover(uint32_t *end, uint32_t number) {
 
 // A long run takes up to twice its length in the law's pools.
 static void add_run(uint32_t *total, double count) {
-    *total = (uint32_t)fmin(*total + (count > 64 ? 2 * count : count), 1 << 30);
+    const double sum = *total + (count > 64 ? 2 * count : count);
+    *total = sum < 1 << 30 ? (uint32_t)sum : 1 << 30;
 }
 
 // At most: one for each corner, and one for each 64 m of each straight.

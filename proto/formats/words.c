@@ -1,8 +1,8 @@
 #include "proto/formats/words.h"
 
+#include "proto/base/float_mode.h"
 #include "proto/base/min_max.h"
 
-#include <fenv.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,14 +83,19 @@ static bool is_sign(char c) {
 }
 
 // strtod rounds by the thread's mode, which a game may have set. On x86 it asks the x87 unit, whose
-// mode the world's own does not cover, so only the whole environment puts both back as they were.
+// mode the world's own does not cover. fenv.h would set both, but needs libm.
 static double nearest_double(const char *text) {
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
+    FLOAT_MODE_SCOPE;
+#if defined(__x86_64__)
+    const uint16_t standard = 0x37f;
+    uint16_t callers = 0;
+    __asm__ volatile("fnstcw %0; fldcw %1" : "=m"(callers) : "m"(standard) : "memory");
     const double number = strtod(text, NULL);
-    fesetenv(&callers);
+    __asm__ volatile("fnclex; fldcw %0" : : "m"(callers) : "memory");
     return number;
+#else
+    return strtod(text, NULL);
+#endif
 }
 
 // Appends the digits at `text` to `mantissa`, which may wrap, and returns how many there are.

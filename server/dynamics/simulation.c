@@ -97,6 +97,7 @@ bool simulation_create(simulation *sim, const simulation_config *config) {
                           (size_t)(MANIFOLDS_PER_PAIR - 1) * sim->pairs.extra_pool.capacity);
     sim->materials = MEMORY_ARRAY(m, material, LIMIT_MATERIALS);
     sim->defined_materials = slot_set_create(m, LIMIT_MATERIALS);
+    sim->changed[TABLE_MATERIAL] = slot_set_create(m, LIMIT_MATERIALS);
     // The most that one tick can raise, or else that a reader can be given.
     sim->events.capacity =
         min_u32(2 * most_pairs(config) + 4 * config->max_joints + config->max_bodies,
@@ -155,9 +156,14 @@ void simulation_set_environment(simulation *sim, environment next) {
     }
 }
 
-void simulation_set_material(simulation *sim, uint32_t id, material m) {
+void simulation_define_material(simulation *sim, uint32_t id, material m) {
     sim->materials[id] = m;
     slot_set_add(&sim->defined_materials, id);
+    slot_set_add(&sim->changed[TABLE_MATERIAL], id);
+}
+
+void simulation_set_material(simulation *sim, uint32_t id, material m) {
+    simulation_define_material(sim, id, m);
     FOR_EACH_SLOT (slot, slot_set_list(&sim->present))
         if (body_responds(sim, slot))
             pairs_disturb(sim, slot);

@@ -112,6 +112,7 @@ void simulation_step(simulation *sim);
 // These wake every body, since any may be affected.
 void simulation_set_environment(simulation *sim, environment next);
 void simulation_set_material(simulation *sim, uint32_t id, material m);
+void simulation_define_material(simulation *sim, uint32_t id, material m); // and disturb no contact
 
 // This one wakes none.
 void simulation_adopt_environment(simulation *sim, environment next);

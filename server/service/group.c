@@ -208,6 +208,16 @@ static physd_status put_aside(service *s, group *g, physd_error *error) {
     return schedule_add(s, g, error);
 }
 
+bool group_yields_to_tick(const service *s, group *g, uint64_t end) {
+    enum { LARGE_GROUP = 256, ORDER_NS = 4000 }; // a few times what adding a body takes
+    const uint64_t orders = end - g->number, deadline_ns = pace_deadline_ns(&s->pace);
+    if (orders < LARGE_GROUP || g->has_tick || !s->config.shared)
+        return false;
+    if (!g->yielded_to_ns && clock_now_ns() + orders * ORDER_NS > deadline_ns)
+        g->yielded_to_ns = deadline_ns;
+    return g->yielded_to_ns == deadline_ns;
+}
+
 bool group_end(service *s, peer *p, const end_group_order *o) {
     group *g = &p->group;
     if (o->cancel) // the fault has no order number, so no refusal is sent
@@ -219,6 +229,7 @@ bool group_end(service *s, peer *p, const end_group_order *o) {
         fail(g, NULL, &error);
         waits = false;
     }
+    g->yielded_to_ns = 0; // its shapes may be ready just before a later tick
     if (!waits && !group_settle(s, g))
         return false;
     recorder_commit(s->recorder); // for a group that had nothing to record

@@ -15,7 +15,8 @@ typedef struct group {
     peer *client;       // NULL once it has left; a group that it finished still applies
     uint64_t number;    // of its begin_group
     uint64_t tick;
-    uint64_t arrival; // in the schedule
+    uint64_t arrival;       // in the schedule
+    uint64_t yielded_to_ns; // the deadline of the tick that it has let go first, or 0
     bool has_tick;
     note_draft note;
     request *first, *last;
@@ -30,6 +31,10 @@ bool group_record(service *s, peer *p);
 
 // Takes the peer's request into its open group, and leaves it another.
 void group_add(service *s, peer *p);
+
+// Nothing can interrupt a group, so a large one that would delay the next tick lets that go first,
+// and then has all the time until the one after. `end` is the number of its end_group.
+bool group_yields_to_tick(const service *s, group *g, uint64_t end);
 
 // Applies the open group, refuses it, or puts it aside for its tick. Returns false, having done
 // nothing, if it needs a shared shape that is not built yet.

@@ -127,6 +127,8 @@ static physd_status carry_out(intake *in, request *item, physd_error *error) {
         return PHYSD_OK;
     case OP_END_GROUP:
         in->work += WORK_BATCH;
+        if (group_yields_to_tick(s, &p->group, item->number))
+            return PHYSD_PENDING;
         return group_end(s, p, &o->end_group) ? PHYSD_OK : PHYSD_PENDING;
     case OP_RESERVE_SLOTS:
         return roster_reserve(s, p, &o->reserve_slots, error);

@@ -13,8 +13,6 @@ enum { LEAST_BACKLOG_BYTES = 128 << 10 };
 // A private channel's client runs the service itself until its backlog is empty.
 enum { PRIVATE_RING_BYTES = 256 << 10 };
 
-enum { SMALL_WORLD_RING_BYTES = 1 << 20 };
-
 static channel_layout lay_out(bool shared, uint32_t max_bodies) {
     // A game may turn to its rings only once a frame, so each holds a busy frame's worth: 25,000
     // small orders, 17,000 hits, 170,000 triangles.
@@ -23,12 +21,17 @@ static channel_layout lay_out(bool shared, uint32_t max_bodies) {
         [CHANNEL_ANSWERS] = 2 << 20,
         [CHANNEL_UPLOADS] = 4 << 20,
     };
+    static const uint32_t small_world_capacities[CHANNEL_RING_COUNT] = {
+        [CHANNEL_ORDERS] = 1 << 20,
+        [CHANNEL_ANSWERS] = 512 << 10,
+        [CHANNEL_UPLOADS] = 1 << 20,
+    };
     channel_layout layout;
     size_t size = sizeof(channel_header);
     for (channel_ring r = 0; r < CHANNEL_RING_COUNT; r++) {
         const uint32_t capacity = !shared                           ? PRIVATE_RING_BYTES
                                   : max_bodies > SMALL_WORLD_BODIES ? capacities[r]
-                                                                    : SMALL_WORLD_RING_BYTES;
+                                                                    : small_world_capacities[r];
         layout.rings[r] = (section){segment_place(&size, ring_footprint(capacity)), 1, capacity};
     }
     layout.size = size;

@@ -61,6 +61,7 @@ void world_digest_changes(world *w) {
     slot_set_clear(&sim->changed[TABLE_TOUCH]);
     slot_set_clear(&sim->changed[TABLE_LOAD]);
     slot_set_clear(&sim->changed[TABLE_WHEEL]);
+    slot_set_clear(&sim->changed[TABLE_MATERIAL]);
 
     FOR_EACH_SLOT (slot, slot_set_take(&sim->changed[TABLE_BODY])) {
         hash->bodies[slot].settings = body_hash_settings(sim, slot, seed_for(TABLE_BODY, slot));

@@ -128,6 +128,13 @@ static shape_row shape_row_of(const world *w, uint32_t slot) {
     return row;
 }
 
+static material_row material_row_of(const simulation *sim, uint32_t id) {
+    const material m = sim->materials[id];
+    return slot_set_has(&sim->defined_materials, id)
+               ? (material_row){true, m.friction, m.restitution, m.rolling_resistance}
+               : (material_row){0};
+}
+
 // Of the tables that change seldom.
 static void read_row(const world *w, frame_table table, uint32_t index, void *rows, uint32_t at) {
     switch (table) {
@@ -147,6 +154,9 @@ static void read_row(const world *w, frame_table table, uint32_t index, void *ro
         break;
     case TABLE_SHAPE:
         ((shape_row *)rows)[at] = shape_row_of(w, index);
+        break;
+    case TABLE_MATERIAL:
+        ((material_row *)rows)[at] = material_row_of(&w->sim, index);
         break;
     default:
         participants_read_row(&w->laws, table, index, (char *)rows + at * frame_row_size(table));

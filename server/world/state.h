@@ -82,7 +82,7 @@ struct world {
 extern const handler body_handlers[OP_END], shape_handlers[OP_END], setting_handlers[OP_END],
     question_handlers[OP_END], traffic_handlers[OP_END], law_handlers[OP_END],
     field_handlers[OP_END], checkpoint_handlers[OP_END];
-extern const slot_type shape_slots;
+extern const slot_type shape_slots, material_slots;
 
 bool world_reserve_hits(world *w, uint32_t count);
 void world_release_shape(world *w, uint32_t slot);

@@ -68,7 +68,8 @@ static bool reserve_law_blocks(void *context, uint32_t count) {
 }
 
 static void prepare_orders(world *w, memory *m) {
-    static const slot_type *const types[] = {&body_slots, &shape_slots, FEATURE_SLOT_TYPES, NULL};
+    static const slot_type *const types[] = {&body_slots, &shape_slots, &material_slots,
+                                             FEATURE_SLOT_TYPES, NULL};
     static const handler *const tables[] = {
         body_handlers, shape_handlers, setting_handlers,    question_handlers, traffic_handlers,
         law_handlers,  field_handlers, checkpoint_handlers, FEATURE_HANDLERS,  NULL};
@@ -199,6 +200,7 @@ uint32_t world_table_capacity(const world *w, frame_table table) {
         [TABLE_LAW_BLOCK] = w->laws.max_blocks,
         [TABLE_VEHICLE] = vehicles,
         [TABLE_WHEEL] = vehicles * PHYSD_MAX_WHEELS,
+        [TABLE_MATERIAL] = LIMIT_MATERIALS,
     };
     return capacities[table];
 }

@@ -115,7 +115,8 @@ static order roll_setting(dice *d, const physd_shape_def *form) {
     case 0:
         return (order){.set_gravity = {OP_SET_GRAVITY, {0, roll(d, -12, -8), 0}}};
     case 1:
-        return (order){.set_material = {OP_SET_MATERIAL, 1, roll(d, 0, 1), 0, 0}};
+        return (order){.set_material = {id.slot % 2 ? OP_SET_MATERIAL : OP_ADD_MATERIAL, 1,
+                                        roll(d, 0, 1), 0, 0}};
     case 2:
         return (order){
             .set_bounds = {OP_SET_BOUNDS, {-8, -5, -8}, {5.0 + roll_below(d, 5), 30, 8}}};

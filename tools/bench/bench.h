@@ -82,6 +82,7 @@ void measure_models(const settings *set);
 void measure_journal(const settings *set);
 void measure_colliders(const settings *set);
 void measure_observers(const settings *set);
+void measure_streaming(const settings *set);
 void measure_link(const settings *set);
 void measure_downtown(const settings *set);
 void measure_arterials(const settings *set);

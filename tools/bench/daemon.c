@@ -49,3 +49,15 @@ void stop_daemon(bench_daemon d) {
     unlink(lock);
     rmdir(d.folder);
 }
+
+double resident_bytes(pid_t pid) {
+    char path[32], line[128];
+    snprintf(path, sizeof path, "/proc/%d/statm", pid);
+    FILE *in = fopen(path, "r");
+    if (!in || !fgets(line, sizeof line, in))
+        die("cannot read %s", path);
+    fclose(in);
+    char *resident = NULL;
+    (void)strtod(line, &resident);
+    return strtod(resident, NULL) * (double)sysconf(_SC_PAGESIZE);
+}

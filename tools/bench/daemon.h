@@ -14,3 +14,6 @@ typedef struct bench_daemon {
 // `flag` may be NULL; a `value` of 0 is left out.
 bench_daemon start_daemon(const char *path, const char *flag, uint32_t value);
 void stop_daemon(bench_daemon d);
+
+// All that is resident of a process, the shared segments included.
+double resident_bytes(pid_t pid);

@@ -36,6 +36,7 @@ static const struct measurement {
     {"journal", measure_journal},
     {"colliders", measure_colliders},
     {"observers", measure_observers},
+    {"streaming", measure_streaming},
     {"link", measure_link},
     {"downtown", measure_downtown},
     {"arterials", measure_arterials},

@@ -2,23 +2,6 @@
 #include "tools/bench/bench.h"
 #include "tools/bench/daemon.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-// All that is resident, the shared segments included.
-static double resident_bytes(pid_t pid) {
-    char path[32], line[128];
-    snprintf(path, sizeof path, "/proc/%d/statm", pid);
-    FILE *in = fopen(path, "r");
-    if (!in || !fgets(line, sizeof line, in))
-        die("cannot read %s", path);
-    fclose(in);
-    char *resident = NULL;
-    (void)strtod(line, &resident);
-    return strtod(resident, NULL) * (double)sysconf(_SC_PAGESIZE);
-}
-
 // It replaces the oldest of 1,000 bodies again and again, in free slots of 2,000,000.
 static double resident_after_churn(const settings *set, uint32_t adds) {
     enum { ALIVE = 1000 };

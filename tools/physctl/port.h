@@ -104,11 +104,12 @@ typedef struct call_arguments {
     physd_joint_id joint;
     physd_vehicle_id vehicle;
     physd_point position;
+    physd_quat rotation;
     physd_vec3 size;
     float mass, fraction;
     uint64_t ticket, tick;
     uint32_t timeout_ms;
-    uint32_t agent;
+    uint32_t agent, scene;
     const char *file;
     uint32_t law;
     const char *name; // of a table or a channel
@@ -125,6 +126,11 @@ typedef struct port_call {
 // Ends with one that has no name.
 extern const port_call port_calls[];
 extern const call_arguments call_defaults;
+
+// ---- port_scenes.c ------------------------------------------------------------------------------
+
+physd_status serve_load_scene(port *p, const call_arguments *given);
+physd_status serve_unload_scene(port *p, const call_arguments *given);
 
 // ---- port_traffic.c -----------------------------------------------------------------------------
 

@@ -395,6 +395,11 @@ const port_call port_calls[] = {
     {SERVE(wait), {MAY(U64, tick), MAY(U32, timeout_ms, RANGE(0, UINT32_MAX))}},
     {SERVE(snapshot), {NEED(TEXT, file, .max = PATH_MAX)}, .orders = true},
     {SERVE(restore), {NEED(TEXT, file, .max = PATH_MAX)}, .orders = true},
+    {SERVE(load_scene),
+     {NEED(TEXT, file, .max = PATH_MAX), MAY(POINT, position, WITHIN(LIMIT_POSITION)),
+      MAY(QUAT, rotation)},
+     .orders = true},
+    {SERVE(unload_scene), {NEED(U32, scene, RANGE(0, UINT32_MAX))}, .orders = true},
     {SERVE(add_static_box), {BOX}, .orders = true},
     {SERVE(add_dynamic_box),
      {BOX, MAY(REAL, mass, RANGE(LIMIT_MASS_MIN, LIMIT_MASS))},
@@ -405,6 +410,7 @@ const port_call port_calls[] = {
 };
 
 const call_arguments call_defaults = {
+    .rotation.w = 1,
     .mass = PHYSD_FROM_SHAPE,
     .fraction = PHYSD_BY_CLOCK,
     .timeout_ms = PHYSD_FOREVER,

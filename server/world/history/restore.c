@@ -51,6 +51,7 @@ static void restore_materials(simulation *sim, record_tree from, slot_list slots
     FOR_EACH_SLOT (slot, slots) {
         const material *saved = record_contents(record_tree_get(from, slot));
         slot_set_put(&sim->defined_materials, slot, saved);
+        slot_set_add(&sim->changed[TABLE_MATERIAL], slot);
         if (saved)
             sim->materials[slot] = *saved;
     }

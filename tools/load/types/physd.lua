@@ -68,6 +68,8 @@
 ---@field set_poses fun(self, fields: { bodies: integer[], positions: Vector[], rotations: Rotation[]? }): table?
 ---@field ignore_pair fun(self, fields: { a: integer, b: integer, ignore: boolean? }): table?
 ---@field states fun(self, fields: { bodies: integer[] }): { states: table[] }?, string?, string?
+---@field load_scene fun(self, fields: { file: string, position: Vector?, rotation: Rotation? }): { scene: integer, bodies: integer[], joints: integer[], vehicles: integer[] }?, string?, string?
+---@field unload_scene fun(self, scene: integer): table?, string?, string?
 ---@field remove fun(self, body: integer): table?, string?, string?
 ---@field body fun(self, body: integer): Body?, string?, string?
 ---@field world fun(self): World

@@ -318,6 +318,8 @@ physd_status ledger_undo(load *l, physd_error *error) {
         client *each = l->clients[i];
         if (each->port.group.open)
             physd_cancel_group(each->port.c);
+        physd_update(each->port.c);
+        client_unload_scenes(each->port.c);
         physd_sync(each->port.c,
                    (uint32_t)((end_ns - min_u64(end_ns, clock_now_ns())) / NS_PER_MS));
         client_count_refusals(l, each);
