@@ -1,9 +1,9 @@
 #include "client/scenes/placement.h"
 
-#include "client/mirror/rotation.h"
 #include "proto/base/float_mode.h"
 #include "proto/error.h"
 #include "proto/limit.h"
+#include "proto/poses.h"
 
 #include <stdlib.h>
 

@@ -21,7 +21,7 @@ struct physd_scene {
     size_t backlog_bytes; // the most that the orders, but for the uploads, can take there
 
     bool uses_material[LIMIT_MATERIALS];
-    const char *ignored[3]; // the keys of its settings
+    const char *ignored[4]; // the keys of its settings
     uint32_t ignored_count;
 };
 

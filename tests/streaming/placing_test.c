@@ -1,5 +1,5 @@
 // A loaded scene is the scene of its file, wherever it is put.
-#include "client/mirror/rotation.h"
+#include "proto/poses.h"
 #include "tests/streaming/level.h"
 
 #include <fenv.h>
