@@ -55,7 +55,7 @@ HOSTED_CONTRACT(bodies, poses_with_a_missing_body_move_none) {
     MUST(c, physd_set_poses(c, ids, positions, NULL, 2));
     assert_contains(expect_refusal(c, PHYSD_NOT_FOUND, physd_last_order(c)).message, "bodies[1]");
     cr_assert_eq(state_of(c, ids[0]).position.y, 0);
-    positions[1].z = NAN;
+    positions[1].z = (double)NAN;
     EXPECT(c, PHYSD_INVALID, physd_set_poses(c, ids, positions, NULL, 2));
     assert_contains(LAST_MESSAGE(c), "positions[1]");
     EXPECT(
