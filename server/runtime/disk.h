@@ -30,8 +30,8 @@ static inline bool disk_is_full(void) {
     return errno == ENOSPC || errno == EDQUOT;
 }
 
-// As flock without blocking. But the keeper of a daemon that was killed while starting it shares the
-// daemon's locks for a moment, so this tries for a tenth of a second.
+// As flock without blocking. But the keeper of a daemon that was killed while starting it shares
+// the daemon's locks for a moment, so this tries for a tenth of a second.
 bool file_lock(int file);
 
 // Refuses anything but a regular file, which alone cannot keep a thread waiting for ever.
