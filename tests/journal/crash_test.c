@@ -193,7 +193,8 @@ Test(crashes, a_shape_that_was_being_built_is_built_again) {
     physd_connection *c = connect_to_daemon();
     const physd_shape_id id = add_slow_shape(c);
     settle(c);
-    catch_up(c);
+    catch_up(c); // one turn of the daemon's loop receives its bytes,
+    catch_up(c); // and the next records them
     kill_and_restart(&d, c);
     while (physd_shape_ready(c, id) == PHYSD_PENDING)
         catch_up(c);
