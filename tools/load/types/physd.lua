@@ -53,6 +53,19 @@
 
 ---A connection. Every op of the port is a method; these are the common ones. One that fails gives
 ---nil, the error's code and its message.
+---@class Controls
+---@field vehicle integer
+---@field throttle number?
+---@field steer number?
+---@field brake number?
+---@field handbrake number?
+
+---@alias Vehicle { speed: number, rpm: number, gear: integer, wheels: table[] }
+---@alias Poses { bodies: integer[], positions: Vector[], rotations: Rotation[]? }
+---@alias Placement { file: string, position: Vector?, rotation: Rotation? }
+---@alias Scene { scene: integer, bodies: integer[], joints: integer[], vehicles: integer[] }
+---@alias Overlaps { found: integer[], hits: Overlap[] }
+
 ---@class Client
 ---@field index integer its number in its scenario, from 1
 ---@field data table for the script's own use
@@ -61,17 +74,17 @@
 ---@field add_dynamic_box fun(self, fields: { position: Vector?, size: Vector }): integer?
 ---@field add_character fun(self, fields: table): integer?, string?, string?
 ---@field add_joint fun(self, fields: table): integer?, string?, string?
----@field add_vehicle fun(self, fields: { body: integer, wheels: table[] }): integer?, string?, string?
----@field drive fun(self, fields: { vehicle: integer, throttle: number?, steer: number?, brake: number?, handbrake: number? }): table?
----@field vehicle fun(self, fields: { vehicle: integer }): { speed: number, rpm: number, gear: integer, wheels: table[] }?
+---@field add_vehicle fun(self, fields: table): integer?, string?, string?
+---@field drive fun(self, fields: Controls): table?
+---@field vehicle fun(self, fields: { vehicle: integer }): Vehicle?
 ---@field set_joint_targets fun(self, fields: { joints: integer[], rotations: Rotation[] }): table?
----@field set_poses fun(self, fields: { bodies: integer[], positions: Vector[], rotations: Rotation[]? }): table?
+---@field set_poses fun(self, fields: Poses): table?
 ---@field set_history fun(self, fields: { ticks: integer, mask: integer? }): table?
 ---@field rewind_bodies fun(self, fields: { bodies: integer[], tick: integer }): table?
 ---@field step_bodies fun(self, fields: { ticks: integer? }?): table?
 ---@field ignore_pair fun(self, fields: { a: integer, b: integer, ignore: boolean? }): table?
 ---@field states fun(self, fields: { bodies: integer[] }): { states: table[] }?, string?, string?
----@field load_scene fun(self, fields: { file: string, position: Vector?, rotation: Rotation? }): { scene: integer, bodies: integer[], joints: integer[], vehicles: integer[] }?, string?, string?
+---@field load_scene fun(self, fields: Placement): Scene?, string?, string?
 ---@field unload_scene fun(self, scene: integer): table?, string?, string?
 ---@field remove fun(self, body: integer): table?, string?, string?
 ---@field body fun(self, body: integer): Body?, string?, string?
@@ -80,7 +93,7 @@
 ---@field raycast fun(self, fields: table): { hit: Hit?, tick: integer }?, string?, string?
 ---@field ask_raycast fun(self, fields: table): integer?, string?, string?
 ---@field cast_shape fun(self, fields: table): { hit: Hit? }?, string?, string?
----@field overlap_shape fun(self, fields: table): { found: integer[], hits: Overlap[] }?, string?, string?
+---@field overlap_shape fun(self, fields: table): Overlaps?, string?, string?
 ---@field closest_point fun(self, fields: { point: Vector, max_distance: number? }): { hit: Hit? }?
 ---@field explode fun(self, fields: { center: Vector, radius: number, impulse: number }): table?
 ---@field move_character fun(self, fields: { body: integer, delta: Vector }): Moved?
